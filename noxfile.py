@@ -12,6 +12,8 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 ROOT = Path(__file__).parent.resolve()
 EVERYTHING = ".[mcp,otel,ui]"
 EXAMPLE = ROOT / "plugins/example-notifier"
+PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
+MAIN_JOB = ["tests/cli/test_round.py", "tests/storage/test_samples.py"]
 
 
 def install(session: nox.Session, group: str, *project: str) -> None:
@@ -23,6 +25,14 @@ def tests(session: nox.Session) -> None:
     """Run the tests on the project as installed. Arguments after `--` go to pytest."""
     install(session, "tests", EVERYTHING)
     session.run("pytest", *(session.posargs or ("-n", "auto", "--dist", "loadgroup")))
+
+
+@nox.session(python=PYTHONS, default=False)
+def main_job(session: nox.Session) -> None:
+    """Send, triage and resolve through the CLI, on each Python that users may have."""
+    install(session, "tests", ".")
+    session.run("melange", "demo", silent=True)
+    session.run("pytest", "-q", *MAIN_JOB)
 
 
 @nox.session

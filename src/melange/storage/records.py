@@ -28,6 +28,7 @@ def _converter() -> Converter:
     converter.register_unstructure_hook(Ref, str)
     converter.register_structure_hook_func(lambda cls: cls is Ref, lambda text, _: Ref.parse(text))
     # cattrs cannot follow a named tuple's postponed annotations. Those stored hold only text.
+    converter.register_unstructure_hook_func(is_namedtuple, list)
     converter.register_structure_hook_func(is_namedtuple, lambda items, cls: cls(*items))
     configure_tagged_union(Step, converter, tag_name="kind", tag_generator=attrgetter("kind"))
     return converter
