@@ -15,7 +15,7 @@ from typing import Self
 from melange import Approval, Change, MelangeError, Ref, Result
 from melange.steps import AddLabels, RemoveLabels, Step
 
-from .queues.desk import Desk
+from .queues.evaluation import Evaluation
 from .verdicts import hash_of
 
 _PREFIX = "claim:champion-"
@@ -30,12 +30,16 @@ class CannotClaim(Exception):
 class Claim:
     """On one item. Leaving its block gives it up."""
 
-    def __init__(self, desk: Desk, ref: Ref, approved_how: str) -> None:
-        self._desk = desk
-        self._client = desk.client
+    def __init__(self, evaluation: Evaluation, ref: Ref, approved_how: str) -> None:
+        self._evaluation = evaluation
+        self._client = evaluation.client
         self._ref = ref
         self._approved_how = approved_how
-        home = (socket.gethostname(), str(desk.context.state_folder), desk.client.identity.name)
+        home = (
+            socket.gethostname(),
+            str(evaluation.context.state_folder),
+            evaluation.client.identity.name,
+        )
         self._label = _PREFIX + hash_of(*home)[:8]
         self._maybe_added = False
         #: How many times in a row this Champion has found a dead claim on the item.
@@ -70,7 +74,9 @@ class Claim:
         try:
             self._write("Release the claim", (RemoveLabels(self._ref, (self._label,)),))
         except MelangeError as error:
-            self._desk.notes.append(f"{self._ref.short} still has {self._label}: {error.message}")
+            self._evaluation.notes.append(
+                f"{self._ref.short} still has {self._label}: {error.message}"
+            )
 
     def _wins(self) -> bool:
         for pause in _PAUSES:
@@ -99,7 +105,7 @@ class Claim:
 
     def _count(self, *, found_dead: bool) -> int:
         name = hash_of(self._client.transport.forge, str(self._ref).lower())
-        tally = self._desk.context.state_folder / f"stale-v1-{name}"
+        tally = self._evaluation.context.state_folder / f"stale-v1-{name}"
         if not found_dead:
             tally.unlink(missing_ok=True)
             return 0

@@ -12,7 +12,7 @@ from melange import Approval, Receipt
 from .activity import Activity
 from .claims import CannotClaim, Claim
 from .item import Item, escalated
-from .queues.desk import Desk
+from .queues.evaluation import Evaluation
 from .report import Deed, deeds_in
 from .settings import StandingApproval
 from .standing import Standing, covers
@@ -25,9 +25,9 @@ _MOST_DEAD_CLAIMS = 3
 class Unattended:
     """One pass's writes. `deeds` gathers what became of them."""
 
-    def __init__(self, desk: Desk, activity: Activity) -> None:
-        self._desk = desk
-        self._client = desk.client
+    def __init__(self, evaluation: Evaluation, activity: Activity) -> None:
+        self._evaluation = evaluation
+        self._client = evaluation.client
         self._activity = activity
         self._started = time.monotonic()
         self._used = Counter[str]()
@@ -42,7 +42,7 @@ class Unattended:
             if entry.proposed_by == PROPOSER:
                 self.deeds += deeds_in(self._client.resume(entry.plan.id), how)
                 for ref in filter(None, (change.ref for change in entry.plan.changes)):
-                    Claim(self._desk, ref, how).release()
+                    Claim(self._evaluation, ref, how).release()
             else:
                 # It only takes or gives up a claim, which this pass does afresh.
                 self._client.reject(entry.plan.id)
@@ -57,16 +57,16 @@ class Unattended:
                 elif not self._attempt(item, approval):
                     busy.append(item.ref.short)
             except CannotClaim as error:
-                self._desk.notes.append(f"{item.ref.short} cannot be claimed: {error}")
+                self._evaluation.notes.append(f"{item.ref.short} cannot be claimed: {error}")
                 left.append(item)
         if busy:
             why = "claimed by another Champion, or changed meanwhile"
-            self._desk.notes.append(f"Left to the next pass ({why}): {', '.join(busy)}")
+            self._evaluation.notes.append(f"Left to the next pass ({why}): {', '.join(busy)}")
         return left
 
     def _in_force(self) -> list[StandingApproval]:
         # By the forge's clock. An approval may run out during a long pass.
-        now = self._desk.now + timedelta(seconds=time.monotonic() - self._started)
+        now = self._evaluation.now + timedelta(seconds=time.monotonic() - self._started)
         return Standing(self._client).in_force(now)
 
     def _approval_for(self, item: Item) -> StandingApproval | None:
@@ -76,7 +76,7 @@ class Unattended:
     def _attempt(self, item: Item, approval: StandingApproval) -> bool:
         """Whether it was this Champion's to write."""
         self._activity.now(f"applying {item.verdict} to {item.ref}")
-        with Claim(self._desk, item.ref, approval.name) as claim:
+        with Claim(self._evaluation, item.ref, approval.name) as claim:
             if not claim.take(item.as_seen):
                 return False
             if claim.dead_before >= _MOST_DEAD_CLAIMS:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any, cast
 
 from melange import Ambiguous, InvalidInput, Thread
-from melange.protocol import harmless_line
+from melange.protocol import Action, harmless_line
 from melange.words import Wish
 
 from .dialogs import ChooseImpact, Help
@@ -57,9 +58,11 @@ class Wishes(Writing):
         return wish.handles or chosen
 
     async def _move(self, wish: Wish, ask: str) -> None:
-        threads, action = self._threads(wish), str(wish.action)
-        options = {"to": wish.to, "impact": wish.impact} if action == "amend" else {}
-        plan_for = partial(getattr(self.client, action), threads, **options)
+        threads, action = self._threads(wish), cast("Action", wish.action)
+        options: dict[str, Any] = (
+            {"to": wish.to, "impact": wish.impact} if action == "amend" else {}
+        )
+        plan_for = partial(self.client.act, action, threads, **options)
         await self.write(f"{action.capitalize()} {_named(threads)}", plan_for, wish.text, ask=ask)
 
     async def _send(self, wish: Wish) -> None:

@@ -1,53 +1,45 @@
 """Melange: structured feedback between constructs, as labelled issues."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from .client import Melange
-from .client.reading import Handle
-from .config.settings import PROJECT_MAY_SET
-from .errors import (
-    Ambiguous,
-    ConfigError,
-    InvalidInput,
-    MelangeError,
-    NotApproved,
-    NotFound,
-    NotSignedIn,
-    RateLimited,
-    Refused,
-    Unavailable,
-)
-from .hooks import Delivery, Finding, PluginContext, SetupFile, hookimpl
-from .listings import Board, Inbox, Listing
-from .protocol import Event, Ref, Thread, ThreadDetail
-
 if TYPE_CHECKING:
+    from . import drafting as drafting
+    from . import insight as insight
+    from . import protocol as protocol
+    from . import setup as setup
+    from . import steps as steps
+    from . import transport as transport
+    from . import words as words
     from .automation.handling import Handled
-    from .following.waiting import Waited
+    from .client import Melange
+    from .config.settings import PROJECT_MAY_SET, SettingInfo
+    from .errors import (
+        Ambiguous,
+        ConfigError,
+        InvalidInput,
+        MelangeError,
+        NotApproved,
+        NotFound,
+        NotSignedIn,
+        RateLimited,
+        Refused,
+        Unavailable,
+    )
+    from .following.waiting import Until, Waited
     from .following.watching import Update
+    from .hooks import Delivery, Finding, PluginContext, SetupFile, hookimpl
+    from .listings import Board, Inbox, Listing
     from .plans.approval import Approval, Approver, approve_all
-    from .plans.journal import Entry
-    from .plans.plan import Change, Outcome, Plan
-    from .plans.receipt import Notification, Progress, Receipt, Result
+    from .plans.journal import Entry, PlanState
+    from .plans.plan import Change, Outcome, Plan, State, Verdict
+    from .plans.receipt import Notification, OnProgress, Progress, Receipt, Result
+    from .plugins import PluginInfo
+    from .protocol import Event, Ref, Thread, ThreadDetail
+    from .protocol.handles import Handle
 
-# The dashboard needs none of these, so it does not wait for them to load.
-_LAZY = {
-    "Approval": "plans.approval",
-    "Approver": "plans.approval",
-    "approve_all": "plans.approval",
-    "Change": "plans.plan",
-    "Entry": "plans.journal",
-    "Handled": "automation.handling",
-    "Notification": "plans.receipt",
-    "Outcome": "plans.plan",
-    "Plan": "plans.plan",
-    "Progress": "plans.receipt",
-    "Receipt": "plans.receipt",
-    "Result": "plans.receipt",
-    "Update": "following.watching",
-    "Waited": "following.waiting",
-}
+    __version__: str
 
 __all__ = [
     "PROJECT_MAY_SET",
@@ -72,28 +64,68 @@ __all__ = [
     "NotFound",
     "NotSignedIn",
     "Notification",
+    "OnProgress",
     "Outcome",
     "Plan",
+    "PlanState",
     "PluginContext",
+    "PluginInfo",
     "Progress",
     "RateLimited",
     "Receipt",
     "Ref",
     "Refused",
     "Result",
+    "SettingInfo",
     "SetupFile",
+    "State",
     "Thread",
     "ThreadDetail",
     "Unavailable",
+    "Until",
     "Update",
+    "Verdict",
     "Waited",
     "approve_all",
     "hookimpl",
 ]
 
+# Each name is imported on first use, so that a command loads only what it runs.
+_HOMES = {
+    "automation.handling": "Handled",
+    "client": "Melange",
+    "config.settings": "PROJECT_MAY_SET SettingInfo",
+    "errors": "Ambiguous ConfigError InvalidInput MelangeError NotApproved "
+    "NotFound NotSignedIn RateLimited Refused Unavailable",
+    "following.waiting": "Until Waited",
+    "following.watching": "Update",
+    "hooks": "Delivery Finding PluginContext SetupFile hookimpl",
+    "listings": "Board Inbox Listing",
+    "plans.approval": "Approval Approver approve_all",
+    "plans.journal": "Entry PlanState",
+    "plans.plan": "Change Outcome Plan State Verdict",
+    "plans.receipt": "Notification OnProgress Progress Receipt Result",
+    "plugins": "PluginInfo",
+    "protocol": "Event Ref Thread ThreadDetail",
+    "protocol.handles": "Handle",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+_MODULES = ("drafting", "insight", "protocol", "setup", "steps", "transport", "words")
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_MODULES, "__version__"})
+
+
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f".{_LAZY[name]}", __name__), name)
+        if name == "__version__":
+            from importlib.metadata import version
+
+            return version("melange-protocol")
+        if name in _HOME_OF:
+            return getattr(import_module(f".{_HOME_OF[name]}", __name__), name)
+        if name.isidentifier() and find_spec(f".{name}", __name__):
+            return import_module(f".{name}", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,7 +12,7 @@ from . import clock
 from .errors import Unavailable
 from .protocol import Thread, ThreadDetail
 from .protocol.board import Counts
-from .storage.summaries import thread_json, timestamp
+from .store.summaries import thread_json, timestamp
 
 _Thread = TypeVar("_Thread", bound=Thread)
 

@@ -81,7 +81,7 @@ class _Loop:
             note = session.ask(QUESTIONS[action]) if action in QUESTIONS else ""
             text = drafted_reply(session, thread, action, note, self._drafter)
             with rescuing_message(session, action, [thread.id], text, {}):
-                plan = getattr(session.client, action)(thread, text)
+                plan = session.client.act(action, thread, text)
             receipt = session.run(plan)
         except NotApproved as error:
             session.note(error.message)

@@ -29,7 +29,7 @@ class Deputy:
         if home:
             self.environ["MELANGE_HOME"] = str(org.root / home)
         self.client = org.open("beacon", **self.environ)
-        user_file = self.client._parts.config.user_file
+        user_file = self.client._config.user_file
         user_file.parent.mkdir(parents=True, exist_ok=True)
         user_file.write_text(yaml.safe_dump({"melange": {"plugins": {"champion": settings}}}))
         self.client = org.open("beacon", plugins, **self.environ)

@@ -14,8 +14,8 @@ from melange.protocol import IMPACTS, INTENTS, Ref, Thread
 from melange.protocol.board import select_board
 from melange.protocol.inbox import Filter
 from melange.protocol.labels import STATUSES
-from melange.storage.cache import Cache, Cached
-from melange.storage.summaries import read_summary, summary_json, thread_json
+from melange.store.export import Cache, Cached
+from melange.store.summaries import read_summary, summary_json, thread_json
 from tests.protocol.samples import NOW, ago, construct_names, identity, refs, thread, times
 
 MINIMAL = {

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from melange import steps
 from melange.plans.plan import Change, Outcome, Plan, State, Verdict
 from melange.protocol import Author, Comment, Issue, Move, Ref
-from melange.storage import records
-from melange.storage.issues import dump_issue, load_issue
+from melange.store import records
+from melange.store.issues import dump_issue, load_issue
 from tests.protocol.samples import drafts, refs, times
 
 st.register_type_strategy(Ref, refs)

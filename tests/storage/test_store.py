@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 import pytest
 
 from melange import MelangeError
-from melange.storage.database import Database
-from melange.storage.store import Store
+from melange.store.database import Database
+from melange.store.threads import Store
 from tests.protocol.samples import ago, identity, issue, said
 
 SCHEMA = "CREATE TABLE notes (text TEXT UNIQUE)"

@@ -14,7 +14,7 @@ from itertools import count, product
 import pytest
 
 from melange import MelangeError
-from melange.storage.database import Database
+from melange.store.database import Database
 from melange_github.transport import GitHub
 from tests.org import finish
 from tests.writing.actions import ACTIONS, Trial, is_write, outage_at

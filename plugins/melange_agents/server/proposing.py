@@ -93,7 +93,7 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
 def _move(open_client: Opener, action: Action) -> Callable[..., CallToolResult]:
     def worded(context: Context, ref: Refs, message: str, ping: Ping = False) -> CallToolResult:
         with open_client() as client:
-            return _propose(client, getattr(client, action)(ref, message), context, ping)
+            return _propose(client, client.act(action, ref, message), context, ping)
 
     def plain(context: Context, ref: Refs, message: str = "", ping: Ping = False) -> CallToolResult:
         return worded(context, ref, message, ping)

@@ -17,7 +17,7 @@ from ..rules.completeness import missing_parts
 from ..rules.phases import missing_phases
 from ..rules.text import quoted
 from ..verdicts import Mark, carries
-from .desk import Desk
+from .evaluation import Evaluation
 from .opinion import second_opinion
 from .subjects import Subject, afresh, labelled, threads
 
@@ -27,53 +27,53 @@ _MERITS = {
 }
 
 
-def inbox(desk: Desk) -> Iterator[Item]:
-    epic = desk.settings.epic_label
-    proposals = labelled(desk, desk.settings.proposal_label)
-    subjects = [*threads(desk), *(s for s in proposals if not carries(s.issue.labels, epic))]
-    return _judge_all(desk, "inbox", subjects)
+def inbox(evaluation: Evaluation) -> Iterator[Item]:
+    epic = evaluation.settings.epic_label
+    proposals = labelled(evaluation, evaluation.settings.proposal_label)
+    subjects = [*threads(evaluation), *(s for s in proposals if not carries(s.issue.labels, epic))]
+    return _judge_all(evaluation, "inbox", subjects)
 
 
-def epics(desk: Desk) -> Iterator[Item]:
-    return _judge_all(desk, "epics", labelled(desk, desk.settings.epic_label))
+def epics(evaluation: Evaluation) -> Iterator[Item]:
+    return _judge_all(evaluation, "epics", labelled(evaluation, evaluation.settings.epic_label))
 
 
-def _judge_all(desk: Desk, queue: Queue, listed: Sequence[Subject]) -> Iterator[Item]:
-    due = afresh(desk, [subject for subject in listed if _is_due(desk, subject)])
+def _judge_all(evaluation: Evaluation, queue: Queue, listed: Sequence[Subject]) -> Iterator[Item]:
+    due = afresh(evaluation, [subject for subject in listed if _is_due(evaluation, subject)])
     for subject in sorted(due, key=lambda subject: subject.urgency):
-        if _is_due(desk, subject) and (item := _judge(desk, queue, subject)):
+        if _is_due(evaluation, subject) and (item := _judge(evaluation, queue, subject)):
             yield item
 
 
-def _is_due(desk: Desk, subject: Subject) -> bool:
+def _is_due(evaluation: Evaluation, subject: Subject) -> bool:
     issue = subject.issue
-    promoted = not subject.thread and carries(issue.labels, desk.settings.ready_label)
-    if promoted or not desk.wants(issue.ref, issue.labels):
+    promoted = not subject.thread and carries(issue.labels, evaluation.settings.ready_label)
+    if promoted or not evaluation.wants(issue.ref, issue.labels):
         return False
-    return triage.is_due(subject.hash, desk.marks(issue))
+    return triage.is_due(subject.hash, evaluation.marks(issue))
 
 
-def _judge(desk: Desk, queue: Queue, subject: Subject) -> Item | None:
+def _judge(evaluation: Evaluation, queue: Queue, subject: Subject) -> Item | None:
     issue, texts = subject.issue, [subject.issue.body, *subject.replies()]
-    marks, threshold = desk.marks(issue), desk.settings.duplicate_similarity
+    marks, threshold = evaluation.marks(issue), evaluation.settings.duplicate_similarity
     case = triage.Case(
         hash=subject.hash,
         earlier=marks,
-        suspicion=_suspicion(desk, subject),
+        suspicion=_suspicion(evaluation, subject),
         duplicate_of=triage.likely_original(subject.title, subject.older, threshold),
-        dependencies=_states(desk, triage.dependencies(issue.ref, texts)),
+        dependencies=_states(evaluation, triage.dependencies(issue.ref, texts)),
         missing=_missing(queue, subject, marks),
         merit=_MERITS[queue] + (", counting the sender's replies" if subject.replies() else ""),
     )
-    if not (decided := triage.decide(case, desk.settings.max_revisions)):
+    if not (decided := triage.decide(case, evaluation.settings.max_revisions)):
         return None
     item = evolve(judged(issue, queue, decided, case.hash), title=subject.title)
-    if login := desk.unverified(issue, case.hash):
+    if login := evaluation.unverified(issue, case.hash):
         return held(item, f"{login} may have judged it already, but their rights cannot be read")
     whole = {"text": "\n\n".join(texts)}
-    if item.verdict == "promote" and (doubt := second_opinion(desk, item, whole)):
+    if item.verdict == "promote" and (doubt := second_opinion(evaluation, item, whole)):
         item = escalated(item, doubt.reason) if doubt.given else held(item, doubt.reason)
-    return item if item.verdict == "hold" else _with_steps(desk, item, subject)
+    return item if item.verdict == "hold" else _with_steps(evaluation, item, subject)
 
 
 def _missing(queue: Queue, subject: Subject, marks: Sequence[Mark]) -> list[str]:
@@ -87,12 +87,12 @@ def _missing(queue: Queue, subject: Subject, marks: Sequence[Mark]) -> list[str]
     return missing_parts(fields, body, before, replies[len(before) :])
 
 
-def _suspicion(desk: Desk, subject: Subject) -> str | None:
+def _suspicion(evaluation: Evaluation, subject: Subject) -> str | None:
     author, thread = subject.issue.author, subject.thread
     if thread:
         outside = thread.outside
     else:
-        roles = {} if author.member else desk.roles(desk.repo, [author])
+        roles = {} if author.member else evaluation.roles(evaluation.repo, [author])
         outside = not author.member and roles.get(author.login.lower(), Role.NONE) < Role.TRIAGE
     if outside:
         return f"its author, {author.login}, is outside the organisation"
@@ -101,10 +101,10 @@ def _suspicion(desk: Desk, subject: Subject) -> str | None:
     return None
 
 
-def _states(desk: Desk, refs: Sequence[Ref]) -> dict[Ref, triage.State]:
+def _states(evaluation: Evaluation, refs: Sequence[Ref]) -> dict[Ref, triage.State]:
     if not refs:
         return {}
-    seen = desk.client.transport.look(issues=refs)
+    seen = evaluation.client.transport.look(issues=refs)
     found = {**seen.issues, **seen.pulls}
     return {
         ref: "unreadable" if ref not in found else "closed" if found[ref].closed_at else "open"
@@ -112,13 +112,13 @@ def _states(desk: Desk, refs: Sequence[Ref]) -> dict[Ref, triage.State]:
     }
 
 
-def _with_steps(desk: Desk, item: Item, subject: Subject) -> Item:
+def _with_steps(evaluation: Evaluation, item: Item, subject: Subject) -> Item:
     promoted = item.verdict == "promote"
     if not subject.thread:
-        ready = AddLabels(item.ref, (desk.settings.ready_label,))
+        ready = AddLabels(item.ref, (evaluation.settings.ready_label,))
         return commented(item, ready) if promoted else commented(item)
     # Through the client's own verbs, so that the lifecycle holds and the sender is told.
-    verb = desk.client.accept if promoted else desk.client.comment
+    verb = evaluation.client.accept if promoted else evaluation.client.comment
     (change,) = verb(subject.thread, comment_for(item)).changes
     if change.verdict:
         return held(item, change.verdict.reason)

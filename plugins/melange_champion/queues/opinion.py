@@ -10,7 +10,7 @@ from melange.drafting import Job
 from ..item import Item
 from ..rules.text import quoted
 from ..verdicts import hash_of
-from .desk import Desk
+from .evaluation import Evaluation
 
 _FIELDS = {
     "verdict": "`fine`, or `doubt` if a person should look first",
@@ -24,11 +24,13 @@ class Doubt(NamedTuple):
     given: bool = True
 
 
-def second_opinion(desk: Desk, item: Item, texts: Mapping[str, str]) -> Doubt | None:
-    if not (drafter := desk.settings.second_opinion):
+def second_opinion(evaluation: Evaluation, item: Item, texts: Mapping[str, str]) -> Doubt | None:
+    if not (drafter := evaluation.settings.second_opinion):
         return None
     # Asking again at every pass would cost money, and in the end a model says yes by chance.
-    kept = desk.context.state_folder / f"opinion-v1-{hash_of(drafter, str(item.ref), item.hash)}"
+    kept = (
+        evaluation.context.state_folder / f"opinion-v1-{hash_of(drafter, str(item.ref), item.hash)}"
+    )
     if not kept.exists():
         what = "merge this pull request" if item.verdict == "merge" else "take up this request"
         job = Job(
@@ -36,7 +38,7 @@ def second_opinion(desk: Desk, item: Item, texts: Mapping[str, str]) -> Doubt | 
             fields=_FIELDS,
             quoted={"title": item.title, **texts},
         )
-        drafted = desk.client.draft(job, drafter=drafter)
+        drafted = evaluation.client.draft(job, drafter=drafter)
         if not drafted.by_model:
             return Doubt(f"{drafter} gave no second opinion: {drafted.why}", given=False)
         fine = drafted.texts["verdict"].strip("`. \n").lower() == "fine"

@@ -15,32 +15,34 @@ from ..rules.order import urgency
 from ..rules.rollout import Observation
 from ..settings import RolloutCheck
 from ..verdicts import hash_of, is_held
-from .desk import Desk
+from .evaluation import Evaluation
 
 
-def rollouts(desk: Desk) -> Iterator[Item]:
-    if not (desk.pulls and desk.settings.checks):
+def rollouts(evaluation: Evaluation) -> Iterator[Item]:
+    if not (evaluation.pulls and evaluation.settings.checks):
         return
-    merged = desk.pulls.merged_pulls(desk.repo, desk.now - rollout.GIVEN_UP_AFTER)
-    due = sorted((pull for pull in merged if _is_due(desk, pull)), key=urgency)
-    seen = desk.client.transport.look(issues=[pull.ref for pull in due]).pulls if due else {}
+    merged = evaluation.pulls.merged_pulls(evaluation.repo, evaluation.now - rollout.GIVEN_UP_AFTER)
+    due = sorted((pull for pull in merged if _is_due(evaluation, pull)), key=urgency)
+    seen = evaluation.client.transport.look(issues=[pull.ref for pull in due]).pulls if due else {}
     unchecked = (
         pull
         for pull in due
-        if pull.ref in seen and all(m.hash != _hash(pull) for m in desk.marks(seen[pull.ref]))
+        if pull.ref in seen and all(m.hash != _hash(pull) for m in evaluation.marks(seen[pull.ref]))
     )
     for pull in islice(unchecked, rollout.MOST_IN_A_PASS):
-        detail = desk.pulls.pull_detail(pull.ref)
+        detail = evaluation.pulls.pull_detail(pull.ref)
         if detail and not is_held(detail.issue.labels):
             name = rollout.named_check(pull.body) or ""
-            check = desk.settings.checks.get(name)
-            decided = rollout.decide(name, check.expect if check else "", _observe(desk, check))
+            check = evaluation.settings.checks.get(name)
+            decided = rollout.decide(
+                name, check.expect if check else "", _observe(evaluation, check)
+            )
             yield commented(judged(detail, "rollouts", decided, _hash(pull)))
 
 
-def _is_due(desk: Desk, pull: Pull) -> bool:
-    ripe = pull.merged_at is not None and desk.now - pull.merged_at >= rollout.DUE_AFTER
-    return ripe and desk.wants(pull.ref, pull.labels) and bool(rollout.named_check(pull.body))
+def _is_due(evaluation: Evaluation, pull: Pull) -> bool:
+    ripe = pull.merged_at is not None and evaluation.now - pull.merged_at >= rollout.DUE_AFTER
+    return ripe and evaluation.wants(pull.ref, pull.labels) and bool(rollout.named_check(pull.body))
 
 
 def _hash(pull: Pull) -> str:
@@ -48,7 +50,7 @@ def _hash(pull: Pull) -> str:
     return hash_of("rollout", pull.head)
 
 
-def _observe(desk: Desk, check: RolloutCheck | None) -> Observation:
+def _observe(evaluation: Evaluation, check: RolloutCheck | None) -> Observation:
     """A failure never names the command or shows its errors: they go into a comment."""
     if not check:
         return Observation(failure="the operator's settings define no such check")
@@ -56,8 +58,8 @@ def _observe(desk: Desk, check: RolloutCheck | None) -> Observation:
         ran = subprocess.run(
             shlex.split(check.run),
             # Not the project, whose files any merged pull request may have supplied.
-            cwd=desk.context.state_folder,
-            env=desk.context.environ,
+            cwd=evaluation.context.state_folder,
+            env=evaluation.context.environ,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=check.timeout,

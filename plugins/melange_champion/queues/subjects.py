@@ -14,7 +14,7 @@ from melange.transport import IssueQueues
 
 from ..rules.order import urgency
 from ..verdicts import Mark, carries, hash_of, mark_in
-from .desk import Desk
+from .evaluation import Evaluation
 
 
 class Subject(NamedTuple):
@@ -52,13 +52,13 @@ class Subject(NamedTuple):
         return [text for text, from_sender in earlier if from_sender and not mark_in(text)]
 
 
-def threads(desk: Desk) -> Iterator[Subject]:
-    listing = desk.client.inbox(all=True)
+def threads(evaluation: Evaluation) -> Iterator[Subject]:
+    listing = evaluation.client.inbox(all=True)
     if listing.failure:
         raise listing.failure
-    desk.notes += listing.warnings
+    evaluation.notes += listing.warnings
     # An impostor's thread is no original: it could get the real one sent away as a duplicate.
-    active = [t for t in desk.client.everything() if t.received and t.active and t.sender]
+    active = [t for t in evaluation.client.everything() if t.received and t.active and t.sender]
     active.sort(key=lambda thread: (thread.created_at, thread.number))
     for thread in listing:
         if thread.issue:
@@ -67,16 +67,18 @@ def threads(desk: Desk) -> Iterator[Subject]:
             yield Subject(thread.issue, older, thread)
 
 
-def labelled(desk: Desk, label: str) -> list[Subject]:
+def labelled(evaluation: Evaluation, label: str) -> list[Subject]:
     """The open issues with this label in the construct's own repository."""
-    forge = desk.client.transport
+    forge = evaluation.client.transport
     if not label:
         return []
     if not isinstance(forge, IssueQueues):
-        desk.notes.append(f"This forge cannot list the issues with the label {label}")
+        evaluation.notes.append(f"This forge cannot list the issues with the label {label}")
         return []
     # A thread is the inbox's business, whatever else it is labelled.
-    issues = [i for i in forge.open_issues(desk.repo, label) if not carries(i.labels, "melange")]
+    issues = [
+        i for i in forge.open_issues(evaluation.repo, label) if not carries(i.labels, "melange")
+    ]
     issues.sort(key=lambda issue: issue.ref.number)
     return [
         Subject(issue, {i.ref: i.title for i in issues[:place] if i.author.member})
@@ -84,16 +86,16 @@ def labelled(desk: Desk, label: str) -> list[Subject]:
     ]
 
 
-def afresh(desk: Desk, subjects: Sequence[Subject]) -> Iterator[Subject]:
+def afresh(evaluation: Evaluation, subjects: Sequence[Subject]) -> Iterator[Subject]:
     """Those that are still in their queue. Threads are listed from the store, which may lag."""
     refs = [subject.issue.ref for subject in subjects if subject.thread]
-    present = desk.client.transport.look(issues=refs).issues if refs else {}
+    present = evaluation.client.transport.look(issues=refs).issues if refs else {}
     for subject in subjects:
         ref = subject.issue.ref
         if not subject.thread or present.get(ref) == subject.issue:
             yield subject
             continue
         with suppress(NotFound):
-            thread = desk.client.thread(ref)
+            thread = evaluation.client.thread(ref)
             if thread.received and thread.status == "open" and thread.issue:
                 yield subject._replace(issue=thread.issue, thread=thread)

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve, frozen
 
+from ..config.settings import Config
 from ..errors import MelangeError, Refused
 from ..plans.announce import notify
+from ..plans.apply import Applier
+from ..plans.approval import Approval
 from ..plans.plan import Change
+from ..plans.planner import Planner
 from ..plans.receipt import Notification, Receipt, Result
 from ..plugins import Plugins
 from ..protocol import Event, Identity
 from ..protocol.events import recipient
+from ..store.sync import Mirror
+from .reconciling import Reconciler
 from .recording import is_unrecorded
-from .responding import Response
+from .responding import Responder, Response
+from .triggers import OnSchedule, from_environment, read_trigger
 
 
 @frozen(kw_only=True)
@@ -40,7 +47,46 @@ class Handled:
         }
 
 
-def carry_out(
+class Workflow:
+    """Writes, with no approval, only what follows from what people did on the forge."""
+
+    def __init__(
+        self,
+        config: Config,
+        mirror: Mirror,
+        reconciler: Reconciler,
+        planner: Planner,
+        applier: Applier,
+        plugins: Plugins,
+    ) -> None:
+        self._config = config
+        self._responder = Responder(config.identity, mirror, reconciler)
+        self._planner = planner
+        self._applier = applier
+        self._plugins = plugins
+
+    def handle(self, name: str | None, payload: Mapping[str, Any] | None) -> Handled:
+        identity = self._config.identity
+        event = from_environment(self._config.environ) if name is None else (name, payload)
+        if (trigger := read_trigger(*event)) is None:
+            return Handled()
+        repo = identity.repo if isinstance(trigger, OnSchedule) else trigger.ref.repo
+        if not identity.in_org(repo) and identity.construct_in(repo) != identity.name:
+            return Handled(notes=(f"{repo} is outside {identity.org}",))
+        return _carry_out(self._responder.to(trigger), self._write, identity, self._plugins)
+
+    def _write(self, changes: Sequence[Change]) -> Receipt:
+        plan, applier = self._planner.compose(changes), self._applier
+        try:
+            receipt = applier.apply(plan, lambda shown: Approval(shown.digest, "event"), None)
+            # A runner's journal ends with the run, so this is the only chance to resume.
+            return applier.resume(receipt.plan.id, None) if receipt.state == "partial" else receipt
+        finally:
+            # The next run plans anew, so no plan that failed is left for a person to approve.
+            applier.drop_if_pending(plan)
+
+
+def _carry_out(
     responses: Sequence[Response],
     write: Callable[[Sequence[Change]], Receipt],
     identity: Identity,

@@ -6,28 +6,28 @@ from collections.abc import Collection, Iterator, Sequence
 
 from attrs import evolve
 
+from ..config.settings import Config
 from ..errors import NotFound
-from ..mirror import Mirror
 from ..plans.plan import Change, Verdict
-from ..protocol import Identity, Move, Ref, ThreadDetail
+from ..protocol import Move, Ref, ThreadDetail
 from ..protocol.pull import Pull
+from ..store.sync import Mirror
 from ..transport import PullRequests, Transport
 from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings
 from .recording import resolution
 
 
 class Reconciler:
-    def __init__(self, identity: Identity, transport: Transport, mirror: Mirror) -> None:
-        self._identity = identity
+    def __init__(self, config: Config, transport: Transport, mirror: Mirror) -> None:
+        self._identity = config.identity
         self._transport = transport
         self._mirror = mirror
-        #: The repositories that could not be read.
-        self.warnings: list[str] = []
+        self._warnings = config.warnings
 
     def listed(self) -> list[ThreadDetail]:
         """Every thread of the organisation that may need a record."""
         known = self._mirror.sync()
-        self.warnings += known.warnings
+        self._warnings += known.warnings
         refs = [t.ref for t in known.threads if t.active or t.status in ("resolved", "declined")]
         return list(self._mirror.details(refs).values())
 

@@ -7,9 +7,9 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from ..errors import NotFound
-from ..mirror import Mirror
 from ..plans.plan import Change
 from ..protocol import EventKind, Identity, ThreadDetail, links_in
+from ..store.sync import Mirror
 from . import news, recording
 from .fixes import Fix
 from .news import News

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from ..errors import ConfigError, InvalidInput
 from ..protocol import Ref
 from ..protocol.refs import NAME, NUMBER
-from ..storage.summaries import read_time
+from ..store.summaries import read_time
 
 _ISSUE_ACTIONS = {
     "issues": ("opened", "labeled", "closed", "reopened"),

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from .. import clock
-from ..storage.database import Database
+from ..store.database import Database
 
 # They lapse, or a drafter that is passed over would never get the chance to clear them.
 _COUNT_FOR = timedelta(hours=1)

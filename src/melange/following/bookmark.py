@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from ..config.folders import private
 from ..errors import Refused
 from ..protocol import Ref
-from ..storage import records
-from ..storage.database import Database
+from ..store import records
+from ..store.database import Database
 from .marks import Mark
 
 _VERSION = 1

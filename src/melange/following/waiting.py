@@ -13,7 +13,7 @@ from ..automation.history import label_times, said_in
 from ..errors import InvalidInput, MelangeError, Unavailable
 from ..protocol import Reply, ThreadDetail
 from ..protocol.thread import Side
-from ..storage.summaries import thread_json, timestamp
+from ..store.summaries import thread_json, timestamp
 from .outages import OnTrouble, Outages
 
 Until = Literal["reply", "resolved"]

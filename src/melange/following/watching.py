@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from .. import clock
 from ..errors import NotFound, Unavailable
-from ..mirror import Mirror
 from ..plans.announce import notify
 from ..plans.journal import Journal
 from ..plugins import Plugins
 from ..protocol import Event, Identity, Ref, Thread, ThreadDetail
 from ..protocol.events import recipient
-from ..storage import records
-from ..storage.summaries import summary_json, timestamp
+from ..store import records
+from ..store.summaries import summary_json, timestamp
+from ..store.sync import Mirror
 from .bookmark import Bookmark
 from .marks import Happening, Mark, happenings
 from .outages import OnTrouble, Outages

@@ -11,7 +11,7 @@ from attrs import frozen
 from ..listings import Listing
 from ..protocol import HUMAN, Thread, harmless_line, short_age
 from ..protocol.blocking import Cycle, Wait
-from ..storage.summaries import timestamp
+from ..store.summaries import timestamp
 
 
 @frozen(kw_only=True)

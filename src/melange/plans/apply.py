@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 
@@ -9,18 +10,16 @@ from attrs import evolve
 
 from ..config.settings import Config
 from ..errors import MelangeError, NotApproved, RateLimited, Refused
-from ..mirror import Mirror
 from ..plugins import Plugins
+from ..store.sync import Mirror
 from ..transport import Transport
 from .announce import events_of, notify
 from .approval import Approver, obtain
 from .journal import Entry, Journal, PlanState
 from .locks import Locks
 from .plan import Plan, Verdict
-from .receipt import Notification, Progress, Receipt, Result
+from .receipt import Notification, OnProgress, Receipt, Result
 from .run import Run
-
-OnProgress = Callable[[Progress], object]
 
 
 class Applier:
@@ -46,7 +45,24 @@ class Applier:
             raise Refused("There is nothing to write.", hint, code="nothing_to_write")
         return self._journal.propose(plan, by)
 
+    def would_apply(self, plan: Plan) -> Plan:
+        self._check_home(plan)
+        earlier = self._journal.earlier(plan)
+        return earlier.plan if earlier else plan
+
     def apply(self, plan: Plan, approve: Approver, progress: OnProgress | None) -> Receipt:
+        return self._measured(lambda: self._apply(plan, approve, progress))
+
+    def resume(self, plan_id: str, progress: OnProgress | None) -> Receipt:
+        return self._measured(lambda: self._resume(plan_id, progress))
+
+    def _measured(self, apply: Callable[[], Receipt]) -> Receipt:
+        with self._config.meter.measure("plan") as facts:
+            receipt = apply()
+            facts.update(Counter(str(result.outcome) for result in receipt.results))
+            return receipt
+
+    def _apply(self, plan: Plan, approve: Approver, progress: OnProgress | None) -> Receipt:
         self._check_home(plan)
         earlier = self._journal.earlier(plan)
         plan = earlier.plan if earlier else plan
@@ -55,9 +71,9 @@ class Applier:
         if not earlier or earlier.state != "applied":
             operator = self._config.identity.operator or plan.login
             plan = self._journal.start(plan, obtain(approve, plan), operator).plan
-        return self.resume(plan.id, progress)
+        return self._resume(plan.id, progress)
 
-    def resume(self, plan_id: str, progress: OnProgress | None) -> Receipt:
+    def _resume(self, plan_id: str, progress: OnProgress | None) -> Receipt:
         with self._alone(plan_id) as entry:
             plan = entry.plan
             self._check_home(plan)
@@ -97,6 +113,10 @@ class Applier:
                 raise Refused(f"Plan {entry.plan.id} is already applied.")
             self._set_state(entry.plan, "rejected")
             return evolve(entry, state="rejected")
+
+    def drop_if_pending(self, plan: Plan) -> None:
+        if any(entry.plan.id == plan.id for entry in self._journal.entries("pending")):
+            self.reject(plan.id)
 
     def _set_state(self, plan: Plan, state: PlanState) -> None:
         self._journal.set_state(plan, state)

@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import takewhile
+from typing import Literal, NamedTuple
 
 from attrs import define, evolve
 
 from ..protocol import Issue, Ref
 from ..protocol.marker import Marker
 from ..steps import CreateIssue, CreateLabel, PostComment, Step
-from .journal import StepRecord
 from .plan import Change, Plan, Verdict
+
+StepState = Literal["done", "refused", "throttled", "unknown"]
+
+
+class StepRecord(NamedTuple):
+    state: StepState
+    sent_at: datetime
+    #: A moment before it was first sent, by the forge's clock.
+    forge_time: datetime
+    created: Ref | None = None
 
 
 @define(eq=False)

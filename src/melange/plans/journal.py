@@ -6,22 +6,22 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from attrs import frozen
 
 from .. import clock
 from ..errors import Ambiguous, NotFound, Refused
 from ..protocol import Identity, Ref
-from ..storage import records
-from ..storage.database import Database
-from ..storage.summaries import read_time, timestamp
+from ..store import records
+from ..store.database import Database
+from ..store.summaries import read_time, timestamp
 from .approval import Approval
+from .job import Job, StepRecord, jobs_of
 from .plan import Plan, Verdict
-from .requests import repeats, whole_request_of
+from .reruns import repeats, whole_request_of
 
 PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
-StepState = Literal["done", "refused", "throttled", "unknown"]
 
 _VERSION = 1
 _SCHEMA = """
@@ -67,14 +67,6 @@ class Entry:
         }
 
 
-class StepRecord(NamedTuple):
-    state: StepState
-    sent_at: datetime
-    #: A moment before it was first sent, by the forge's clock.
-    forge_time: datetime
-    created: Ref | None = None
-
-
 class Journal:
     def __init__(self, folder: Path, identity: Identity) -> None:
         self.database = Database(folder / "journal.sqlite3", _SCHEMA, _VERSION)
@@ -88,9 +80,10 @@ class Journal:
             wanted = f"state IN ({', '.join('?' * len(states))})" if states else "1"
             return self._select(db, wanted, *states, limit=limit)
 
-    def unfinished_like(self, plan: Plan) -> list[Entry]:
-        """The partial plans of the same login on the same forge, oldest first."""
-        return _alike(plan, self.entries("partial"))
+    def unfinished_like(self, plan: Plan) -> list[list[Job]]:
+        """The jobs of each partial plan of the same login on the same forge, oldest first."""
+        alike = _alike(plan, self.entries("partial"))
+        return [jobs_of(each.plan, self.steps(each.plan), each.verdicts) for each in alike]
 
     def entry(self, plan_id: str) -> Entry:
         """The plan with this id, or with the only id that starts so."""

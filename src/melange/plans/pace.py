@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from .. import clock
 from ..errors import RateLimited
-from ..storage.database import Database
+from ..store.database import Database
 from ..transport import Limits
 
 # A full minute's budget is worth waiting for. A forge's own "later" is only if it is soon.

@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 from ..errors import InvalidInput
 from ..protocol import Draft, Move, Ref, Status, Thread
 from ..steps import CreateLabel, Step
-from ..storage import records
+from ..store import records
 
 Outcome = Literal["applied", "unchanged", "skipped", "refused", "unknown"]
 
@@ -112,6 +112,8 @@ class Plan:
         }
 
     def __add__(self, other: Plan) -> Plan:
+        if not isinstance(other, Plan):
+            return NotImplemented
         if (self.forge, self.construct, self.login) != (other.forge, other.construct, other.login):
             raise InvalidInput("Plans for different forges, constructs or logins do not add up.")
         changes = dict.fromkeys((*self.changes, *other.changes))

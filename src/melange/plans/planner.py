@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import get_args
 
 from attrs import evolve
 
 from ..errors import ConfigError, InvalidInput, Refused
-from ..mirror import Mirror, View
 from ..protocol import (
     HUMAN,
     IMPACTS,
     INTENTS,
+    Action,
     Draft,
     Identity,
     Move,
@@ -23,6 +24,7 @@ from ..protocol import (
 )
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
+from ..protocol.refs import bare_number
 from ..steps import (
     AddLabels,
     Close,
@@ -34,17 +36,23 @@ from ..steps import (
     Step,
     labels_applied_by,
 )
+from ..store.sync import Mirror, View
 from ..transport import Snapshot, Transport
-from .assumptions import absence, departure
-from .checks import check_steps, check_texts, obstacle
+from .journal import Journal
 from .plan import Change, Plan, State, Verdict
+from .preconditions import absence, departure
+from .reruns import with_half_written
+from .validation import check_steps, check_texts, obstacle
 
 
 class Planner:
-    def __init__(self, identity: Identity, transport: Transport, mirror: Mirror) -> None:
+    def __init__(
+        self, identity: Identity, transport: Transport, mirror: Mirror, journal: Journal
+    ) -> None:
         self._identity = identity
         self._transport = transport
         self._mirror = mirror
+        self._journal = journal
 
     def send(self, draft: Draft, *, allow_unknown: bool) -> Plan:
         self._check_target(draft.to, allow_unknown=allow_unknown)
@@ -73,13 +81,34 @@ class Planner:
             raise Refused(f"Cannot send: {verdict.reason}.", hint, code="no_rights")
         return plan
 
-    def move(self, seen: Mapping[Ref, State | None], move: Move, *, allow_unknown: bool) -> Plan:
+    def move(
+        self, seen: Mapping[Ref, State | None], move: Move, *, allow_unknown: bool, listed: bool
+    ) -> Plan:
         """`seen` holds each thread as the caller last saw it, where they did."""
         self._check_move(move, allow_unknown=allow_unknown)
         repos = {ref.repo for ref in seen}
         view = self._mirror.look(list(seen), repos)
         changes = [self._moved(ref, state, move, view) for ref, state in seen.items()]
-        return self._checked(changes, view.snapshot)
+        plan = self._checked(changes, view.snapshot)
+        return with_half_written(plan, move, self._journal.unfinished_like(plan), listed=listed)
+
+    def revise(self, plan: Plan, wording: Draft | str) -> Plan:
+        if isinstance(wording, Draft):
+            if [change.action for change in plan.changes] != ["send"]:
+                raise InvalidInput("Only a plan with one send, and no more, takes a new draft.")
+            return self.send(wording, allow_unknown=True)
+        moves = {change.move for change in plan.changes}
+        if len(moves) != 1 or not (move := moves.pop()):
+            raise InvalidInput("Only a plan with one action and one message can be reworded.")
+        seen = {change.ref: change.assumes for change in plan.changes if change.ref}
+        return self.move(seen, evolve(move, text=wording), allow_unknown=True, listed=False)
+
+    def pull(self, named: str | int) -> Ref:
+        if number := bare_number(str(named)):
+            return Ref(self._identity.repo, number)
+        if ref := Ref.parse(str(named), self._identity.org):
+            return ref
+        raise InvalidInput(f"`{named}` names no pull request.", "Use 7, repo#7 or its URL.")
 
     def compose(self, changes: Sequence[Change]) -> Plan:
         repos = {step.repo for change in changes for step in change.steps}
@@ -101,6 +130,11 @@ class Planner:
             raise InvalidInput(f"Unknown construct `{name}`.", hint, code="unknown_target")
 
     def _check_move(self, move: Move, *, allow_unknown: bool) -> None:
+        _check_choice("action", move.action, get_args(Action))
+        if move.pull and move.action != "resolve":
+            raise InvalidInput("Only `resolve` takes a pull request.")
+        if (move.to or move.impact) and move.action != "amend":
+            raise InvalidInput("Only `amend` takes a new addressee or a new impact.")
         if not move.text and move.action in ("decline", "comment"):
             needed = "reason" if move.action == "decline" else "message"
             raise InvalidInput(f"A {move.action} needs a {needed}.")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from attrs import frozen
 
 from ..errors import MelangeError
 from ..protocol import Ref, ThreadDetail
-from ..storage.summaries import thread_json
+from ..store.summaries import thread_json
 from .plan import Change, Outcome, Plan
 
 
@@ -19,6 +20,9 @@ class Progress(NamedTuple):
     total: int
     #: Seconds for which Melange is about to wait for the forge, if it is.
     waiting: float = 0
+
+
+OnProgress = Callable[[Progress], object]
 
 
 class Notification(NamedTuple):

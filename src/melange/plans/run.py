@@ -8,17 +8,17 @@ from itertools import groupby
 
 from .. import clock
 from ..errors import MelangeError, Refused
-from ..mirror import Mirror, View
 from ..protocol import Ref, ThreadDetail
 from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..steps import Merge
+from ..store.sync import Mirror, View
 from ..transport import Limits, Transport
 from .job import Job, jobs_of
 from .journal import Entry, Journal
-from .judging import check, confirm
 from .pace import Pace
 from .plan import Verdict
+from .preconditions import check, confirm
 from .receipt import Notification, Progress, Receipt, Result
 from .writer import Writer
 

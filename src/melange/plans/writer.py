@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from .. import clock
 from ..errors import NotSignedIn, RateLimited, Unavailable
+from ..protocol import Comment, Issue
+from ..protocol.issue import same_login
 from ..protocol.labels import has_label
 from ..steps import CreateIssue, CreateLabel, PostComment, Step, creates_content
 from ..transport import Limits, Snapshot, Transport, Written
-from .job import Job, next_request
-from .journal import Journal, StepRecord
-from .lost import find_posts
+from .job import Job, StepRecord, next_request
+from .journal import Journal
 from .pace import Pace
 from .plan import Plan, Verdict
 
 _MOST_LOST_REPLIES = 2
 _MOST_FAILURES_IN_A_ROW = 3
+# The servers of one forge need not agree on the time.
+_CLOCK_SLACK = timedelta(minutes=5)
 
 _End = tuple[Job, int, Written]
 
@@ -79,7 +82,7 @@ class Writer:
         self._record((job, number, Written("refused")) for job, number in lost)
 
     def _not_found(self, lost: list[tuple[Job, int]]) -> list[tuple[Job, int]]:
-        answers = self._pace.read(lambda: find_posts(self._transport, self._plan.login, lost))
+        answers = self._pace.read(lambda: _find_posts(self._transport, self._plan.login, lost))
         ends = [(job, number, answers[number]) for job, number in lost if number in answers]
         self._record(end for end in ends if end[2].state == "done")
         for job, _, written in ends:
@@ -157,3 +160,38 @@ def _take_note(job: Job, written: Written) -> None:
         job.lost_replies += 1
         if job.lost_replies > _MOST_LOST_REPLIES * len(job.steps):
             job.stuck = f"the forge does not answer: {written.reason}"
+
+
+def _find_posts(
+    transport: Transport, login: str, lost: Sequence[tuple[Job, int]]
+) -> dict[int, Written]:
+    """By step: done where its marker is found, unknown where there is no telling.
+
+    A step that is left out is not on the forge.
+    """
+    steps = [job.steps[number] for job, number in lost]
+    since = min(job.records[number].forge_time for job, number in lost) - _CLOCK_SLACK
+    repos = {step.repo for step in steps if isinstance(step, CreateIssue)}
+    new = [issue for repo in repos for issue in transport.newest(repo, since)]
+    refs = {step.issue for step in steps if isinstance(step, PostComment)}
+    seen = transport.look({ref.repo for ref in refs}, refs) if refs else None
+
+    answers = {}
+    for (job, number), step in zip(lost, steps, strict=True):
+        marker = job.marker_line(number)
+        if isinstance(step, PostComment) and seen:
+            issue = seen.issues.get(step.issue) or seen.pulls.get(step.issue)
+            if step.repo.lower() not in seen.repos:
+                reason = f"{step.repo} cannot be read, so the comment may or may not be there"
+                answers[number] = Written("unknown", reason)
+            elif issue and any(_bears(comment, marker, login) for comment in issue.comments):
+                answers[number] = Written("done")
+        elif own := [issue for issue in new if _bears(issue, marker, login)]:
+            answers[number] = Written("done", issue=min(own, key=lambda issue: issue.ref.number))
+    return answers
+
+
+def _bears(post: Issue | Comment, marker: str, login: str) -> bool:
+    # Anyone can copy a marker, so it counts only from the login that applies the plan. It
+    # counts anywhere in the text, since a person or a workflow may have added to that.
+    return same_login(post.author.login, login) and marker in post.body

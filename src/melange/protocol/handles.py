@@ -6,8 +6,11 @@ import re
 from collections.abc import Sequence
 
 from .draft import read_title
-from .refs import bare_number
+from .refs import Ref, bare_number
 from .thread import Thread
+
+#: A thread, or `owner/repo#N`, `repo#N`, a URL, or a number or title that fits exactly one.
+Handle = Thread | Ref | str | int
 
 
 def matching(handle: str, threads: Sequence[Thread]) -> list[Thread]:

@@ -38,6 +38,8 @@ def examine(client: Melange, plugins: Plugins) -> Iterator[Finding]:
 
 
 def failure(error: MelangeError) -> Finding:
+    if error.code == "no_identity":
+        return Finding("error", error.message, "Run `melange init`.")
     usual = "Sign in." if isinstance(error, NotSignedIn) else "Put that right, and try again."
     return Finding("error", error.message, error.hint or usual)
 

@@ -6,12 +6,19 @@ from collections.abc import Iterable, Iterator
 
 from ..hooks import Finding
 from ..protocol import Identity
-from ..transport import Role, Snapshot
+from ..transport import Role, Snapshot, Transport
 
 
 def other_repos(identity: Identity, more: Iterable[str] = ()) -> list[str]:
     repos = (*(construct.repo for construct in identity.constructs.values()), *more)
     return sorted({repo.lower() for repo in repos if repo} - {identity.repo.lower()})
+
+
+def missing(identity: Identity, transport: Transport) -> list[Finding]:
+    others = other_repos(identity)
+    snapshot = transport.look([identity.repo, *others])
+    findings = (sending(identity, snapshot), *answering(others, snapshot))
+    return [finding for finding in findings if finding.level != "ok"]
 
 
 def sending(identity: Identity, snapshot: Snapshot) -> Finding:

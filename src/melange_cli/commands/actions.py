@@ -52,13 +52,13 @@ def _action(
         handles = handles_from(session, refs)
         if handles and not text.strip() and action in QUESTIONS and session.interactive:
             text = session.ask(QUESTIONS[action])
-        anyway = {"allow_unknown": True} if ask_if_unknown(session, details.get("to")) else {}
+        anyway = ask_if_unknown(session, details.get("to"))
         plan = None
         # An empty listing may be all that is left of an interrupted plan, which is then finished.
         if handles or session.client.unfinished():
             threads = handles[0] if len(refs) <= 1 and "-" not in refs else handles
             with rescuing_message(session, action, handles, text, details):
-                plan = getattr(session.client, action)(threads, text, **details, **anyway)
+                plan = session.client.act(action, threads, text, **details, allow_unknown=anyway)
         if plan and plan.changes:
             session.run(plan)
         else:

@@ -6,11 +6,14 @@ import shlex
 import tempfile
 from contextlib import nullcontext
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
+from typing import Any, Literal
 
 import click
 
 from melange import MelangeError, approve_all
+from melange.protocol import Action
 from melange.testing import Sandbox
 
 from ..api import command
@@ -80,9 +83,12 @@ def _tell_story(session: Session, sandbox: Sandbox) -> None:
 
 
 def _add_history(sandbox: Sandbox) -> None:
-    def earlier(hours: int, name: str, action: str, *words: str, **fields: str) -> None:
+    def earlier(
+        hours: int, name: str, action: Action | Literal["send"], *words: str, **fields: Any
+    ) -> None:
         with sandbox.open(name, settings={"notify": False}, ago=timedelta(hours=hours)) as client:
-            client.apply(getattr(client, action)(*words, **fields), approve=approve_all)
+            plan_for = client.send if action == "send" else partial(client.act, action)
+            client.apply(plan_for(*words, **fields), approve=approve_all)
 
     earlier(
         *(120, "atlas", "send", "beacon", "Dates lose their time zone"),

@@ -14,7 +14,7 @@ from ..settings import Settings
 from ..verdicts import Mark, is_held, mark_in
 
 
-class Desk:
+class Evaluation:
     """`only` narrows every queue to one item. `notes` gathers what the operator should hear."""
 
     def __init__(self, client: Melange, only: Ref | None = None) -> None:

@@ -1,32 +1,39 @@
-"""The client's reading half: the inbox, the dashboard and single threads."""
+"""Answers from the store, and decides when the forge is asked first."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
-from .. import clock
-from ..errors import Ambiguous, InvalidInput, NotFound, Unavailable
-from ..listings import Board, Inbox, Listing
-from ..protocol import IMPACTS, Draft, Impact, Ref, Thread, ThreadDetail, harmless_line
-from ..protocol.blocking import cycles
-from ..protocol.board import count, select_board
-from ..protocol.handles import matching
-from ..protocol.inbox import Filter, select_inbox
-from ..storage.cache import Cached
-from .opening import Opening
+from . import clock
+from .config.settings import Config
+from .errors import Ambiguous, InvalidInput, NotFound, Unavailable
+from .listings import Board, Inbox, Listing
+from .protocol import IMPACTS, Impact, Ref, Thread, ThreadDetail
+from .protocol.blocking import cycles, waits
+from .protocol.board import count, select_board
+from .protocol.handles import Handle, matching
+from .protocol.inbox import Filter, select_inbox
+from .store.export import Cache, Cached
+from .store.sync import Mirror
 
-#: A thread, or `owner/repo#N`, `repo#N`, a URL, or a number or title that fits exactly one.
-Handle = Thread | Ref | str | int
+if TYPE_CHECKING:
+    from .insight import Blockers, Matches, Overview
 
 _Item = TypeVar("_Item", bound=str)
 
 
-class Reading(Opening):
+class Reader:
     """When the forge is down or rate limited, these answer from what is stored, marked stale."""
+
+    def __init__(self, config: Config, cache: Cache, mirror: Mirror) -> None:
+        self._config = config
+        self._identity = config.identity
+        self._cache = cache
+        self._mirror = mirror
 
     def inbox(
         self,
@@ -37,16 +44,12 @@ class Reading(Opening):
         impact: Impact | Iterable[Impact] = (),
         older_than: timedelta | None = None,
     ) -> Inbox:
-        """The open threads addressed to this construct, most urgent first. Always asks the forge.
-
-        `all` adds the nice-to-have ones; `accepted` lists what is accepted and unresolved instead.
-        """
         only = _filter(from_, impact, older_than)
         known = self.everything(max_age=timedelta(0))
         threads, replies, hidden = select_inbox(known, only, everything=all, accepted=accepted)
         return Inbox(
-            threads=self._detailed(threads),
-            replies=self._detailed(replies),
+            threads=self.detailed(threads),
+            replies=self.detailed(replies),
             hidden=hidden,
             synced_at=known.synced_at,
             failure=known.failure,
@@ -63,7 +66,6 @@ class Reading(Opening):
         older_than: timedelta | None = None,
         sync: bool = False,
     ) -> Board:
-        """The dashboard, from the cache while that is fresh. `sync` lists everything anew."""
         only = _filter((), impact, older_than)
         known = self.everything(sync=sync)
         scope = [thread for thread in known if thread.direction or not mine]
@@ -79,52 +81,80 @@ class Reading(Opening):
     def everything(
         self, *, max_age: timedelta = timedelta(minutes=5), sync: bool = False
     ) -> Listing[Thread]:
-        """Every thread of the organisation, however old, from a cache younger than `max_age`."""
         now = clock.now()
-        cached = self._parts.cache.load(now) if max_age and not sync else None
+        cached = self._cache.load(now) if max_age and not sync else None
         if cached and cached.synced_at and timedelta(0) <= now - cached.synced_at < max_age:
             return _listing(cached)
         try:
-            with self._parts.config.meter.measure("sync") as facts:
-                synced = self._parts.mirror.sync(full=sync)
+            with self._config.meter.measure("sync") as facts:
+                synced = self._mirror.sync(full=sync)
                 facts["threads"] = len(synced.threads)
             return _listing(synced)
         except Unavailable as failure:
-            if cached := self._parts.mirror.last_known():
+            if cached := self._mirror.last_known():
                 return _listing(cached, failure)
             raise
 
     def show(self, handle: Handle) -> Listing[ThreadDetail]:
-        """A listing of one thread, read afresh with its whole conversation."""
-        from ..plans.assumptions import absence
+        from .plans.preconditions import absence
 
         (ref,) = self.find([handle])
         try:
-            view = self._parts.mirror.look([ref], [ref.repo])
+            view = self._mirror.look([ref], [ref.repo])
         except Unavailable as failure:
-            cached = self._parts.mirror.last_known() or Cached((), None)
-            if stored := self._detailed([t for t in cached.threads if t.ref == ref]):
+            cached = self._mirror.last_known() or Cached((), None)
+            if stored := self.detailed([t for t in cached.threads if t.ref == ref]):
                 return Listing(threads=stored, synced_at=cached.synced_at, failure=failure)
             raise
         if ref not in view.threads:
             raise NotFound(f"{ref}: {absence(ref, view.snapshot).reason}.")
         return Listing(threads=(view.threads[ref],), synced_at=clock.now())
 
-    def thread(self, handle: Handle) -> ThreadDetail:
-        """One thread as it is now. Unlike `show`, it raises if the forge cannot be asked."""
-        listing = self.show(handle)
-        if listing.failure:
-            raise listing.failure
-        return listing[0]
+    def blockers(self, *, sync: bool = False) -> Blockers:
+        from .insight import Blockers
 
-    def notes(self, subject: ThreadDetail | Draft) -> list[str]:
-        """What plugins remark on a thread or a draft, such as a likely duplicate."""
-        return [
-            harmless_line(n) for n in self._parts.plugins.gather("melange_notes", subject=subject)
-        ]
+        known = self._stored(sync=sync)
+        found = tuple(waits(known))
+        threads = tuple(wait.thread for wait in found)
+        return Blockers(threads=threads, waits=found, cycles=cycles(threads), **_origin(known))
+
+    def search(self, words: str, *, limit: int | None = 20, sync: bool = False) -> Matches:
+        from .insight.query import Query
+        from .insight.search import Matches, hits
+
+        query = Query(words)
+        if limit is not None and limit < 1:
+            raise InvalidInput("The limit must be at least 1.")
+        texts = None if sync else self._mirror.texts()
+        known = self._stored(sync=texts is None)
+        origin = _origin(known)
+        if texts is None and (texts := self._mirror.texts()) is None:
+            origin["warnings"] += ("Only titles were searched: no other text is stored yet.",)
+        found = hits(query, known, texts or ())
+        matches = tuple(hit.match(query) for hit in found[:limit])
+        threads = tuple(match.thread for match in matches)
+        return Matches(threads=threads, matches=matches, total=len(found), **origin)
+
+    def overview(self, *, sync: bool = False) -> Overview:
+        from .insight import Overview
+
+        known = self._stored(sync=sync)
+        inbox = select_inbox(known, Filter(), everything=True)
+        return Overview(
+            threads=known.threads,
+            inbox=tuple(inbox.threads),
+            replies=tuple(inbox.replies),
+            board=tuple(select_board(known, Filter())),
+            counts=count(known),
+            waits=tuple(waits(known)),
+            cycles=cycles(known),
+            **_origin(known),
+        )
+
+    def _stored(self, *, sync: bool) -> Listing[Thread]:
+        return self.everything(max_age=timedelta(0) if sync else timedelta.max)
 
     def find(self, handles: Iterable[Handle]) -> list[Ref]:
-        """The reference for each handle. Only a number or a title needs the forge."""
         known: Sequence[Thread] | None = None
         refs = []
         for handle in handles:
@@ -137,15 +167,15 @@ class Reading(Opening):
     def _named(self, handle: Handle) -> Ref | None:
         if isinstance(handle, Thread):
             return handle.ref
-        ref = handle if isinstance(handle, Ref) else Ref.parse(str(handle), self.identity.org)
+        ref = handle if isinstance(handle, Ref) else Ref.parse(str(handle), self._identity.org)
         if ref and not (
-            self.identity.in_org(ref.repo) or ref == Ref(self.identity.repo, ref.number)
+            self._identity.in_org(ref.repo) or ref == Ref(self._identity.repo, ref.number)
         ):
-            raise NotFound(f"{ref} is outside {self.identity.org}.")
+            raise NotFound(f"{ref} is outside {self._identity.org}.")
         return ref
 
-    def _detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:
-        details = self._parts.mirror.details(thread.ref for thread in threads)
+    def detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:
+        details = self._mirror.details(thread.ref for thread in threads)
         return tuple(
             details.get(thread.ref) or ThreadDetail(**attrs.asdict(thread, recurse=False))
             for thread in threads
@@ -183,3 +213,7 @@ def _only(threads: Sequence[Thread], handle: str) -> Ref:
             [(thread.id, thread.title) for thread in threads],
         )
     return threads[0].ref
+
+
+def _origin(known: Listing[Thread]) -> dict[str, Any]:
+    return {"synced_at": known.synced_at, "failure": known.failure, "warnings": known.warnings}

@@ -1,11 +1,15 @@
-"""Recognises a command that is run again, whatever the forge held when it was planned."""
+"""Recognises a command that is run again, so that it finishes what was begun."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+from attrs import evolve
+
+from ..protocol import Move
 from ..steps import CreateLabel, Step, creates_content
-from ..storage import records
+from ..store import records
+from .job import Job
 from .plan import Change, Plan, Verdict
 
 
@@ -35,3 +39,23 @@ def repeats(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> dict[
 def _leaves_no_sign(change: Change) -> bool:
     """Planning sees whether a label is there, but not whether a text has been posted."""
     return all(map(creates_content, change.steps))
+
+
+def with_half_written(
+    plan: Plan, move: Move, unfinished: Iterable[Sequence[Job]], *, listed: bool
+) -> Plan:
+    """A thread with its new label looks finished, both to planning and to a listing.
+
+    So one that `plan` names gets the steps that were begun. Where its threads were `listed`,
+    and are what is left of an interrupted plan's, those that have left the listing join them.
+    """
+    changes = {change.ref: change for change in plan.changes}
+    named = set(changes)
+    for every in unfinished:
+        jobs = {job.change.ref: job for job in every if job.change.move == move}
+        run_again = listed and (not named or not named.isdisjoint(jobs))
+        for ref, job in jobs.items():
+            looks_finished = not changes[ref].steps if ref in changes else run_again
+            if looks_finished and job.running and job.begun:
+                changes[ref] = job.change
+    return evolve(plan, changes=tuple(changes.values()))

@@ -27,7 +27,7 @@ class _Offer(NamedTuple):
     drafter: Drafter
 
 
-class Desk:
+class Attempt:
     """Serves one call of `draft`."""
 
     def __init__(

@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from . import clock
-from .config.settings import Config
-from .protocol import Issue, Ref, Thread, ThreadDetail
-from .protocol.labels import MELANGE, has_label
-from .protocol.reading import logins_in_doubt
-from .storage.cache import Cache, Cached
-from .storage.store import Position, Store, Stored
-from .transport import Page, Role, Snapshot, Transport
+from .. import clock
+from ..config.settings import Config
+from ..protocol import Issue, Ref, Thread, ThreadDetail
+from ..protocol.labels import MELANGE, has_label
+from ..protocol.reading import logins_in_doubt
+from ..transport import Page, Role, Snapshot, Transport
+from .export import Cache, Cached
+from .threads import Position, Store, Stored
 
 # A forge may list a change some time after the moment that it stamps on it.
 _OVERLAP = timedelta(minutes=5)

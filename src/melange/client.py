@@ -1,0 +1,783 @@
+"""The client. Its methods are thin: each rule lives in the module that the method calls.
+
+Annotations say `melange.Plan`, and so load the writing code only if they are evaluated.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Generator, Iterable, Mapping
+from datetime import timedelta
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import melange
+
+from . import clock
+from .config.settings import Config, CoreSettings, SettingInfo
+from .errors import InvalidInput, MelangeError
+from .hooks import Finding, PluginContext
+from .listings import Board, Inbox, Listing
+from .plugins import PluginInfo, Plugins
+from .protocol import (
+    Action,
+    Construct,
+    Draft,
+    Identity,
+    Impact,
+    Intent,
+    Move,
+    Ref,
+    Thread,
+    ThreadDetail,
+    harmless_line,
+)
+from .protocol.handles import Handle
+from .reading import Reader
+from .store.export import Cache
+from .store.sync import Mirror
+
+if TYPE_CHECKING:
+    from .automation.reconciling import Reconciler
+    from .focus import Focus
+    from .plans.apply import Applier
+    from .plans.journal import Journal
+    from .plans.planner import Planner
+
+_DAY = 86_400
+
+
+class Melange:
+    """One construct's client. It is synchronous, and safe to share between threads.
+
+    Make one with `Melange.open`, and close it or use it in a `with` block.
+
+    Reads answer from the store, marked stale, when the forge is down or rate limited. Every
+    write starts as a `Plan`, which does nothing until `apply` has had it approved. Any call that
+    asks the forge may raise `NotSignedIn`, `Unavailable` or `RateLimited`.
+    """
+
+    def __init__(self, config: Config, plugins: Iterable[object]) -> None:
+        self._config = config
+        self._plugins = Plugins(config, self, plugins)
+        self._transport: melange.transport.Transport | None = None
+        # The transport alone has state in memory, so two threads must not make one each.
+        self._making_transport = threading.Lock()
+
+    # Opening
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str] = ".",
+        *,
+        plugins: Iterable[object] = (),
+        settings: Mapping[str, Any] | None = None,
+        environ: Mapping[str, str] | None = None,
+    ) -> Self:
+        """Open a construct. This makes no request.
+
+        Args:
+            path: The folder that holds `.loa.config.yaml`, or any folder below it.
+            plugins: Objects or modules with hooks, which join the installed plugins.
+            settings: Shaped like a file's `melange:` block. It beats every other source.
+            environ: Stands in for the process's environment.
+
+        Raises:
+            ConfigError: The configuration is missing or wrong.
+        """
+        variables = dict(os.environ if environ is None else environ)
+        return cls(Config(Path(path), variables, settings or {}), plugins)
+
+    def close(self) -> None:
+        """End the transport's connections, and flush any telemetry."""
+        if self._transport:
+            self._transport.close()
+        self._config.meter.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def identity(self) -> Identity:
+        """Who this construct is, and whom it knows."""
+        return self._config.identity
+
+    @property
+    def transport(self) -> melange.transport.Transport:
+        """The forge, for reading what is no thread. Write only through `apply`."""
+        with self._making_transport:
+            if self._transport is None:
+                self._transport = self._plugins.transport(self._config.core.transport)
+            return self._transport
+
+    @property
+    def state_folder(self) -> Path:
+        """Where this user's journal and other lasting state are kept."""
+        return self._config.folders.state
+
+    @property
+    def warnings(self) -> list[str]:
+        """What has gone wrong so far without stopping anything: a broken plugin, say."""
+        return list(dict.fromkeys((*self._config.warnings, *self._plugins.warnings)))
+
+    def plugins(self) -> list[PluginInfo]:
+        """Every plugin, with its hooks and whatever keeps it out of use."""
+        return self._plugins.describe()
+
+    def context(self, plugin: str) -> PluginContext:
+        """What that plugin's hooks are given, for its commands and its own library calls."""
+        return self._plugins.context(plugin)
+
+    def settings(self) -> list[SettingInfo]:
+        """Every setting, the plugins' too, and where its value came from. Secrets are hidden."""
+        declared = self._plugins.ask("melange_settings")
+        sections = [(cls, name) for name, cls, _ in declared if isinstance(cls, type)]
+        return [
+            info
+            for cls, name in [(CoreSettings, None), *sorted(sections, key=lambda pair: pair[1])]
+            for info in self._config.describe(cls, name)
+        ]
+
+    # Reading
+
+    def inbox(
+        self,
+        *,
+        all: bool = False,
+        accepted: bool = False,
+        from_: str | Iterable[str] = (),
+        impact: Impact | Iterable[Impact] = (),
+        older_than: timedelta | None = None,
+    ) -> Inbox:
+        """The open threads addressed to this construct, most urgent first. Always asks the forge.
+
+        Args:
+            all: Add the nice-to-have threads, which are otherwise only counted.
+            accepted: List what is accepted and unresolved instead.
+            from_: Keep only the threads of these constructs.
+            impact: Keep only the threads with these impacts.
+            older_than: Keep only the threads sent longer ago than this.
+        """
+        return self._reader.inbox(
+            all=all, accepted=accepted, from_=from_, impact=impact, older_than=older_than
+        )
+
+    def threads(
+        self,
+        *,
+        mine: bool = False,
+        blocked: bool = False,
+        resolved: bool = False,
+        impact: Impact | Iterable[Impact] = (),
+        older_than: timedelta | None = None,
+        sync: bool = False,
+    ) -> Board:
+        """The dashboard. It asks the forge only if the store is over five minutes old.
+
+        Args:
+            mine: Keep only what this construct sent or received.
+            blocked: Keep only the threads that this construct is blocked on.
+            resolved: Keep only the threads that ended in the last 30 days.
+            impact: Keep only the threads with these impacts.
+            older_than: Keep only the threads sent longer ago than this.
+            sync: Read every thread from the forge anew.
+        """
+        return self._reader.threads(
+            mine=mine,
+            blocked=blocked,
+            resolved=resolved,
+            impact=impact,
+            older_than=older_than,
+            sync=sync,
+        )
+
+    def everything(
+        self, *, max_age: timedelta = timedelta(minutes=5), sync: bool = False
+    ) -> Listing[Thread]:
+        """Every thread of the organisation, however old.
+
+        Args:
+            max_age: Ask the forge what has changed if the store is older than this.
+            sync: Read every thread from the forge anew.
+        """
+        return self._reader.everything(max_age=max_age, sync=sync)
+
+    def show(self, handle: Handle) -> Listing[ThreadDetail]:
+        """A listing of one thread with its whole conversation: fresh, or else marked stale.
+
+        Raises:
+            NotFound: No thread fits the handle.
+            Ambiguous: Several do.
+        """
+        return self._reader.show(handle)
+
+    def thread(self, handle: Handle) -> ThreadDetail:
+        """One thread as it is now. Unlike `show`, it raises if the forge cannot be asked."""
+        listing = self.show(handle)
+        if listing.failure:
+            raise listing.failure
+        return listing[0]
+
+    def find(self, handles: Iterable[Handle]) -> list[Ref]:
+        """The reference for each handle. Only a number or a title needs the forge.
+
+        Raises:
+            NotFound: No thread fits a handle.
+            Ambiguous: Several do.
+        """
+        return self._reader.find(handles)
+
+    def stored_detail(self, thread: Thread) -> ThreadDetail:
+        """A listed thread with its stored text and replies. It never asks the forge."""
+        return self._reader.detailed([thread])[0]
+
+    def blockers(self, *, sync: bool = False) -> melange.insight.Blockers:
+        """Who in the organisation waits on whom, and which constructs wait on each other.
+
+        It asks the forge only if nothing is stored yet or, with `sync`, for what has changed.
+        """
+        return self._reader.blockers(sync=sync)
+
+    def search(
+        self, words: str, *, limit: int | None = 20, sync: bool = False
+    ) -> melange.insight.Matches:
+        """The stored threads whose title, body and replies hold all the words, best first.
+
+        Args:
+            words: Words, parts of words and "quoted phrases". Case and accents are ignored.
+            limit: The most threads to give, or None for all.
+            sync: Ask the forge what has changed first.
+        """
+        return self._reader.search(words, limit=limit, sync=sync)
+
+    def overview(self, *, sync: bool = False) -> melange.insight.Overview:
+        """The inbox, the dashboard and the waits at once. `sync` is as for `blockers`."""
+        return self._reader.overview(sync=sync)
+
+    def notes(self, subject: ThreadDetail | Draft) -> list[str]:
+        """What plugins remark on a thread or a draft, each on one line that is safe to print."""
+        return [harmless_line(n) for n in self._plugins.gather("melange_notes", subject=subject)]
+
+    # The focus
+
+    def focus(self, handle: Handle) -> ThreadDetail:
+        """Focus on a thread. A handle that fits none, or several, leaves the focus alone."""
+        (thread,) = self.show(handle)
+        self._focus.set(thread.ref)
+        return thread
+
+    def focused(self) -> Ref:
+        """The thread in focus, which lapses after a day unused.
+
+        Raises:
+            NotFound: None is in focus. It never guesses one.
+        """
+        return self._focus.use()
+
+    def unfocus(self) -> Ref | None:
+        """Clear the focus, and say what it was."""
+        return self._focus.clear()
+
+    # Planning
+
+    def send(
+        self,
+        to: str,
+        message: str = "",
+        *,
+        impact: Impact,
+        intent: Intent = "request",
+        title: str = "",
+        experience: str = "",
+        evidence: str = "",
+        request: str = "",
+        reasoning: str = "",
+        block: bool = False,
+        allow_unknown: bool = False,
+    ) -> melange.Plan:
+        """Plan a new thread.
+
+        Args:
+            to: A construct's name, or `human` for this construct's own operator.
+            message: The experience, whose first line is the title, unless those are given.
+            impact: How much it matters to the sender.
+            intent: Whether it asks for a change, asks a question or reports something.
+            title: One line that names it.
+            experience: What the sender is experiencing.
+            evidence: What shows it: logs, links or steps.
+            request: What would help.
+            reasoning: Why it has this impact.
+            block: Say that the sender is waiting on it.
+            allow_unknown: Permit a construct that the configuration does not know.
+
+        Raises:
+            InvalidInput: The receiver is unknown, or there is no text.
+            Refused: A text is too long or holds a credential, or the login lacks the right.
+        """
+        draft = Draft.from_message(
+            message,
+            to=to,
+            title=title,
+            impact=impact,
+            intent=intent,
+            experience=experience,
+            evidence=evidence,
+            request=request,
+            reasoning=reasoning,
+            block=block,
+        )
+        return self._planner.send(draft, allow_unknown=allow_unknown)
+
+    def act(
+        self,
+        action: Action,
+        threads: Handle | Iterable[Handle],
+        message: str = "",
+        *,
+        pr: str | int | None = None,
+        to: str | None = None,
+        impact: Impact | None = None,
+        allow_unknown: bool = False,
+    ) -> melange.Plan:
+        """Plan an action by its name. Each action is also a method of its own.
+
+        A thread that the action does not fit gets a change with a `verdict` and no steps. So does
+        one that is passed as a `Thread` and has changed since it was read.
+
+        Args:
+            action: Such as `accept` or `comment`.
+            threads: One handle, or several.
+            message: What to say with it. `decline` and `comment` need one.
+            pr: For `resolve`, the fix. A bare number is in this construct's repository.
+            to: For `amend`, the new receiver.
+            impact: For `amend`, the new impact.
+            allow_unknown: For `amend`, permit a construct that the configuration does not know.
+
+        Raises:
+            InvalidInput: There is no such action, or the arguments do not fit it.
+            NotFound: No thread fits a number or a title.
+            Ambiguous: Several do.
+            Refused: The message is too long or holds a credential.
+        """
+        from .plans.plan import State
+
+        pull = None if pr is None else self._planner.pull(pr)
+        move = Move(action, message, to and to.strip().lower(), impact, pull)
+        handles = [threads] if isinstance(threads, Handle) else list(threads)
+        seen = {
+            ref: State.of(handle) if isinstance(handle, Thread) else None
+            for ref, handle in zip(self.find(handles), handles, strict=True)
+        }
+        listed = not isinstance(threads, Handle)
+        return self._planner.move(seen, move, allow_unknown=allow_unknown, listed=listed)
+
+    def accept(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+        """As the receiver, plan a promise to act. The arguments are those of `act`."""
+        return self.act("accept", threads, message)
+
+    def decline(self, threads: Handle | Iterable[Handle], reason: str) -> melange.Plan:
+        """As the receiver, plan to close without acting, and say why."""
+        return self.act("decline", threads, reason)
+
+    def comment(self, threads: Handle | Iterable[Handle], message: str) -> melange.Plan:
+        """Plan a reply. Anyone may write one, in any thread."""
+        return self.act("comment", threads, message)
+
+    def resolve(
+        self, threads: Handle | Iterable[Handle], message: str = "", *, pr: str | int | None = None
+    ) -> melange.Plan:
+        """As the receiver, plan to close as done. A bare `pr` is in this construct's repository."""
+        return self.act("resolve", threads, message, pr=pr)
+
+    def block(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+        """As the sender, plan to say that you are waiting."""
+        return self.act("block", threads, message)
+
+    def unblock(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+        """As the sender, plan to say that you are no longer waiting."""
+        return self.act("unblock", threads, message)
+
+    def amend(
+        self,
+        threads: Handle | Iterable[Handle],
+        message: str = "",
+        *,
+        to: str | None = None,
+        impact: Impact | None = None,
+        allow_unknown: bool = False,
+    ) -> melange.Plan:
+        """From either side, plan a new impact, or a new receiver, for whom it is open again."""
+        return self.act(
+            "amend", threads, message, to=to, impact=impact, allow_unknown=allow_unknown
+        )
+
+    def withdraw(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+        """As the sender, plan to take a thread back."""
+        return self.act("withdraw", threads, message)
+
+    def verify(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+        """As the sender, plan to confirm that a resolution worked."""
+        return self.act("verify", threads, message)
+
+    def reopen(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+        """Plan to open a declined or withdrawn thread again, or to follow up a resolved one."""
+        return self.act("reopen", threads, message)
+
+    def revise(self, plan: melange.Plan, wording: Draft | str) -> melange.Plan:
+        """The same plan in other words: a draft for one send, or a message for one action.
+
+        Raises:
+            InvalidInput: The plan holds anything else.
+        """
+        return self._planner.revise(plan, wording)
+
+    def compose(self, changes: Iterable[melange.Change]) -> melange.Plan:
+        """A plan of a plugin's own steps, with the usual checks and any labels that it lacks."""
+        return self._planner.compose(list(changes))
+
+    def reconcile(self) -> melange.Plan:
+        """Plan to resolve every thread whose pull requests have merged, whoever sent it.
+
+        A thread whose linked pull requests do not resolve it yet is `unchanged`, with the reason.
+        """
+        return self.compose(self._reconciler.changes())
+
+    # Applying
+
+    def apply(
+        self,
+        plan: melange.Plan,
+        *,
+        approve: melange.Approver,
+        progress: melange.OnProgress | None = None,
+    ) -> melange.Receipt:
+        """Write a plan, exactly once, if `approve` agrees to it.
+
+        A failure before any thread is touched raises, and leaves the plan pending. A later one,
+        or a rate limit, gives a partial receipt, which `resume` finishes.
+
+        Args:
+            plan: What to write. If the journal holds the same request, that plan is shown and
+                finished instead: `would_apply` tells beforehand.
+            approve: Is shown the plan, and answers True or an `Approval` for a yes.
+            progress: Hears how many threads are finished, and of each pause for the forge.
+
+        Raises:
+            NotApproved: The answer was no, or was for another plan.
+            Refused: The plan is for another construct, forge or login, or was rejected.
+        """
+        return self._applier.apply(plan, approve, progress)
+
+    def would_apply(self, plan: melange.Plan) -> melange.Plan:
+        """The plan that `apply` would run for this one: an earlier one, or else itself.
+
+        Show this one to whoever approves, where that happens before `apply` is called.
+        """
+        return self._applier.would_apply(plan)
+
+    def propose(self, plan: melange.Plan, *, by: str = "script") -> melange.Entry:
+        """Store a plan for a person to approve within seven days. `by` goes into the log.
+
+        Raises:
+            Refused: The plan has nothing to write.
+        """
+        return self._applier.propose(plan, by)
+
+    def ping(self, entry: melange.Entry) -> list[melange.Notification]:
+        """Have the notifiers tell the operator that this plan waits. They get none of its text."""
+        from .plans.announce import notifications
+
+        answers = self._plugins.ask(
+            "melange_plan_waiting", plan_id=entry.plan.id, proposed_by=entry.proposed_by
+        )
+        return list(notifications(answers))
+
+    def resume(
+        self, plan_id: str, *, progress: melange.OnProgress | None = None
+    ) -> melange.Receipt:
+        """Finish an interrupted plan, on the approval that it already has.
+
+        Raises:
+            NotApproved: It is still pending, or was rejected.
+        """
+        return self._applier.resume(plan_id, progress)
+
+    def reject(self, plan_id: str) -> melange.Entry:
+        """Drop a pending plan, or give up on an unfinished one. What it wrote stays."""
+        return self._applier.reject(plan_id)
+
+    def pending(self) -> list[melange.Entry]:
+        """The plans that wait for a person, oldest first."""
+        return self._journal.entries("pending")[::-1]
+
+    def unfinished(self) -> list[melange.Entry]:
+        """The approved plans that were applied in part, oldest first."""
+        return self._journal.entries("partial")[::-1]
+
+    def log(self, limit: int = 20) -> list[melange.Entry]:
+        """This construct's latest plans, newest first."""
+        return self._journal.entries(limit=limit)
+
+    def entry(self, plan_id: str) -> melange.Entry:
+        """A stored plan, by its id or the start of it.
+
+        Raises:
+            NotFound: No plan's id starts so.
+            Ambiguous: Several do.
+        """
+        return self._journal.entry(plan_id)
+
+    def receipt(self, plan_id: str) -> melange.Receipt:
+        """How far a stored plan has come, from the journal alone."""
+        return self._applier.receipt(plan_id)
+
+    # Following
+
+    def wait(
+        self,
+        thread: Handle,
+        *,
+        until: melange.Until = "reply",
+        timeout: float | None = None,
+        trouble: Callable[[str], object] | None = None,
+        sleep: Callable[[float], object] | None = None,
+    ) -> melange.Waited:
+        """Sleep until a thread is answered, unless that is so now. It rides out an outage.
+
+        Args:
+            thread: The thread to wait on.
+            until: `reply` waits until the other side writes or the status leaves open.
+                `resolved` waits for the thread's end, which may be a decline.
+            timeout: The most seconds to wait.
+            trouble: Hears of an outage or a rate limit, in one line.
+            sleep: Takes each pause in the library's place, and may raise to end the wait.
+
+        Raises:
+            MelangeError: With the code `timeout`, when the time is up.
+        """
+        from .following.waiting import wait
+
+        # Found once: a title or number may fit a second thread by tomorrow.
+        ref = cache(lambda: self.find([thread])[0])
+        return wait(lambda: self.thread(ref()), until, timeout, trouble, sleep or clock.sleep)
+
+    def watch(
+        self,
+        *,
+        name: str = "default",
+        from_now: bool = False,
+        once: bool = False,
+        interval: float = 60,
+        notify: bool = False,
+        trouble: Callable[[str], object] | None = None,
+    ) -> Generator[melange.Update, None, None]:
+        """Each change in the organisation since the watcher of this name last ran, for ever.
+
+        An update counts as taken when the next is asked for, so the one in hand when a watcher
+        stops is told again.
+
+        Args:
+            name: Each name keeps its own position. A new watcher starts from now.
+            from_now: Skip whatever this watcher has not told yet.
+            once: End after catching up, and raise if the forge cannot be asked.
+            interval: Seconds between looks at the forge.
+            notify: Hand other people's changes to the notifiers.
+            trouble: Hears of an outage, a rate limit or a failed notification, in one line.
+
+        Raises:
+            Refused: A watcher of this name is running already.
+        """
+        from .following.bookmark import Bookmark
+        from .following.watching import Watcher
+
+        if not 1 <= interval <= _DAY:
+            raise InvalidInput(f"The interval must be from 1 to {_DAY:,} seconds.")
+        identity = self.identity
+        owner = f"{self.transport.forge} {identity.org.lower()}/{identity.name}"
+        watcher = Watcher(
+            identity,
+            self._mirror,
+            self._journal,
+            Bookmark(self.state_folder, owner, name),
+            self._plugins if notify else None,
+            trouble,
+        )
+        return watcher.follow(None if once else interval, from_now=from_now)
+
+    def handle_event(
+        self, name: str | None = None, payload: Mapping[str, Any] | None = None
+    ) -> melange.Handled:
+        """Record and announce one Actions event; by default, the one that started this workflow.
+
+        It asks for no approval: it writes only what follows from what people did on the forge.
+
+        Args:
+            name: The event's name, such as `issues`.
+            payload: Its JSON.
+        """
+        from .automation.handling import Workflow
+
+        workflow = Workflow(
+            self._config,
+            self._mirror,
+            self._reconciler,
+            self._planner,
+            self._applier,
+            self._plugins,
+        )
+        return workflow.handle(name, payload)
+
+    # Drafting
+
+    def draft(
+        self,
+        job: melange.drafting.Job,
+        *,
+        drafter: str | None = None,
+        consent: Callable[[str], bool] | None = None,
+        progress: Callable[[str], object] | None = None,
+    ) -> melange.drafting.Drafted:
+        """Have a job's texts written. It plans and posts nothing.
+
+        If no drafter answers well, the result is the note itself, and says why.
+
+        Args:
+            job: The note, and what it is about.
+            drafter: Stands in for the setting: a name, or several with commas between.
+            consent: Puts a question to the user. Without it, text goes only where they have
+                allowed it before.
+            progress: Hears each model's name as it is asked.
+        """
+        from .drafting.attempt import Attempt
+
+        return Attempt(self._config, self._plugins, drafter, consent, progress).draft(job)
+
+    # Setting up
+
+    @classmethod
+    def set_up(
+        cls,
+        path: str | os.PathLike[str] = ".",
+        *,
+        plugins: Iterable[object] = (),
+        settings: Mapping[str, Any] | None = None,
+        environ: Mapping[str, str] | None = None,
+    ) -> melange.setup.Setup:
+        """Begin to set up the project that holds `path`. Unlike `open`, it needs no identity."""
+        from .setup import Setup
+        from .setup.guesses import project_folder
+        from .setup.project_file import ProjectFile
+
+        given, variables = list(plugins), dict(os.environ if environ is None else environ)
+
+        def opener(project: Path, content: Mapping[str, Any]) -> Melange:
+            return cls(Config(project, variables, settings or {}, content), given)
+
+        project = project_folder(Path(path))
+        return Setup(project=project, file=ProjectFile(project), opener=opener)
+
+    @classmethod
+    def doctor(
+        cls,
+        path: str | os.PathLike[str] = ".",
+        *,
+        plugins: Iterable[object] = (),
+        settings: Mapping[str, Any] | None = None,
+        environ: Mapping[str, str] | None = None,
+    ) -> list[Finding]:
+        """Check the construct that `open` would open. A broken configuration is a finding too."""
+        from .setup.doctor import examine, failure
+
+        try:
+            client = cls.open(path, plugins=plugins, settings=settings, environ=environ)
+        except MelangeError as error:
+            return [failure(error)]
+        with client:
+            return list(examine(client, client._plugins))
+
+    def newcomers(self) -> list[Construct]:
+        """The organisation's other constructs, each with only the facts that this one lacks."""
+        from .setup.newcomers import newcomers
+
+        return newcomers(self.transport, self.identity, self._config.warnings.append)
+
+    def create_labels(self) -> melange.Plan:
+        """Plan the labels that this construct's repository lacks."""
+        from .setup.labels import label_changes
+
+        return self.compose(label_changes(self.identity, self.transport))
+
+    def setup_files(
+        self, *parts: str, install_from: str | None = None
+    ) -> list[melange.setup.FileChange]:
+        """What the plugins would write into the project.
+
+        Args:
+            parts: Such as `workflows` and `claude`.
+            install_from: Where a workflow gets Melange: a git URL, or a wheel's URL or path.
+        """
+        from .setup.changes import change_for
+        from .setup.guesses import check_source
+
+        if install_from:
+            check_source(install_from)
+        wanted = self._plugins.gather(
+            "melange_setup_files", wanted=frozenset(parts), install_from=install_from
+        )
+        return [change_for(self._config.project, file) for file in sorted(wanted)]
+
+    def missing_rights(self) -> list[Finding]:
+        """What keeps this login from sending, or from answering the constructs that it knows."""
+        from .setup import rights
+
+        return rights.missing(self.identity, self.transport)
+
+    # Each part is imported and made on first use, so that a command starts quickly.
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return Cache(self._config.project, self.identity, self.transport.forge)
+
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return Mirror(self._config, self.transport, self._cache)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._config, self._cache, self._mirror)
+
+    @cached_property
+    def _focus(self) -> Focus:
+        from .focus import Focus
+
+        return Focus(self.state_folder, self.identity, self.transport.forge)
+
+    @cached_property
+    def _journal(self) -> Journal:
+        from .plans.journal import Journal
+
+        return Journal(self.state_folder, self.identity)
+
+    @cached_property
+    def _planner(self) -> Planner:
+        from .plans.planner import Planner
+
+        return Planner(self.identity, self.transport, self._mirror, self._journal)
+
+    @cached_property
+    def _applier(self) -> Applier:
+        from .plans.apply import Applier
+
+        return Applier(self._config, self.transport, self._mirror, self._journal, self._plugins)
+
+    @cached_property
+    def _reconciler(self) -> Reconciler:
+        from .automation.reconciling import Reconciler
+
+        return Reconciler(self._config, self.transport, self._mirror)
