@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from datetime import datetime
 from typing import Literal
 
 from attrs import evolve, frozen
@@ -57,6 +58,10 @@ class Event:
     origin: Literal["own", "observed"] = "own"
     #: Whether `melange event` tells it. A shared channel hears it there, whatever its origin.
     in_workflow: bool = False
+    #: Names what happened. It is the same from the writer, a workflow and a watcher.
+    id: str = ""
+    #: When it happened, by the forge's clock.
+    at: datetime | None = None
 
 
 def kind_of(move: Move, *, readdressed: bool) -> EventKind:

@@ -28,6 +28,12 @@ class Comment:
     author: Author
     body: str
     created_at: datetime
+    #: Whether a maintainer hid it. It then counts for nothing.
+    hidden: bool = False
+    #: Whether it came as a reply by e-mail, which may hold earlier mail too.
+    by_email: bool = False
+    #: None where the transport cannot tell.
+    edited: bool | None = None
 
 
 @frozen(kw_only=True)
