@@ -21,6 +21,7 @@ PROMISES = Path(__file__).with_name("promises.txt")
 MODULES = [
     "melange",
     "melange.drafting",
+    "melange.files",
     "melange.insight",
     "melange.protocol",
     "melange.setup",

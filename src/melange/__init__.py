@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from . import drafting as drafting
+    from . import files as files
     from . import insight as insight
     from . import protocol as protocol
     from . import setup as setup
@@ -110,7 +111,7 @@ _HOMES = {
     "protocol.handles": "Handle",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-_MODULES = ("drafting", "insight", "protocol", "setup", "steps", "transport", "words")
+_MODULES = ("drafting", "files", "insight", "protocol", "setup", "steps", "transport", "words")
 
 
 def __dir__() -> list[str]:

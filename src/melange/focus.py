@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from . import clock
 from .config.folders import private
 from .errors import NotFound
+from .files import parse_json, read_file, write_file
 from .protocol import Identity, Ref
 
 _VERSION = 1
@@ -24,9 +24,7 @@ class Focus:
 
     def set(self, ref: Ref) -> None:
         focus = {"version": _VERSION, "forge": self._forge, "thread": str(ref)}
-        partial = self._path.with_suffix(f".{os.urandom(8).hex()}")
-        partial.write_text(json.dumps({**focus, "used_at": clock.now().isoformat()}))
-        partial.replace(self._path)
+        write_file(self._path, json.dumps({**focus, "used_at": clock.now().isoformat()}).encode())
 
     def use(self) -> Ref:
         if not (ref := self._read()):
@@ -42,7 +40,7 @@ class Focus:
 
     def _read(self) -> Ref | None:
         try:
-            focus = json.loads(self._path.read_bytes())
+            focus = parse_json(read_file(self._path))
             lapsed = clock.now() - datetime.fromisoformat(focus["used_at"]) >= _LAPSES_AFTER
             ours = (focus["version"], focus["forge"]) == (_VERSION, self._forge)
             return Ref.parse(focus["thread"]) if ours and not lapsed else None

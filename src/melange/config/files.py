@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 from ..errors import ConfigError
+from ..files import LARGEST, read_file
 
-_LARGEST_FILE = 1_000_000
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
@@ -28,12 +28,9 @@ _TextLoader.add_multi_constructor("", lambda *_: None)
 
 def read_small_file(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
-            content = file.read(_LARGEST_FILE + 1)
+        return read_file(path)
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
-    _refuse_large(content, path)
-    return content
 
 
 def not_text(path: Path, before: bytes) -> ConfigError:
@@ -47,7 +44,8 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 def parse_settings(raw: bytes, path: Path) -> dict[str, Any]:
     """A file's mapping. An error names the line, but never shows it: it may hold a secret."""
-    _refuse_large(raw, path)
+    if len(raw) > LARGEST:
+        raise ConfigError(f"{path} is larger than the limit of {LARGEST:,} bytes.")
     try:
         loader = _TextLoader(raw)
         root = loader.get_single_node()
@@ -65,11 +63,6 @@ def parse_settings(raw: bytes, path: Path) -> dict[str, Any]:
     if not isinstance(content, dict | None):
         raise ConfigError(f"{path} must hold `key: value` lines.")
     return content or {}
-
-
-def _refuse_large(raw: bytes, path: Path) -> None:
-    if len(raw) > _LARGEST_FILE:
-        raise ConfigError(f"{path} is larger than the limit of {_LARGEST_FILE:,} bytes.")
 
 
 def _refuse_repeats(path: Path, node: yaml.Node | None, visited: set[yaml.Node]) -> None:

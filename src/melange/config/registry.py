@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import ConfigError
+from ..files import parse_json
 from ..protocol import Construct
 from .checker import CONSTRUCT, DISCORD_ID, PERSON, REPO, Checker
 from .files import not_text, read_small_file
@@ -42,13 +43,13 @@ def read_registry(path: Path) -> Registry:
 def _read_json(path: Path) -> Any:
     try:
         # An id keeps its digits, quoted or not.
-        return json.loads(read_small_file(path), parse_int=str)
+        return parse_json(read_small_file(path), parse_int=str)
     except json.JSONDecodeError as error:
         raise ConfigError(f"{path}, line {error.lineno}: {error.msg}.") from None
     except UnicodeDecodeError as error:
         raise not_text(path, error.object[: error.start]) from None
-    except RecursionError:
-        raise ConfigError(f"{path} is nested too deeply.") from None
+    except ValueError as error:
+        raise ConfigError(f"Cannot read {path}: {error}.") from None
 
 
 def _construct(

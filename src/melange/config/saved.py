@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from ..errors import ConfigError
+from ..files import write_file
 from .files import read_settings
 from .folders import private
 
@@ -30,6 +31,5 @@ class SavedSettings:
         with FileLock(private(self.path.parent) / "saved.lock"):
             settings = self.read()
             settings.setdefault("plugins", {}).setdefault(plugin, {})[field] = value
-            partial = self.path.with_suffix(".new")
-            partial.write_text(yaml.safe_dump({"version": int(_VERSION), "melange": settings}))
-            partial.replace(self.path)
+            content = {"version": int(_VERSION), "melange": settings}
+            write_file(self.path, yaml.safe_dump(content, encoding="utf-8"))

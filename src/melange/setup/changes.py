@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import difflib
-import os
-import shutil
 from pathlib import Path
 from typing import Literal
 
 from attrs import field, frozen
 
 from ..errors import ConfigError, NotApproved, Refused
+from ..files import read_file, write_file
 from ..hooks import SetupFile
 from ..protocol import harmless
 
@@ -42,16 +41,9 @@ class FileChange:
         if existing(self.project, self.path) != self.before:
             raise Refused(f"{self.path} has changed meanwhile, and was kept.", "Run it again.")
         target = (self.project / self.path).resolve()
-        partial = target.with_name(f"{target.name}.{os.urandom(4).hex()}")
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                partial.write_bytes(self.after)
-                if self.before is not None:
-                    shutil.copymode(target, partial)
-                partial.replace(target)
-            finally:
-                partial.unlink(missing_ok=True)
+            write_file(target, self.after)
         except OSError as error:
             raise Refused(f"Cannot write {self.path}: {error.strerror}.") from None
 
@@ -76,7 +68,7 @@ def existing(project: Path, path: str) -> bytes | None:
             f"{path} leads outside {project}.", "Replace the link with what it names."
         )
     try:
-        return target.read_bytes()
+        return read_file(target)
     except FileNotFoundError:
         return None
     except OSError as error:

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from ..config.identity import PROJECT_FILE
 from ..errors import ConfigError, InvalidInput
+from ..files import read_file
 from ..protocol.refs import NAME
 from ..protocol.text import credential_in
 
@@ -76,4 +77,4 @@ def check_source(source: str) -> None:
 
 
 def _read(path: Path) -> str:
-    return path.read_text("utf-8-sig", errors="replace").strip()
+    return read_file(path).decode("utf-8-sig", errors="replace").strip()
