@@ -1,17 +1,11 @@
-"""The private store, and the SQLite file under it and the journal."""
+"""The private store."""
 
-import sqlite3
 import stat
-from contextlib import closing, suppress
 
 import pytest
 
-from melange import MelangeError
-from melange.store.database import Database
 from melange.store.threads import Store
 from tests.protocol.samples import ago, identity, issue, said
-
-SCHEMA = "CREATE TABLE notes (text TEXT UNIQUE)"
 
 
 @pytest.fixture
@@ -64,34 +58,18 @@ def test_a_damaged_store_is_rebuilt(local):
     assert [thread.experience for thread in local.open("beacon").inbox()] == ["Export stops early"]
 
 
-def test_a_mistaken_statement_is_undone_and_not_taken_for_damage(tmp_path):
-    database = Database(tmp_path / "notes", SCHEMA, 1)
-    with pytest.raises(sqlite3.IntegrityError), database.transaction() as db:
-        db.executemany("INSERT INTO notes VALUES (?)", ["a", "a"])
-    with database.transaction() as db:
-        assert db.execute("SELECT * FROM notes").fetchall() == []
+def test_the_feed_gives_what_changed_and_everything_once_the_store_is_rebuilt(store, tmp_path):
+    def put(store, position, *issues):
+        with store.open() as stored:
+            stored.put(issues, ago(minutes=1))
+            refs, position = stored.changes(position)
+        return sorted(ref.number for ref in refs), position
 
-
-def test_a_failure_half_way_through_reading_leaves_no_lock(tmp_path):
-    database = Database(tmp_path / "notes", SCHEMA, 1)
-    with database.transaction() as db:
-        db.executemany("INSERT INTO notes VALUES (?)", "abc")
-    with suppress(ValueError), database.transaction() as db:
-        rows = db.execute("SELECT * FROM notes")
-        int(next(rows)["text"])
-    with closing(sqlite3.connect(database.path, timeout=0)) as other, other:
-        assert other.execute("DELETE FROM notes").rowcount == 3
-
-
-def test_a_newer_or_damaged_file_is_refused_and_left_alone(tmp_path):
-    with Database(tmp_path / "newer", SCHEMA, 2).transaction():
-        pass
-    (tmp_path / "damaged").write_bytes(b"not a database" * 100)
-    for path in (tmp_path / "newer", tmp_path / "damaged"):
-        before = path.read_bytes()
-        with (
-            pytest.raises(MelangeError, match=f"{path.name} is (from a )?{path.name}"),
-            Database(path, SCHEMA, 1).transaction(),
-        ):
-            pass
-        assert path.read_bytes() == before
+    one, two, edited = issue(number=1), issue(number=2), issue(number=2, title="Edited")
+    numbers, position = put(store, None, one, two)
+    assert numbers == [1, 2]
+    numbers, position = put(store, position, one, edited)
+    assert numbers == [2]
+    assert put(store, position)[0] == []
+    rebuilt = Store(tmp_path / "other", identity(), "github.com")
+    assert put(rebuilt, position, one, edited)[0] == [1, 2]

@@ -15,7 +15,7 @@ _COUNT_FOR = timedelta(hours=1)
 class Failures:
     def __init__(self, folder: Path) -> None:
         schema = "CREATE TABLE failures (drafter TEXT NOT NULL, at REAL NOT NULL)"
-        self._database = Database(folder / "drafting.sqlite3", schema, version=1)
+        self._database = Database(folder / "drafting.sqlite3", [schema])
 
     def recent(self, drafter: str) -> int:
         with self._database.transaction() as db:

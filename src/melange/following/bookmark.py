@@ -15,7 +15,6 @@ from ..store import records
 from ..store.database import Database
 from .marks import Mark
 
-_VERSION = 1
 _SCHEMA = """
 CREATE TABLE marks (thread TEXT COLLATE NOCASE PRIMARY KEY, mark TEXT);
 CREATE TABLE started (yes INTEGER PRIMARY KEY)
@@ -29,7 +28,7 @@ class Bookmark:
         self._name = name
         self._folder = private(private(state_folder) / "watchers")
         self._key = records.fingerprint(owner, name)[:16]
-        self._database = Database(self._folder / f"{self._key}.sqlite3", _SCHEMA, _VERSION)
+        self._database = Database(self._folder / f"{self._key}.sqlite3", [_SCHEMA])
 
     @contextmanager
     def held(self) -> Iterator[None]:

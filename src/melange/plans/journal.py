@@ -23,7 +23,6 @@ from .reruns import repeats, whole_request_of
 
 PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
 
-_VERSION = 1
 _SCHEMA = """
 CREATE TABLE plans (
     id TEXT PRIMARY KEY, owner TEXT, request TEXT, state TEXT, plan TEXT,
@@ -69,7 +68,7 @@ class Entry:
 
 class Journal:
     def __init__(self, folder: Path, identity: Identity) -> None:
-        self.database = Database(folder / "journal.sqlite3", _SCHEMA, _VERSION)
+        self.database = Database(folder / "journal.sqlite3", [_SCHEMA])
         self._owner = f"{identity.org}/{identity.name}".lower()
 
     def entries(self, *states: PlanState, limit: int = -1) -> list[Entry]:

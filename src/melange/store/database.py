@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -12,65 +12,130 @@ from weakref import WeakSet
 from ..config.folders import private
 from ..errors import MelangeError
 
+# Seconds to wait for another process: first in silence, then after saying so.
+_QUIET_WAIT, _LONGEST_WAIT = 2, 60
+
 
 class Damaged(MelangeError):
     code = "storage"
 
 
-class _Connection(sqlite3.Connection):
-    """SQLite stays locked after `close` while a half-read cursor lives, as in a traceback."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path, timeout=60, isolation_level=None)
-        self.row_factory = sqlite3.Row
-        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
-
-    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
-        cursor = super().execute(sql, parameters)
-        self._cursors.add(cursor)
-        return cursor
-
-    def close(self) -> None:
-        for cursor in self._cursors:
-            cursor.close()
-        super().close()
-
-
 class Database:
-    def __init__(self, path: Path, schema: str, version: int, *, durable: bool = True) -> None:
-        """A file that can be rebuilt need not be `durable`, and so never waits for the disk."""
+    """A SQLite file in the format that its migrations make. It is created on first use.
+
+    Args:
+        path: The file.
+        migrations: SQL scripts, oldest first. A file's `user_version` counts those that it has
+            had, so add to the end and never change a released one. Keep to SQLite 3.34.
+        durable: False for a file that can be rebuilt. It then never waits for the disk, and
+            readers go on while another process writes.
+    """
+
+    def __init__(self, path: Path, migrations: Sequence[str], *, durable: bool = True) -> None:
         self.path = path
-        self._schema = schema
-        self._version = version
+        self._migrations = migrations
         self._durable = durable
 
+    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+        """All or nothing, and one at a time: it doubles as a lock between processes.
+
+        Raises:
+            MelangeError: With the code `storage`, if the file is damaged, newer, another
+                program's, held by another process for a minute, or cannot be written.
+        """
+        return self._open("BEGIN IMMEDIATE")
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        """One steady view, beside any number of other readers. It raises as `transaction` does."""
+        return self._open("BEGIN")
+
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and one at a time: it doubles as a lock between processes."""
+    def _open(self, begin: str) -> Iterator[sqlite3.Connection]:
         try:
             private(self.path.parent)
             with closing(_Connection(self.path)) as db:
                 if not self._durable:
                     db.execute("PRAGMA synchronous = OFF")
-                db.execute("BEGIN IMMEDIATE")
-                self._prepare(db)
+                if self._pending(db):
+                    self._migrate(db)
+                db.execute(begin)
                 yield db
                 db.execute("COMMIT")
         except (sqlite3.OperationalError, OSError) as error:
-            hint = "Check the disk's space and the folder's permissions."
-            raise MelangeError(f"Cannot use {self.path}: {error}.", hint, code="storage") from error
+            if _is_busy(error):
+                message = f"Another process has held {self.path} for {_LONGEST_WAIT} s."
+                hint = "Let it finish, or end it, and try again."
+            else:
+                message = f"Cannot use {self.path}: {error}."
+                hint = "Check the disk's space and the folder's permissions."
+            raise MelangeError(message, hint, code="storage") from error
         except sqlite3.DatabaseError as error:
             # Its subclasses are mistakes in a statement, and no reason to give up the file.
             if type(error) is not sqlite3.DatabaseError:
                 raise
             raise Damaged(f"{self.path} is damaged: {error}.", "Move it aside.") from error
 
-    def _prepare(self, db: sqlite3.Connection) -> None:
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > self._version:
+    def _pending(self, db: sqlite3.Connection) -> Sequence[str]:
+        version, used = db.execute(
+            "SELECT user_version, EXISTS (SELECT 1 FROM sqlite_master) FROM pragma_user_version"
+        ).fetchone()
+        if version > len(self._migrations):
             message = f"{self.path} is from a newer Melange (format {version})."
             raise MelangeError(message, "Upgrade Melange.", code="storage")
-        if version == 0:
-            for statement in self._schema.split(";"):
+        if used and version < 1:
+            raise Damaged(f"{self.path} is not a Melange file.", "Move it aside, or name another.")
+        return self._migrations[version:]
+
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        if not self._durable:
+            db.execute("PRAGMA journal_mode = WAL")
+        db.execute("BEGIN IMMEDIATE")
+        # Asked again under the lock, since another process may have been quicker.
+        for script in self._pending(db):
+            for statement in _statements(script):
                 db.execute(statement)
-            db.execute(f"PRAGMA user_version = {self._version:d}")
+        db.execute(f"PRAGMA user_version = {len(self._migrations)}")
+        db.execute("COMMIT")
+
+
+class _Connection(sqlite3.Connection):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, timeout=_QUIET_WAIT, isolation_level=None)
+        self.row_factory = sqlite3.Row
+        self._path = path
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        try:
+            cursor = super().execute(sql, parameters)
+        except sqlite3.OperationalError as error:
+            if not _is_busy(error):
+                raise
+            import logging
+
+            logging.getLogger("melange").warning("Waiting: another process holds %s.", self._path)
+            super().execute(f"PRAGMA busy_timeout = {(_LONGEST_WAIT - _QUIET_WAIT) * 1000:.0f}")
+            cursor = super().execute(sql, parameters)
+        self._cursors.add(cursor)
+        return cursor
+
+    def close(self) -> None:
+        # SQLite stays locked after `close` while a half-read cursor lives, as in a traceback.
+        for cursor in self._cursors:
+            cursor.close()
+        super().close()
+
+
+def _is_busy(error: Exception) -> bool:
+    # The low byte is the kind of failure, and the rest its detail.
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit first, and so could leave a file half migrated."""
+    statement = ""
+    for piece in script.split(";"):
+        statement += f"{piece};"
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

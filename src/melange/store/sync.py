@@ -14,7 +14,7 @@ from ..protocol.labels import MELANGE, has_label
 from ..protocol.reading import logins_in_doubt
 from ..transport import Page, Role, Snapshot, Transport
 from .export import Cache, Cached
-from .threads import Position, Store, Stored
+from .threads import Changes, Position, Store, Stored
 
 # A forge may list a change some time after the moment that it stamps on it.
 _OVERLAP = timedelta(minutes=5)
@@ -96,6 +96,14 @@ class Mirror:
             stored.put(listed, read_at)
             self._update_cache(stored, [issue.ref for issue in listed], gone)
             return {issue.ref: stored.read(issue) for issue in issues}
+
+    def changes(self, position: str | None) -> Changes:
+        """The stored threads that changed after a position that this gave earlier.
+
+        With no position, or one from a store that has since been rebuilt, that is all of them.
+        """
+        with self._store.open() as stored:
+            return stored.changes(position)
 
     def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
         with self._store.open() as stored:

@@ -18,14 +18,15 @@ from .database import Damaged, Database
 from .issues import dump_issue, load_issue
 from .summaries import read_summary, summary_json
 
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = """
 CREATE TABLE issues (
     repo TEXT COLLATE NOCASE, number INTEGER, updated_at REAL, read_at REAL, summary TEXT,
-    issue TEXT, PRIMARY KEY (repo, number));
+    issue TEXT, revision INTEGER, PRIMARY KEY (repo, number));
 CREATE TABLE repos (name TEXT COLLATE NOCASE PRIMARY KEY, since TEXT);
 CREATE TABLE people (repo TEXT, login TEXT, triager INTEGER, PRIMARY KEY (repo, login));
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT)
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
+INSERT INTO facts VALUES ('id', hex(randomblob(8))), ('revision', 0)
 """
 
 
@@ -34,7 +35,7 @@ class Store:
         # Summaries depend on all that the identity knows, so each has its own store.
         key = hashlib.sha256(ascii((forge, identity)).encode()).hexdigest()[:16]
         name = f"{identity.name}-{key}-v{_VERSION}.sqlite3"
-        self._database = Database(folder / name, _SCHEMA, _VERSION, durable=False)
+        self._database = Database(folder / name, [_SCHEMA], durable=False)
         self._identity = identity
         # Found now, damage costs a new sync instead of the command.
         with suppress(Damaged), self.open():
@@ -57,6 +58,13 @@ class Position(NamedTuple):
     #: From when each repository is to be listed next, in the forge's times.
     cursors: dict[str, datetime]
     full_pass_at: datetime | None
+
+
+class Changes(NamedTuple):
+    """The threads that changed after some position, and the position to ask from next."""
+
+    refs: list[Ref]
+    position: str
 
 
 class Stored:
@@ -85,6 +93,13 @@ class Stored:
         if position.full_pass_at:
             at = position.full_pass_at.isoformat()
             self._db.execute("REPLACE INTO facts VALUES ('full_pass_at', ?)", [at])
+
+    def changes(self, position: str | None) -> Changes:
+        facts = dict(self._db.execute("SELECT * FROM facts"))
+        store, _, revision = (position or "").partition(":")
+        after = int(revision) if store == facts["id"] else -1
+        rows = self._db.execute("SELECT repo, number FROM issues WHERE revision > ?", [after])
+        return Changes([Ref(*row) for row in rows], f"{facts['id']}:{facts['revision']}")
 
     def repos(self) -> list[str]:
         return [name for (name,) in self._db.execute("SELECT DISTINCT lower(repo) FROM issues")]
@@ -120,10 +135,14 @@ class Stored:
 
     def put(self, issues: Iterable[Issue], read_at: datetime) -> None:
         """Keep each issue, unless another process has stored a later state of it."""
+        self._db.execute("UPDATE facts SET value = value + 1 WHERE name = 'revision'")
         self._db.executemany(
-            """INSERT INTO issues VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-            SET (updated_at, read_at, summary, issue)
-                = (excluded.updated_at, excluded.read_at, excluded.summary, excluded.issue)
+            """INSERT INTO issues
+            VALUES (?, ?, ?, ?, ?, ?, (SELECT value FROM facts WHERE name = 'revision'))
+            ON CONFLICT (repo, number) DO UPDATE
+            SET (updated_at, read_at, summary, issue, revision)
+                = (excluded.updated_at, excluded.read_at, excluded.summary, excluded.issue,
+                   iif(issue = excluded.issue, revision, excluded.revision))
             WHERE (excluded.updated_at, excluded.read_at) >= (updated_at, read_at)""",
             (
                 (
