@@ -42,7 +42,7 @@ from .journal import Journal
 from .plan import Change, Plan, State, Verdict
 from .preconditions import absence, departure
 from .reruns import with_half_written
-from .validation import check_steps, check_texts, obstacle
+from .validation import check_fix, check_steps, check_texts, obstacle
 
 
 class Planner:
@@ -64,9 +64,7 @@ class Planner:
 
         repo = self._identity.repo
         snapshot = self._mirror.look(repos=[repo]).snapshot
-        warnings = []
-        if not self._identity.knows(draft.to):
-            warnings.append(f"{draft.to} is not a known construct, so this may never be read")
+        warnings = list(self._doubts_of_receiver(draft.to, self._identity.name))
         if not self._identity.in_org(repo):
             warnings.append(f"{repo} is outside {self._identity.org}, where inboxes look")
         change = Change(
@@ -86,9 +84,12 @@ class Planner:
     ) -> Plan:
         """`seen` holds each thread as the caller last saw it, where they did."""
         self._check_move(move, allow_unknown=allow_unknown)
-        repos = {ref.repo for ref in seen}
+        repos = {ref.repo for ref in (*seen, move.pull) if ref}
         view = self._mirror.look(list(seen), repos)
         changes = [self._moved(ref, state, move, view) for ref, state in seen.items()]
+        if move.pull and any(change.steps for change in changes):
+            doubt = check_fix(move.pull, self._transport, view.snapshot)
+            changes = [_doubted(change, doubt) if change.steps else change for change in changes]
         plan = self._checked(changes, view.snapshot)
         return with_half_written(plan, move, self._journal.unfinished_like(plan), listed=listed)
 
@@ -129,6 +130,12 @@ class Planner:
             )
             raise InvalidInput(f"Unknown construct `{name}`.", hint, code="unknown_target")
 
+    def _doubts_of_receiver(self, to: str, sender: str | None) -> Iterable[str]:
+        if to == sender:
+            yield f"{to} is its own sender, so no other construct will see it"
+        elif not self._identity.knows(to):
+            yield f"{to} is not a known construct, so this may never be read"
+
     def _check_move(self, move: Move, *, allow_unknown: bool) -> None:
         _check_choice("action", move.action, get_args(Action))
         if move.pull and move.action != "resolve":
@@ -164,8 +171,10 @@ class Planner:
             return evolve(change, verdict=Verdict("skipped", reason))
         if isinstance(result, Standstill):
             return evolve(change, verdict=Verdict(result.outcome, result.reason))
+        doubts = self._doubts_of_receiver(move.to, thread.sender) if move.to else ()
         return evolve(
             change,
+            warnings=(*change.warnings, *doubts),
             steps=tuple(self._steps(ref, result, view.snapshot)),
             leaves=evolve(state, status=result.status, to=result.to),
         )
@@ -187,8 +196,7 @@ class Planner:
             steps = (*_missing_labels(change.steps, snapshot), *change.steps)
             check_steps(steps, self._transport.limits)
             if reason := obstacle(steps, snapshot):
-                refusal = Verdict("refused", reason)
-                checked.append(evolve(change, steps=(), leaves=change.assumes, verdict=refusal))
+                checked.append(_doubted(change, Verdict("refused", reason)))
             else:
                 checked.append(evolve(change, steps=steps))
         return Plan(
@@ -212,6 +220,13 @@ def steps_on(ref: Ref, result: Transition) -> Iterable[Step]:
         yield Close(ref, result.close)
     if result.reopen:
         yield Reopen(ref)
+
+
+def _doubted(change: Change, doubt: Verdict | str | None) -> Change:
+    """The change without its steps after a verdict, or with a warning."""
+    if isinstance(doubt, Verdict):
+        return evolve(change, steps=(), leaves=change.assumes, verdict=doubt)
+    return evolve(change, warnings=(*change.warnings, doubt)) if doubt else change
 
 
 def _missing_labels(steps: Iterable[Step], snapshot: Snapshot) -> Iterable[CreateLabel]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..errors import InvalidInput, Refused
+from ..errors import InvalidInput, MelangeError, Refused
+from ..protocol import Ref
 from ..protocol.labels import has_label
 from ..protocol.marker import MARKER_ROOM
 from ..protocol.text import credential_in
 from ..steps import CreateIssue, CreateLabel, Merge, PostComment, Step, labels_applied_by
-from ..transport import Limits, Role, Snapshot
+from ..transport import Limits, PullRequests, Role, Snapshot, Transport
+from .plan import Verdict
 
 
 def check_texts(texts: Mapping[str, str], limits: Limits) -> None:
@@ -63,6 +65,23 @@ def obstacle(steps: Sequence[Step], snapshot: Snapshot) -> str | None:
             if not has_label((*repo.labels, *created), label):
                 return f"the label {label} has gone from {step.repo}; plan it again"
     return None
+
+
+def check_fix(pull: Ref, transport: Transport, snapshot: Snapshot) -> Verdict | str | None:
+    """A refusal if the forge says that this is no pull request, or else a warning if need be."""
+    unchecked = f"{pull} cannot be checked: it may be unmerged, or no pull request"
+    if not isinstance(transport, PullRequests) or pull.repo.lower() not in snapshot.repos:
+        return unchecked
+    try:
+        if not (found := transport.pulls([pull]).get(pull)):
+            # A token that may not read pull requests finds none either, but fails on a listing.
+            next(transport.open_pulls(pull.repo), None)
+            return Verdict("refused", f"{pull} is no pull request")
+    except MelangeError:
+        return unchecked
+    if found.state != "merged":
+        return f"{pull} {'is not merged yet' if found.state == 'open' else 'was closed unmerged'}"
+    return None if found.into_default else f"{pull} was not merged into the default branch"
 
 
 def _right_for(step: Step) -> tuple[Role, str]:
