@@ -69,6 +69,51 @@ def test_a_send_whose_labels_vanish_is_undelivered_and_never_sent_twice(github):
     assert github.cli("atlas", "resume").code == 0
 
 
+def test_labels_that_were_dropped_at_creation_are_added(github):
+    hub = github.hub
+    hub.drops_labels = True
+    hub.fail(
+        when=sending("createIssue"), status=0, then=lambda: setattr(hub, "drops_labels", False)
+    )
+    ran = github.cli("atlas", *SEND)
+    assert (ran.code, ran.out.count("✓ Created")) == (0, 1)
+    assert [thread.id for thread in github.open("beacon").inbox()] == ["acme/atlas#1"]
+
+
+def test_resume_adds_them_once_the_forge_lets_it(graphql):
+    graphql.hub.drops_labels = True
+    assert graphql.cli("atlas", *SEND).code == 6
+    graphql.hub.drops_labels = False
+    assert graphql.cli("atlas", "resume").code == 0
+    assert [thread.id for thread in graphql.open("beacon").inbox()] == ["acme/atlas#1"]
+
+
+def test_a_fix_must_be_a_pull_request_and_the_preview_doubts_an_unmerged_one(github):
+    issue, beacon, home = github.seed(), github.open("beacon"), github.hub.repos["acme/beacon"]
+    ordinary, pull = home.add_issue("No pull request"), home.add_pull("Page the export")
+    for number in (999, ordinary.number):
+        result = github.do("beacon", "resolve", ref(issue), pr=number)
+        assert (result.outcome, result.reason) == (
+            "refused",
+            f"acme/beacon#{number} is no pull request",
+        )
+    assert github.hub.writes == []
+
+    assert "⚠ acme/beacon#2 is not merged yet" in beacon.resolve(ref(issue), pr=2).preview()
+    assert (
+        "⚠ acme/secret#2 cannot be checked" in beacon.resolve(ref(issue), pr="secret#2").preview()
+    )
+    pull.merge()
+    assert "⚠" not in beacon.resolve(ref(issue), pr=2).preview()
+
+
+def test_the_preview_warns_of_a_thread_that_goes_to_its_own_sender(local):
+    thread, beacon = local.send(), local.open("beacon")
+    assert "⚠ atlas is its own sender" in beacon.amend(thread, to="atlas").preview()
+    assert "⚠ beacon is its own sender" in beacon.send("beacon", "Hm", impact="important").preview()
+    assert "⚠" not in beacon.amend(thread, to="ledger-api").preview()
+
+
 def test_an_undelivered_send_that_is_then_deleted_is_not_called_applied(graphql):
     graphql.hub.drops_labels = True
     atlas = graphql.open("atlas")

@@ -308,6 +308,43 @@ class TestACommandThatListsOtherThreadsTheSecondTime:
         assert (done[-1], any(0 < n < 13 for n in done), told[1].total) == (14, True, 14)
         assert [issue.comment_texts for issue in issues] == [["**Accepted.**"]] * 14
 
+    @pytest.mark.parametrize("named", [1, 2])
+    @pytest.mark.parametrize(("days", "answered"), [(30, True), (30, False), (0, True)])
+    def test_old_words_never_pass_for_new_ones(self, graphql, time, named, days, answered):
+        issues, atlas = [graphql.seed() for _ in range(2)], graphql.open("atlas")
+        plan = atlas.comment(map(ref, issues), "Any news?")
+        interrupted(graphql, atlas, plan, COMMENT, applied=True)
+        if answered:
+            issues[0].comment("tomas", "Not yet.")
+        time.advance(days=days)
+        command = ["comment", *map(ref, issues[:named]), "-m", "Any news?", "--yes"]
+
+        ran = graphql.cli("atlas", *command)
+
+        assert ran.code != 0
+        assert "Commented on atlas#1" not in ran.out
+        assert f"atlas#1 refused: the interrupted plan {plan.id} posted the same" in ran.err
+        assert atlas.resume(plan.id).ok
+        assert graphql.cli("atlas", *command).code == 0
+        assert issues[0].comment_texts.count("Any news?") == 2
+
+    def test_nor_an_old_thread_for_a_new_one(self, graphql, time):
+        atlas = graphql.open("atlas")
+        plan = interrupted(graphql, atlas, send(atlas, "One"), CREATE, applied=True)
+        time.advance(days=30)
+        (result,) = atlas.apply(send(atlas, "One"), approve=approve_all).results
+        assert (result.outcome, result.created) == ("refused", None)
+        assert plan.id in result.reason
+
+    def test_the_same_command_writes_again_what_was_undone(self, graphql):
+        first, second = issues = [graphql.seed() for _ in range(2)]
+        atlas = graphql.open("atlas")
+        graphql.hub.fail(when=COMMENT, status=0, then=second.delete)
+        assert atlas.apply(atlas.block(map(ref, issues)), approve=approve_all).state == "partial"
+        graphql.do("atlas", "unblock", ref(first))
+        atlas.apply(atlas.block(map(ref, issues)), approve=approve_all)
+        assert "status:blocked" in first.label_names
+
     def test_other_threads_or_other_words_are_another_command(self, graphql):
         begun, beacon = graphql.seed(), graphql.open("beacon")
         interrupted(graphql, beacon, beacon.accept([ref(begun)], "Soon."), COMMENT)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 
 from attrs import evolve
 
+from .. import clock
 from ..config.settings import Config
 from ..errors import MelangeError, NotApproved, RateLimited, Refused
 from ..plugins import Plugins
@@ -19,6 +20,7 @@ from .journal import Entry, Journal, PlanState
 from .locks import Locks
 from .plan import Plan, Verdict
 from .receipt import Notification, OnProgress, Receipt, Result
+from .reruns import said_before
 from .run import Run
 
 
@@ -64,14 +66,15 @@ class Applier:
 
     def _apply(self, plan: Plan, approve: Approver, progress: OnProgress | None) -> Receipt:
         self._check_home(plan)
-        earlier = self._journal.earlier(plan)
+        earlier, asked = self._journal.earlier(plan), plan
         plan = earlier.plan if earlier else plan
         if not earlier and not plan.steps:
             return self._idle(plan)
         if not earlier or earlier.state != "applied":
             operator = self._config.identity.operator or plan.login
             plan = self._journal.start(plan, obtain(approve, plan), operator).plan
-        return self._resume(plan.id, progress)
+        receipt = self._resume(plan.id, progress)
+        return receipt if plan.id == asked.id else _for_a_later_command(receipt)
 
     def _resume(self, plan_id: str, progress: OnProgress | None) -> Receipt:
         with self._alone(plan_id) as entry:
@@ -196,6 +199,16 @@ class Applier:
     def _announce(self, result: Result, plan: Plan) -> list[Notification]:
         events = events_of(result, plan.login, self._config.identity)
         return [note for event in events for note in notify(self._plugins, event)]
+
+
+def _for_a_later_command(receipt: Receipt) -> Receipt:
+    """An earlier plan's receipt, in which no old post passes for a new one."""
+    refusals = (said_before(result, receipt.plan, clock.now()) for result in receipt.results)
+    results = [
+        evolve(result, **refusal._asdict(), created=None) if refusal else result
+        for result, refusal in zip(receipt.results, refusals, strict=True)
+    ]
+    return evolve(receipt, results=tuple(results))
 
 
 def _as_before(receipt: Receipt) -> Receipt:

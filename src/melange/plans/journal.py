@@ -19,7 +19,7 @@ from ..store.summaries import read_time, timestamp
 from .approval import Approval
 from .job import Job, StepRecord, jobs_of
 from .plan import Plan, Verdict
-from .reruns import repeats, whole_request_of
+from .reruns import continues, repeats, whole_request_of
 
 PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
 
@@ -171,9 +171,16 @@ class Journal:
             return entry
         request = whole_request_of(plan)
         unfinished = self._select(db, "request = ? AND state IN ('pending', 'partial')", request)
-        return next(
-            (e for e in unfinished if e.state == "partial" or e.plan.digest == plan.digest), None
+        same = (
+            e
+            for e in unfinished
+            if (
+                continues(plan, e.plan, e.verdicts)
+                if e.state == "partial"
+                else e.plan.digest == plan.digest
+            )
         )
+        return next(same, None)
 
     def _insert(self, db: sqlite3.Connection, plan: Plan, by: str) -> Entry:
         request = whole_request_of(plan)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..protocol import Issue, Ref, Thread, ThreadDetail
 from ..protocol.labels import ACTIVE, MELANGE, STATUSES, family_of, has_label
-from ..steps import CreateIssue, Merge, PostComment, RemoveLabels
+from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
 from ..store.sync import View
 from ..transport import PullRequests, Snapshot, Transport, sighting
 from .job import Job
@@ -42,10 +42,10 @@ def confirm(job: Job, thread: ThreadDetail | None) -> None:
         job.verdict = Verdict(
             "skipped", f"{job.created} was created, but has been moved or deleted"
         )
-    elif job.new_issue and (lost := _lost_labels(job)):
+    elif job.new_issue and (lost := dropped_labels(job)):
         job.stuck = (
             f"undelivered: {job.new_issue.url} was created without its labels. "
-            f"Someone with the write role must add {', '.join(lost)}"
+            f"Someone with the write role must add {', '.join(lost.labels)}"
         )
     elif thread and _lost_to_another(job, thread) and _lags(job, thread):
         job.stuck = "written, but the forge does not show it yet"
@@ -80,13 +80,15 @@ def _sighting(ref: Ref, snapshot: Snapshot, transport: Transport) -> str | None:
     return sighting(snapshot.issues[ref]) if ref in snapshot.issues else None
 
 
-def _lost_labels(job: Job) -> list[str]:
+def dropped_labels(job: Job) -> AddLabels | None:
+    """The step that would give a job's new issue the labels that it was to be created with."""
     issue = job.new_issue
     # Its status and addressee may have moved on since, if it did arrive.
     if not issue or (has_label(issue.labels, MELANGE) and issue.comments):
-        return []
+        return None
     wanted = [name for s in job.change.steps if isinstance(s, CreateIssue) for name in s.labels]
-    return [name for name in wanted if not has_label(issue.labels, name)]
+    dropped = tuple(name for name in wanted if not has_label(issue.labels, name))
+    return AddLabels(issue.ref, dropped) if dropped else None
 
 
 def _lags(job: Job, thread: ThreadDetail) -> bool:

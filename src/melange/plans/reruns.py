@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 
 from attrs import evolve
 
@@ -11,6 +12,9 @@ from ..steps import CreateLabel, Step, creates_content
 from ..store import records
 from .job import Job
 from .plan import Change, Plan, Verdict
+from .receipt import Result
+
+_SAME_MESSAGE_FOR = timedelta(days=1)
 
 
 def request_of(change: Change) -> str:
@@ -34,6 +38,34 @@ def repeats(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> dict[
     }
     ours = {place: request_of(change) for place, change in enumerate(plan.changes) if change.steps}
     return {place: theirs[request] for place, request in ours.items() if request in theirs}
+
+
+def continues(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> bool:
+    """Whether finishing the earlier plan writes all that this one would."""
+    return len(repeats(plan, earlier, verdicts)) == sum(bool(c.steps) for c in plan.changes)
+
+
+def said_before(result: Result, earlier: Plan, asked_at: datetime) -> Verdict | None:
+    """A refusal, if the earlier plan's post is too old to be what is asked for now.
+
+    The same words are a new message once a day has passed or the conversation has moved on.
+    """
+    if result.outcome != "applied" or not _leaves_no_sign(result.change):
+        return None
+    issue = result.thread and result.thread.issue
+    if result.created:
+        posted_at, moved_on = result.created.created_at, not result.created.active
+    elif issue and (own := [c for c in issue.comments if f" plan={earlier.id}" in c.body]):
+        posted_at, moved_on = own[0].created_at, issue.comments[-1] != own[-1]
+    else:
+        return None
+    if not moved_on and asked_at - posted_at < _SAME_MESSAGE_FOR:
+        return None
+    return Verdict(
+        "refused",
+        f"the interrupted plan {earlier.id} posted the same words on {posted_at:%Y-%m-%d}. "
+        "To post them again, repeat this once that plan is finished or rejected",
+    )
 
 
 def _leaves_no_sign(change: Change) -> bool:

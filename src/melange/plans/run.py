@@ -18,8 +18,10 @@ from .job import Job, jobs_of
 from .journal import Entry, Journal
 from .pace import Pace
 from .plan import Verdict
-from .preconditions import check, confirm
+from .preconditions import check, confirm, dropped_labels
 from .receipt import Notification, Progress, Receipt, Result
+from .reruns import said_before
+from .validation import obstacle
 from .writer import Writer
 
 # Threads are re-read, written and read back this many at a time. That keeps each check recent
@@ -40,6 +42,7 @@ class Run:
         progress: Callable[[Progress], object] | None = None,
     ) -> None:
         self._plan = plan = entry.plan
+        self._asked_at = entry.proposed_at
         self._transport = transport
         self._mirror = mirror
         self._journal = journal
@@ -68,6 +71,9 @@ class Run:
         for ours, theirs in shared.items():
             job, result = self._jobs[ours], receipt.results[theirs]
             if job.begun or not job.running:
+                continue
+            if refusal := said_before(result, earlier.plan, self._asked_at):
+                job.verdict = refusal
                 continue
             if result.outcome == "applied" and theirs not in earlier.verdicts:
                 job.verdict = Verdict("applied", f"finished plan {earlier.plan.id}'s work on it")
@@ -148,7 +154,7 @@ class Run:
     def _confirm(self, jobs: Sequence[Job], announce: Announce) -> None:
         # A new issue comes back in the reply that creates it, which saves a request.
         new = [job.new_issue for job in jobs if job.new_issue]
-        if any(job.change.assumes for job in jobs):
+        if self._restore_labels(jobs) or any(job.change.assumes for job in jobs):
             self._look(jobs)
         elif threads := [issue for issue in new if has_label(issue.labels, MELANGE)]:
             self._threads |= self._pace.read(lambda: self._mirror.keep(threads, clock.now()))
@@ -161,6 +167,15 @@ class Run:
             if result.outcome == "applied":
                 self._notifications += announce(result)
         self.report()
+
+    def _restore_labels(self, jobs: Sequence[Job]) -> bool:
+        """Add the labels that the forge dropped from new issues, and say whether any were sent."""
+        if not (stripped := [job for job in jobs if dropped_labels(job)]):
+            return False
+        snapshot = self._look(stripped).snapshot
+        steps = [step for job in stripped if (step := dropped_labels(job))]
+        self._writer.write_once([step for step in steps if not obstacle([step], snapshot)])
+        return True
 
     def _settle(self, jobs: Sequence[Job]) -> None:
         self._journal.settle(self._plan, ((j.index, j.verdict) for j in jobs if j.verdict))

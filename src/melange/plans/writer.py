@@ -59,6 +59,13 @@ class Writer:
                 self._pace.throttled(*max(delays), self._throttles)
             self.recover(jobs)
 
+    def write_once(self, steps: Sequence[Step]) -> None:
+        """Send steps that are safe to repeat, and whose effect the caller reads back."""
+        for step in steps:
+            self._pace.take_turn(0)
+            self._results([step])
+            self._pace.turn_over()
+
     def recover(self, jobs: Sequence[Job]) -> None:
         """Find out whether each issue or comment whose reply was lost is on the forge.
 
