@@ -22,6 +22,7 @@ MODULES = [
     "melange",
     "melange.drafting",
     "melange.files",
+    "melange.http",
     "melange.insight",
     "melange.protocol",
     "melange.setup",

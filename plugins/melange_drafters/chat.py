@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import time
 from collections.abc import Mapping
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
@@ -11,11 +10,10 @@ from urllib.parse import urlsplit
 
 from melange import ConfigError, Unavailable
 from melange.drafting import GaveUp, Job, Traits
+from melange.http import Client, NoReply, Reply
 
 if TYPE_CHECKING:
     from .local import Settings
-
-_LONGEST_ANSWER = 1_000_000
 
 
 class ChatServer:
@@ -31,11 +29,7 @@ class ChatServer:
         self._url = address._replace(path=f"{path}/chat/completions").geturl()
         here = _is_loopback(address.hostname)
         # A proxy would take text that needs no consent off this machine.
-        self._proxies = {
-            name.lower().removesuffix("_proxy"): value
-            for name, value in sorted(environ.items())
-            if name.lower().endswith("_proxy") and value and not here
-        }
+        self._environ = {**environ, "no_proxy": "*"} if here else environ
         self.traits = Traits(
             destination=None if here else f"{address.scheme}://{address.netloc}",
             ability=settings.ability,
@@ -59,44 +53,30 @@ class ChatServer:
             }
         )
         try:
-            choice = json.loads(answer)["choices"][0]
+            choice = answer.json["choices"][0]
             if choice.get("finish_reason") == "length":
                 raise Unavailable(f"its answer was cut off at {self._settings.max_tokens} tokens")
             if choice["message"].get("refusal"):
                 raise GaveUp("the model refused")
             return {**json.loads(choice["message"]["content"])}
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise Unavailable("its answer is not the JSON that was asked for") from None
 
-    def _post(self, request: Mapping[str, object]) -> bytes:
-        from http.client import HTTPException
-        from urllib import request as http
-
-        # Built by hand, so that it follows no redirect: consent was for this address.
-        opener = http.OpenerDirector()
-        for handler in (http.ProxyHandler(self._proxies), http.HTTPHandler(), http.HTTPSHandler()):
-            opener.add_handler(handler)
-        headers = {"Content-Type": "application/json", "User-Agent": "melange"}
-        if token := self._settings.token.strip():
-            headers["Authorization"] = f"Bearer {token}"
-        post = http.Request(self._url, json.dumps(request).encode(), headers)
-        deadline = time.monotonic() + self._settings.timeout
-        answer = b""
+    def _post(self, request: Mapping[str, object]) -> Reply:
+        token, seconds = self._settings.token.strip(), self._settings.timeout
         try:
-            with opener.open(post, timeout=self._settings.timeout) as response:
-                if response.status != 200:
-                    raise Unavailable(f"{self._host} answered HTTP {response.status}")
-                # Some servers send blanks while they think, and then no single read times out.
-                while len(answer) < _LONGEST_ANSWER and (chunk := response.read1()):
-                    answer += chunk
-                    if time.monotonic() > deadline:
-                        raise TimeoutError
-        except (OSError, HTTPException) as error:
-            cause = getattr(error, "reason", error)
-            if isinstance(cause, TimeoutError):
-                raise Unavailable(f"no answer in {self._settings.timeout:g} s") from None
-            raise Unavailable(f"could not reach {self._host} ({type(cause).__name__})") from None
-        return answer
+            with Client(
+                self._environ, {"Authorization": f"Bearer {token}"} if token else {}
+            ) as http:
+                reply = http.request("POST", self._url, json=request, timeout=seconds)
+        except NoReply as error:
+            if error.timed_out:
+                raise Unavailable(f"no answer in {seconds:g} s") from None
+            why = f"{error.message} {error.hint}".rstrip(". ")
+            raise Unavailable(why[0].lower() + why[1:]) from None
+        if reply.status != 200:
+            raise Unavailable(f"{self._host} answered HTTP {reply.status}")
+        return reply
 
 
 def _is_loopback(host: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -10,8 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
 from melange import NotSignedIn, RateLimited, Unavailable
+from melange.http import Reply
 
-from .wire import SIGN_IN, Reply, Wire
+from .wire import SIGN_IN, Wire
 
 # Gitea's usual cap. A server may have a lower one, so a short page is not the last.
 _PAGE_SIZE = 50
@@ -42,10 +42,7 @@ class Answer(NamedTuple):
     @property
     def at(self) -> datetime:
         """By Gitea's clock."""
-        from email.utils import parsedate_to_datetime
-
-        date = self.reply.headers.get("date")
-        return parsedate_to_datetime(date) if date else datetime.now(UTC)
+        return self.reply.date
 
     @property
     def total(self) -> int:
@@ -56,6 +53,7 @@ class Api:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         self.host = wire.host
+        self.close = wire.close
 
     def ask(self, path: str, **query: object) -> Answer:
         reply = self._fetch(f"{path}?{urlencode(query)}" if query else path)
@@ -109,21 +107,19 @@ class Api:
         return self._wire.send("GET", new_path) if moved and reply.status in (301, 307) else reply
 
     def _answer(self, reply: Reply) -> Answer:
-        try:
-            data = json.loads(reply.body or b"null")
-        except ValueError:
-            raise self._failure(reply, None) from None
+        data = reply.json
+        if data is None and reply.body.strip() not in (b"", b"null"):
+            raise self._failure(reply, None)
         if not 200 <= reply.status < 300:
             raise self._failure(reply, data.get("message") if isinstance(data, dict) else None)
         return Answer(data, reply)
 
     def _failure(self, reply: Reply, message: str | None) -> Exception:
         """`message` is None if the reply is not Gitea's own: a proxy's 404 proves nothing."""
-        said = self._wire.without_token(str(message or "no reason given")).strip()
+        said = str(message or "no reason given").strip()
         status = reply.status
         if status == 429:
-            asked = reply.headers.get("retry-after", "")
-            delay = timedelta(seconds=int(asked) if asked.isdecimal() else 60)
+            delay = timedelta(seconds=60 if reply.retry_after is None else reply.retry_after)
             return RateLimited(f"Rate limited by {self.host}.", datetime.now(UTC) + delay)
         if status == 401 or (status == 403 and "scope" in said):
             return NotSignedIn(f"{self.host} refused the token: {said}", SIGN_IN)

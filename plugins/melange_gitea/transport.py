@@ -77,7 +77,7 @@ class Gitea:
         ]
 
     def close(self) -> None:
-        """Each request has its own connection, so nothing stays open."""
+        self._api.close()
 
     def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
         return {ref: pull for ref, pull in each(Pulls(self._api).named, set(refs)) if pull}

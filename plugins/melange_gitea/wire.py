@@ -1,31 +1,18 @@
-"""How one request travels: once, and with the token to the configured address alone."""
+"""How one request travels: with the token, to the configured address alone."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
-from melange import ConfigError, NotSignedIn, PluginContext, Unavailable
-
-if TYPE_CHECKING:
-    from urllib.request import OpenerDirector
+from melange import ConfigError, NotSignedIn, PluginContext
+from melange.http import Client, Reply
 
 SIGN_IN = (
     "Set MELANGE_GITEA_TOKEN to a token with the scopes "
     "write:issue, read:repository, read:organization and read:user. "
     "Merging takes write:repository."
 )
-_SECONDS_TO_READ, _SECONDS_TO_WRITE = 10, 60
-
-
-class Reply(NamedTuple):
-    status: int
-    #: By lower-cased name.
-    headers: Mapping[str, str]
-    body: bytes
+_SECONDS_TO_READ, _SECONDS_TO_WRITE = 20, 60
 
 
 class Wire:
@@ -33,64 +20,26 @@ class Wire:
         self._address = _checked(url.strip())
         self._token = token.strip()
         self._context = context
+        self._http = Client(context.environ, {"Authorization": f"token {self._token}"})
         #: The server as people name it, such as `git.example.com`.
         self.host = self._address.netloc.lower() + self._address.path
 
     def send(self, method: str, path: str, body: object = None) -> Reply:
-        """Raises `Unavailable` if no whole reply comes."""
-        from http.client import HTTPException
-        from urllib.request import Request
-
-        request = Request(
-            f"{self._address.geturl()}/api/v1{path}",
-            data=None if body is None else json.dumps(body).encode(),
-            headers={
-                "Authorization": f"token {self._usable_token()}",
-                "Content-Type": "application/json",
-                "User-Agent": "melange",
-            },
-            method=method,
-        )
-        timeout = _SECONDS_TO_READ if method == "GET" else _SECONDS_TO_WRITE
-        with self._context.measure("request") as facts:
-            facts["method"] = method
-            try:
-                with self._opener.open(request, timeout=timeout) as response:
-                    facts["status"] = response.status
-                    headers = {name.lower(): value for name, value in response.headers.items()}
-                    return Reply(response.status, headers, response.read())
-            except (OSError, HTTPException, ValueError) as error:
-                # The cause's own message may hold a proxy's password.
-                cause = type(error.__context__ or error).__name__
-                raise Unavailable(f"Could not reach {self.host} ({cause}).") from None
-
-    def without_token(self, text: str) -> str:
-        return text.replace(self._token, "[hidden]")
-
-    def _usable_token(self) -> str:
+        """Raises `NoReply` if no whole reply comes."""
         if not self._token:
             raise NotSignedIn(f"No token for {self.host}.", SIGN_IN)
         if not (self._token.isascii() and self._token.isprintable()):
             raise NotSignedIn("The token holds characters that no token has.", SIGN_IN)
-        return self._token
+        url = f"{self._address.geturl()}/api/v1{path}"
+        timeout = _SECONDS_TO_READ if method == "GET" else _SECONDS_TO_WRITE
+        with self._context.measure("request") as facts:
+            facts["method"] = method
+            reply = self._http.request(method, url, json=body, timeout=timeout)
+            facts["status"] = reply.status
+        return reply
 
-    @cached_property
-    def _opener(self) -> OpenerDirector:
-        """Without urllib's other handlers, which would follow a redirect with the token."""
-        from urllib import request
-
-        proxies = {
-            name.lower().removesuffix("_proxy"): value
-            for name, value in sorted(self._context.environ.items())
-            if name.lower().endswith("_proxy") and value
-        }
-        opener = request.OpenerDirector()
-        if not request.proxy_bypass_environment(self._address.netloc, proxies):  # type: ignore[attr-defined]
-            opener.add_handler(request.ProxyHandler(proxies))
-        opener.add_handler(request.HTTPHandler())
-        opener.add_handler(request.HTTPSHandler())
-        opener.add_handler(request.UnknownHandler())
-        return opener
+    def close(self) -> None:
+        self._http.close()
 
 
 def _checked(url: str) -> SplitResult:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from melange import NotSignedIn, RateLimited, Unavailable
+from melange.http import Reply
 
 from .fragments import with_fragments
-from .wire import Reply, Wire
+from .wire import Wire
 
 # GitHub itself gives up after ten seconds.
 _TIMEOUTS = {"query": 12, "mutation": 30}
@@ -133,7 +133,7 @@ class Api:
         with self._wire.context.measure("request") as facts:
             facts["kind"] = request.kind
             reply = self._wire.post(request.text(), request.variables, _TIMEOUTS[request.kind])
-            body = _object(_json(reply))
+            body = _object(reply.json)
             data, errors = _object(body.get("data")), _errors(body)
             # A mutation cannot ask, and costs one point, as the cheapest query does.
             facts.update(status=reply.status, cost=_object(data.pop("rateLimit", 0)).get("cost", 1))
@@ -143,7 +143,7 @@ class Api:
             general = [{**e, "path": [a]} for e in errors if not e.get("path") for a in failed]
             errors = [error for error in errors if error.get("path")] + general
         if reply.status == 200 and (data or errors):
-            return Answer(data, errors, _date(reply), _retry_after(reply))
+            return Answer(data, errors, reply.date, _retry_after(reply))
         raise self._failure(reply)
 
     def get(self, path: str) -> Any:
@@ -152,15 +152,15 @@ class Api:
             facts["kind"] = "rest"
             reply = self._wire.get(path, _TIMEOUTS["query"])
             facts.update(status=reply.status, cost=1)
-        if reply.status == 200 and (content := _json(reply)) is not None:
-            return content
+        if reply.status == 200 and reply.json is not None:
+            return reply.json
         failure = self._failure(reply)
         if reply.status in (403, 404, 422) and not isinstance(failure, RateLimited):
             return None
         raise failure
 
     def _failure(self, reply: Reply) -> Exception:
-        body, delay = _object(_json(reply)), _retry_after(reply)
+        body, delay = _object(reply.json), _retry_after(reply)
         host, said = self._wire.host, body.get("message") or "no usable reply"
         told_to_wait = (
             "retry-after" in reply.headers
@@ -192,13 +192,6 @@ def is_throttle(error: Data) -> bool:
     )
 
 
-def _json(reply: Reply) -> Any:
-    try:
-        return json.loads(reply.body)
-    except ValueError:
-        return None
-
-
 def _object(value: object) -> Data:
     return value if isinstance(value, dict) else {}
 
@@ -209,19 +202,11 @@ def _errors(body: Data) -> list[Data]:
     return [_object(error) or {"message": str(error)} for error in listed]
 
 
-def _date(reply: Reply) -> datetime:
-    from email.utils import parsedate_to_datetime
-
-    try:
-        return parsedate_to_datetime(reply.headers.get("date", "")).replace(tzinfo=UTC)
-    except ValueError:
-        return datetime.now(UTC)
-
-
 def _retry_after(reply: Reply) -> float:
-    if (asked := reply.headers.get("retry-after", "")).isdecimal():
-        return float(asked)
+    if reply.retry_after is not None:
+        return reply.retry_after
     reset = reply.headers.get("x-ratelimit-reset", "")
     if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
-        return max(1, int(reset) - _date(reply).timestamp())
+        # The allowance is renewed every hour.
+        return max(1, min(3600, float(reset) - reply.date.timestamp()))
     return 60

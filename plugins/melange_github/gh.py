@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from melange import NotSignedIn, PluginContext, Unavailable, hookimpl
+from melange.http import Reply
 from melange.transport import Transport
 
 from .transport import GitHub
-from .wire import Reply
 
 _NEEDS_AUTH = 4
 # These make gh colour its JSON, or log whole requests.

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import re
-import threading
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from melange import ConfigError, NotSignedIn, PluginContext, hookimpl
+from melange.http import Client, Reply
 from melange.transport import Transport
 
 from .transport import GitHub
-from .wire import Reply
-
-if TYPE_CHECKING:
-    from .session import Session
 
 _ADDRESS = r"(?i)https?://(([\w.-]+|\[[\da-f:]+\])(:\d+)?)(/|$)"
 
@@ -29,7 +25,6 @@ class GraphQLWire:
 
     def __init__(self, context: PluginContext, without_token: tuple[str, str] | None = None):
         self.context = context
-        self._environ = context.environ
         self._without_token = without_token or ("No GitHub token.", self.sign_in)
         self._url = endpoint(context.environ)
         if not (address := re.match(_ADDRESS, self._url)):
@@ -39,34 +34,30 @@ class GraphQLWire:
                 "GH_HOST takes the host alone.",
             )
         self.host = address[1].lower().removeprefix("api.")
-        self._session: Session | None = None
-        self._opening = threading.Lock()
+        environ = context.environ
+        self._token = (environ.get("GH_TOKEN") or environ.get("GITHUB_TOKEN") or "").strip()
+        self._http = Client(environ, {"Authorization": f"Bearer {self._token}"})
 
     def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:
-        return self._open().post(query, variables, timeout)
+        self._check_token()
+        from .gql_request import execute
+
+        return execute(self._http, self._url, query, variables, timeout)
 
     def get(self, path: str, timeout: float) -> Reply:
+        self._check_token()
         root = self._url.removesuffix("/graphql")
-        return self._open().get(f"{root}{'/v3' if root.endswith('/api') else ''}/{path}", timeout)
+        url = f"{root}{'/v3' if root.endswith('/api') else ''}/{path}"
+        return self._http.request("GET", url, timeout=timeout)
 
-    def _open(self) -> Session:
-        token = (self._environ.get("GH_TOKEN") or self._environ.get("GITHUB_TOKEN") or "").strip()
-        if not token:
+    def _check_token(self) -> None:
+        if not self._token:
             raise NotSignedIn(*self._without_token)
-        if not (token.isascii() and token.isprintable()):
+        if not (self._token.isascii() and self._token.isprintable()):
             raise NotSignedIn("The token holds characters that no token has.", self.sign_in)
-        with self._opening:
-            if not self._session:
-                from .session import Session
-
-                self._session = Session(self._url, token, self._environ)
-            return self._session
 
     def close(self) -> None:
-        with self._opening:
-            if self._session:
-                self._session.close()
-            self._session = None
+        self._http.close()
 
 
 def endpoint(environ: Mapping[str, str]) -> str:

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from melange import PluginContext
-
-
-class Reply(NamedTuple):
-    status: int
-    #: By lower-cased name.
-    headers: Mapping[str, str]
-    body: bytes
+if TYPE_CHECKING:
+    from melange import PluginContext
+    from melange.http import Reply
 
 
 class Wire(Protocol):
@@ -28,7 +23,7 @@ class Wire(Protocol):
         """How to mend a bad login."""
 
     def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:
-        """Send a request once. Raises `Unavailable` if no reply comes."""
+        """Send a request once. Raises `NoReply` if no reply comes."""
 
     def get(self, path: str, timeout: float) -> Reply:
         """The same for a read of the REST API. `path` is quoted, and has no leading slash."""
