@@ -1,3 +1,5 @@
+import asyncio
+import inspect
 import os
 from datetime import UTC, datetime, timedelta
 
@@ -26,6 +28,17 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("MELANGE_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"A skip is a failure here: {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Run each `async def` test in an event loop of its own."""
+    if not inspect.iscoroutinefunction(test := pyfuncitem.obj):
+        return None
+    asyncio.run(
+        test(**{name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters})
+    )
+    return True
 
 
 @pytest.fixture

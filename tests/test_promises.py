@@ -20,6 +20,7 @@ from tests.org import Org
 PROMISES = Path(__file__).with_name("promises.txt")
 MODULES = [
     "melange",
+    "melange.aio",
     "melange.drafting",
     "melange.files",
     "melange.http",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from melange import ConfigError, Melange
+from melange import ConfigError
 from melange_cli.api import Session, command
 
 from . import extra
@@ -16,8 +16,10 @@ def mcp(session: Session) -> None:
     if not extra.is_installed():
         message = "`melange mcp` needs the `mcp` extra."
         raise ConfigError(message, extra.HOW_TO_INSTALL, code="missing_extra")
+    from melange.aio import AsyncMelange
+
     from .server import Server
 
     if session.interactive:
         session.note("This is for an agent's program to start. Ctrl-D ends it.", dim=True)
-    Server(partial(Melange.open, session.folder, environ=session.environ)).run("stdio")
+    Server(partial(AsyncMelange.open, session.folder, environ=session.environ)).run("stdio")

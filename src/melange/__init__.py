@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from . import aio as aio
     from . import drafting as drafting
     from . import files as files
     from . import insight as insight
@@ -111,7 +112,7 @@ _HOMES = {
     "protocol.handles": "Handle",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-_MODULES = ("drafting", "files", "insight", "protocol", "setup", "steps", "transport", "words")
+_MODULES = ("aio", "drafting", "files", "insight", "protocol", "setup", "steps", "transport", "words")
 
 
 def __dir__() -> list[str]:

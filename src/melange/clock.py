@@ -1,7 +1,10 @@
 """The library's only view of local time."""
 
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
+
+from . import cancelling
 
 
 def now() -> datetime:
@@ -9,4 +12,9 @@ def now() -> datetime:
 
 
 def sleep(seconds: float) -> None:
-    time.sleep(max(0, seconds))
+    """Pause. Cancelling the call that pauses ends both."""
+    if cancelled := cancelling.signal.get():
+        with suppress(TimeoutError):
+            cancelled.result(max(0, seconds))
+    else:
+        time.sleep(max(0, seconds))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 
 class MelangeError(Exception):
@@ -16,6 +17,10 @@ class MelangeError(Exception):
         self.message = message
         self.hint = hint
         self.code = code or self.code
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` and the MCP server give as `error`."""
+        return {"code": self.code, "message": self.message, "hint": self.hint}
 
     def __reduce__(self) -> tuple[object, ...]:
         """Subclasses take other arguments, so a copy or another process rebuilds it by state."""
@@ -48,6 +53,10 @@ class Ambiguous(MelangeError):
     def __init__(self, message: str, candidates: Sequence[tuple[str, str]] = ()) -> None:
         super().__init__(message, "Name one of them as repo#N.")
         self.candidates = tuple(candidates)
+
+    def to_json(self) -> dict[str, Any]:
+        candidates = [{"id": ref, "title": title} for ref, title in self.candidates]
+        return {**super().to_json(), "candidates": candidates}
 
 
 class Refused(MelangeError):

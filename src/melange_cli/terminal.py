@@ -66,11 +66,8 @@ class Terminal:
         click.echo(re.sub(r"[^ -~]", _escaped_unless_printable, text).encode())
 
     def complain(self, error: MelangeError) -> None:
-        data: dict[str, Any] = {"code": error.code, "message": error.message, "hint": error.hint}
+        self.emit({"error": error.to_json()})
         candidates = error.candidates if isinstance(error, Ambiguous) else ()
-        if candidates:
-            data["candidates"] = [{"id": ref, "title": title} for ref, title in candidates]
-        self.emit({"error": data})
         self.note(f"✗ {error.message}", fg="red")
         for ref, title in candidates[:_MOST_CANDIDATES_SHOWN]:
             self.note(f"  {ref}  {harmless_line(title)}")
@@ -86,6 +83,7 @@ class Terminal:
 
     def choose(self, question: str, choices: Sequence[str], default: str | None = None) -> str:
         self._need_person(question)
+        _drop_typed_keys()
         while True:
             typed = click.prompt(
                 harmless(question), default="", show_default=False, prompt_suffix=" ", err=True
@@ -134,6 +132,19 @@ def read_text(file: str | Path) -> str:
     return text
 
 
+def _drop_typed_keys() -> None:
+    """Keys that were typed before a question appeared are no answer to it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
 def _in_plain_words(typed: str) -> str:
     from melange.words import understand
 
@@ -141,7 +152,8 @@ def _in_plain_words(typed: str) -> str:
 
 
 def _escaped_unless_printable(match: re.Match[str]) -> str:
-    return match[0] if match[0].isprintable() else json.dumps(match[0])[1:-1]
+    visible = match[0].isprintable() and harmless(match[0]) == match[0]
+    return match[0] if visible else json.dumps(match[0])[1:-1]
 
 
 def _styled(text: str, style: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from melange import Melange
+from melange.aio import AsyncMelange
 
 
 class Agent:
@@ -60,7 +60,7 @@ def serve(connect):
     from melange_agents.server import Server
 
     def serve(org, name, plugins=()):
-        opener = partial(Melange.open, org.root / name, environ=org.environ(name), plugins=plugins)
+        opener = partial(AsyncMelange.open, org.root / name, environ=org.environ(name), plugins=plugins)
         return connect(Server(opener))
 
     return serve

@@ -8,7 +8,8 @@ from typing import Any
 
 from mcp.types import CallToolResult, TextContent
 
-from melange import Ambiguous, Entry, Melange, MelangeError
+from melange import Entry, MelangeError
+from melange.aio import AsyncMelange
 from melange.protocol import harmless
 
 Json = dict[str, Any]
@@ -43,16 +44,15 @@ def plan_json(entry: Entry) -> Json:
     return data
 
 
-def answer(client: Melange, data: Json) -> CallToolResult:
+def answer(client: AsyncMelange, data: Json) -> CallToolResult:
     warnings = [*data.get("warnings", ()), *client.warnings]
     return _result({"notice": NOTICE, **data, "warnings": warnings})
 
 
 def failure(error: MelangeError, **known: object) -> CallToolResult:
-    told: Json = {"code": error.code, "message": error.message, "hint": error.hint}
-    if isinstance(error, Ambiguous):
-        candidates = error.candidates[:_MOST_CANDIDATES]
-        told["candidates"] = [marked({"id": ref, "title": title}) for ref, title in candidates]
+    told = error.to_json()
+    if candidates := told.get("candidates"):
+        told["candidates"] = [marked(each) for each in candidates[:_MOST_CANDIDATES]]
     return _result({"notice": NOTICE, "error": told, **known})
 
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from melange import Melange
+from melange.aio import AsyncMelange
 from melange.protocol import IMPACT_MEANING, INTENT_MEANING, Impact, Intent
 
-Opener = Callable[[], Melange]
+Opener = Callable[[], AsyncMelange]
 
 READS = ToolAnnotations(read_only_hint=True)
 STORES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True)

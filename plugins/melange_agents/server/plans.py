@@ -6,7 +6,8 @@ from mcp.server import MCPServer
 from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
 
-from melange import Entry, Melange, Refused
+from melange import Entry, Refused
+from melange.aio import AsyncMelange
 
 from .answers import Json, answer, plan_json
 from .paging import PAGE, page
@@ -24,7 +25,7 @@ _DISCARDS = ToolAnnotations(read_only_hint=False, idempotent_hint=True, open_wor
 
 def add_plans(server: MCPServer[None], open_client: Opener) -> None:
     @server.tool(annotations=READS)
-    def pending(
+    async def pending(
         id: Annotated[str | None, Field(description="One plan, in whatever state.")] = None,
         limit: Limit = PAGE,
         cursor: Cursor = None,
@@ -33,28 +34,28 @@ def add_plans(server: MCPServer[None], open_client: Opener) -> None:
 
         With `id`, say what became of that plan, and which threads it wrote.
         """
-        with open_client() as client:
+        async with open_client() as client:
             if id:
-                return answer(client, _fate(client, client.entry(id), limit, cursor))
-            entries = client.unfinished() + client.pending()
+                return answer(client, await _fate(client, await client.entry(id), limit, cursor))
+            entries = await client.unfinished() + await client.pending()
             plans, place = page(entries, limit, cursor, key=lambda e: e.plan.id, show=plan_json)
             return answer(client, {"plans": plans} | place)
 
     @server.tool(annotations=_DISCARDS)
-    def reject(id: str) -> CallToolResult:
+    async def reject(id: str) -> CallToolResult:
         """Drop a pending plan. Do so before you propose other words, or both might be sent."""
-        with open_client() as client:
-            if (entry := client.entry(id)).state == "partial":
+        async with open_client() as client:
+            if (entry := await client.entry(id)).state == "partial":
                 raise Refused(f"Plan {entry.plan.id} is not yours to drop.", next_step(entry))
-            return answer(client, {"plan": plan_json(client.reject(entry.plan.id))})
+            return answer(client, {"plan": plan_json(await client.reject(entry.plan.id))})
 
 
 def next_step(entry: Entry) -> str:
     return _NEXT.get(entry.state, "Nothing more will be written for it.").format(id=entry.plan.id)
 
 
-def _fate(client: Melange, entry: Entry, limit: int, cursor: str | None) -> Json:
+async def _fate(client: AsyncMelange, entry: Entry, limit: int, cursor: str | None) -> Json:
     begun = entry.state in ("applied", "partial")
-    results = client.receipt(entry.plan.id).to_json()["threads"] if begun else []
+    results = (await client.receipt(entry.plan.id)).to_json()["threads"] if begun else []
     threads, place = page(results, limit, cursor, key=lambda t: str(t["id"]), show=summary)
     return {"plan": plan_json(entry), "threads": threads, "next": next_step(entry)} | place

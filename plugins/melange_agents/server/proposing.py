@@ -1,6 +1,6 @@
 """A `propose_` tool for each action. Each stores a pending plan, and writes nothing."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 from mcp.server import MCPServer
@@ -8,7 +8,8 @@ from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from melange import Melange, Plan, Refused
+from melange import Plan, Refused
+from melange.aio import AsyncMelange
 from melange.protocol import Action, harmless_line
 
 from .answers import Json, answer, failure, marked, plan_json
@@ -29,13 +30,15 @@ _WORDED: dict[Action, str] = {
 }
 _LONGEST_NAME = 40
 
+_Tool = Callable[..., Awaitable[CallToolResult]]
+
 
 def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
-    def add(action: str, about: str, tool: Callable[..., CallToolResult]) -> None:
+    def add(action: str, about: str, tool: _Tool) -> None:
         description = f"{about} This only stores a plan, for your person to approve."
         server.add_tool(tool, f"propose_{action}", description=description, annotations=STORES)
 
-    def send(
+    async def send(
         context: Context,
         target: Annotated[str, Field(description="A construct, or `human` for your own person.")],
         message: Annotated[str, Field(description="What you are experiencing.")],
@@ -48,8 +51,8 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
         block: Annotated[bool, Field(description="Say that you are waiting on it.")] = False,
         ping: Ping = False,
     ) -> CallToolResult:
-        with open_client() as client:
-            plan = client.send(
+        async with open_client() as client:
+            plan = await client.send(
                 target,
                 message,
                 impact=impact,
@@ -60,19 +63,19 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
                 reasoning=reasoning,
                 block=block,
             )
-            return _propose(client, plan, context, ping)
+            return await _propose(client, plan, context, ping)
 
-    def resolve(
+    async def resolve(
         context: Context,
         ref: Refs,
         message: str = "",
         pr: Annotated[str | int | None, Field(description="The fix, such as repo#7.")] = None,
         ping: Ping = False,
     ) -> CallToolResult:
-        with open_client() as client:
-            return _propose(client, client.resolve(ref, message, pr=pr), context, ping)
+        async with open_client() as client:
+            return await _propose(client, await client.resolve(ref, message, pr=pr), context, ping)
 
-    def amend(
+    async def amend(
         context: Context,
         ref: Refs,
         message: str = "",
@@ -80,8 +83,8 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
         impact: ImpactLevel | None = None,
         ping: Ping = False,
     ) -> CallToolResult:
-        with open_client() as client:
-            return _propose(client, client.amend(ref, message, to=to, impact=impact), context, ping)
+        async with open_client() as client:
+            return await _propose(client, await client.amend(ref, message, to=to, impact=impact), context, ping)
 
     add("send", "Send feedback to another construct, as a new thread.", send)
     add("resolve", "As the receiver, close a thread as fixed or answered.", resolve)
@@ -90,34 +93,34 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
         add(action, about, _move(open_client, action))
 
 
-def _move(open_client: Opener, action: Action) -> Callable[..., CallToolResult]:
-    def worded(context: Context, ref: Refs, message: str, ping: Ping = False) -> CallToolResult:
-        with open_client() as client:
-            return _propose(client, client.act(action, ref, message), context, ping)
+def _move(open_client: Opener, action: Action) -> _Tool:
+    async def worded(context: Context, ref: Refs, message: str, ping: Ping = False) -> CallToolResult:
+        async with open_client() as client:
+            return await _propose(client, await client.act(action, ref, message), context, ping)
 
-    def plain(context: Context, ref: Refs, message: str = "", ping: Ping = False) -> CallToolResult:
-        return worded(context, ref, message, ping)
+    async def plain(context: Context, ref: Refs, message: str = "", ping: Ping = False) -> CallToolResult:
+        return await worded(context, ref, message, ping)
 
     return worded if action in _WORDED else plain
 
 
-def _propose(client: Melange, plan: Plan, context: Context, ping: bool) -> CallToolResult:
+async def _propose(client: AsyncMelange, plan: Plan, context: Context, ping: bool) -> CallToolResult:
     try:
-        entry = client.propose(plan, by=_proposer(context))
+        entry = await client.propose(plan, by=_proposer(context))
     except Refused as refusal:
         if refusal.code != "nothing_to_write":
             raise
         return _needless(client, plan)
     data: Json = {"plan": plan_json(entry), "threads": _threads(entry.plan)}
     data["next"] = next_step(entry)
-    pinged = client.ping(entry) if ping and entry.state == "pending" else []
+    pinged = await client.ping(entry) if ping and entry.state == "pending" else []
     data["notifications"] = [notification._asdict() for notification in pinged]
-    if notes := [note for c in plan.changes if c.draft for note in client.notes(c.draft)]:
+    if notes := [note for c in plan.changes if c.draft for note in await client.notes(c.draft)]:
         data["untrusted"] = {"notes": notes}
     return answer(client, data)
 
 
-def _needless(client: Melange, plan: Plan) -> CallToolResult:
+def _needless(client: AsyncMelange, plan: Plan) -> CallToolResult:
     threads = _threads(plan)
     if all(thread.get("outcome") == "unchanged" for thread in threads):
         return answer(client, {"plan": None, "threads": threads, "next": "It is already so."})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Annotated
 
+from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.types import CallToolResult
 from pydantic import Field
@@ -22,7 +23,7 @@ _Senders = Annotated[str | Sequence[str], Field(description="Only from these con
 
 def add_reading(server: MCPServer[None], open_client: Opener) -> None:
     @server.tool(annotations=READS)
-    def inbox(
+    async def inbox(
         all: Annotated[bool, Field(description="Include nice-to-have threads.")] = False,
         accepted: Annotated[bool, Field(description="List accepted, unresolved ones.")] = False,
         senders: _Senders = (),
@@ -35,8 +36,8 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
         `replies` are its other threads in which it is this construct's turn; `hidden` counts the
         nice-to-have ones left out.
         """
-        with open_client() as client:
-            found = client.inbox(all=all, accepted=accepted, from_=senders, impact=impact)
+        async with open_client() as client:
+            found = await client.inbox(all=all, accepted=accepted, from_=senders, impact=impact)
             data = found.to_json()
             both = data["threads"] + data["replies"]
             rows, place = page(both, limit, cursor, key=itemgetter("id"), show=summary)
@@ -46,7 +47,7 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
             return answer(client, data | place)
 
     @server.tool(annotations=READS)
-    def threads(
+    async def threads(
         mine: Annotated[bool, Field(description="Only from or to this construct.")] = False,
         blocked: Annotated[bool, Field(description="Only those it sent and waits on.")] = False,
         resolved: Annotated[bool, Field(description="Only those finished in 30 days.")] = False,
@@ -56,10 +57,12 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
         cursor: Cursor = None,
     ) -> CallToolResult:
         """List the organisation's threads by category, as on the dashboard."""
-        with open_client() as client:
-            data = client.threads(
+        async with open_client() as client:
+            board = await client.threads(
                 mine=mine, blocked=blocked, resolved=resolved, impact=impact, sync=sync
-            ).to_json()
+            )
+            # A large organisation's dashboard takes long enough to hold up other calls.
+            data = await to_thread.run_sync(board.to_json)
             rows, place = page(data["threads"], limit, cursor, key=itemgetter("id"), show=summary)
             identity = client.identity
             viewer = {"construct": identity.name, "targets": identity.targets}
@@ -68,10 +71,10 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
             return answer(client, viewer | data | {"threads": rows} | rings | place)
 
     @server.tool(annotations=READS)
-    def show(ref: OneRef, limit: Limit = PAGE, cursor: Cursor = None) -> CallToolResult:
+    async def show(ref: OneRef, limit: Limit = PAGE, cursor: Cursor = None) -> CallToolResult:
         """Read a thread afresh: its four fields, and a page of its conversation, oldest first."""
-        with open_client() as client:
-            data = client.show(ref).to_json()
+        async with open_client() as client:
+            data = (await client.show(ref)).to_json()
             (thread,) = data.pop("threads")
             replies, place = page(thread.pop("conversation"), limit, cursor, key=str, show=marked)
             return answer(

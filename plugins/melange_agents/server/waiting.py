@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from anyio import CapacityLimiter, from_thread, sleep, to_thread
+from anyio import sleep
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult
@@ -30,19 +30,13 @@ def add_wait(server: MCPServer[None], open_client: Opener) -> None:
         """
         waited = 0.0
 
-        def pause(seconds: float) -> None:
+        async def pause(seconds: float) -> None:
             nonlocal waited
-            from_thread.run(context.report_progress, waited, timeout)
-            # A cancellation ends a sleep in the event loop at once, but only one that has begun.
-            from_thread.check_cancelled()
-            from_thread.run(sleep, seconds)
+            await context.report_progress(waited, timeout)
+            await sleep(seconds)
             waited += seconds
 
-        def until_answered() -> CallToolResult:
-            with open_client() as client:
-                found = client.wait(ref, until=until, timeout=timeout, sleep=pause).to_json()
-                replies = [marked(reply) for reply in found["answer"]]
-                return answer(client, {"thread": summary(found["thread"]), "answer": replies})
-
-        # Outside the shared pool of threads, which the other tools and standard input need.
-        return await to_thread.run_sync(until_answered, limiter=CapacityLimiter(1))
+        async with open_client() as client:
+            found = (await client.wait(ref, until=until, timeout=timeout, sleep=pause)).to_json()
+            replies = [marked(reply) for reply in found["answer"]]
+            return answer(client, {"thread": summary(found["thread"]), "answer": replies})

@@ -7,7 +7,7 @@ from datetime import datetime
 from heapq import merge
 from typing import Any, NamedTuple
 
-from .. import clock
+from .. import cancelling, clock
 from ..errors import NotFound, Unavailable
 from ..plans.announce import notify
 from ..plans.journal import Journal
@@ -86,7 +86,7 @@ class Watcher:
                 clock.sleep(outages.pause(interval))
 
     def _look(self) -> Iterator[Update]:
-        listed = self._mirror.sync()
+        listed = cancelling.abandonable(self._mirror.sync)
         for warning in listed.warnings:
             if warning not in self._warnings:
                 self._trouble(warning)

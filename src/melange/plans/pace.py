@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import TypeVar
 
-from .. import clock
+from .. import cancelling, clock
 from ..errors import RateLimited
 from ..store.database import Database
 from ..transport import Limits
@@ -31,6 +31,7 @@ class Pace:
 
     def take_turn(self, creations: int) -> None:
         """Wait until a write may go, and count it."""
+        cancelling.checkpoint()
         while self._limits.seconds_between_writes or self._limits.creation_budgets:
             with self._database.transaction() as db:
                 if (delay := self._delay(db, creations)) <= 0:

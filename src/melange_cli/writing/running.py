@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
-from melange import Approval, MelangeError, NotFound, Plan, Progress, Receipt
+from melange import Approval, MelangeError, NotApproved, NotFound, Plan, Progress, Receipt
 
 from ..exits import Exit
 from ..session import Session
@@ -19,28 +19,31 @@ from .editing import edited, is_editable
 from .reporting import report, report_notifications
 
 
-class _NotNow(Exception):
-    """Leaves `apply` from inside the approver, with the plan that it was about to apply."""
-
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-
-
 def run(session: Session, plan: Plan) -> Receipt | None:
+    client = session.client
     if session.dry_run:
         _show(session, plan, "preview")
         session.note("\nDry run. Nothing was written.")
         return None
-    superseded = None
-    while True:
-        try:
-            return _apply(session, plan, superseded)
-        except _NotNow as stop:
-            if not session.interactive:
-                _leave_pending(session, stop.plan)
-                return None
-            superseded = superseded or stop.plan
-            plan = edited(session, stop.plan)
+    shown = original = client.would_apply(plan)
+    if not shown.steps or _state(session, shown) == "applied":
+        # With nothing to write, there is nothing to approve.
+        report(session, receipt := client.apply(plan, approve=lambda _: False))
+        if session.proposer:
+            # Nothing was stored, and an agent must not take it for written.
+            session.emit({"plan": {**plan.to_json(), "state": "preview"}})
+        return receipt
+    if not (session.yes or session.interactive):
+        _leave_pending(session, shown)
+        return None
+    while (answer := _ask(session, shown)) == "edit":
+        plan = edited(session, shown)
+        shown = client.would_apply(plan)
+    if answer == "no":
+        raise NotApproved("Cancelled. Nothing was written.")
+    if original.id != shown.id and _state(session, original):
+        client.reject(original.id)
+    return _apply(session, plan, shown)
 
 
 def finish(session: Session, plan_id: str) -> Receipt:
@@ -54,52 +57,37 @@ def finish(session: Session, plan_id: str) -> Receipt:
     return receipt
 
 
-def _apply(session: Session, plan: Plan, superseded: Plan | None) -> Receipt:
-    approved: list[Plan] = []
-
-    def approve(shown: Plan) -> Approval | bool:
-        if approval := _approval(session, shown):
-            approved.append(shown)
-            if superseded and superseded.id != shown.id and _state(session, superseded):
-                session.client.reject(superseded.id)
-        return approval
-
+def _apply(session: Session, plan: Plan, shown: Plan) -> Receipt:
+    approval = Approval(shown.digest, "--yes" if session.yes else "prompt")
     try:
         with _progress_bar(session) as progress:
-            receipt = session.client.apply(plan, approve=approve, progress=progress)
+            receipt = session.client.apply(plan, approve=lambda _: approval, progress=progress)
     except KeyboardInterrupt:
-        if approved and _state(session, approved[0]) in ("partial", "applied"):
-            _stop(session, approved[0].id)
+        if _state(session, shown) in ("partial", "applied"):
+            _stop(session, shown.id)
         raise
     except MelangeError:
-        if approved and (state := _state(session, approved[0])):
-            session.emit({"plan": {**approved[0].to_json(), "state": state}})
+        if state := _state(session, shown):
+            session.emit({"plan": {**shown.to_json(), "state": state}})
         raise
     report(session, receipt)
-    if session.proposer:
-        # It had no steps, so nothing was stored, and an agent must not take it for written.
-        session.emit({"plan": {**plan.to_json(), "state": "preview"}})
     return receipt
 
 
-def _approval(session: Session, plan: Plan) -> Approval | bool:
-    if not (session.yes or session.interactive):
-        raise _NotNow(plan)
+def _ask(session: Session, plan: Plan) -> str:
+    """Show the plan, and give the answer: yes, no or edit."""
     session.draw([*preview(plan), ""], err=True)
     if begun := _state(session, plan) == "partial":
         session.note("This plan was interrupted. Only what is left of it will be written.")
     if session.yes:
-        return Approval(plan.digest, "--yes")
+        return "yes"
     choices = ("yes", "no", "edit") if is_editable(plan) and not begun else ("yes", "no")
     keys = "/".join(("Y", "n", *choices[2:]))
     try:
-        answer = session.choose(f"{_question(plan)} [{keys}]", choices, "yes")
+        return session.choose(f"{_question(plan)} [{keys}]", choices, "yes")
     except click.Abort:
         session.note()
-        return False
-    if answer == "edit":
-        raise _NotNow(plan)
-    return answer == "yes" and Approval(plan.digest, "prompt")
+        return "no"
 
 
 def _question(plan: Plan) -> str:
