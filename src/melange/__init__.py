@@ -112,7 +112,17 @@ _HOMES = {
     "protocol.handles": "Handle",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-_MODULES = ("aio", "drafting", "files", "insight", "protocol", "setup", "steps", "transport", "words")
+_MODULES = (
+    "aio",
+    "drafting",
+    "files",
+    "insight",
+    "protocol",
+    "setup",
+    "steps",
+    "transport",
+    "words",
+)
 
 
 def __dir__() -> list[str]:

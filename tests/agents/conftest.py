@@ -60,7 +60,9 @@ def serve(connect):
     from melange_agents.server import Server
 
     def serve(org, name, plugins=()):
-        opener = partial(AsyncMelange.open, org.root / name, environ=org.environ(name), plugins=plugins)
+        opener = partial(
+            AsyncMelange.open, org.root / name, environ=org.environ(name), plugins=plugins
+        )
         return connect(Server(opener))
 
     return serve

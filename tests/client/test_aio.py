@@ -98,7 +98,9 @@ async def test_opening_can_be_awaited_and_errors_are_the_library_s(local, tmp_pa
     with pytest.raises(NotFound):
         await atlas.thread("atlas#9")
     assert await AsyncMelange.doctor(local.root / "atlas", environ=local.environ("atlas"))
-    drafted = await atlas.draft(Job.send("Totals drift", to="beacon", impact="important"), drafter="template")
+    drafted = await atlas.draft(
+        Job.send("Totals drift", to="beacon", impact="important"), drafter="template"
+    )
     assert drafted.drafter == "template"
     await atlas.close()
 
@@ -147,14 +149,14 @@ async def test_a_cancelled_apply_stops_and_is_resumed_exactly_once(graphql, meth
     asyncio.get_running_loop().call_later(0.05, gate.open.set)
     await cancel(task)
 
-    written = sum(len(issue.comments) for issue in issues)
+    written = sum(len(issue.comment_list) for issue in issues)
     await threads_end()
-    assert sum(len(issue.comments) for issue in issues) == written < 30
+    assert sum(len(issue.comment_list) for issue in issues) == written < 30
     assert gate.calls == after + 1
     assert bool(written) == (method == "write")
     (entry,) = await beacon.unfinished()
     assert (await beacon.resume(entry.plan.id)).ok
-    assert [len(issue.comments) for issue in issues] == [1] * 30
+    assert [len(issue.comment_list) for issue in issues] == [1] * 30
 
 
 async def test_a_cancelled_wait_does_not_wait_for_the_forge_and_asks_no_more(local):

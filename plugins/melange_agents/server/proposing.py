@@ -84,7 +84,9 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
         ping: Ping = False,
     ) -> CallToolResult:
         async with open_client() as client:
-            return await _propose(client, await client.amend(ref, message, to=to, impact=impact), context, ping)
+            return await _propose(
+                client, await client.amend(ref, message, to=to, impact=impact), context, ping
+            )
 
     add("send", "Send feedback to another construct, as a new thread.", send)
     add("resolve", "As the receiver, close a thread as fixed or answered.", resolve)
@@ -94,17 +96,23 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
 
 
 def _move(open_client: Opener, action: Action) -> _Tool:
-    async def worded(context: Context, ref: Refs, message: str, ping: Ping = False) -> CallToolResult:
+    async def worded(
+        context: Context, ref: Refs, message: str, ping: Ping = False
+    ) -> CallToolResult:
         async with open_client() as client:
             return await _propose(client, await client.act(action, ref, message), context, ping)
 
-    async def plain(context: Context, ref: Refs, message: str = "", ping: Ping = False) -> CallToolResult:
+    async def plain(
+        context: Context, ref: Refs, message: str = "", ping: Ping = False
+    ) -> CallToolResult:
         return await worded(context, ref, message, ping)
 
     return worded if action in _WORDED else plain
 
 
-async def _propose(client: AsyncMelange, plan: Plan, context: Context, ping: bool) -> CallToolResult:
+async def _propose(
+    client: AsyncMelange, plan: Plan, context: Context, ping: bool
+) -> CallToolResult:
     try:
         entry = await client.propose(plan, by=_proposer(context))
     except Refused as refusal:
