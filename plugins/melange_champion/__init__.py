@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from melange import hookimpl
 
 if TYPE_CHECKING:
-    from .deputy import Champion
+    from .champion import Champion
     from .item import Item
     from .report import Report
 
 __all__ = ["Champion", "Item", "Report"]
 
 # Every plugin is imported on every write, so these load only when they are asked for.
-_LAZY = {"Champion": "deputy", "Item": "item", "Report": "report"}
+_LAZY = {"Champion": "champion", "Item": "item", "Report": "report"}
 
 
 @hookimpl

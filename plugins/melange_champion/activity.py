@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from filelock import BaseFileLock, FileLock, Timeout
 
 from melange import Melange, Refused
+from melange.files import read_file, write_file
 
 
 class Activity:
@@ -36,14 +37,12 @@ class Activity:
             yield
 
     def now(self, doing: str) -> None:
-        partial = self._doing.with_suffix(".new")
-        partial.write_text(doing, encoding="utf-8")
-        partial.replace(self._doing)
+        write_file(self._doing, doing.encode())
 
     def probe(self) -> str:
         if _is_taken(FileLock(self._pass)):
             with suppress(FileNotFoundError):
-                return self._doing.read_text(encoding="utf-8")
+                return read_file(self._doing).decode()
         return "waiting for the next pass" if _is_taken(FileLock(self._watch)) else "idle"
 
 

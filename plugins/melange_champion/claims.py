@@ -12,10 +12,10 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Self
 
-from melange import Approval, Change, MelangeError, Ref, Result
+from melange import Approval, Change, MelangeError, PluginContext, Ref, Result
 from melange.steps import AddLabels, RemoveLabels, Step
 
-from .queues.evaluation import Evaluation
+from .queues.context import PassContext
 from .verdicts import hash_of
 
 _PREFIX = "claim:champion-"
@@ -27,20 +27,21 @@ class CannotClaim(Exception):
     """The forge does not let this login add the label."""
 
 
+def own_label(plugin: PluginContext) -> str:
+    """The label by which this construct's Champion, on this machine, claims an item."""
+    home = (socket.gethostname(), str(plugin.state_folder), plugin.identity.name)
+    return _PREFIX + hash_of(*home)[:8]
+
+
 class Claim:
     """On one item. Leaving its block gives it up."""
 
-    def __init__(self, evaluation: Evaluation, ref: Ref, approved_how: str) -> None:
-        self._evaluation = evaluation
-        self._client = evaluation.client
+    def __init__(self, context: PassContext, ref: Ref, approved_how: str) -> None:
+        self._context = context
+        self._client = context.client
         self._ref = ref
         self._approved_how = approved_how
-        home = (
-            socket.gethostname(),
-            str(evaluation.context.state_folder),
-            evaluation.client.identity.name,
-        )
-        self._label = _PREFIX + hash_of(*home)[:8]
+        self._label = own_label(context.plugin)
         self._maybe_added = False
         #: How many times in a row this Champion has found a dead claim on the item.
         self.dead_before = 0
@@ -74,7 +75,7 @@ class Claim:
         try:
             self._write("Release the claim", (RemoveLabels(self._ref, (self._label,)),))
         except MelangeError as error:
-            self._evaluation.notes.append(
+            self._context.notes.append(
                 f"{self._ref.short} still has {self._label}: {error.message}"
             )
 
@@ -105,7 +106,7 @@ class Claim:
 
     def _count(self, *, found_dead: bool) -> int:
         name = hash_of(self._client.transport.forge, str(self._ref).lower())
-        tally = self._evaluation.context.state_folder / f"stale-v1-{name}"
+        tally = self._context.plugin.state_folder / f"stale-v1-{name}"
         if not found_dead:
             tally.unlink(missing_ok=True)
             return 0

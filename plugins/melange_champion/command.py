@@ -12,8 +12,9 @@ from melange.protocol import harmless_line
 from melange_cli.api import DURATION, Session, command, group
 
 from .activity import Activity
-from .deputy import Champion
+from .champion import Champion
 from .report import Report
+from .settings import RECORDS
 from .standing import GRANTABLE, Standing
 
 _EXIT_PARTIAL = 6
@@ -97,6 +98,11 @@ def grant(
     standing = Standing(session.client)
     approval = standing.draw_up(repos, verdicts, limit, period)
     session.note(f"`melange champion run` may write without asking: {approval.terms}.")
+    for setting in session.client.settings():
+        name = setting.key.removeprefix("plugins.champion.")
+        if name != setting.key and name not in RECORDS and setting.value:
+            session.note(harmless_line(f"  {name}: {setting.value}"))
+    session.note("Any change to the Champion's settings pauses it.")
     session.note("Accepting a thread still waits for you.")
     if not session.confirm("Grant this standing approval?"):
         raise NotApproved("Cancelled. Nothing was granted.")

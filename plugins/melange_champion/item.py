@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from melange import Change, Ref
 from melange.protocol import Issue
 from melange.steps import AddLabels, PostComment, Step
-from melange.transport import PullDetail, sighting
+from melange.transport import Pull, PullDetail, sighting
 
 from .verdicts import OPERATOR_HOLD, Decision, Mark, Verdict
 
@@ -74,6 +74,19 @@ def judged(seen: Issue | PullDetail, queue: Queue, decided: Decision, hash: str)
         opened_at=issue.created_at,
         hash=hash,
         as_seen=sighting(seen),
+    )
+
+
+def unjudged(listed: Issue | Pull, queue: Queue, reason: str) -> Item:
+    return Item(
+        ref=listed.ref,
+        title=listed.title,
+        queue=queue,
+        verdict="hold",
+        reasons=(reason,),
+        opened_at=listed.created_at,
+        hash="",
+        as_seen="",
     )
 
 

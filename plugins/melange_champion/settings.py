@@ -10,6 +10,9 @@ from attrs import field, frozen
 
 from melange import PROJECT_MAY_SET
 
+#: The settings that `grant` keeps. All the others steer a pass.
+RECORDS = ("standing", "granted_under")
+
 
 def _is_command(_: object, __: object, text: str) -> None:
     if not shlex.split(text):
@@ -77,3 +80,6 @@ class Settings:
     # A check's arguments may hold a token.
     checks: dict[str, RolloutCheck] = field(factory=dict, repr=False)
     standing: tuple[StandingApproval, ...] = ()
+    #: By an approval's id, a hash of each setting at its grant. It is kept apart from the
+    #: approval, where the first release would refuse a key that it does not know.
+    granted_under: dict[str, dict[str, str]] = field(factory=dict, repr=False)

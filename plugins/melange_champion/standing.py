@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import json
 import secrets
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from attrs import asdict
 
 from melange import InvalidInput, Melange, NotFound, Ref, Refused
+from melange.protocol import has_label
+from melange.transport import Repository, Role
 
+from .claims import own_label
 from .item import Item
-from .settings import Settings, StandingApproval
+from .settings import RECORDS, Settings, StandingApproval
+from .verdicts import hash_of
 
 #: The verdicts that write something.
 GRANTABLE = ("merge", "promote", "revise", "block", "escalate", "rework", "confirm")
+#: The setting that says what a verdict writes.
+_WRITES = {"merge": "merge_method", "promote": "ready_label", "rework": "parked_label"}
 
 
 def covers(approval: StandingApproval, item: Item) -> bool:
@@ -40,6 +48,21 @@ class Standing:
             if (each.forge, each.construct) == here and now < datetime.fromisoformat(each.expires)
         ]
 
+    def outgrown(self, approval: StandingApproval, settings: Settings) -> list[str]:
+        """The settings that are not as it was granted under. With any, it covers nothing."""
+        now = _hashes(settings)
+        if then := self._context.settings(Settings).granted_under.get(approval.id):
+            return [name for name in now if then.get(name, now[name]) != now[name]]
+        # The first release recorded none, so a project's file may have changed what it writes.
+        sources = {each.key: each.source for each in self._client.settings()}
+        return [
+            name
+            for verdict, name in _WRITES.items()
+            if verdict in approval.verdicts
+            and getattr(settings, name) != getattr(Settings(), name)
+            and Path(sources[f"plugins.champion.{name}"]).parent == self._context.project
+        ]
+
     def draw_up(
         self, repos: Iterable[str], verdicts: Iterable[str], limit: int, period: timedelta
     ) -> StandingApproval:
@@ -51,18 +74,24 @@ class Standing:
         seen = self._client.transport.look(repos=names)
         if missing := [name for name in names if name.lower() not in seen.repos]:
             raise NotFound(f"{missing[0]} does not exist, or {seen.login} cannot see it.")
+        verdicts = tuple(dict.fromkeys(verdicts))
+        for name in names:
+            self._check_rights(seen.login, seen.repos[name.lower()], verdicts)
         return StandingApproval(
             id=f"sa-{secrets.token_hex(3)}",
             forge=self._client.transport.forge,
             construct=self._client.identity.name,
             repos=names,
-            verdicts=tuple(dict.fromkeys(verdicts)),
+            verdicts=verdicts,
             limit=limit,
             expires=(seen.at + period).isoformat(timespec="seconds"),
         )
 
     def grant(self, approval: StandingApproval) -> None:
-        self._save((*self._all(), approval))
+        settings = self._context.settings(Settings)
+        kept = {each.id: settings.granted_under.get(each.id, {}) for each in settings.standing}
+        self._context.save_setting("granted_under", {**kept, approval.id: _hashes(settings)})
+        self._save((*settings.standing, approval))
 
     def revoke(self, approval_id: str | None = None) -> list[StandingApproval]:
         """End one, or all of them."""
@@ -74,6 +103,21 @@ class Standing:
         self._save(tuple(each for each in held if each not in ended))
         return ended
 
+    def _check_rights(self, login: str, repo: Repository, verdicts: tuple[str, ...]) -> None:
+        """Refuse an approval that no pass could use."""
+        if repo.role is None or repo.role >= Role.WRITE:
+            return
+        ask, label = f"Ask an admin of {repo.name} for the write role", own_label(self._context)
+        if repo.role < Role.TRIAGE:
+            raise Refused(f"{login} cannot label issues in {repo.name}.", f"{ask}.")
+        if "merge" in verdicts and repo.name.lower() == self._client.identity.repo.lower():
+            raise Refused(f"{login} cannot merge in {repo.name}.", f"{ask}.")
+        if not has_label(repo.labels, label):
+            raise Refused(
+                f"`run` claims each item with a label that {login} cannot create in {repo.name}.",
+                f"{ask}, or to create the label {label} there.",
+            )
+
     def _all(self) -> tuple[StandingApproval, ...]:
         return self._context.settings(Settings).standing
 
@@ -84,3 +128,9 @@ class Standing:
                 "melange.plugins.champion.standing is set by hand, and that comes first.",
                 "Remove it from where `melange config` says that it is set.",
             )
+
+
+def _hashes(settings: Settings) -> dict[str, str]:
+    # Not the values themselves, since a check's command may hold a token.
+    values = asdict(settings, filter=lambda field, _: field.name not in RECORDS)
+    return {name: hash_of(json.dumps(value, sort_keys=True)) for name, value in values.items()}

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
-from melange import Approval, Receipt
+from melange import Approval, MelangeError, Receipt
 
 from .activity import Activity
 from .claims import CannotClaim, Claim
 from .item import Item, escalated
-from .queues.evaluation import Evaluation
+from .queues.context import PassContext
 from .report import Deed, deeds_in
 from .settings import StandingApproval
 from .standing import Standing, covers
@@ -25,9 +25,9 @@ _MOST_DEAD_CLAIMS = 3
 class Unattended:
     """One pass's writes. `deeds` gathers what became of them."""
 
-    def __init__(self, evaluation: Evaluation, activity: Activity) -> None:
-        self._evaluation = evaluation
-        self._client = evaluation.client
+    def __init__(self, context: PassContext, activity: Activity) -> None:
+        self._context = context
+        self._client = context.client
         self._activity = activity
         self._started = time.monotonic()
         self._used = Counter[str]()
@@ -42,7 +42,7 @@ class Unattended:
             if entry.proposed_by == PROPOSER:
                 self.deeds += deeds_in(self._client.resume(entry.plan.id), how)
                 for ref in filter(None, (change.ref for change in entry.plan.changes)):
-                    Claim(self._evaluation, ref, how).release()
+                    Claim(self._context, ref, how).release()
             else:
                 # It only takes or gives up a claim, which this pass does afresh.
                 self._client.reject(entry.plan.id)
@@ -57,17 +57,21 @@ class Unattended:
                 elif not self._attempt(item, approval):
                     busy.append(item.ref.short)
             except CannotClaim as error:
-                self._evaluation.notes.append(f"{item.ref.short} cannot be claimed: {error}")
+                self._context.notes.append(f"{item.ref.short} cannot be claimed: {error}")
                 left.append(item)
+            except MelangeError as error:
+                why = self._context.contain(error)
+                self._context.notes.append(f"{item.ref.short} is left to the next pass: {why}")
         if busy:
             why = "claimed by another Champion, or changed meanwhile"
-            self._evaluation.notes.append(f"Left to the next pass ({why}): {', '.join(busy)}")
+            self._context.notes.append(f"Left to the next pass ({why}): {', '.join(busy)}")
         return left
 
     def _in_force(self) -> list[StandingApproval]:
         # By the forge's clock. An approval may run out during a long pass.
-        now = self._evaluation.now + timedelta(seconds=time.monotonic() - self._started)
-        return Standing(self._client).in_force(now)
+        now = self._context.now + timedelta(seconds=time.monotonic() - self._started)
+        standing, settings = Standing(self._client), self._context.settings
+        return [each for each in standing.in_force(now) if not standing.outgrown(each, settings)]
 
     def _approval_for(self, item: Item) -> StandingApproval | None:
         unspent = (each for each in self._in_force() if self._used[each.id] < each.limit)
@@ -76,7 +80,7 @@ class Unattended:
     def _attempt(self, item: Item, approval: StandingApproval) -> bool:
         """Whether it was this Champion's to write."""
         self._activity.now(f"applying {item.verdict} to {item.ref}")
-        with Claim(self._evaluation, item.ref, approval.name) as claim:
+        with Claim(self._context, item.ref, approval.name) as claim:
             if not claim.take(item.as_seen):
                 return False
             if claim.dead_before >= _MOST_DEAD_CLAIMS:

@@ -47,9 +47,5 @@ def hash_of(*texts: str) -> str:
     return hashlib.sha256(json.dumps(plain).encode()).hexdigest()[:16]
 
 
-def carries(labels: Iterable[str], name: str) -> bool:
-    return any(label.lower() == name.lower() for label in labels)
-
-
 def is_held(labels: Iterable[str]) -> bool:
     return any(label.lower() in _HOLDS for label in labels)

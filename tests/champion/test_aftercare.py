@@ -62,6 +62,7 @@ def test_three_due_checks_run_in_a_pass_and_each_only_once(graphql, time):
         (check("print(503)"), "gave `503`, not `200`"),
         (check("print(200); raise SystemExit(3)"), "exited with 3"),
         (check("while True: pass", timeout=0.05), "took over 0.05 s"),
+        (check("print('x' * 2_000_000)"), "printed more than 1,000,000 bytes"),
         (check("print('ghp_' + 'a' * 36)"), "cannot be posted"),
         ({"run": "no-such-program", "expect": "200"}, "could not run"),
     ],

@@ -41,6 +41,10 @@ def fresh(pull, *changes, **renames):
         (lambda p: p.edit(mergeable="CONFLICTING"), "conflicts"),
         (lambda p: p.edit(mergeable="UNKNOWN"), "not yet worked out"),
         (lambda p: p.edit(isDraft=True), "draft"),
+        (lambda p: p.edit(title="[WIP] Page the export"), "title says that it is not ready"),
+        (lambda p: p.edit(body="Pages it.\n\n**Do not merge** before Friday."), "body says not"),
+        (lambda p: p.add_labels("do-not-merge"), "labelled `do-not-merge`"),
+        (lambda p: fresh(p, {"api/AGENTS.md": "x"}), "protected"),
         (lambda p: p.edit(baseRefName="v1"), "not for the default branch"),
         (lambda p: fresh(p, {"b": "x\n" * 400}), "401 lines"),
         (lambda p: fresh(p, {f"{n}": "" for n in range(300)}), "cannot list all"),
@@ -48,7 +52,10 @@ def fresh(pull, *changes, **renames):
         (lambda p: fresh(p, {"sub/.loa.config.yaml": "x"}), "protected"),
         (lambda p: fresh(p, {"db/Migrations/1.sql": "x"}), "protected"),
         (lambda p: fresh(p, renames={"ci.yml": ".github/workflows/ci.yml"}), "protected"),
-        (lambda p: p.hub.fail(when=lambda seen: "/compare/" in seen.query, times=9), "cannot list"),
+        (
+            lambda p: p.hub.fail(when=lambda seen: "/compare/" in seen.query, times=99),
+            "could not be judged",
+        ),
         (lambda p: p.repository.roles.update(tomas="TRIAGE"), "write access"),
     ],
 )
@@ -184,6 +191,18 @@ def test_a_follow_on_is_created_once_despite_lost_replies_and_a_second_champion(
     assert issue.title == "Follow-on from PR #1"
     assert "- [ ] `a.py:2` `# HACK ask @mira`" in issue.body
     assert pull.comment_texts[0].endswith("Follow-on: acme/beacon#2")
+
+
+@pytest.mark.parametrize("status", [403, 404, 500])
+def test_a_pull_request_that_cannot_be_read_holds_only_itself(graphql, status):
+    good_pull(graphql, changes={"a.py": "x"})
+    good_pull(graphql, changes={"b.py": "y"})
+    graphql.seed()
+    deputy = Deputy(graphql)
+    head = deputy.client.transport.pull_detail(Ref(BEACON, 1)).pull.head
+    graphql.hub.fail(when=lambda seen: head in seen.query, status=status, times=99)
+
+    assert deputy.verdicts() == {"beacon#1": "hold", "beacon#2": "merge", "atlas#1": "revise"}
 
 
 def test_a_credential_in_a_note_holds_only_its_own_pull_request(graphql):

@@ -12,11 +12,11 @@ from melange.protocol import TEXT_FIELDS, Author, links_in
 from melange.transport import ChangedFile, Review, Role
 from melange_champion.rules.completeness import missing_parts
 from melange_champion.rules.follow_on import follow_on
-from melange_champion.rules.merging import PROTECTED, is_protected
+from melange_champion.rules.markdown import quoted
+from melange_champion.rules.merging import PROTECTED, _marks_of_unfinished, is_protected
 from melange_champion.rules.order import taking_turns
 from melange_champion.rules.phases import missing_phases
 from melange_champion.rules.rollout import named_check
-from melange_champion.rules.text import quoted
 from melange_champion.rules.triage import dependencies
 from melange_champion.verdicts import Mark, hash_of, mark_in
 from tests.champion.support import PROPOSAL
@@ -139,6 +139,29 @@ def test_protected_paths(path, pattern, fits):
     assert is_protected(path, [pattern]) is fits
 
 
+def test_what_instructs_any_agent_is_protected():
+    folders = [f"{name}/a" for name in (".agents", ".codex", ".gemini", "web/.cursor")]
+    paths = [*folders, "AGENTS.md", "api/CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"]
+    assert [path for path in paths if not is_protected(path, PROTECTED)] == []
+    assert not is_protected("src/agents/claude.py", PROTECTED)
+
+
+@pytest.mark.parametrize(
+    ("title", "label", "unfinished"),
+    [
+        *((title, "bug", True) for title in ("WIP: a", "wip a", "a (WIP)", "Draft: a", "[DNM] a")),
+        *((title, "bug", True) for title in ("feat: [draft] a", "a, DON'T MERGE", "\U0001f6a7 a")),
+        *(("a", label, True) for label in ("DO NOT MERGE", "do-not-merge/hold", "status: wip")),
+        *(("a", label, True) for label in ("do_not_merge", "work in progress", "on-hold")),
+        *((title, "bug", False) for title in ("Draft replies offline", "Wipe it", "Show WIP caps")),
+        *(("a", label, False) for label in ("automerge", "ready to merge", "placeholder")),
+    ],
+)
+def test_marks_of_unfinished_work(title, label, unfinished):
+    pull = SimpleNamespace(title=title, body="", labels=[label])
+    assert any(_marks_of_unfinished(pull)) is unfinished
+
+
 @pytest.mark.parametrize(
     ("lines", "body", "review", "notes"),
     [
@@ -146,6 +169,9 @@ def test_protected_paths(path, pattern, fits):
         (["# TODO a", "# FUTURE b"], "", "Good.\nnit: rename", 3),
         (["// XXX"], "", "", 1),
         ([], "## Deferred work\n- Paging\n- Retries\n## Tests\nRan.", "", 2),
+        ([], "## Phase 1\nReads pages.\n## Phase 2\nResume.\n## Tests\nRan.", "", 1),
+        ([], "## Phase 2 (this PR)\nResume.\n### Phase 3: later\n- Retry\n- Log", "", 2),
+        ([], "**Next steps**\n- [x] Paging\n- [ ] Retries", "", 1),
         ([], "## Follow-up\nNone.\n<!-- List them -->", "", 0),
     ],
 )
@@ -155,7 +181,7 @@ def test_a_follow_on_needs_something_urgent_or_three_notes(lines, body, review, 
         Review(author=Author(login), state="approved", commit="", at=at, body=review)
         for login in ("mira", "eve")
     ]
-    detail = SimpleNamespace(pull=SimpleNamespace(ref=OWN, body=body), reviews=reviews)
+    detail = SimpleNamespace(pull=SimpleNamespace(ref=OWN, title="", body=body), reviews=reviews)
     files = [ChangedFile(path="a.py", added_lines=tuple(enumerate(lines)))]
 
     assert (follow_on(detail, files, {"mira": Role.WRITE}, 3) or "").count("- [ ]") == notes

@@ -8,9 +8,9 @@ import pytest
 import yaml
 from attrs import asdict, evolve
 
-from melange import Unavailable
+from melange import Refused, Unavailable
 from melange_champion import claims, unattended
-from tests.champion.support import WHOLE, Deputy, good_pull
+from tests.champion.support import BEACON, PROPOSAL, WHOLE, Deputy, good_pull
 
 
 @pytest.fixture(autouse=True)
@@ -20,6 +20,13 @@ def brief_pauses(monkeypatch):
 
 def claims_on(issue):
     return [name for name in issue.label_names if name.startswith("claim:")]
+
+
+def pull_settings(org, **settings):
+    path = org.root / "beacon/.loa.config.yaml"
+    project = yaml.safe_load(path.read_text())
+    project.setdefault("melange", {})["plugins"] = {"champion": settings}
+    path.write_text(yaml.safe_dump(project))
 
 
 def test_with_no_standing_approval_nothing_is_written(graphql):
@@ -67,15 +74,61 @@ def test_an_approval_that_is_not_in_force_covers_nothing(graphql, time, ending):
 def test_a_project_file_grants_nothing(graphql):
     good_pull(graphql)
     approval = Deputy(graphql, "elsewhere").grant()
-    path = graphql.root / "beacon/.loa.config.yaml"
-    project = yaml.safe_load(path.read_text())
-    project.setdefault("melange", {})["plugins"] = {"champion": {"standing": [asdict(approval)]}}
-    path.write_text(yaml.safe_dump(project))
+    pull_settings(graphql, standing=[asdict(approval)])
     deputy = Deputy(graphql)
 
     assert deputy.champion.run().pending
     assert not graphql.hub.writes
     assert "standing is ignored" in deputy.client.warnings[0]
+
+
+@pytest.mark.parametrize("recorded", [True, False], ids=["new", "from the first release"])
+def test_a_grant_covers_only_the_settings_that_it_was_given_under(graphql, recorded):
+    idea = graphql.hub.repos[BEACON].add_issue("Add an index", PROPOSAL, ["idea"])
+    pull_settings(graphql, proposal_label="idea")
+    deputy = Deputy(graphql)
+    deputy.grant("promote")
+    if not recorded:
+        deputy.client.context("champion").save_setting("granted_under", {})
+
+    pull_settings(graphql, proposal_label="idea", ready_label="deploy:prod")
+    done = Deputy(graphql).champion.run()
+    assert "is paused: it was not granted with this ready_label" in str(done)
+    assert done.pending
+    assert not graphql.hub.writes
+
+    pull_settings(graphql, proposal_label="idea")
+    assert not Deputy(graphql).champion.run().notes
+    assert idea.label_names == ["idea", "ready"]
+
+
+def test_a_grant_that_no_pass_could_use_is_refused_with_a_cure_that_works(graphql):
+    thread, deputy = graphql.seed(), Deputy(graphql)
+    thread.repository.roles["tomas"] = graphql.hub.repos[BEACON].roles["tomas"] = "TRIAGE"
+    with pytest.raises(Refused, match="cannot merge in acme/beacon"):
+        deputy.grant("merge")
+    with pytest.raises(Refused, match="cannot create in acme/atlas") as refusal:
+        deputy.grant("revise", repos=["atlas"])
+
+    thread.repository.ensure_label(refusal.value.hint.split()[-2])
+    deputy.grant("revise", repos=["atlas"])
+    assert [deed.outcome for deed in deputy.champion.run().deeds] == ["applied"]
+
+
+def test_an_item_that_cannot_be_written_does_not_stop_the_others(graphql, monkeypatch):
+    pulls, deputy = [good_pull(graphql), good_pull(graphql)], Deputy(graphql)
+    deputy.grant()
+    look = deputy.client.transport.look
+
+    def failing(repos=(), issues=()):
+        if [ref.number for ref in issues] == [1]:
+            raise Unavailable("HTTP 500.")
+        return look(repos, issues)
+
+    monkeypatch.setattr(deputy.client.transport, "look", failing)
+
+    assert "beacon#1 is left to the next pass: HTTP 500." in deputy.champion.run().notes
+    assert [pull.state for pull in pulls] == ["OPEN", "MERGED"]
 
 
 def test_two_champions_in_step_give_one_verdict(graphql, monkeypatch):
@@ -152,8 +205,8 @@ def test_the_next_pass_finishes_what_an_outage_cut_short(graphql):
 
 def test_what_cannot_be_claimed_is_left_for_the_operator(graphql):
     thread, deputy = graphql.seed(), Deputy(graphql)
-    thread.repository.roles["tomas"] = "TRIAGE"
     deputy.grant()
+    thread.repository.roles["tomas"] = "TRIAGE"
 
     assert "needs the write role" in deputy.champion.run().notes[0]
     assert deputy.approve().ok

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from attrs import evolve
 
 from melange import Ref
-from melange.protocol import TEXT_FIELDS
+from melange.protocol import TEXT_FIELDS, has_label
 from melange.steps import AddLabels, CreateLabel
 from melange.transport import Role
 
 from ..item import Item, Queue, comment_for, commented, escalated, held, judged, writing
 from ..rules import triage
 from ..rules.completeness import missing_parts
+from ..rules.markdown import quoted
 from ..rules.phases import missing_phases
-from ..rules.text import quoted
-from ..verdicts import Mark, carries
-from .evaluation import Evaluation
-from .opinion import second_opinion
+from ..verdicts import Mark
+from .context import PassContext
+from .second_opinion import second_opinion
 from .subjects import Subject, afresh, labelled, threads
 
 _MERITS = {
@@ -27,53 +28,60 @@ _MERITS = {
 }
 
 
-def inbox(evaluation: Evaluation) -> Iterator[Item]:
-    epic = evaluation.settings.epic_label
-    proposals = labelled(evaluation, evaluation.settings.proposal_label)
-    subjects = [*threads(evaluation), *(s for s in proposals if not carries(s.issue.labels, epic))]
-    return _judge_all(evaluation, "inbox", subjects)
+def inbox(context: PassContext) -> Iterator[Item]:
+    epic = context.settings.epic_label
+    proposals = labelled(context, context.settings.proposal_label)
+    subjects = [*threads(context), *(s for s in proposals if not has_label(s.issue.labels, epic))]
+    return _judge_all(context, "inbox", subjects)
 
 
-def epics(evaluation: Evaluation) -> Iterator[Item]:
-    return _judge_all(evaluation, "epics", labelled(evaluation, evaluation.settings.epic_label))
+def epics(context: PassContext) -> Iterator[Item]:
+    return _judge_all(context, "epics", labelled(context, context.settings.epic_label))
 
 
-def _judge_all(evaluation: Evaluation, queue: Queue, listed: Sequence[Subject]) -> Iterator[Item]:
-    due = afresh(evaluation, [subject for subject in listed if _is_due(evaluation, subject)])
-    for subject in sorted(due, key=lambda subject: subject.urgency):
-        if _is_due(evaluation, subject) and (item := _judge(evaluation, queue, subject)):
-            yield item
+def _judge_all(context: PassContext, queue: Queue, listed: Sequence[Subject]) -> Iterator[Item]:
+    due = sorted((each for each in listed if _is_due(context, each)), key=lambda s: s.urgency)
+    # Threads are listed from the store, which may lag.
+    refs = [subject.issue.ref for subject in due if subject.thread]
+    present = context.client.transport.look(issues=refs).issues if refs else {}
+
+    def judge(subject: Subject) -> Item | None:
+        fresh = afresh(context, subject, present.get(subject.issue.ref))
+        return _judge(context, queue, fresh) if fresh and _is_due(context, fresh) else None
+
+    for subject in due:
+        yield from context.judging(subject.issue, queue, partial(judge, subject))
 
 
-def _is_due(evaluation: Evaluation, subject: Subject) -> bool:
+def _is_due(context: PassContext, subject: Subject) -> bool:
     issue = subject.issue
-    promoted = not subject.thread and carries(issue.labels, evaluation.settings.ready_label)
-    if promoted or not evaluation.wants(issue.ref, issue.labels):
+    promoted = not subject.thread and has_label(issue.labels, context.settings.ready_label)
+    if promoted or not context.wants(issue.ref, issue.labels):
         return False
-    return triage.is_due(subject.hash, evaluation.marks(issue))
+    return triage.is_due(subject.hash, context.marks(issue))
 
 
-def _judge(evaluation: Evaluation, queue: Queue, subject: Subject) -> Item | None:
+def _judge(context: PassContext, queue: Queue, subject: Subject) -> Item | None:
     issue, texts = subject.issue, [subject.issue.body, *subject.replies()]
-    marks, threshold = evaluation.marks(issue), evaluation.settings.duplicate_similarity
+    marks, threshold = context.marks(issue), context.settings.duplicate_similarity
     case = triage.Case(
         hash=subject.hash,
         earlier=marks,
-        suspicion=_suspicion(evaluation, subject),
+        suspicion=_suspicion(context, subject),
         duplicate_of=triage.likely_original(subject.title, subject.older, threshold),
-        dependencies=_states(evaluation, triage.dependencies(issue.ref, texts)),
+        dependencies=_states(context, triage.dependencies(issue.ref, texts)),
         missing=_missing(queue, subject, marks),
         merit=_MERITS[queue] + (", counting the sender's replies" if subject.replies() else ""),
     )
-    if not (decided := triage.decide(case, evaluation.settings.max_revisions)):
+    if not (decided := triage.decide(case, context.settings.max_revisions)):
         return None
     item = evolve(judged(issue, queue, decided, case.hash), title=subject.title)
-    if login := evaluation.unverified(issue, case.hash):
+    if login := context.unverified(issue, case.hash):
         return held(item, f"{login} may have judged it already, but their rights cannot be read")
     whole = {"text": "\n\n".join(texts)}
-    if item.verdict == "promote" and (doubt := second_opinion(evaluation, item, whole)):
+    if item.verdict == "promote" and (doubt := second_opinion(context, item, whole)):
         item = escalated(item, doubt.reason) if doubt.given else held(item, doubt.reason)
-    return item if item.verdict == "hold" else _with_steps(evaluation, item, subject)
+    return item if item.verdict == "hold" else _with_steps(context, item, subject)
 
 
 def _missing(queue: Queue, subject: Subject, marks: Sequence[Mark]) -> list[str]:
@@ -87,12 +95,12 @@ def _missing(queue: Queue, subject: Subject, marks: Sequence[Mark]) -> list[str]
     return missing_parts(fields, body, before, replies[len(before) :])
 
 
-def _suspicion(evaluation: Evaluation, subject: Subject) -> str | None:
+def _suspicion(context: PassContext, subject: Subject) -> str | None:
     author, thread = subject.issue.author, subject.thread
     if thread:
         outside = thread.outside
     else:
-        roles = {} if author.member else evaluation.roles(evaluation.repo, [author])
+        roles = {} if author.member else context.roles(context.repo, [author])
         outside = not author.member and roles.get(author.login.lower(), Role.NONE) < Role.TRIAGE
     if outside:
         return f"its author, {author.login}, is outside the organisation"
@@ -101,10 +109,10 @@ def _suspicion(evaluation: Evaluation, subject: Subject) -> str | None:
     return None
 
 
-def _states(evaluation: Evaluation, refs: Sequence[Ref]) -> dict[Ref, triage.State]:
+def _states(context: PassContext, refs: Sequence[Ref]) -> dict[Ref, triage.State]:
     if not refs:
         return {}
-    seen = evaluation.client.transport.look(issues=refs)
+    seen = context.client.transport.look(issues=refs)
     found = {**seen.issues, **seen.pulls}
     return {
         ref: "unreadable" if ref not in found else "closed" if found[ref].closed_at else "open"
@@ -112,13 +120,13 @@ def _states(evaluation: Evaluation, refs: Sequence[Ref]) -> dict[Ref, triage.Sta
     }
 
 
-def _with_steps(evaluation: Evaluation, item: Item, subject: Subject) -> Item:
+def _with_steps(context: PassContext, item: Item, subject: Subject) -> Item:
     promoted = item.verdict == "promote"
     if not subject.thread:
-        ready = AddLabels(item.ref, (evaluation.settings.ready_label,))
+        ready = AddLabels(item.ref, (context.settings.ready_label,))
         return commented(item, ready) if promoted else commented(item)
     # Through the client's own verbs, so that the lifecycle holds and the sender is told.
-    verb = evaluation.client.accept if promoted else evaluation.client.comment
+    verb = context.client.accept if promoted else context.client.comment
     (change,) = verb(subject.thread, comment_for(item)).changes
     if change.verdict:
         return held(item, change.verdict.reason)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import shlex
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
+from tempfile import TemporaryFile
 
 from melange.transport import Pull
 
@@ -15,34 +17,39 @@ from ..rules.order import urgency
 from ..rules.rollout import Observation
 from ..settings import RolloutCheck
 from ..verdicts import hash_of, is_held
-from .evaluation import Evaluation
+from .context import PassContext
+
+_MOST_OUTPUT = 1_000_000
 
 
-def rollouts(evaluation: Evaluation) -> Iterator[Item]:
-    if not (evaluation.pulls and evaluation.settings.checks):
+def rollouts(context: PassContext) -> Iterator[Item]:
+    if not (context.pulls and context.settings.checks):
         return
-    merged = evaluation.pulls.merged_pulls(evaluation.repo, evaluation.now - rollout.GIVEN_UP_AFTER)
-    due = sorted((pull for pull in merged if _is_due(evaluation, pull)), key=urgency)
-    seen = evaluation.client.transport.look(issues=[pull.ref for pull in due]).pulls if due else {}
+    merged = context.pulls.merged_pulls(context.repo, context.now - rollout.GIVEN_UP_AFTER)
+    due = sorted((pull for pull in merged if _is_due(context, pull)), key=urgency)
+    seen = context.client.transport.look(issues=[pull.ref for pull in due]).pulls if due else {}
     unchecked = (
         pull
         for pull in due
-        if pull.ref in seen and all(m.hash != _hash(pull) for m in evaluation.marks(seen[pull.ref]))
+        if pull.ref in seen and all(m.hash != _hash(pull) for m in context.marks(seen[pull.ref]))
     )
     for pull in islice(unchecked, rollout.MOST_IN_A_PASS):
-        detail = evaluation.pulls.pull_detail(pull.ref)
-        if detail and not is_held(detail.issue.labels):
-            name = rollout.named_check(pull.body) or ""
-            check = evaluation.settings.checks.get(name)
-            decided = rollout.decide(
-                name, check.expect if check else "", _observe(evaluation, check)
-            )
-            yield commented(judged(detail, "rollouts", decided, _hash(pull)))
+        yield from context.judging(pull, "rollouts", partial(_judge, context, pull))
 
 
-def _is_due(evaluation: Evaluation, pull: Pull) -> bool:
-    ripe = pull.merged_at is not None and evaluation.now - pull.merged_at >= rollout.DUE_AFTER
-    return ripe and evaluation.wants(pull.ref, pull.labels) and bool(rollout.named_check(pull.body))
+def _judge(context: PassContext, pull: Pull) -> Item | None:
+    detail = context.pulls.pull_detail(pull.ref) if context.pulls else None
+    if not detail or is_held(detail.issue.labels):
+        return None
+    name = rollout.named_check(pull.body) or ""
+    check = context.settings.checks.get(name)
+    decided = rollout.decide(name, check.expect if check else "", _observe(context, check))
+    return commented(judged(detail, "rollouts", decided, _hash(pull)))
+
+
+def _is_due(context: PassContext, pull: Pull) -> bool:
+    ripe = pull.merged_at is not None and context.now - pull.merged_at >= rollout.DUE_AFTER
+    return ripe and context.wants(pull.ref, pull.labels) and bool(rollout.named_check(pull.body))
 
 
 def _hash(pull: Pull) -> str:
@@ -50,25 +57,32 @@ def _hash(pull: Pull) -> str:
     return hash_of("rollout", pull.head)
 
 
-def _observe(evaluation: Evaluation, check: RolloutCheck | None) -> Observation:
+def _observe(context: PassContext, check: RolloutCheck | None) -> Observation:
     """A failure never names the command or shows its errors: they go into a comment."""
     if not check:
         return Observation(failure="the operator's settings define no such check")
     try:
-        ran = subprocess.run(
-            shlex.split(check.run),
-            # Not the project, whose files any merged pull request may have supplied.
-            cwd=evaluation.context.state_folder,
-            env=evaluation.context.environ,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=check.timeout,
-            check=False,
-        )
+        # Into a file, so that a check which prints without end cannot use up the memory.
+        with TemporaryFile() as output:
+            ran = subprocess.run(
+                shlex.split(check.run),
+                # Not the project, whose files any merged pull request may have supplied.
+                cwd=context.plugin.state_folder,
+                env=context.plugin.environ,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                timeout=check.timeout,
+                check=False,
+            )
+            output.seek(0)
+            printed = output.read(_MOST_OUTPUT + 1)
     except subprocess.TimeoutExpired:
         return Observation(failure=f"it took over {check.timeout:g} s")
     except OSError as error:
         return Observation(failure=error.strerror or "it did not start")
     if ran.returncode:
         return Observation(failure=f"it exited with {ran.returncode}")
-    return Observation(ran.stdout.decode("utf-8-sig", errors="replace").strip())
+    if len(printed) > _MOST_OUTPUT:
+        return Observation(failure=f"it printed more than {_MOST_OUTPUT:,} bytes")
+    return Observation(printed.decode("utf-8-sig", errors="replace").strip())

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
 from melange import NotFound, Ref, ThreadDetail
-from melange.protocol import Issue
+from melange.protocol import Issue, has_label
 from melange.transport import IssueQueues
 
 from ..rules.order import urgency
-from ..verdicts import Mark, carries, hash_of, mark_in
-from .evaluation import Evaluation
+from ..verdicts import Mark, hash_of, mark_in
+from .context import PassContext
 
 
 class Subject(NamedTuple):
@@ -52,13 +52,13 @@ class Subject(NamedTuple):
         return [text for text, from_sender in earlier if from_sender and not mark_in(text)]
 
 
-def threads(evaluation: Evaluation) -> Iterator[Subject]:
-    listing = evaluation.client.inbox(all=True)
+def threads(context: PassContext) -> Iterator[Subject]:
+    listing = context.client.inbox(all=True)
     if listing.failure:
         raise listing.failure
-    evaluation.notes += listing.warnings
+    context.notes += listing.warnings
     # An impostor's thread is no original: it could get the real one sent away as a duplicate.
-    active = [t for t in evaluation.client.everything() if t.received and t.active and t.sender]
+    active = [t for t in context.client.everything() if t.received and t.active and t.sender]
     active.sort(key=lambda thread: (thread.created_at, thread.number))
     for thread in listing:
         if thread.issue:
@@ -67,17 +67,17 @@ def threads(evaluation: Evaluation) -> Iterator[Subject]:
             yield Subject(thread.issue, older, thread)
 
 
-def labelled(evaluation: Evaluation, label: str) -> list[Subject]:
+def labelled(context: PassContext, label: str) -> list[Subject]:
     """The open issues with this label in the construct's own repository."""
-    forge = evaluation.client.transport
+    forge = context.client.transport
     if not label:
         return []
     if not isinstance(forge, IssueQueues):
-        evaluation.notes.append(f"This forge cannot list the issues with the label {label}")
+        context.notes.append(f"This forge cannot list the issues with the label {label}")
         return []
     # A thread is the inbox's business, whatever else it is labelled.
     issues = [
-        i for i in forge.open_issues(evaluation.repo, label) if not carries(i.labels, "melange")
+        i for i in forge.open_issues(context.repo, label) if not has_label(i.labels, "melange")
     ]
     issues.sort(key=lambda issue: issue.ref.number)
     return [
@@ -86,16 +86,12 @@ def labelled(evaluation: Evaluation, label: str) -> list[Subject]:
     ]
 
 
-def afresh(evaluation: Evaluation, subjects: Sequence[Subject]) -> Iterator[Subject]:
-    """Those that are still in their queue. Threads are listed from the store, which may lag."""
-    refs = [subject.issue.ref for subject in subjects if subject.thread]
-    present = evaluation.client.transport.look(issues=refs).issues if refs else {}
-    for subject in subjects:
-        ref = subject.issue.ref
-        if not subject.thread or present.get(ref) == subject.issue:
-            yield subject
-            continue
-        with suppress(NotFound):
-            thread = evaluation.client.thread(ref)
-            if thread.received and thread.status == "open" and thread.issue:
-                yield subject._replace(issue=thread.issue, thread=thread)
+def afresh(context: PassContext, subject: Subject, present: Issue | None) -> Subject | None:
+    """As the forge has it at `present`. None if it has left its queue."""
+    if not subject.thread or present == subject.issue:
+        return subject
+    with suppress(NotFound):
+        thread = context.client.thread(subject.issue.ref)
+        if thread.received and thread.status == "open" and thread.issue:
+            return subject._replace(issue=thread.issue, thread=thread)
+    return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from melange.protocol import IMPACT_MEANING
 
-from .text import lines_of, says_something, sections, sentences
+from .markdown import lines_of, says_something, sections, sentences
 
 
 class _Part(NamedTuple):

@@ -7,15 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from melange.transport import ChangedFile, PullDetail, Review, Role
 
+from .markdown import quoted, said, says_something, sections, without_bullet
 from .merging import Roles
-from .text import quoted, said, says_something, sections, without_bullet
 
 _TAG = re.compile(r"\b(?:TODO|FIXME|HACK|XXX|FUTURE)\b")
 _URGENT = re.compile(r"\b(?:FIXME|HACK|XXX)\b")
-_DEFERRED = re.compile(
-    r"deferred|follow[- ]?(?:ups?|ons?)\b|future work|out of scope|known (?:issue|limitation)",
-    re.IGNORECASE,
+_DEFERRED = (
+    r"deferred|follow[- ]?(?:ups?|ons?)\b|future|out of scope|known (?:issue|limitation)"
+    r"|next (?:steps?|phase)|remaining|left to do|not in this|^\W*(?:to-?dos?|later)\W*$"
 )
+_PHASE = re.compile(r"\b(?:phase|stage) ?(\d)\b", re.IGNORECASE)
+_TICKED = re.compile(r"\s*[-*+] \[[xX]\]")
 _NON_BLOCKING = re.compile(
     r"non-?blocking|not (?:a )?block(?:er|ing)|^\W{0,4}(?:nit(?:pick)?|optional|minor)\b",
     re.IGNORECASE,
@@ -36,9 +38,9 @@ def follow_on(
     ]
     deferred = [
         without_bullet(line)
-        for section in sections(detail.pull.body, _DEFERRED)
+        for section in sections(detail.pull.body, _deferring_headings(detail.pull.title))
         for line in section.splitlines()
-        if says_something(without_bullet(line))
+        if says_something(without_bullet(line)) and not _TICKED.match(line)
     ]
     notes = list(_review_notes(detail.reviews, roles))
     urgent = deferred or any(_URGENT.search(line) for _, line in tagged)
@@ -51,6 +53,13 @@ def follow_on(
     }
     parts = (_checklist(heading, lines) for heading, lines in lists.items() if lines)
     return "\n\n".join((f"Left to do after {detail.pull.ref}.", *parts))
+
+
+def _deferring_headings(title: str) -> re.Pattern[str]:
+    """A phase is work for later if it comes after the pull request's own: the first, by default."""
+    own = max(map(int, _PHASE.findall(title)), default=1)
+    later = rf"\b(?:phase|stage) ?(?![0-{own}]\b)\d(?!.*\bthis (?:PR|pull|change))"
+    return re.compile(f"{_DEFERRED}|{later}", re.IGNORECASE)
 
 
 def _review_notes(reviews: Iterable[Review], roles: Roles) -> Iterator[tuple[str, str]]:

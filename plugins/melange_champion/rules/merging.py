@@ -1,18 +1,36 @@
-"""Whether a pull request is safe to merge. No title, body or comment has any say in it."""
+"""Whether a pull request is safe to merge. Its text can hold it back, and never help it."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from melange.transport import ChangedFile, PullDetail, Review, Role
+from melange.transport import ChangedFile, Pull, PullDetail, Review, Role
 
 from ..verdicts import Decision, decision
-from .text import quoted
+from .markdown import quoted, said
 
 #: What runs with the repository's secrets, and what sets up Melange and its agents.
-PROTECTED = ("/.github", "/.gitea", "/.forgejo", ".loa.config.yaml", ".claude", ".mcp.json")
+PROTECTED = (
+    *("/.github", "/.gitea", "/.forgejo", "CODEOWNERS", ".loa.config.yaml"),
+    *(".agents", ".claude", ".claude-plugin", ".codex", ".cursor", ".gemini", ".windsurf"),
+    *(".clinerules", ".cursorrules", ".windsurfrules", ".mcp.json", ".vscode/mcp.json"),
+    *("AGENTS.md", "AGENTS.*.md", "CLAUDE.md", "CLAUDE.*.md", "GEMINI.md"),
+)
+
+_DO_NOT_MERGE = r"(?:do.?not|don.?t|never|no).?merge|not.ready|work.in.progress"
+_UNFINISHED_LABEL = re.compile(
+    rf"\b(?:{_DO_NOT_MERGE}|wip|dnm|draft|hold|blocked)\b", re.IGNORECASE
+)
+# A word such as "draft" counts only as a tag: "Save a draft on exit" is a finished change.
+_UNFINISHED_TITLE = re.compile(
+    rf"\b(?:{_DO_NOT_MERGE})\b|^\W*(?:wip|dnm)\b|\b(?:wip|dnm)\W*$|\N{{CONSTRUCTION SIGN}}"
+    r"|(?:^|[\[(:] ?)(?:wip|dnm|draft|rfc|(?:on )?hold) ?(?:[\]):]|- )",
+    re.IGNORECASE,
+)
+_UNFINISHED_LINE = re.compile(r"\W*(?:please )?(?:do not|don.?t) merge\b", re.IGNORECASE)
 
 #: By lower-cased login. Someone whose role the forge did not tell is left out.
 Roles = Mapping[str, Role]
@@ -41,6 +59,7 @@ def decide(
         *(f"{login} asked for changes" for login in objectors(detail, roles)),
         *_check_risks(detail),
         *_state_risks(detail),
+        *_marks_of_unfinished(detail.pull),
         *_diff_risks(files, policy),
     ]
     if risks:
@@ -78,7 +97,8 @@ def objectors(detail: PullDetail, roles: Roles) -> list[str]:
 def being_reworked(detail: PullDetail, roles: Roles, policy: Policy) -> bool:
     given = approvals(detail, policy.approval_label)
     moved_on = bool(given) and not any(approval.of_head for approval in given)
-    return detail.pull.draft or moved_on or bool(objectors(detail, roles))
+    unfinished = detail.pull.draft or any(_marks_of_unfinished(detail.pull))
+    return unfinished or moved_on or bool(objectors(detail, roles))
 
 
 def is_protected(path: str, patterns: Iterable[str]) -> bool:
@@ -124,6 +144,16 @@ def _state_risks(detail: PullDetail) -> Iterator[str]:
         yield "it conflicts with its target branch"
     if not detail.pull.into_default:
         yield "it is not for the default branch"
+
+
+def _marks_of_unfinished(pull: Pull) -> Iterator[str]:
+    if _UNFINISHED_TITLE.search(pull.title):
+        yield "its title says that it is not ready"
+    if any(map(_UNFINISHED_LINE.match, said(pull.body))):
+        yield "its body says not to merge it"
+    for label in pull.labels:
+        if _UNFINISHED_LABEL.search(label.replace("_", " ")):
+            yield f"it is labelled {quoted(label)}"
 
 
 def _diff_risks(files: Sequence[ChangedFile] | None, policy: Policy) -> Iterator[str]:

@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from melange.protocol import IMPACTS, Issue
+from melange.protocol import IMPACTS, Issue, has_label
 from melange.transport import Pull
-
-from ..verdicts import carries
 
 _MERGES_IN_A_ROW = 10
 _OTHERS_BETWEEN = 3
@@ -20,7 +18,7 @@ _Item = TypeVar("_Item")
 
 def urgency(listed: Issue | Pull, impact: str | None = None) -> tuple[int, datetime, int]:
     """By impact, then oldest first. The impact is read from its labels unless it is given."""
-    labelled = (each for each in IMPACTS if carries(listed.labels, f"impact:{each}"))
+    labelled = (each for each in IMPACTS if has_label(listed.labels, f"impact:{each}"))
     return _RANKS.index(impact or next(labelled, None)), listed.created_at, listed.ref.number
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from melange.transport import Review, Role
 
 from ..verdicts import Decision, Mark, decision
+from .markdown import quoted, said, says_something, similarity, without_bullet
 from .merging import Roles
-from .text import quoted, said, says_something, similarity, without_bullet
 
 _SAME_OBJECTION = 0.5
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from ..verdicts import Decision, decision
-from .text import quoted, said
+from .markdown import quoted, said
 
 DUE_AFTER = timedelta(hours=24)
 GIVEN_UP_AFTER = timedelta(days=30)

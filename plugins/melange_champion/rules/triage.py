@@ -11,7 +11,7 @@ from attrs import frozen
 from melange import Ref
 
 from ..verdicts import Decision, Mark, decision
-from .text import said, similarity
+from .markdown import said, similarity
 
 State = Literal["open", "closed", "unreadable"]
 

@@ -17,6 +17,7 @@ from .labels import (
     Impact,
     Intent,
     Status,
+    has_label,
 )
 from .lifecycle import Action, Move, Standstill, Transition, transition
 from .reading import read_thread
@@ -62,6 +63,7 @@ __all__ = [
     "credential_in",
     "harmless",
     "harmless_line",
+    "has_label",
     "links_in",
     "read_body",
     "read_thread",

@@ -10,7 +10,7 @@ from melange import Entry, InvalidInput, Melange, Plan, Ref, Refused, Unavailabl
 
 from .activity import Activity
 from .item import Item, escalated, held
-from .queues.evaluation import Evaluation
+from .queues.context import PassContext
 from .queues.issues import epics, inbox
 from .queues.pulls import merges, parked_pulls
 from .queues.rollouts import rollouts
@@ -39,51 +39,51 @@ class Champion:
     def plan(self, only: Ref | None = None) -> Report:
         """Judge the queues, or one item of them, and store one pending plan. It writes nothing."""
         with self._activity.passing():
-            evaluation = Evaluation(self._client, only)
-            items = self._judge(evaluation)
-            return self._report(evaluation, items, [], self._leave_pending(evaluation, items))
+            context = PassContext(self._client, only)
+            items = self._judge(context)
+            return self._report(context, items, [], self._leave_pending(context, items))
 
     def run(self) -> Report:
         """As `plan`, but what a standing approval covers is applied."""
         with self._activity.passing():
-            evaluation = Evaluation(self._client)
-            unattended = Unattended(evaluation, self._activity)
+            context = PassContext(self._client)
+            unattended = Unattended(context, self._activity)
             unattended.finish_earlier()
-            items = self._judge(evaluation)
+            items = self._judge(context)
             try:
-                pending = self._leave_pending(evaluation, unattended.apply(items))
+                pending = self._leave_pending(context, unattended.apply(items))
             except Unavailable as error:
                 if not unattended.deeds:
                     raise
                 # What has been done must still be reported.
-                evaluation.notes.append(f"The pass stopped early: {error.message}")
+                context.notes.append(f"The pass stopped early: {error.message}")
                 pending = []
-            return self._report(evaluation, items, unattended.deeds, pending)
+            return self._report(context, items, unattended.deeds, pending)
 
     def report(self) -> Report:
         """The last day's work, and the merges that are held now. It stores no plan."""
-        evaluation = Evaluation(self._client)
+        context = PassContext(self._client)
         deeds = [
             deed
             for entry in reversed(_own(self._client.log(_LOG_READ)))
             if entry.approval
             and entry.approved_at
-            and evaluation.now - entry.approved_at < _REPORTED_FOR
+            and context.now - entry.approved_at < _REPORTED_FOR
             for deed in deeds_in(self._client.receipt(entry.plan.id), entry.approval.how)
         ]
         pending = [entry.plan for entry in _own(self._client.pending())]
-        return self._report(evaluation, self._vetted(list(merges(evaluation))), deeds, pending)
+        return self._report(context, self._vetted(list(merges(context))), deeds, pending)
 
     def probe(self) -> str:
         """What it is doing, in any process on this machine."""
         return self._activity.probe()
 
-    def _judge(self, evaluation: Evaluation) -> list[Item]:
+    def _judge(self, context: PassContext) -> list[Item]:
         self._activity.now("judging pull requests")
-        first, others = list(merges(evaluation)), list[Item]()
+        first, others = list(merges(context)), list[Item]()
         for name, queue in _LATER_QUEUES.items():
             self._activity.now(f"judging {name}")
-            others += queue(evaluation)
+            others += queue(context)
         return self._vetted(list(taking_turns(first, others)))
 
     def _vetted(self, items: Sequence[Item]) -> list[Item]:
@@ -100,12 +100,12 @@ class Champion:
         refusals = {change.ref: change.verdict.reason for change in planned if change.verdict}
         return [held(item, refusals[item.ref]) if item.ref in refusals else item for item in items]
 
-    def _leave_pending(self, evaluation: Evaluation, items: Iterable[Item]) -> list[Plan]:
+    def _leave_pending(self, context: PassContext, items: Iterable[Item]) -> list[Plan]:
         """A whole pass takes the place of whatever earlier ones left waiting."""
         changes = [item.change for item in items if item.change]
         plan = self._client.compose(changes) if changes else None
         kept = [self._client.propose(plan, by=PROPOSER).plan] if plan and plan.steps else []
-        for entry in () if evaluation.only else _own(self._client.pending()):
+        for entry in () if context.only else _own(self._client.pending()):
             if entry.plan not in kept:
                 # The operator may be approving it at this very moment.
                 with suppress(Refused):
@@ -114,19 +114,27 @@ class Champion:
 
     def _report(
         self,
-        evaluation: Evaluation,
+        context: PassContext,
         items: Sequence[Item],
         deeds: Sequence[Deed],
         pending: Sequence[Plan],
     ) -> Report:
+        standing = Standing(self._client)
+        approvals = standing.in_force(context.now)
+        paused = [
+            f"The {each.name} is paused: it was not granted with this {', '.join(names)}. "
+            "Check `melange config`, then grant it again"
+            for each in approvals
+            if (names := standing.outgrown(each, context.settings))
+        ]
         return Report(
-            at=evaluation.now,
+            at=context.now,
             items=items,
             deeds=deeds,
             pending=pending,
             unfinished=[entry.plan for entry in _own(self._client.unfinished())],
-            standing=Standing(self._client).in_force(evaluation.now),
-            notes=evaluation.notes,
+            standing=approvals,
+            notes=[*context.notes, *paused],
         )
 
 

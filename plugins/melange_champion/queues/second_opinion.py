@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from melange.drafting import Job
+from melange.files import read_file, write_file
 
 from ..item import Item
-from ..rules.text import quoted
+from ..rules.markdown import quoted
 from ..verdicts import hash_of
-from .evaluation import Evaluation
+from .context import PassContext
 
 _FIELDS = {
     "verdict": "`fine`, or `doubt` if a person should look first",
@@ -24,13 +25,11 @@ class Doubt(NamedTuple):
     given: bool = True
 
 
-def second_opinion(evaluation: Evaluation, item: Item, texts: Mapping[str, str]) -> Doubt | None:
-    if not (drafter := evaluation.settings.second_opinion):
+def second_opinion(context: PassContext, item: Item, texts: Mapping[str, str]) -> Doubt | None:
+    if not (drafter := context.settings.second_opinion):
         return None
     # Asking again at every pass would cost money, and in the end a model says yes by chance.
-    kept = (
-        evaluation.context.state_folder / f"opinion-v1-{hash_of(drafter, str(item.ref), item.hash)}"
-    )
+    kept = context.plugin.state_folder / f"opinion-v1-{hash_of(drafter, str(item.ref), item.hash)}"
     if not kept.exists():
         what = "merge this pull request" if item.verdict == "merge" else "take up this request"
         job = Job(
@@ -38,13 +37,11 @@ def second_opinion(evaluation: Evaluation, item: Item, texts: Mapping[str, str])
             fields=_FIELDS,
             quoted={"title": item.title, **texts},
         )
-        drafted = evaluation.client.draft(job, drafter=drafter)
+        drafted = context.client.draft(job, drafter=drafter)
         if not drafted.by_model:
             return Doubt(f"{drafter} gave no second opinion: {drafted.why}", given=False)
         fine = drafted.texts["verdict"].strip("`. \n").lower() == "fine"
         doubt = f"a model ({drafted.drafter}) has doubts: {quoted(drafted.texts['reason'], 300)}"
-        partial = kept.with_suffix(".new")
-        partial.write_text("" if fine else doubt, encoding="utf-8")
-        partial.replace(kept)
-    reason = kept.read_text(encoding="utf-8")
+        write_file(kept, b"" if fine else doubt.encode())
+    reason = read_file(kept).decode()
     return Doubt(reason) if reason else None

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from melange import Melange, Ref
+from melange import Melange, MelangeError, RateLimited, Ref
 from melange.protocol import Author, Issue
 from melange.transport import Pull, PullRequests, Role
 
+from ..item import Item, Queue, unjudged
 from ..rules.order import urgency
 from ..settings import Settings
 from ..verdicts import Mark, is_held, mark_in
 
 
-class Evaluation:
+class PassContext:
     """`only` narrows every queue to one item. `notes` gathers what the operator should hear."""
 
     def __init__(self, client: Melange, only: Ref | None = None) -> None:
         self.client = client
-        self.context = client.context("champion")
-        self.settings = self.context.settings(Settings)
+        self.plugin = client.context("champion")
+        self.settings = self.plugin.settings(Settings)
         self.repo = client.identity.repo
         self.only = only
         self.notes: list[str] = []
@@ -32,6 +33,25 @@ class Evaluation:
 
     def wants(self, ref: Ref, labels: Iterable[str]) -> bool:
         return not is_held(labels) and self.only in (None, ref)
+
+    def contain(self, error: MelangeError) -> str:
+        """The words for a failure that need not stop the pass. An outage is raised instead."""
+        if isinstance(error, RateLimited):
+            raise error
+        # If the forge still answers, the failure belongs to the one item.
+        self.client.transport.look()
+        return f"{error.message} {error.hint}".strip()
+
+    def judging(
+        self, listed: Issue | Pull, queue: Queue, judge: Callable[[], Item | None]
+    ) -> Iterator[Item]:
+        """What `judge` makes of one item, if anything. A failure holds that item alone."""
+        try:
+            item = judge()
+        except MelangeError as error:
+            item = unjudged(listed, queue, f"it could not be judged: {self.contain(error)}")
+        if item:
+            yield item
 
     @cached_property
     def open_pulls(self) -> list[Pull]:
