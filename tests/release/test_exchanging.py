@@ -1,0 +1,68 @@
+"""Teams upgrade at different times, so each version reads the other's actions rightly."""
+
+import shlex
+
+import pytest
+
+from tests.org import Org
+from tests.release.release import needs_release, succeed, watch
+
+pytestmark = needs_release
+
+#: Who does what, and then the event that the other side hears, with its thread and status.
+STORY = [
+    ("atlas", "send beacon 'Export stops' --impact important --evidence '40 of 41'", "sent 1 open"),
+    ("beacon", "comment 1 -m 'Which table?'", "commented 1 open"),
+    ("atlas", "comment 1 -m 'Orders.'", "commented 1 open"),
+    ("atlas", "amend 1 --impact game-changing -m 'It got worse.'", "amended 1 open"),
+    ("beacon", "accept 1 -m 'On it.'", "accepted 1 accepted"),
+    ("atlas", "block 1 -m 'We cannot ship.'", "blocked 1 accepted"),
+    ("atlas", "unblock 1", "unblocked 1 accepted"),
+    ("beacon", "resolve 1 -m 'Fixed.'", "resolved 1 resolved"),
+    ("atlas", "verify 1", "verified 1 verified"),
+    ("atlas", "send beacon 'Totals drift' --impact important --intent ask", "sent 2 open"),
+    ("beacon", "decline 2 -m 'As intended.'", "declined 2 declined"),
+    ("atlas", "reopen 2 -m 'By a whole euro.'", "reopened 2 open"),
+    ("beacon", "amend 2 --to ledger-api", "readdressed 2 open"),
+    ("atlas", "withdraw 2", "withdrawn 2 withdrawn"),
+    ("atlas", "send beacon 'Slow search' --impact important", "sent 3 open"),
+    ("beacon", "resolve 3", "resolved 3 resolved"),
+    ("atlas", "reopen 3 -m 'Still slow.'", "reopened 3 reopened, sent 4 open"),
+]
+
+
+def as_known_to(old, new):
+    """`new`, without the keys that `old` lacks."""
+    if isinstance(old, dict):
+        return {key: as_known_to(old[key], new[key]) for key in old}
+    if isinstance(old, list):
+        return [as_known_to(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+@pytest.mark.parametrize("behind", ["atlas", "beacon"])
+def test_each_side_hears_what_the_other_did(graphql, released, behind):
+    org = graphql
+
+    def at_home(cli, home):
+        def run(org, name, *arguments):
+            return cli(org, name, *arguments, MELANGE_HOME=str(org.root / home))
+
+        return run
+
+    old, new = at_home(released, "released"), at_home(Org.cli, "upgraded")
+    version = {name: old if name == behind else new for name in ("atlas", "beacon")}
+    for name, cli in version.items():
+        watch(cli, org, name)
+
+    for name, line, expected in STORY:
+        (other,) = set(version) - {name}
+        succeed(version[name](org, name, *shlex.split(line), "--yes"))
+        for watcher, origin in (name, "own"), (other, "observed"):
+            changes = watch(version[watcher], org, watcher)
+            heard = ["{kind} {thread[number]} {thread[status]}".format(**c) for c in changes]
+            assert ", ".join(sorted(heard)) == expected, (line, watcher)
+            assert {change["origin"] for change in changes} == {origin}, (line, watcher)
+        show = ("ledger-api", "show", changes[0]["thread"]["id"], "--json")
+        then, now = (succeed(cli(org, *show)).json["thread"] for cli in (old, new))
+        assert as_known_to(then, now) == then, line
