@@ -7,8 +7,9 @@ from datetime import datetime
 from urllib.parse import urlencode
 
 from melange.protocol import Author, Ref
-from melange.transport import ChangedFile, Check, Labelling, Pull, PullDetail, Review, added_lines
+from melange.transport import ChangedFile, Labelling, Pull, PullDetail, Review, added_lines
 
+from . import checks
 from .api import Answer, Api, Data, Request
 from .fragments import AUTHOR, NEXT_PAGE, next_cursor, nodes, read_author
 from .look import Looker
@@ -20,17 +21,13 @@ _MOST_FILES = 300
 _REVIEWS = f"""reviews(first: 50, after: %s) {{ {NEXT_PAGE} nodes {{
   {AUTHOR} state body submittedAt commit {{ oid }} comments(first: 100) {{ nodes {{ body }} }}
 }} }}"""
-_CHECKS = f"""statusCheckRollup {{ contexts(first: 100, after: %s) {{ {NEXT_PAGE} nodes {{
-  ... on CheckRun {{ name conclusion }}
-  ... on StatusContext {{ name: context state }}
-}} }} }}"""
 _LABELLINGS = f"""labellings: timelineItems(first: 100, after: %s, itemTypes: [LABELED_EVENT]) {{
   {NEXT_PAGE}
   nodes {{ ... on LabeledEvent {{ createdAt label {{ name }} actor {{ __typename login }} }} }}
 }}"""
 _DETAIL = f"""...PullSummary ...PullAsIssue
 baseRefOid mergeable headRefName headRepository {{ nameWithOwner }}
-{_REVIEWS % "null"} {_CHECKS % "null"} {_LABELLINGS % "null"}"""
+{_REVIEWS % "null"} {checks.FIELD % "null"} {_LABELLINGS % "null"}"""
 
 
 class Pulls:
@@ -40,7 +37,7 @@ class Pulls:
 
     def named(self, refs: Collection[Ref]) -> dict[Ref, Pull]:
         found = self._read(refs, "...PullSummary ...PullCloses")
-        return {ref: _pull(repo, node) for ref, repo, node in found}
+        return {ref: _pull(repo, node) for ref, repo, node, _ in found}
 
     def open(self, repo: str) -> Iterator[Pull]:
         listed = self._listing(repo, "OPEN", "{field: CREATED_AT, direction: ASC}")
@@ -54,17 +51,19 @@ class Pulls:
                 yield _pull(name, node)
 
     def detail(self, ref: Ref) -> PullDetail | None:
-        for _, repo, node in self._read([ref], _DETAIL):
+        for _, repo, node, errors in self._read([ref], _DETAIL):
             self._looker.ids[ref] = node["id"]
             reviews = self._all(ref, node, _REVIEWS, "reviews")
-            checks = self._all(ref, node, _CHECKS, "statusCheckRollup", "contexts")
+            runs = self._all(ref, node, checks.FIELD, "statusCheckRollup", "contexts")
+            problem = checks.problem(errors)
             return PullDetail(
                 pull=_pull(repo, node),
                 issue=self._looker.conversation(repo, node),
                 base=node["baseRefOid"],
                 conflicts={"MERGEABLE": False, "CONFLICTING": True}.get(node["mergeable"]),
                 reviews=tuple(_review(each) for each in reviews if each["submittedAt"]),
-                checks=tuple(map(_check, checks)),
+                checks=() if problem else checks.latest(runs),
+                checks_problem=problem,
                 labellings=self._labellings(ref, node),
             )
         return None
@@ -86,14 +85,16 @@ class Pulls:
             for file in compared.get("files", ())
         ]
 
-    def _read(self, refs: Collection[Ref], selection: str) -> Iterator[tuple[Ref, str, Data]]:
+    def _read(
+        self, refs: Collection[Ref], selection: str
+    ) -> Iterator[tuple[Ref, str, Data, list[Data]]]:
         def ask(request: Request, ref: Ref) -> str:
             number = request.value("Int!", ref.number)
             return request.in_repository(ref.repo, f"pullRequest(number: {number}) {{{selection}}}")
 
         for ref, answer, alias in self._api.read_each(list(set(refs)), ask, _PULLS_PER_REQUEST):
             if (found := _forgiving(answer).found(alias)) and found["pullRequest"]:
-                yield ref, found["nameWithOwner"], found["pullRequest"]
+                yield ref, found["nameWithOwner"], found["pullRequest"], answer.errors_at(alias)
 
     def _listing(self, repo: str, state: str, order: str) -> Iterator[tuple[str, Data]]:
         field = f"""pullRequests(first: {_PULLS_PER_REQUEST}, after: %s, states: [{state}],
@@ -137,15 +138,15 @@ class Pulls:
 
 
 def _forgiving(answer: Answer) -> Answer:
-    """A closing reference may lead to where the token cannot read. That one is left out."""
-    return answer._replace(
-        errors=[
-            error
-            for error in answer.errors
-            if error.get("type") != "FORBIDDEN"
-            or "closingIssuesReferences" not in error.get("path", ())
-        ]
-    )
+    """Without the errors in parts that a pull request can be read without."""
+
+    def forgiven(error: Data) -> bool:
+        path = error.get("path") or ()
+        # A closing reference may lead to where the token cannot read. That one is left out.
+        hidden = error.get("type") == "FORBIDDEN" and "closingIssuesReferences" in path
+        return hidden or "statusCheckRollup" in path
+
+    return answer._replace(errors=[error for error in answer.errors if not forgiven(error)])
 
 
 def _pull(repo: str, node: Data) -> Pull:
@@ -179,17 +180,6 @@ def _review(node: Data) -> Review:
         body=node["body"],
         notes=tuple(note["body"] for note in nodes(node["comments"])),
     )
-
-
-def _check(node: Data) -> Check:
-    match node.get("conclusion") or node.get("state"):
-        case "SUCCESS":
-            return Check(node["name"], "passed")
-        case "NEUTRAL" | "SKIPPED":
-            return Check(node["name"], "skipped")
-        case None | "PENDING" | "EXPECTED":
-            return Check(node["name"], "pending")
-    return Check(node["name"], "failed")
 
 
 def _actor(event: Data) -> Author:

@@ -23,6 +23,8 @@ _ISSUES_PER_REQUEST = 200
 # GitHub charges for the issues that are asked for, whether or not there are so many.
 _CHANGES_EXPECTED = 25
 _REPOS_PER_REQUEST = 50
+# Counting issues is slow: 30 repositories take about three seconds, and 100 often overrun.
+_REPOS_PER_SURVEY = 40
 # In order of creation, nothing moves between pages while they are read.
 _OLDEST_FIRST = "orderBy: {field: CREATED_AT, direction: ASC}"
 # The latest updates show a change that is stamped earlier than the last listing.
@@ -76,7 +78,7 @@ class Scan:
             self._budget = min(_ISSUES_PER_REQUEST, self._budget + max(1, self._budget // 2))
 
     def _ask_survey(self, request: Request) -> str:
-        page = f"""repositories(first: {min(_PAGE, self._budget * 2)}, {_OLDEST_FIRST},
+        page = f"""repositories(first: {min(_REPOS_PER_SURVEY, self._budget * 2)}, {_OLDEST_FIRST},
       after: {request.value("String", self._survey_after)}, ownerAffiliations: [OWNER])"""
         # A repository whose issues the token may not read is null, so its name is asked apart.
         return request.add(

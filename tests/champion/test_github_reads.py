@@ -115,3 +115,26 @@ def test_added_lines_are_where_the_new_file_has_them(old, new):
     added = added_lines("\n".join(patch))
     assert all(new[number - 1] == text for number, text in added)
     assert len(added) == sum(line.startswith("+") for line in patch[2:])
+
+
+def test_only_a_checks_latest_run_counts(graphql, repo):
+    pull = repo().add_pull("Fix").check_run("CANCELLED").check_run("SUCCESS")
+    pull.check_run("SUCCESS", "lint").check_run(None, "lint")
+    # These are other checks of one name, so no later success hides their failure.
+    pull.check_run("FAILURE", "docs", workflow="Site").check_run("FAILURE", "docs", event="push")
+    pull.check_run("SUCCESS", "docs")
+    checks = graphql.open("beacon").transport.pull_detail(Ref(BEACON, 1)).checks
+    assert [(check.name, check.state) for check in checks] == [
+        ("tests", "passed"),
+        ("lint", "pending"),
+        *(("docs", state) for state in ("failed", "failed", "passed")),
+    ]
+
+
+def test_checks_that_the_token_cannot_read_are_reported_with_the_cure(github, repo):
+    repo().add_pull("Fix").status().check_run("FAILURE", "lint")
+    repo().checks_forbidden = True
+    detail = github.open("beacon").transport.pull_detail(Ref(BEACON, 1))
+    assert (detail.pull.title, detail.checks) == ("Fix", ())
+    assert "Resource not accessible by personal access token" in detail.checks_problem
+    assert "classic token" in detail.checks_problem

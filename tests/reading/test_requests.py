@@ -68,8 +68,8 @@ def test_with_no_change_an_inbox_takes_one_and_a_fresh_dashboard_none(graphql):
     assert (len(beacon.inbox()), len(graphql.hub.requests)) == (60, 1)
 
 
-@pytest.mark.parametrize(("repos", "requests", "cost"), [(3, 1, 4), (120, 2, 6), (1000, 10, 22)])
-def test_a_refresh_grows_by_a_request_for_each_hundred_repositories(graphql, repos, requests, cost):
+@pytest.mark.parametrize(("repos", "requests", "cost"), [(3, 1, 3), (120, 3, 5), (1000, 25, 27)])
+def test_a_refresh_grows_by_a_request_for_each_forty_repositories(graphql, repos, requests, cost):
     seed(graphql, {"atlas": 1})
     for number in range(repos - 3):
         graphql.hub.add_repo(f"acme/service-{number}")

@@ -1,5 +1,6 @@
 """A loopback stand-in for GitHub, with the real one's limits and faults."""
 
-from .server import Fault, StandIn
+from .faults import GATEWAYS, INVALID, OVERRUNS, Fault
+from .server import StandIn
 
-__all__ = ["Fault", "StandIn"]
+__all__ = ["GATEWAYS", "INVALID", "OVERRUNS", "Fault", "StandIn"]

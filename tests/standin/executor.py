@@ -21,10 +21,14 @@ _NEVER_NULL = ("issues", "comments", "timelineItems", "repositories")
 
 
 class Problem(Exception):
-    """An error in one field. GitHub answers null there, and carries on."""
+    """An error in one field or item. GitHub answers null there, and carries on."""
 
-    def __init__(self, kind, message):
-        self.kind, self.message = kind, message
+    def __init__(self, kind, message, **extensions):
+        self.kind, self.message, self.extensions = kind, message, extensions
+
+    def at(self, *path):
+        more = {"extensions": self.extensions} if self.extensions else {}
+        return {"type": self.kind, "path": list(path), "message": self.message, **more}
 
 
 class Execution:
@@ -42,6 +46,8 @@ class Execution:
         self.variables = defaults | variables
         self.viewer = viewer
         self.errors = []
+        #: How many lists of issues were counted or read, which is what takes GitHub time.
+        self.counts = 0
         self._plans = {}
 
     @property
@@ -59,6 +65,8 @@ class Execution:
     def _select(self, value, selections, path):
         if value is None or selections is None:
             return value
+        if isinstance(value, Problem):
+            return self.errors.append(value.at(*path))
         if isinstance(value, list):
             return [self._select(item, selections, (*path, n)) for n, item in enumerate(value)]
         key = id(selections), type(value)
@@ -66,14 +74,14 @@ class Execution:
             self._plans[key] = list(self._fields(selections, type(value)))
         result = {}
         for alias, name, arguments, inner in self._plans[key]:
+            self.counts += name == "issues"
             try:
                 found = type(value).__name__ if name == "__typename" else getattr(value, name)
                 found = found(self.viewer, **arguments) if callable(found) else found
                 result[alias] = self._select(found, inner, (*path, alias)) if inner else found
             except Problem as problem:
                 result[alias] = None
-                error = {"type": problem.kind, "path": [*path, alias], "message": problem.message}
-                self.errors.append(error)
+                self.errors.append(problem.at(*path, alias))
                 if name in _NEVER_NULL:
                     return None
         return result

@@ -15,6 +15,10 @@ def stamp(time):
     return time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def inaccessible():
+    return Problem("FORBIDDEN", "Resource not accessible by personal access token")
+
+
 class Connection:
     """A page. A cursor is an item's place in the order, as on GitHub, and not an offset."""
 
@@ -166,11 +170,15 @@ class Blob(SimpleNamespace):
 
 class Repository(Node):
     isArchived, hasIssuesEnabled = False, True
-    defaultBranchRef = SimpleNamespace(name="main")
+    default_branch = "main"
     #: Whether reading it is forbidden, as when a token lacks its single sign-on.
     forbidden = False
     #: Whether only its issues are, as for a fine-grained token without that permission.
     issues_forbidden = False
+    #: Likewise for its files and branches, and for its check runs.
+    contents_forbidden = checks_forbidden = False
+    #: Whether its listings come back empty, as in an incident. Each issue can still be read.
+    lists_nothing = False
 
     @cached_property
     def files(self):
@@ -181,7 +189,14 @@ class Repository(Node):
     def pull_list(self):
         return [each for each in self.issue_map.values() if not isinstance(each, Issue)]
 
+    def defaultBranchRef(self, viewer):
+        if self.contents_forbidden:
+            raise inaccessible()
+        return SimpleNamespace(name=self.default_branch)
+
     def object(self, viewer, expression):
+        if self.contents_forbidden:
+            raise inaccessible()
         text = self.files.get(expression.removeprefix("HEAD:"))
         return None if text is None else Blob(text=text)
 
@@ -214,7 +229,9 @@ class Repository(Node):
 
     def issues(self, viewer, labels=None, states=None, filterBy=None, orderBy=None, **page):
         if self.issues_forbidden:
-            raise Problem("FORBIDDEN", "Resource not accessible by personal access token")
+            raise inaccessible()
+        if self.lists_nothing:
+            return Connection([], **page)
         filters = filterBy or {}
         found = [i.listed_as or i for i in self.issue_map.values() if isinstance(i, Issue)]
         found = [issue for issue in found if issue.state in states] if states else found
@@ -233,6 +250,7 @@ class Repository(Node):
             SimpleNamespace(permission=role, node=self.hub.actor(name), serial=0)
             for name, role in self.roles.items()
             if name.lower() == login.lower()
+            and not (isinstance(viewer, Bot) and name in self.hub.team_members)
         ]
         return Connection(edges, **page)
 
@@ -240,6 +258,11 @@ class Repository(Node):
         if name.lower() not in self.label_map:
             self.label_map[name.lower()] = Label(self.hub, name=name, color=color, repository=self)
         return self.label_map[name.lower()]
+
+    def rename_label(self, old, new):
+        """No issue's update time moves."""
+        label = self.label_map[new.lower()] = self.label_map.pop(old.lower())
+        label.name = new
 
     def add_issue(self, title, body="", labels=(), author="mira", at=None, kind=Issue):
         time = stamp(at or self.hub.now())

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from graphql import FieldNode, FragmentSpreadNode
+from graphql import FieldNode, FragmentDefinitionNode, FragmentSpreadNode, value_from_ast_untyped
 
 from .executor import parsed
 
@@ -12,19 +12,18 @@ class Price(NamedTuple):
     nodes: int
 
 
-def price(query):
-    operation, *definitions = parsed(query).definitions
-    fragments = {definition.name.value: definition for definition in definitions}
+def price(query, variables=None):
+    definitions = parsed(query).definitions
+    fragments = {d.name.value: d for d in definitions if isinstance(d, FragmentDefinitionNode)}
+    (operation,) = (d for d in definitions if not isinstance(d, FragmentDefinitionNode))
 
     def connections(node, parents):
         """For each connection: how often it is fetched, and how many nodes that may give."""
         if isinstance(node, FragmentSpreadNode):
             node = fragments[node.name.value]
         if isinstance(node, FieldNode):
-            sizes = [
-                a.value.value for a in node.arguments or () if a.name.value in ("first", "last")
-            ]
-            for size in map(int, sizes):
+            sizes = [a.value for a in node.arguments or () if a.name.value in ("first", "last")]
+            for size in (value_from_ast_untyped(size, variables) or 0 for size in sizes):
                 yield parents, parents * size
                 parents *= size
         for inner in node.selection_set.selections if node.selection_set else ():

@@ -5,7 +5,7 @@ import re
 from types import SimpleNamespace
 
 from .executor import Problem
-from .model import Authored, Connection, Conversation, Node, stamp
+from .model import Authored, Connection, Conversation, Node, inaccessible, stamp
 
 _CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +"
@@ -28,7 +28,21 @@ class StatusContext(Node):
 
 
 class CheckRun(Node):
-    pass
+    @property
+    def databaseId(self):
+        return self.serial
+
+    @property
+    def checkSuite(self):
+        run = SimpleNamespace(event=self.event, workflow=SimpleNamespace(id=self.workflow))
+        return SimpleNamespace(id=self.id, workflowRun=run)
+
+
+class _Contexts(Connection):
+    """As a fine-grained token sees them: statuses, and an error for each check run."""
+
+    def nodes(self, viewer):
+        return [inaccessible() if isinstance(c, CheckRun) else c for c in super().nodes(viewer)]
 
 
 class PullRequestReview(Authored):
@@ -59,8 +73,9 @@ class PullRequest(Conversation):
         return self.repository
 
     def statusCheckRollup(self, viewer):
-        checks = list(self.head.checks.values())
-        rollup = SimpleNamespace(contexts=lambda viewer, **page: Connection(checks, **page))
+        checks = self.head.checks
+        kind = _Contexts if self.repository.checks_forbidden else Connection
+        rollup = SimpleNamespace(contexts=lambda viewer, **page: kind(checks, **page))
         return rollup if checks else None
 
     def reviews(self, viewer, states=None, **page):
@@ -77,20 +92,26 @@ class PullRequest(Conversation):
             before=dict(self.repository.files),
             changes=earlier.changes | (changes or {}),
             renames=earlier.renames | (renames or {}),
-            checks={},
+            checks=[],
         )
         self.edit()
         self.pushes = [*self.pushes, (self.head, self.updatedAt)]
         return self
 
     def status(self, state="SUCCESS", name="tests"):
-        self.head.checks[name] = StatusContext(self.hub, context=name, state=state)
+        self._drop_status(name)
+        self.head.checks.append(StatusContext(self.hub, context=name, state=state))
         return self
 
-    def check_run(self, conclusion="SUCCESS", name="tests"):
-        """With no conclusion, it is still running."""
-        self.head.checks[name] = CheckRun(self.hub, name=name, conclusion=conclusion)
+    def check_run(self, conclusion="SUCCESS", name="tests", workflow="CI", event="pull_request"):
+        """With no conclusion, it is still running. Earlier runs stay listed."""
+        self._drop_status(name)
+        run = CheckRun(self.hub, name=name, conclusion=conclusion, workflow=workflow, event=event)
+        self.head.checks.append(run)
         return self
+
+    def _drop_status(self, name):
+        self.head.checks = [c for c in self.head.checks if getattr(c, "context", None) != name]
 
     def review(self, login, state="APPROVED", body="", notes=()):
         self.edit()
@@ -119,7 +140,7 @@ class PullRequest(Conversation):
         return self
 
     def closes(self):
-        if self.baseRefName != self.repository.defaultBranchRef.name:
+        if self.baseRefName != self.repository.default_branch:
             return []
         issues = []
         for match in _CLOSING.finditer(self.body):

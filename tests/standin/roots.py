@@ -7,21 +7,22 @@ from .model import Bot, Connection
 
 
 class Query:
-    def __init__(self, hub):
-        self.hub = hub
+    def __init__(self, hub, cost=1):
+        self.hub, self.cost = hub, cost
 
     def viewer(self, viewer):
         return viewer
 
     def rateLimit(self, viewer):
-        return SimpleNamespace(cost=1)
+        return SimpleNamespace(cost=self.cost)
 
     def repository(self, viewer, owner, name):
         repo = self.hub.repos.get(f"{owner}/{name}".lower())
         if repo is None:
             raise Problem("NOT_FOUND", f"Could not resolve to a Repository '{owner}/{name}'.")
         if repo.forbidden:
-            raise Problem("FORBIDDEN", "Resource protected by organization SAML enforcement.")
+            message = "Resource protected by organization SAML enforcement."
+            raise Problem("FORBIDDEN", message, saml_failure=True)
         return repo
 
     def repositoryOwner(self, viewer, login):
@@ -50,7 +51,8 @@ class Mutation:
         repo = self._node(viewer, input["repositoryId"], "READ")
         _within("Title", input["title"], 256)
         _within("Body", input["body"], 65_536)
-        kept = repo.allows(viewer, "TRIAGE") and not self.hub.drops_labels
+        # A triager may label an issue, but not while creating it.
+        kept = repo.allows(viewer, "WRITE") and not self.hub.drops_labels
         labels = self._labels(repo, input) if kept else ()
         issue = repo.add_issue(input["title"], input["body"], labels, _login(viewer))
         return _payload(issue=issue)
@@ -74,12 +76,12 @@ class Mutation:
         return _payload(commentEdge=SimpleNamespace(node=comment))
 
     def closeIssue(self, viewer, input):
-        issue = self._node(viewer, input["issueId"], "TRIAGE")
+        issue = self._closable(viewer, input["issueId"])
         issue.close(input.get("stateReason", "COMPLETED"))
         return _payload(issue=issue)
 
     def reopenIssue(self, viewer, input):
-        issue = self._node(viewer, input["issueId"], "TRIAGE")
+        issue = self._closable(viewer, input["issueId"])
         issue.reopen()
         return _payload(issue=issue)
 
@@ -96,6 +98,10 @@ class Mutation:
         if not getattr(node, "repository", node).allows(viewer, role):
             raise Problem("FORBIDDEN", f"{viewer.login} does not have the correct permissions")
         return node
+
+    def _closable(self, viewer, node_id):
+        own = self._node(viewer, node_id, "READ").author is viewer
+        return self._node(viewer, node_id, "READ" if own else "TRIAGE")
 
     def _labels(self, repo, input):
         labels = [self.hub.nodes[label_id] for label_id in input.get("labelIds") or ()]

@@ -6,58 +6,25 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from . import schema
 from .executor import Execution
+from .faults import Fault, Seen
 from .model import Bot, Repository, User
+from .price import price
 from .roots import Mutation, Query
 
 WRITERS = {"mira": "WRITE", "tomas": "WRITE", "yuki": "WRITE"}
-
-
-class Seen(NamedTuple):
-    """One request, as the stand-in received it."""
-
-    login: str
-    is_write: bool
-    fields: list[str]
-    query: str
-    variables: dict
-    at: datetime
-
-
-@dataclass
-class Fault:
-    """Spoils `times` of the requests that `when` picks, after letting `skip` of them pass."""
-
-    when: Callable[[Seen], bool] = lambda seen: True
-    skip: int = 0
-    times: float = 1
-    #: None drops the connection; 0 lets the request through, for the sake of `then`.
-    status: int | None = 502
-    body: object = "<html>Bad Gateway</html>"
-    headers: dict = field(default_factory=dict)
-    #: Whether the request takes effect all the same.
-    applied: bool = False
-    #: Runs before the reply, or before the request if that is let through.
-    then: Callable[[], object] = lambda: None
-    fired: int = 0
-
-    def strikes(self, seen):
-        if self.fired >= self.times or not self.when(seen):
-            return False
-        self.skip -= 1
-        self.fired += self.skip < 0
-        return self.skip < 0
+SIGN_ON = "https://github.com/orgs/acme/sso?authorization_request=A1B2"
+_MOST_NODES = 500_000
+# Two counts in each of 100 repositories take nearly ten seconds, and one time in four too long.
+_RISKY_COUNTS, _MOST_COUNTS = 200, 250
 
 
 class StandIn:
@@ -69,7 +36,10 @@ class StandIn:
         self.clock_offset = timedelta(0)
         self.nodes, self.repos, self.actors = {}, {}, {}
         self.private_members = set()
+        #: Those whose access comes through a team, which an app's token cannot see.
+        self.team_members = set()
         self.drops_labels = False
+        self._late, self._risks = [], count(1)
         self.faults, self.requests, self.defects = [], [], []
         self.lock = threading.RLock()
 
@@ -100,6 +70,11 @@ class StandIn:
     def fail(self, **how):
         self.faults.append(Fault(**how))
         return self.faults[-1]
+
+    def catch_up(self):
+        """Let the late writes land whose time has come. Every request does this first."""
+        while self._late and self._late[0][0] <= self.now():
+            self._late.pop(0)[1]()
 
     @property
     def writes(self):
@@ -146,26 +121,41 @@ class StandIn:
         if self.validate:
             self.defects += schema.violations(query, variables)
         run = Execution(query, variables, self.actor(login))
-        root = Mutation(self) if run.is_write else Query(self)
         seen = Seen(login, run.is_write, run.top_fields, query, variables, self.now())
-        return self._answer(seen, lambda: (200, run.run(root)))
+        return self._answer(seen, lambda: self._execute(run, price(query, run.variables)))
+
+    def _execute(self, run, cost):
+        if cost.nodes > _MOST_NODES:
+            error = {"type": "MAX_NODE_LIMIT_EXCEEDED", "message": "It asks for too many nodes."}
+            return 200, {"errors": [error]}, {}
+        body = run.run(Mutation(self) if run.is_write else Query(self, cost.points))
+        if run.counts > _MOST_COUNTS or (
+            run.counts >= _RISKY_COUNTS and next(self._risks) % 4 == 0
+        ):
+            return 502, "<html>Bad Gateway</html>", {}
+        unsigned = any("saml_failure" in error.get("extensions", ()) for error in run.errors)
+        return 200, body, {"X-GitHub-SSO": f"required; url={SIGN_ON}"} if unsigned else {}
 
     def rest(self, login, path):
         from . import rest
 
         seen = Seen(login, False, ["GET"], path, {}, self.now())
-        return self._answer(seen, lambda: rest.get(self, login, path))
+        return self._answer(seen, lambda: (*rest.get(self, login, path), {}))
 
     def _answer(self, seen, run):
+        self.catch_up()
         self.requests.append(seen)
         fault = next((fault for fault in self.faults if fault.strikes(seen)), None)
         if fault and fault.applied:
             run()
+        elif fault and fault.late is not None:
+            self._late.append((self.now() + timedelta(seconds=fault.late), run))
+            self._late.sort(key=lambda write: write[0])
         if fault:
             fault.then()
         if fault and fault.status != 0:
             return fault.status, fault.body, fault.headers
-        return *run(), {}
+        return run()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -84,6 +84,8 @@ class PullDetail:
     reviews: tuple[Review, ...] = ()
     checks: tuple[Check, ...] = ()
     labellings: tuple[Labelling, ...] = ()
+    #: Why the checks could not be read, and the cure. `checks` is empty then.
+    checks_problem: str | None = None
 
 
 @frozen(kw_only=True)
