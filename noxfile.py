@@ -13,7 +13,19 @@ ROOT = Path(__file__).parent.resolve()
 EVERYTHING = ".[mcp,otel,ui]"
 EXAMPLE = ROOT / "plugins/example-notifier"
 PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
+NEWEST_PYTHON = "3.15"
 MAIN_JOB = ["tests/cli/test_round.py", "tests/storage/test_samples.py"]
+#: What leans most on SQLite, or on a dependency that the main job does not load.
+BEYOND_THE_MAIN_JOB = [
+    "tests/agents/test_server.py",
+    "tests/client",
+    "tests/drafters/test_memory.py",
+    "tests/following",
+    "tests/insight",
+    "tests/reading/test_wires.py",
+    "tests/storage",
+    "tests/tui/test_reading.py",
+]
 
 
 def install(session: nox.Session, group: str, *project: str) -> None:
@@ -27,12 +39,46 @@ def tests(session: nox.Session) -> None:
     session.run("pytest", *(session.posargs or ("-n", "auto", "--dist", "loadgroup")))
 
 
+@nox.session(python=NEWEST_PYTHON, default=False)
+def newest(session: nox.Session) -> None:
+    """Run the tests on the newest Python."""
+    tests(session)
+
+
+@nox.session(default=False)
+def sweep(session: nox.Session) -> None:
+    """Run the fault sweep with far more cases than the tests sample."""
+    install(session, "tests", ".")
+    session.env["MELANGE_TEST_FULL_SWEEP"] = "1"
+    session.run("pytest", "-n", "auto", "tests/writing/test_fault_sweep.py", *session.posargs)
+
+
 @nox.session(python=PYTHONS, default=False)
 def main_job(session: nox.Session) -> None:
     """Send, triage and resolve through the CLI, on each Python that users may have."""
     install(session, "tests", ".")
     session.run("melange", "demo", silent=True)
     session.run("pytest", "-q", *MAIN_JOB)
+
+
+@nox.session(python=PYTHONS[0], venv_backend="uv", default=False)
+def oldest(session: nox.Session) -> None:
+    """Run the main job on SQLite 3.34, and on the lowest version of each dependency."""
+    # The newest pytest would bring a newer pluggy with it.
+    session.install("--resolution", "lowest-direct", "-e", EVERYTHING, "pytest>=9")
+    install(session, "tests")
+    # Unlike LD_PRELOAD, this reaches the processes that tests start with a bare environment.
+    (packages,) = Path(session.virtualenv.location).glob("lib/python*/site-packages")
+    library = str(ROOT / ".tools/sqlite/preload.so")
+    preload = f"import ctypes; ctypes.CDLL({library!r}, ctypes.RTLD_GLOBAL)"
+    (packages / "old_sqlite.pth").write_text(preload)
+    loaded = session.run(
+        "python", "-c", "import sqlite3; print(sqlite3.sqlite_version)", silent=True
+    )
+    if not str(loaded).startswith("3.34."):
+        session.error(f"SQLite 3.34 is not loaded. Run .ci/install-tools old_sqlite.\n{loaded}")
+    session.run("melange", "demo", silent=True)
+    session.run("pytest", "-q", *(session.posargs or MAIN_JOB + BEYOND_THE_MAIN_JOB))
 
 
 @nox.session
