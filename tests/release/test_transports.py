@@ -6,29 +6,40 @@ from types import SimpleNamespace
 import pytest
 
 from melange import approve_all
+from melange.testing.contract import TransportContract
 from tests.release.release import load, needs_release
+from tests.transports.skips import PULLS, must_skip
 
 pytestmark = needs_release
 
 
-@pytest.fixture
-def released_transport(org):
-    """Opens a client of the present code, on the release's transport."""
+def on_released_transport(org, name):
+    """A client of the present code."""
     package = "melange_github" if org.hub else "melange_local"
     module = load(f"plugins/{package}/__init__.py", f"released_{package}")
     if org.hub:
         module = import_module(".graphql", module.__name__)
     plugin = SimpleNamespace(name="released", melange_transport=module.melange_transport)
-    return lambda name: org.open(name, plugins=[plugin], MELANGE_TRANSPORT="released")
+    return org.open(name, plugins=[plugin], MELANGE_TRANSPORT="released")
 
 
-def test_a_released_transport_carries_a_thread_from_start_to_finish(org, released_transport):
+@must_skip(*PULLS, "test_files_are_read")
+class TestASubclassWrittenForTheRelease(TransportContract):
+    """It has only the one fixture, though its transport offers pull requests and files."""
+
+    @pytest.fixture
+    def transport(self, graphql):
+        graphql.hub.add_repo("stranger/x")
+        return on_released_transport(graphql, "atlas").transport
+
+
+def test_a_released_transport_carries_a_thread_from_start_to_finish(org):
     def do(client, plan):
         (result,) = client.apply(plan, approve=approve_all).results
         assert result.outcome == "applied", result
         return result.thread
 
-    atlas, beacon = released_transport("atlas"), released_transport("beacon")
+    atlas, beacon = (on_released_transport(org, name) for name in ("atlas", "beacon"))
     sent = do(atlas, atlas.send("beacon", "Export stops early", impact="important", block=True))
     assert [(thread.ref, thread.blocked) for thread in beacon.inbox()] == [(sent.ref, True)]
     assert do(beacon, beacon.accept(sent.ref, "On it.")).status == "accepted"

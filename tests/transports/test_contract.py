@@ -1,11 +1,39 @@
 import pytest
 
+from melange.protocol import Ref
 from melange.testing.contract import TransportContract
+from tests.org import Org
+from tests.transports.skips import PULLS, must_skip
 
 
-class TestTransport(TransportContract):
+class TestGitHub(TransportContract):
+    @pytest.fixture(params=["graphql", "gh", "gh-debian"])
+    def transport(self, request, tmp_path, hub):
+        hub.add_repo("stranger/x")
+        with Org(tmp_path, request.param, hub) as org:
+            yield org.open("atlas").transport
+
     @pytest.fixture
-    def transport(self, anywhere):
-        if anywhere.hub:
-            anywhere.hub.add_repo("stranger/x")
-        return anywhere.open("atlas").transport
+    def open_pull(self, hub):
+        def open_pull(title, body, files):
+            pull = hub.repos["acme/beacon"].add_pull(title, body, changes=files)
+            return Ref("acme/beacon", pull.number)
+
+        return open_pull
+
+    @pytest.fixture
+    def commit_files(self, hub):
+        return lambda repo, files: hub.repos[repo].files.update(files)
+
+
+@must_skip(*PULLS, "test_files")
+class TestLocal(TransportContract):
+    @pytest.fixture
+    def transport(self, local):
+        return local.open("atlas").transport
+
+
+def test_a_transport_without_queues_skips_their_test():
+    test = TransportContract().test_a_queue_if_offered_has_the_open_labelled_issues
+    with pytest.raises(pytest.skip.Exception, match="does not offer IssueQueues"):
+        test(object())

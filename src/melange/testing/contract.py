@@ -2,12 +2,19 @@
 
 Subclass `TransportContract` and give it a `transport` fixture. Its login can write to the
 empty repositories `acme/atlas`, `acme/beacon` and `stranger/x`.
+
+No transport can make a pull request or a commit, so the tests that read those need the fixtures
+`open_pull` and `commit_files` as well. A test skips if it lacks its fixture, or if the transport
+lacks the optional protocol that it tests.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar, cast
+
+import pytest
 
 from ..protocol import Issue, Ref
 from ..steps import (
@@ -15,15 +22,27 @@ from ..steps import (
     Close,
     CreateIssue,
     CreateLabel,
+    Merge,
     PostComment,
     RemoveLabels,
     Reopen,
     Step,
 )
-from ..transport import IssueQueues, Role, Transport, Written
+from ..transport import IssueQueues, PullRequests, RepositoryFiles, Role, Transport, Written
 
 ATLAS, BEACON, STRANGER = "acme/atlas", "acme/beacon", "stranger/x"
 _AWKWARD = '日本語 🙂 "quoted" \\n $org @file {x} \'; DROP TABLE issues; --\n\n\tindented <b>'
+_FIX = {"export.py": "one\ntwo\n"}
+
+_Protocol = TypeVar("_Protocol")
+_OpenPull = Callable[[str, str, Mapping[str, str]], Ref]
+_CommitFiles = Callable[[str, Mapping[str, str]], object]
+
+
+def _offering(transport: Transport, protocol: Callable[..., _Protocol]) -> _Protocol:
+    if not isinstance(transport, cast("type", protocol)):
+        pytest.skip(f"The transport does not offer {protocol.__name__}.")
+    return cast("_Protocol", transport)
 
 
 def _write(transport: Transport, steps: Sequence[Step]) -> list[Written]:
@@ -61,6 +80,20 @@ def _listed(transport: Transport, since: datetime | None = None) -> list[Issue]:
 
 
 class TransportContract:
+    @pytest.fixture
+    def open_pull(self) -> _OpenPull:
+        """Override this with `open_pull(title, body, files)`, which returns a `Ref`.
+
+        It opens a pull request into the default branch of `acme/beacon` that adds the files,
+        given as text by path, and returns once the forge is ready to merge it.
+        """
+        return lambda *_: pytest.skip("The subclass has no `open_pull` fixture.")
+
+    @pytest.fixture
+    def commit_files(self) -> _CommitFiles:
+        """Override this with `commit_files(repo, files)`, which adds to the default branch."""
+        return lambda *_: pytest.skip("The subclass has no `commit_files` fixture.")
+
     def test_it_knows_the_login_its_rights_and_the_time(self, transport: Transport) -> None:
         snapshot = transport.look(["ACME/Atlas"])
         assert snapshot.repos[ATLAS].role == Role.WRITE
@@ -146,9 +179,115 @@ class TransportContract:
         assert len(list(transport.newest(ATLAS, last.created_at + timedelta(minutes=1)))) < 60
 
     def test_a_queue_if_offered_has_the_open_labelled_issues(self, transport: Transport) -> None:
-        if isinstance(transport, IssueQueues):
-            waiting, closed = _create(transport, "Ready").ref, _create(transport, "Ready").ref
-            _after(transport, closed, Close(closed, "completed"))
-            _create(transport, "bug")
-            assert [issue.ref for issue in transport.open_issues(ATLAS, "ready")] == [waiting]
-            assert list(transport.open_issues(ATLAS, "absent")) == []
+        queues = _offering(transport, IssueQueues)
+        waiting, closed = _create(transport, "Ready").ref, _create(transport, "Ready").ref
+        _after(transport, closed, Close(closed, "completed"))
+        _create(transport, "bug")
+        assert [issue.ref for issue in queues.open_issues(ATLAS, "ready")] == [waiting]
+        assert list(queues.open_issues(ATLAS, "absent")) == []
+
+    def test_a_pull_request_reads_back_as_it_was_opened(
+        self, transport: Transport, open_pull: _OpenPull
+    ) -> None:
+        forge = _offering(transport, PullRequests)
+        ref = open_pull("Fix the export", _AWKWARD, _FIX)
+        detail = forge.pull_detail(ref)
+        assert detail is not None
+        for pull in (forge.pulls([ref])[ref], *forge.open_pulls(BEACON), detail.pull):
+            assert (pull.ref, pull.title, pull.body) == (ref, "Fix the export", _AWKWARD)
+            assert (pull.state, pull.merged_at, pull.draft) == ("open", None, False)
+            assert (pull.head, pull.into_default) == (detail.pull.head, True)
+            assert Ref.parse(pull.url) == ref
+        assert (detail.conflicts, detail.reviews, detail.checks) == (False, (), ())
+        assert detail.base != detail.pull.head
+
+    def test_pull_requests_and_issues_never_pass_for_each_other(
+        self, transport: Transport, open_pull: _OpenPull
+    ) -> None:
+        forge = _offering(transport, PullRequests)
+        issue = _create(transport, "melange", repo=BEACON)
+        ref, missing = open_pull("Fix", "", _FIX), Ref(BEACON, 999)
+        snapshot = transport.look([BEACON], [issue.ref, ref, missing])
+        assert (list(snapshot.issues), list(snapshot.pulls)) == ([issue.ref], [ref])
+        assert list(forge.pulls([issue.ref, ref, missing])) == [ref]
+        assert forge.pull_detail(issue.ref) is None
+        assert forge.pull_detail(missing) is None
+        _write(transport, [AddLabels(ref, ("melange",))])
+        assert [each.ref for each in _listed(transport)] == [issue.ref]
+        assert [each.ref for each in transport.newest(BEACON, issue.created_at)] == [issue.ref]
+
+    def test_a_pull_request_takes_labels_and_comments(
+        self, transport: Transport, open_pull: _OpenPull
+    ) -> None:
+        forge = _offering(transport, PullRequests)
+        ref = open_pull("Fix", "", _FIX)
+        login = transport.look([BEACON], [ref]).login
+        _write(transport, [CreateLabel(BEACON, name, "0E8A16") for name in ("ready", "stale")])
+        _write(transport, [AddLabels(ref, ("ready", "stale")), PostComment(ref, _AWKWARD)])
+        _write(transport, [RemoveLabels(ref, ("stale",))])
+        detail = forge.pull_detail(ref)
+        assert detail is not None
+        assert detail.pull.labels == detail.issue.labels == ("ready",)
+        assert [comment.body for comment in detail.issue.comments] == [_AWKWARD]
+        assert ("ready", login) in [(each.label, each.author.login) for each in detail.labellings]
+
+    def test_a_pull_requests_files_come_with_their_new_lines(
+        self, transport: Transport, open_pull: _OpenPull
+    ) -> None:
+        forge = _offering(transport, PullRequests)
+        detail = forge.pull_detail(open_pull("Fix", "", _FIX | {"日本 語/a b.md": "++ b/x\n"}))
+        assert detail is not None
+        files = forge.changed_files(detail) or ()
+        assert {f.path: (f.additions, f.deletions, f.added_lines) for f in files} == {
+            "export.py": (2, 0, ((1, "one"), (2, "two"))),
+            "日本 語/a b.md": (1, 0, ((1, "++ b/x"),)),
+        }
+
+    def test_a_pull_request_is_merged_and_twice_is_as_once(
+        self, transport: Transport, open_pull: _OpenPull
+    ) -> None:
+        forge = _offering(transport, PullRequests)
+        ref, other = open_pull("Fix", "", _FIX), open_pull("Other", "", {"other.py": "one\n"})
+        transport.look([BEACON], [ref])
+        merge = Merge(ref, forge.pulls([ref])[ref].head)
+        for _ in range(2):
+            _write(transport, [merge])
+        pull = forge.pulls([ref])[ref]
+        assert (pull.state, pull.head) == ("merged", merge.head)
+        assert pull.merged_at is not None
+        assert [each.ref for each in forge.open_pulls(BEACON)] == [other]
+        assert [each.ref for each in forge.merged_pulls(BEACON, pull.merged_at)] == [ref]
+        assert list(forge.merged_pulls(BEACON, pull.merged_at + timedelta(minutes=1))) == []
+
+    def test_a_pull_request_is_not_merged_at_another_head(
+        self, transport: Transport, open_pull: _OpenPull
+    ) -> None:
+        forge = _offering(transport, PullRequests)
+        ref = open_pull("Fix", "", _FIX)
+        transport.look([BEACON], [ref])
+        assert [w.state for w in transport.write([Merge(ref, "a" * 40)])] == ["refused"]
+        assert forge.pulls([ref])[ref].state == "open"
+
+    def test_files_are_read_whole_and_missing_ones_left_out(
+        self, transport: Transport, commit_files: _CommitFiles
+    ) -> None:
+        forge = _offering(transport, RepositoryFiles)
+        texts = {".loa.config.yaml": "name: atlas\r\n", "日本 語/a #1.md": _AWKWARD}
+        commit_files(ATLAS, texts)
+        absent = [
+            (ATLAS, "absent"),
+            (ATLAS, "日本 語"),
+            (BEACON, "README"),
+            ("acme/gone", "README"),
+        ]
+        there = {(ATLAS, path): text for path, text in texts.items()}
+        assert forge.files([*absent, *there]) == there
+
+    def test_files_are_offered_for_this_owners_repositories_only(
+        self, transport: Transport
+    ) -> None:
+        names = {
+            name.lower() for name in _offering(transport, RepositoryFiles).repositories("acme")
+        }
+        assert names >= {ATLAS, BEACON}
+        assert STRANGER not in names
