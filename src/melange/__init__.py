@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from . import steps as steps
     from . import transport as transport
     from . import words as words
-    from .automation.handling import Handled
+    from .automation.workflow import Handled
     from .client import Melange
     from .config.settings import PROJECT_MAY_SET, SettingInfo
     from .errors import (
@@ -94,7 +94,7 @@ __all__ = [
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
-    "automation.handling": "Handled",
+    "automation.workflow": "Handled",
     "client": "Melange",
     "config.settings": "PROJECT_MAY_SET SettingInfo",
     "errors": "Ambiguous ConfigError InvalidInput MelangeError NotApproved "

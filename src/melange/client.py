@@ -40,7 +40,7 @@ from .store.export import Cache
 from .store.sync import Mirror
 
 if TYPE_CHECKING:
-    from .automation.reconciling import Reconciler
+    from .automation.reconcile import Reconciler
     from .focus import Focus
     from .plans.apply import Applier
     from .plans.journal import Journal
@@ -621,7 +621,7 @@ class Melange:
             name: The event's name, such as `issues`.
             payload: Its JSON.
         """
-        from .automation.handling import Workflow
+        from .automation.workflow import Workflow
 
         workflow = Workflow(
             self._config,
@@ -778,6 +778,6 @@ class Melange:
 
     @cached_property
     def _reconciler(self) -> Reconciler:
-        from .automation.reconciling import Reconciler
+        from .automation.reconcile import Reconciler
 
         return Reconciler(self._config, self.transport, self._mirror)

@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..protocol import HUMAN, Identity, Link, Ref, ThreadDetail, links_in
+from ..protocol.history import ONE_ACTION, label_times
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label
 from ..protocol.pull import Pull
-from .history import ONE_ACTION, label_times
 
 _ENDINGS = ("status:resolved", "status:declined", "status:withdrawn")
 _MERGE_CLOSES_WITHIN = timedelta(minutes=2)
@@ -81,6 +81,8 @@ def fix_of(
         if found.state != "merged":
             state = "is not merged yet" if found.state == "open" else "was closed without merging"
             return Fix(thread, obstacle=f"{found.ref} {state}")
+        if not found.into_default:
+            return Fix(thread, obstacle=f"{found.ref} was not merged into the default branch")
         linked.append(found)
     if ended and not _has_news(thread, linked, ended):
         return Fix(thread, obstacle="it was reopened after its pull requests had merged")
@@ -123,5 +125,5 @@ def _has_news(thread: ThreadDetail, linked: Iterable[Pull], ended: datetime) -> 
     # The comment that ended it came just after its label, and named the old fix.
     later = [r for r in thread.conversation if r.side and r.created_at > ended + ONE_ACTION]
     return any(pull.merged_at and pull.merged_at > ended for pull in linked) or any(
-        links_in(reply.text, thread.repo) for reply in later
+        links_in(reply.words, thread.repo) for reply in later
     )

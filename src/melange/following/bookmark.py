@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,24 +11,25 @@ from filelock import FileLock, Timeout
 from ..config.folders import private
 from ..errors import Refused
 from ..protocol import Ref
+from ..protocol.history import Position
 from ..store import records
 from ..store.database import Database
-from .marks import Mark
 
-_SCHEMA = """
-CREATE TABLE marks (thread TEXT COLLATE NOCASE PRIMARY KEY, mark TEXT);
-CREATE TABLE started (yes INTEGER PRIMARY KEY)
-"""
+_MIGRATIONS = (
+    """CREATE TABLE marks (thread TEXT COLLATE NOCASE PRIMARY KEY, mark TEXT);
+    CREATE TABLE started (yes INTEGER PRIMARY KEY)""",
+    "ALTER TABLE started ADD COLUMN feed TEXT",
+)
 
 
 class Bookmark:
-    """A mark for each thread, and not one time for all: a forge may list a change late."""
+    """A position in each thread, and not one time for all: a forge may list a change late."""
 
     def __init__(self, state_folder: Path, owner: str, name: str) -> None:
         self._name = name
         self._folder = private(private(state_folder) / "watchers")
         self._key = records.fingerprint(owner, name)[:16]
-        self._database = Database(self._folder / f"{self._key}.sqlite3", [_SCHEMA])
+        self._database = Database(self._folder / f"{self._key}.sqlite3", _MIGRATIONS)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -44,16 +45,22 @@ class Bookmark:
         finally:
             lock.release()
 
-    def load(self) -> dict[Ref, Mark] | None:
-        """None if this watcher has never run."""
-        with self._database.transaction() as db:
-            if not db.execute("SELECT * FROM started").fetchone():
-                return None
-            rows = db.execute("SELECT thread, mark FROM marks").fetchall()
-        return {ref: records.load(mark, Mark) for name, mark in rows if (ref := Ref.parse(name))}
+    def feed(self) -> str | None:
+        """How far it has read the store's feed of changes. None if this watcher has never run."""
+        with self._database.reading() as db:
+            row = db.execute("SELECT feed FROM started").fetchone()
+        return (row["feed"] or "") if row else None
 
-    def save(self, marks: Mapping[Ref, Mark]) -> None:
-        rows = [(str(ref), records.dump(mark)) for ref, mark in marks.items()]
+    def positions(self, refs: Iterable[Ref]) -> dict[Ref, Position]:
+        query = "SELECT mark FROM marks WHERE thread = ?"
+        with self._database.reading() as db:
+            rows = {ref: db.execute(query, [str(ref)]).fetchone() for ref in refs}
+        return {ref: records.load(row["mark"], Position) for ref, row in rows.items() if row}
+
+    def save(self, positions: Mapping[Ref, Position], feed: str | None = None) -> None:
+        """Give `feed` once everything up to that point of it has been told."""
+        rows = [(str(ref), records.dump(position)) for ref, position in positions.items()]
         with self._database.transaction() as db:
-            db.execute("REPLACE INTO started VALUES (1)")
             db.executemany("REPLACE INTO marks VALUES (?, ?)", rows)
+            if feed:
+                db.execute("REPLACE INTO started VALUES (1, ?)", [feed])

@@ -8,10 +8,12 @@ from datetime import timedelta
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
+from attrs import evolve
+
 from .. import clock
-from ..automation.history import label_times, said_in
 from ..errors import InvalidInput, MelangeError, Unavailable
-from ..protocol import Reply, ThreadDetail
+from ..protocol import Reply, ThreadDetail, history_of
+from ..protocol.history import is_news
 from ..protocol.thread import Side
 from ..store.summaries import thread_json, timestamp
 from .outages import OnTrouble, Outages
@@ -71,9 +73,15 @@ def wait(
 
 
 def _answer(thread: ThreadDetail) -> tuple[Reply, ...]:
+    """Only the other side answers: a third construct's "+1" does not."""
     # Whoever is neither side waits as the sender does.
     own: Side = "receiver" if thread.direction == "received" else "sender"
-    spoken = [reply for reply in thread.conversation if reply.side and not reply.bookkeeping]
+    spoken = [
+        evolve(reply, text=reply.words)
+        for each in history_of(thread)
+        if (reply := each.reply) and reply.words and reply.side in ("sender", "receiver")
+        if not reply.bookkeeping or (each.kind == "commented" and is_news(each))
+    ]
     return tuple(takewhile(lambda reply: reply.side != own, reversed(spoken)))[::-1]
 
 
@@ -87,9 +95,8 @@ def _words_may_follow(thread: ThreadDetail) -> bool:
     """Whether this look fell between an action's label and its comment, which holds the answer."""
     if thread.status == "open" or (thread.issue and thread.issue.closed_at):
         return False
-    labelled = label_times(thread).get(f"status:{thread.status}")
-    recent = labelled and abs(clock.now() - labelled) < _COMMENT_FOLLOWS_LABEL
-    return bool(recent) and all(said.kind != thread.status for said in said_in(thread))
+    *_, last = (each for each in history_of(thread) if "status" in each.effect)
+    return not last.reply and abs(clock.now() - last.at) < _COMMENT_FOLLOWS_LABEL
 
 
 def _timed_out(seconds: float, last: Waited | None, failure: Unavailable | None) -> MelangeError:

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 from datetime import datetime
+from functools import cached_property
 from heapq import merge
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from .. import cancelling, clock
-from ..errors import NotFound, Unavailable
+from ..errors import Ambiguous, NotFound, Unavailable
 from ..plans.announce import notify
 from ..plans.journal import Journal
 from ..plugins import Plugins
-from ..protocol import Event, Identity, Ref, Thread, ThreadDetail
-from ..protocol.events import recipient
-from ..store import records
+from ..protocol import Event, Happening, Identity, Ref, ThreadDetail
+from ..protocol.history import Position, event_of
+from ..protocol.issue import same_login
 from ..store.summaries import summary_json, timestamp
 from ..store.sync import Mirror
 from .bookmark import Bookmark
-from .marks import Happening, Mark, happenings
 from .outages import OnTrouble, Outages
+from .untold import untold
 
 _VERSION = 1
 
@@ -64,15 +67,14 @@ class Watcher:
         self._bookmark = bookmark
         self._notifiers = notifiers
         self._trouble = trouble or (lambda message: None)
-        self._marks: dict[Ref, Mark] | None = None
-        self._seen: dict[Ref, Thread] = {}
+        self._feed: str | None = None
         self._warnings: Sequence[str] = ()
 
     def follow(self, interval: float | None, *, from_now: bool) -> Generator[Update, None, None]:
         """With no interval, it looks once."""
         outages = Outages(self._trouble)
         with self._bookmark.held():
-            self._marks = None if from_now else self._bookmark.load()
+            self._feed = None if from_now else self._bookmark.feed()
             while True:
                 try:
                     yield from self._look()
@@ -91,51 +93,59 @@ class Watcher:
             if warning not in self._warnings:
                 self._trouble(warning)
         self._warnings = listed.warnings
-        changed = [thread for thread in listed.threads if thread != self._seen.get(thread.ref)]
-        threads = self._mirror.details(thread.ref for thread in changed)
-        if self._marks is None:
-            self._marks = {ref: Mark.of(thread) for ref, thread in threads.items()}
-            self._bookmark.save(self._marks)
-        else:
-            yield from self._tell(list(threads.values()), self._marks)
-        self._seen |= {thread.ref: thread for thread in changed}
+        refs, feed = self._mirror.changes(self._feed)
+        if feed == self._feed:
+            return
+        threads = self._mirror.details(refs)
+        if self._feed is not None:
+            yield from self._tell(list(threads.values()))
+        # This also passes over bookkeeping that was not worth telling.
+        self._bookmark.save({ref: Position.end_of(each) for ref, each in threads.items()}, feed)
+        self._feed = feed
 
-    def _tell(self, threads: Sequence[ThreadDetail], marks: dict[Ref, Mark]) -> Iterator[Update]:
-        each = ([(t, happening) for happening in happenings(t, marks.get(t.ref))] for t in threads)
-        for thread, happening in merge(*each, key=lambda pair: pair[1].at):
-            update = self._update(thread, happening)
-            yield update
-            if self._notifiers and update.event.origin == "observed":
-                for note in notify(self._notifiers, update.event):
+    def _tell(self, threads: Sequence[ThreadDetail]) -> Iterator[Update]:
+        positions = self._bookmark.positions(thread.ref for thread in threads)
+        each = ([(t, *entry) for entry in untold(t, positions.get(t.ref))] for t in threads)
+        own = _OwnWrites(self._journal)
+        for thread, happening, position in merge(*each, key=lambda entry: entry[1].at):
+            event = event_of(happening, thread, self._identity)
+            if not own.include(happening, thread.ref):
+                event = evolve(event, origin="observed")
+            yield Update(happening.id, happening.at, event)
+            if self._notifiers and event.origin == "observed":
+                for note in notify(self._notifiers, event):
                     if note.state in ("failed", "unknown"):
                         self._trouble(note.message)
             # Only now has everyone taken it. So a crash repeats one update, and drops none.
-            marks[thread.ref] = happening.mark
-            self._bookmark.save({thread.ref: happening.mark})
-        # Bookkeeping that was not worth telling is passed over too.
-        passed = {t.ref: mark for t in threads if (mark := Mark.of(t)) != marks.get(t.ref)}
-        marks |= passed
-        self._bookmark.save(passed)
+            self._bookmark.save({thread.ref: position})
 
-    def _update(self, thread: ThreadDetail, happening: Happening) -> Update:
-        kind, by = happening.kind, happening.by
-        event = Event(
-            kind=kind,
-            thread=thread,
-            actor=happening.actor,
-            text=happening.text,
-            recipient=recipient(kind, thread, by, self._identity) if by else None,
-            origin="own" if self._is_own(thread, happening) else "observed",
-        )
-        name = records.fingerprint(thread.id.lower(), kind, happening.at, happening.mark)[:16]
-        return Update(name, happening.at, event)
 
-    def _is_own(self, thread: Thread, happening: Happening) -> bool:
+class _OwnWrites:
+    """What this user's plans wrote. It reads each plan once, since one may be about thousands."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._logins: dict[str, str] = {}
+
+    def include(self, happening: Happening, ref: Ref) -> bool:
         if not happening.actor:
             # A label with no comment yet may be the first step of a plan that is under way here.
-            under_way = self._journal.entries("partial")
-            return any(c.ref == thread.ref for entry in under_way for c in entry.plan.changes)
-        try:
-            return bool(happening.marker and self._journal.entry(happening.marker.plan))
-        except NotFound:
+            return ref in self._under_way
+        if not (plan_id := happening.plan):
             return False
+        if plan_id not in self._logins:
+            self._logins[plan_id] = self._login_of(plan_id)
+        return same_login(self._logins[plan_id], happening.actor)
+
+    def _login_of(self, plan_id: str) -> str:
+        """Anyone can type a marker, so the id must be whole, and even then proves nothing."""
+        try:
+            plan = self._journal.entry(plan_id).plan
+        except (Ambiguous, NotFound):
+            return ""
+        return plan.login if plan.id == plan_id else ""
+
+    @cached_property
+    def _under_way(self) -> set[Ref | None]:
+        entries = self._journal.entries("partial")
+        return {change.ref for entry in entries for change in entry.plan.changes}

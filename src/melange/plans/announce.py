@@ -4,26 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from attrs import evolve
+
 from ..hooks import Delivery
 from ..plugins import Answer, Plugins
-from ..protocol import Event, EventKind, Identity, ThreadDetail
-from ..protocol.events import kind_of, recipient
+from ..protocol import Event, Identity
+from ..protocol.events import EVENT_OF_ACTION
+from ..protocol.history import event_of, latest
 from ..protocol.thread import Side
+from .plan import Plan
 from .receipt import Notification, Result
 
 
-def events_of(result: Result, login: str, identity: Identity) -> Iterator[Event]:
-    def event(kind: EventKind, thread: ThreadDetail, text: str) -> Event:
-        by: Side = "sender" if thread.sent else "receiver" if thread.received else "other"
-        whom = recipient(kind, thread, by, identity)
-        return Event(kind=kind, thread=thread, actor=login, text=text, recipient=whom)
-
-    change = result.change
-    if change.move and result.thread:
-        readdressed = bool(change.assumes and change.assumes.to != result.thread.to)
-        yield event(kind_of(change.move, readdressed=readdressed), result.thread, change.move.text)
+def events_of(result: Result, plan: Plan, identity: Identity) -> Iterator[Event]:
+    """The entries that one change of a plan added to its threads' histories."""
+    change, thread = result.change, result.thread
+    if change.move and thread:
+        readdressed = change.assumes and change.leaves and change.assumes.to != change.leaves.to
+        kind = "readdressed" if readdressed else EVENT_OF_ACTION[change.move.action]
+        written = latest(thread, kind, plan.id)
+        if not written.reply:
+            # Its comment cannot be read back yet.
+            side: Side = "sender" if thread.sent else "receiver" if thread.received else "other"
+            written = evolve(written, actor=plan.login, side=side, text=change.move.text)
+        yield event_of(written, thread, identity)
     if result.created:
-        yield event("sent", result.created, result.created.experience)
+        yield event_of(latest(result.created, "sent"), result.created, identity)
 
 
 def notify(plugins: Plugins, event: Event) -> Iterator[Notification]:

@@ -197,7 +197,7 @@ class Applier:
         return Receipt(plan=plan, state="applied", results=tuple(results))
 
     def _announce(self, result: Result, plan: Plan) -> list[Notification]:
-        events = events_of(result, plan.login, self._config.identity)
+        events = events_of(result, plan, self._config.identity)
         return [note for event in events for note in notify(self._plugins, event)]
 
 

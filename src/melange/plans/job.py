@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple
 
 from attrs import define, evolve
 
-from ..protocol import Issue, Ref
+from ..protocol import Action, Issue, Ref
+from ..protocol.labels import BLOCKED
+from ..protocol.lifecycle import action_leading_to
 from ..protocol.marker import Marker
 from ..steps import CreateIssue, CreateLabel, PostComment, Step
 from .plan import Change, Plan, Verdict
@@ -79,10 +81,14 @@ class Job:
         return number in self.records and self.records[number].state == "unknown"
 
     def marker(self, number: int) -> Marker:
-        return Marker(self.plan.id, number, self.plan.construct)
+        return Marker(self.plan.id, number, self.plan.construct, self._action(self.steps[number]))
 
-    def marker_line(self, number: int) -> str:
-        return self.marker(number).append_to("").strip()
+    def _action(self, step: Step) -> Action | None:
+        """What a post says that it is, so that no reader has to guess from its words."""
+        if isinstance(step, CreateIssue):
+            return "block" if BLOCKED in step.labels else None
+        move, leaves = self.change.move, self.change.leaves
+        return move.action if move else action_leading_to(leaves.status) if leaves else None
 
     def ready(self) -> Iterator[tuple[int, Step]]:
         """The steps that depend on nothing unfinished, as they go to the forge."""

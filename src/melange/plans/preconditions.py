@@ -94,8 +94,8 @@ def dropped_labels(job: Job) -> AddLabels | None:
 def _lags(job: Job, thread: ThreadDetail) -> bool:
     """Whether the thread reads as it did before the job, without even its comment."""
     comments = thread.issue.comments if thread.issue else ()
-    posted = [job.marker_line(n) for n, step in job.steps.items() if isinstance(step, PostComment)]
-    shown = any(marker in comment.body for marker in posted for comment in comments)
+    posted = [job.marker(n) for n, step in job.steps.items() if isinstance(step, PostComment)]
+    shown = any(marker.is_in(comment.body) for marker in posted for comment in comments)
     before = job.change.assumes
     return bool(posted and before and not shown and not departure(before, thread))
 

@@ -10,6 +10,7 @@ from ..errors import NotSignedIn, RateLimited, Unavailable
 from ..protocol import Comment, Issue
 from ..protocol.issue import same_login
 from ..protocol.labels import has_label
+from ..protocol.marker import Marker
 from ..steps import CreateIssue, CreateLabel, PostComment, Step, creates_content
 from ..transport import Limits, Snapshot, Transport, Written
 from .job import Job, StepRecord, next_request
@@ -185,7 +186,7 @@ def _find_posts(
 
     answers = {}
     for (job, number), step in zip(lost, steps, strict=True):
-        marker = job.marker_line(number)
+        marker = job.marker(number)
         if isinstance(step, PostComment) and seen:
             issue = seen.issues.get(step.issue) or seen.pulls.get(step.issue)
             if step.repo.lower() not in seen.repos:
@@ -198,7 +199,7 @@ def _find_posts(
     return answers
 
 
-def _bears(post: Issue | Comment, marker: str, login: str) -> bool:
+def _bears(post: Issue | Comment, marker: Marker, login: str) -> bool:
     # Anyone can copy a marker, so it counts only from the login that applies the plan. It
     # counts anywhere in the text, since a person or a workflow may have added to that.
-    return same_login(post.author.login, login) and marker in post.body
+    return same_login(post.author.login, login) and marker.is_in(post.body)

@@ -5,6 +5,7 @@ from .board import CATEGORY_HEADING, Counts, short_age
 from .body import TEXT_FIELDS, Body, read_body, write_body
 from .draft import Draft
 from .events import Event, EventKind, runs_melange_event
+from .history import Happening, history_of
 from .identity import Construct, Identity
 from .issue import Author, Comment, Issue, StateReason
 from .labels import (
@@ -45,6 +46,7 @@ __all__ = [
     "Draft",
     "Event",
     "EventKind",
+    "Happening",
     "Identity",
     "Impact",
     "Intent",
@@ -64,6 +66,7 @@ __all__ = [
     "harmless",
     "harmless_line",
     "has_label",
+    "history_of",
     "links_in",
     "read_body",
     "read_thread",

@@ -21,6 +21,8 @@ HEADINGS = {
     "reasoning": "Why this impact level?",
 }
 TEXT_FIELDS = ("experience", "evidence", "request", "reasoning")
+#: What people put round a name.
+DECORATION = " @`*"
 
 _FIELD_UNDER = {heading.lower(): name for name, heading in HEADINGS.items()} | {
     "from (your github username)": "operator",
@@ -83,6 +85,12 @@ def read_body(text: str) -> Body:
             extra += ["", rest] if rest else []
         fields[name] = _restore(value)
     return Body(fields, metadata, "\n".join(extra).strip())
+
+
+def name_in(typed: str) -> str:
+    """A construct's name as people type it: `@Beacon`, `tomas@beacon`, `beacon — the API`."""
+    first_word = next(iter(typed.lower().split()), "")
+    return first_word.rpartition("@")[2].strip(f"{DECORATION}.,")
 
 
 def _field_started_by(line: str) -> str | None:

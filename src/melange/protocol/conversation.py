@@ -7,14 +7,11 @@ from collections.abc import Callable, Iterable
 from .identity import Construct, Identity
 from .issue import Author, Comment, same_login
 from .labels import HUMAN
-from .leads import AMENDED, lead, only_keeps_the_books
-from .marker import split_marker
+from .marker import Marker, split_marker
 from .thread import Reply, Side
+from .wording import RECORDED, is_only_an_opening, split_opening
 
-#: The last line of a comment that `melange event` writes.
-RECORDED = "_Recorded by `melange event`._"
-
-_ONLY_SENDERS_WRITE = (*map(lead, ("blocked", "unblocked", "withdrawn")), AMENDED)
+_ONLY_SENDERS_DO = ("block", "unblock", "withdraw", "amend")
 
 
 def read_conversation(
@@ -23,24 +20,80 @@ def read_conversation(
     to: str | None,
     identity: Identity,
     is_outside: Callable[[Author], bool],
+    only_reads: Callable[[Author], bool],
 ) -> tuple[Reply, ...]:
-    """`sender.operators` holds every login that speaks for the sender."""
+    """`sender.operators` holds every login that speaks for the sender.
+
+    `only_reads` tells who is known to lack triage rights.
+    """
     replies = []
     for comment in comments:
-        text, marker = split_marker(comment.body)
-        automatic = text.endswith(RECORDED) if marker else comment.author.bot
+        author = comment.author
+        text, marker = read_post(comment)
+        words = words_of(comment) if comment.by_email else text
+        writer = _writer(author.login, sender, to, identity)
+        if marker and only_reads(author) and not is_signers(author, marker, sender, identity):
+            # Anyone can type a marker. A false one does not pass for the receiver's either.
+            known = _listed_for(author.login, sender, to, identity)
+            taken_as = marker.construct == to and not identity.construct(to or "").operators
+            writer, marker = known or (writer if taken_as else None), None
         # A marker says more than a login, since one person may operate both constructs.
-        writer = marker.construct if marker else _writer(comment.author.login, sender, to, identity)
+        writer = marker.construct if marker else writer
+        action = marker.action if marker else None
+        automatic = text.endswith(RECORDED) if marker else author.bot
+        side = _side(writer, action or split_opening(words)[0], sender.name, to)
         replies.append(
             Reply(
-                author=comment.author.login,
-                side=None if is_outside(comment.author) else _side(writer, text, sender.name, to),
+                author=author.login,
+                side=None if is_outside(author) else side,
                 text=text,
                 created_at=comment.created_at,
-                bookkeeping=automatic or only_keeps_the_books(text),
+                bookkeeping=comment.hidden
+                or (action != "comment" and (automatic or is_only_an_opening(words))),
+                hidden=comment.hidden,
+                words=words,
+                plan=marker.plan if marker else None,
+                action=action,
             )
         )
     return tuple(replies)
+
+
+def is_answer(reply: Reply) -> bool:
+    """Whether it passes the turn: someone who belongs here said something of their own."""
+    return bool(reply.side and not reply.bookkeeping and (reply.words or not reply.text))
+
+
+def read_post(comment: Comment) -> tuple[str, Marker | None]:
+    """The text to show, and the marker. In an e-mail, a marker is the earlier mail's."""
+    text, marker = ("", None) if comment.hidden else split_marker(comment.body)
+    return text, None if comment.by_email else marker
+
+
+def words_of(comment: Comment) -> str:
+    """The part of a comment that can act: as a link, a command, evidence or an answer."""
+    if comment.hidden:
+        return ""
+    if not comment.by_email:
+        return comment.body
+    from .mail import own_words
+
+    return own_words(comment.body)
+
+
+def is_signers(author: Author, marker: Marker, sender: Construct, identity: Identity) -> bool:
+    """Whether a post's author is an operator of the construct that its marker names."""
+    signer = sender if marker.construct == sender.name else identity.construct(marker.construct)
+    return _operates(author.login, signer)
+
+
+def _operates(login: str, construct: Construct) -> bool:
+    return any(same_login(login, operator) for operator in construct.operators)
+
+
+def _listed_for(login: str, sender: Construct, to: str | None, identity: Identity) -> str | None:
+    constructs = (sender, identity.construct(to or ""), *identity.constructs.values())
+    return next((each.name for each in constructs if _operates(login, each)), None)
 
 
 def _writer(login: str, sender: Construct, to: str | None, identity: Identity) -> str | None:
@@ -48,15 +101,12 @@ def _writer(login: str, sender: Construct, to: str | None, identity: Identity) -
 
     The receiver itself knows better. Taking a stranger's words for its own would hide them.
     """
-    receiver = identity.construct(to or "")
-    for construct in (sender, receiver, *identity.constructs.values()):
-        if any(same_login(login, operator) for operator in construct.operators):
-            return construct.name
-    return None if to == identity.name and receiver.operators else to
+    knows_better = to == identity.name and identity.construct(identity.name).operators
+    return _listed_for(login, sender, to, identity) or (None if knows_better else to)
 
 
-def _side(writer: str | None, text: str, sender: str, to: str | None) -> Side:
+def _side(writer: str | None, action: str | None, sender: str, to: str | None) -> Side:
     if to == HUMAN:
         # Agent and operator share a login, so whatever the operator could have written is theirs.
-        return "sender" if text.startswith(_ONLY_SENDERS_WRITE) else "receiver"
+        return "sender" if action in _ONLY_SENDERS_DO else "receiver"
     return "sender" if writer == sender else "receiver" if writer == to else "other"

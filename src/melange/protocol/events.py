@@ -10,7 +10,6 @@ from attrs import evolve, frozen
 
 from .identity import Construct, Identity
 from .labels import HUMAN
-from .lifecycle import Action, Move
 from .thread import Side, ThreadDetail
 
 EventKind = Literal[
@@ -28,7 +27,7 @@ EventKind = Literal[
     "reopened",
 ]
 
-_KINDS: dict[Action, EventKind] = {
+EVENT_OF_ACTION: dict[str, EventKind] = {
     "accept": "accepted",
     "decline": "declined",
     "comment": "commented",
@@ -62,10 +61,6 @@ class Event:
     id: str = ""
     #: When it happened, by the forge's clock.
     at: datetime | None = None
-
-
-def kind_of(move: Move, *, readdressed: bool) -> EventKind:
-    return "readdressed" if readdressed else _KINDS[move.action]
 
 
 def runs_melange_event(workflow: str) -> bool:

@@ -10,10 +10,10 @@ from attrs import evolve, field, frozen
 from .draft import Draft
 from .issue import CloseReason
 from .labels import ACTIVE, BLOCKED, STATUSES, Impact, Status, family_of, resolution_label
-from .leads import FOLLOW_UP, RESOLVED_VIA, amended_lead, lead, with_lead
 from .markdown import normalise
 from .refs import Ref
 from .thread import ThreadDetail
+from .wording import FOLLOW_UP, RESOLVED_VIA, amended, opening, with_words
 
 Action = Literal[
     "accept",
@@ -104,9 +104,13 @@ def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
     if thread.blocked == (move.action == "block"):
         return Standstill("unchanged", "already blocked" if thread.blocked else "not blocked")
     if move.action == "block":
-        return evolve(said, add=(BLOCKED,), comment=with_lead(lead("blocked"), move.text))
+        return evolve(said, add=(BLOCKED,), comment=with_words(opening("blocked"), move.text))
     flags = tuple(name for name, value in _family(thread, "status").items() if value == "blocked")
-    return evolve(said, remove=flags, comment=with_lead(lead("unblocked"), move.text))
+    return evolve(said, remove=flags, comment=with_words(opening("unblocked"), move.text))
+
+
+def action_leading_to(status: Status) -> Action | None:
+    return next((action for action, (*_, target) in _TABLE.items() if target == status), None)
 
 
 def _not_entitled(thread: ThreadDetail, who: _Who, action: Action) -> str | None:
@@ -127,7 +131,7 @@ def _to_status(thread: ThreadDetail, move: Move, status: Status) -> Transition:
         add=(f"status:{status}",),
         # The flag goes even if it is not there yet: it may be added while the plan waits.
         remove=_other_statuses(thread, status) + (() if status == "accepted" else (BLOCKED,)),
-        comment=with_lead(lead("reopened" if status == "open" else status), move.text),
+        comment=with_words(opening("reopened" if status == "open" else status), move.text),
         close=_CLOSES.get(status),
         reopen=status == "open",
     )
@@ -165,7 +169,7 @@ def _amend(thread: ThreadDetail, move: Move) -> Transition | Standstill:
         to=changed.get("to", thread.to),
         add=tuple(add),
         remove=tuple(remove),
-        comment=with_lead(amended_lead(changed), move.text),
+        comment=with_words(amended(changed), move.text),
     )
 
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from .markdown import normalise
 
-_MARKER = re.compile(r"<!-- melange:v1 plan=(\w+) step=(\d{1,9}) by=([\w-]+) -->")
+# The action rides on the plan's id, since released clients allow no further field.
+_MARKER = re.compile(
+    r"<!-- melange:v1 plan=(\w+?)(?:_([a-z]+))? step=(\d{1,9}) by=([\w-]+) -->",
+)
 
 #: No marker adds more characters than this to a text.
 MARKER_ROOM = 110
@@ -19,10 +22,19 @@ class Marker:
     plan: str
     step: int
     construct: str
+    #: Which action wrote the post. Released clients and plugins' own steps name none.
+    action: str | None = None
+
+    def __str__(self) -> str:
+        plan = f"{self.plan}_{self.action}" if self.action else self.plan
+        return f"<!-- melange:v1 plan={plan} step={self.step} by={self.construct} -->"
 
     def append_to(self, text: str) -> str:
-        line = f"<!-- melange:v1 plan={self.plan} step={self.step} by={self.construct} -->"
-        return f"{text}\n\n{line}"
+        return f"{text}\n\n{self}"
+
+    def is_in(self, text: str) -> bool:
+        """Whether a text bears it anywhere, also as a released client wrote it for this step."""
+        return str(self) in text or str(evolve(self, action=None)) in text
 
 
 def split_marker(text: str) -> tuple[str, Marker | None]:
@@ -30,5 +42,5 @@ def split_marker(text: str) -> tuple[str, Marker | None]:
     text = normalise(text)
     rest, _, last_line = text.rpartition("\n")
     if match := _MARKER.fullmatch(last_line):
-        return rest.rstrip(), Marker(match[1], int(match[2]), match[3])
+        return rest.rstrip(), Marker(match[1], int(match[3]), match[4], match[2])
     return text, None

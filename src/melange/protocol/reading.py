@@ -8,8 +8,8 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from .body import Body, read_body
-from .conversation import read_conversation
+from .body import DECORATION, Body, name_in, read_body
+from .conversation import is_answer, read_conversation, words_of
 from .draft import read_title
 from .identity import Construct, Identity
 from .issue import Author, Issue
@@ -26,32 +26,38 @@ from .labels import (
     resolution_label,
     split_label,
 )
-from .leads import lead
 from .markdown import normalise
 from .refs import Ref
 from .resolution import Link, links_in
-from .thread import ThreadDetail
+from .thread import Reply, ThreadDetail
+from .wording import split_opening
 
 #: The lower-cased values in each family of labels, the most recently added last.
 _Families = defaultdict[str, list[str]]
 _Choice = TypeVar("_Choice", bound=str)
 
-_DECORATION = " @`*"
-
 
 def read_thread(
-    issue: Issue, identity: Identity, now: datetime, triagers: Container[tuple[str, str]] = ()
+    issue: Issue,
+    identity: Identity,
+    now: datetime,
+    triagers: Container[tuple[str, str]] = (),
+    readers: Container[tuple[str, str]] = (),
 ) -> ThreadDetail:
     """Read any issue as a thread. This never fails.
 
-    `triagers` holds each `(repository, login)`, lower-cased, that is known to have triage rights.
+    `triagers` holds each `(repository, login)`, lower-cased, that is known to have triage rights,
+    and `readers` each that is known to lack them.
     """
 
     def can_triage(author: Author) -> bool:
         return (issue.ref.repo.lower(), author.login.lower()) in triagers
 
+    def only_reads(author: Author) -> bool:
+        return (issue.ref.repo.lower(), author.login.lower()) in readers
+
     def is_outside(author: Author) -> bool:
-        return not (_is_vouched_for(author) or can_triage(author))
+        return not (_is_vouched_for(author) or can_triage(author) or _is_listed(author, identity))
 
     body, labels = read_body(issue.body), _families(issue)
     status = _status(issue, labels)
@@ -62,8 +68,8 @@ def read_thread(
     false_claim = home is not None and home.lower() != issue.ref.repo.lower()
     blocked = "blocked" in labels["status"] and status in ACTIVE and not outside
     sender = Construct(claim, operators=(issue.author.login, *identity.construct(claim).operators))
-    conversation = read_conversation(issue.comments, sender, to, identity, is_outside)
-    last = next((r for r in reversed(conversation) if r.side and not r.bookkeeping), None)
+    conversation = read_conversation(issue.comments, sender, to, identity, is_outside, only_reads)
+    last = next((r for r in reversed(conversation) if is_answer(r)), None)
     links = _links(issue, can_triage)
 
     warnings = []
@@ -92,7 +98,7 @@ def read_thread(
         resolution_pr=_fix(links[-1], issue, identity.repo_of(to or "")) if links else None,
         comments=len(conversation),
         last_reply_by=last.side if last else None,
-        promised=bool(last and status == "accepted" and last.text.startswith(lead("accepted"))),
+        promised=bool(last and status == "accepted" and _is_accept(last)),
         outside=outside,
         deliverable=identity.knows(to) and not (to == HUMAN and (outside or false_claim)),
         text_hash=text_hash(issue),
@@ -150,31 +156,25 @@ def _chosen(choices: Sequence[_Choice], labelled: list[str], written: str) -> _C
 def _claimed_sender(
     issue: Issue, labels: _Families, body: Body, identity: Identity
 ) -> tuple[str, str]:
-    operator, at, construct = body["from"].lstrip(_DECORATION).rpartition("@")
-    if not at and not identity.knows(_name_in(construct)):
+    operator, at, construct = body["from"].lstrip(DECORATION).rpartition("@")
+    if not at and not identity.knows(name_in(construct)):
         operator, construct = construct, ""
     constructs = (
         *labels["from"][-1:],
-        _name_in(construct),
-        _name_in(body["construct"]),
-        _name_in(body.metadata.get("sender_construct", "")),
+        name_in(construct),
+        name_in(body["construct"]),
+        name_in(body.metadata.get("sender_construct", "")),
         identity.construct_in(issue.ref.repo),
     )
     operators = (operator, body["operator"], body.metadata.get("sender_github"))
     return (
-        next(filter(None, operators), issue.author.login).strip(_DECORATION),
+        next(filter(None, operators), issue.author.login).strip(DECORATION),
         next(filter(None, constructs), issue.ref.repo.partition("/")[2].lower()),
     )
 
 
-def _name_in(typed: str) -> str:
-    """A construct's name as people type it: `@Beacon`, `tomas@beacon`, `beacon — the API`."""
-    first_word = next(iter(typed.lower().split()), "")
-    return first_word.rpartition("@")[2].strip(f"{_DECORATION}.,")
-
-
 def _addressee(labels: _Families, body: Body, identity: Identity) -> str | None:
-    written = _name_in(body["to"])
+    written = name_in(body["to"])
     if not (labelled := labels["to"]):
         return written or None
     # Old workflows cut `ledger-api` to `to:ledger`, and never wrote a `from:` label.
@@ -199,10 +199,19 @@ def _is_vouched_for(author: Author) -> bool:
     return author.member or author.bot
 
 
+def _is_listed(author: Author, identity: Identity) -> bool:
+    listed = (login for each in identity.constructs.values() for login in each.operators)
+    return author.login.lower() in map(str.lower, listed)
+
+
+def _is_accept(reply: Reply) -> bool:
+    return (reply.action or split_opening(reply.words)[0]) == "accept"
+
+
 def _named(issue: Issue) -> Iterator[tuple[Author, Link]]:
     """Each pull request that a comment names as the fix, and who named it."""
     for comment in issue.comments:
-        yield from ((comment.author, link) for link in links_in(comment.body, issue.ref.repo))
+        yield from ((comment.author, link) for link in links_in(words_of(comment), issue.ref.repo))
 
 
 def _is_labelled(link: Link, author: Author, issue: Issue) -> bool:

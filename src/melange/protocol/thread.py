@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 from typing import Literal
 
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 
 from .issue import Issue
 from .labels import ACTIVE, HUMAN, Impact, Intent, Status
@@ -132,6 +132,13 @@ class Reply:
     text: str
     created_at: datetime
     bookkeeping: bool = False
+    #: Whether a maintainer hid it. It then has no text, and counts for nothing.
+    hidden: bool = False
+    #: The writer's own words: all of `text`, but for an e-mail's earlier mail and signature.
+    words: str = field(default=Factory(lambda reply: reply.text, takes_self=True), repr=False)
+    #: The id of the plan that wrote it, and the action that its marker names.
+    plan: str | None = field(default=None, eq=False, repr=False)
+    action: str | None = field(default=None, eq=False, repr=False)
 
 
 @frozen(kw_only=True)

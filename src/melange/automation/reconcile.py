@@ -14,7 +14,7 @@ from ..protocol.pull import Pull
 from ..store.sync import Mirror
 from ..transport import PullRequests, Transport
 from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings
-from .recording import resolution
+from .repairs import resolution
 
 
 class Reconciler:

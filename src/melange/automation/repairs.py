@@ -10,29 +10,28 @@ from attrs import evolve
 from ..plans.plan import Change, State
 from ..plans.planner import steps_on
 from ..protocol import Identity, Ref, Status, ThreadDetail, Transition, read_thread
-from ..protocol.conversation import RECORDED
+from ..protocol.history import labels_of
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, BLOCKED, STATUSES, family_of, has_label, resolution_label
-from ..protocol.leads import RESOLVED_VIA, lead
+from ..protocol.wording import RECORDED, RESOLVED_VIA, opening
 from .fixes import Fix
-from .history import labels_of
 
 _BY_HAND: dict[Status, str] = {
-    "resolved": f"{lead('resolved')} The issue was closed as completed.",
-    "declined": f"{lead('declined')} The issue was closed as not planned.",
-    "open": f"{lead('reopened')} The issue was reopened.",
+    "resolved": f"{opening('resolved')} The issue was closed as completed.",
+    "declined": f"{opening('declined')} The issue was closed as not planned.",
+    "open": f"{opening('reopened')} The issue was reopened.",
 }
 
 
-def resolved_via(pulls: Sequence[Ref]) -> str:
+def _resolved_via(pulls: Sequence[Ref]) -> str:
     return f"{RESOLVED_VIA}{', '.join(map(str, pulls))}"
 
 
 def resolution(fix: Fix, *, signed: bool) -> Change:
     """Resolve a thread by merged pull requests. `signed` says that its writer announces it."""
-    thread, pulls, comment = fix.thread, fix.pulls, resolved_via(fix.pulls)
+    thread, pulls, comment = fix.thread, fix.pulls, _resolved_via(fix.pulls)
     said = thread.status == "resolved" and any(
-        reply.text.startswith(comment) and has_label(labels_of(thread), "status:resolved")
+        reply.words.startswith(comment) and has_label(labels_of(thread), "status:resolved")
         for reply in thread.conversation
     )
     return _change(
@@ -80,7 +79,7 @@ def routing(thread: ThreadDetail, identity: Identity) -> Change:
     wanted = {"to": thread.to, "from": thread.sender, "impact": thread.impact}
     wanted |= {"intent": thread.intent, "status": "open" if thread.active else None}
     addressed = family_of(labels, "to").values()
-    if addressed and written_addressee(thread, identity) not in (None, *addressed):
+    if addressed and _written_addressee(thread, identity) not in (None, *addressed):
         # `from:` would make a label that an old workflow cut short beat the body.
         del wanted["from"]
     add = [
@@ -92,7 +91,7 @@ def routing(thread: ThreadDetail, identity: Identity) -> Change:
     return _relabelling(thread, add=add)
 
 
-def written_addressee(thread: ThreadDetail, identity: Identity) -> str | None:
+def _written_addressee(thread: ThreadDetail, identity: Identity) -> str | None:
     """Whom its body names, whatever its labels say."""
     if not thread.issue:
         return None

@@ -17,11 +17,11 @@ from ..plans.planner import Planner
 from ..plans.receipt import Notification, Receipt, Result
 from ..plugins import Plugins
 from ..protocol import Event, Identity
-from ..protocol.events import recipient
+from ..protocol.history import event_of, latest
 from ..store.sync import Mirror
-from .reconciling import Reconciler
-from .recording import is_unrecorded
-from .responding import Responder, Response
+from .reconcile import Reconciler
+from .repairs import is_unrecorded
+from .responses import Responder, Response
 from .triggers import OnSchedule, from_environment, read_trigger
 
 
@@ -137,15 +137,11 @@ def _is_settled(result: Result) -> bool:
 
 
 def _events(response: Response, result: Result | None, identity: Identity) -> Iterator[Event]:
-    own = response.once_written if result and _is_settled(result) else None
-    if news := own or response.news:
-        thread = result.thread if result and result.thread else response.thread
-        yield Event(
-            kind=news.kind,
-            thread=thread,
-            actor=news.actor,
-            text=news.text,
-            recipient=recipient(news.kind, thread, news.by, identity),
-            origin="own" if own else "observed",
-            in_workflow=True,
-        )
+    thread = result.thread if result and result.thread else response.thread
+    leaves = result.change.leaves if result and _is_settled(result) else None
+    if leaves and response.caused_by is not None:
+        written = latest(thread, "reopened" if leaves.status == "open" else leaves.status)
+        event = event_of(evolve(written, actor=response.caused_by), thread, identity)
+        yield evolve(event, in_workflow=True)
+    elif response.news:
+        yield evolve(event_of(response.news, thread, identity), origin="observed", in_workflow=True)
