@@ -40,7 +40,7 @@ def plan(session: Session, issue: str | None, pr: str | None) -> None:
         _show_pass(session, deputy.plan())
 
 
-@command(example="melange champion run --every 10m")
+@command(example="melange champion run --every 10m", writes=True)
 @click.option("--every", type=DURATION, help="Keep going, with this pause between passes.")
 def run(session: Session, every: timedelta | None) -> None:
     """As plan, but apply what a standing approval covers."""
@@ -80,7 +80,9 @@ def probe(session: Session) -> None:
     session.emit({"agent": "Champion", "doing": doing})
 
 
-@command(example="melange champion grant --repo beacon --verdict merge --limit 5 --for 7d")
+@command(
+    example="melange champion grant --repo beacon --verdict merge --limit 5 --for 7d", writes=True
+)
 @click.option("--repo", "repos", multiple=True, required=True, help="Where it may write.")
 @click.option("--verdict", "verdicts", multiple=True, required=True, type=click.Choice(GRANTABLE))
 @click.option("--limit", type=click.IntRange(min=1), required=True, help="Items in one pass.")
@@ -110,7 +112,7 @@ def grant(
     session.say(f"✓ Granted. To end it: melange champion revoke {approval.id}")
 
 
-@command(example="melange champion revoke")
+@command(example="melange champion revoke", writes=True)
 @click.argument("approval_id", metavar="[ID]", required=False)
 def revoke(session: Session, approval_id: str | None) -> None:
     """End a standing approval, or all of this construct's."""
@@ -128,8 +130,9 @@ def _named(session: Session, text: str, *, is_pull: bool) -> Ref:
     client = session.client
     own = Ref.parse(f"{client.identity.repo}#{text.removeprefix('#')}")
     if is_pull:
-        if not (ref := own or Ref.parse(text, client.identity.org)):
+        if not (own or Ref.parse(text, client.identity.org)):
             raise InvalidInput(f"`{text}` names no pull request.", "Use 7, repo#7 or its URL.")
+        (ref,) = client.find([own or text])
     else:
         try:
             (ref,) = client.find([text])

@@ -187,6 +187,7 @@ class AsyncMelange:
     plugins = _awaited(Melange.plugins)
     context = _awaited(Melange.context)
     settings = _awaited(Melange.settings)
+    agree_to_project = _awaited(Melange.agree_to_project)
 
     # Reading
 

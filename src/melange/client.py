@@ -144,6 +144,17 @@ class Melange:
             for info in self._config.describe(cls, name)
         ]
 
+    def agree_to_project(self) -> list[SettingInfo]:
+        """Accept each setting in which the project's file beats the user's own, and give those.
+
+        Each is among the `warnings` until then, and again if the project changes its value.
+
+        Raises:
+            ConfigError: A file of settings is wrong, or the answer cannot be saved.
+        """
+        self.settings()
+        return self._config.agree()
+
     # Reading
 
     def inbox(
@@ -750,7 +761,7 @@ class Melange:
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self._config, self._cache, self._mirror)
+        return Reader(self._config, self._cache, self._mirror, self.transport)
 
     @cached_property
     def _focus(self) -> Focus:

@@ -17,11 +17,13 @@ from .protocol.blocking import cycles, waits
 from .protocol.board import count, select_board
 from .protocol.handles import Handle, matching
 from .protocol.inbox import Filter, select_inbox
+from .references import read_reference
 from .store.export import Cache, Cached
 from .store.sync import Mirror
 
 if TYPE_CHECKING:
     from .insight import Blockers, Matches, Overview
+    from .transport import Transport
 
 _Item = TypeVar("_Item", bound=str)
 
@@ -29,7 +31,8 @@ _Item = TypeVar("_Item", bound=str)
 class Reader:
     """When the forge is down or rate limited, these answer from what is stored, marked stale."""
 
-    def __init__(self, config: Config, cache: Cache, mirror: Mirror) -> None:
+    def __init__(self, config: Config, cache: Cache, mirror: Mirror, transport: Transport) -> None:
+        self._transport = transport
         self._config = config
         self._identity = config.identity
         self._cache = cache
@@ -167,7 +170,10 @@ class Reader:
     def _named(self, handle: Handle) -> Ref | None:
         if isinstance(handle, Thread):
             return handle.ref
-        ref = handle if isinstance(handle, Ref) else Ref.parse(str(handle), self._identity.org)
+        org = self._identity.org
+        ref = (
+            handle if isinstance(handle, Ref) else read_reference(str(handle), org, self._transport)
+        )
         if ref and not (
             self._identity.in_org(ref.repo) or ref == Ref(self._identity.repo, ref.number)
         ):

@@ -10,10 +10,14 @@ from typing import Any, TypeVar
 
 import click
 
+from melange import InvalidInput
+
 from .session import Session
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_LONGEST_DURATION = timedelta(days=36_500)
+_MOST_DIGITS = 18
 
 
 def session_option(*names: str, **attributes: Any) -> click.Option:
@@ -47,20 +51,36 @@ def write_options(function: _Function) -> _Function:
 
 
 class _Command(click.Command):
-    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+    def __init__(self, *arguments: Any, writes: bool = False, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
+        self._writes = writes or any(each.name == "yes" for each in self.params)
         self.params += common_options()
 
     def invoke(self, ctx: click.Context) -> Any:
         from .verbose import logging_to
 
-        with logging_to(ctx.ensure_object(Session)):
+        session = ctx.ensure_object(Session)
+        session.writes |= self._writes
+        for parameter in self.params:
+            _check(ctx.params.get(str(parameter.name)), parameter)
+        with logging_to(session):
             return super().invoke(ctx)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
             for line in (self.epilog or "").split("\n"):
                 formatter.write(f"  {line}\n")
+
+
+def _check(given: object, parameter: click.Parameter) -> None:
+    """Refuse what no database or forge could take. A file's name may be any bytes."""
+    if isinstance(given, list | tuple):
+        for each in given:
+            _check(each, parameter)
+    elif isinstance(given, int) and abs(given) >= 10**_MOST_DIGITS:
+        raise click.BadParameter(f"It is past the limit of {_MOST_DIGITS} digits.", param=parameter)
+    elif isinstance(given, str) and re.search("[\ud800-\udfff]", given):
+        raise InvalidInput(f"The value of {parameter.opts[-1]} is not UTF-8 text.")
 
 
 class _Group(_Command, click.Group):
@@ -70,7 +90,11 @@ class _Group(_Command, click.Group):
 def command(
     name: str | None = None, *, example: str, **attributes: Any
 ) -> Callable[[Callable[..., Any]], click.Command]:
-    """As `click.command`. The function gets the `Session` first, and may raise a `MelangeError`."""
+    """As `click.command`. The function gets the `Session` first, and may raise a `MelangeError`.
+
+    Pass `writes=True` if it changes something and has no `write_options`. It then runs to its
+    end, and keeps its exit code, even if its output cannot be written.
+    """
     declare = click.command(name, _Command, epilog=example, **attributes)
     return lambda function: declare(click.pass_obj(function))
 
@@ -84,10 +108,12 @@ def group(
 
 
 def _duration(text: str) -> timedelta:
-    if not (match := re.fullmatch(r"([0-9]{1,6}) ?([smhdw])", text.strip().lower())):
+    if not (match := re.fullmatch(r"([0-9]{1,18}) ?([smhdw])", text.strip().lower())):
         advice = "Use a number and s, m, h, d or w, as in 90d."
         raise click.BadParameter(f"{text!r} is no duration. {advice}")
-    return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
+    if (seconds := int(match[1]) * _SECONDS[match[2]]) > _LONGEST_DURATION.total_seconds():
+        raise click.BadParameter(f"It is past the limit of {_LONGEST_DURATION.days:,} days.")
+    return timedelta(seconds=seconds)
 
 
 #: A parameter type: `90d`, `10m` and the like, as a `timedelta`.

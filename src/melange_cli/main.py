@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -12,6 +13,8 @@ from .declaring import common_options
 from .exits import Exit, exit_for
 from .menu import Menu
 from .session import Session
+from .streams import output_error
+from .terminal import OutputLost
 
 
 @click.group(
@@ -24,9 +27,17 @@ def melange() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     session = Session()
-    code = dispatch(session, arguments)
-    session.flush()
-    return code
+    code: int = Exit.FAILED
+    with suppress(OutputLost):
+        code = dispatch(session, arguments)
+        session.flush()
+    if not (error := output_error()):
+        return code
+    # A reader that has gone, as with `| head`, is no news.
+    if not isinstance(error, BrokenPipeError):
+        session.warn(f"The output could not be written: {error.strerror}.")
+    # A false failure would have a script run the command again, and so write twice.
+    return code if session.writes and not session.dry_run else code or Exit.FAILED
 
 
 def dispatch(session: Session, arguments: Sequence[str]) -> int:

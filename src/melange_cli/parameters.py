@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from melange import Melange, MelangeError, Ref
+from melange import InvalidInput, Melange, MelangeError, Ref
 from melange.protocol import IMPACTS, harmless_line
 
 from .declaring import DURATION
@@ -18,6 +18,8 @@ from .session import Session
 from .terminal import read_text
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_MOST_HANDLES = 50_000
 
 IMPACT = click.Choice(IMPACTS, case_sensitive=False)
 
@@ -40,7 +42,9 @@ def _completing(
 ) -> Callable[[click.Context, click.Parameter, str], list[CompletionItem]]:
     def complete(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
         try:
-            offers = list(offer(context.ensure_object(Session).client))
+            # Not the session's client, which would print its warnings over the typed line.
+            with Melange.open(context.ensure_object(Session).folder) as client:
+                offers = list(offer(client))
         except MelangeError:
             return []
         return [
@@ -94,4 +98,6 @@ def handles_from(session: Session, given: Sequence[str]) -> list[str | Ref]:
         words = line.split()
         named = all(word.removeprefix("#").isdecimal() or Ref.parse(word, "any") for word in words)
         handles += words if named else [line.strip()]
+        if len(handles) > _MOST_HANDLES:
+            raise InvalidInput(f"Standard input is past the limit of {_MOST_HANDLES:,} references.")
     return handles

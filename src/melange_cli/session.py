@@ -37,11 +37,15 @@ class Session(Terminal):
     def client(self) -> Melange:
         if self._client is None:
             self._client = Melange.open(self.folder, environ=self.environ)
+            # At once, since one may say that the command is about to use the wrong forge.
+            for warning in self._client.warnings:
+                self.warn(warning)
         return self._client
 
     def run(self, plan: Plan) -> Receipt | None:
         from .writing.running import run
 
+        self.writes = True
         return run(self, plan)
 
     def report(self, receipt: Receipt) -> None:
@@ -74,6 +78,7 @@ class Session(Terminal):
         other.json, other.yes, other.dry_run = self.json, self.yes, self.dry_run
         other._may_ask = self._may_ask
         code = dispatch(other, arguments)
+        self.writes |= other.writes
         self.emit(other.emitted)
         return code
 

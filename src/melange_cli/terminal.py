@@ -15,14 +15,22 @@ import click
 from melange import Ambiguous, InvalidInput, MelangeError
 from melange.protocol import harmless, harmless_line
 
+from .streams import output_error
+
 _MOST_CANDIDATES_SHOWN = 20
 # Far past any forge's limit on a text, which the library names.
 _LONGEST_INPUT = 1_000_000
 
 
+class OutputLost(BaseException):
+    """Ends a command whose output reaches nobody. Like Ctrl-C, it passes `except Exception`."""
+
+
 class Terminal:
     def __init__(self) -> None:
         self.json = False
+        #: Whether the command changes something, and so must go on even if nobody reads it.
+        self.writes = False
         self.emitted: dict[str, Any] = {}
         self._has_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
         self._may_ask = True
@@ -50,6 +58,8 @@ class Terminal:
         """Lines that carry their own styles, and whose text is already harmless."""
         if not self.json:
             _echo("\n".join(lines), err=err)
+            if not (err or self.writes):
+                _stop_if_unread()
 
     def emit(self, data: Mapping[str, Any]) -> None:
         self.emitted |= data
@@ -58,12 +68,14 @@ class Terminal:
         if self.json and self.emitted:
             self.stream(self.emitted)
         self.emitted = {}
+        _stop_if_unread()
 
     def stream(self, data: Mapping[str, Any]) -> None:
         """Print one line of JSON now."""
         text = json.dumps(data, ensure_ascii=False)
         # An agent must be able to read the text, and a terminal must not act on it.
         click.echo(re.sub(r"[^ -~]", _escaped_unless_printable, text).encode())
+        _stop_if_unread()
 
     def complain(self, error: MelangeError) -> None:
         self.emit({"error": error.to_json()})
@@ -120,11 +132,15 @@ class Terminal:
 def read_text(file: str | Path) -> str:
     """A file's text, or standard input's for `-`."""
     name = "Standard input" if str(file) == "-" else file
+    if str(file) == "-" and sys.stdin is None:
+        raise InvalidInput("Standard input is closed, so `-` has nothing to read.")
     try:
         with click.open_file(file, encoding="utf-8-sig") as stream:
             text: str = stream.read(_LONGEST_INPUT + 1)
     except UnicodeDecodeError:
         text = "\0"
+    except OSError as error:
+        raise InvalidInput(f"{name} cannot be read: {error.strerror}.") from None
     if "\0" in text:
         raise InvalidInput(f"{name} is not UTF-8 text.", "Save it as UTF-8.")
     if len(text) > _LONGEST_INPUT:
@@ -143,6 +159,11 @@ def _drop_typed_keys() -> None:
         import termios
 
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+def _stop_if_unread() -> None:
+    if output_error():
+        raise OutputLost
 
 
 def _in_plain_words(typed: str) -> str:

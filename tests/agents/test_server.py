@@ -239,3 +239,8 @@ def test_an_outage_gives_what_was_stored_and_says_so(graphql, serve, time):
     assert (stored["total"], stored["stale"], stored["complete"]) == (1, True, False)
     assert stored["warnings"]
     assert agent("propose_accept", ref="atlas#1")["error"]["code"] == "unavailable"
+
+
+def test_arguments_past_the_limit_are_refused(local, serve):
+    error = serve(local, "beacon")("propose_accept", ref=["atlas#1"] * 100_000)["error"]
+    assert (error["code"], "limit of 1,000,000 bytes" in error["message"]) == ("too_long", True)

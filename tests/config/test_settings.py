@@ -86,3 +86,13 @@ def test_a_wrong_value_names_its_file_and_key_but_not_itself(open_with, wrong):
     with pytest.raises(ConfigError, match=rf"config\.yaml: .*pager\.{min(wrong)} ") as error:
         open_with(user=pager(**wrong)).context("pager").settings(Pager)
     assert "hunter2" not in error.value.message
+
+
+def test_any_setting_that_a_project_takes_from_the_user_is_reported(open_with):
+    same = open_with(project=pager(tone="low"), user=pager(tone="low"))
+    other = open_with(project=pager(tone="low"), user=pager(tone="high"))
+    for client in (same, other):
+        assert client.context("pager").settings(Pager).tone == "low"
+    assert (same.warnings, "melange.plugins.pager.tone" in other.warnings[0]) == ([], True)
+    assert [setting.key for setting in other.agree_to_project()] == ["plugins.pager.tone"]
+    assert other.warnings == []

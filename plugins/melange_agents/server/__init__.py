@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -23,6 +24,8 @@ from .proposing import add_proposals
 from .reading import add_reading
 from .waiting import add_wait
 
+# In bytes of JSON. Far past any forge's limit on a text, which the library names.
+_LARGEST_CALL = 1_000_000
 _INSTRUCTIONS = (
     "Melange carries feedback between constructs (teams of a person and an agent) as threads. "
     "You draft, and your person approves: a propose_ tool only stores a plan, and no tool applies "
@@ -49,7 +52,7 @@ class Server(MCPServer[None]):
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         """Every failure that a caller can act on leaves here, with a code and a hint."""
-        if mistake := await self._misspelling(name, arguments):
+        if mistake := _unusable(arguments) or await self._misspelling(name, arguments):
             return failure(mistake)
         try:
             return await super().call_tool(name, arguments, context)
@@ -78,6 +81,17 @@ async def _flushing(_: object) -> AsyncIterator[None]:
         yield
     finally:
         sys.stdout.flush()
+
+
+def _unusable(arguments: dict[str, Any]) -> MelangeError | None:
+    try:
+        size = len(json.dumps(arguments, ensure_ascii=False).encode())
+    except UnicodeEncodeError:
+        return InvalidInput("An argument is not UTF-8 text.")
+    if size > _LARGEST_CALL:
+        message = f"The arguments are past the limit of {_LARGEST_CALL:,} bytes."
+        return InvalidInput(message, "Shorten the text, or link to it.", code="too_long")
+    return None
 
 
 def _invalid(error: ValidationError) -> MelangeError:

@@ -14,7 +14,7 @@ from .entry import Entry
 from .store import Memory
 
 
-@command(example='melange remember "Exports are frozen until March."')
+@command(example='melange remember "Exports are frozen until March."', writes=True)
 @click.argument("text", nargs=-1, required=True)
 def remember(session: Session, text: tuple[str, ...]) -> None:
     """Keep a note for this construct's triage cards and drafts."""
@@ -50,21 +50,21 @@ def search(session: Session, words: tuple[str, ...]) -> None:
         session.note("Nothing fits.")
 
 
-@command(example="melange memory pin 3")
+@command(example="melange memory pin 3", writes=True)
 @click.argument("number", type=int)
 def pin(session: Session, number: int) -> None:
     """Keep an entry from fading, and give it to every draft."""
     _show(session, [_memory(session).pin(number)], "✓ Pinned ")
 
 
-@command(example="melange memory unpin 3")
+@command(example="melange memory unpin 3", writes=True)
 @click.argument("number", type=int)
 def unpin(session: Session, number: int) -> None:
     """Take the pin off an entry."""
     _show(session, [_memory(session).pin(number, pinned=False)], "✓ Unpinned ")
 
 
-@command(example="melange memory forget 3 4")
+@command(example="melange memory forget 3 4", writes=True)
 @click.argument("numbers", type=int, nargs=-1, required=True)
 def forget(session: Session, numbers: tuple[int, ...]) -> None:
     """Delete entries for good."""

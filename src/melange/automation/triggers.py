@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping
 from datetime import datetime
@@ -10,10 +9,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ..errors import ConfigError, InvalidInput
+from ..files import parse_json, read_file
 from ..protocol import Ref
 from ..protocol.refs import NAME, NUMBER
 from ..store.summaries import read_time
 
+# In bytes. GitHub delivers no larger payload.
+_LARGEST_EVENT = 25_000_000
 _ISSUE_ACTIONS = {
     "issues": ("opened", "labeled", "closed", "reopened"),
     "issue_comment": ("created",),
@@ -51,9 +53,10 @@ def from_environment(environ: Mapping[str, str]) -> tuple[str, Any]:
             "`melange event` is for workflows. Elsewhere, run `melange reconcile`.",
         )
     try:
-        return name, json.loads(Path(path).read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise InvalidInput(f"Cannot read the event in {path}: {error}.") from error
+        return name, parse_json(read_file(Path(path), _LARGEST_EVENT, pipe=True))
+    except (OSError, ValueError) as error:
+        why = error.strerror if isinstance(error, OSError) else error
+        raise InvalidInput(f"Cannot read the event in {path}: {why}.") from error
 
 
 def read_trigger(name: str, payload: Any) -> Trigger | None:

@@ -11,6 +11,8 @@ from ..errors import ConfigError
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.refs import NAME
 
+_MOST_LISTED = 50
+
 
 class Shape(NamedTuple):
     pattern: str
@@ -21,8 +23,10 @@ class Shape(NamedTuple):
 CONSTRUCT = Shape(CONSTRUCT_NAME, "at most 45 lower-case letters, digits and hyphens", str.lower)
 REPO = Shape(f"{NAME}/{NAME}", "owner/name, such as acme/atlas")
 OWNER = Shape(NAME, "an organisation's or user's name, such as acme")
-PERSON = Shape(r"[^\x00-\x1f\x7f]{1,100}", "a name on one line", lambda name: name.lstrip("@"))
-FILE = Shape(r"[^\x00-\x1f]{1,200}", "a file's path, such as constructs.json")
+PERSON = Shape(
+    r"[^\x00-\x1f\x7f\ud800-\udfff]{1,100}", "a name on one line", lambda name: name.lstrip("@")
+)
+FILE = Shape(r"[^\x00-\x1f\ud800-\udfff]{1,200}", "a file's path, such as constructs.json")
 DISCORD_ID = Shape(r"[0-9]{1,20}", "a Discord id: digits only")
 
 
@@ -60,5 +64,5 @@ class Checker:
 
     def finish(self) -> None:
         if self.problems:
-            listed = "".join(f"\n  {problem}" for problem in self.problems)
+            listed = "".join(f"\n  {problem}" for problem in self.problems[:_MOST_LISTED])
             raise ConfigError(f"{self.path} needs fixing:{listed}")

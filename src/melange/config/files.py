@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ..errors import ConfigError
-from ..files import LARGEST, read_file
+from ..files import DEEPEST, LARGEST, read_file
 
+_MOST_VALUES = 100_000
+_TOO_MANY = f"it holds more than the limit of {_MOST_VALUES:,} values"
+_TOO_DEEP = f"it is nested too deeply, past the limit of {DEEPEST} levels"
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
@@ -20,6 +24,24 @@ class _TextLoader(yaml.SafeLoader):
         first: [(tag, pattern) for tag, pattern in resolvers if tag in _KEPT_TAGS]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+    _depth = _values = _merged = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        self._values += 1
+        if self._values > _MOST_VALUES or self._depth > DEEPEST:
+            problem = _TOO_DEEP if self._depth > DEEPEST else _TOO_MANY
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """An alias shares what it names, but `<<` copies it, and copies of copies multiply."""
+        super().flatten_mapping(node)
+        self._merged += len(node.value)
+        if self._merged > _MOST_VALUES:
+            raise yaml.MarkedYAMLError(problem=_TOO_MANY, problem_mark=node.start_mark)
 
 
 # Another tool's tags, such as `!include`, are not ours to understand.
@@ -63,6 +85,25 @@ def parse_settings(raw: bytes, path: Path) -> dict[str, Any]:
     if not isinstance(content, dict | None):
         raise ConfigError(f"{path} must hold `key: value` lines.")
     return content or {}
+
+
+def refuse_expansion(value: object, name: str) -> None:
+    """Hold a value, with its aliases spelt out, to the limits of a file. Call it before use."""
+    level, values, characters = [value], 1, 0
+    for _ in range(DEEPEST + 1):
+        inner: list[object] = []
+        for each in level:
+            if isinstance(each, str | bytes):
+                characters += len(each)
+            elif isinstance(each, Mapping | list | tuple | set):
+                inner += [*each, *each.values()] if isinstance(each, Mapping) else each
+            if values + len(inner) > _MOST_VALUES or characters > LARGEST:
+                limit = f"{_MOST_VALUES:,} values or {LARGEST:,} characters"
+                raise ConfigError(f"{name}, with its aliases, is past the limit of {limit}.")
+        if not (level := inner):
+            return
+        values += len(level)
+    raise ConfigError(f"Cannot read {name}: {_TOO_DEEP}.")
 
 
 def _refuse_repeats(path: Path, node: yaml.Node | None, visited: set[yaml.Node]) -> None:

@@ -12,6 +12,7 @@ from attrs import evolve
 from ..errors import ConfigError
 from ..protocol import HUMAN, Construct, Identity
 from .checker import CONSTRUCT, DISCORD_ID, FILE, OWNER, PERSON, REPO, Checker
+from .files import refuse_expansion
 from .registry import Registry, read_registry
 
 PROJECT_FILE = ".loa.config.yaml"
@@ -57,6 +58,7 @@ def read_identity(path: Path, content: Mapping[str, Any], operator: str | None) 
     org = check.text(own.get("org"), f"{key}.org", OWNER, required=True) or ""
     human = check.text(*in_either("human_discord_id"), DISCORD_ID)
     listed, listed_key = in_either("known_constructs")
+    refuse_expansion(listed, f"{path}: {listed_key}")
     names = _DEFAULT_KNOWN if listed is None else check.texts(listed, listed_key, CONSTRUCT)
 
     registry = _registry(check, melange)
@@ -89,6 +91,7 @@ def _merged(accounts: Iterable[Construct], pings: Mapping[str, str | None]) -> d
 
 
 def _described(check: Checker, melange: Mapping[str, Any]) -> list[Construct]:
+    refuse_expansion(melange.get("constructs"), f"{check.path}: melange.constructs")
     constructs = []
     for name, value in check.mapping(melange.get("constructs"), "melange.constructs").items():
         key = f"melange.constructs.{name}"

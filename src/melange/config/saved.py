@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,18 @@ class SavedSettings:
         return content.get("melange") or {}
 
     def write(self, plugin: str, field: str, value: object) -> None:
+        self.put(("plugins", plugin, field), value)
+
+    def put(self, keys: Sequence[str], value: object) -> None:
         from filelock import FileLock
 
-        with FileLock(private(self.path.parent) / "saved.lock"):
-            settings = self.read()
-            settings.setdefault("plugins", {}).setdefault(plugin, {})[field] = value
-            content = {"version": int(_VERSION), "melange": settings}
-            write_file(self.path, yaml.safe_dump(content, encoding="utf-8"))
+        try:
+            with FileLock(private(self.path.parent) / "saved.lock"):
+                section = settings = self.read()
+                for key in keys[:-1]:
+                    section = section.setdefault(key, {})
+                section[keys[-1]] = value
+                content = {"version": int(_VERSION), "melange": settings}
+                write_file(self.path, yaml.safe_dump(content, encoding="utf-8"))
+        except OSError as error:
+            raise ConfigError(f"Cannot write {self.path}: {error.strerror}.") from None

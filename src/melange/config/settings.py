@@ -11,7 +11,7 @@ import attrs
 
 from ..errors import ConfigError
 from ..measuring import Meter
-from .files import read_settings
+from .files import read_settings, refuse_expansion
 from .folders import Folders
 from .identity import PROJECT_FILE, no_identity, read_identity
 from .saved import SavedSettings
@@ -19,6 +19,8 @@ from .saved import SavedSettings
 #: Field metadata for a setting that a project's file may give. Never use it for a program,
 #: an address, a path or a consent: that file arrives with a clone. Its list adds to the user's.
 PROJECT_MAY_SET: Mapping[str, bool] = {"melange.project": True}
+
+_LONGEST_TIMEOUT = 1_000_000
 
 _Section = TypeVar("_Section")
 
@@ -69,6 +71,8 @@ class Config:
         self.folders = Folders.find(environ)
         self.identity = read_identity(path, content, environ.get("MELANGE_OPERATOR"))
         self.warnings: list[str] = []
+        #: Where the project's file beats the user's own, and the user has not agreed.
+        self._overrides: dict[str, SettingInfo] = {}
         self.user_file = self.folders.config / "config.yaml"
         user = read_settings(self.user_file) if self.user_file.exists() else {}
         if user and "melange" not in user:
@@ -78,6 +82,10 @@ class Config:
         self._user_layer = Setting(user.get("melange"), str(self.user_file))
         self.saved = SavedSettings(self.folders.config)
         self.core = self.section(CoreSettings)
+        if not 0 < self.core.plugin_timeout <= _LONGEST_TIMEOUT:
+            raise ConfigError(
+                f"melange.plugin_timeout must be over 0, and {_LONGEST_TIMEOUT:,} at most."
+            )
         self.meter = Meter(self.core.telemetry, self.folders.state)
 
     def section(self, cls: type[_Section], plugin: str | None = None) -> _Section:
@@ -104,6 +112,17 @@ class Config:
             source = " and ".join(each.source for each in found)
             yield SettingInfo(".".join(keys), value if field.repr else value and "[hidden]", source)
 
+    def agree(self) -> list[SettingInfo]:
+        """Accept the overrides in the sections read so far, for this project and these values."""
+        agreed = list(self._overrides.values())
+        for key, value, source in agreed:
+            self.saved.put(("agreed", source, key), value)
+            self.warnings = [
+                each for each in self.warnings if not each.startswith(_overriding(key))
+            ]
+        self._overrides.clear()
+        return agreed
+
     def _in_force(
         self, cls: type, plugin: str | None
     ) -> Iterator[tuple[attrs.Attribute[Any], tuple[str, ...], list[Setting]]]:
@@ -116,7 +135,27 @@ class Config:
             # A project adds to the user's list, so that it cannot take anything off.
             adds_up = _project_may_set(field) and get_origin(field.type) is tuple
             from_project = given[:1] and given[0].source == self._project_layer.source
+            if from_project and given[1:] and not adds_up:
+                self._warn_of_override(keys, field, given[0], given[1], saved)
             yield field, keys, given[: 2 if adds_up and from_project else 1]
+
+    def _warn_of_override(
+        self,
+        keys: tuple[str, ...],
+        field: attrs.Attribute[Any],
+        project: Setting,
+        own: Setting,
+        saved: Setting,
+    ) -> None:
+        """A pulled change could otherwise move every read and write to another forge, unseen."""
+        key = ".".join(keys)
+        if project.value not in (own.value, _dig(saved, ("agreed", project.source, key))):
+            self._overrides[key] = SettingInfo(key, *project)
+            shown = project.value if field.repr else "[hidden]"
+            self.warnings.append(
+                f"{_overriding(key)} `{shown}`, over your own setting in {own.source}. "
+                "If that is what you want here, run `melange config --agree`"
+            )
 
     def _given(
         self, keys: tuple[str, ...], field: attrs.Attribute[Any], saved: Setting
@@ -136,6 +175,10 @@ class Config:
         for layer in (self._user_layer, saved):
             if (value := _dig(layer, keys)) is not None:
                 yield Setting(value, layer.source)
+
+
+def _overriding(key: str) -> str:
+    return f"{PROJECT_FILE} sets melange.{key} to"
 
 
 def _project_may_set(field: attrs.Attribute[Any]) -> bool:
@@ -169,6 +212,7 @@ def _dig(layer: Setting, keys: tuple[str, ...]) -> object:
             parent = ".".join(("melange", *keys[:depth]))
             raise ConfigError(f"{layer.source}: {parent} must hold `key: value` lines.")
         value = value and value.get(key)
+    refuse_expansion(value, f"{layer.source}: melange.{'.'.join(keys)}")
     return None if value == {} else value
 
 

@@ -25,6 +25,7 @@ from ..protocol import (
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
 from ..protocol.refs import bare_number
+from ..references import read_reference
 from ..steps import (
     AddLabels,
     Close,
@@ -107,7 +108,7 @@ class Planner:
     def pull(self, named: str | int) -> Ref:
         if number := bare_number(str(named)):
             return Ref(self._identity.repo, number)
-        if ref := Ref.parse(str(named), self._identity.org):
+        if ref := read_reference(str(named), self._identity.org, self._transport):
             return ref
         raise InvalidInput(f"`{named}` names no pull request.", "Use 7, repo#7 or its URL.")
 

@@ -12,7 +12,7 @@ NAME = r"(?!\.\.?(?![\w.-]))[A-Za-z0-9_.-]{1,100}"
 NUMBER = r"[1-9][0-9]{0,8}"
 
 _SHORT = rf"(?:({NAME})/)?({NAME})#({NUMBER})"
-_URL = rf"\S+?/({NAME})/({NAME})/(?:issues|pulls?)/({NUMBER})(?:[/?#]\S*)?"
+_URL = rf"[^\s#?]+?/({NAME})/({NAME})/(?:issues|pulls?)/({NUMBER})(?:[/?#]\S*)?"
 
 
 @frozen(order=True)
@@ -46,6 +46,17 @@ class Ref:
 
 def owner_of(repo: str) -> str:
     return repo.partition("/")[0]
+
+
+def is_url(reference: str) -> bool:
+    """Whether a text that `Ref.parse` reads also says which forge it means."""
+    return not re.fullmatch(_SHORT, reference.strip())
+
+
+def host_of(address: str) -> str:
+    """The host and port, spelt alike in a forge's name, its pages' URLs and its API's."""
+    authority = re.split(r"[/\\?#]", re.sub(r"^\W?[a-z]+://", "", address.strip().lower()))[0]
+    return re.sub(r"^(?:www|api)\.|:(?:80|443)$", "", authority.rpartition("@")[2])
 
 
 def bare_number(text: str) -> int | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from ..config.files import parse_settings
+from ..config.files import parse_settings, refuse_expansion
 from ..config.identity import PROJECT_FILE
 from ..errors import ConfigError
 from ..protocol import Construct
@@ -73,6 +73,8 @@ class ProjectFile:
         return FileChange(self.path.parent, PROJECT_FILE, kind, self._bytes, after)
 
     def _edited(self, edits: Mapping[Keys, object]) -> bytes:
+        # Comparing the result with what is wanted follows every alias.
+        refuse_expansion(self._content, str(self.path))
         wanted = self.content_with(edits)
         try:
             text = (self._bytes or b"").decode()

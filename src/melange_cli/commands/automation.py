@@ -7,7 +7,7 @@ from ..session import Session
 from ..writing.reporting import report_notifications
 
 
-@command(example="melange event")
+@command(example="melange event", writes=True)
 def event(session: Session) -> None:
     """Record and announce one GitHub Actions event.
 

@@ -11,7 +11,7 @@ from ..parameters import complete_thread
 from ..session import Session
 
 
-@command("open", example="melange open export stops early")
+@command("open", example="melange open export stops early", writes=True)
 @click.argument("words", nargs=-1, required=True, metavar="HANDLE", shell_complete=complete_thread)
 def open_(session: Session, words: tuple[str, ...]) -> None:
     """Focus on a thread, so that other commands need no reference."""
@@ -22,7 +22,7 @@ def open_(session: Session, words: tuple[str, ...]) -> None:
         session.warn(warning)
 
 
-@command(example="melange close")
+@command(example="melange close", writes=True)
 def close(session: Session) -> None:
     """Leave the thread in focus. The issue itself is not touched."""
     left = session.client.unfocus()

@@ -7,15 +7,21 @@ import tempfile
 import click
 from click.shell_completion import get_completion_class
 
-from melange import ConfigError
+from melange import ConfigError, Melange
 
 from ..api import command
 from ..session import Session
 
 
 @command(example="melange config")
-def config(session: Session) -> None:
+@click.option("--agree", is_flag=True, help="Accept where the project overrides your settings.")
+def config(session: Session, agree: bool) -> None:
     """Show each setting, and where it came from."""
+    if agree:
+        # With a client of its own, since the session's starts by warning of them.
+        with Melange.open(session.folder, environ=session.environ) as other:
+            for key, value, _ in other.agree_to_project():
+                session.note(f"✓ Agreed: {key} is {value} in this project", fg="green")
     client = session.client
     identity, settings = client.identity, client.settings()
     construct = {key: getattr(identity, key) for key in ("name", "operator", "repo", "org")}

@@ -43,7 +43,7 @@ def approve(session: Session, ids: tuple[str, ...]) -> None:
     _each(session, _entries(session, ids), _approve)
 
 
-@command(example="melange reject 24f92cb2f6ab")
+@command(example="melange reject 24f92cb2f6ab", writes=True)
 @_ids
 def reject(session: Session, ids: tuple[str, ...]) -> None:
     """Drop pending plans, or give up on unfinished ones."""
