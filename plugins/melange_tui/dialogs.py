@@ -115,6 +115,10 @@ class Confirm(Dialog[Literal["yes", "edit"]]):
                 yield Page(self._warnings)
                 yield Input(placeholder=self._answers, compact=True)
 
+    def came_after(self, moment: float) -> bool:
+        """Whether the preview was not on the screen yet at that moment."""
+        return self._page.drawn_at > moment
+
     def action_turn(self, lines: int, pages: int) -> None:
         self._page.scroll_relative(y=lines + pages * self._page.size.height, animate=False)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
@@ -12,6 +13,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
+from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -44,6 +46,8 @@ class Page(ScrollView, can_focus=True):
     def __init__(self, lines: Iterable[Line] = ()) -> None:
         super().__init__()
         self.subject = ""
+        #: When it was first drawn, by the clock that times keys.
+        self.drawn_at = math.inf
         self._lines = list(lines)
         self._wrapped: list[Line] = []
         self._wrapped_to = 0
@@ -62,6 +66,7 @@ class Page(ScrollView, can_focus=True):
             self._wrap()
 
     def render_line(self, y: int) -> Strip:
+        self.drawn_at = min(self.drawn_at, Message().time)
         index = y + self.scroll_offset.y
         return self._drawn(self._wrapped[index] if index < len(self._wrapped) else Line())
 

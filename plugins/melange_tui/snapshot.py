@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from melange import Melange, Thread
+from melange import Entry, Thread
+from melange.aio import AsyncMelange
 from melange.insight import Overview, Wait
 from melange.protocol import CATEGORY_HEADING, short_age
 
@@ -21,8 +23,15 @@ class Snapshot(NamedTuple):
     rows: Mapping[View, Sequence[Row]]
 
     @classmethod
-    def take(cls, client: Melange, *, sync: bool) -> Snapshot:
-        seen = client.overview(sync=sync)
+    async def take(cls, client: AsyncMelange, *, sync: bool) -> Snapshot:
+        seen = await client.overview(sync=sync)
+        # Sorting a large organisation's threads into rows would hold up the keys.
+        return await asyncio.to_thread(
+            cls._of, seen, await client.pending(), await client.unfinished()
+        )
+
+    @classmethod
+    def _of(cls, seen: Overview, pending: list[Entry], unfinished: list[Entry]) -> Snapshot:
         rows: dict[View, Sequence[Row]] = {
             "inbox": [
                 *(ThreadRow(thread, "To triage") for thread in seen.inbox),
@@ -30,8 +39,8 @@ class Snapshot(NamedTuple):
             ],
             "threads": [ThreadRow(each, CATEGORY_HEADING[each.category]) for each in seen.board],
             "pending": [
-                *(PlanRow(entry, "Waiting for approval") for entry in client.pending()),
-                *(PlanRow(entry, "Applied in part") for entry in client.unfinished()),
+                *(PlanRow(entry, "Waiting for approval") for entry in pending),
+                *(PlanRow(entry, "Applied in part") for entry in unfinished),
             ],
             "blockers": [_waiting(wait) for wait in sorted(seen.waits, key=_pair)],
         }

@@ -108,3 +108,26 @@ def test_a_refused_proposal_does_not_look_written(local):
 def test_a_pending_plan_names_the_drafter_that_wrote_it(local):
     local.cli("atlas", "propose", *SEND, "--drafter", "template")
     assert "proposed by agent with the template drafter" in local.cli("atlas", "pending").out
+
+
+@pytest.mark.parametrize("command", ["pending", "approve {plan}", "say accept 1"])
+def test_keys_typed_before_a_preview_do_not_answer_it(local, command):
+    thread, beacon = local.send(), local.open("beacon")
+    plan = beacon.propose(beacon.accept(thread)).plan
+    terminal = local.terminal("beacon", *command.format(plan=plan.id).split())
+    terminal.child.send("\ny\ny")
+    terminal.answer("Post this comment?", "n")
+    if command == "pending":
+        terminal.answer("[K]eep it waiting")
+    terminal.finish()
+    assert beacon.thread(thread).status == "open"
+
+
+def test_keys_typed_ahead_in_triage_do_not_approve(local):
+    thread = local.send()
+    terminal = local.terminal("beacon", "inbox")
+    terminal.answer("[Q]uit:", "a\ny")
+    terminal.answer("Post this comment?", "n")
+    terminal.answer("[Q]uit:", "q")
+    assert terminal.finish() == 0
+    assert local.open("beacon").thread(thread).status == "open"

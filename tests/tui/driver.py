@@ -12,7 +12,7 @@ _PATIENCE = 60
 
 class Driver:
     def __init__(self, pilot):
-        self.pilot, self.app, self.desk = pilot, pilot.app, pilot.app.desk
+        self.pilot, self.app, self.browser = pilot, pilot.app, pilot.app.browser
 
     @property
     def text(self):

@@ -27,7 +27,7 @@ async def test_it_opens_from_the_cache_and_then_toasts_what_is_new(local, monkey
         assert "Export stops early" not in ui.text
         forge_answers.set()
         await ui.see("New from atlas", "To triage (2)", "atlas → beacon → atlas", "Synced")
-        assert ui.desk.list.selected.thread.title == "Totals drift"
+        assert ui.browser.list.selected.thread.title == "Totals drift"
 
         await ui.press("4")
         await ui.see("beacon waits on atlas", "atlas's turn")

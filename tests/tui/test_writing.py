@@ -1,3 +1,5 @@
+from textual.events import Key
+
 from melange import approve_all
 from tests.tui.driver import driving
 
@@ -84,7 +86,7 @@ async def test_plain_words(local):
         await ui.see("Which one? (2)")
         await ui.say("take me into is slow")
         await ui.see("You're in atlas#2")
-        assert beacon.focused().number == ui.desk.list.selected.thread.number == 2
+        assert beacon.focused().number == ui.browser.list.selected.thread.number == 2
         await ui.say("search for timeout")
         await ui.see("timeout (1)", "atlas#2 · A timeout")
         await ui.say("tell atlas the import is broken")
@@ -143,7 +145,7 @@ async def test_an_interrupted_plan_is_finished_once(graphql, time):
     assert issue.comment_texts == ["Any news?", "**Accepted.**"]
 
 
-async def test_a_yes_to_one_plan_is_no_yes_to_an_earlier_one(graphql, time):
+async def test_the_preview_is_of_the_earlier_plan_that_would_be_finished(graphql, time):
     hub, beacon = graphql.hub, graphql.open("beacon")
     hub.fail(when=lambda seen: "createIssue" in seen.fields, then=lambda: hub.fail(times=99))
     earlier = beacon.send("atlas", "it is broken", impact="important")
@@ -152,10 +154,22 @@ async def test_a_yes_to_one_plan_is_no_yes_to_an_earlier_one(graphql, time):
     async with driving(beacon) as ui:
         await ui.see("Plans 1")
         await ui.say("tell atlas, important: it is broken")
-        await ui.see(ASKED)
-        await ui.type("y")
         await ui.see("Finish that plan?", earlier.id)
         assert not hub.repos["acme/beacon"].issue_map
         await ui.type("y")
         await ui.see("✓ Send: beacon#1", "Plans 0")
     assert len(hub.repos["acme/beacon"].issue_map) == 1
+
+
+async def test_keys_pressed_before_a_preview_do_not_answer_it(local):
+    local.send()
+    async with driving(local.open("beacon")) as ui:
+        await ui.see("To triage (1)")
+        early = [Key("y", "y"), Key("enter", "\r")]
+        await ui.press("a")
+        await ui.see(ASKED)
+        for key in early:
+            ui.app.post_message(key)
+        await ui.type("n")
+        await ui.see("Nothing was written")
+    assert statuses(local) == ["open"]

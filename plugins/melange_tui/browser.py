@@ -1,30 +1,38 @@
-"""The screen's reading half: its lists, the page beside them, and keeping both current."""
+"""The main screen: its keys, its lists, the page beside them, and keeping both current."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+import threading
+import webbrowser
+from collections.abc import Awaitable, Sequence
 from datetime import UTC, datetime
+from typing import ClassVar, TypeVar
 
 from attrs import evolve
 from textual import on, work
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
-from melange import Melange, MelangeError, Thread
+from melange import MelangeError, Thread
+from melange.aio import AsyncMelange
 from melange.protocol import harmless, harmless_line
 
 from . import bars
-from .background import in_background
 from .cards import plan_card, thread_card
+from .dialogs import Help
+from .failures import told_plainly
 from .look import QUIET
 from .page import Line, Page
 from .row_list import RowList
 from .rows import PlanRow, Row, ThreadRow
 from .snapshot import Snapshot, View
 from .words_line import WordsLine
+
+_Result = TypeVar("_Result")
 
 _SYNC_EVERY = 60
 _MOST_TOASTS = 3
@@ -38,10 +46,33 @@ _EMPTY: dict[View, str] = {
 }
 
 
-class Browsing(Screen[None]):
-    AUTO_FOCUS = "RowList"
+class Browser(Screen[None]):
+    """It only reads. The keys that may write are handed to the app."""
 
-    def __init__(self, client: Melange) -> None:
+    AUTO_FOCUS = "RowList"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "app.move('accept', '')", "Accept"),
+        Binding("d", "app.move('decline', 'The reason')", "Decline"),
+        Binding("c", "app.move('comment', 'Your comment')", "Comment"),
+        Binding("r", "app.move('resolve', 'The answer, if there is one')", "Resolve"),
+        Binding("enter", "app.approve", "Approve"),
+        Binding("enter", "app.read", show=False),
+        Binding("x", "app.reject", "Reject"),
+        # With priority, the focus moves before the next key, however fast that comes.
+        Binding("slash", "filter", "Filter", priority=True),
+        Binding("colon", "words", show=False, priority=True),
+        Binding("o", "browse", show=False),
+        Binding("s", "sync", show=False),
+        Binding("right,l", "turn(1)", show=False, priority=True),
+        Binding("left,h", "turn(-1)", show=False, priority=True),
+        *(Binding(str(number + 1), f"view({number})", show=False) for number in range(5)),
+        Binding("tab,shift+tab", "other_pane", show=False),
+        Binding("escape", "back", show=False),
+        Binding("question_mark", "help", "Help"),
+        Binding("q", "quit", "Quit"),
+    ]
+
+    def __init__(self, client: AsyncMelange) -> None:
         super().__init__()
         self.client = client
         self.view: View = "inbox"
@@ -76,6 +107,76 @@ class Browsing(Screen[None]):
         self.sync(stored_first=True)
         self.set_interval(_SYNC_EVERY, self.sync)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # Their keys have priority, so they would be taken from a field that is being typed in.
+        if action in ("turn", "filter", "words"):
+            return not isinstance(self.focused, Input)
+        return self.view != "pending" or action != "browse"
+
+    def action_browse(self) -> None:
+        if not isinstance(row := self.list.selected, ThreadRow):
+            return
+        # The cache lies in the project, so its addresses must not name a file or a program.
+        if not (url := row.thread.url).startswith(("https://", "http://")):
+            self.tell("This forge has no web pages.")
+            return
+        # Over SSH there is no browser, and one that `BROWSER` names returns only when it ends.
+        self.tell(url)
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+    def action_sync(self) -> None:
+        self.sync()
+
+    def action_turn(self, step: int) -> None:
+        self.action_view((self.views.index(self.view) + step) % len(self.views))
+
+    def action_view(self, index: int) -> None:
+        if index < len(self.views):
+            self.switch(self.views[index])
+
+    def action_other_pane(self) -> None:
+        (self.page if self.list.has_focus else self.list).focus()
+
+    def action_filter(self) -> None:
+        self.filter.display = True
+        self.set_focus(self.filter)
+
+    def action_words(self) -> None:
+        self.set_focus(self.query_one(WordsLine))
+
+    def action_back(self) -> None:
+        if self.list.has_focus and self.list.marked:
+            self.list.unmark()
+        elif self.list.has_focus or self.filter.has_focus:
+            self.filter.clear()
+            self.filter.display = False
+        self.list.focus()
+
+    def action_help(self) -> None:
+        self.app.push_screen(Help())
+
+    def action_quit(self) -> None:
+        if self.activity.startswith("Writing"):
+            self.tell("Still writing. Ctrl+Q quits at once; `melange resume` then finishes it.")
+        else:
+            self.app.exit()
+
+    @on(Input.Submitted, "#filter")
+    def _keep_filter(self) -> None:
+        self.filter.display = bool(self.filter.value)
+        self.list.focus()
+
+    async def busy_with(self, activity: str, work: Awaitable[_Result]) -> _Result:
+        self.show_activity(activity)
+        try:
+            return await work
+        finally:
+            self.show_activity("")
+
+    def show_activity(self, activity: str) -> None:
+        self.activity = activity
+        self.draw_bars()
+
     @work
     async def sync(self, *, stored_first: bool = False) -> None:
         if self._syncing:
@@ -86,7 +187,7 @@ class Browsing(Screen[None]):
             if stored_first:
                 await self.reload()
             reloads = self._reloads
-            snapshot = await in_background(lambda: Snapshot.take(self.client, sync=True))
+            snapshot = await self._snapshot(sync=True)
             self._failure = snapshot.overview.failure
             # A write that ended meanwhile may be missing from this snapshot.
             if reloads == self._reloads:
@@ -101,8 +202,16 @@ class Browsing(Screen[None]):
     async def reload(self) -> None:
         """Show what is stored."""
         self._reloads += 1
-        self._take(await in_background(lambda: Snapshot.take(self.client, sync=False)))
+        self._take(await self._snapshot(sync=False))
         self.list_rows()
+
+    async def read_afresh(self, handle: Thread | str) -> Thread:
+        """With all its replies, of which a sync stores only the newest."""
+        listing = await self.busy_with("Reading…", self.client.show(handle))
+        if listing.failure:
+            self.complain(listing.failure)
+        await self.reload()
+        return listing[0]
 
     def switch(self, view: View, key: str | None = None) -> None:
         self.view, self.list.marked = view, {}
@@ -159,7 +268,8 @@ class Browsing(Screen[None]):
             self.page.show(plan_card(row.entry.plan), row.key)
         else:
             try:
-                await self._show_thread(row.thread)
+                with told_plainly():
+                    await self._show_thread(row.thread)
             except MelangeError as error:
                 self.page.show(thread_card(row.thread, [error.message]), row.key)
 
@@ -171,12 +281,12 @@ class Browsing(Screen[None]):
         # A sync may hold the store, and until then another thread must not be on the page.
         timer = self.set_timer(_PATIENCE, meanwhile)
         try:
-            thread = await in_background(lambda: self.client.stored_detail(summary))
+            thread = await self.client.stored_detail(summary)
         finally:
             timer.stop()
         self.page.show(thread_card(thread), thread.id)
         # Plugins may take their time, so the thread does not wait for them.
-        if notes := await in_background(lambda: self.client.notes(thread)):
+        if notes := await self.client.notes(thread):
             self.page.show(thread_card(thread, notes), thread.id)
 
     def draw_bars(self) -> None:
@@ -199,6 +309,10 @@ class Browsing(Screen[None]):
     def complain(self, error: MelangeError) -> None:
         text = harmless(f"{error.message}\n{error.hint}".strip())
         self.notify(text, severity="error", timeout=15, markup=False)
+
+    async def _snapshot(self, *, sync: bool) -> Snapshot:
+        with told_plainly():
+            return await Snapshot.take(self.client, sync=sync)
 
     def _take(self, snapshot: Snapshot) -> None:
         news = list(snapshot.news_since(self.snapshot)) if self.snapshot else []
