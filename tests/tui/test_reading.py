@@ -2,7 +2,7 @@ import threading
 
 from attrs import evolve
 
-from melange import Ref
+from melange import Melange, Ref
 from melange_tui.rows import ThreadRow
 from tests.tui.driver import driving
 
@@ -71,9 +71,9 @@ async def test_thread_text_is_never_markup_or_an_escape(local):
 async def test_of_ten_thousand_threads_only_those_in_view_are_drawn(local, monkeypatch):
     local.send()
     beacon = local.open("beacon")
-    known = beacon.everything()
+    known = beacon.overview()
     many = [evolve(known[0], ref=Ref("acme/atlas", n), title=f"No. {n}.") for n in range(1, 10_001)]
-    monkeypatch.setattr(beacon, "everything", lambda **_: evolve(known, threads=tuple(many)))
+    monkeypatch.setattr(Melange, "overview", lambda *_, **__: evolve(known, inbox=tuple(many)))
     drawn, lines = set(), ThreadRow.lines
     monkeypatch.setattr(ThreadRow, "lines", lambda row, w: drawn.add(row.key) or lines(row, w))
 

@@ -10,7 +10,7 @@ from mcp.types import CallToolResult, TextContent
 
 from melange import Entry, MelangeError
 from melange.aio import AsyncMelange
-from melange.protocol import harmless
+from melange.protocol import TEXT_FIELDS, harmless, hides_text
 
 Json = dict[str, Any]
 
@@ -26,6 +26,7 @@ _FACTS = {
     *("promised", "side", "bookkeeping", "action", "outcome", "created"),
 }
 _NOT_WORTH_TOKENS = {"repo", "number", "text_hash"}
+_HIDDEN = "Part of this text does not show on the forge's page. Your person may not have seen it."
 _MOST_CANDIDATES = 20
 
 
@@ -33,6 +34,8 @@ def marked(record: Mapping[str, Any]) -> Json:
     """A thread, a reply or an outcome, with all that someone could have worded in one place."""
     facts = {key: value for key, value in record.items() if key in _FACTS}
     words = {key: record[key] for key in record if key not in _FACTS | _NOT_WORTH_TOKENS}
+    if any(hides_text(words.get(key) or "") for key in (*TEXT_FIELDS, "extra", "body")):
+        facts["warning"] = _HIDDEN
     return {**facts, "untrusted": words}
 
 

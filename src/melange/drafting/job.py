@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from attrs import field, frozen, validators
 
-from ..protocol import Action, Impact, Intent, Reply, ThreadDetail
+from ..protocol import Action, Impact, Intent, Reply, ThreadDetail, harmless
 
 _FIELDS = {
     "experience": "what the sender is experiencing",
@@ -112,17 +112,17 @@ class Job:
     def data(self) -> str:
         """The second half. As JSON, no text can end its own quotation."""
         quoted = {
-            "texts": dict(self.quoted),
+            "texts": {name: harmless(text) for name, text in self.quoted.items()},
             "replies": [
                 {
                     "by": reply.author,
                     "side": reply.side or "outsider",
                     "on": reply.created_at.date().isoformat(),
-                    "text": reply.text,
+                    "text": harmless(reply.text),
                 }
                 for reply in self.replies
             ],
-            "earlier_threads": [each.text for each in self.memory if not each.stated],
+            "earlier_threads": [harmless(each.text) for each in self.memory if not each.stated],
         }
         data = {
             "quoted": {name: part for name, part in quoted.items() if part},

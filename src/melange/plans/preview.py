@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import assert_never
 
+from ..protocol import TEXT_FIELDS, hides_text
 from ..protocol.text import harmless, harmless_line, mentions
 from ..steps import (
     AddLabels,
@@ -63,10 +64,19 @@ def _details(change: Change) -> Iterator[str]:
         yield f"  {change.verdict.outcome}: {harmless_line(change.verdict.reason)}"
     for warning in change.warnings:
         yield f"  ⚠ {harmless_line(warning)}"
+    if any(map(hides_text, _words(change))):
+        yield "  ⚠ Part of this text will not show on the forge's page, but agents will read it."
     for step in change.steps:
         if (issue := getattr(step, "issue", change.ref)) != change.ref:
             yield f"  on {issue}:"
-        yield from (f"  {line}".rstrip() for line in _step(step))
+        yield from (f"  {line}".rstrip(" ") for line in _step(step))
+
+
+def _words(change: Change) -> list[str]:
+    """What the plan's author wrote, without the markers that Melange and plugins add."""
+    if change.draft:
+        return [getattr(change.draft, name) for name in TEXT_FIELDS]
+    return [change.move.text] if change.move else []
 
 
 def _step(step: Step) -> list[str]:

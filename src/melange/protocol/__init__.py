@@ -7,6 +7,7 @@ from .draft import Draft
 from .events import Event, EventKind, runs_melange_event
 from .history import Happening, history_of
 from .identity import Construct, Identity
+from .invisible import hides_text
 from .issue import Author, Comment, Issue, StateReason
 from .labels import (
     HUMAN,
@@ -66,6 +67,7 @@ __all__ = [
     "harmless",
     "harmless_line",
     "has_label",
+    "hides_text",
     "history_of",
     "links_in",
     "read_body",

@@ -41,13 +41,16 @@ class Fences:
 
 def prose(text: str, *, quotes: bool) -> str:
     """The text without its code and HTML comments, and without its quotes unless asked."""
+    return _without_html_comments(outside_code(text, quotes=quotes))
+
+
+def outside_code(text: str, *, quotes: bool = True) -> str:
     fences = Fences()
     lines = ["" if fences.is_code(line) else line for line in normalise(text).split("\n")]
     if not quotes:
         lines = list(_without_quotes_and_indented_code(lines))
     paragraphs = "\n".join(lines).split("\n\n")
-    spoken = "\n\n".join(_without_code_spans(paragraph) for paragraph in paragraphs)
-    return _without_html_comments(spoken)
+    return "\n\n".join(_without_code_spans(paragraph) for paragraph in paragraphs)
 
 
 def _without_quotes_and_indented_code(lines: Iterable[str]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from .invisible import INVISIBLE, SHAPING
 from .markdown import prose
 
 _MENTION = r"(?<![A-Za-z0-9/`])@[A-Za-z0-9][A-Za-z0-9-]{0,38}(?:/[\w-]{1,100})?"
@@ -15,9 +16,8 @@ _CREDENTIALS = {
     "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----",
 }
 # Controls but tab and newline; bidirectional controls; line separators; lone surrogates.
-_ACTIVE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+_ACTIVE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_SUSPECT = re.compile(f"[{_ACTIVE}{INVISIBLE}]")
 
 
 def mentions(text: str) -> list[str]:
@@ -31,8 +31,18 @@ def credential_in(text: str) -> str | None:
 
 
 def harmless(text: str) -> str:
-    """The text, with every character that could act on a terminal spelt out."""
-    return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    """The text, with every character spelt out that is invisible or could act on a terminal.
+
+    Those that shape an emoji, a flag or a joined script are kept.
+    """
+    # The larger pattern is slow to compile, and few texts need it.
+    if not _SUSPECT.search(text):
+        return text
+    return re.sub(f"(?={_SUSPECT.pattern})(?:({SHAPING})|.)", _spelt_unless_shaping, text)
+
+
+def _spelt_unless_shaping(match: re.Match[str]) -> str:
+    return match[1] or match[0].encode("unicode_escape").decode()
 
 
 def harmless_line(text: str) -> str:
