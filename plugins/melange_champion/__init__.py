@@ -8,12 +8,19 @@ from melange import hookimpl
 if TYPE_CHECKING:
     from .champion import Champion
     from .item import Item
-    from .report import Report
+    from .report import Deed, Report
+    from .settings import StandingApproval
 
-__all__ = ["Champion", "Item", "Report"]
+__all__ = ["Champion", "Deed", "Item", "Report", "StandingApproval"]
 
 # Every plugin is imported on every write, so these load only when they are asked for.
-_LAZY = {"Champion": "champion", "Item": "item", "Report": "report"}
+_LAZY = {
+    "Champion": "champion",
+    "Item": "item",
+    "Report": "report",
+    "Deed": "report",
+    "StandingApproval": "settings",
+}
 
 
 @hookimpl
@@ -21,6 +28,10 @@ def melange_settings() -> type:
     from .settings import Settings
 
     return Settings
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 if not TYPE_CHECKING:

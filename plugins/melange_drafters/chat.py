@@ -5,19 +5,17 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from ipaddress import ip_address
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from melange import ConfigError, Unavailable
 from melange.drafting import GaveUp, Job, Traits
 from melange.http import Client, NoReply, Reply
 
-if TYPE_CHECKING:
-    from .local import Settings
+from .settings import ServerSettings
 
 
 class ChatServer:
-    def __init__(self, settings: Settings, environ: Mapping[str, str]) -> None:
+    def __init__(self, settings: ServerSettings, environ: Mapping[str, str]) -> None:
         address = urlsplit(settings.url)
         if address.scheme not in ("http", "https") or not address.hostname or "@" in address.netloc:
             raise ConfigError("its `url` must start with http or https, and hold no password")

@@ -8,13 +8,11 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from melange import ConfigError, Unavailable
 from melange.drafting import Job, Traits
 
-if TYPE_CHECKING:
-    from .claude import Settings
+from .settings import ClaudeSettings
 
 # `--tools` leaves MCP servers alone, and `--bare` would ignore a subscription's login.
 _NO_TOOLS = ("--tools", "", "--strict-mcp-config", "--no-session-persistence")
@@ -24,7 +22,7 @@ _NOT_ITS_BUSINESS = ("GH_", "GITHUB_", "GITEA_", "MELANGE_")
 class ClaudeCode:
     traits = Traits(destination="Claude", cost=10, ability=100, budget=40_000)
 
-    def __init__(self, settings: Settings, environ: Mapping[str, str]) -> None:
+    def __init__(self, settings: ClaudeSettings, environ: Mapping[str, str]) -> None:
         found = shutil.which(Path(settings.program).expanduser(), path=environ.get("PATH", ""))
         if not found:
             raise ConfigError(f"the program `{settings.program}` was not found")

@@ -116,17 +116,20 @@ _MODULES = (
     "aio",
     "drafting",
     "files",
+    "http",
     "insight",
     "protocol",
     "setup",
     "steps",
+    "testing",
     "transport",
     "words",
 )
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *_MODULES, "__version__"})
+    special = (name for name in globals() if name.startswith("__"))
+    return sorted({*__all__, *_MODULES, *special, "__version__"})
 
 
 if not TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """What reading gives back: threads, and how far they can be trusted to be all there is."""
 
-from __future__ import annotations
-
+# Annotations are evaluated here, so that those of subclasses elsewhere can be resolved.
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Generic, TypeVar, overload

@@ -6,8 +6,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from enum import IntEnum
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
+import melange
+
+from .protocol import Issue, Ref
 from .protocol.pull import (
     ChangedFile,
     Check,
@@ -18,10 +21,6 @@ from .protocol.pull import (
     added_lines,
     sighting,
 )
-
-if TYPE_CHECKING:
-    from .protocol import Issue, Ref
-    from .steps import Step
 
 __all__ = [
     "ChangedFile",
@@ -151,7 +150,7 @@ class Transport(Protocol):
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
         """The role of each `(repository, login)`, leaving out those the forge will not tell."""
 
-    def write(self, steps: Sequence[Step]) -> Sequence[Written]:
+    def write(self, steps: Sequence[melange.steps.Step]) -> Sequence[Written]:
         """Send independent steps once, never retrying, and say how each ended.
 
         Their repositories and issues were in an earlier `look`. Creating a label that exists,

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from .declaring import DURATION, command, group, write_options
+import melange
 
-if TYPE_CHECKING:
-    from melange import Listing, Melange, MelangeError, Plan, Receipt
+from .declaring import DURATION, command, group, write_options
 
 __all__ = ["DURATION", "Session", "command", "group", "write_options"]
 
@@ -25,10 +24,10 @@ class Session(Protocol):
     exit_code: int
 
     @property
-    def client(self) -> Melange:
+    def client(self) -> melange.Melange:
         """Opened on first use, and closed when the command ends."""
 
-    def run(self, plan: Plan) -> Receipt | None:
+    def run(self, plan: melange.Plan) -> melange.Receipt | None:
         """Show a plan, get it approved or leave it pending, apply it, and say what happened.
 
         It honours `--yes`, `--dry-run` and `--json`, and sets the exit code. It gives None if
@@ -44,10 +43,10 @@ class Session(Protocol):
     def warn(self, text: str) -> None:
         """On standard error, once, and with `--json` too."""
 
-    def vouch_for(self, listing: Listing[Any]) -> None:
+    def vouch_for(self, listing: melange.Listing[Any]) -> None:
         """Warn of whatever a listing may lack."""
 
-    def complain(self, error: MelangeError) -> None:
+    def complain(self, error: melange.MelangeError) -> None:
         """Show an error, without ending the command."""
 
     def emit(self, data: Mapping[str, Any]) -> None:

@@ -66,7 +66,7 @@ def tags(text):
         "👨\u200d👩\u200d👧 🧑🏽\u200d🚀 🏳\ufe0f\u200d🌈 ❤\ufe0f\u200d🔥 🙂\u200d↔\ufe0f",
         "⚠\ufe0f ☺\ufe0e 1\ufe0f\u20e3 ©\ufe0f 🇳🇿",
         *(f"🏴{tags(nation)}\U000e007f" for nation in ("gbeng", "gbsct", "gbwls")),
-        "می\u200cخواهم PDF\u200cها",
+        "می\u200cخواهم PDF\u200cها",  # noqa: RUF001
         "क्\u200dष ශ්\u200dරී അവന്\u200d",
         "ภาษา\u200bไทย 葛\U000e0100城 ᠬᠠᠷ\u180eᠠ ⠁\u2800⠃ e\u0301\xa0",
     ],

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from melange import Event, PluginContext, ThreadDetail, hookimpl
 
+from .entry import Entry
+from .store import Memory
+
 if TYPE_CHECKING:
     from melange.drafting import Recollection
     from melange.protocol import Draft
 
-    from .store import Memory
-
-__all__ = ["open_memory"]
+__all__ = ["Entry", "Memory", "open_memory"]
 
 #: The events that leave a thread in a new state. Those that are true give a reason.
 _DECISIONS = {
@@ -30,8 +31,6 @@ _MOST_RECALLED = 8
 
 def open_memory(context: PluginContext) -> Memory:
     """This construct's memory. A script passes `client.context("memory")`."""
-    from .store import Memory
-
     identity = context.identity
     return Memory(context.state_folder / f"{identity.name}@{identity.org.lower()}.sqlite3")
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import evolve, field, frozen
+
+import melange
 
 from ..config.checker import CONSTRUCT, DISCORD_ID, OWNER, PERSON, REPO
 from ..errors import ConfigError, InvalidInput
@@ -17,11 +19,8 @@ from . import guesses
 from .changes import FileChange
 from .project_file import Keys, ProjectFile
 
-if TYPE_CHECKING:
-    from ..client import Melange
-
 #: Opens a client on a project whose file has, or will have, this content.
-Opener = Callable[[Path, Mapping[str, Any]], "Melange"]
+Opener = Callable[[Path, Mapping[str, Any]], "melange.Melange"]
 
 _SHAPES = {
     "name": ("name", CONSTRUCT),
@@ -118,7 +117,7 @@ class Setup:
         """What `.loa.config.yaml` must become."""
         return self._file.change(self._edits({}))
 
-    def open(self) -> Melange:
+    def open(self) -> melange.Melange:
         """A client that acts as if `identity_file` were written."""
         return self._opener(self.project, self._content({}))
 
