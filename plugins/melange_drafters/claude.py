@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from melange import PluginContext, hookimpl
 
-from .settings import ClaudeSettings
+from .settings import ClaudeSettings as Settings
 
 if TYPE_CHECKING:
     from melange.drafting import Drafter
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 def melange_drafter(context: PluginContext) -> Drafter:
     from .headless import ClaudeCode
 
-    return ClaudeCode(context.settings(ClaudeSettings), context.environ)
+    return ClaudeCode(context.settings(Settings), context.environ)
 
 
 @hookimpl
 def melange_settings() -> type:
-    return ClaudeSettings
+    return Settings

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from melange import PluginContext, hookimpl
 
-from .settings import ServerSettings
+from .settings import ServerSettings as Settings
 
 if TYPE_CHECKING:
     from melange.drafting import Drafter
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 def melange_drafter(context: PluginContext) -> Drafter:
     from .chat import ChatServer
 
-    return ChatServer(context.settings(ServerSettings), context.environ)
+    return ChatServer(context.settings(Settings), context.environ)
 
 
 @hookimpl
 def melange_settings() -> type:
-    return ServerSettings
+    return Settings
