@@ -27,6 +27,11 @@ PERSON = Shape(
     r"[^\x00-\x1f\x7f\ud800-\udfff]{1,100}", "a name on one line", lambda name: name.lstrip("@")
 )
 FILE = Shape(r"[^\x00-\x1f\ud800-\udfff]{1,200}", "a file's path, such as constructs.json")
+FOLDER = Shape(
+    r"(?!/|(.*/)?\.\.?(/|$))[^\x00-\x1f\ud800-\udfff]{1,200}",
+    "a folder inside the repository, such as apps/ios",
+    lambda path: path.replace("\\", "/").removeprefix("./").rstrip("/"),
+)
 DISCORD_ID = Shape(r"[0-9]{1,20}", "a Discord id: digits only")
 
 

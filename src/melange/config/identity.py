@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
 from ..errors import ConfigError
 from ..protocol import HUMAN, Construct, Identity
-from .checker import CONSTRUCT, DISCORD_ID, FILE, OWNER, PERSON, REPO, Checker
-from .files import refuse_expansion
-from .registry import Registry, read_registry
+from .checker import CONSTRUCT, DISCORD_ID, FILE, FOLDER, OWNER, PERSON, REPO, Checker
+from .files import read_small_file, refuse_expansion
+from .registry import NO_REGISTRY, Registry, parse_registry
 
 PROJECT_FILE = ".loa.config.yaml"
 
@@ -32,15 +32,92 @@ def no_identity() -> ConfigError:
     return ConfigError("Construct identity not configured.", _BLOCK, code="no_identity")
 
 
-def read_identity(path: Path, content: Mapping[str, Any], operator: str | None) -> Identity:
-    """`operator`, if given, beats the file's."""
+class Declared(NamedTuple):
+    """What one file says, with its registry."""
+
+    #: None in a file that only lists constructs, as a hub's or a shared repository's may.
+    own: Identity | None
+    #: In order of precedence, the weakest first.
+    listed: tuple[Construct, ...]
+    #: Discord ids, by the lower-cased name of a construct or of a person.
+    pings: Mapping[str, str | None]
+    #: Where each listed construct that says so has a file of its own.
+    folders: Mapping[str, str]
+    roster: str | None
+
+    def identity(self, shared: Iterable[Construct] = ()) -> Identity:
+        """`shared` is what a roster or the repository's root adds. This file's entries win."""
+        if not (own := self.own):
+            raise no_identity()
+        named = merged([*shared, *self.listed, Construct(own.name)], self.pings)
+        entry, stated = named[own.name], own.construct(own.name)
+        named[own.name] = evolve(
+            stated,
+            operators=tuple(dict.fromkeys((*entry.operators, *stated.operators))),
+            discord_id=entry.discord_id or _ping(stated, self.pings) or own.human_discord_id,
+        )
+        assumed = tuple(name for name in own.assumed if name not in named)
+        known = merged(map(Construct, assumed), self.pings) | named
+        return evolve(own, constructs=known, assumed=assumed)
+
+    def constructs(self) -> dict[str, Construct]:
+        """Every construct that the file names."""
+        if not self.own:
+            return merged(self.listed, self.pings)
+        identity = self.identity()
+        return {n: each for n, each in identity.constructs.items() if n not in identity.assumed}
+
+
+def read_declared(
+    path: Path,
+    content: Mapping[str, Any],
+    operator: str | None = None,
+    registry: Registry | None = None,
+) -> Declared:
+    """`operator` beats the file's. Without `registry`, the one that the file names is read."""
     check = Checker(path)
     melange = check.mapping(content.get("melange"), "melange")
+    own, names = _own(check, content, melange, operator)
+    roster = check.text(melange.get("roster"), "melange.roster", REPO)
+    roster = roster or (own.hub if own else None)
+    registry = registry or _registry(check, melange)
+    described, folders = _described(check, melange)
+    check.finish()
+    listed = (*map(Construct, names), *registry.constructs, *described)
+    return Declared(own and evolve(own, roster=roster), listed, registry.pings, folders, roster)
+
+
+def merged(
+    accounts: Iterable[Construct], pings: Mapping[str, str | None] = NO_REGISTRY.pings
+) -> dict[str, Construct]:
+    """Each construct once: what is said of it later beats what was said earlier."""
+    known: dict[str, Construct] = {}
+    for construct in accounts:
+        earlier = known.get(construct.name, construct)
+        known[construct.name] = Construct(
+            construct.name,
+            construct.repo or earlier.repo,
+            construct.operators or earlier.operators,
+            construct.discord_id or earlier.discord_id,
+            construct.hub or earlier.hub,
+        )
+    return {name: evolve(each, discord_id=_ping(each, pings)) for name, each in known.items()}
+
+
+def _ping(construct: Construct, pings: Mapping[str, str | None]) -> str | None:
+    mapped = (pings.get(each.lower()) for each in (construct.name, *construct.operators))
+    return next(filter(None, (construct.discord_id, *mapped)), None)
+
+
+def _own(
+    check: Checker, content: Mapping[str, Any], melange: Mapping[str, Any], operator: str | None
+) -> tuple[Identity | None, tuple[str, ...]]:
+    """The identity, which knows only itself so far, and the names in `known_constructs`."""
     older_layout = content.get("construct") is None
     key = "melange.construct" if older_layout else "construct"
     block = (melange if older_layout else content).get("construct")
     if block is None:
-        raise no_identity()
+        return None, ()
     own = check.mapping(block, key)
 
     def in_either(setting: str) -> tuple[object, str]:
@@ -51,61 +128,53 @@ def read_identity(path: Path, content: Mapping[str, Any], operator: str | None) 
     name = check.text(own.get("name"), f"{key}.name", CONSTRUCT, required=True) or ""
     if name == HUMAN:
         check.problems.append(f"{key}.name cannot be `human`, which names an operator")
-    source = "MELANGE_OPERATOR" if operator else f"{key}.operator"
-    operator = operator or own.get("operator")
-    operator = check.text(operator, source, PERSON, required=not older_layout)
+    needed = not (older_layout or operator)
+    usual = check.text(own.get("operator"), f"{key}.operator", PERSON, required=needed)
+    operator = check.text(operator, "MELANGE_OPERATOR", PERSON) or usual
+    refuse_expansion(own.get("operators"), f"{check.path}: {key}.operators")
+    team = check.texts(own.get("operators"), f"{key}.operators", PERSON)
     repo = check.text(own.get("repo"), f"{key}.repo", REPO, required=True) or ""
     org = check.text(own.get("org"), f"{key}.org", OWNER, required=True) or ""
+    hub = check.text(*in_either("hub"), REPO)
     human = check.text(*in_either("human_discord_id"), DISCORD_ID)
     listed, listed_key = in_either("known_constructs")
-    refuse_expansion(listed, f"{path}: {listed_key}")
-    names = _DEFAULT_KNOWN if listed is None else check.texts(listed, listed_key, CONSTRUCT)
-
-    registry = _registry(check, melange)
-    described = (*registry.constructs, *_described(check, melange))
-    known = _merged([*map(Construct, (*names, name)), *described], registry.pings)
-    check.finish()
-    operators = dict.fromkeys(filter(None, (*known[name].operators, operator)))
-    known[name] = Construct(name, repo, tuple(operators), known[name].discord_id or human)
-    return Identity(
-        name=name, operator=operator, repo=repo, org=org, constructs=known, human_discord_id=human
+    refuse_expansion(listed, f"{check.path}: {listed_key}")
+    operators = tuple(filter(None, (*team, usual, operator)))
+    identity = Identity(
+        name=name,
+        operator=operator,
+        repo=repo,
+        org=org,
+        constructs={name: Construct(name, repo, operators, hub=hub)},
+        human_discord_id=human,
+        hub=hub,
+        assumed=_DEFAULT_KNOWN if listed is None else (),
     )
+    return identity, check.texts(listed, listed_key, CONSTRUCT)
 
 
-def _merged(accounts: Iterable[Construct], pings: Mapping[str, str | None]) -> dict[str, Construct]:
-    """Each construct once: what is said of it later beats what was said earlier."""
-    known: dict[str, Construct] = {}
-    for construct in accounts:
-        earlier = known.get(construct.name, construct)
-        known[construct.name] = Construct(
-            construct.name,
-            construct.repo or earlier.repo,
-            construct.operators or earlier.operators,
-            construct.discord_id or earlier.discord_id,
-        )
-    for name, construct in known.items():
-        mapped = (pings.get(each.lower()) for each in (name, *construct.operators))
-        ping = next(filter(None, (construct.discord_id, *mapped)), None)
-        known[name] = evolve(construct, discord_id=ping)
-    return known
-
-
-def _described(check: Checker, melange: Mapping[str, Any]) -> list[Construct]:
+def _described(
+    check: Checker, melange: Mapping[str, Any]
+) -> tuple[list[Construct], dict[str, str]]:
     refuse_expansion(melange.get("constructs"), f"{check.path}: melange.constructs")
-    constructs = []
-    for name, value in check.mapping(melange.get("constructs"), "melange.constructs").items():
-        key = f"melange.constructs.{name}"
+    constructs, folders = [], {}
+    for written, value in check.mapping(melange.get("constructs"), "melange.constructs").items():
+        key = f"melange.constructs.{written}"
+        name = check.text(written, key, CONSTRUCT, required=True) or ""
         entry = check.mapping(value, key)
         operators = entry.get("operators") or entry.get("operator")
         constructs.append(
             Construct(
-                check.text(name, key, CONSTRUCT, required=True) or "",
+                name,
                 repo=check.text(entry.get("repo"), f"{key}.repo", REPO),
                 operators=check.texts(operators, f"{key}.operators", PERSON),
                 discord_id=check.text(entry.get("discord_id"), f"{key}.discord_id", DISCORD_ID),
+                hub=check.text(entry.get("hub"), f"{key}.hub", REPO),
             )
         )
-    return constructs
+        if folder := check.text(entry.get("folder"), f"{key}.folder", FOLDER):
+            folders[name] = folder
+    return constructs, folders
 
 
 def _registry(check: Checker, melange: Mapping[str, Any]) -> Registry:
@@ -113,6 +182,6 @@ def _registry(check: Checker, melange: Mapping[str, Any]) -> Registry:
         project = check.path.parent.resolve()
         path = Path(os.path.realpath(project / named))
         if path.is_relative_to(project):
-            return read_registry(path)
+            return parse_registry(read_small_file(path), path)
         check.problems.append("melange.registry must be a file inside the project")
-    return Registry([], {})
+    return NO_REGISTRY

@@ -12,7 +12,7 @@ from ..errors import ConfigError
 from ..files import parse_json
 from ..protocol import Construct
 from .checker import CONSTRUCT, DISCORD_ID, PERSON, REPO, Checker
-from .files import not_text, read_small_file
+from .files import not_text
 
 
 class Registry(NamedTuple):
@@ -21,9 +21,12 @@ class Registry(NamedTuple):
     pings: Mapping[str, str | None]
 
 
-def read_registry(path: Path) -> Registry:
+NO_REGISTRY = Registry([], {})
+
+
+def parse_registry(raw: bytes, path: Path) -> Registry:
     check = Checker(path)
-    content = check.mapping(_read_json(path), "the file")
+    content = check.mapping(_parse_json(raw, path), "the file")
     pings = {
         _folded(name): check.text(ping, f"operator_map.{name}", DISCORD_ID)
         for name, ping in check.mapping(content.get("operator_map"), "operator_map").items()
@@ -40,10 +43,10 @@ def read_registry(path: Path) -> Registry:
     return Registry(constructs, pings)
 
 
-def _read_json(path: Path) -> Any:
+def _parse_json(raw: bytes, path: Path) -> Any:
     try:
         # An id keeps its digits, quoted or not.
-        return parse_json(read_small_file(path), parse_int=str)
+        return parse_json(raw, parse_int=str)
     except json.JSONDecodeError as error:
         raise ConfigError(f"{path}, line {error.lineno}: {error.msg}.") from None
     except UnicodeDecodeError as error:

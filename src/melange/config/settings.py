@@ -13,7 +13,7 @@ from ..errors import ConfigError
 from ..measuring import Meter
 from .files import read_settings, refuse_expansion
 from .folders import Folders
-from .identity import PROJECT_FILE, no_identity, read_identity
+from .identity import PROJECT_FILE, no_identity, read_declared
 from .saved import SavedSettings
 
 #: Field metadata for a setting that a project's file may give. Never use it for a program,
@@ -69,7 +69,7 @@ class Config:
         self.project = path.parent
         self.environ = environ
         self.folders = Folders.find(environ)
-        self.identity = read_identity(path, content, environ.get("MELANGE_OPERATOR"))
+        self.identity = read_declared(path, content, environ.get("MELANGE_OPERATOR")).identity()
         self.warnings: list[str] = []
         #: Where the project's file beats the user's own, and the user has not agreed.
         self._overrides: dict[str, SettingInfo] = {}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from .issue import same_login
 from .labels import HUMAN
 from .refs import owner_of
 
@@ -21,6 +22,20 @@ class Construct:
     repo: str | None = None
     operators: tuple[str, ...] = ()
     discord_id: str | None = None
+    #: A shared repository in which it files its threads. `repo` then holds only its code.
+    hub: str | None = None
+
+    @property
+    def threads_repo(self) -> str | None:
+        """Where its new threads are filed."""
+        return self.hub or self.repo
+
+    def files_in(self, repo: str) -> bool:
+        """Whether its threads belong there. Those from before a move to a hub stay its own."""
+        return repo.lower() in (each.lower() for each in (self.repo, self.hub) if each)
+
+    def has_operator(self, login: str) -> bool:
+        return any(same_login(login, operator) for operator in self.operators)
 
 
 @frozen(kw_only=True)
@@ -33,6 +48,16 @@ class Identity:
     org: str
     constructs: Mapping[str, Construct] = field(factory=dict, hash=False)
     human_discord_id: str | None = None
+    hub: str | None = None
+    #: The repository whose configuration names further constructs.
+    roster: str | None = None
+    #: The names that are known only because the file has no `known_constructs`.
+    assumed: tuple[str, ...] = field(default=(), eq=False)
+
+    @property
+    def threads_repo(self) -> str:
+        """Where this construct's new threads are filed."""
+        return self.hub or self.repo
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -50,9 +75,35 @@ class Identity:
         return self.repo if name == self.name else self.construct(name).repo
 
     def construct_in(self, repo: str) -> str | None:
-        """The construct whose outbox this repository is."""
+        """The construct whose own repository this is; this one, if it is among several."""
         names = (self.name, *self.constructs)
         return next((n for n in names if (self.repo_of(n) or "").lower() == repo.lower()), None)
 
+    def constructs_in(self, repo: str) -> tuple[str, ...]:
+        """The constructs whose threads belong in this repository, in order of name."""
+        return tuple(name for name, each in sorted(self._all().items()) if each.files_in(repo))
+
+    def is_hub(self, repo: str) -> bool:
+        return any((each.hub or "").lower() == repo.lower() for each in self._all().values())
+
+    def doubt_of_sender(self, name: str, repo: str, login: str) -> str | None:
+        """Why a thread that `login` filed in `repo` cannot be from that construct, if so.
+
+        Its place vouches for a thread, except in a hub, where everyone may file.
+        """
+        sender = self._all().get(name) or Construct(name)
+        if sender.operators and self.is_hub(repo):
+            return None if sender.has_operator(login) else f"{login} is not among its operators"
+        if sender.threads_repo and not sender.files_in(repo):
+            return f"is not in {sender.threads_repo}"
+        return None
+
     def in_org(self, repo: str) -> bool:
         return owner_of(repo).lower() == self.org.lower()
+
+    def _all(self) -> Mapping[str, Construct]:
+        """An identity that was built by hand may leave itself out of `constructs`."""
+        own = self.construct(self.name)
+        if (own.repo, own.hub) == (self.repo, self.hub):
+            return self.constructs
+        return {**self.constructs, self.name: evolve(own, repo=self.repo, hub=self.hub)}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .. import clock
 from ..config.files import parse_settings
-from ..config.identity import PROJECT_FILE, read_identity
+from ..config.identity import PROJECT_FILE, read_declared
 from ..errors import ConfigError
 from ..protocol import HUMAN, Construct, Identity, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
@@ -77,7 +77,7 @@ def _identity_in(text: str, path: Path) -> Identity:
     if isinstance(content.get("melange"), dict):
         # That names a file in their project, and must not be looked for on this machine.
         content["melange"].pop("registry", None)
-    return read_identity(path, content, None)
+    return read_declared(path, content).identity()
 
 
 def _senders(transport: Transport, identity: Identity) -> Iterator[Construct]:
