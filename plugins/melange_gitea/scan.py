@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from melange.protocol import Issue
+from melange import RateLimited, Unavailable
+from melange.protocol import Issue, Ref
 from melange.transport import Page
 
 from .api import Api, Data, Hidden, each, in_repo
@@ -15,11 +16,15 @@ from .labels import Labels, named
 from .people import People
 from .repos import owned_by
 
+_REPOS_IN_MEMORY = 8
+_ISSUES_PER_PAGE = 100
+
 
 class _Found(NamedTuple):
     nodes: list[Data]
     #: How many carry the label, changed or not, by which the client sees that one has gone.
     total: int | None
+    problem: str | None = None
 
 
 class Scan:
@@ -38,16 +43,25 @@ class Scan:
         repos = {repo["full_name"].lower(): repo for repo in owned_by(self._api, self._owner)}
         shared = bool(named(self._labels.of_owner(self._owner), self._label))
         readable = [name for name, repo in repos.items() if takes_issues(repo)]
-        for name, found in each(lambda name: self._labelled(name, shared=shared), readable):
-            if found is None:
-                yield Page(name, at, problem="this login may not read its issues")
-            elif found.nodes or name in self._since:
-                issues = [issue for _, issue in each(self._issue, found.nodes) if issue]
-                yield Page(name, at, issues, found.total)
+        for start in range(0, len(readable), _REPOS_IN_MEMORY):
+            some = readable[start : start + _REPOS_IN_MEMORY]
+            for name, found in each(lambda name: self._labelled(name, shared=shared), some):
+                if found.nodes or found.problem or name in self._since:
+                    yield from self._pages(name, at, found)
         for name in self._since.keys() - readable:
-            yield Page(name, at, problem=self._why_unlisted(name))
+            problem = self._why_unlisted(name)
+            yield Page(name, at, total=None if problem else 0, problem=problem)
 
-    def _labelled(self, repo: str, *, shared: bool) -> _Found | None:
+    def _pages(self, repo: str, at: datetime, found: _Found) -> Iterator[Page]:
+        """Oldest first, so that a listing that is cut short can go on from where it was."""
+        nodes = sorted(found.nodes, key=lambda node: node["number"])
+        for start in range(0, len(nodes) or 1, _ISSUES_PER_PAGE):
+            read = [got for _, got in each(self._issue, nodes[start : start + _ISSUES_PER_PAGE])]
+            issues = [got for got in read if isinstance(got, Issue)]
+            problem = next((got for got in read if isinstance(got, str)), found.problem)
+            yield Page(repo, at, issues, found.total, problem)
+
+    def _labelled(self, repo: str, *, shared: bool) -> _Found:
         """`shared` says that the organisation has a label of this name too."""
         query, total = {"state": "all"}, None
         since = self._since.get(repo)
@@ -60,20 +74,31 @@ class Scan:
             if len(own) == 1 and not shared:
                 query["labels"] = own[0]["name"]
             if since and "labels" in query:
-                total = self._api.ask(
-                    in_repo(repo, "issues"), type="issues", limit=1, **query
-                ).total
+                total = _count(self._api, repo, **query)
             if since:
                 query["since"] = since.isoformat(timespec="seconds")
-            return _Found(issues_with(self._api, repo, self._label, **query), total)
+            nodes = issues_with(self._api, repo, self._label, **query)
+            return _Found(nodes, total if since or "labels" not in query else len(nodes))
         except Hidden:
-            return None
+            return _Found([], None, "this login may not read its issues")
+        except Unavailable as failure:
+            return _Found([], None, self._alone(failure))
 
-    def _issue(self, node: Data) -> Issue | None:
+    def _issue(self, node: Data) -> Issue | str | None:
+        """The issue, or why it cannot be read."""
         try:
             return listed_issue(self._api, self._people, node)
         except Hidden:  # Deleted since it was listed.
             return None
+        except Unavailable as failure:
+            return f"#{node['number']}: {self._alone(failure)}"
+
+    def _alone(self, failure: Unavailable) -> str:
+        """What went wrong with one thing, if Gitea still answers otherwise. If not, it raises."""
+        if isinstance(failure, RateLimited):
+            raise failure
+        self._api.ask("/user")
+        return failure.message
 
     def _why_unlisted(self, name: str) -> str | None:
         """None for a repository that has another name by now."""
@@ -88,3 +113,21 @@ def issues_with(api: Api, repo: str, label: str, **query: object) -> list[Data]:
     """It checks each issue's labels itself, since Gitea's filter cannot be trusted."""
     nodes = api.listing(in_repo(repo, "issues"), type="issues", **query)
     return list({node["number"]: node for node in nodes if named(node["labels"], label)}.values())
+
+
+def open_labels(api: Api, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, list[str]]]:
+    listed = each(lambda repo: issues_with(api, repo, label, state="open", labels=label), repos)
+    for repo, nodes in listed:
+        yield from ((Ref(repo, n["number"]), [x["name"] for x in n["labels"]]) for n in nodes)
+
+
+def counts_since(api: Api, repo: str, label: str, times: Sequence[datetime]) -> list[int]:
+    def count(time: datetime) -> int:
+        since = time.isoformat(timespec="seconds")
+        return _count(api, repo, state="all", labels=label, since=since)
+
+    return [total for _, total in each(count, times)]
+
+
+def _count(api: Api, repo: str, **query: object) -> int:
+    return api.ask(in_repo(repo, "issues"), type="issues", limit=1, **query).total

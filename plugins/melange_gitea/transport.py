@@ -27,7 +27,7 @@ from .merging import read_detail
 from .people import People
 from .pulls import Pulls
 from .repos import owned_by, read_text
-from .scan import Scan, issues_with
+from .scan import Scan, counts_since, issues_with, open_labels
 from .write import Writer, title_length
 
 
@@ -56,6 +56,12 @@ class Gitea:
 
     def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
         return iter(Scan(self._api, owner, label, since))
+
+    def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
+        return open_labels(self._api, repos, label)
+
+    def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
+        return counts_since(self._api, repo, label, times)
 
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
         people, changed = People(self._api), since.isoformat(timespec="seconds")

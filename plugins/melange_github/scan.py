@@ -24,7 +24,7 @@ _ISSUES_PER_REQUEST = 200
 _CHANGES_EXPECTED = 25
 _REPOS_PER_REQUEST = 50
 # Counting issues is slow: 30 repositories take about three seconds, and 100 often overrun.
-_REPOS_PER_SURVEY = 40
+_REPOS_PER_SURVEY = 30
 # In order of creation, nothing moves between pages while they are read.
 _OLDEST_FIRST = "orderBy: {field: CREATED_AT, direction: ASC}"
 # The latest updates show a change that is stamped earlier than the last listing.
@@ -38,6 +38,8 @@ class _Listing(NamedTuple):
     wanted: int
     after: str | None = None
     read: int = 0
+    #: False while it is only a guess that there is anything to list.
+    needed: bool = False
 
 
 class Scan:
@@ -53,32 +55,50 @@ class Scan:
             for repo, time in since.items()
         }
         self._seen = set(self._queue)
-        self._earliest = min(filter(None, since.values()), default=None)
         self._surveying = True
         self._survey_after: str | None = None
         self._budget = _ISSUES_PER_REQUEST
+        self._answered = False
 
     def __iter__(self) -> Iterator[Page]:
         while self._surveying or self._queue:
             request = Request()
             survey = self._ask_survey(request) if self._surveying else None
-            listings = self._ask_listings(request)
+            # At its smallest a request asks for one thing, so that a failure has one cause.
+            listings = {} if survey and self._budget == 1 else self._ask_listings(request)
             try:
                 answer = self._api.read(request)
-            except TooHeavy:
-                if self._budget == 1:
+            except TooHeavy as failure:
+                if self._budget > 1:
+                    self._budget = max(1, self._budget // 4)
+                elif survey:
                     raise
-                self._budget = max(1, self._budget // 4)
+                else:
+                    yield self._step_over(next(iter(listings)), failure)
                 continue
+            self._answered = True
             for repo, alias in listings.items():
                 yield self._read_listing(repo, answer, alias)
             if survey:
                 yield from self._read_survey(answer, survey)
             # One heavy stretch, or one stray 502, must not slow all that follows.
-            self._budget = min(_ISSUES_PER_REQUEST, self._budget + max(1, self._budget // 2))
+            self._budget = min(_ISSUES_PER_REQUEST, self._budget * 2)
+
+    def _step_over(self, repo: str, failure: TooHeavy) -> Page:
+        """Go on past one issue that GitHub fails on. If it cannot even name that, it is down."""
+        listing, request = self._queue.pop(repo), Request()
+        alias = request.in_repository(repo, self._ask_issues(request, listing, 1, "number"))
+        answer = self._api.read(request)
+        if not (found := (answer.found(alias) or {}).get("issues")):
+            raise failure
+        if after := next_cursor(found):
+            self._queue[repo] = listing._replace(after=after, read=listing.read + 1)
+        named = "".join(f"#{node['number']}: " for node in nodes(found))
+        return Page(repo, answer.at, problem=f"{named}{failure.message}")
 
     def _ask_survey(self, request: Request) -> str:
-        page = f"""repositories(first: {min(_REPOS_PER_SURVEY, self._budget * 2)}, {_OLDEST_FIRST},
+        size = max(1, min(_REPOS_PER_SURVEY, self._budget // 3))
+        page = f"""repositories(first: {size}, {_OLDEST_FIRST},
       after: {request.value("String", self._survey_after)}, ownerAffiliations: [OWNER])"""
         # A repository whose issues the token may not read is null, so its name is asked apart.
         return request.add(
@@ -86,29 +106,28 @@ class Scan:
   names: {page} {{ nodes {{ nameWithOwner }} }}
   {page} {{
     {NEXT_PAGE}
-    nodes {{ nameWithOwner {self._ask_total(request)}
-      changed: issues(first: 1, filterBy: {self._filters(request, self._earliest)}) {{ totalCount }}
-    }}
+    nodes {{ nameWithOwner {self._ask_total(request)} }}
   }}
 }}"""
         )
 
     def _ask_listings(self, request: Request) -> dict[str, str]:
+        # Guesses can save the second request of a small organisation. Later they only cost points.
+        guess = not (self._answered and self._surveying)
+        waiting = [(repo, each) for repo, each in self._queue.items() if guess or each.needed]
         aliases, room = {}, self._budget
-        for repo, listing in list(self._queue.items())[:_REPOS_PER_REQUEST]:
-            size = min(listing.wanted, self._budget)
-            if size > room:
-                continue
-            room -= size
-            aliases[repo] = request.in_repository(
-                repo,
-                f"""{self._ask_total(request)}
-  issues(first: {size}, after: {request.value("String", listing.after)},
-      filterBy: {self._filters(request, listing.since)}, {_OLDEST_FIRST}) {{
-    totalCount {NEXT_PAGE} nodes {{ ...WholeIssue }}
-  }}""",
-            )
+        for repo, listing in waiting[:_REPOS_PER_REQUEST]:
+            if (size := min(listing.wanted, self._budget)) <= room:
+                room -= size
+                issues = self._ask_issues(request, listing, size, "...WholeIssue")
+                aliases[repo] = request.in_repository(repo, f"{self._ask_total(request)} {issues}")
         return aliases
+
+    def _ask_issues(self, request: Request, listing: _Listing, size: int, fields: str) -> str:
+        return f"""issues(first: {size}, after: {request.value("String", listing.after)},
+      filterBy: {self._filters(request, listing.since)}, {_OLDEST_FIRST}) {{
+    totalCount {NEXT_PAGE} nodes {{ {fields} }}
+  }}"""
 
     def _ask_total(self, request: Request) -> str:
         return f"""all: issues(first: {_LATEST}, filterBy: {self._filters(request, None)},
@@ -133,10 +152,15 @@ class Scan:
         if after := next_cursor(found["issues"]):
             read = listing.read + len(listed)
             wanted = _page_for(found["issues"]["totalCount"] - read)
-            self._queue[repo] = _Listing(listing.since, wanted, after, read)
+            self._queue[repo] = _Listing(listing.since, wanted, after, read, needed=True)
         # An issue that GitHub fails on must not hide the others.
         sound = [node for place, node in enumerate(listed) if node and place not in spoilt]
-        issues = [self._looker.conversation(name, node) for node in sound]
+        issues = []
+        for node in sound:
+            try:
+                issues.append(self._looker.conversation(name, node))
+            except TooHeavy as failure:
+                problem = f"#{node['number']}: {failure.message}"
         return Page(name, answer.at, issues, found["all"]["totalCount"], problem, _latest(found))
 
     def _read_survey(self, answer: Answer, alias: str) -> Iterator[Page]:
@@ -163,7 +187,7 @@ class Scan:
         repo, total = surveyed["nameWithOwner"].lower(), surveyed["all"]["totalCount"]
         if (listing := self._queue.get(repo)) and not listing.after:
             if expected := _expected(surveyed, listing.since):
-                self._queue[repo] = listing._replace(wanted=_page_for(expected))
+                self._queue[repo] = listing._replace(wanted=_page_for(expected), needed=True)
             else:
                 del self._queue[repo]
                 yield Page(repo, at, total=total, latest=_latest(surveyed))
@@ -173,7 +197,7 @@ class Scan:
     def _discover(self, repo: str, wanted: int) -> None:
         if repo not in self._seen:
             self._seen.add(repo)
-            self._queue[repo] = _Listing(None, wanted)
+            self._queue[repo] = _Listing(None, wanted, needed=True)
 
 
 def _place_of(error: Data) -> int | None:
@@ -188,8 +212,8 @@ def _expected(surveyed: Data, since: datetime | None) -> int:
     """At most how many issues a repository's listing holds."""
     if not since:
         return int(surveyed["all"]["totalCount"])
-    changed = any(at >= since for at in _latest(surveyed).values())
-    return surveyed["changed"]["totalCount"] if changed else 0
+    changed = sum(at >= since for at in _latest(surveyed).values())
+    return changed if changed < _LATEST else int(surveyed["all"]["totalCount"])
 
 
 def _latest(repo: Data) -> dict[int, datetime]:

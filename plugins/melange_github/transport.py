@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from melange.protocol import Issue, Ref
 from melange.transport import ChangedFile, Limits, Page, Pull, PullDetail, Role, Snapshot, Written
 
-from . import files, roles
+from . import census, files, roles
 from .api import Api
 from .look import Looker
 from .pulls import Pulls
@@ -40,6 +40,12 @@ class GitHub:
 
     def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
         return iter(Scan(self._api, self._looker, owner, label, since))
+
+    def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
+        return census.open_labels(self._api, repos, label)
+
+    def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
+        return census.counts_since(self._api, repo, label, times)
 
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
         return self._looker.newest(repo, since)

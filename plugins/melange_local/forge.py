@@ -26,7 +26,9 @@ from .tables import select_issues, transaction
 
 _REPOS = "SELECT lower(repo) FROM issues UNION SELECT lower(repo) FROM labels"
 _NAMED = "repo = ? AND number = ?"
-_LABELLED = "id IN (SELECT issue FROM labelled WHERE name = ?)"
+_LABELLED = "EXISTS (SELECT 1 FROM labelled WHERE issue = id AND name = ?)"
+_CHANGED = f"FROM issues WHERE repo = ? AND {_LABELLED} AND updated_at >= ?"
+_PAGE = 200
 
 
 class LocalForge:
@@ -48,16 +50,28 @@ class LocalForge:
             )
 
     def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
-        changed = f"repo = ? AND {_LABELLED} AND updated_at >= ?"
-        total = f"SELECT count(*) FROM issues WHERE repo = ? AND {_LABELLED}"
-        at, pages = datetime.now(UTC), []
+        at = datetime.now(UTC)
         with transaction(self._path) as db:
             held = [name for (name,) in db.execute(_REPOS)]
-            owned = dict.fromkeys(name for name in held if name.startswith(f"{owner.lower()}/"))
-            for repo, start in (owned | {r.lower(): t for r, t in since.items()}).items():
-                issues = select_issues(db, changed, repo, label, start.timestamp() if start else 0)
-                pages.append(Page(repo, at, issues, db.execute(total, (repo, label)).fetchone()[0]))
-        return iter(pages)
+        owned = dict.fromkeys(name for name in held if name.startswith(f"{owner.lower()}/"))
+        for repo, start in (owned | {r.lower(): t for r, t in since.items()}).items():
+            with transaction(self._path) as db:
+                values = (repo, label, start.timestamp() if start else 0)
+                ids = [row for (row,) in db.execute(f"SELECT id {_CHANGED} ORDER BY +id", values)]
+                (total,) = db.execute(f"SELECT count(*) {_CHANGED}", (repo, label, 0)).fetchone()
+            for first in range(0, len(ids) or 1, _PAGE):
+                page = ids[first : first + _PAGE]
+                with transaction(self._path) as db:
+                    issues = select_issues(db, f"id IN ({', '.join('?' * len(page))})", *page)
+                yield Page(repo, at, issues, total)
+
+    def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
+        return ((i.ref, i.labels) for repo in repos for i in self.open_issues(repo, label))
+
+    def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
+        with transaction(self._path) as db:
+            query = f"SELECT count(*) {_CHANGED}"
+            return [db.execute(query, (repo, label, t.timestamp())).fetchone()[0] for t in times]
 
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
         start = int(since.timestamp() - self._backdate)
@@ -73,7 +87,7 @@ class LocalForge:
         return dict.fromkeys(people, Role.WRITE)
 
     def write(self, steps: Sequence[Step]) -> Sequence[Written]:
-        with transaction(self._path) as db:
+        with transaction(self._path, write=True) as db:
             return [self._write(db, step) for step in steps]
 
     def close(self) -> None:

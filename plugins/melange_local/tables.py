@@ -4,54 +4,47 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from melange import ConfigError, Unavailable
+from melange import ConfigError, Database, MelangeError, Unavailable
 from melange.protocol import Author, Comment, Issue, Ref
 
-_VERSION = 1
-_TABLES = (
-    """labels (repo TEXT COLLATE NOCASE, name TEXT COLLATE NOCASE, color TEXT, description TEXT,
-        PRIMARY KEY (repo, name))""",
-    """issues (id INTEGER PRIMARY KEY, repo TEXT COLLATE NOCASE, number INTEGER, title TEXT,
+_MIGRATIONS = [
+    """
+    CREATE TABLE labels (
+        repo TEXT COLLATE NOCASE, name TEXT COLLATE NOCASE, color TEXT, description TEXT,
+        PRIMARY KEY (repo, name));
+    CREATE TABLE issues (
+        id INTEGER PRIMARY KEY, repo TEXT COLLATE NOCASE, number INTEGER, title TEXT,
         body TEXT, author TEXT, created_at REAL, updated_at REAL, closed_at REAL,
-        state_reason TEXT, UNIQUE (repo, number))""",
-    "labelled (issue INTEGER, name TEXT COLLATE NOCASE, at REAL, UNIQUE (issue, name))",
-    """comments (issue INTEGER, position INTEGER, author TEXT, body TEXT, at REAL,
-        PRIMARY KEY (issue, position))""",
-)
+        state_reason TEXT, UNIQUE (repo, number));
+    CREATE TABLE labelled (issue INTEGER, name TEXT COLLATE NOCASE, at REAL, UNIQUE (issue, name));
+    CREATE TABLE comments (
+        issue INTEGER, position INTEGER, author TEXT, body TEXT, at REAL,
+        PRIMARY KEY (issue, position))
+    """
+]
 
 
 @contextmanager
-def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+    if not path.parent.is_dir():
+        raise Unavailable(f"Cannot use the local forge {path}: there is no such folder.")
+    database = Database(path, _MIGRATIONS)
     try:
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db:
-            db.row_factory = sqlite3.Row
-            db.execute("BEGIN IMMEDIATE")
-            _prepare(db, path)
+        with database.transaction() if write else database.reading() as db:
             yield db
-            db.execute("COMMIT")
-    except sqlite3.DatabaseError as error:
-        raise Unavailable(f"Cannot use the local forge {path}: {error}.") from error
+    except MelangeError as error:
+        # With no failure behind it, the file is sound, but newer or another program's.
+        kind = Unavailable if error.__cause__ else ConfigError
+        raise kind(error.message, error.hint) from error
 
 
 def select_issues(db: sqlite3.Connection, condition: str, *values: object) -> list[Issue]:
     rows = db.execute(f"SELECT * FROM issues WHERE {condition} ORDER BY id", values)
     return [_issue(db, row) for row in rows.fetchall()]
-
-
-def _prepare(db: sqlite3.Connection, path: Path) -> None:
-    (version,) = db.execute("PRAGMA user_version").fetchone()
-    if version > _VERSION:
-        raise ConfigError(f"{path} is from a newer Melange (format {version}).", "Upgrade Melange.")
-    if version == 0:
-        if db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            raise ConfigError(f"{path} is not a Melange forge.", "Name a new file instead.")
-        for table in _TABLES:
-            db.execute(f"CREATE TABLE {table}")
-        db.execute(f"PRAGMA user_version = {_VERSION}")
 
 
 def _issue(db: sqlite3.Connection, row: sqlite3.Row) -> Issue:

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from .plugins import PluginInfo
     from .protocol import Event, Ref, Thread, ThreadDetail
     from .protocol.handles import Handle
+    from .store.database import Database
 
     __version__: str
 
@@ -51,6 +52,7 @@ __all__ = [
     "Board",
     "Change",
     "ConfigError",
+    "Database",
     "Delivery",
     "Entry",
     "Event",
@@ -110,6 +112,7 @@ _HOMES = {
     "plugins": "PluginInfo",
     "protocol": "Event Ref Thread ThreadDetail",
     "protocol.handles": "Handle",
+    "store.database": "Database",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 _MODULES = (

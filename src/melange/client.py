@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import cache, cached_property
 from pathlib import Path
@@ -36,7 +36,6 @@ from .protocol import (
 )
 from .protocol.handles import Handle
 from .reading import Reader
-from .store.export import Cache
 from .store.sync import Mirror
 
 if TYPE_CHECKING:
@@ -209,15 +208,25 @@ class Melange:
         )
 
     def everything(
-        self, *, max_age: timedelta = timedelta(minutes=5), sync: bool = False
+        self,
+        *,
+        max_age: timedelta = timedelta(minutes=5),
+        sync: bool = False,
+        finished_within: timedelta | None = None,
+        among: Sequence[Ref] | None = None,
     ) -> Listing[Thread]:
         """Every thread of the organisation, however old.
 
         Args:
             max_age: Ask the forge what has changed if the store is older than this.
             sync: Read every thread from the forge anew.
+            finished_within: Leave out those that finished longer ago, so that the call stays
+                quick however long the history. Zero gives only the active ones.
+            among: Leave out all but these.
         """
-        return self._reader.everything(max_age=max_age, sync=sync)
+        return self._reader.everything(
+            max_age=max_age, sync=sync, finished_within=finished_within, among=among
+        )
 
     def show(self, handle: Handle) -> Listing[ThreadDetail]:
         """A listing of one thread with its whole conversation: fresh, or else marked stale.
@@ -267,9 +276,16 @@ class Melange:
         """
         return self._reader.search(words, limit=limit, sync=sync)
 
-    def overview(self, *, sync: bool = False) -> melange.insight.Overview:
-        """The inbox, the dashboard and the waits at once. `sync` is as for `blockers`."""
-        return self._reader.overview(sync=sync)
+    def overview(
+        self, *, sync: bool = False, finished_within: timedelta | None = None
+    ) -> melange.insight.Overview:
+        """The inbox, the dashboard and the waits at once, with every thread.
+
+        Args:
+            sync: Ask the forge what has changed first.
+            finished_within: As for `everything`.
+        """
+        return self._reader.overview(sync=sync, finished_within=finished_within)
 
     def notes(self, subject: ThreadDetail | Draft) -> list[str]:
         """What plugins remark on a thread or a draft, each on one line that is safe to print."""
@@ -752,16 +768,12 @@ class Melange:
     # Each part is imported and made on first use, so that a command starts quickly.
 
     @cached_property
-    def _cache(self) -> Cache:
-        return Cache(self._config.project, self.identity, self.transport.forge)
-
-    @cached_property
     def _mirror(self) -> Mirror:
-        return Mirror(self._config, self.transport, self._cache)
+        return Mirror(self._config, self.transport)
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self._config, self._cache, self._mirror, self.transport)
+        return Reader(self._config, self._mirror, self.transport)
 
     @cached_property
     def _focus(self) -> Focus:

@@ -23,6 +23,7 @@ from .protocol.pull import (
 )
 
 __all__ = [
+    "Census",
     "ChangedFile",
     "Check",
     "IssueQueues",
@@ -186,6 +187,17 @@ class IssueQueues(Protocol):
 
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         """The open ones with this label, in any order."""
+
+
+@runtime_checkable
+class Census(Protocol):
+    """Optional: what shows where a stored copy differs, without reading every issue again."""
+
+    def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
+        """Each open issue that has this label, with all of its labels."""
+
+    def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
+        """How many issues with this label, open or closed, were last updated from each time on."""
 
 
 @runtime_checkable

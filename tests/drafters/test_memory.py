@@ -149,7 +149,7 @@ def test_a_damaged_memory_is_reported_and_stops_no_write(local, memory):
     receipt = beacon.apply(beacon.accept(local.send()), approve=approve_all)
     assert receipt.results[0].thread.status == "accepted"
     told = {each.plugin: each.message for each in receipt.notifications}
-    assert f"Cannot use {memory.path}" in told["memory"]
+    assert f"{memory.path} is damaged" in told["memory"]
     assert memory.path.read_text() == "not a database, by a long way"
 
 

@@ -60,7 +60,7 @@ def test_an_inbox_of_twenty_changed_threads_takes_at_most_two(github):
 
 
 def test_with_no_change_an_inbox_takes_one_and_a_fresh_dashboard_none(graphql):
-    seed(graphql, {f"service-{number}": 2 for number in range(30)})
+    seed(graphql, {f"service-{number}": 3 for number in range(20)})
     beacon = graphql.open("beacon")
     beacon.inbox()
     graphql.hub.requests.clear()
@@ -68,8 +68,8 @@ def test_with_no_change_an_inbox_takes_one_and_a_fresh_dashboard_none(graphql):
     assert (len(beacon.inbox()), len(graphql.hub.requests)) == (60, 1)
 
 
-@pytest.mark.parametrize(("repos", "requests", "cost"), [(3, 1, 3), (120, 3, 5), (1000, 25, 27)])
-def test_a_refresh_grows_by_a_request_for_each_forty_repositories(graphql, repos, requests, cost):
+@pytest.mark.parametrize(("repos", "requests", "cost"), [(3, 1, 3), (120, 4, 6), (1000, 34, 36)])
+def test_a_refresh_grows_by_a_request_for_each_thirty_repositories(graphql, repos, requests, cost):
     seed(graphql, {"atlas": 1})
     for number in range(repos - 3):
         graphql.hub.add_repo(f"acme/service-{number}")

@@ -84,16 +84,18 @@ def test_inbox_zero_is_said_only_when_the_forge_said_so(github):
     assert github.cli("beacon", "inbox", "--json").json["stale"] is True
 
 
-def test_a_sync_that_fails_half_way_changes_nothing(graphql):
+def test_a_sync_that_fails_half_way_keeps_what_it_had_read(graphql):
     beacon = graphql.open("beacon")
     beacon.inbox()
-    cache = graphql.cache_file("beacon").read_bytes()
     for _ in range(130):
         graphql.seed()
-    graphql.hub.fail(skip=1, status=None)
+    graphql.hub.fail(skip=1, times=ALWAYS, status=None)
 
-    assert beacon.inbox().stale
-    assert graphql.cache_file("beacon").read_bytes() == cache
+    part = beacon.inbox()
+    graphql.hub.faults.clear()
+
+    assert part.stale
+    assert 0 < len(part) < 130
     assert len(beacon.inbox()) == 130
 
 

@@ -1,6 +1,8 @@
 """`threads.json`: what is written, what older tools wrote, and what is thrown away."""
 
 import json
+import shutil
+import subprocess
 import tempfile
 from datetime import timedelta
 from pathlib import Path
@@ -14,7 +16,7 @@ from melange.protocol import IMPACTS, INTENTS, Ref, Thread
 from melange.protocol.board import select_board
 from melange.protocol.inbox import Filter
 from melange.protocol.labels import STATUSES
-from melange.store.export import Cache, Cached
+from melange.store.export import Export, Synced
 from melange.store.summaries import read_summary, summary_json, thread_json
 from tests.protocol.samples import NOW, ago, construct_names, identity, refs, thread, times
 
@@ -73,7 +75,7 @@ threads = st.builds(
 
 
 def cache_in(folder):
-    return Cache(Path(folder), identity("atlas"), "github.com")
+    return Export(Path(folder), identity("atlas"), "github.com")
 
 
 @pytest.fixture
@@ -87,8 +89,12 @@ def load(cache, content):
     return cache.load(NOW)
 
 
+def save(cache, threads, synced):
+    cache.save((json.dumps(summary_json(each)).encode() for each in threads), threads, synced)
+
+
 def only_thread(cache, **changes):
-    (found,) = load(cache, FILE | {"blocked": [], "threads": [MINIMAL | changes]}).threads
+    (found,), _ = load(cache, FILE | {"blocked": [], "threads": [MINIMAL | changes]})
     return found
 
 
@@ -96,12 +102,12 @@ def only_thread(cache, **changes):
 @given(st.lists(threads, max_size=3, unique_by=lambda t: t.ref), st.none() | times, any_text)
 def test_what_is_saved_loads_the_same(saved, synced_at, warning):
     with tempfile.TemporaryDirectory() as folder:
-        cache_in(folder).save(Cached(saved, synced_at, (warning,)))
-        assert cache_in(folder).load(NOW) == (saved, synced_at, (warning,))
+        save(cache_in(folder), saved, Synced(synced_at, (warning,)))
+        assert cache_in(folder).load(NOW) == (saved, (synced_at, (warning,)))
 
 
 def test_a_file_with_only_the_protocols_keys_opens_and_is_written_back_with_them(cache):
-    cache.save(load(cache, FILE))
+    save(cache, *load(cache, FILE))
     written = json.loads(cache.path.read_bytes())
     written["threads"] = [{key: entry[key] for key in MINIMAL} for entry in written["threads"]]
     assert {key: written[key] for key in FILE} == FILE
@@ -115,8 +121,7 @@ def test_older_spellings_are_understood(cache):
     assert only_thread(cache, created_at="2026-03-10T14:00:00.000+02:00").age == timedelta(0)
     assert load(cache, FILE | {"last_sync": None, "construct": None, "threads": []}) == (
         [],
-        None,
-        (),
+        (None, ()),
     )
     assert load(cache, b"\xef\xbb\xbf" + json.dumps(FILE).encode()) == load(cache, FILE)
 
@@ -125,7 +130,7 @@ def test_the_second_schema_opens(cache):
     times = {"resolved_at": "2026-03-09T12:00:00Z", "verified_at": None}
     entry = MINIMAL | times | {"status": "resolved", "resolution_pr": 7, "pending_review": True}
     content = FILE | {"$schema": "threads-v2", "threads": [entry], "pending_review": []}
-    (found,) = load(cache, content).threads
+    (found,), _ = load(cache, content)
     assert (found.resolution_pr, found.resolved_at) == ("acme/atlas#7", ago(days=1))
     assert not found.blocked
 
@@ -155,29 +160,86 @@ def test_no_odd_value_gets_past_loading_to_break_a_reader(cache):
     entry = summary_json(read_summary(MINIMAL, "atlas", NOW))
     odd = [None, True, -1, float("inf"), "", "x", "0001-01-01T00:00:00+09:00", [], [[]], {"a": 1}]
     loaded = [load(cache, FILE | {"threads": [entry | {k: v}]}) for k in entry for v in odd]
-    opened = [cached.threads for cached in loaded if cached]
+    opened = [cached[0] for cached in loaded if cached]
     assert 0 < len(opened) < len(loaded)
     for (found,) in opened:
         assert select_board([found], Filter(frozenset(["beacon"]))) in ([found], [])
         assert {found} == {read_summary(json.loads(json.dumps(thread_json(found))), "atlas", NOW)}
 
 
-def test_an_unusable_cache_is_rebuilt_and_only_a_recent_one_is_trusted(local, time):
+def test_it_is_read_only_when_the_store_has_nothing_and_trusted_only_if_recent(local, time):
     local.send()
-    client, path = local.open("beacon"), local.cache_file("beacon")
-    client.threads()
+    path = local.cache_file("beacon")
+    local.open("beacon").threads()
     emptied = json.loads(path.read_bytes()) | {"threads": []}
     for minutes, listed in ((0, 0), (4, 0), (6, 1), (-1, 1)):
+        shutil.rmtree(local.root / "home/cache")
         last_sync = (time.now() - timedelta(minutes=minutes)).isoformat()
         path.write_text(json.dumps(emptied | {"last_sync": last_sync}))
-        assert len(client.threads()) == listed, minutes
-    path.write_text("{")
-    assert [found.ref for found in client.threads()] == [Ref("acme/atlas", 1)]
-    assert len(json.loads(path.read_bytes())["threads"]) == 1
+        assert len(local.open("beacon").threads()) == listed, minutes
+    for content in "{", json.dumps(emptied):
+        path.write_text(content)
+        assert [found.ref for found in local.open("beacon").threads()] == [Ref("acme/atlas", 1)]
+        assert len(json.loads(path.read_bytes())["threads"]) == 1
+
+
+def test_it_is_written_only_when_something_changed(local):
+    sent, beacon, path = local.send(), local.open("beacon"), local.cache_file("beacon")
+    beacon.inbox()
+    before = path.stat().st_mtime_ns
+    beacon.inbox(), beacon.threads(sync=True), beacon.show(sent)
+    assert path.stat().st_mtime_ns == before
+    local.do("beacon", "accept", sent)
+    assert json.loads(path.read_bytes())["threads"][0]["status"] == "accepted"
+
+
+def test_a_link_to_a_device_or_a_huge_file_is_not_read(cache):
+    cache.path.parent.mkdir(parents=True)
+    cache.path.symlink_to("/dev/zero")
+    assert cache.load(NOW) is None
+    cache.path.unlink()
+    with cache.path.open("wb") as file:
+        file.truncate(2**36)
+    assert cache.load(NOW) is None
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        "init",
+        "update-index --index-version 4",
+        "update-index --split-index",
+        "update-index --skip-worktree beacon/grimoires/loa/melange/threads.json",
+        "init --separate-git-dir elsewhere",
+    ],
+)
+def test_it_is_not_written_while_git_tracks_it(local, how):
+    def git(line):
+        environ = {"HOME": str(local.root), "GIT_CONFIG_NOSYSTEM": "1"}
+        command = [shutil.which("git"), *line.split()]
+        subprocess.run(command, cwd=local.root, env=environ, check=True, capture_output=True)
+
+    local.open("beacon").inbox()
+    path = local.cache_file("beacon")
+    before = path.read_bytes()
+    lookalike = local.root / "atlas" / path.relative_to(local.root)
+    lookalike.parent.mkdir(parents=True)
+    lookalike.touch()
+    for line in "init", "add --force atlas beacon", how:
+        git(line)
+    local.send()
+
+    ran = local.cli("beacon", "inbox")
+
+    assert (ran.code, "Export stops early" in ran.out, path.read_bytes()) == (0, True, before)
+    assert "git rm --cached grimoires/loa/melange/threads.json" in ran.err
+    git(f"update-index --no-split-index --force-remove {path.relative_to(local.root)}")
+    assert "git rm" not in local.cli("beacon", "inbox").err
+    assert b"Export stops early" in path.read_bytes()
 
 
 def test_the_folder_ignores_itself_and_holds_no_body(cache):
-    cache.save(Cached([thread(body="### Evidence\n\nprivate log")], NOW))
+    save(cache, [thread(body="### Evidence\n\nprivate log")], Synced(NOW))
     files = {path.name: path.read_text() for path in cache.path.parent.iterdir()}
     assert files.keys() == {".gitignore", "threads.json"}
     assert files[".gitignore"] == "*\n"
@@ -189,5 +251,5 @@ def test_a_link_in_a_clone_cannot_send_the_cache_elsewhere(tmp_path):
     (tmp_path / "elsewhere").mkdir()
     (tmp_path / "project/grimoires").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(PermissionError):
-        cache_in(tmp_path / "project").save(Cached([], NOW))
+        save(cache_in(tmp_path / "project"), [], Synced(NOW))
     assert not list((tmp_path / "elsewhere").iterdir())

@@ -1,9 +1,13 @@
-"""The private store."""
+"""The store: what it keeps, what it derives, and how it recovers."""
 
+import json
 import stat
+from datetime import timedelta
 
 import pytest
+from attrs import evolve
 
+from melange.store import threads
 from melange.store.threads import Store
 from tests.protocol.samples import ago, identity, issue, said
 
@@ -13,63 +17,137 @@ def store(tmp_path):
     return Store(tmp_path / "cache", identity(), "github.com")
 
 
+def put(store, *issues, read_at=None):
+    with store.writing() as stored:
+        stored.put(issues, read_at or ago(minutes=1))
+
+
+def summaries(store):
+    with store.reading() as stored:
+        return stored.summaries()
+
+
 def titles(store):
-    with store.open() as stored:
-        return [thread.title for thread in stored.summaries()]
+    return [thread.title for thread in summaries(store)]
 
 
 def test_an_issue_comes_back_whole_by_a_name_in_any_case(store):
     kept = issue("to:beacon", body="### Evidence\n\nlogs", comments=(said("mira", "Any news?"),))
-    with store.open() as stored:
-        stored.put([kept], ago(minutes=1))
-    with store.open() as stored:
+    put(store, kept)
+    with store.reading() as stored:
         (detail,) = stored.details([issue(repo="ACME/Atlas").ref, issue(number=7).ref]).values()
     assert (detail.issue, detail.evidence, detail.reply_waiting) == (kept, "logs", True)
 
 
 def test_a_slow_reader_cannot_put_back_an_older_state(store):
     for title, updated, read in (("first", 9, 8), ("newest", 5, 2), ("old", 9, 1), ("slow", 5, 3)):
-        with store.open() as stored:
-            stored.put([issue(title=title, updated_at=ago(minutes=updated))], ago(minutes=read))
+        put(store, issue(title=title, updated_at=ago(minutes=updated)), read_at=ago(minutes=read))
     assert titles(store) == ["newest"]
 
 
+@pytest.mark.parametrize("fast", ["this clock", "the forge's"])
+def test_what_was_stored_by_a_fast_clock_is_corrected(graphql, time, fast):
+    beacon = graphql.open("beacon")
+    if fast == "this clock":
+        time.offset += timedelta(days=30)
+    else:
+        graphql.hub.clock_offset += timedelta(days=30)
+    seeded = graphql.seed()
+    beacon.threads()
+    time.offset = graphql.hub.clock_offset = timedelta(0)
+    seeded.add_labels("status:accepted")
+    if fast == "the forge's":
+        seeded.edit()
+    assert [thread.status for thread in beacon.threads(sync=True)] == ["accepted"]
+
+
 def test_a_listing_proves_absent_only_what_was_read_before_it(store):
-    with store.open() as stored:
-        stored.put([issue(number=1), issue(number=2)], ago(minutes=9))
-        stored.put([issue(number=3)], ago(minutes=1))
+    put(store, issue(number=1), issue(number=2), read_at=ago(minutes=9))
+    put(store, issue(number=3))
+    with store.reading() as stored:
         assert stored.absent("acme/atlas", {1}, ago(minutes=5)) == [issue(number=2).ref]
 
 
 def test_each_construct_and_forge_has_its_own_store_for_its_owners_eyes(store, tmp_path):
-    with store.open() as stored:
-        stored.put([issue()], ago(minutes=1))
+    put(store, issue())
     assert titles(Store(tmp_path / "cache", identity(), "github.com")) == ["Export stops early"]
     assert titles(Store(tmp_path / "cache", identity("atlas"), "github.com")) == []
     assert titles(Store(tmp_path / "cache", identity(), "git.example.org")) == []
     assert stat.S_IMODE((tmp_path / "cache").stat().st_mode) == 0o700
 
 
-def test_a_damaged_store_is_rebuilt(local):
+def test_another_configuration_reads_the_same_store_its_own_way(tmp_path):
+    (tmp_path / f"{identity().name}-0123456789abcdef-v2.sqlite3").touch()
+    put(Store(tmp_path, identity(), "github.com"), issue("to:atlas"))
+    for known, deliverable in ({}, False), (identity().constructs, True):
+        (thread,) = summaries(Store(tmp_path, evolve(identity(), constructs=known), "github.com"))
+        assert thread.deliverable == deliverable
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_other_rules_read_the_stored_issues_again(store, tmp_path, monkeypatch):
+    put(store, issue(title="quiet"))
+    monkeypatch.setattr(threads, "_rules", lambda: 1)
+    monkeypatch.setattr("melange.protocol.reading.read_title", str.upper)
+    assert titles(Store(tmp_path / "cache", identity(), "github.com")) == ["QUIET"]
+
+
+@pytest.mark.parametrize("byte", [b"\xff", b'"', b"X"])
+@pytest.mark.parametrize("part", [b"SQLite format", b"Export stops", b"export stops", b"acme/at"])
+def test_a_damaged_store_is_rebuilt_by_the_command_that_finds_it(local, part, byte):
     local.send()
     local.open("beacon").inbox()
+    local.cache_file("beacon").unlink()
     (path,) = (local.root / "home/cache").glob("beacon-*.sqlite3")
-    path.write_bytes(b"not a database" * 100)
-    assert [thread.experience for thread in local.open("beacon").inbox()] == ["Export stops early"]
+    path.write_bytes(path.read_bytes().replace(part, part[:-1] + byte))
+    beacon = local.open("beacon")
+    assert [thread.experience for thread in beacon.inbox()] == ["Export stops early"]
+    assert len(beacon.search("early")) == 1
+    (exported,) = json.loads(local.cache_file("beacon").read_bytes())["threads"]
+    assert exported["title"] == "Export stops early"
+
+
+def test_a_reader_does_not_wait_for_a_writer(local, caplog):
+    local.send()
+    beacon = local.open("beacon")
+    beacon.threads()
+    with local.open("beacon")._mirror.store.writing():
+        assert (len(beacon.threads()), len(beacon.search("export"))) == (1, 1)
+    assert not caplog.messages
 
 
 def test_the_feed_gives_what_changed_and_everything_once_the_store_is_rebuilt(store, tmp_path):
-    def put(store, position, *issues):
-        with store.open() as stored:
-            stored.put(issues, ago(minutes=1))
+    def changes(store, position, *issues):
+        put(store, *issues)
+        with store.reading() as stored:
             refs, position = stored.changes(position)
-        return sorted(ref.number for ref in refs), position
+        return [ref.number for ref in refs], position
 
     one, two, edited = issue(number=1), issue(number=2), issue(number=2, title="Edited")
-    numbers, position = put(store, None, one, two)
+    numbers, position = changes(store, None, one, two)
     assert numbers == [1, 2]
-    numbers, position = put(store, position, one, edited)
+    numbers, position = changes(store, position, one, edited)
     assert numbers == [2]
-    assert put(store, position)[0] == []
+    assert changes(store, position)[0] == []
     rebuilt = Store(tmp_path / "other", identity(), "github.com")
-    assert put(rebuilt, position, one, edited)[0] == [1, 2]
+    assert changes(rebuilt, position, one, edited)[0] == [1, 2]
+
+
+def test_no_everyday_command_reads_a_long_finished_thread(graphql, monkeypatch):
+    graphql.hub.clock_offset = -timedelta(days=90)
+    finished = graphql.seed("Old news")
+    finished.add_labels("status:resolved")
+    finished.close()
+    graphql.hub.clock_offset = timedelta(0)
+    graphql.seed()
+    graphql.cli("beacon", "watch", "--once")
+    read = []
+    for name in "read_summary", "load_issue":
+        real = getattr(threads, name)
+        monkeypatch.setattr(threads, name, lambda *a, real=real: read.append(real(*a)) or read[-1])
+    for line in (
+        *("inbox", "threads", "blockers", "search export", "show 2", "show export"),
+        *("accept 2 --yes", "send atlas Hello --impact important --yes", "reconcile --yes"),
+    ):
+        assert graphql.cli("beacon", *line.split()).code == 0, line
+    assert {str(each.ref) for each in read} == {"acme/atlas#2", "acme/beacon#1"}

@@ -5,25 +5,26 @@ from __future__ import annotations
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from melange import InvalidInput, MelangeError, NotFound, Thread
+from melange import Database, InvalidInput, NotFound, Thread
 
 from .entry import Entry, faded
 from .words import words
 
-_VERSION = 1
 # AUTOINCREMENT: the number of a forgotten entry must never come to mean another.
-_SCHEMA = (
-    """CREATE TABLE entries (
+_MIGRATIONS = [
+    """
+    CREATE TABLE entries (
         id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL,
         url TEXT UNIQUE, thread TEXT, title TEXT, outcome TEXT, pinned INTEGER NOT NULL DEFAULT 0,
-        weight REAL NOT NULL DEFAULT 1, created_at REAL NOT NULL, used_at REAL NOT NULL)""",
-    "CREATE VIRTUAL TABLE search USING fts5(subject, rest, tokenize = 'porter unicode61')",
-    f"PRAGMA user_version = {_VERSION}",
-)
+        weight REAL NOT NULL DEFAULT 1, created_at REAL NOT NULL, used_at REAL NOT NULL);
+    CREATE VIRTUAL TABLE search USING fts5(subject, rest, tokenize = 'porter unicode61')
+    """
+]
+_NOTE = "SELECT id FROM entries WHERE url IS NULL AND text = :text"
 _LONGEST_NOTE = 1000
 _MOST_WORDS = 40
 #: The share of their words that two titles must have in common (Dice's coefficient).
@@ -41,15 +42,12 @@ class Memory:
         if not 0 < len(text) <= _LONGEST_NOTE:
             raise InvalidInput(f"A note has 1 to {_LONGEST_NOTE} characters, not {len(text)}.")
         with self._transaction() as db:
-            known = db.execute("SELECT id FROM entries WHERE url IS NULL AND text = ?", [text])
-            (number,) = (
-                known.fetchone()
-                or db.execute(
-                    "INSERT INTO entries (text, created_at, used_at) VALUES (:text, :now, :now)"
-                    " RETURNING id",
-                    {"text": text, "now": self._now().timestamp()},
-                ).fetchone()
+            db.execute(
+                "INSERT INTO entries (text, created_at, used_at) SELECT :text, :now, :now"
+                f" WHERE NOT EXISTS ({_NOTE})",
+                {"text": text, "now": self._now().timestamp()},
             )
+            (number,) = db.execute(_NOTE, {"text": text}).fetchone()
             _index(db, number, text, "")
             return self._entry(db, number)
 
@@ -57,13 +55,14 @@ class Memory:
         """Keep a decision, in place of an earlier one on that thread."""
         values = {"url": thread.url, "thread": thread.ref.short, "title": thread.title}
         with self._transaction() as db:
-            (number,) = db.execute(
+            db.execute(
                 "INSERT INTO entries (text, url, thread, title, outcome, created_at, used_at)"
                 " VALUES (:text, :url, :thread, :title, :outcome, :now, :now)"
                 " ON CONFLICT (url) DO UPDATE SET text = :text, title = :title, outcome = :outcome,"
-                " weight = max(weight, 1), used_at = :now RETURNING id",
+                " weight = max(weight, 1), used_at = :now",
                 values | {"text": reason, "outcome": thread.status, "now": self._now().timestamp()},
-            ).fetchone()
+            )
+            (number,) = db.execute("SELECT id FROM entries WHERE url = :url", values).fetchone()
             _index(db, number, thread.title, f"{thread.ref.short} {thread.status} {reason}")
 
     def entries(self, *, archived: bool = False) -> list[Entry]:
@@ -151,22 +150,9 @@ class Memory:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self.path, timeout=10, isolation_level=None)) as db:
-                db.row_factory = sqlite3.Row
-                db.execute("PRAGMA secure_delete = ON")
-                db.execute("BEGIN IMMEDIATE")
-                (version,) = db.execute("PRAGMA user_version").fetchone()
-                if version > _VERSION:
-                    message = f"{self.path} is from a newer Melange (format {version})."
-                    raise MelangeError(message, "Upgrade Melange.", code="storage")
-                for statement in () if version else _SCHEMA:
-                    db.execute(statement)
-                yield db
-                db.execute("COMMIT")
-        except sqlite3.Error as error:
-            hint = "If the file is damaged, move it aside."
-            raise MelangeError(f"Cannot use {self.path}: {error}.", hint, code="storage") from error
+        with Database(self.path, _MIGRATIONS).transaction() as db:
+            db.execute("PRAGMA secure_delete = ON")
+            yield db
 
 
 def _index(db: sqlite3.Connection, number: int, subject: str, rest: str) -> None:

@@ -26,10 +26,8 @@ class Reconciler:
 
     def listed(self) -> list[ThreadDetail]:
         """Every thread of the organisation that may need a record."""
-        known = self._mirror.sync()
-        self._warnings += known.warnings
-        refs = [t.ref for t in known.threads if t.active or t.status in ("resolved", "declined")]
-        return list(self._mirror.details(refs).values())
+        self._warnings += self._mirror.sync().warnings
+        return self._mirror.unsettled()
 
     def changes(self) -> Iterator[Change]:
         """A resolution for each thread that is fixed, and the reason for each that waits."""

@@ -1,4 +1,4 @@
-"""All that a standing view shows, from one reading of the cache."""
+"""All that a standing view shows, from one reading of the store."""
 
 from __future__ import annotations
 

@@ -3,22 +3,13 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 
 from ..errors import InvalidInput
+from ..store.fulltext import fold
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _LEAD, _EXCERPT = 30, 120
-
-
-def fold(text: str) -> str:
-    """The text without what a person searching ignores: case, accents, width, curly quotes."""
-    if text.isascii():
-        return text.lower()
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    return plain.replace("\u2019", "'").replace("\u201c", '"').replace("\u201d", '"')
 
 
 class Query:
@@ -32,16 +23,15 @@ class Query:
         shapes = [r"\s+".join(map(re.escape, term.split())) for term in terms if term.strip()]
         if not shapes:
             raise InvalidInput("A search needs at least one word.")
+        self.words = [word for term in terms for word in term.split()]
         self._terms = [re.compile(shape) for shape in shapes]
         self._whole_words = [re.compile(rf"(?<!\w){shape}(?!\w)") for shape in shapes]
 
-    def fits(self, text: str) -> bool:
-        folded = fold(text)
+    def fits(self, folded: str) -> bool:
         return all(term.search(folded) for term in self._terms)
 
-    def score(self, text: str) -> int:
+    def score(self, folded: str) -> int:
         """One point for each term in the text, and another if it is there as a whole word."""
-        folded = fold(text)
         pairs = zip(self._terms, self._whole_words, strict=True)
         return sum(1 + bool(whole.search(folded)) for term, whole in pairs if term.search(folded))
 

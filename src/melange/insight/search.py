@@ -1,22 +1,19 @@
-"""Full-text search. It reads through the stored text, so there is no index to fall behind."""
+"""Full-text search: which of the threads that the index offers fit, and how well."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
 from ..listings import Listing
-from ..protocol import TEXT_FIELDS, Ref, Thread, harmless_line, read_body
-from ..protocol.marker import split_marker
+from ..protocol import Ref, Thread, ThreadDetail, harmless_line
+from ..store.fulltext import BETWEEN, Place, fold, own_words
+from ..store.threads import Text
 from .query import Query
 
-Place = Literal["title", "body", "reply"]
-
 _TITLE_WEIGHT = 3
-# A phrase cannot run from one field or reply into the next.
-_BETWEEN = "\0"
 
 
 class Match(NamedTuple):
@@ -44,39 +41,17 @@ class Matches(Listing[Thread]):
         return {**data, "total": self.total}
 
 
-class Hit(NamedTuple):
-    """A thread that fits, and what people wrote in it."""
-
-    thread: Thread
-    texts: Sequence[tuple[Place, str]]
-
-    def match(self, query: Query) -> Match:
-        place, text = max(self.texts, key=lambda pair: query.score(pair[1]))
-        excerpt = harmless_line(query.excerpt(text))
-        return Match(self.thread, place, excerpt, query.spans(excerpt))
-
-
-def hits(
-    query: Query, threads: Iterable[Thread], stored: Iterable[tuple[Ref, str, list[str]]]
-) -> list[Hit]:
+def ranked(query: Query, texts: Iterable[Text]) -> list[Ref]:
     """Best first; of equally good ones, the unfinished, then the most recently changed."""
-    written = {ref: (body, comments) for ref, body, comments in stored}
-    ranked = []
-    for thread in threads:
-        body, comments = written.get(thread.ref, ("", []))
-        # Reading a body costs far more than looking through it, and most hold none of the words.
-        if not query.fits(_BETWEEN.join((thread.title, body, *comments))):
-            continue
-        texts = list(_own_words(thread, body, comments))
-        if query.fits(whole := _BETWEEN.join(text for _, text in texts)):
-            score = _TITLE_WEIGHT * query.score(thread.title) + query.score(whole)
-            ranked.append(((score, thread.active, thread.updated_at), Hit(thread, texts)))
-    return [hit for _, hit in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
+    ranks = []
+    for ref, text, active, updated_at in texts:
+        if query.fits(text):
+            score = _TITLE_WEIGHT * query.score(text.partition(BETWEEN)[0]) + query.score(text)
+            ranks.append((-score, not active, -updated_at, ref))
+    return [rank[-1] for rank in sorted(ranks)]
 
 
-def _own_words(thread: Thread, body: str, comments: Iterable[str]) -> Iterator[tuple[Place, str]]:
-    """Without the headings, routing fields and hidden markers, which every thread has."""
-    yield "title", thread.title
-    read = read_body(body)
-    yield from (("body", text) for text in (*(read[name] for name in TEXT_FIELDS), read.extra))
-    yield from (("reply", split_marker(comment)[0]) for comment in comments)
+def match(query: Query, thread: Thread, detail: ThreadDetail | None) -> Match:
+    place, text = max(own_words(detail or thread), key=lambda pair: query.score(fold(pair[1])))
+    excerpt = harmless_line(query.excerpt(text))
+    return Match(thread, place, excerpt, query.spans(excerpt))

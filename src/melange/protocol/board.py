@@ -21,8 +21,9 @@ CATEGORY_HEADING: dict[Category, str] = {
 }
 _ORDER = tuple(CATEGORY_HEADING)
 
-_RECENT = timedelta(days=7)
-_RECENT_WHEN_ASKED = timedelta(days=30)
+#: How long a finished thread stays on the dashboard, and in its list of resolved ones.
+RECENT = timedelta(days=7)
+LOOKS_BACK = timedelta(days=30)
 
 
 class Counts(NamedTuple):
@@ -36,7 +37,7 @@ def count(threads: Sequence[Thread]) -> Counts:
     return Counts(
         active=sum(thread.active for thread in threads),
         blocked=sum(thread.sent and thread.blocked for thread in threads),
-        resolved=sum(_finished_within(thread, _RECENT) for thread in threads),
+        resolved=sum(_finished_within(thread, RECENT) for thread in threads),
     )
 
 
@@ -47,9 +48,9 @@ def select_board(
 
     def shown(thread: Thread) -> bool:
         if not (blocked or resolved):
-            return thread.active or _finished_within(thread, _RECENT)
+            return thread.active or _finished_within(thread, RECENT)
         return (blocked and thread.sent and thread.blocked) or (
-            resolved and _finished_within(thread, _RECENT_WHEN_ASKED)
+            resolved and _finished_within(thread, LOOKS_BACK)
         )
 
     return sorted((t for t in threads if shown(t) and only.keeps(t)), key=_place)

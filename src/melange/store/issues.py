@@ -27,8 +27,8 @@ def load_issue(text: str) -> Issue:
         updated_at=_time(data["updated_at"]),
         closed_at=data["closed_at"] and _time(data["closed_at"]),
         comments=tuple(
-            Comment(Author(**comment["author"]), comment["body"], _time(comment["created_at"]))
-            for comment in data["comments"]
+            Comment(**c | {"author": Author(**c["author"]), "created_at": _time(c["created_at"])})
+            for c in data["comments"]
         ),
         labelled_at={name: _time(at) for name, at in data["labelled_at"].items()},
     )

@@ -1,25 +1,33 @@
-"""Keeps the private store and the cache in step with the forge."""
+"""Keeps the store, and its export, in step with the forge."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
+
+from attrs import define, field
 
 from .. import clock
 from ..config.settings import Config
-from ..protocol import Issue, Ref, Thread, ThreadDetail
+from ..protocol import Issue, Ref, ThreadDetail
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.reading import logins_in_doubt
-from ..transport import Page, Role, Snapshot, Transport
-from .export import Cache, Cached
-from .threads import Changes, Position, Store, Stored
+from ..transport import Census, Page, Role, Snapshot, Transport
+from .export import Export, Synced
+from .summaries import read_time
+from .threads import Changes, Store, Stored, rebuilding
 
 # A forge may list a change some time after the moment that it stamps on it.
 _OVERLAP = timedelta(minutes=5)
-# Only a whole listing shows what has gone, or what changed without a new update time.
-_FULL_PASS_EVERY = timedelta(hours=6)
+# A label can change, or be renamed, with no new update time.
+_COMPARE_LABELS_EVERY = timedelta(hours=6)
+_ISSUES_IN_MEMORY = 200
+# How many issues to look at, or counts to ask for, in one go.
+_AT_ONCE = 50
+
+_Person = tuple[str, str]
 
 
 class View(NamedTuple):
@@ -30,173 +38,406 @@ class View(NamedTuple):
 
 
 class Mirror:
-    def __init__(self, config: Config, transport: Transport, cache: Cache) -> None:
+    """Every call that asks the forge keeps what it shows, and leaves the export current."""
+
+    def __init__(self, config: Config, transport: Transport) -> None:
         self._config = config
         self._identity = config.identity
         self._transport = transport
-        self._cache = cache
-        self._store = Store(config.folders.cache, config.identity, transport.forge)
+        self._export = Export(config.project, config.identity, transport.forge)
+        self.store = Store(config.folders.cache, config.identity, transport.forge)
+        self._start_from_export()
 
-    def sync(self, *, full: bool = False) -> Cached:
-        """Bring in what changed. If the forge fails on the way, nothing stored changes."""
-        started = clock.now()
-        with self._store.open() as stored:
-            cursors, full_pass_at = stored.position()
-            repos = (*self._named_repos(), *stored.repos())
-        if not full_pass_at or not timedelta(0) <= started - full_pass_at < _FULL_PASS_EVERY:
-            full = True
-        followed = {repo: None if full else cursors.get(repo) for repo in repos}
-        pages = self._scan(followed)
-        if astray := self._astray(pages, followed):
-            followed |= dict.fromkeys(astray)
-            pages = self._scan(followed)
-
-        issues = [issue for page in pages.values() for issue in page.issues]
-        people = self._look_up_people(issues, afresh=full)
-        unread = {repo: page.problem for repo, page in sorted(pages.items()) if page.problem}
-        with self._store.open() as stored:
-            stored.learn(people)
-            stored.put(issues, started)
-            for repo in pages.keys() - unread:
-                cursors[repo] = pages[repo].at - _OVERLAP
-                if not followed.get(repo):
-                    stored.drop(stored.absent(repo, _numbers(pages[repo]), started))
-            stored.move_to(Position(cursors, started if full else full_pass_at))
-            threads = stored.summaries()
-            if unread and (earlier := self._cache.load(started)):
-                # The cache may know more of an unreadable repository than a new store does.
-                kept = [thread for thread in earlier.threads if thread.repo.lower() in unread]
-                threads = _merged(kept, threads)
-            warnings = tuple(f"Could not read {repo}: {why}" for repo, why in unread.items())
-            return self._publish(Cached(threads, started, warnings))
+    @rebuilding
+    def sync(self, *, full: bool = False) -> Synced:
+        """Bring in what changed, or everything. If the forge fails, what it had given is kept."""
+        with self._config.meter.measure("sync") as facts:
+            sync = _Sync(self._config, self._transport, self.store)
+            try:
+                synced = sync.run(full=full)
+            finally:
+                self.export()
+            facts["threads"] = sync.threads
+        return synced
 
     def look(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
         """Read these issues and repositories afresh, and keep what that shows."""
         started = clock.now()
         snapshot = self._transport.look(repos, refs)
-        found = {r: i for r, i in snapshot.issues.items() if has_label(i.labels, MELANGE)}
-        # In a repository that cannot be read, a missing issue proves nothing.
-        gone = [
-            ref
-            for ref in refs
-            if ref.repo.lower() in snapshot.repos and (ref not in found or found[ref].ref != ref)
-        ]
+        found, gone = _sort_out(snapshot, refs)
         threads = self.keep(found.values(), started, gone) if refs else {}
         return View(snapshot, {ref: threads[issue.ref] for ref, issue in found.items()})
 
+    @rebuilding
     def keep(
         self, issues: Collection[Issue], read_at: datetime, gone: Collection[Ref] = ()
     ) -> dict[Ref, ThreadDetail]:
         """Store issues that were just read or written, and give them back as threads."""
-        people = self._look_up_people(issues)
-        listed = [issue for issue in issues if self._identity.in_org(issue.ref.repo)]
-        with self._store.open() as stored:
+        people = _triagers(self._transport, _unknown(self.store, _in_doubt(issues)))
+        with self.store.writing() as stored:
             stored.learn(people)
             stored.drop(gone)
-            stored.put(listed, read_at)
-            self._update_cache(stored, [issue.ref for issue in listed], gone)
-            return {issue.ref: stored.read(issue) for issue in issues}
+            stored.put((i for i in issues if self._identity.in_org(i.ref.repo)), read_at)
+            threads = {issue.ref: stored.read(issue) for issue in issues}
+        self.export()
+        return threads
 
+    @rebuilding
     def changes(self, position: str | None) -> Changes:
         """The stored threads that changed after a position that this gave earlier.
 
         With no position, or one from a store that has since been rebuilt, that is all of them.
         """
-        with self._store.open() as stored:
+        with self.store.reading() as stored:
             return stored.changes(position)
 
+    @rebuilding
+    def unsettled(self) -> list[ThreadDetail]:
+        """The stored threads that are active, or whose end is not fully written down."""
+        with self.store.reading() as stored:
+            return stored.unsettled()
+
     def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
-        with self._store.open() as stored:
+        return self._details(list(refs))
+
+    @rebuilding
+    def _details(self, refs: Sequence[Ref]) -> dict[Ref, ThreadDetail]:
+        with self.store.reading() as stored:
             return stored.details(refs)
 
-    def texts(self) -> list[tuple[Ref, str, list[str]]] | None:
-        """Each stored issue's body and comments. None if the store has never been filled."""
-        with self._store.open() as stored:
-            return list(stored.texts()) if stored.position().full_pass_at else None
+    def export(self) -> None:
+        """Write `threads.json`, unless it is as the store last left it and nothing has changed."""
+        with self.store.reading() as stored:
+            if stored.fact(self._export_key) == self._export_state(stored):
+                return
+            if stored.empty and not last_sync(stored).synced_at:
+                return
+        # Under the store's lock, so that of two processes the later state is written last.
+        with self.store.writing() as stored:
+            try:
+                active = stored.summaries(timedelta(0))
+                self._export.save(stored.summaries_as_json(), active, last_sync(stored))
+            except OSError as error:
+                warning = f"Could not write {self._export.path}: {error.strerror}."
+                if warning not in self._config.warnings:
+                    self._config.warnings.append(warning)
+            else:
+                stored.note(self._export_key, self._export_state(stored))
 
-    def last_known(self) -> Cached | None:
-        """The best that is stored, for when the forge cannot be asked."""
-        cached = self._cache.load(clock.now())
-        if cached and cached.synced_at:
-            return cached
-        with self._store.open() as stored:
-            if synced_at := stored.position().full_pass_at:
-                return Cached(stored.summaries(), synced_at)
-        return cached if cached and cached.threads else None
+    @property
+    def _export_key(self) -> str:
+        # Several clones of one construct share the store.
+        return f"export {self._export.path!a}"
+
+    def _export_state(self, stored: Stored) -> list[object]:
+        synced_at, warnings = last_sync(stored)
+        return [stored.position, bool(synced_at), list(warnings), self._export.stamp()]
+
+    @rebuilding
+    def _start_from_export(self) -> None:
+        with self.store.reading() as stored:
+            if stored.fact("revision") or stored.fact("synced"):
+                return
+        if loaded := self._export.load(clock.now()):
+            with self.store.writing() as stored:
+                if stored.empty:
+                    stored.put_summaries(loaded[0])
+                    _note_sync(stored, loaded[1])
+                    stored.note(self._export_key, self._export_state(stored))
+
+
+def last_sync(stored: Stored) -> Synced:
+    at, warnings = stored.fact("synced") or (None, ())
+    return Synced(read_time(at), tuple(warnings))
+
+
+def has_text(stored: Stored) -> bool:
+    """Whether a sync has filled the store, which may else hold only summaries from the export."""
+    return bool(stored.fact("compared_at"))
+
+
+@define
+class _Listed:
+    """What one listing of a repository gave, apart from the issues themselves."""
+
+    since: datetime | None
+    started: datetime
+    first: Page
+    total: int | None = None
+    numbers: set[int] = field(factory=set)
+    last_created: datetime | None = None
+    oldest_first: bool = True
+
+    def add(self, page: Page) -> None:
+        self.total = page.total
+        for issue in page.issues:
+            self.numbers.add(issue.ref.number)
+            self.oldest_first &= issue.created_at >= (self.last_created or issue.created_at)
+            self.last_created = issue.created_at
+
+    @property
+    def safe_time(self) -> datetime:
+        """All that changed before this was listed. A proxy's clock may be fast, or this one."""
+        return min(self.first.at, self.started) - _OVERLAP
+
+
+class _Sync:
+    """One pass: list what changed, then find what the listing cannot show."""
+
+    def __init__(self, config: Config, transport: Transport, store: Store) -> None:
+        self._identity = config.identity
+        self._transport = transport
+        self._store = store
+        self._listed: dict[str, _Listed] = {}
+        #: Why each of these repositories may be incomplete.
+        self._problems: dict[str, str] = {}
+        #: Whose roles were looked up, and whether to ask even about those that the store knows.
+        self._asked: set[_Person] = set()
+        self._afresh = False
+        self.threads = 0
+
+    def run(self, *, full: bool) -> Synced:
+        started = clock.now()
+        with self._store.reading() as stored:
+            compared_at, cursors = read_time(stored.fact("compared_at")), _cursors(stored, started)
+            # A summary from the export is no reason to read a repository.
+            repos = {*self._named_repos(), *cursors, *(stored.repos() if compared_at else ())}
+        due = not (compared_at and timedelta(0) <= started - compared_at < _COMPARE_LABELS_EVERY)
+        census = self._transport if isinstance(self._transport, Census) else None
+        self._afresh = full or due
+        whole = full or (due and compared_at and not census)
+        self._list({repo: None if whole else cursors.get(repo) for repo in sorted(repos)})
+        with self._store.writing() as stored:
+            stored.drop_summaries(but=self._problems)
+
+        if census:
+            self._compare_open(census, self._followed() if due else self._miscounted())
+            for repo in self._miscounted():
+                self._find_deleted(census, repo)
+        uncounted = [r for r in self._followed() if due and self._listed[r].total is None]
+        if astray := {*uncounted, *self._miscounted(), *self._stepped_over()}:
+            self._list({r: None if r in astray else self._cursor(r) for r in self._listed})
+        for repo, listed in self._listed.items():
+            if not listed.since:
+                self._check_absent(repo, listed)
+        if due:
+            with self._store.reading() as stored:
+                people = _in_doubt(stored.active_issues()) - self._asked
+            self._keep((), started, people)
+
+        unread = sorted(self._problems.items())
+        synced = Synced(started, tuple(f"Could not read {repo}: {why}" for repo, why in unread))
+        with self._store.writing() as stored:
+            held = stored.repos()
+            self.threads = sum(held.values())
+            read = self._listed.keys() - self._problems.keys()
+            cursors |= {repo: _next_cursor(stored, repo, self._listed[repo]) for repo in read}
+            kept = {*held, *self._named_repos()}
+            stored.note("cursors", {r: at.isoformat() for r, at in cursors.items() if r in kept})
+            stored.note("resume", {})
+            if full or due:
+                stored.note("compared_at", started.isoformat())
+            _note_sync(stored, synced)
+        return synced
 
     def _named_repos(self) -> list[str]:
         repos = (self._identity.repo_of(name) for name in self._identity.constructs)
         return [repo.lower() for repo in repos if repo and self._identity.in_org(repo)]
 
-    def _scan(self, since: Mapping[str, datetime | None]) -> dict[str, Page]:
-        """Each repository's listing as one page: what changed, or all if it has no cursor."""
-        parts = defaultdict(list)
-        for page in self._transport.scan(self._identity.org, MELANGE, since):
-            if self._identity.in_org(page.repo):
-                parts[page.repo.lower()].append(page)
-        return {repo: _joined(pages) for repo, pages in parts.items()}
+    def _cursor(self, repo: str) -> datetime | None:
+        return self._listed[repo].since if repo in self._problems else self._listed[repo].safe_time
 
-    def _astray(self, pages: Mapping[str, Page], since: Mapping[str, datetime | None]) -> list[str]:
-        """Repositories whose listed changes cannot be all, and so need listing whole."""
-        with self._store.open() as stored:
+    def _list(self, since: Mapping[str, datetime | None]) -> None:
+        started = clock.now()
+        listing: dict[str, _Listed] = {}
+        pages: list[Page] = []
+
+        def keep_pages() -> None:
+            batch, pages[:] = list(pages), []
+            self._keep([issue for page in batch for issue in page.issues], started)
+            for page in batch:
+                repo, first = page.repo.lower(), page._replace(issues=())
+                listing.setdefault(repo, _Listed(since.get(repo), started, first)).add(page)
+                if page.problem:
+                    self._problems.setdefault(repo, page.problem)
+            if any(page.issues for page in batch):
+                self._note_progress(listing)
+
+        try:
+            for page in self._transport.scan(self._identity.org, MELANGE, since):
+                if self._identity.in_org(page.repo):
+                    threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
+                    pages.append(page._replace(issues=threads))
+                if page.issues and sum(len(each.issues) for each in pages) >= _ISSUES_IN_MEMORY:
+                    keep_pages()
+        finally:
+            keep_pages()
+        # A second listing that is not whole adds to the first, and does not stand in for it.
+        self._listed = listing | self._listed | {r: x for r, x in listing.items() if not x.since}
+
+    def _note_progress(self, listing: Mapping[str, _Listed]) -> None:
+        """Where a first listing can go on if it is cut short.
+
+        One that comes oldest first still lacks only issues that were created, and so updated,
+        later. Should the order have been chance, the repository's count gives that away.
+        """
+        with self._store.writing() as stored:
+            finished, resume = stored.fact("cursors") or {}, stored.fact("resume") or {}
+            for repo in listing.keys() - finished.keys() - self._problems.keys():
+                listed = listing[repo]
+                if listed.last_created and listed.oldest_first and listed.total is not None:
+                    resume[repo] = min(listed.last_created, listed.safe_time).isoformat()
+            stored.note("resume", resume)
+
+    def _keep(
+        self, issues: Sequence[Issue], read_at: datetime, also: Iterable[_Person] = ()
+    ) -> None:
+        people = {*_in_doubt(issues), *also} - self._asked
+        self._asked |= people
+        told = _triagers(self._transport, people if self._afresh else _unknown(self._store, people))
+        if issues or told:
+            with self._store.writing() as stored:
+                stored.learn(told)
+                stored.put(issues, read_at)
+
+    def _followed(self) -> list[str]:
+        """The repositories of which only the changes were listed, with no trouble so far."""
+        return [r for r, listed in self._listed.items() if listed.since and r not in self._problems]
+
+    def _miscounted(self) -> list[str]:
+        with self._store.reading() as stored:
+            held = stored.repos()
+        return [r for r in self._followed() if self._listed[r].total not in (None, held.get(r, 0))]
+
+    def _stepped_over(self) -> list[str]:
+        """Where a change was listed later than the overlap allows, or stamped by a slow clock."""
+        with self._store.reading() as stored:
             return [
                 repo
-                for repo, page in pages.items()
-                if (cursor := since.get(repo))
-                and not page.problem
-                and _missed_a_change(page, cursor, stored.updates(repo))
+                for repo in self._followed()
+                for number, at in self._listed[repo].first.latest.items()
+                if at < (self._listed[repo].since or at)
+                and at.timestamp() > stored.updated_at(Ref(repo, number))
             ]
 
-    def _look_up_people(
-        self, issues: Iterable[Issue], *, afresh: bool = False
-    ) -> dict[tuple[str, str], bool]:
-        """Who has triage rights. Whomever the forge says nothing of is asked about again."""
-        people = {(i.ref.repo.lower(), login) for i in issues for login in logins_in_doubt(i)}
-        if people and not afresh:
-            with self._store.open() as stored:
-                people -= stored.people.keys()
-        roles = self._transport.roles(people) if people else {}
-        return {person: role >= Role.TRIAGE for person, role in roles.items()}
+    def _compare_open(self, census: Census, repos: Iterable[str]) -> None:
+        with self._store.reading() as stored:
+            held = {r: stored.open_labels(r) for r in repos if self._listed[r].total is not None}
+        asked = [repo for repo, labels in held.items() if labels]
+        told: dict[str, dict[Ref, set[str]]] = defaultdict(dict)
+        for ref, labels in census.open_labels(asked, MELANGE) if asked else ():
+            told[ref.repo.lower()][ref] = set(labels)
+        self._look_at(
+            ref
+            for repo in asked
+            for ref in sorted(held[repo].keys() | told[repo].keys())
+            if held[repo].get(ref) != told[repo].get(ref)
+        )
 
-    def _update_cache(self, stored: Stored, changed: Iterable[Ref], gone: Collection[Ref]) -> None:
-        cached = self._cache.load(clock.now()) or Cached((), None)
-        kept = [thread for thread in cached.threads if thread.ref not in gone]
-        threads = _merged(kept, stored.summaries(changed))
-        if threads != cached.threads:
-            self._publish(cached._replace(threads=threads))
+    def _find_deleted(self, census: Census, repo: str) -> None:
+        """Narrow down which finished threads have gone, by counting those updated since a time."""
+        with self._store.reading() as stored:
+            updates = stored.updates(repo)
+        if not 0 < len(updates) - (self._listed[repo].total or 0) <= _AT_ONCE:
+            return
+        self._look_at(Ref(repo, n) for n in _suspects(census, repo, updates))
 
-    def _publish(self, cached: Cached) -> Cached:
-        """Call it with the store open: that keeps two processes from losing an update."""
-        try:
-            self._cache.save(cached)
-        except OSError as error:
-            self._config.warnings.append(f"Could not write {self._cache.path}: {error}")
-        return cached
+    def _check_absent(self, repo: str, listed: _Listed) -> None:
+        with self._store.reading() as stored:
+            absent = stored.absent(repo, listed.numbers, listed.started)
+        self._look_at(absent, if_there="its listing leaves out threads that exist")
+
+    def _look_at(self, refs: Iterable[Ref], if_there: str = "") -> None:
+        """Nothing is dropped on a listing's word: each of these is asked for by its number."""
+        left = list(refs)
+        while left := [ref for ref in left if ref.repo.lower() not in self._problems]:
+            some, left, started = left[:_AT_ONCE], left[_AT_ONCE:], clock.now()
+            repos = {ref.repo.lower() for ref in some}
+            snapshot = self._transport.look(repos, some)
+            found, gone = _sort_out(snapshot, some)
+            self._keep([i for i in found.values() if self._identity.in_org(i.ref.repo)], started)
+            moved = {r for r, there in snapshot.repos.items() if there.name.lower() != r}
+            with self._store.writing() as stored:
+                stored.drop(gone)
+                for repo in moved:
+                    stored.drop_repo(repo)
+            left = [ref for ref in left if ref.repo.lower() not in moved]
+            for ref in some:
+                if (repo := ref.repo.lower()) not in snapshot.repos:
+                    self._problems[repo] = "it does not exist, or this login cannot see it"
+                elif _lost_label(snapshot, ref):
+                    self._problems[repo] = f"it has lost its `{MELANGE}` label. Rename that back"
+                elif if_there and ref not in gone:
+                    self._problems[repo] = if_there
 
 
-def _joined(pages: Sequence[Page]) -> Page:
-    return Page(
-        repo=pages[0].repo,
-        at=min(page.at for page in pages),
-        issues=[i for page in pages for i in page.issues if has_label(i.labels, MELANGE)],
-        total=pages[-1].total,
-        problem=next((page.problem for page in pages if page.problem), None),
-        latest=pages[0].latest,
+def _suspects(census: Census, repo: str, updates: Sequence[tuple[float, int]]) -> Iterator[int]:
+    """The numbers in each short run of `updates` that has more threads than the forge counts."""
+    if len(updates) <= _AT_ONCE:
+        yield from (number for _, number in updates)
+        return
+    # Forges count in whole seconds.
+    cuts = sorted({int(at) for at, _ in updates[:: len(updates) // _AT_ONCE + 1]})
+    cuts.append(int(updates[-1][0]) + 1)
+    counts = census.counts_since(repo, MELANGE, [datetime.fromtimestamp(c, UTC) for c in cuts])
+    for start, end, since_start, since_end in zip(cuts, cuts[1:], counts, counts[1:], strict=False):
+        run = [update for update in updates if start <= update[0] < end]
+        # A run that would not split is left to a whole listing.
+        if since_start - since_end < len(run) < len(updates):
+            yield from _suspects(census, repo, run)
+
+
+def _sort_out(snapshot: Snapshot, refs: Iterable[Ref]) -> tuple[dict[Ref, Issue], list[Ref]]:
+    """The threads that a look found, and the references that it shows to be no thread."""
+    found = {r: i for r, i in snapshot.issues.items() if has_label(i.labels, MELANGE)}
+    # In a repository that cannot be read, a missing issue proves nothing.
+    gone = [
+        ref
+        for ref in refs
+        if ref.repo.lower() in snapshot.repos
+        and (ref not in found or found[ref].ref != ref)
+        and not _lost_label(snapshot, ref)
+    ]
+    return found, gone
+
+
+def _lost_label(snapshot: Snapshot, ref: Ref) -> bool:
+    """Whether the issue is there, and only its whole repository is without the label."""
+    issue, labels = snapshot.issues.get(ref), snapshot.repos[ref.repo.lower()].labels
+    return bool(issue and issue.ref == ref) and not has_label(
+        (*labels, *snapshot.issues[ref].labels), MELANGE
     )
 
 
-def _missed_a_change(page: Page, since: datetime, held: Mapping[int, float]) -> bool:
-    miscounted = page.total not in (None, len(held.keys() | _numbers(page)))
-    # It was listed later than the overlap allows, or the forge's servers disagree on the time.
-    stepped_over = any(
-        at < since and at.timestamp() > held.get(number, 0) for number, at in page.latest.items()
-    )
-    return miscounted or stepped_over
+def _cursors(stored: Stored, now: datetime) -> dict[str, datetime]:
+    """From when to list each repository. One in the future was set by a clock that ran fast."""
+    texts = (stored.fact("resume") or {}) | (stored.fact("cursors") or {})
+    return {repo: at for repo, text in texts.items() if (at := datetime.fromisoformat(text)) <= now}
 
 
-def _numbers(page: Page) -> set[int]:
-    return {issue.ref.number for issue in page.issues}
+def _next_cursor(stored: Stored, repo: str, listed: _Listed) -> datetime:
+    # The forge's own stamps need no clock to be right: whatever comes next is later than them.
+    newest = stored.newest_update(repo)
+    after_newest = datetime.fromtimestamp(int(newest) + 1, UTC) if newest else listed.safe_time
+    return min(listed.safe_time, after_newest)
 
 
-def _merged(older: Iterable[Thread], newer: Iterable[Thread]) -> list[Thread]:
-    return list({thread.ref: thread for thread in (*older, *newer)}.values())
+def _note_sync(stored: Stored, synced: Synced) -> None:
+    stored.note("synced", [synced.synced_at and synced.synced_at.isoformat(), synced.warnings])
+
+
+def _in_doubt(issues: Iterable[Issue]) -> set[_Person]:
+    return {(i.ref.repo.lower(), login) for i in issues for login in logins_in_doubt(i)}
+
+
+def _unknown(store: Store, people: set[_Person]) -> set[_Person]:
+    if not people:
+        return people
+    with store.reading() as stored:
+        return people - stored.people.keys()
+
+
+def _triagers(transport: Transport, people: Collection[_Person]) -> dict[_Person, bool]:
+    """Who has triage rights. It leaves out those that the forge says nothing of."""
+    roles = transport.roles(people) if people else {}
+    return {person: role >= Role.TRIAGE for person, role in roles.items()}

@@ -1,63 +1,125 @@
-"""The private store: issues with their bodies and conversations. It can always be rebuilt."""
+"""The store: every issue, and what is derived from each. It can always be rebuilt."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+import math
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from datetime import datetime
-from functools import cached_property
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime, timedelta
+from functools import cache, cached_property, wraps
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import attrs
 
 from .. import clock
 from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail, read_thread
+from ..protocol.labels import has_label
 from .database import Damaged, Database
+from .fulltext import fold, searched_text, trigram_query
 from .issues import dump_issue, load_issue
 from .summaries import read_summary, summary_json
 
-_VERSION = 3
-_SCHEMA = """
-CREATE TABLE issues (
-    repo TEXT COLLATE NOCASE, number INTEGER, updated_at REAL, read_at REAL, summary TEXT,
-    issue TEXT, revision INTEGER, PRIMARY KEY (repo, number));
-CREATE TABLE repos (name TEXT COLLATE NOCASE PRIMARY KEY, since TEXT);
-CREATE TABLE people (repo TEXT, login TEXT, triager INTEGER, PRIMARY KEY (repo, login));
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
-INSERT INTO facts VALUES ('id', hex(randomblob(8))), ('revision', 0)
-"""
+_MIGRATIONS = [
+    """
+    CREATE TABLE threads (
+        id INTEGER PRIMARY KEY, repo TEXT COLLATE NOCASE, number INTEGER,
+        updated_at REAL,
+        read_at REAL,      -- by this machine's clock; null for a summary from threads.json
+        revision INTEGER,  -- the store's, when this row last changed
+        labels TEXT,       -- null once it is closed
+        finished_at REAL,  -- infinite while it is active
+        untidy INTEGER,    -- finished, but not both closed and labelled so
+        title TEXT,        -- folded
+        summary BLOB,
+        UNIQUE (repo, number));
+    CREATE INDEX by_update ON threads (repo, updated_at);
+    CREATE INDEX by_revision ON threads (revision);
+    CREATE INDEX by_finish ON threads (finished_at);
+    CREATE INDEX by_handle ON threads (number, title);
+    CREATE INDEX still_open ON threads (repo) WHERE labels IS NOT NULL;
+    CREATE INDEX to_tidy ON threads (untidy) WHERE untidy;
+    CREATE INDEX imported ON threads (repo) WHERE read_at IS NULL;
+    CREATE TABLE issues (id INTEGER PRIMARY KEY, issue BLOB);
+    CREATE VIRTUAL TABLE texts USING fts5(
+        text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
+    CREATE TRIGGER dropped AFTER DELETE ON threads BEGIN
+        DELETE FROM issues WHERE id = old.id;
+        DELETE FROM texts WHERE rowid = old.id;
+    END;
+    CREATE TABLE people (repo TEXT, login TEXT, triager INTEGER, PRIMARY KEY (repo, login));
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB)
+    """
+]
+# How far the forge's clock may run ahead of this machine's before its stamps are doubted.
+_MOST_SKEW = timedelta(days=1)
+# SQLite limits the depth of an expression.
+_MOST_WORDS = 20
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def rebuilding(call: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """A damaged store removes itself, so a call that meets one starts again on a new one."""
+
+    @wraps(call)
+    def again(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        try:
+            return call(*arguments, **options)
+        except Damaged:
+            return call(*arguments, **options)
+
+    return again
 
 
 class Store:
+    """One file for each forge, organisation and construct."""
+
     def __init__(self, folder: Path, identity: Identity, forge: str) -> None:
-        # Summaries depend on all that the identity knows, so each has its own store.
-        key = hashlib.sha256(ascii((forge, identity)).encode()).hexdigest()[:16]
-        name = f"{identity.name}-{key}-v{_VERSION}.sqlite3"
-        self._database = Database(folder / name, [_SCHEMA], durable=False)
+        key = hashlib.sha256(ascii((forge, identity.org.lower())).encode()).hexdigest()[:16]
+        path = folder / f"{identity.name}-{key}.sqlite3"
+        self._database = Database(path, _MIGRATIONS, durable=False)
         self._identity = identity
-        # Found now, damage costs a new sync instead of the command.
-        with suppress(Damaged), self.open():
-            pass
+        self._derivation = zlib.crc32(ascii(identity).encode(), _rules())
+        if not path.exists():
+            # Earlier versions left a store for each state of the configuration.
+            for old in folder.glob(f"{identity.name}-{'[0-9a-f]' * 16}-v[0-9].sqlite3"):
+                old.unlink(missing_ok=True)
 
     @contextmanager
-    def open(self) -> Iterator[Stored]:
+    def reading(self) -> Iterator[Stored]:
+        with self._using(self._database.reading()) as stored:
+            if stored.fact("derivation") == self._derivation:
+                yield stored
+                return
+        with self.writing() as stored:
+            yield stored
+
+    @contextmanager
+    def writing(self) -> Iterator[Stored]:
+        with self._using(self._database.transaction()) as stored:
+            if stored.fact("derivation") != self._derivation:
+                stored.derive_all()
+                stored.note("derivation", self._derivation)
+            yield stored
+
+    @contextmanager
+    def _using(self, transaction: AbstractContextManager[sqlite3.Connection]) -> Iterator[Stored]:
+        path = self._database.path
         try:
-            with self._database.transaction() as db:
+            with transaction as db:
+                db.row_factory, db.text_factory = None, bytes.decode
                 yield Stored(db, self._identity)
-        except Damaged as error:
-            self._database.path.unlink(missing_ok=True)
-            error.hint = "It has been removed. Run the command again to rebuild it."
-            raise
-
-
-class Position(NamedTuple):
-    """How far the store has followed the forge."""
-
-    #: From when each repository is to be listed next, in the forge's times.
-    cursors: dict[str, datetime]
-    full_pass_at: datetime | None
+        except (Damaged, UnicodeDecodeError) as error:
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            hint = "It has been removed. Run the command again to rebuild it."
+            raise Damaged(f"{path} is damaged.", hint) from error
 
 
 class Changes(NamedTuple):
@@ -67,113 +129,307 @@ class Changes(NamedTuple):
     position: str
 
 
+class Text(NamedTuple):
+    """A thread's `searched_text`, and what ranks it beside others that fit as well."""
+
+    ref: Ref
+    text: str
+    active: bool
+    updated_at: float
+
+
 class Stored:
-    """The store's content, within one transaction."""
+    """The store's content, within one transaction. Lists come by repository and number."""
 
     def __init__(self, db: sqlite3.Connection, identity: Identity) -> None:
         self._db = db
         self._identity = identity
         self._now = clock.now()
 
+    # Threads
+
+    def summaries(
+        self, finished_within: timedelta | None = None, among: Iterable[Ref] | None = None
+    ) -> list[Thread]:
+        """All of them, or the active ones and those that finished lately; or only some of those."""
+        where, values = "1", []
+        if finished_within is not None:
+            where = "finished_at >= ?"
+            values = [self._now.timestamp() - finished_within.total_seconds()]
+        if among is None:
+            return self._summaries(where, *values)
+        where += " AND repo = ? AND number = ?"
+        return [t for ref in among for t in self._summaries(where, *values, ref.repo, ref.number)]
+
+    def numbered(self, number: int) -> list[Thread]:
+        return self._summaries("number = ?", number)
+
+    def titled(self, part: str) -> list[Thread]:
+        """At least those with this in their title."""
+        narrow = "SELECT id FROM threads INDEXED BY by_handle WHERE instr(title, ?)"
+        return self._summaries(f"id IN ({narrow})", _title(part))
+
+    def unsettled(self) -> list[ThreadDetail]:
+        """The active ones, and those whose end is not fully written down."""
+        return [self.read(issue) for issue in (*self.active_issues(), *self._issues("untidy"))]
+
+    def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
+        """Leaving out those of which no issue is stored."""
+        where = "repo = ? AND number = ?"
+        issues = (issue for ref in refs for issue in self._issues(where, ref.repo, ref.number))
+        return {issue.ref: self.read(issue) for issue in issues}
+
+    def detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:
+        """Each with its text, which is empty where only a summary is stored."""
+        details = self.details(thread.ref for thread in threads)
+        return tuple(
+            details.get(thread.ref) or ThreadDetail(**attrs.asdict(thread, recurse=False))
+            for thread in threads
+        )
+
+    def texts(self, words: Sequence[str]) -> Iterator[Text]:
+        """At least those that hold all these folded words, whole or as parts of longer ones."""
+        conditions = {"instr(text, ?)": words[:_MOST_WORDS]}
+        if query := trigram_query(words):
+            conditions["texts MATCH ?"] = [query]
+        rows = self._db.execute(
+            f"""SELECT repo, number, text, finished_at, updated_at
+            FROM texts CROSS JOIN threads ON id = texts.rowid
+            WHERE {" AND ".join(test for test, values in conditions.items() for _ in values)}""",
+            [value for values in conditions.values() for value in values],
+        )
+        for repo, number, text, finished_at, updated_at in rows:
+            yield Text(Ref(repo, number), text, finished_at == math.inf, updated_at)
+
+    def summaries_as_json(self) -> Iterator[bytes]:
+        rows = self._db.execute("SELECT summary FROM threads ORDER BY repo, number")
+        return (_unsealed(summary) for (summary,) in rows)
+
+    def read(self, issue: Issue) -> ThreadDetail:
+        return read_thread(issue, self._identity, self._now, self._triagers)
+
+    @property
+    def empty(self) -> bool:
+        return not self._db.execute("SELECT 1 FROM threads LIMIT 1").fetchone()
+
+    # What changed
+
+    @property
+    def position(self) -> str:
+        """It is another whenever a thread has changed or gone, or the store was rebuilt."""
+        return f"{self.fact('id')}:{self.fact('revision')}"
+
+    def changes(self, position: str | None) -> Changes:
+        store, _, revision = (position or "").partition(":")
+        after = int(revision) if store == self.fact("id") else -1
+        query = "SELECT repo, number FROM threads WHERE revision > ? AND read_at NOT NULL"
+        refs = [Ref(*row) for row in self._db.execute(query, [after])]
+        return Changes(sorted(refs), self.position)
+
+    # What a sync compares with the forge
+
+    def repos(self) -> dict[str, int]:
+        """How many threads each repository has, by lower-cased name."""
+        return dict(self._db.execute("SELECT lower(repo), count(*) FROM threads GROUP BY repo"))
+
+    def newest_update(self, repo: str) -> float | None:
+        query = "SELECT max(updated_at) FROM threads WHERE repo = ?"
+        newest: float | None = self._db.execute(query, [repo]).fetchone()[0]
+        return newest
+
+    def updated_at(self, ref: Ref) -> float:
+        """Zero for a thread that is not stored."""
+        query = "SELECT total(updated_at) FROM threads WHERE repo = ? AND number = ?"
+        return float(self._db.execute(query, (ref.repo, ref.number)).fetchone()[0])
+
+    def updates(self, repo: str) -> list[tuple[float, int]]:
+        """The update time and number of each of a repository's threads, oldest first."""
+        query = "SELECT updated_at, number FROM threads WHERE repo = ? ORDER BY updated_at"
+        return self._db.execute(query, [repo]).fetchall()
+
+    def open_labels(self, repo: str) -> dict[Ref, set[str]]:
+        query = """SELECT repo, number, labels FROM threads INDEXED BY still_open
+            WHERE repo = ? AND labels IS NOT NULL"""
+        rows = self._db.execute(query, [repo])
+        return {Ref(name, number): set(labels.split("\n")) for name, number, labels in rows}
+
+    def active_issues(self) -> Iterator[Issue]:
+        return self._issues("finished_at = ?", math.inf)
+
+    def absent(self, repo: str, listed: set[int], listed_at: datetime) -> list[Ref]:
+        """The stored issues that a whole listing lacks, though they were read before it."""
+        rows = self._db.execute(
+            "SELECT number FROM threads WHERE repo = ? AND read_at NOT BETWEEN ? AND ?",
+            (repo, listed_at.timestamp(), self._now.timestamp()),
+        )
+        return [Ref(repo, number) for (number,) in rows if number not in listed]
+
     @cached_property
     def people(self) -> dict[tuple[str, str], bool]:
         """Whether each `(repository, login)` that was looked up has triage rights."""
         return {(r, login): bool(t) for r, login, t in self._db.execute("SELECT * FROM people")}
 
-    def position(self) -> Position:
-        repos = self._db.execute("SELECT * FROM repos")
-        full = self._db.execute("SELECT value FROM facts WHERE name = 'full_pass_at'").fetchone()
-        time = datetime.fromisoformat
-        return Position({name: time(since) for name, since in repos}, full and time(full[0]))
+    def fact(self, name: str) -> Any:
+        row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
+        return row and json.loads(_unsealed(row[0]))
 
-    def move_to(self, position: Position) -> None:
-        self._db.execute("DELETE FROM repos")
-        cursors = [(name, since.isoformat()) for name, since in position.cursors.items()]
-        self._db.executemany("REPLACE INTO repos VALUES (?, ?)", cursors)
-        if position.full_pass_at:
-            at = position.full_pass_at.isoformat()
-            self._db.execute("REPLACE INTO facts VALUES ('full_pass_at', ?)", [at])
+    # Writing
 
-    def changes(self, position: str | None) -> Changes:
-        facts = dict(self._db.execute("SELECT * FROM facts"))
-        store, _, revision = (position or "").partition(":")
-        after = int(revision) if store == facts["id"] else -1
-        rows = self._db.execute("SELECT repo, number FROM issues WHERE revision > ?", [after])
-        return Changes([Ref(*row) for row in rows], f"{facts['id']}:{facts['revision']}")
-
-    def repos(self) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT DISTINCT lower(repo) FROM issues")]
-
-    def updates(self, repo: str) -> dict[int, float]:
-        """The update time of each of a repository's stored issues, as a timestamp."""
-        query = "SELECT number, updated_at FROM issues WHERE repo = ?"
-        return dict(self._db.execute(query, [repo]))
-
-    def summaries(self, refs: Iterable[Ref] | None = None) -> list[Thread]:
-        everything = "SELECT summary FROM issues ORDER BY repo, number"
-        rows = self._db.execute(everything) if refs is None else self._rows("summary", refs)
-        entries = json.loads(f"[{','.join(text for (text,) in rows)}]")
-        return [read_summary(entry, self._identity.name, self._now) for entry in entries]
-
-    def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
-        issues = (load_issue(text) for (text,) in self._rows("issue", refs))
-        return {issue.ref: self.read(issue) for issue in issues}
-
-    def texts(self) -> Iterator[tuple[Ref, str, list[str]]]:
-        """Each issue's body and comments as written, without the cost of reading it as a thread."""
-        for repo, number, text in self._db.execute("SELECT repo, number, issue FROM issues"):
-            issue = json.loads(text)
-            yield Ref(repo, number), issue["body"], [c["body"] for c in issue["comments"]]
-
-    def read(self, issue: Issue) -> ThreadDetail:
-        return read_thread(issue, self._identity, self._now, self._triagers)
+    def note(self, name: str, value: object) -> None:
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, _sealed(json.dumps(value))))
 
     def learn(self, people: Mapping[tuple[str, str], bool]) -> None:
-        """Call it before reading any issue in this transaction."""
+        """Keep who has triage rights, and read again the threads that this may change."""
+        if not people:
+            return
+        changed = [person for person in people if people[person] != self.people.get(person, False)]
+        self.people |= people
+        vars(self).pop("_triagers", None)
         rows = [(*person, triager) for person, triager in people.items()]
         self._db.executemany("REPLACE INTO people VALUES (?, ?, ?)", rows)
+        for repo, login in changed:
+            self._derive("repo = ? AND instr(lower(substr(issue, 5)), ?)", repo, json.dumps(login))
 
     def put(self, issues: Iterable[Issue], read_at: datetime) -> None:
-        """Keep each issue, unless another process has stored a later state of it."""
-        self._db.execute("UPDATE facts SET value = value + 1 WHERE name = 'revision'")
-        self._db.executemany(
-            """INSERT INTO issues
-            VALUES (?, ?, ?, ?, ?, ?, (SELECT value FROM facts WHERE name = 'revision'))
-            ON CONFLICT (repo, number) DO UPDATE
-            SET (updated_at, read_at, summary, issue, revision)
-                = (excluded.updated_at, excluded.read_at, excluded.summary, excluded.issue,
-                   iif(issue = excluded.issue, revision, excluded.revision))
-            WHERE (excluded.updated_at, excluded.read_at) >= (updated_at, read_at)""",
-            (
-                (
-                    issue.ref.repo,
-                    issue.ref.number,
-                    issue.updated_at.timestamp(),
-                    read_at.timestamp(),
-                    json.dumps(summary_json(self.read(issue))),
-                    dump_issue(issue),
-                )
-                for issue in issues
-            ),
-        )
+        """Keep each issue, unless a later state of it is stored."""
+        query = """SELECT id, updated_at, read_at, issue FROM threads JOIN issues USING (id)
+            WHERE repo = ? AND number = ?"""
+        read = read_at.timestamp()
+        for issue in issues:
+            held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
+            if held and held[1:3] > (issue.updated_at.timestamp(), read) and self._past(*held[1:3]):
+                continue
+            sealed = _sealed(dump_issue(issue))
+            if held and held[3] == sealed:
+                self._db.execute("UPDATE threads SET read_at = ? WHERE id = ?", (read, held[0]))
+            else:
+                row = self._insert(self.read(issue), read)
+                self._db.execute("INSERT INTO issues VALUES (?, ?)", (row, sealed))
+
+    def put_summaries(self, threads: Iterable[Thread]) -> None:
+        """They stand in for their issues until the forge has been read."""
+        for thread in threads:
+            self._insert(thread, None)
 
     def drop(self, refs: Iterable[Ref]) -> None:
-        rows = [(ref.repo, ref.number) for ref in refs]
-        self._db.executemany("DELETE FROM issues WHERE repo = ? AND number = ?", rows)
-
-    def absent(self, repo: str, listed: set[int], listed_at: datetime) -> list[Ref]:
-        """The stored issues that a whole listing lacks, though they were read before it."""
-        rows = self._db.execute(
-            "SELECT number FROM issues WHERE repo = ? AND read_at NOT BETWEEN ? AND ?",
-            (repo, listed_at.timestamp(), self._now.timestamp()),
-        )
-        return [Ref(repo, number) for (number,) in rows if number not in listed]
-
-    def _rows(self, column: Literal["summary", "issue"], refs: Iterable[Ref]) -> Iterator[Any]:
-        query = f"SELECT {column} FROM issues WHERE repo = ? AND number = ?"
         for ref in refs:
-            yield from self._db.execute(query, (ref.repo, ref.number))
+            self._delete("repo = ? AND number = ?", ref.repo, ref.number)
+
+    def drop_repo(self, repo: str) -> None:
+        self._delete("repo = ?", repo)
+
+    def drop_summaries(self, but: Iterable[str]) -> None:
+        """Drop what `put_summaries` left, except in these repositories."""
+        query = "SELECT DISTINCT lower(repo) FROM threads INDEXED BY imported WHERE read_at IS NULL"
+        for repo in {repo for (repo,) in self._db.execute(query)} - set(but):
+            self._delete("repo = ? AND read_at IS NULL", repo)
+
+    def derive_all(self) -> None:
+        """Read every stored issue again, as the identity and the rules now are."""
+        if not self.fact("id"):
+            self.note("id", self._db.execute("SELECT hex(randomblob(8))").fetchone()[0])
+            self.note("revision", 0)
+        self._derive("1")
+
+    def _derive(self, where: str, *values: object) -> None:
+        query = f"SELECT id FROM threads JOIN issues USING (id) WHERE {where}"
+        for (row,) in self._db.execute(query, values).fetchall():
+            *before, read_at, sealed = self._db.execute(
+                """SELECT summary, text, read_at, issue FROM threads JOIN issues USING (id)
+                JOIN texts ON texts.rowid = id WHERE id = ?""",
+                [row],
+            ).fetchone()
+            thread = self.read(load_issue(_unsealed(sealed).decode()))
+            if before != [_summary(thread), searched_text(thread)]:
+                new = self._insert(thread, read_at)
+                self._db.execute("INSERT INTO issues VALUES (?, ?)", (new, sealed))
+
+    def _insert(self, thread: Thread, read_at: float | None) -> int | None:
+        issue = thread.issue if isinstance(thread, ThreadDetail) else None
+        tidy = not issue or (issue.closed_at and has_label(issue.labels, f"status:{thread.status}"))
+        self.drop([thread.ref])
+        row = self._db.execute(
+            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                thread.repo,
+                thread.number,
+                thread.updated_at.timestamp(),
+                read_at,
+                self._revision,
+                "\n".join(issue.labels) if issue and not issue.closed_at else None,
+                math.inf
+                if thread.active
+                else (thread.resolved_at or thread.updated_at).timestamp(),
+                not (thread.active or tidy),
+                _title(thread.title),
+                _summary(thread),
+            ),
+        ).lastrowid
+        self._db.execute(
+            "INSERT INTO texts (rowid, text) VALUES (?, ?)", (row, searched_text(thread))
+        )
+        return row
+
+    def _delete(self, where: str, *values: object) -> None:
+        # Asked first: a DELETE, even of nothing, makes the full-text index write out its buffer.
+        if self._db.execute(f"SELECT 1 FROM threads WHERE {where}", values).fetchone():
+            self._db.execute(f"DELETE FROM threads WHERE {where}", values)
+            self.note("revision", self._revision)
+
+    @cached_property
+    def _revision(self) -> int:
+        """The number that this transaction's changes share."""
+        revision: int = self.fact("revision") + 1
+        self.note("revision", revision)
+        return revision
+
+    def _past(self, updated_at: float, read_at: float) -> bool:
+        """What was stored while a clock ran fast must not outrank all that is read later."""
+        return (
+            read_at <= self._now.timestamp() and updated_at <= (self._now + _MOST_SKEW).timestamp()
+        )
+
+    def _summaries(self, where: str, *values: object) -> list[Thread]:
+        # The `+` keeps SQLite from walking every row just to have them in order.
+        query = f"SELECT summary FROM threads WHERE {where} ORDER BY +repo COLLATE NOCASE, number"
+        joined = b",".join(_unsealed(summary) for (summary,) in self._db.execute(query, values))
+        entries = json.loads(b"[%b]" % joined)
+        return [read_summary(entry, self._identity.name, self._now) for entry in entries]
+
+    def _issues(self, where: str, *values: object) -> Iterator[Issue]:
+        query = f"SELECT issue FROM threads JOIN issues USING (id) WHERE {where}"
+        return (
+            load_issue(_unsealed(issue).decode()) for (issue,) in self._db.execute(query, values)
+        )
 
     @cached_property
     def _triagers(self) -> set[tuple[str, str]]:
         return {person for person, triager in self.people.items() if triager}
+
+
+@cache
+def _rules() -> int:
+    """A checksum of the code that derives a row, so that no change to it can be overlooked."""
+    here = Path(__file__).parent
+    sources = sorted([*here.glob("*.py"), *(here.parent / "protocol").glob("*.py")])
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
+
+
+def _title(text: str) -> str:
+    return " ".join(fold(text).split())
+
+
+def _summary(thread: Thread) -> bytes:
+    return _sealed(json.dumps(summary_json(thread)))
+
+
+def _sealed(text: str) -> bytes:
+    """After its checksum: SQLite notices no bad byte inside a value."""
+    data = text.encode()
+    return zlib.crc32(data).to_bytes(4) + data
+
+
+def _unsealed(value: object) -> bytes:
+    if isinstance(value, bytes) and zlib.crc32(data := value[4:]).to_bytes(4) == value[:4]:
+        return data
+    raise Damaged("A stored value does not match its checksum.")
