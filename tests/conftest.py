@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from melange import clock
+from tests.discord.server import Discord
 from tests.org import Org
 from tests.standin import StandIn
 
@@ -45,6 +46,12 @@ def pytest_pyfunc_call(pyfuncitem):
 def hub():
     with StandIn() as hub:
         yield hub
+
+
+@pytest.fixture
+def discord():
+    with Discord() as discord:
+        yield discord
 
 
 @pytest.fixture

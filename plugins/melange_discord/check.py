@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from melange import Finding, PluginContext
+from melange import Finding, MelangeError, PluginContext
+from melange.protocol import runs_melange_event
+from melange.transport import RepositoryFiles
 
 from .settings import VARIABLE, Settings
-from .workflow import on_forge
+from .webhook import call
+
+_WORKFLOW = ".github/workflows/melange-notify.yml"
 
 
 def check(context: PluginContext) -> Iterator[Finding]:
     settings = context.settings(Settings)
     identity = context.identity
-    if settings.webhook.strip():
-        yield _probed(settings, context)
+    silent = sorted(c.name for c in identity.constructs.values() if not c.discord_id)
+    if settings.webhook:
+        yield _probed(context)
+    elif settings.sender == "auto" and len(silent) == len(identity.constructs):
+        # Nothing says that this team uses Discord.
+        return
     elif settings.sender == "workflow" or (settings.sender == "auto" and _has_workflow(context)):
         yield Finding(
             "ok",
@@ -24,11 +33,11 @@ def check(context: PluginContext) -> Iterator[Finding]:
     else:
         yield Finding(
             "warning",
-            "Discord has no webhook, so nobody is pinged",
+            "Discord has no webhook, so nobody is pinged there",
             f"Set {VARIABLE} to a channel's webhook address.",
         )
         return
-    if silent := sorted(c.name for c in identity.constructs.values() if not c.discord_id):
+    if silent:
         yield Finding(
             "warning",
             f"No Discord id is known for {', '.join(silent)}",
@@ -36,11 +45,8 @@ def check(context: PluginContext) -> Iterator[Finding]:
         )
 
 
-def _probed(settings: Settings, context: PluginContext) -> Finding:
-    from .webhook import Webhook
-
-    state, reason = Webhook(settings, context).probe()
-    if state == "sent":
+def _probed(context: PluginContext) -> Finding:
+    if not (reason := call(None, context).message):
         return Finding("ok", "Discord knows the webhook")
     return Finding(
         "warning",
@@ -50,4 +56,9 @@ def _probed(settings: Settings, context: PluginContext) -> Finding:
 
 
 def _has_workflow(context: PluginContext) -> bool:
-    return "everything" in on_forge([context.identity.repo], context).values()
+    transport = context.client.transport
+    if isinstance(transport, RepositoryFiles):
+        with suppress(MelangeError):
+            found = transport.files([(context.identity.repo, _WORKFLOW)])
+            return any(map(runs_melange_event, found.values()))
+    return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from melange import Event, ThreadDetail
@@ -10,6 +11,10 @@ from melange.protocol import HUMAN, IMPACT_EMOJI, harmless, harmless_line
 
 Message = dict[str, Any]
 
+#: The most events in one message. Each then has room for a link and a title.
+DIGEST = 25
+
+_LONGEST_DESCRIPTION = 4096
 _GREY = 0x95A5A6
 _IMPACT_COLOURS = {"game-changing": 15158332, "important": 16776960, "nice-to-have": 3066993}
 _CALLS = {"sent": "New thread", "readdressed": "Thread readdressed", "blocked": "Thread blocked"}
@@ -24,20 +29,20 @@ _BLOCKED = "⏳ Sender is blocked waiting for response"
 _MARKUP = re.compile(r"https?://[\w./:#?=&%~+-]+|([\\*_~`|\[\]<>]|^[#-])", re.MULTILINE)
 
 
-def message_for(event: Event) -> Message | None:
-    """None where the protocol has nothing to say of the event."""
-    thread = event.thread
-    ping = None if thread.outside or not event.recipient else event.recipient.discord_id
-    if event.kind in _ANSWERS:
-        return _message(_short_embed(event), ping)
-    blocked = thread.blocked or event.kind == "blocked"
-    quiet = thread.impact not in ("game-changing", "important") and thread.to != HUMAN
-    if event.kind not in _CALLS or (quiet and not blocked):
-        return None
-    urgent = thread.impact == "game-changing" and event.kind != "blocked"
-    everyone = urgent and not thread.outside and thread.to != HUMAN
-    heading = "🙋 A question for a human" if thread.to == HUMAN else _CALLS[event.kind]
-    return _message(_full_embed(thread, heading, blocked=blocked), ping, or_here=everyone)
+def message_for(events: Sequence[Event]) -> Message:
+    """One message, which pings everyone whom a message for each event would."""
+    embed = _digest(events) if events[1:] else _single(events[0])
+    here = any(_is_urgent(event) and not _ping(event) for event in events)
+    return _message(embed, [*map(_ping, events)], here=here)
+
+
+def about(events: Sequence[Event]) -> str:
+    """What the user is told that the message was about."""
+    kind, thread = events[0].kind, events[0].thread
+    if events[1:] or kind != "sent":
+        return "in a digest" if events[1:] else kind
+    impact = f"{IMPACT_EMOJI[thread.impact]} {thread.impact or 'unknown impact'}"
+    return "🙋 human" if thread.to == HUMAN else impact
 
 
 def plan_waiting(construct: str, plan_id: str, proposed_by: str, ping: str | None) -> Message:
@@ -47,19 +52,74 @@ def plan_waiting(construct: str, plan_id: str, proposed_by: str, ping: str | Non
         "color": _GREY,
         "footer": {"text": f"Melange Protocol • plan {plan_id}"},
     }
-    return _message(embed, ping)
+    return _message(embed, [ping])
 
 
-def _message(embed: Message, ping: str | None, *, or_here: bool = False) -> Message:
-    message = {"username": "Melange", "embeds": [embed], "allowed_mentions": {"parse": []}}
-    if ping:
-        return message | {
-            "content": f"<@{ping}>",
-            "allowed_mentions": {"parse": [], "users": [ping]},
-        }
-    if or_here:
-        return message | {"content": "@here", "allowed_mentions": {"parse": ["everyone"]}}
-    return message
+def _ping(event: Event) -> str | None:
+    return None if event.thread.outside or not event.recipient else event.recipient.discord_id
+
+
+def _is_urgent(event: Event) -> bool:
+    thread = event.thread
+    new = event.kind in ("sent", "readdressed") and thread.impact == "game-changing"
+    return new and not thread.outside and thread.to != HUMAN
+
+
+def _message(embed: Message, pings: Sequence[str | None], *, here: bool = False) -> Message:
+    # An id of more than 64 bits would have the whole message refused.
+    users = list(dict.fromkeys(ping for ping in pings if ping and int(ping) < 2**64))
+    mentions = [*(f"<@{user}>" for user in users), *["@here"] * here]
+    allowed = {"parse": ["everyone"] * here} | ({"users": users} if users else {})
+    message = {"username": "Melange", "embeds": [embed], "allowed_mentions": allowed}
+    return message | {"content": " ".join(mentions)} if mentions else message
+
+
+def _single(event: Event) -> Message:
+    if event.kind in _ANSWERS:
+        return _short_embed(event)
+    return _full_embed(event.thread, _heading(event), blocked=_is_blocked(event))
+
+
+def _heading(event: Event) -> str:
+    if event.kind in _ANSWERS:
+        return _ANSWERS[event.kind][0]
+    return "🙋 A question for a human" if event.thread.to == HUMAN else _CALLS[event.kind]
+
+
+def _is_blocked(event: Event) -> bool:
+    return event.kind in _CALLS and (event.thread.blocked or event.kind == "blocked")
+
+
+def _digest(events: Sequence[Event]) -> Message:
+    """One embed with a line for each event. What they all share is said once."""
+    room = _LONGEST_DESCRIPTION // len(events) - 1
+    by = _shared([event.actor for event in events])
+    said = _text(_shared([event.text for event in events]), 200)
+    return {
+        "author": {"name": f"{len(events)} threads{_by(by)}"},
+        "description": "\n".join(_digest_line(event, room) for event in events),
+        "fields": [{"name": "Message", "value": said}] if said else [],
+        "color": _GREY,
+        "footer": {"text": "Melange Protocol"},
+    }
+
+
+def _shared(texts: Sequence[str]) -> str:
+    return texts[0] if len(set(texts)) == 1 else ""
+
+
+def _digest_line(event: Event, room: int) -> str:
+    thread = event.thread
+    signs = IMPACT_EMOJI[thread.impact] + "⏳" * _is_blocked(event) + "⚠" * bool(thread.warnings)
+    lead, name = f"{_heading(event)} {signs}", _fitted(thread.ref.short, 60)
+    linked = f"{lead} [{name}]({thread.url})"
+    fits = re.fullmatch(r"https?://[^\s()]+", thread.url) and _units(linked) + 20 < room
+    start = linked if fits else f"{lead} {name}"
+    return f"{start} {_fitted(harmless_line(thread.title), min(256, room - _units(start) - 1))}"
+
+
+def _by(actor: str) -> str:
+    return f" by {_cut(harmless_line(actor), 60)}" if actor else ""
 
 
 def _full_embed(thread: ThreadDetail, heading: str, *, blocked: bool) -> Message:
@@ -82,8 +142,7 @@ def _full_embed(thread: ThreadDetail, heading: str, *, blocked: bool) -> Message
 
 def _short_embed(event: Event) -> Message:
     heading, colour = _ANSWERS[event.kind]
-    if event.actor:
-        heading += f" by {_cut(harmless_line(event.actor), 60)}"
+    heading += _by(event.actor)
     pull = event.thread.resolution_pr if event.kind == "resolved" else None
     said = event.text or (f"Resolved via {pull}" if pull else "")
     return _embed(event.thread, heading, _text(said, 200)) | {"color": colour}
@@ -115,7 +174,11 @@ def _line(text: str, characters: int) -> str:
 def _fitted(text: str, units: int) -> str:
     """Escaped, and within a limit that Discord may count in UTF-16 units."""
     cuts = (_escaped(_cut(text, characters)) for characters in range(units, 0, -1))
-    return next(cut for cut in cuts if len(cut.encode("utf-16-le")) <= 2 * units)
+    return next(cut for cut in cuts if _units(cut) <= units)
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def _cut(text: str, characters: int) -> str:

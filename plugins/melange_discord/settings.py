@@ -11,8 +11,8 @@ VARIABLE = "MELANGE_DISCORD_WEBHOOK"
 
 @frozen
 class Settings:
-    webhook: str = field(default="", repr=False)
+    webhook: str = field(default="", repr=False, converter=lambda pasted: pasted.strip())
     #: Who posts what this client does. `auto` goes by the thread's repository's workflow.
     sender: Literal["auto", "client", "workflow"] = field(default="auto", metadata=PROJECT_MAY_SET)
-    #: Seconds for one message, waiting out rate limits included. Keep it under `plugin_timeout`.
+    #: Seconds for one message. Keep it under `plugin_timeout`.
     timeout: float = 12

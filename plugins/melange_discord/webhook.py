@@ -2,141 +2,103 @@
 
 from __future__ import annotations
 
-import asyncio
-import json
+import re
 import time
-from asyncio import sleep
-from collections.abc import Mapping
-from typing import Any, NamedTuple
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+from typing import Any
+from weakref import WeakSet
 
-import aiohttp
-from yarl import URL
+import melange
+from melange import Delivery, Melange, PluginContext, Retry
+from melange.http import Client, NoReply, Reply
 
-from melange import Delivery, PluginContext
-
-from .memory import memory_of
 from .message import Message
 from .settings import VARIABLE, Settings
 
-_MOST_ATTEMPTS = 20
-# After a failure, a long plan must not wait as long again for each of its threads.
-_REST_SECONDS = 30
-_UNKNOWN_WEBHOOK = 10015
-_GONE = Delivery("failed", "Discord does not know the webhook (HTTP 404)")
-_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
+_UNKNOWN_WEBHOOK, _FORUM_NEEDS_THREAD = 10015, 220001
+_GONE = Retry("Discord does not know the webhook (HTTP 404)")
+_SHORTEST_REST, _LONGEST_REST = 0.1, 86_400
+# Discord bans those who keep calling a deleted webhook, so these clients have stopped.
+_LOST_THEIR_WEBHOOK: WeakSet[Melange] = WeakSet()
 
 
-class _Reply(NamedTuple):
-    status: int
-    body: Mapping[str, Any]
-    retry_after: float
+def post(message: Message, about: str, context: PluginContext) -> Delivery | Retry:
+    match call(message, context):
+        case Retry(reason, after):
+            return Retry(f"Discord notification failed: {reason}", after)
+        case Delivery("sent", _):
+            return Delivery("sent", f"Discord notification sent ({about})")
+        case Delivery("unknown", reason):
+            doubt = "Discord notification may have failed, and is not repeated"
+            return Delivery("unknown", f"{doubt}: {reason}")
+        case refused:
+            return Delivery("failed", f"Discord notification failed: {refused.message}")
 
 
-class Webhook:
-    """Each call gives a `Delivery` whose message is the reason, or empty when all went well."""
-
-    def __init__(self, settings: Settings, context: PluginContext) -> None:
-        self._address = settings.webhook.strip()
-        self._timeout = settings.timeout
-        self._environ = context.environ
-        self._memory = memory_of(context)
-
-    def post(self, message: Message) -> Delivery:
-        # Discord bans clients that keep calling a deleted webhook.
-        if self._memory.webhook_is_gone:
-            return _GONE
-        if time.monotonic() < self._memory.resting_until:
-            return Delivery("failed", "not tried, as Discord did not answer a moment ago")
-        return self._call(message)
-
-    def probe(self) -> Delivery:
-        """Ask whether the webhook exists, which posts nothing."""
-        return self._call(None)
-
-    def _call(self, message: Message | None) -> Delivery:
-        if not (url := _parsed(self._address)):
-            return Delivery("failed", f"{VARIABLE} is not a web address")
-        try:
-            # Hooks run in a thread of their own, so no event loop is running here.
-            return self._judged(asyncio.run(self._patiently(url, message)))
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            cause = type(error).__name__
-            if isinstance(error, TimeoutError):
-                self._memory.resting_until = time.monotonic() + _REST_SECONDS
-            if isinstance(error, (*_NEVER_SENT, aiohttp.ClientHttpProxyError, ValueError)):
-                return Delivery("failed", f"could not reach Discord ({cause})")
-            return Delivery("unknown", f"Discord did not answer ({cause})")
-
-    def _judged(self, reply: _Reply) -> Delivery:
-        if reply.status == 200 and "id" in reply.body:
-            return Delivery("sent", "")
-        if reply.status == 404:
-            self._memory.webhook_is_gone = reply.body.get("code") == _UNKNOWN_WEBHOOK
-            return _GONE
-        if reply.status == 429:
-            return Delivery("failed", f"Discord's rate limit lasts {reply.retry_after:g} s more")
-        if 300 <= reply.status < 500:
-            code = reply.body.get("code")
-            detail = f", code {code}" if isinstance(code, int) else ""
-            return Delivery("failed", f"Discord refused it (HTTP {reply.status}{detail})")
-        return Delivery("unknown", f"Discord did not confirm it (HTTP {reply.status})")
-
-    async def _patiently(self, url: URL, message: Message | None) -> _Reply:
-        """Only a 429 is sent again: it alone proves that nothing was posted."""
-        deadline = time.monotonic() + self._timeout
-        async with aiohttp.ClientSession(headers={"User-Agent": "melange"}) as session:
-            for _ in range(_MOST_ATTEMPTS):
-                reply = await self._ask(session, url, message, deadline - time.monotonic())
-                if reply.status != 429 or time.monotonic() + reply.retry_after + 1 > deadline:
-                    break
-                await sleep(reply.retry_after)
-        return reply
-
-    async def _ask(
-        self, session: aiohttp.ClientSession, url: URL, message: Message | None, seconds: float
-    ) -> _Reply:
-        seconds = max(seconds, 0.01)
-        async with session.request(
-            "POST" if message else "GET",
-            # Without `wait`, Discord says yes even to a message that it then drops.
-            url.update_query(wait="true") if message else url,
-            json=message,
-            timeout=aiohttp.ClientTimeout(total=seconds, connect=seconds / 2),
-            allow_redirects=False,
-            proxy=_proxy(url, self._environ),
-        ) as response:
-            body = _object(await response.read())
-            wait = body.get("retry_after", response.headers.get("Retry-After"))
-            return _Reply(response.status, body, _seconds(wait))
+def post_now(message: Message, about: str, context: PluginContext) -> Delivery:
+    """For a message that cannot wait in the outbox: only a short rate limit is waited out."""
+    outcome = post(message, about, context)
+    if isinstance(outcome, Retry) and 0 < outcome.after < context.settings(Settings).timeout / 2:
+        time.sleep(outcome.after)
+        outcome = post(message, about, context)
+    return Delivery("failed", outcome.message) if isinstance(outcome, Retry) else outcome
 
 
-def _parsed(address: str) -> URL | None:
+def call(message: Message | None, context: PluginContext) -> Delivery | Retry:
+    """Post a message or, with none, ask if the webhook exists. The answer is the bare reason."""
+    settings = context.settings(Settings)
+    if not re.match(r"https?://[\w\[]\S*$", settings.webhook, re.IGNORECASE):
+        return Retry(f"{VARIABLE} is not a web address")
+    if context.client in _LOST_THEIR_WEBHOOK:
+        return _GONE
+    agent = f"DiscordBot (urn:melange-protocol, {melange.__version__})"
+    method = "POST" if message else "GET"
     try:
-        url = URL(address)
-    except ValueError:
-        return None
-    return url if url.scheme in ("http", "https") and url.host else None
+        with Client(context.environ, {"User-Agent": agent}) as http:
+            url = _address(settings.webhook)
+            reply = http.request(method, url, json=message, timeout=settings.timeout)
+    except NoReply as error:
+        reason = f"{error.message} {error.hint}".strip()
+        return Delivery("unknown", reason) if error.sent else Retry(reason)
+    if _field(reply, "code") == _UNKNOWN_WEBHOOK:
+        _LOST_THEIR_WEBHOOK.add(context.client)
+    return _judged(reply)
 
 
-def _proxy(url: URL, environ: Mapping[str, str]) -> str | None:
-    proxies = {
-        scheme: environ.get(f"{scheme}_proxy") or environ.get(f"{scheme.upper()}_PROXY") or ""
-        for scheme in (url.scheme, "no")
-    }
-    return None if proxy_bypass_environment(url.host, proxies) else proxies[url.scheme] or None
+def _address(webhook: str) -> str:
+    """With no version, Discord would answer as version 6 does, and count rests in milliseconds."""
+    path, _, query = webhook.partition("#")[0].partition("?")
+    path = re.sub(r"/api(/v\d+)?/webhooks/", "/api/v10/webhooks/", path, count=1)
+    kept = [part for part in query.split("&") if part and not part.startswith("wait=")]
+    # Without `wait`, Discord says yes even to a message that it then drops.
+    return f"{path}?{'&'.join([*kept, 'wait=true'])}"
 
 
-def _object(content: bytes) -> Mapping[str, Any]:
-    try:
-        body = json.loads(content)
-    except ValueError:
-        return {}
-    return body if isinstance(body, dict) else {}
+def _judged(reply: Reply) -> Delivery | Retry:
+    status, code = reply.status, _field(reply, "code")
+    if status == 200 and _field(reply, "id"):
+        return Delivery("sent", "")
+    if status == 404:
+        return _GONE
+    if status == 429:
+        rest = _rest(reply)
+        return Retry(f"Discord's rate limit lasts {rest:g} s more", rest)
+    if code == _FORUM_NEEDS_THREAD:
+        return Retry(f"the channel is a forum, so {VARIABLE} must end in ?thread_id=ID")
+    if not 300 <= status < 500 or status == 408:
+        return Delivery("unknown", f"Discord did not confirm it (HTTP {status})")
+    reason = (
+        f"Discord refused it (HTTP {status}{f', code {code}' if isinstance(code, int) else ''})"
+    )
+    # A message that is itself refused would only hold up those behind it.
+    return Delivery("failed", reason) if status in (400, 413) else Retry(reason)
 
 
-def _seconds(value: Any) -> float:
-    try:
-        return max(0.0, float(value))
-    except (TypeError, ValueError):
-        return 1
+def _rest(reply: Reply) -> float:
+    asked = _field(reply, "retry_after")
+    if not (isinstance(asked, int | float) and 0 <= asked <= _LONGEST_REST):
+        asked = 1 if reply.retry_after is None else reply.retry_after
+    return float(max(asked, _SHORTEST_REST))
+
+
+def _field(reply: Reply, name: str) -> Any:
+    return reply.json.get(name) if isinstance(reply.json, dict) else None

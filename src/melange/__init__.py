@@ -31,12 +31,13 @@ if TYPE_CHECKING:
     )
     from .following.waiting import Until, Waited
     from .following.watching import Update
-    from .hooks import Delivery, Finding, PluginContext, SetupFile, hookimpl
+    from .hooks import Channel, Delivery, Finding, PluginContext, Retry, SetupFile, hookimpl
     from .listings import Board, Inbox, Listing
+    from .notifications.dispatcher import Notification
     from .plans.approval import Approval, Approver, approve_all
     from .plans.journal import Entry, PlanState
     from .plans.plan import Change, Outcome, Plan, State, Verdict
-    from .plans.receipt import Notification, OnProgress, Progress, Receipt, Result
+    from .plans.receipt import OnProgress, Progress, Receipt, Result
     from .plugins import PluginInfo
     from .protocol import Event, Ref, Thread, ThreadDetail
     from .protocol.handles import Handle
@@ -51,6 +52,7 @@ __all__ = [
     "Approver",
     "Board",
     "Change",
+    "Channel",
     "ConfigError",
     "Database",
     "Delivery",
@@ -80,6 +82,7 @@ __all__ = [
     "Ref",
     "Refused",
     "Result",
+    "Retry",
     "SettingInfo",
     "SetupFile",
     "State",
@@ -103,12 +106,13 @@ _HOMES = {
     "NotFound NotSignedIn RateLimited Refused Unavailable",
     "following.waiting": "Until Waited",
     "following.watching": "Update",
-    "hooks": "Delivery Finding PluginContext SetupFile hookimpl",
+    "hooks": "Channel Delivery Finding PluginContext Retry SetupFile hookimpl",
     "listings": "Board Inbox Listing",
+    "notifications.dispatcher": "Notification",
     "plans.approval": "Approval Approver approve_all",
     "plans.journal": "Entry PlanState",
     "plans.plan": "Change Outcome Plan State Verdict",
-    "plans.receipt": "Notification OnProgress Progress Receipt Result",
+    "plans.receipt": "OnProgress Progress Receipt Result",
     "plugins": "PluginInfo",
     "protocol": "Event Ref Thread ThreadDetail",
     "protocol.handles": "Handle",

@@ -257,6 +257,8 @@ class AsyncMelange:
     would_apply = _awaited(Melange.would_apply)
     propose = _awaited(Melange.propose)
     ping = _awaited(Melange.ping)
+    undelivered = _awaited(Melange.undelivered)
+    deliver = _awaited(Melange.deliver)
     reject = _awaited(Melange.reject)
     pending = _awaited(Melange.pending)
     unfinished = _awaited(Melange.unfinished)

@@ -41,6 +41,7 @@ from .store.sync import Mirror
 if TYPE_CHECKING:
     from .automation.reconcile import Reconciler
     from .focus import Focus
+    from .notifications.dispatcher import Dispatcher
     from .plans.apply import Applier
     from .plans.journal import Journal
     from .plans.planner import Planner
@@ -60,7 +61,7 @@ class Melange:
 
     def __init__(self, config: Config, plugins: Iterable[object]) -> None:
         self._config = config
-        self._plugins = Plugins(config, self, plugins)
+        self._plugins = Plugins(config, self.context, plugins)
         self._transport: melange.transport.Transport | None = None
         # The transport alone has state in memory, so two threads must not make one each.
         self._making_transport = threading.Lock()
@@ -131,15 +132,14 @@ class Melange:
 
     def context(self, plugin: str) -> PluginContext:
         """What that plugin's hooks are given, for its commands and its own library calls."""
-        return self._plugins.context(plugin)
+        return PluginContext(plugin, self._config, self)
 
     def settings(self) -> list[SettingInfo]:
         """Every setting, the plugins' too, and where its value came from. Secrets are hidden."""
-        declared = self._plugins.ask("melange_settings")
-        sections = [(cls, name) for name, cls, _ in declared if isinstance(cls, type)]
+        sections = sorted(self._plugins.settings().items())
         return [
             info
-            for cls, name in [(CoreSettings, None), *sorted(sections, key=lambda pair: pair[1])]
+            for name, cls in [(None, CoreSettings), *sections]
             for info in self._config.describe(cls, name)
         ]
 
@@ -289,7 +289,7 @@ class Melange:
 
     def notes(self, subject: ThreadDetail | Draft) -> list[str]:
         """What plugins remark on a thread or a draft, each on one line that is safe to print."""
-        return [harmless_line(n) for n in self._plugins.gather("melange_notes", subject=subject)]
+        return [harmless_line(n) for n in self._plugins.notes(subject)]
 
     # The focus
 
@@ -518,12 +518,24 @@ class Melange:
 
     def ping(self, entry: melange.Entry) -> list[melange.Notification]:
         """Have the notifiers tell the operator that this plan waits. They get none of its text."""
-        from .plans.announce import notifications
+        from .notifications.dispatcher import ping
 
-        answers = self._plugins.ask(
-            "melange_plan_waiting", plan_id=entry.plan.id, proposed_by=entry.proposed_by
-        )
-        return list(notifications(answers))
+        return ping(self._plugins, entry.plan.id, entry.proposed_by)
+
+    def undelivered(self) -> list[melange.Notification]:
+        """The notifications that wait, as `failed`, and any that were interrupted, as `unknown`."""
+        from .notifications.dispatcher import undelivered
+
+        return undelivered(self._journal.outbox)
+
+    def deliver(self) -> list[melange.Notification]:
+        """Deliver the notifications that wait, as `apply`, `resume` and `watch` also do.
+
+        It waits about a minute at most for a service that has asked for time.
+        """
+        from .notifications.dispatcher import RESUME_PATIENCE
+
+        return self._dispatcher.deliver(RESUME_PATIENCE) if self.undelivered() else []
 
     def resume(
         self, plan_id: str, *, progress: melange.OnProgress | None = None
@@ -614,7 +626,8 @@ class Melange:
             from_now: Skip whatever this watcher has not told yet.
             once: End after catching up, and raise if the forge cannot be asked.
             interval: Seconds between looks at the forge.
-            notify: Hand other people's changes to the notifiers.
+            notify: Hand other people's changes to the notifiers. What waits for them is
+                delivered either way.
             trouble: Hears of an outage, a rate limit or a failed notification, in one line.
 
         Raises:
@@ -632,8 +645,9 @@ class Melange:
             self._mirror,
             self._journal,
             Bookmark(self.state_folder, owner, name),
-            self._plugins if notify else None,
+            self._dispatcher,
             trouble,
+            notify=notify,
         )
         return watcher.follow(None if once else interval, from_now=from_now)
 
@@ -656,7 +670,7 @@ class Melange:
             self._reconciler,
             self._planner,
             self._applier,
-            self._plugins,
+            self._dispatcher,
         )
         return workflow.handle(name, payload)
 
@@ -754,9 +768,7 @@ class Melange:
 
         if install_from:
             check_source(install_from)
-        wanted = self._plugins.gather(
-            "melange_setup_files", wanted=frozenset(parts), install_from=install_from
-        )
+        wanted = self._plugins.setup_files(frozenset(parts), install_from)
         return [change_for(self._config.project, file) for file in sorted(wanted)]
 
     def missing_rights(self) -> list[Finding]:
@@ -797,7 +809,13 @@ class Melange:
     def _applier(self) -> Applier:
         from .plans.apply import Applier
 
-        return Applier(self._config, self.transport, self._mirror, self._journal, self._plugins)
+        return Applier(self._config, self.transport, self._mirror, self._journal, self._dispatcher)
+
+    @cached_property
+    def _dispatcher(self) -> Dispatcher:
+        from .notifications.dispatcher import Dispatcher
+
+        return Dispatcher(self._config, self.transport, self._plugins, self._journal.outbox)
 
     @cached_property
     def _reconciler(self) -> Reconciler:

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import pluggy
+from attrs import frozen
+
+import melange
 
 from .config.folders import private
-
-if TYPE_CHECKING:
-    from .client import Melange
-    from .config.settings import Config
-    from .drafting import Drafter, Recollection
-    from .protocol import Draft, Event, Identity, ThreadDetail
-    from .transport import Transport
+from .config.settings import Config
+from .protocol import Draft, Event, Identity, ThreadDetail
 
 hookspec = pluggy.HookspecMarker("melange")
 hookimpl = pluggy.HookimplMarker("melange")
@@ -29,6 +27,31 @@ class Delivery(NamedTuple):
 
     state: Literal["sent", "skipped", "failed", "unknown"]
     message: str
+
+
+class Retry(NamedTuple):
+    """A notifier's answer where it certainly delivered nothing, and wants to be asked again."""
+
+    #: What went wrong. It is shown to the user, so it holds no secret.
+    message: str
+    #: Seconds for which the service asked to be left alone.
+    after: float = 0
+
+
+@frozen(kw_only=True)
+class Channel:
+    """A place that a whole team's clients and workflows post to, and that hears each event once."""
+
+    #: Names it to the user and in the outbox, so it is no secret and stays the same.
+    name: str
+    #: The variable that a workflow must set to reach it. Empty if every notify workflow does.
+    variable: str
+    #: Who posts what this client does. `auto` goes by the workflow in the thread's repository.
+    sender: Literal["auto", "client", "workflow"] = "auto"
+    #: Tell it only what is meant for this construct.
+    construct: str | None = None
+    #: The most events for one call of `melange_notify_many`: as many as fit one message.
+    digest: int | None = None
 
 
 class SetupFile(NamedTuple):
@@ -49,13 +72,13 @@ class Finding(NamedTuple):
 class PluginContext:
     """What one plugin knows of the client that calls it."""
 
-    def __init__(self, name: str, config: Config, client: Melange) -> None:
+    def __init__(self, name: str, config: Config, client: melange.Melange) -> None:
         self._name = name
         self._config = config
         self._client = client
 
     @property
-    def client(self) -> Melange:
+    def client(self) -> melange.Melange:
         """The client itself. Not for `melange_transport`, which is part of making it."""
         return self._client
 
@@ -96,12 +119,24 @@ class PluginContext:
 
 class Hooks:
     @hookspec
-    def melange_transport(self, context: PluginContext) -> Transport:  # type: ignore[empty-body]
+    def melange_transport(self, context: PluginContext) -> melange.transport.Transport:  # type: ignore[empty-body]
         """Make the transport. It is chosen by its plugin's name."""
 
     @hookspec
-    def melange_notify(self, event: Event, context: PluginContext) -> Delivery | None:
-        """Hear of something that happened to a thread, at most once."""
+    def melange_notify(
+        self, event: Event, channel: Channel | None, context: PluginContext
+    ) -> Delivery | Retry | None:
+        """Hear of something that happened to a thread: once, unless the answer is `Retry`."""
+
+    @hookspec
+    def melange_notify_many(
+        self, events: Sequence[Event], channel: Channel | None, context: PluginContext
+    ) -> Delivery | Retry | Iterable[Delivery] | None:
+        """Hear of one plan's events together, in place of `melange_notify`."""
+
+    @hookspec
+    def melange_channels(self, context: PluginContext) -> Iterable[Channel] | None:
+        """The shared channels that this notifier is set up for. With none, it hears nothing."""
 
     @hookspec
     def melange_plan_waiting(
@@ -110,11 +145,13 @@ class Hooks:
         """Hear that a plan waits for the operator, where its proposer asked for a ping."""
 
     @hookspec
-    def melange_drafter(self, context: PluginContext) -> Drafter | None:
+    def melange_drafter(self, context: PluginContext) -> melange.drafting.Drafter | None:
         """Make the drafter, if it is configured. It is chosen by its plugin's name."""
 
     @hookspec
-    def melange_recall(self, about: str, context: PluginContext) -> Iterable[Recollection] | None:
+    def melange_recall(
+        self, about: str, context: PluginContext
+    ) -> Iterable[melange.drafting.Recollection] | None:
         """What a drafter should know when it writes `about` this, the most useful first."""
 
     @hookspec

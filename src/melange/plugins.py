@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 import pluggy
 
+import melange
+
 from .config.settings import Config
 from .errors import ConfigError, MelangeError
-from .hooks import Hooks, PluginContext
+from .hooks import Channel, Delivery, Finding, Hooks, PluginContext, Retry, SetupFile
+from .protocol import Draft, Event, ThreadDetail
 from .protocol.text import without_secrets
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-    from .client import Melange
-    from .transport import Transport
-
-_Result = TypeVar("_Result")
+_Value = TypeVar("_Value")
+_HOOKS = tuple(name for name in vars(Hooks) if name.startswith("melange_"))
 
 
 class PluginInfo(NamedTuple):
@@ -33,72 +35,104 @@ class PluginInfo(NamedTuple):
     problem: str | None
 
 
-class Answer(NamedTuple):
-    """One plugin's answer to a hook, or why it gave none."""
+class Answer(NamedTuple, Generic[_Value]):
+    """What one plugin gave for a hook, or why it gave nothing."""
 
     plugin: str
-    value: object = None
+    items: Sequence[_Value] = ()
     problem: str | None = None
+    hung: bool = False
+
+    @property
+    def complaint(self) -> str:
+        return f"Plugin {self.plugin} {self.problem}"
 
 
 class Plugins:
-    """One client's plugins. Each is imported only once it is needed."""
+    """One client's plugins, with a method for each hook. Each is imported once it is needed."""
 
-    def __init__(self, config: Config, client: Melange, given: Iterable[object] = ()) -> None:
+    def __init__(
+        self, config: Config, context: Callable[[str], PluginContext], given: Iterable[object]
+    ) -> None:
         self._config = config
-        self._client = client
+        self._context = context
         self._manager = pluggy.PluginManager("melange")
         self._manager.add_hookspecs(Hooks)
-        self._problems: dict[str, str] = {}
+        self._unloadable: dict[str, str] = {}
+        self._hung: dict[pluggy.HookImpl, str] = {}
         self._loading = threading.RLock()
-        self._given = [self._register(plugin) for plugin in given]
+        self._given: list[str] = []
+        for plugin in given:
+            self._given.append(name := self._name_for(plugin))
+            self._register(plugin, name)
 
-    def transport(self, name: str) -> Transport:
+    # The hooks
+
+    def transport(self, name: str) -> melange.transport.Transport:
         self._load(name)
-        if name in self._problems:
-            raise ConfigError(f"The transport `{name}` {self._problems[name]}.")
-        for hook in self._manager.hook.melange_transport.get_hookimpls():
-            if hook.plugin_name == name:
-                return cast("Transport", self._bound(hook)())
-        known = ", ".join(info.name for info in self.describe() if "transport" in info.hooks)
+        if name in self._unloadable:
+            raise ConfigError(f"The transport `{name}` {self._unloadable[name]}.")
+        if hook := self._loaded("melange_transport").get(name):
+            return cast("melange.transport.Transport", self._bound(hook)())
+        known = ", ".join(self._implementations("melange_transport"))
         raise ConfigError(
             f"There is no transport `{name}`.",
             f"Set melange.transport or MELANGE_TRANSPORT to one of: {known}.",
         )
 
-    def ask(self, hook_name: str, **arguments: object) -> Iterator[Answer]:
-        """Call each implementation in turn. One that hangs is not called again."""
-        if hook_name == "melange_notify" and not self._config.core.notify:
-            return
-        self._load_all()
-        for hook in reversed(getattr(self._manager.hook, hook_name).get_hookimpls()):
-            name = hook.plugin_name
-            if name in self._problems:
-                continue
-            try:
-                answer = Answer(name, self._in_time(self._bound(hook, **arguments)))
-            except _Hung as error:
-                self._problems[name] = str(error)
-                answer = Answer(name, problem=str(error))
-            except (Exception, SystemExit) as error:  # noqa: BLE001
-                answer = Answer(name, problem=f"failed: {_told(error)}")
-            yield answer
+    def notifiers(self) -> dict[str, bool]:
+        """The plugins that hear of events, each with whether it takes many at once."""
+        singly = dict.fromkeys(self._implementations("melange_notify"), False)
+        return singly | dict.fromkeys(self._implementations("melange_notify_many"), True)
 
-    def gather(self, hook_name: str, **arguments: object) -> list[Any]:
-        """The items that all implementations give. A failure becomes one of `warnings`."""
-        items: list[Any] = []
-        for answer in self.ask(hook_name, **arguments):
-            if answer.problem:
-                self._config.warnings.append(f"Plugin {answer.plugin} {answer.problem}")
-            items += answer.value if isinstance(answer.value, list | tuple) else ()
-        return items
+    def channels(self) -> list[Answer[Channel]]:
+        """This and the next two call even a plugin that hung before, or it would miss events."""
+        hooks = self._implementations("melange_channels").values()
+        return [self._call(hook, (Channel,)) for hook in hooks]
 
-    def context(self, name: str) -> PluginContext:
-        return PluginContext(name, self._config, self._client)
+    def notify(
+        self, plugin: str, event: Event, channel: Channel | None
+    ) -> Answer[Delivery | Retry]:
+        hook = self._loaded("melange_notify")[plugin]
+        return self._call(hook, (Delivery, Retry), event=event, channel=channel)
+
+    def notify_many(
+        self, plugin: str, events: Sequence[Event], channel: Channel | None
+    ) -> Answer[Delivery | Retry]:
+        hook = self._loaded("melange_notify_many")[plugin]
+        return self._call(hook, (Delivery, Retry), events=events, channel=channel)
+
+    def plan_waiting(self, plan_id: str, proposed_by: str) -> Iterator[Answer[Delivery]]:
+        return self._ask("melange_plan_waiting", Delivery, plan_id=plan_id, proposed_by=proposed_by)
+
+    def drafters(self) -> Iterator[Answer[object]]:
+        return self._ask("melange_drafter", object)
+
+    def recall(self, about: str) -> list[melange.drafting.Recollection]:
+        kind = melange.drafting.Recollection
+        return self._gather(self._ask("melange_recall", kind, about=about))
+
+    def notes(self, subject: ThreadDetail | Draft) -> list[str]:
+        return self._gather(self._ask("melange_notes", str, subject=subject))
+
+    def setup_files(self, wanted: frozenset[str], install_from: str | None) -> list[SetupFile]:
+        return self._gather(
+            self._ask("melange_setup_files", SetupFile, wanted=wanted, install_from=install_from)
+        )
+
+    def checks(self) -> Iterator[Answer[Finding]]:
+        return self._ask("melange_check", Finding)
+
+    def settings(self) -> dict[str, type]:
+        answers = self._ask("melange_settings", type)
+        return {answer.plugin: cls for answer in answers for cls in answer.items}
+
+    # What is installed
 
     @property
     def warnings(self) -> list[str]:
-        return [f"Plugin {name} {problem}" for name, problem in self._problems.items()]
+        hung = [(hook.plugin_name, problem) for hook, problem in list(self._hung.items())]
+        return [f"Plugin {name} {problem}" for name, problem in (*self._unloadable.items(), *hung)]
 
     def describe(self) -> list[PluginInfo]:
         self._load_all()
@@ -107,9 +141,15 @@ class Plugins:
             for name, entry in self._installed.items()
         } | dict.fromkeys(self._given, "")
         return [
-            PluginInfo(name, source, self._hooks_of(name), self._problems.get(name))
+            PluginInfo(name, source, self._hooks_of(name), self._unloadable.get(name))
             for name, source in sorted(sources.items())
         ]
+
+    def _hooks_of(self, name: str) -> tuple[str, ...]:
+        hooks = (hook for hook in _HOOKS if name in self._loaded(hook))
+        return tuple(sorted(hook.removeprefix("melange_") for hook in hooks))
+
+    # Loading
 
     @cached_property
     def _installed(self) -> dict[str, EntryPoint]:
@@ -117,14 +157,13 @@ class Plugins:
 
         return {entry.name: entry for entry in entry_points(group="melange")}
 
-    def _register(self, plugin: object) -> str:
+    def _name_for(self, plugin: object) -> str:
         default = getattr(plugin, "__name__", type(plugin).__name__).lower()
         wanted = name = re.sub(r"[^\w-]", "_", getattr(plugin, "name", default))
         count = 1
-        while self._manager.has_plugin(name):
+        while name in self._given:
             count += 1
             name = f"{wanted}-{count}"
-        self._manager.register(plugin, name)
         return name
 
     def _load_all(self) -> None:
@@ -133,33 +172,98 @@ class Plugins:
 
     def _load(self, name: str) -> None:
         with self._loading:
-            if self._manager.has_plugin(name) or name in self._problems:
+            if not (entry := self._installed.get(name)) or name in self._unloadable:
                 return
-            if entry := self._installed.get(name):
+            if name in self._given:
+                self._warn(name, "displaces the installed plugin of that name: give it a `name`")
+            elif not self._manager.has_plugin(name):
                 try:
-                    self._manager.register(self._in_time(entry.load), name)
+                    self._register(self._in_time(entry.load), name)
                 except (Exception, SystemExit) as error:  # noqa: BLE001
-                    self._problems[name] = f"could not be loaded: {_told(error)}"
+                    self._unloadable[name] = f"could not be loaded: {_told(error)}"
 
-    def _hooks_of(self, name: str) -> tuple[str, ...]:
-        plugin = self._manager.get_plugin(name)
-        callers = (plugin is not None and self._manager.get_hookcallers(plugin)) or ()
-        return tuple(sorted(caller.name.removeprefix("melange_") for caller in callers))
+    def _register(self, plugin: object, name: str) -> None:
+        """Warn of each hook that is written in a way that would never be called."""
+        self._manager.register(plugin, name)
+        marked = {
+            caller.name: hook
+            for caller in self._manager.get_hookcallers(plugin) or ()
+            for hook in caller.get_hookimpls()
+            if hook.plugin is plugin
+        }
+        for hook_name, hook in marked.items():
+            if hook_name not in _HOOKS and not hook.optionalhook:
+                self._warn(name, f"has an unknown hook, {hook_name}{_suggestion(hook_name)}")
+            elif _wraps(hook):
+                self._warn(name, f"marks {hook_name} as a wrapper, which Melange never calls")
+        for hook_name in _HOOKS:
+            if hook_name not in marked and callable(getattr(plugin, hook_name, None)):
+                self._warn(name, f"has {hook_name}, but not marked with @melange.hookimpl")
+
+    def _warn(self, plugin: str, problem: str) -> None:
+        if (warning := f"Plugin {plugin} {problem}") not in self._config.warnings:
+            self._config.warnings.append(warning)
+
+    def _loaded(self, hook_name: str) -> dict[str, pluggy.HookImpl]:
+        """By plugin, in pluggy's order of calling."""
+        hooks = reversed(getattr(self._manager.hook, hook_name).get_hookimpls())
+        return {
+            hook.plugin_name: hook
+            for hook in hooks
+            if not _wraps(hook) and hook.plugin_name not in self._unloadable
+        }
+
+    def _implementations(self, hook_name: str) -> dict[str, pluggy.HookImpl]:
+        self._load_all()
+        return self._loaded(hook_name)
+
+    # Calling
+
+    def _ask(
+        self, hook_name: str, kind: type[_Value], **arguments: object
+    ) -> Iterator[Answer[_Value]]:
+        """Ask each plugin in turn. One that hung on this question is not waited for again."""
+        for name, hook in self._implementations(hook_name).items():
+            if hook in self._hung:
+                yield Answer(name, problem=self._hung[hook], hung=True)
+            else:
+                yield self._call(hook, (kind,), **arguments)
+
+    def _gather(self, answers: Iterable[Answer[_Value]]) -> list[_Value]:
+        items: list[_Value] = []
+        for answer in answers:
+            if answer.problem:
+                self._warn(answer.plugin, answer.problem)
+            items += answer.items
+        return items
+
+    def _call(
+        self, hook: pluggy.HookImpl, kinds: tuple[type[_Value], ...], **arguments: object
+    ) -> Answer[_Value]:
+        name, call = hook.plugin_name, self._bound(hook, **arguments)
+        try:
+            items = self._in_time(lambda: _items(call(), kinds))
+        except _Hung as error:
+            self._hung[hook] = str(error)
+            return Answer(name, problem=str(error), hung=True)
+        except (Exception, SystemExit) as error:  # noqa: BLE001
+            return Answer(name, problem=f"failed: {_told(error)}")
+        for stray in {type(item) for item in items if not isinstance(item, kinds)}:
+            self._warn(name, f"returned {stray.__name__} where {kinds[0].__name__} was due")
+        return Answer(name, [item for item in items if isinstance(item, kinds)])
 
     def _bound(self, hook: pluggy.HookImpl, **arguments: object) -> Callable[[], Any]:
-        arguments["context"] = self.context(hook.plugin_name)
+        arguments["context"] = self._context(hook.plugin_name)
         return partial(hook.function, *(arguments[name] for name in hook.argnames))
 
-    def _in_time(self, work: Callable[[], _Result]) -> _Result:
+    def _in_time(self, work: Callable[[], _Value]) -> _Value:
         """Python cannot stop a thread, so one that hangs is left behind, as a daemon."""
-        results: list[Any] = []
+        results: list[_Value] = []
         errors: list[BaseException] = []
 
         def run() -> None:
             try:
-                result = work()
-                # A generator does its work only when it is read.
-                results.append(list(result) if isinstance(result, Generator) else result)
+                results.append(work())
             except BaseException as error:  # noqa: BLE001
                 errors.append(error)
 
@@ -170,11 +274,36 @@ class Plugins:
             raise errors[0]
         if not results:
             raise _Hung(f"gave no answer in {self._config.core.plugin_timeout:g} s")
-        return cast("_Result", results[0])
+        return results[0]
 
 
 class _Hung(Exception):
     pass
+
+
+def _items(result: object, kinds: tuple[type, ...]) -> list[object]:
+    """A hook's result as a list, whether it is one item or many, awaited or not."""
+    if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
+        import asyncio
+
+        result = asyncio.run(_awaited(result))
+    if isinstance(result, Iterable) and not isinstance(result, (str, *kinds)):
+        return [item for item in result if item is not None]
+    return [] if result is None else [result]
+
+
+async def _awaited(result: Awaitable[object] | AsyncIterator[object]) -> object:
+    return [item async for item in result] if isinstance(result, AsyncIterator) else await result
+
+
+def _wraps(hook: pluggy.HookImpl) -> bool:
+    return hook.wrapper or hook.hookwrapper
+
+
+def _suggestion(hook_name: str) -> str:
+    from difflib import get_close_matches
+
+    return "".join(f". Did you mean {name}?" for name in get_close_matches(hook_name, _HOOKS, n=1))
 
 
 def _told(error: BaseException) -> str:

@@ -2,14 +2,6 @@ import sys
 
 import pytest
 
-from tests.discord.server import Discord
-
-
-@pytest.fixture
-def discord():
-    with Discord() as discord:
-        yield discord
-
 
 @pytest.fixture
 def install(tmp_path, monkeypatch):

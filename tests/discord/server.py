@@ -10,8 +10,11 @@ from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
+from melange import clock
+
 SECRET = "invented-Secret_0123456789"
-_PATH = f"/api/webhooks/100000000000000999/{SECRET}"
+_PATH = f"/webhooks/100000000000000999/{SECRET}"
+_MOST_A_MINUTE = 30
 
 
 class Message(NamedTuple):
@@ -58,7 +61,12 @@ class Discord:
 
     def __init__(self):
         self.messages, self.faults, self.refusals = [], [], []
-        self.requests = 0
+        self.requests = self.throttled = 0
+        #: A forum takes a message only into one of its posts.
+        self.forum = False
+        #: Once the channel has had its messages for a minute, it rests for this many seconds.
+        self.rest = 45
+        self._posted_at = []
         self.closing = threading.Event()
 
     def fail(self, status, body="", *, times=1, **how):
@@ -68,7 +76,7 @@ class Discord:
         self._server = server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler)
         server.discord = self
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
-        self.url = f"http://127.0.0.1:{server.server_address[1]}{_PATH}"
+        self.url = f"http://127.0.0.1:{server.server_address[1]}/api{_PATH}"
         return self
 
     def __exit__(self, *exception):
@@ -82,20 +90,42 @@ class Discord:
         self.requests += 1
         address = urlsplit(target)
         query = {name: values[-1] for name, values in parse_qs(address.query).items()}
-        if address.path != _PATH:
+        if not (path := re.fullmatch(rf"/api(?:/v(\d+))?{_PATH}", address.path)):
             return 404, {"message": "Unknown Webhook", "code": 10015}, ()
-        if not headers.get("User-Agent"):
-            return 403, "", ()
+        if not re.match(r"DiscordBot \(\S+, \S+\)", headers.get("User-Agent", "")):
+            return 403, "error code: 1010", ()
+        if (
+            body is not None
+            and self.forum
+            and not (query.get("thread_id") or "thread_name" in body)
+        ):
+            return 400, {"message": "A forum needs a thread", "code": 220001}, ()
+        if body is not None and (rest := self._resting()):
+            self.throttled += 1
+            # With no version it is version 6, which counts in milliseconds.
+            asked = rest if int(path[1] or 6) >= 8 else round(rest * 1000)
+            return 429, {"retry_after": asked, "global": False}, [("Retry-After", int(rest) + 1)]
         if body is not None and (problems := list(violations(body))):
             self.refusals += problems
             return 400, {"message": "Invalid Form Body", "code": 50035}, ()
         fault = self.faults.pop(0) if self.faults else None
         if body is not None and (not fault or fault.saved):
             self.messages.append(Message(body, query))
+            self._posted_at.append(clock.now().timestamp())
         if fault:
             return fault[:3]
         confirmed = body is None or query.get("wait") == "true"
         return (200, {"id": str(10**17 + self.requests)}, ()) if confirmed else (204, "", ())
+
+    def _resting(self):
+        now = clock.now().timestamp()
+        if len(self._posted_at) < _MOST_A_MINUTE:
+            self._posted_at = [at for at in self._posted_at if now - at < 60]
+        elif (left := self._posted_at[-1] + self.rest - now) > 0:
+            return left
+        else:
+            self._posted_at = []
+        return 0
 
 
 def violations(body):

@@ -4,22 +4,11 @@ import socket
 
 import pytest
 
-from melange import Melange
-from melange_discord import webhook
+from melange import Melange, approve_all
 from tests.discord.server import SECRET
 
 SEND = ("atlas", "send", "beacon", "Export stops early", "--impact", "important", "--yes")
-
-
-@pytest.fixture
-def slept(monkeypatch):
-    seconds = []
-
-    async def sleep(period):
-        seconds.append(period)
-
-    monkeypatch.setattr(webhook, "sleep", sleep)
-    return seconds
+WAITS = ". The notification waits for `melange resume`"
 
 
 @pytest.fixture
@@ -36,18 +25,56 @@ def send(local, discord):
     return send
 
 
-def test_a_rate_limit_is_waited_out(send, discord, slept):
+def test_a_rate_limit_is_waited_out(send, discord, time):
     discord.fail(429, {"retry_after": 0.75})
     discord.fail(429, "<html>", headers=[("Retry-After", 2)])
     assert send()[0] == "sent"
-    assert (slept, len(discord.messages)) == ([0.75, 2], 1)
+    assert (time.slept, len(discord.messages)) == (pytest.approx([0.75, 2], abs=0.7), 1)
 
 
-def test_a_long_rate_limit_is_reported(send, discord, slept):
+def test_a_long_rate_limit_is_reported(send, discord, time):
     discord.fail(429, {"retry_after": 600})
     state, message = send()
-    assert (state, slept, discord.requests) == ("failed", [], 1)
+    assert (state, time.slept, discord.requests) == ("failed", [], 1)
     assert "600 s" in message
+
+
+@pytest.mark.parametrize("asked", ["1e400", "NaN", "-5", '"soon"', "[]", "1" + "0" * 400, "0"])
+@pytest.mark.parametrize("header", ["", "nan", "Fri, 31 Dec 9999 23:59:59 GMT"])
+def test_a_rate_limit_that_makes_no_sense_is_a_short_one(send, discord, time, asked, header):
+    discord.fail(429, f'{{"retry_after": {asked}}}', headers=[("Retry-After", header)])
+    assert (send()[0], sum(time.slept) <= 1) == ("sent", True)
+
+
+def test_an_absurd_rate_limit_holds_messages_for_an_hour(send, discord, local, time):
+    discord.fail(429, "<html>", headers=[("Retry-After", "9" * 30)])
+    assert send()[0] == "failed"
+    time.advance(hours=1)
+    local.cli("atlas", "resume", MELANGE_DISCORD_WEBHOOK=discord.url)
+    assert len(discord.messages) == 1
+
+
+def test_a_rate_limit_that_never_ends_is_left(send, discord, time):
+    discord.fail(429, {"retry_after": 0}, times=100)
+    assert (send()[0], discord.requests) == ("failed", 20)
+
+
+def test_a_full_channel_is_left_alone_until_it_has_rested(local, discord, time):
+    client = local.open("beacon", MELANGE_DISCORD_WEBHOOK=discord.url)
+    ref = local.send().id
+    for number in range(34):
+        assert client.apply(client.comment(ref, f"Note {number}"), approve=approve_all).ok
+    assert (len(discord.messages), discord.throttled, len(client.undelivered())) == (30, 1, 4)
+    assert [note.state for note in client.deliver()] == ["sent"] * 4
+    assert [m.embed["description"] for m in discord.messages] == [f"Note {n}" for n in range(34)]
+    assert discord.throttled == 1
+
+
+def test_a_forum_needs_a_thread(send, discord, local):
+    discord.forum = True
+    assert "?thread_id=ID" in send()[1]
+    local.cli("atlas", "resume", MELANGE_DISCORD_WEBHOOK=f"{discord.url}?wait=false&thread_id=7")
+    assert [message.query for message in discord.messages] == [{"thread_id": "7", "wait": "true"}]
 
 
 @pytest.mark.parametrize("status", [502, None, 204, 200])
@@ -57,32 +84,41 @@ def test_an_unconfirmed_message_is_not_repeated(send, discord, status):
     assert len(discord.messages) == discord.requests == 1
 
 
-@pytest.mark.parametrize("status", [302, 400, 401])
-def test_a_refusal_does_not_echo_the_reply(send, discord, status):
+@pytest.mark.parametrize(("status", "fate"), [(302, WAITS), (400, ""), (401, WAITS)])
+def test_a_refusal_does_not_echo_the_reply(send, discord, status, fate):
     discord.fail(status, {"message": discord.url}, headers=[("Location", discord.url)])
-    assert send() == ("failed", f"Discord notification failed: Discord refused it (HTTP {status})")
+    told = f"Discord notification failed: Discord refused it (HTTP {status}){fate}"
+    assert send() == ("failed", told)
     assert discord.requests == 1
 
 
-@pytest.mark.parametrize(
-    ("fault", "told"), [(("hang",), "not tried"), ((404, {"code": 10015}), "404")]
-)
-def test_a_dead_webhook_is_tried_once_a_command(send, discord, local, fault, told):
-    refs = [local.send(title).id for title in ("One", "Two")]
-    discord.fail(*fault)
+def test_a_silent_discord_gets_one_digest_and_the_rest_waits(discord, local, monkeypatch):
+    monkeypatch.setattr("melange_discord.message.DIGEST", 2)
+    refs = [local.send(title).id for title in ("One", "Two", "Three")]
+    discord.fail("hang")
     environ = {"MELANGE_DISCORD_WEBHOOK": discord.url, "MELANGE_DISCORD_TIMEOUT": "0.5"}
     ran = local.cli("beacon", "accept", *refs, "--yes", "--json", **environ)
-    assert (ran.code, discord.messages, SECRET in ran.out) == (0, [], False)
-    assert told in ran.json["notifications"][1]["message"]
-    discord.faults.clear()
-    assert send()[0] == "sent"
+    states = [note["state"] for note in ran.json["notifications"]]
+    assert (ran.code, states, discord.requests) == (0, ["unknown", "unknown", "failed"], 1)
+    local.cli("beacon", "resume", MELANGE_DISCORD_WEBHOOK=discord.url)
+    assert [message.embed["title"] for message in discord.messages] == ["🟡 Three"]
+
+
+def test_a_deleted_webhook_is_called_once_by_a_client(discord, local):
+    ref = local.send().id
+    client = local.open("beacon", MELANGE_DISCORD_WEBHOOK=f"{discord.url}-deleted")
+    for text in ("One", "Two"):
+        receipt = client.apply(client.comment(ref, text), approve=approve_all)
+    assert (discord.requests, "404" in receipt.notifications[1].message) == (1, True)
+    local.cli("beacon", "resume", MELANGE_DISCORD_WEBHOOK=discord.url)
+    assert len(discord.messages) == 2
 
 
 @pytest.mark.parametrize("address", [SECRET, f"ftp://127.0.0.1/{SECRET}", f"http://[/{SECRET}"])
 def test_a_malformed_address(send, address):
     assert send(address) == (
         "failed",
-        "Discord notification failed: MELANGE_DISCORD_WEBHOOK is not a web address",
+        f"Discord notification failed: MELANGE_DISCORD_WEBHOOK is not a web address{WAITS}",
     )
 
 
@@ -96,14 +132,16 @@ def test_a_pasted_address_may_end_in_a_newline(send, discord):
     assert send(f" {discord.url}\r\n")[0] == "sent"
 
 
-def test_no_webhook(send):
-    assert send("") == ("skipped", "Discord is not configured: set MELANGE_DISCORD_WEBHOOK")
+def test_with_no_webhook_nothing_is_said_or_kept(local):
+    ran = local.cli(*SEND)
+    assert (ran.code, "Discord" in ran.out + ran.err) == (0, False)
+    assert local.open("atlas").undelivered() == []
 
 
-def test_a_projects_file_cannot_name_the_webhook(local, send, discord):
+def test_a_projects_file_cannot_name_the_webhook(local, discord):
     with (local.root / "atlas/.loa.config.yaml").open("a") as file:
         file.write(f"  plugins: {{discord: {{webhook: '{discord.url[:-3]}'}}}}\n")
-    assert (send("")[0], discord.requests) == ("skipped", 0)
+    assert (local.cli(*SEND).code, discord.requests) == (0, 0)
 
 
 @pytest.mark.parametrize(("ending", "level"), [("", "ok"), ("-wrong", "warning")])

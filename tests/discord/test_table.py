@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from melange import Event, approve_all
 from melange.protocol import Construct
-from melange_discord import melange_notify
-from melange_discord.message import message_for
+from melange_discord.message import DIGEST, message_for
 from tests.discord.server import Message, violations
 
 MIRA, TOMAS, YUKI = (str(10**17 + n) for n in (1, 2, 3))
@@ -22,11 +21,6 @@ def do(local, discord):
         return client.apply(getattr(client, action)(*arguments, **options), approve=approve_all)
 
     return do
-
-
-@pytest.fixture
-def context(local, discord):
-    return local.open("atlas", MELANGE_DISCORD_WEBHOOK=discord.url).context("discord")
 
 
 @pytest.mark.parametrize(
@@ -128,18 +122,41 @@ def test_a_threads_text_stays_text(do, discord):
     )
 
 
-def test_an_outsider_pings_nobody(local, context, discord):
+def test_an_outsider_pings_nobody(local):
     thread = evolve(local.send(impact="game-changing"), outside=True, warnings=("is outside",))
-    melange_notify(Event(kind="sent", thread=thread), context)
-    (message,) = discord.messages
+    message = Message(message_for([Event(kind="sent", thread=thread)]), {})
     assert (message.pinged, message.embed["description"]) == (set(), "⚠ is outside")
 
 
-def test_observed_events_are_ignored_outside_a_workflow(local, context, discord):
-    event = Event(kind="sent", thread=local.send(), origin="observed")
-    assert melange_notify(event, context) is None
-    assert discord.requests == 0
-    assert melange_notify(evolve(event, in_workflow=True), context).state == "sent"
+def test_a_watcher_posts_nothing(local, discord):
+    client = local.open("beacon", MELANGE_DISCORD_WEBHOOK=discord.url)
+    list(client.watch(once=True))
+    local.send()
+    assert (len(list(client.watch(once=True, notify=True))), discord.requests) == (1, 0)
+
+
+def test_a_bulk_plan_is_a_few_digests(graphql, discord):
+    for number in range(50):
+        graphql.seed(f"Thread {number}", repo="acme/ledger-api" if number == 49 else "acme/atlas")
+    client = graphql.open("beacon", MELANGE_DISCORD_WEBHOOK=discord.url)
+    receipt = client.apply(client.decline(client.inbox(), "Out of *scope*"), approve=approve_all)
+    assert [note.state for note in receipt.notifications] == ["sent"] * 50
+    first, second = discord.messages
+    assert first.pinged | second.pinged == {MIRA, YUKI}
+    assert first.embed["author"] == {"name": "25 threads by tomas"}
+    assert first.fields == {"Message": r"Out of \*scope\*"}
+    lines = f"{first.embed['description']}\n{second.embed['description']}".splitlines()
+    assert len(set(lines)) == 50
+    assert "🚫 Declined 🟡 [atlas#1](https://github.com/acme/atlas/issues/1) Thread 0" in lines
+
+
+def test_a_digest_pings_everyone_whom_single_messages_would(local):
+    thread = local.send(impact="game-changing")
+    ids = (TOMAS, None, YUKI, TOMAS, "9" * 20)
+    body = message_for(
+        [Event(kind="sent", thread=thread, recipient=Construct("c", discord_id=id)) for id in ids]
+    )
+    assert (list(violations(body)), Message(body, {}).pinged) == ([], {TOMAS, YUKI, "here"})
 
 
 def test_a_waiting_plan_pings_the_operator_if_asked_and_without_its_text(local, discord):
@@ -157,12 +174,19 @@ def test_any_text_fits_and_pings_only_the_recipient(local):
     texts = st.builds(str.__mul__, awkward | st.text(max_size=4), st.sampled_from([1, 150, 5000]))
 
     @settings(max_examples=60)
-    @given(texts, texts, st.sampled_from(["sent", "blocked", "commented"]))
-    def check(text, title, kind):
+    @given(
+        texts,
+        texts,
+        st.sampled_from(["sent", "blocked", "commented"]),
+        st.sampled_from([1, 2, DIGEST]),
+    )
+    def check(text, title, kind, count):
         fields = dict.fromkeys(("from_", "to", "experience", "request"), text)
         thread = evolve(plain, title=title, url=title, warnings=(text,) * 9, **fields)
         whom = Construct("beacon", discord_id=TOMAS)
-        body = message_for(Event(kind=kind, thread=thread, actor=text, text=text, recipient=whom))
+        body = message_for(
+            [Event(kind=kind, thread=thread, actor=text, text=text, recipient=whom)] * count
+        )
         assert list(violations(body)) == []
         assert Message(body, {}).pinged == {TOMAS}
 

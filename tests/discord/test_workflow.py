@@ -2,9 +2,8 @@
 
 import pytest
 
-from melange import Event, approve_all
-from melange_discord import melange_notify
-from melange_discord.workflow import WORKFLOW
+from melange import approve_all
+from melange.notifications.channels import WORKFLOW
 
 CURRENT = "jobs:\n  notify:\n    steps:\n      - run: melange event\n"
 OLDER = "# One day this will run melange event.\njobs:\n  notify:\n    steps:\n      - run: curl\n"
@@ -82,13 +81,16 @@ def test_one_request_serves_a_whole_plan(graphql, hub, do):
     assert sum(map(reads_workflow, hub.requests)) == 1
 
 
-def test_with_no_webhook_the_forge_is_not_asked(graphql, hub):
-    send = ("atlas", "send", "beacon", "Export stops", "--impact", "important", "--yes")
-    assert "not configured: set MELANGE_DISCORD_WEBHOOK" in graphql.cli(*send).out
-    (graphql.root / "atlas" / WORKFLOW).parent.mkdir(parents=True)
-    (graphql.root / "atlas" / WORKFLOW).write_text(CURRENT)
-    assert "left to the workflow in acme/atlas" in graphql.cli(*send).out
-    assert "workflow, if any" in graphql.cli("beacon", "accept", "atlas#1", "--yes").out
+@pytest.mark.parametrize(("to", "block"), [("beacon", True), ("human", False)])
+def test_the_client_sends_what_an_older_workflow_does_not_know(hub, do, discord, to, block):
+    hub.repos["acme/atlas"].files[WORKFLOW] = OLDER
+    assert do("atlas", "send", to, "Export stops", impact="important", block=block) == ["sent"]
+    assert discord.messages[0].pinged
+
+
+def test_the_forge_is_asked_only_if_the_answer_matters(graphql, hub, do):
+    graphql.send()
+    assert do("atlas", "send", "beacon", "Icon", impact="nice-to-have") == ["skipped"]
     assert not any(map(reads_workflow, hub.requests))
 
 
@@ -98,9 +100,9 @@ def test_the_client_sends_where_it_cannot_tell(hub, do):
     assert do("atlas", "send", "beacon", "Export stops", impact="important") == ["sent"]
 
 
-@pytest.mark.parametrize("how", [{"in_workflow": True}, {"actor": "github-actions[bot]"}])
-def test_nothing_is_left_to_a_workflow_that_will_not_start(graphql, hub, discord, how):
+def test_nothing_is_left_to_a_workflow_that_will_not_start(graphql, hub, discord):
     hub.repos["acme/atlas"].files[WORKFLOW] = CURRENT
-    context = graphql.open("atlas", MELANGE_DISCORD_WEBHOOK=discord.url).context("discord")
-    melange_notify(Event(kind="sent", thread=graphql.send(), **how), context)
+    environ = {"MELANGE_DISCORD_WEBHOOK": discord.url, **hub.environ("github-actions[bot]")}
+    client = graphql.open("atlas", **environ)
+    client.apply(client.send("beacon", "Export stops", impact="important"), approve=approve_all)
     assert len(discord.messages) == 1

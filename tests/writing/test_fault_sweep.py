@@ -1,4 +1,4 @@
-"""Each fault at each step of each action leaves one issue, one comment and one status.
+"""Each fault at each step of each action leaves one issue, one comment, one status and one ping.
 
 A seed picks how each trial goes on, and which trials the slower checks sample.
 `MELANGE_TEST_FULL_SWEEP=1` tries every combination that needs no subprocess, and more of the rest.
@@ -7,6 +7,7 @@ A seed picks how each trial goes on, and which trials the slower checks sample.
 import os
 import random
 import signal
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from itertools import count, product
@@ -15,16 +16,24 @@ import pytest
 
 from melange import MelangeError
 from melange.store.database import Database
+from melange.testing import Recorder
 from melange_github.transport import GitHub
-from tests.org import finish
-from tests.writing.actions import ACTIONS, Trial, is_write, outage_at
+from tests.org import Org, finish
+from tests.writing.actions import ACTIONS, Trial, is_write, outage_at, ref
 
 FULL = bool(os.environ.get("MELANGE_TEST_FULL_SWEEP"))
 SEED = os.environ.get("MELANGE_TEST_SEED", "1")
 WAYS_ON = ("same command", "resume")
+UNPOSTED = ("unblock", "withdraw", "verify", "reopen")
 FAULTS = [
     {"status": status, "applied": applied} for status in (502, None) for applied in (False, True)
 ]
+
+
+@pytest.fixture(autouse=True)
+def recorder(monkeypatch):
+    """The notifier of every `actor`, as `org.recorder`."""
+    monkeypatch.setattr(Org, "recorder", Recorder(), raising=False)
 
 
 def dice(*key):
@@ -39,7 +48,7 @@ def sample(cases, size, *key, full=None):
 
 
 def actor(org, name, **environ):
-    return org.open(ACTIONS[name].by, MELANGE_NOTIFY="false", **environ)
+    return org.open(ACTIONS[name].by, [org.recorder], **environ)
 
 
 def on_wires(graphql, gh):
@@ -53,7 +62,7 @@ def rehearse(org, name, client):
     """The requests of a run that meets no fault."""
     trial, before = Trial(org, name), len(org.hub.requests)
     assert trial.run(client).ok
-    trial.assert_done_once()
+    conclude(trial, client, "without a fault")
     return org.hub.requests[before:]
 
 
@@ -69,9 +78,18 @@ def go_on(trial, client, way):
 
 
 def conclude(trial, client, case):
+    """Each event was heard once, unless its delivery was cut short and is reported as unknown."""
     try:
         trial.assert_done_once()
-        assert client.unfinished() == client.pending() == []
+        doubts = [n for n in client.deliver() if n.state == "unknown"]
+        assert client.unfinished() == client.pending() == client.undelivered() == []
+        heard = Counter((event.thread.id, event.kind) for event in Org.recorder.events)
+        Org.recorder.events.clear()
+        assert set(heard.values()) <= {1}
+        told = {thread for thread, _ in heard} | {
+            n.thread for n in doubts if n.plugin == "recorder"
+        }
+        assert told == {ref(issue) for issue in trial.repo.issue_map.values()}
     except AssertionError as error:
         error.add_note(f"in the case {case}")
         raise
@@ -183,19 +201,22 @@ def kill(processes):
 
 
 @on_wires(graphql=1, gh=1)
-def test_kill_9(github, name):
-    by = ACTIONS[name].by
-    client = github.open(by)
+def test_kill_9(github, name, discord):
+    by, webhook = ACTIONS[name].by, {"MELANGE_DISCORD_WEBHOOK": discord.url}
+    client = actor(github, name)
     writes = sum(map(is_write, rehearse(github, name, client)))
     # The first write only creates labels, which makes a dull sample.
     cases = product(range(writes > 1, writes), (False, True), WAYS_ON)
     for step, applied, way in sample(cases, 1, name, github.wire, full=1):
         trial, started = Trial(github, name), []
         github.hub.fail(when=is_write, skip=step, applied=applied, then=partial(kill, started))
-        started.append(github.start(by, *trial.command))
+        started.append(github.start(by, *trial.command, **webhook))
         assert finish(started[0]).code == -signal.SIGKILL
 
-        ran = github.cli(by, *(["resume"] if way == "resume" else trial.command))
+        ran = github.cli(by, *(["resume"] if way == "resume" else trial.command), **webhook)
 
         assert ran.code == 0, ran
-        conclude(trial, client, (step, applied, way))
+        trial.assert_done_once()
+        assert client.unfinished() == client.pending() == client.undelivered() == []
+        assert len(discord.messages) == (trial.action.verb not in UNPOSTED or trial.action.creates)
+        discord.messages.clear()

@@ -9,13 +9,12 @@ from attrs import evolve, frozen
 
 from ..config.settings import Config
 from ..errors import MelangeError, Refused
-from ..plans.announce import notify
+from ..notifications.dispatcher import Dispatcher, Notification
 from ..plans.apply import Applier
 from ..plans.approval import Approval
 from ..plans.plan import Change
 from ..plans.planner import Planner
-from ..plans.receipt import Notification, Receipt, Result
-from ..plugins import Plugins
+from ..plans.receipt import Receipt, Result
 from ..protocol import Event, Identity
 from ..protocol.history import event_of, latest
 from ..store.sync import Mirror
@@ -57,13 +56,13 @@ class Workflow:
         reconciler: Reconciler,
         planner: Planner,
         applier: Applier,
-        plugins: Plugins,
+        dispatcher: Dispatcher,
     ) -> None:
         self._config = config
         self._responder = Responder(config.identity, mirror, reconciler)
         self._planner = planner
         self._applier = applier
-        self._plugins = plugins
+        self._dispatcher = dispatcher
 
     def handle(self, name: str | None, payload: Mapping[str, Any] | None) -> Handled:
         identity = self._config.identity
@@ -73,7 +72,7 @@ class Workflow:
         repo = identity.repo if isinstance(trigger, OnSchedule) else trigger.ref.repo
         if not identity.in_org(repo) and identity.construct_in(repo) != identity.name:
             return Handled(notes=(f"{repo} is outside {identity.org}",))
-        return _carry_out(self._responder.to(trigger), self._write, identity, self._plugins)
+        return _carry_out(self._responder.to(trigger), self._write, identity, self._dispatcher)
 
     def _write(self, changes: Sequence[Change]) -> Receipt:
         plan, applier = self._planner.compose(changes), self._applier
@@ -90,7 +89,7 @@ def _carry_out(
     responses: Sequence[Response],
     write: Callable[[Sequence[Change]], Receipt],
     identity: Identity,
-    plugins: Plugins,
+    dispatcher: Dispatcher,
 ) -> Handled:
     changes = [r.change for r in responses if r.change and r.change.steps]
     written = _written(changes, write, identity) if changes else Handled()
@@ -100,7 +99,7 @@ def _carry_out(
     return evolve(
         written,
         events=tuple(events),
-        notifications=tuple(note for event in events for note in notify(plugins, event)),
+        notifications=tuple(dispatcher.from_workflow(events)),
         notes=(*waiting, *written.notes),
     )
 

@@ -62,10 +62,7 @@ class Attempt:
 
     def _offers(self, wanted: str) -> dict[str, _Offer]:
         # Transports share the plugins' names, so `local` has to be packaged as `local-model`.
-        made = {
-            answer.plugin.removesuffix("-model"): answer
-            for answer in self._plugins.ask("melange_drafter")
-        }
+        made = {answer.plugin.removesuffix("-model"): answer for answer in self._plugins.drafters()}
         offers = {}
         for name in (each.strip().removesuffix("-model") for each in wanted.split(",")):
             if name not in made:
@@ -73,7 +70,8 @@ class Attempt:
                     f"There is no drafter `{harmless_line(name)}`.",
                     f"Name one or more of: {', '.join(sorted(made))}.",
                 )
-            plugin, drafter, problem = made[name]
+            plugin, items, problem, _ = made[name]
+            drafter = items[0] if items else None
             if isinstance(getattr(drafter, "traits", None), Traits):
                 offers[name] = _Offer(plugin, cast("Drafter", drafter))
             else:
@@ -83,8 +81,7 @@ class Attempt:
 
     def _recall(self, job: Job) -> tuple[Recollection, ...]:
         about = job.quoted.get("title") or job.note.strip().partition("\n")[0]
-        found = self._plugins.gather("melange_recall", about=about)
-        return tuple(each for each in found if isinstance(each, Recollection))
+        return tuple(self._plugins.recall(about))
 
     def _route(self, job: Job, offers: Mapping[str, _Offer]) -> Route:
         if len(offers) < 2:

@@ -12,9 +12,8 @@ from attrs import evolve
 
 from .. import cancelling, clock
 from ..errors import Ambiguous, NotFound, Unavailable
-from ..plans.announce import notify
+from ..notifications.dispatcher import Dispatcher, Notification
 from ..plans.journal import Journal
-from ..plugins import Plugins
 from ..protocol import Event, Happening, Identity, Ref, ThreadDetail
 from ..protocol.history import Position, event_of
 from ..protocol.issue import same_login
@@ -50,7 +49,7 @@ class Update(NamedTuple):
 
 
 class Watcher:
-    """`notifiers` hear other people's changes, if given."""
+    """With `notify`, the notifiers hear other people's changes."""
 
     def __init__(
         self,
@@ -58,14 +57,18 @@ class Watcher:
         mirror: Mirror,
         journal: Journal,
         bookmark: Bookmark,
-        notifiers: Plugins | None,
+        dispatcher: Dispatcher,
         trouble: OnTrouble | None,
+        *,
+        notify: bool,
     ) -> None:
         self._identity = identity
         self._mirror = mirror
         self._journal = journal
         self._bookmark = bookmark
-        self._notifiers = notifiers
+        self._dispatcher = dispatcher
+        self._notify = notify
+        self._told: set[str] = set()
         self._trouble = trouble or (lambda message: None)
         self._feed: str | None = None
         self._warnings: Sequence[str] = ()
@@ -76,6 +79,7 @@ class Watcher:
         with self._bookmark.held():
             self._feed = None if from_now else self._bookmark.feed()
             while True:
+                self._report(self._dispatcher.deliver(patience=0))
                 try:
                     yield from self._look()
                     outages.note(None)
@@ -86,6 +90,13 @@ class Watcher:
                 if interval is None:
                     return
                 clock.sleep(outages.pause(interval))
+
+    def _report(self, notes: Sequence[Notification]) -> None:
+        """What goes on waiting is told once, and not at every look."""
+        troubles = {note.message for note in notes if note.state in ("failed", "unknown")}
+        for message in sorted(troubles - self._told):
+            self._trouble(message)
+        self._told = troubles
 
     def _look(self) -> Iterator[Update]:
         listed = cancelling.abandonable(self._mirror.sync)
@@ -112,10 +123,8 @@ class Watcher:
             if not own.include(happening, thread.ref):
                 event = evolve(event, origin="observed")
             yield Update(happening.id, happening.at, event)
-            if self._notifiers and event.origin == "observed":
-                for note in notify(self._notifiers, event):
-                    if note.state in ("failed", "unknown"):
-                        self._trouble(note.message)
+            if self._notify and event.origin == "observed":
+                self._report(self._dispatcher.observed(event, happening.id))
             # Only now has everyone taken it. So a crash repeats one update, and drops none.
             self._bookmark.save({thread.ref: position})
 

@@ -1,19 +1,17 @@
-"""Tells the notifiers what a plan did."""
+"""What a plan did, as events."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from attrs import evolve
 
-from ..hooks import Delivery
-from ..plugins import Answer, Plugins
 from ..protocol import Event, Identity
 from ..protocol.events import EVENT_OF_ACTION
 from ..protocol.history import event_of, latest
 from ..protocol.thread import Side
 from .plan import Plan
-from .receipt import Notification, Result
+from .receipt import Result
 
 
 def events_of(result: Result, plan: Plan, identity: Identity) -> Iterator[Event]:
@@ -30,15 +28,3 @@ def events_of(result: Result, plan: Plan, identity: Identity) -> Iterator[Event]
         yield event_of(written, thread, identity)
     if result.created:
         yield event_of(latest(result.created, "sent"), result.created, identity)
-
-
-def notify(plugins: Plugins, event: Event) -> Iterator[Notification]:
-    return notifications(plugins.ask("melange_notify", event=event), event.thread.id)
-
-
-def notifications(answers: Iterable[Answer], thread: str = "") -> Iterator[Notification]:
-    for plugin, delivery, problem in answers:
-        if problem:
-            yield Notification(plugin, thread, "failed", f"Plugin {plugin} {problem}")
-        elif isinstance(delivery, Delivery):
-            yield Notification(plugin, thread, *delivery)

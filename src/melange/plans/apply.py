@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from attrs import evolve
 
 from .. import clock
 from ..config.settings import Config
 from ..errors import MelangeError, NotApproved, RateLimited, Refused
-from ..plugins import Plugins
+from ..notifications.dispatcher import RESUME_PATIENCE, Dispatch, Dispatcher, undelivered
 from ..store.sync import Mirror
 from ..transport import Transport
-from .announce import events_of, notify
+from .announce import events_of
 from .approval import Approver, obtain
-from .journal import Entry, Journal, PlanState
-from .locks import Locks
+from .journal import Also, Entry, Journal, PlanState
 from .plan import Plan, Verdict
-from .receipt import Notification, OnProgress, Receipt, Result
+from .receipt import OnProgress, Receipt, Result
 from .reruns import said_before
 from .run import Run
 
@@ -31,14 +31,14 @@ class Applier:
         transport: Transport,
         mirror: Mirror,
         journal: Journal,
-        plugins: Plugins,
+        dispatcher: Dispatcher,
     ) -> None:
         self._config = config
         self._transport = transport
         self._mirror = mirror
         self._journal = journal
-        self._plugins = plugins
-        self._locks = Locks(config.folders.state / "locks")
+        self._dispatcher = dispatcher
+        self._locks = journal.locks
 
     def propose(self, plan: Plan, by: str) -> Entry:
         self._check_home(plan)
@@ -56,7 +56,7 @@ class Applier:
         return self._measured(lambda: self._apply(plan, approve, progress))
 
     def resume(self, plan_id: str, progress: OnProgress | None) -> Receipt:
-        return self._measured(lambda: self._resume(plan_id, progress))
+        return self._measured(lambda: self._finish(plan_id, progress, RESUME_PATIENCE))
 
     def _measured(self, apply: Callable[[], Receipt]) -> Receipt:
         with self._config.meter.measure("plan") as facts:
@@ -73,10 +73,15 @@ class Applier:
         if not earlier or earlier.state != "applied":
             operator = self._config.identity.operator or plan.login
             plan = self._journal.start(plan, obtain(approve, plan), operator).plan
-        receipt = self._resume(plan.id, progress)
+        receipt = self._finish(plan.id, progress, self._config.core.plugin_timeout)
         return receipt if plan.id == asked.id else _for_a_later_command(receipt)
 
-    def _resume(self, plan_id: str, progress: OnProgress | None) -> Receipt:
+    def _finish(self, plan_id: str, progress: OnProgress | None, patience: float) -> Receipt:
+        with Dispatch(self._dispatcher) as dispatch:
+            receipt = self._write(plan_id, progress, dispatch)
+            return evolve(receipt, notifications=tuple(dispatch.deliver(patience)))
+
+    def _write(self, plan_id: str, progress: OnProgress | None, dispatch: Dispatch) -> Receipt:
         with self._alone(plan_id) as entry:
             plan = entry.plan
             self._check_home(plan)
@@ -86,7 +91,7 @@ class Applier:
                 hint = f"Run `melange approve {plan.id}`." if entry.state == "pending" else ""
                 raise NotApproved(f"Plan {plan.id} is {entry.state}.", hint, code="not_approved")
             run = self._run(entry, progress)
-            self._go(entry, run, range(len(plan.changes)))
+            self._go(entry, run, range(len(plan.changes)), dispatch)
             receipt = run.receipt()
             refused = any(r.outcome == "refused" and r.change.steps for r in receipt.results)
             failed = refused or (receipt.error and not isinstance(receipt.error, RateLimited))
@@ -107,7 +112,8 @@ class Applier:
 
     def receipt(self, plan_id: str) -> Receipt:
         entry = self._journal.entry(plan_id)
-        receipt = self._run(entry).receipt()
+        owed = tuple(undelivered(self._journal.outbox, entry.plan.id))
+        receipt = evolve(self._run(entry).receipt(), notifications=owed)
         return evolve(receipt, state="pending") if entry.state == "pending" else receipt
 
     def reject(self, plan_id: str) -> Entry:
@@ -123,7 +129,12 @@ class Applier:
 
     def _set_state(self, plan: Plan, state: PlanState) -> None:
         self._journal.set_state(plan, state)
-        self._locks.drop_if_over(plan.id, state)
+        self._drop_lock_if_over(plan.id, state)
+
+    def _drop_lock_if_over(self, plan_id: str, state: PlanState) -> None:
+        # Nothing more is written for such a plan, so it does not matter who holds which file.
+        if state not in ("pending", "partial"):
+            self._locks.drop(plan_id)
 
     @contextmanager
     def _alone(self, plan_id: str) -> Iterator[Entry]:
@@ -131,23 +142,28 @@ class Applier:
         plan_id = self._journal.entry(plan_id).plan.id
         with self._locks.held(plan_id):
             entry = self._journal.entry(plan_id)
-            self._locks.drop_if_over(plan_id, entry.state)
+            self._drop_lock_if_over(plan_id, entry.state)
             yield entry
 
-    def _go(self, entry: Entry, run: Run, places: Collection[int]) -> None:
+    def _go(self, entry: Entry, run: Run, places: Collection[int], dispatch: Dispatch) -> None:
         plan = entry.plan
         if not entry.approval or entry.approval.digest != plan.digest:
             message = f"Plan {plan.id} has changed since it was approved."
             raise NotApproved(message, "Reject it and make it again.", code="approval_void")
         for earlier_id, shared in self._journal.repeats(plan).items():
-            self._share(earlier_id, shared, run, places)
+            self._share(earlier_id, shared, run, places, dispatch)
         # Two plans that rest on the same sighting must not both find it unchanged.
         judged = any(change.as_seen for change in plan.changes)
         with self._locks.held("judged") if judged else nullcontext():
-            run.go(places, lambda result: self._announce(result, plan))
+            run.go(places, partial(self._announce, plan, dispatch))
 
     def _share(
-        self, earlier_id: str, shared: Mapping[int, int], run: Run, places: Collection[int]
+        self,
+        earlier_id: str,
+        shared: Mapping[int, int],
+        run: Run,
+        places: Collection[int],
+        dispatch: Dispatch,
     ) -> None:
         """Have an earlier plan finish the changes that this one repeats, so none is doubled.
 
@@ -159,7 +175,9 @@ class Applier:
             other = self._run(earlier, lambda now: run.report(now.waiting, now.done - before))
             before: int = other.done
             if earlier.state == "partial":
-                self._go(earlier, other, {shared[place] for place in places if place in shared})
+                self._go(
+                    earlier, other, {shared[place] for place in places if place in shared}, dispatch
+                )
             receipt = other.receipt()
             run.inherit(earlier, receipt, shared)
             if earlier.state == "partial":
@@ -196,9 +214,10 @@ class Applier:
         ]
         return Receipt(plan=plan, state="applied", results=tuple(results))
 
-    def _announce(self, result: Result, plan: Plan) -> list[Notification]:
-        events = events_of(result, plan, self._config.identity)
-        return [note for event in events for note in notify(self._plugins, event)]
+    def _announce(self, plan: Plan, dispatch: Dispatch, results: Sequence[Result]) -> Also:
+        identity = self._config.identity
+        events = [event for result in results for event in events_of(result, plan, identity)]
+        return partial(dispatch.queue_in, letters=dispatch.address(events, plan.id))
 
 
 def _for_a_later_command(receipt: Receipt) -> Receipt:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -12,9 +12,11 @@ from attrs import frozen
 
 from .. import clock
 from ..errors import Ambiguous, NotFound, Refused
+from ..notifications.outbox import TABLES, Outbox
 from ..protocol import Identity, Ref
 from ..store import records
 from ..store.database import Database
+from ..store.locks import Locks
 from ..store.summaries import read_time, timestamp
 from .approval import Approval
 from .job import Job, StepRecord, jobs_of
@@ -22,6 +24,8 @@ from .plan import Plan, Verdict
 from .reruns import continues, repeats, whole_request_of
 
 PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
+#: Writes in a transaction of the journal's.
+Also = Callable[[sqlite3.Connection], None]
 
 _SCHEMA = """
 CREATE TABLE plans (
@@ -68,8 +72,10 @@ class Entry:
 
 class Journal:
     def __init__(self, folder: Path, identity: Identity) -> None:
-        self.database = Database(folder / "journal.sqlite3", [_SCHEMA])
+        self.database = Database(folder / "journal.sqlite3", [_SCHEMA], additions=TABLES)
         self._owner = f"{identity.org}/{identity.name}".lower()
+        self.locks = Locks(folder / "locks")
+        self.outbox = Outbox(self.database, self.locks, self._owner)
 
     def entries(self, *states: PlanState, limit: int = -1) -> list[Entry]:
         """This construct's plans in these states, or in any; the newest first."""
@@ -159,10 +165,12 @@ class Journal:
         with self.database.transaction() as db:
             db.executemany("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    def settle(self, plan: Plan, verdicts: Iterable[tuple[int, Verdict]]) -> None:
+    def settle(self, plan: Plan, verdicts: Iterable[tuple[int, Verdict]], also: Also) -> None:
+        """Record the verdicts, and with them or not at all, whatever `also` writes."""
         rows = [(plan.id, change, *verdict) for change, verdict in verdicts]
         with self.database.transaction() as db:
             db.executemany("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", rows)
+            also(db)
 
     def _earlier(self, db: sqlite3.Connection, plan: Plan) -> Entry | None:
         for entry in self._select(db, "id = ?", plan.id):

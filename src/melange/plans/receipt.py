@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from attrs import frozen
 
 from ..errors import MelangeError
+from ..notifications.dispatcher import Notification
 from ..protocol import Ref, ThreadDetail
 from ..store.summaries import thread_json
 from .plan import Change, Outcome, Plan
@@ -23,13 +24,6 @@ class Progress(NamedTuple):
 
 
 OnProgress = Callable[[Progress], object]
-
-
-class Notification(NamedTuple):
-    plugin: str
-    thread: str
-    state: Literal["sent", "skipped", "failed", "unknown"]
-    message: str
 
 
 @frozen(kw_only=True)

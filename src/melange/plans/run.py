@@ -1,4 +1,4 @@
-"""One attempt at an approved plan: check, write, read back, notify."""
+"""One attempt at an approved plan: check, write, read back, and queue the news."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from ..steps import Merge
 from ..store.sync import Mirror, View
 from ..transport import Limits, Transport
 from .job import Job, jobs_of
-from .journal import Entry, Journal
+from .journal import Also, Entry, Journal
 from .pace import Pace
 from .plan import Verdict
 from .preconditions import check, confirm, dropped_labels
-from .receipt import Notification, Progress, Receipt, Result
+from .receipt import Progress, Receipt, Result
 from .reruns import said_before
 from .validation import obstacle
 from .writer import Writer
@@ -28,7 +28,8 @@ from .writer import Writer
 # and few threads half written, and two dozen fill requests of twelve steps exactly.
 _WAVE = 24
 
-Announce = Callable[[Result], Sequence[Notification]]
+#: Works out the news of these results, and gives what stores it with their verdicts.
+Announce = Callable[[Sequence[Result]], Also]
 
 
 class Run:
@@ -49,7 +50,6 @@ class Run:
         self._progress = progress
         self._jobs = jobs_of(plan, journal.steps(plan), entry.verdicts)
         self._threads: dict[Ref, ThreadDetail] = {}
-        self._notifications: list[Notification] = []
         self._error: MelangeError | None = None
         #: The issues that another plan created for this one's jobs.
         self._inherited: dict[Job, Ref] = {}
@@ -85,7 +85,6 @@ class Run:
                 continue
             if result.created:
                 self._inherited[job] = result.created.ref
-        self._notifications += receipt.notifications
         self._error = self._error or receipt.error
         self._settle(self._jobs)
 
@@ -100,7 +99,6 @@ class Run:
             plan=self._plan,
             state="applied" if finished else "partial",
             results=tuple(map(self._result, self._jobs)),
-            notifications=tuple(self._notifications),
             error=self._error,
         )
 
@@ -161,11 +159,8 @@ class Run:
         for job in jobs:
             if job.running:
                 confirm(job, self._threads.get(job.change.ref) if job.change.ref else None)
-        # Settled first: after a crash, a notification is missed rather than repeated.
-        self._settle(jobs)
-        for result in map(self._result, jobs):
-            if result.outcome == "applied":
-                self._notifications += announce(result)
+        applied = [result for result in map(self._result, jobs) if result.outcome == "applied"]
+        self._settle(jobs, announce(applied))
         self.report()
 
     def _restore_labels(self, jobs: Sequence[Job]) -> bool:
@@ -177,8 +172,8 @@ class Run:
         self._writer.write_once([step for step in steps if not obstacle([step], snapshot)])
         return True
 
-    def _settle(self, jobs: Sequence[Job]) -> None:
-        self._journal.settle(self._plan, ((j.index, j.verdict) for j in jobs if j.verdict))
+    def _settle(self, jobs: Sequence[Job], also: Also = lambda db: None) -> None:
+        self._journal.settle(self._plan, ((j.index, j.verdict) for j in jobs if j.verdict), also)
 
     def _result(self, job: Job) -> Result:
         created = job.created or self._inherited.get(job)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING
+
+import melange
 
 from ..errors import MelangeError, NotSignedIn
 from ..hooks import Finding
@@ -15,13 +16,10 @@ from ..transport import Repository, Role
 from . import rights
 from .labels import missing_labels
 
-if TYPE_CHECKING:
-    from ..client import Melange
-
 _MOST_NAMED = 10
 
 
-def examine(client: Melange, plugins: Plugins) -> Iterator[Finding]:
+def examine(client: melange.Melange, plugins: Plugins) -> Iterator[Finding]:
     identity = client.identity
     yield Finding("ok", f"This is {identity.name}, in {identity.org}")
     if not identity.targets:
@@ -44,7 +42,7 @@ def failure(error: MelangeError) -> Finding:
     return Finding("error", error.message, error.hint or usual)
 
 
-def _forge(client: Melange) -> Iterator[Finding]:
+def _forge(client: melange.Melange) -> Iterator[Finding]:
     identity, transport = client.identity, client.transport
     snapshot = transport.look([identity.repo])
     yield Finding("ok", f"Signed in to {transport.forge} as {snapshot.login}")
@@ -95,7 +93,7 @@ def _undeliverable(threads: Sequence[Thread]) -> Iterator[Finding]:
         yield Finding("ok", "Every open thread has a known addressee")
 
 
-def _plans(client: Melange) -> Iterator[Finding]:
+def _plans(client: melange.Melange) -> Iterator[Finding]:
     unfinished, pending = client.unfinished(), client.pending()
     for entry in unfinished:
         plan = entry.plan.id
@@ -106,6 +104,11 @@ def _plans(client: Melange) -> Iterator[Finding]:
         yield Finding("warning", message, "Run `melange pending`.")
     if not unfinished and not pending:
         yield Finding("ok", "No plan is unfinished")
+    owed: dict[str, list[str]] = {}
+    for note in client.undelivered():
+        owed.setdefault(note.message, []).append(note.thread)
+    for message, threads in owed.items():
+        yield Finding("warning", f"{message} ({_some(threads)})", "Run `melange resume`.")
 
 
 def _plugins(plugins: Plugins) -> Iterator[Finding]:
@@ -116,14 +119,11 @@ def _plugins(plugins: Plugins) -> Iterator[Finding]:
         yield Finding("warning", f"Plugin {plugin.name} {plugin.problem}", fix)
     if not broken:
         yield Finding("ok", f"All {len(installed)} plugins load")
-    for name, findings, problem in plugins.ask("melange_check"):
-        if problem:
-            fix = f"Check its settings, under melange.plugins.{name}."
-            yield Finding("warning", f"Plugin {name} {problem}", fix)
-        elif isinstance(findings, Finding):
-            yield findings
-        elif isinstance(findings, list | tuple):
-            yield from (finding for finding in findings if isinstance(finding, Finding))
+    for answer in plugins.checks():
+        if answer.problem:
+            fix = f"Check its settings, under melange.plugins.{answer.plugin}."
+            yield Finding("warning", answer.complaint, fix)
+        yield from answer.items
 
 
 def _some(names: Sequence[str]) -> str:

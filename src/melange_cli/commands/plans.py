@@ -16,6 +16,7 @@ from ..api import command, write_options
 from ..exits import Exit, exit_for
 from ..parameters import complete_plan
 from ..session import Session
+from ..writing.reporting import report_notifications
 from ..writing.running import finish
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=complete_plan)
@@ -31,6 +32,9 @@ def pending(session: Session) -> None:
     if not entries:
         session.say("No plans are waiting.")
     session.warn_of_unfinished()
+    owed = session.client.undelivered()
+    session.emit({"undelivered": [each._asdict() for each in owed]})
+    report_notifications(session, owed)
     if session.interactive:
         _each(session, entries, _decide)
 
@@ -55,11 +59,14 @@ def reject(session: Session, ids: tuple[str, ...]) -> None:
 @click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_plan)
 @write_options
 def resume(session: Session, ids: tuple[str, ...]) -> None:
-    """Finish interrupted plans, on the approval that they already have."""
-    if not (entries := _entries(session, ids) or session.client.unfinished()):
-        session.say("No plan is unfinished.")
-        session.emit({"plan": None, "threads": [], "notifications": []})
+    """Finish interrupted plans, on the approval that they have, and deliver waiting pings."""
+    entries = _entries(session, ids) or session.client.unfinished()
     _each(session, entries, _approve if session.dry_run else lambda s, e: finish(s, e.plan.id))
+    if not entries:
+        session.say("No plan is unfinished.")
+        notes = session.client.undelivered() if session.dry_run else session.client.deliver()
+        session.emit({"plan": None, "notifications": [each._asdict() for each in notes]})
+        report_notifications(session, notes)
 
 
 @command(example="melange log -n 5")

@@ -134,9 +134,9 @@ def _stop(session: Session, plan_id: str) -> NoReturn:
     """After Ctrl-C: say how far the plan came, and end the command."""
     session.note("\nStopped.")
     receipt = session.client.receipt(plan_id)
-    if receipt.state == "applied":
-        # Only its notifications were cut short. This closes its entry, and writes nothing.
-        session.client.resume(plan_id)
+    if receipt.state == "applied" and session.client.entry(plan_id).state == "partial":
+        # All of it is written, so this only closes its entry and tells the notifiers.
+        receipt = session.client.resume(plan_id)
     report(session, receipt)
     raise click.exceptions.Exit(session.exit_code)
 
