@@ -9,9 +9,13 @@ from melange import PROJECT_MAY_SET
 VARIABLE = "MELANGE_DISCORD_WEBHOOK"
 
 
+def _trimmed(pasted: str) -> str:
+    return pasted.strip()
+
+
 @frozen
 class Settings:
-    webhook: str = field(default="", repr=False, converter=lambda pasted: pasted.strip())
+    webhook: str = field(default="", repr=False, converter=_trimmed)
     #: Who posts what this client does. `auto` goes by the thread's repository's workflow.
     sender: Literal["auto", "client", "workflow"] = field(default="auto", metadata=PROJECT_MAY_SET)
     #: Seconds for one message. Keep it under `plugin_timeout`.

@@ -46,7 +46,7 @@ def post_now(message: Message, about: str, context: PluginContext) -> Delivery:
 def call(message: Message | None, context: PluginContext) -> Delivery | Retry:
     """Post a message or, with none, ask if the webhook exists. The answer is the bare reason."""
     settings = context.settings(Settings)
-    if not re.match(r"https?://[\w\[]\S*$", settings.webhook, re.IGNORECASE):
+    if not re.match(r"https?://(\w|\[[\w:.]+\])\S*$", settings.webhook, re.IGNORECASE):
         return Retry(f"{VARIABLE} is not a web address")
     if context.client in _LOST_THEIR_WEBHOOK:
         return _GONE

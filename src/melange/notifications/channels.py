@@ -5,6 +5,7 @@ Every client and workflow of a team can reach such a channel, so all of them go 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -12,13 +13,19 @@ from pathlib import Path
 from ..errors import MelangeError
 from ..hooks import Channel, Delivery
 from ..protocol import HUMAN, IMPACT_EMOJI, Event, Identity, runs_melange_event
+from ..protocol.history import STATUS_EVENTS, labels_of
 from ..protocol.issue import same_login
+from ..protocol.labels import has_label
 from ..transport import RepositoryFiles, Transport
 
 WORKFLOW = ".github/workflows/melange-notify.yml"
 _ANSWERS = ("accepted", "declined", "resolved", "commented")
 _CALLS = ("sent", "readdressed", "blocked")
 _PRESSING = ("game-changing", "important")
+#: How a workflow's file says that it announces actions that came without their labels.
+_ANNOUNCES_UNLABELLED = re.compile(
+    r"^[^#\n]*\bMELANGE_ANNOUNCES\b[^#\n]*\bunlabelled\b", re.MULTILINE
+)
 
 
 def concerns(channel: Channel, event: Event) -> bool:
@@ -39,14 +46,20 @@ def _is_worth_a_message(event: Event) -> bool:
 
 def _workflow_posts(workflow: str, channel: Channel, event: Event) -> bool:
     """Whether a notify workflow with this text announces the event in this channel."""
-    if not workflow or channel.variable not in workflow:
+    if not workflow or channel.variable not in re.sub(r"(?m)^\s*#.*", "", workflow):
         return False
     if runs_melange_event(workflow):
-        return True
+        return not _is_unlabelled(event) or bool(_ANNOUNCES_UNLABELLED.search(workflow))
     # An older workflow tells of a pressing new thread, and knows neither blocks nor `human`.
     thread = event.thread
     plain = thread.impact in _PRESSING and not thread.blocked and thread.to != HUMAN
     return event.kind == "sent" and plain
+
+
+def _is_unlabelled(event: Event) -> bool:
+    """Whether an action is only a comment, because its author may not label."""
+    labelled = has_label(labels_of(event.thread), f"status:{event.kind}")
+    return event.kind in STATUS_EVENTS and not labelled
 
 
 class Workflows:
