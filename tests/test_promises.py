@@ -182,7 +182,8 @@ def everything_public(folder):
     with Org(folder) as org:
         public = {*declared(), *settings(org)}
         for name, line in STORY:
-            ran = org.cli(name, *line.split(), "--json")
+            # A webhook that is no address gives notifications, and some that wait, with no server.
+            ran = org.cli(name, *line.split(), "--json", MELANGE_DISCORD_WEBHOOK="none")
             for printed in ran.out.splitlines():
                 public.update(json_keys(f"json {line.split()[0]} ", json.loads(printed)))
     return public

@@ -124,13 +124,13 @@ class Hooks:
 
     @hookspec
     def melange_notify(
-        self, event: Event, channel: Channel | None, context: PluginContext
+        self, event: Event, context: PluginContext, channel: Channel | None
     ) -> Delivery | Retry | None:
         """Hear of something that happened to a thread: once, unless the answer is `Retry`."""
 
     @hookspec
     def melange_notify_many(
-        self, events: Sequence[Event], channel: Channel | None, context: PluginContext
+        self, events: Sequence[Event], context: PluginContext, channel: Channel | None
     ) -> Delivery | Retry | Iterable[Delivery] | None:
         """Hear of one plan's events together, in place of `melange_notify`."""
 

@@ -77,7 +77,7 @@ def test_one_request_serves_a_whole_plan(graphql, hub, do):
     hub.repos["acme/ledger-api"].files[WORKFLOW] = CURRENT
     graphql.seed()
     graphql.seed(repo="acme/ledger-api")
-    assert do("beacon", "accept", ["atlas#1", "ledger-api#1"]) == ["sent", "skipped"]
+    assert do("beacon", "accept", ["atlas#1", "ledger-api#1"]) == ["skipped", "sent"]
     assert sum(map(reads_workflow, hub.requests)) == 1
 
 

@@ -117,7 +117,7 @@ def test_a_crash_among_the_notifiers_loses_no_alert(local, monkeypatch):
     catch_up(client)
     local.send()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr("melange.following.watching.notify", crash)
+        patch.setattr("melange.following.watching.Dispatcher.observed", crash)
         catch_up(client, notify=True)
     catch_up(client, notify=True)
     assert [event.kind for event in heard.events] == ["sent"]
