@@ -11,11 +11,17 @@ from tempfile import TemporaryDirectory
 
 from melange import ConfigError, Unavailable
 from melange.drafting import Job, Traits
+from melange.files import parse_json
 
 from .settings import ClaudeSettings
 
-# `--tools` leaves MCP servers alone, and `--bare` would ignore a subscription's login.
-_NO_TOOLS = ("--tools", "", "--strict-mcp-config", "--no-session-persistence")
+# Safe mode turns off the user's hooks, instructions and MCP servers, and keeps their login, which
+# `--bare` would not. `--strict-mcp-config` is refused wherever an administrator manages MCP, and
+# the servers that an administrator sets may outlast safe mode, so their tools are denied.
+_ISOLATED = (
+    *("--safe-mode", "--no-session-persistence"),
+    *("--tools", "", "--disallowedTools", "mcp__*"),
+)
 _NOT_ITS_BUSINESS = ("GH_", "GITHUB_", "GITEA_", "MELANGE_")
 
 
@@ -35,12 +41,11 @@ class ClaudeCode:
     def write(self, job: Job) -> Mapping[str, object]:
         ran = self._run(job)
         try:
-            answer = {**json.loads(ran.stdout)}
+            answer = {**parse_json(ran.stdout)}
         except (ValueError, TypeError):
             answer = {}
-        if ran.returncode or answer.get("is_error"):
-            said = str(answer.get("result") or ran.stderr.decode(errors="replace")).strip()
-            raise Unavailable(said.partition("\n")[0][:200] or f"exit status {ran.returncode}")
+        if ran.returncode or answer.get("is_error") or answer.get("errors"):
+            raise Unavailable(_complaint(answer, ran))
         if not isinstance(texts := answer.get("structured_output"), dict):
             raise Unavailable("its answer is not the JSON that was asked for")
         return texts
@@ -54,7 +59,7 @@ class ClaudeCode:
             # In the project, it would load the hooks and instructions that came with the clone.
             with TemporaryDirectory() as empty:
                 return subprocess.run(
-                    [self._program, *arguments, *model, *_NO_TOOLS],
+                    [self._program, *arguments, *model, *_ISOLATED],
                     input=f"{job.instructions}\n\n{data}".encode(errors="replace"),
                     capture_output=True,
                     cwd=empty,
@@ -66,3 +71,14 @@ class ClaudeCode:
             raise Unavailable(f"no answer in {self._settings.timeout:g} s") from None
         except OSError as error:
             raise Unavailable(f"could not run {self._program}: {error.strerror}") from error
+
+
+def _complaint(answer: Mapping[str, object], ran: subprocess.CompletedProcess[bytes]) -> str:
+    """A run that failed has `errors`, a refusal by the service `result`, and a bad flag neither."""
+    errors = answer.get("errors")
+    listed = "; ".join(map(str, errors)) if isinstance(errors, list) else ""
+    said = listed or answer.get("result") or ran.stderr.decode(errors="replace")
+    line = str(said or answer.get("subtype") or "").strip().partition("\n")[0][:200]
+    if "unknown option" in line:
+        return f"{line}. `claude update` gets a version that has it"
+    return line or f"exit status {ran.returncode}"

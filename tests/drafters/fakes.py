@@ -92,6 +92,8 @@ def fake_claude(folder, then):
         "call = dict(arguments=sys.argv[1:], prompt=sys.stdin.buffer.read().decode(),\n"
         "            files=os.listdir(), environ=dict(os.environ), pid=os.getpid())\n"
         f"with open({str(folder / 'call.json')!r}, 'w') as file: json.dump(call, file)\n"
+        # As on a machine whose administrator manages the MCP servers.
+        "if '--strict-mcp-config' in sys.argv: sys.exit('An enterprise MCP config is present')\n"
         f"{then}\n"
     )
     program.chmod(0o755)

@@ -25,7 +25,8 @@ def test_it_runs_with_no_tools_no_project_and_no_forge_token(draft, tmp_path):
     call = json.loads((tmp_path / "bin/call.json").read_text())
     assert call["arguments"] == [
         *("-p", "--output-format", "json", "--json-schema", json.dumps(send_job().schema)),
-        *("--model=haiku", "--tools", "", "--strict-mcp-config", "--no-session-persistence"),
+        *("--model=haiku", "--safe-mode", "--no-session-persistence"),
+        *("--tools", "", "--disallowedTools", "mcp__*"),
     ]
     assert json.loads(call["prompt"].splitlines()[-1])["note"] == note
     assert "@" not in call["prompt"]
@@ -43,7 +44,13 @@ def test_it_is_not_run_without_consent(draft, tmp_path, consent):
     ("then", "why"),
     [
         (printing(is_error=True, result="Not logged in"), "Not logged in"),
-        ("sys.exit('unknown option --tools')", "unknown option --tools"),
+        (printing(is_error=True, errors=["Out of turns", "Gave up"]), "Out of turns; Gave up"),
+        (printing(is_error=True, errors=[], subtype="error_max_turns"), "error_max_turns"),
+        (
+            "sys.exit('unknown option --safe-mode')",
+            "unknown option --safe-mode. `claude update` gets a version that has it",
+        ),
+        ("print('[' * 100_000)", "its answer is not the JSON that was asked for"),
         ("sys.exit(3)", "exit status 3"),
         (printing(result="Here you go"), "its answer is not the JSON that was asked for"),
         ("print('[1')", "its answer is not the JSON that was asked for"),
