@@ -63,6 +63,11 @@ MEANINGS = {
         "show me what's new",
         "Hey, is there anything in my inbox today",
         "any feedback",
+        "any replies",
+        "did anyone reply",
+        "has atlas replied yet",
+        "what's overdue",
+        "what needs my attention",
     ],
     Wish("threads"): [
         "show open threads",
@@ -79,12 +84,15 @@ MEANINGS = {
     ],
     Wish("pending"): ["what's pending", "show pending plans"],
     Wish("show"): ["show", "read it", "show me this thread", "where am I", "read it to me"],
-    Wish("show", ("7",)): ["show 7", "tell me about 7"],
+    Wish("show", ("7",)): ["show 7", "tell me about 7", "what's the status of 7"],
     Wish("show", ("totals drift",)): ["read totals drift"],
     Wish("search", text="open threads"): [
         "search for open threads",
         "find open threads",
         "find issues about open threads",
+        "show me threads about open threads",
+        "is there anything mentioning open threads",
+        "find me the open threads one",
     ],
     Wish("confirm"): [
         "go ahead",
@@ -108,18 +116,20 @@ MEANINGS = {
     move("accept"): [
         "accept",
         "accept it",
+        "mark it accepted",
         "could you accept this one",
         "go ahead and accept",
         "I'd like to accept",
     ],
     move("accept", "7", "atlas#8", "9"): ["accept 7, atlas#8 and 9"],
+    move("accept", "7", "8"): ["accept 7, 8", "accept 7, and 8"],
     move("accept", "totals drift"): ["accept totals drift"],
     move("accept", "500 errors on login"): ["accept 500 errors on login"],
-    move("block"): ["block", "mark it as blocked"],
-    move("resolve", "7"): ["resolve 7", "mark 7 done"],
-    move("unblock", "7"): ["unblock 7"],
+    move("block"): ["block", "mark it as blocked", "we're blocked on this"],
+    move("resolve", "7"): ["resolve 7", "mark 7 done", "resolve 7 as fixed"],
+    move("unblock", "7"): ["unblock 7", "mark 7 unblocked"],
     move("withdraw"): ["withdraw that"],
-    move("verify", "#7"): ["verify #7"],
+    move("verify", "#7"): ["verify #7", "mark #7 as verified"],
     move("reopen", "7"): ["reopen 7"],
     move("amend", impact="nice-to-have"): ["mark it nice to have", "make this nice-to-have"],
     move("amend", "7", to="ledger-api"): ["forward 7 to ledger-api"],
@@ -136,6 +146,23 @@ MESSAGES = {
     move("decline", "7", text="8 is the same"): ["decline 7, 8 is the same"],
     move("decline", "atlas#7", text="out of scope"): ["decline atlas#7 out of scope"],
     move("decline", "totals drift", text="no, sorry"): ["decline totals drift, no, sorry"],
+    move("accept", "atlas#1", text="we'll ship it Friday"): [
+        "accept atlas#1 and say we'll ship it Friday",
+        "accept atlas#1, and tell them that we'll ship it Friday",
+        'accept atlas#1 with the message "we\'ll ship it Friday"',
+    ],
+    move("accept", "1", text="then decline 2"): ["accept 1: then decline 2"],
+    move("comment", "3", text="we need logs"): [
+        "reply to 3 and say we need logs",
+        "comment on 3 with we need logs",
+        "reply in 3 that we need logs",
+    ],
+    Wish("send", text="why?", to="beacon", intent="ask"): ["send beacon a question: why?"],
+    send("beacon", "page the export"): [
+        "ask beacon to page the export",
+        "ask the beacon team to page the export",
+        "send beacon a request to page the export",
+    ],
     move("accept", text="Will do."): ["accept — Will do."],
     move("resolve", "7", text="fixed in beacon#9"): ["resolve 7, fixed in beacon#9"],
     move("comment", text="done here"): [
@@ -189,7 +216,29 @@ UNSURE = {
     "accept them all, will do": "Which threads",
     "decline everything because we are busy": "Which threads",
     "unblock me": "Which threads",
-    "accept it and tell them next week": "Which threads",
+    "accept the first one": "Which threads",
+    "accept atlas#1 tomorrow": "Which threads",
+    "accept 1 through 3": "Which threads",
+    "accept atlas#1 if the tests pass": "one thing at a time",
+    "accept totals drift, unless it is big": "one thing at a time",
+    "accept atlas#1 and decline atlas#2": "one thing at a time",
+    "accept 1, and tell beacon thanks": "one thing at a time",
+    "tell beacon it is down and mark it important": "one thing at a time",
+    "tell atlas that atlas#1 is fixed": "A comment, or a new thread",
+    "accept nothing": "Which threads",
+    "block 1 on atlas#2": "Which threads",
+    "move it to Friday": "What would you like",
+    "message from atlas": "What would you like",
+    "reply later": "Saying what",
+    "accept 1, no wait": "one thing at a time",
+    "resolve 3. Then accept 4": "one thing at a time",
+    "reply to 3 saying fixed and resolve it": "one thing at a time",
+    "reply yes to 3": "Which words name the thread",
+    "tell beacon and atlas the export is broken": "one construct",
+    "tell beacon about the export": "What is the message",
+    "tell atlas on 3 that it is fixed": "A comment, or a new thread",
+    "tell everyone the build is red": "for whom",
+    "1": "What about 1",
     "resolve with PR 9": "Which threads",
     "approve it": "A thread or a plan",
     "open everything": "What would you like",
@@ -261,6 +310,15 @@ def test_a_dictated_name_needs_no_hyphens_and_its_thread_no_hash(words, known, w
     assert understand(words, known) == wish
 
 
+def test_wondering_aloud_is_no_order():
+    assert understand("accept 7?").kind == "unsure"
+    assert understand("Could you accept 7?") == move("accept", "7")
+
+
+def test_past_the_limit_it_says_so():
+    assert "limit of 70,000 characters" in understand("comment " + "a " * 35_000).text
+
+
 def test_every_action_can_be_said():
     assert {wish.action for wish in (*MEANINGS, *MESSAGES)} >= set(get_args(Action))
 
@@ -271,7 +329,9 @@ def test_no_phrase_is_stolen_from_inside_a_message(lead):
     for words in [words for words, _ in (*rows(MEANINGS), *rows(MESSAGES))]:
         wish = understand(f"{lead} {words}")
         assert (wish.kind, wish.action, wish.handles) == (expected.kind, expected.action, ())
-        assert wish.text == words
+        # After a mere comma, such words as "add a comment saying" only lead up to the message.
+        if lead.endswith(":") or not words.startswith(("add a comment", "leave a comment")):
+            assert wish.text == words
 
 
 def test_a_negated_phrase_does_nothing():

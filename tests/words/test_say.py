@@ -102,6 +102,35 @@ def test_the_prompt_and_its_history(local):
     assert len(beacon.pending()) == 1
 
 
+def test_a_number_answers_which_one_unless_it_could_mean_two_threads(local):
+    for title in ("Totals drift", "Export stops early", "Export is slow"):
+        local.send(title)
+
+    terminal = local.terminal("beacon", "say")
+    terminal.answer("beacon> ", "open export")
+    terminal.answer("Which one?", "1")
+    terminal.answer("atlas#2> ", "accept export")
+    terminal.answer("Which one?", "2")
+    terminal.answer("Do you mean atlas#2 or atlas#3?", "atlas#3")
+    terminal.answer("[Y/n/edit]", "y")
+    terminal.answer("atlas#2> ", "quit")
+    assert terminal.finish() == 0
+
+    beacon = local.open("beacon")
+    assert [beacon.thread(f"atlas#{n}").status for n in (2, 3)] == ["open", "accepted"]
+
+
+def test_the_prompt_works_without_readline(local, tmp_path):
+    (tmp_path / "readline.py").write_text("raise ImportError")
+    local.send()
+
+    terminal = local.terminal("beacon", "say", PYTHONPATH=str(tmp_path))
+    terminal.answer("beacon> ", "open 1")
+    terminal.answer("atlas#1> ", "quit")
+
+    assert terminal.finish() == 0
+
+
 def test_a_focus_on_one_forge_is_none_on_another(graphql):
     graphql.seed()
     assert graphql.cli("beacon", "say", "open 1").code == 0

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..protocol import Action
 from .wish import Kind, Wish
 
 
@@ -19,7 +20,8 @@ class Phrase(NamedTuple):
 
 def _read(kind: Kind, things: str, *questions: str) -> Phrase:
     asked = "|".join((rf"(?:{_LOOK} )?{_ALL}(?:{things})", *questions))
-    return Phrase(rf"(?:(?:show|tell)(?: me)? )?(?:{asked})(?: (?:right )?now| today)?", Wish(kind))
+    lead = r"(?:(?:show|tell)(?: me)? |(?:find out|check|see) )?"
+    return Phrase(rf"{lead}(?:{asked})(?: (?:right )?now| today)?", Wish(kind))
 
 
 def _steer(kind: Kind, pattern: str) -> Phrase:
@@ -50,25 +52,47 @@ _REFS = rf"{_NUMBERED}(?P<refs>{REF}(?:(?:,\s*(?:and )?| and ){REF})*)"
 _WHICH = rf"(?:{_IT}|{_REFS})"
 # Any part of a title finds its thread, so "accept all" must not find "Allow longer names".
 _NO_TITLE = (
-    r"(?:(?:them )?all(?: of them)?|every\w*|both|the rest|th[eo]se|them|me|us|thanks)"
-    rf"(?: {_THREAD}s?)?(?:,? please)?(?:[,:.!?]| because |$)"
+    r"(?:(?:them )?all(?: of them)?|every\w*|both|the rest|th[eo]se|them|me|us|thanks"
+    r"|no(?:thing|ne)(?: of them)?|(?:my|our)|(?:the |my )?"
+    r"(?:first|second|third|last|latest|newest|oldest|next|previous|other|top|new))"
+    rf"(?: {_THREAD}s?| ones?| request)?(?:,? please)?(?:[,:.!?]| because | and |$)"
+)
+# Nor is it a title that starts with a thread and goes on, as "7 or 8" does.
+_GOES_ON = (
+    rf"(?:{_IT}|{_NUMBERED}{REF}) "
+    rf"(?:(?:and|or|to|on|through|then|until|with|via|as|if|but|too|it|we)\b|{REF})"
 )
 _TITLE = (
-    rf"(?!{_NO_TITLE})(?:(?:the )?{_THREAD} (?:about|called) |(?P<the>the) )?"
+    rf"(?!{_NO_TITLE}|{_GOES_ON})(?:(?:the )?{_THREAD} (?:about|called) |(?P<the>the) )?"
     rf"(?P<title>\S.*?)(?(the) (?:{_THREAD}|one))"
 )
 _PAUSE = r"(?:[,;]\s*|:(?!//)\s*|[.!] | -+ |\s*[\u2013\u2014]\s*)"
 # A courtesy alone is no message: "accept, please" says nothing to the sender.
 _TEXT = r"(?P<text>(?!please\W*$)\S.*)"
-_NO_NAME = r"(?:me|us|him|her|them|it|the|my|about|for|if|wh(?:o|at|en|ere|y|ich|ether))(?![\w-])"
-_NAME = rf"@?(?P<to>{KNOWN_NAME}|(?!{_NO_NAME})[a-z0-9][a-z0-9-]*)"
+#: What comes before someone's own words, and is no part of them.
+_SAYING = (
+    r",? (?:(?:and )?(?:say(?:ing)?|tell(?:ing)? them|let them know)|reason(?=:)"
+    r"|and (?:reply|comment|explain|mention|add(?! (?:the|a) ))"
+    r"|(?:and )?(?:with|add|leave) (?:the |a )?(?:message|note|comment|reason)(?: saying)?)"
+    rf"(?:{_PAUSE}| that (?!is|was|one|works)| )"
+)
+_BECAUSE = rf"(?:{_SAYING}|,? (?:because|since) |{_PAUSE})"
+_NO_NAME = (
+    r"(?:me|us|him|her|them|it|the|my|an?|about|for|from|if|(?:every|some|any)(?:one|body)"
+    r"|wh(?:o|at|en|ere|y|ich|ether))(?![\w-])"
+)
+_NAME = (
+    rf"(?:(?P<the>the) (?=(?:{KNOWN_NAME}|\S+) team))?"
+    rf"@?(?P<to>{KNOWN_NAME}|(?!{_NO_NAME})[a-z0-9][a-z0-9-]*)"
+    r"(?(the) team|(?: team(?=[,:]| that | to | know))?+)"
+)
 _IMPACT = r"(?P<impact>game(?:-| )changing|important|nice(?:-| )to(?:-| )have)"
-_MESSAGE = rf"(?:,? (?:as )?{_IMPACT}(?=[,:]))?(?:{_PAUSE}| (?:that |saying )?){_TEXT}"
+_MESSAGE = rf"(?:,? (?:as )?{_IMPACT}(?=[,:]))?(?:{_SAYING}|{_PAUSE}| (?:that )?){_TEXT}"
 _NEW = (
     r"(?:open|start|file|create|raise|send) (?:(?:(?:an?|another) (?:new )?|new )"
-    rf"(?:{_THREAD}|ticket|request)|{_THREAD}(?= for\b)|feedback(?= (?:to|for)\b))"
+    rf"(?:{_THREAD}|ticket|request|message|note|bug)|{_THREAD}(?= for\b)|feedback(?= (?:to|for)\b))"
 )
-_TELL = rf"(?:{_NEW} (?:for|to|with)|tell)"
+_TELL = rf"(?:{_NEW} (?:for|to|with)|tell|message|notify)"
 _ENTER = (
     r"(?:open(?: up)?|(?:go|take me|jump) (?:in)?to|switch to|focus(?: on)?"
     r"|(?:pull|bring) up|look at)"
@@ -80,6 +104,17 @@ _MOVE = r"(?P<action>accept|decline|resolve|block|unblock|withdraw|verify|reopen
 _COMMENT = r"(?:(?:add|leave|post) (?:a )?)?(?:comment|reply|respond)"
 _MARK = rf"(?:mark|make) (?:{_WHICH} )?(?:as )?"
 _COMMENTS = Wish("move", action="comment")
+_MARKED: dict[str, Action] = {
+    "resolved|fixed|done": "resolve",
+    "accepted": "accept",
+    "verified": "verify",
+    "blocked": "block",
+    "unblocked": "unblock",
+}
+_VERB = r"(?:accept|decline|resolve|block|unblock|withdraw|verify|reopen|close|forward|mark)"
+_ANY = rf"(?:{_IT}|{_NUMBERED}{REF})"
+_ABOUT = r"(?:about|on|for|mentioning|regarding|containing|that mentions?|with|related to)"
+_THINGS = rf"(?:(?:all )?(?:the |any |an? )?{_THREAD}s?|anything|everything|something)"
 
 _STEERING = (
     _steer("confirm", r"go ahead|go for it|yes|yeah|yep|y|(?:do|send|post) it|confirm"),
@@ -106,21 +141,27 @@ _STEERING = (
 _READING = (
     _read(
         "inbox",
-        r"inbox|messages",
+        r"inbox|(?:new )?(?:messages|replies|answers)",
         r"what(?:'s| is) (?:new|waiting for me)|triage(?: feedback)?",
-        r"(?:is there )?anything (?:new|for me|in (?:my|the|our) inbox)",
-        r"(?:do (?:i|we) have |is there )?any (?:new )?(?:feedback|messages)",
+        r"(?:is (?:there )?)?anything (?:new|(?:waiting )?(?:for|on) me|in (?:my|the|our) inbox)",
+        r"(?:(?:do|did|have) (?:i|we) (?:have|get|got) |(?:is|are) there )?any (?:new )?"
+        r"(?:feedback|messages|replies|answers|responses|news|updates)(?: for (?:me|us)| yet)?",
+        r"(?:did|has|have) [\w-]+ (?:repl(?:y|ied)|answer(?:ed)?|respond(?:ed)?)(?: yet)?",
+        rf"(?:(?:what(?:'s| is)|(?:is )?anything) )?overdue(?: {_THREAD}s)?",
+        r"what (?:needs (?:my attention|triage|an answer)|do (?:i|we) (?:need|have) to do)",
     ),
     _read(
         "threads",
-        rf"(?:open |active |resolved |closed )?{_THREAD}s|dashboard|board|status",
-        r"what(?:'s| is) open",
+        rf"(?:open |active |resolved |closed |sent )?{_THREAD}s|dashboard|board|status",
+        rf"what(?:'s| is) (?:still )?open|how many {_THREAD}s are (?:there|open)",
+        r"what (?:have|did) (?:i|we) sen[dt]",
     ),
     _read(
         "blockers",
         rf"blockers|blocked(?: {_THREAD}s)?",
         r"(?:who|what)(?:'s| is) (?:blocked|blocking (?:me|us))",
-        r"(?:is anything|am i|are we) blocked|what (?:am i|are we) waiting (?:on|for)",
+        r"(?:is any(?:thing|one)|am i|are we) blocked|who (?:am i|are we) blocking",
+        r"what (?:am i|are we) waiting (?:on|for)",
         r"who(?:'s| is) waiting(?: (?:on|for) (?:whom?|me|us))?",
     ),
     _read(
@@ -128,8 +169,16 @@ _READING = (
     ),
     _ask(r"search(?: for)?|find", 'Search for what? Say "search for timeout".'),
     Phrase(
-        rf"(?:search(?: for)?|look (?:for|up)|find)(?: {_THREAD}s about)? (?P<words>\S.*?)",
+        rf"(?:search(?: for| in)?|look for|find(?: me)?|{_SHOW}|list|(?:is|are) there|any"
+        rf"|do we have) {_THINGS} (?:{_ABOUT}|from|to) (?:the )?(?P<words>\S.*?)",
         Wish("search"),
+    ),
+    Phrase(rf"find(?: me)? the (?P<words>\S.*?) (?:{_THREAD}|one)", Wish("search")),
+    Phrase(r"(?:search(?: for)?|look (?:for|up)|find) (?P<words>\S.*?)", Wish("search")),
+    Phrase(
+        rf"(?:what(?:'s| is) (?:the (?:status|state|latest) (?:of|on)|happening (?:on|with))"
+        rf"|status of|any (?:news|updates?|replies) on) (?:{_WHICH}|{_TITLE})",
+        Wish("show"),
     ),
     Phrase(rf"{_SHOW}(?: {_WHICH}| (?:the )?(?:conversation|details))?(?: to me)?", Wish("show")),
     Phrase(r"where am i|tell me more|what does it say", Wish("show")),
@@ -138,13 +187,32 @@ _READING = (
 
 _SENDING = (
     _ask(
-        rf"(?:{_TELL}|ask) {_NAME}",
+        rf"(?:{_TELL}|ask) {_NAME}(?: about [^:]*)?",
         'What is the message? Say "tell {to} the export is broken".',
+    ),
+    _ask(
+        rf"(?:{_TELL}|ask|let) {_NAME}(?: and |, {KNOWN_NAME} and ).*",
+        'A thread goes to one construct. Which first? Say "tell {to}: WORDS".',
+    ),
+    _ask(
+        rf"(?:tell|ask) {_NAME} (?:(?:on|in|about|re) {_NUMBERED}{REF}\b.*"
+        rf"|[^:]* (?:on|in) {_THREAD} {REF}|[^:]*?\w#\d.*)",
+        'A comment, or a new thread? Say "comment on THREAD: WORDS", or "tell {to}: WORDS".',
+    ),
+    _ask(
+        rf"(?:tell|ask) {_NAME} [^:]*? (?:and|then) {_VERB} {_ANY}(?!\w).*",
+        'Is all of that the message? Ask for one thing at a time, or say "tell {to}: WORDS".',
+    ),
+    Phrase(rf"send {_NAME} a question(?:{_PAUSE}){_TEXT}", Wish("send", intent="ask")),
+    Phrase(rf"(?:tell|ask) {_NAME} to {_TEXT}", Wish("send")),
+    Phrase(
+        rf"send {_NAME} an? (?:request|message|note)(?:{_SAYING}|{_PAUSE}| (?:to|that) ){_TEXT}",
+        Wish("send"),
     ),
     Phrase(rf"{_TELL} {_NAME}{_MESSAGE}", Wish("send")),
     Phrase(rf"let {_NAME} know{_MESSAGE}", Wish("send")),
     Phrase(rf"ask {_NAME}{_MESSAGE}", Wish("send", intent="ask")),
-    Phrase(rf"report to {_NAME}{_MESSAGE}", Wish("send", intent="report")),
+    Phrase(rf"report (?:a bug )?to {_NAME}{_MESSAGE}", Wish("send", intent="report")),
     _ask(
         rf"{_NEW}(?:\W.*)?|(?:tell|ask|send)(?: .*)?",
         'A new thread for whom, and about what? Say "tell NAME the export is broken".',
@@ -160,43 +228,78 @@ _OPENING = (
     Phrase(rf"{_ENTER} {_TITLE}", Wish("open")),
 )
 
-_MOVING = (
-    _ask(rf"{_COMMENT}(?:(?: on| to)? {_WHICH})?[,:]?", 'Saying what? Say "comment done here".'),
-    Phrase(rf"{_COMMENT} (?:on|to) {_WHICH}(?:{_PAUSE}| (?:saying|that) ){_TEXT}", _COMMENTS),
-    # A bare number may begin the comment itself, as in "comment 3 tests still fail".
-    Phrase(rf"{_COMMENT} (?:on|to) {_REFS} {_TEXT}", _COMMENTS),
-    Phrase(rf"{_COMMENT} (?P<refs>{REF}):\s+{_TEXT}", _COMMENTS),
-    Phrase(rf"{_COMMENT} (?:on|to) (?P<title>[^:,\s][^:,]*): {_TEXT}", _COMMENTS),
+# Only a colon or quotes make sure that what reads like a further command is part of the message.
+_SECOND_THOUGHTS = tuple(
     _ask(
-        rf"{_COMMENT} (?:(?:on|to) |[\w./-]+#\d).*",
+        pattern,
+        "Is all of that the message? Ask for one thing at a time, and put a colon before a "
+        'message: "accept 7: MESSAGE".',
+    )
+    for pattern in (
+        rf"{_VERB}(?: {_WHICH}| [^:,]+,)?[,.;]? (?:(?:and )?then|but (?:not|only)|(?:only )?if"
+        r"|unless|except|or|once|when|after)\b.*",
+        rf"{_VERB} {_WHICH}(?:[,.;]| -)? (?:(?:and |also )*(?:{_VERB}|{_COMMENT} (?:on|to))"
+        rf" {_ANY}(?!\w).*|(?:no,? )?(?:wait|actually|i mean|not {REF})\b.*|no|(?<!,\s){REF})",
+        rf"{_VERB}(?: {_WHICH}| [^:,]+)?(?!{_SAYING}), and (?!{REF}).*",
+        rf"(?:{_VERB}|{_COMMENT}) [^:\"\u201c]*? (?:and|then)(?: also)? {_VERB} {_ANY}(?!\w).*",
+    )
+)
+
+_MOVING = (
+    _ask(
+        rf"{_COMMENT}(?:(?: on| to)? {_WHICH})?(?:[,:]| later| tomorrow)?",
+        'Saying what? Say "comment done here".',
+    ),
+    Phrase(
+        rf"{_COMMENT} (?:on|to|in) {_WHICH}(?:{_SAYING}|{_PAUSE}| (?:that|with) ){_TEXT}", _COMMENTS
+    ),
+    # A bare number may begin the comment itself, as in "comment 3 tests still fail".
+    Phrase(rf"{_COMMENT} (?:on|to) {_REFS} (?!(?:and|or|about|to|asking) ){_TEXT}", _COMMENTS),
+    Phrase(rf"{_COMMENT} (?P<refs>{REF}):\s+{_TEXT}", _COMMENTS),
+    Phrase(rf"{_COMMENT} (?:on|to) (?!{KNOWN_NAME}\W){_TITLE}(?:: |{_SAYING}){_TEXT}", _COMMENTS),
+    _ask(
+        rf"{_COMMENT} (?:(?:(?:on|to) |(?:in )?[\w./-]+#\d).*|[^:]* (?:on|to) {_NUMBERED}{REF})",
         'Which words name the thread? Say "comment on THREAD: WORDS", or "comment: WORDS".',
     ),
-    Phrase(rf"{_COMMENT}(?:{_PAUSE}| (?:saying )?){_TEXT}", _COMMENTS),
+    Phrase(rf"{_COMMENT}(?:{_SAYING}|{_PAUSE}| (?:with |that (?=(?:we|i)\b))?){_TEXT}", _COMMENTS),
     _ask(rf"decline(?: {_WHICH})?[,:]?", 'For what reason? Say "decline, out of scope".'),
-    Phrase(rf"{_MOVE}(?: {_WHICH})?", Wish("move")),
-    Phrase(rf"{_MOVE}(?: {_WHICH})?(?:,? (?:because|saying) |{_PAUSE}){_TEXT}", Wish("move")),
+    Phrase(rf"{_MOVE}(?: {_WHICH})?(?: please)?(?: (?:right )?now| for me| too)?", Wish("move")),
+    Phrase(rf"resolve(?: {_WHICH})? as (?:fixed|done)", Wish("move", action="resolve")),
+    Phrase(rf"{_MOVE}(?: {_WHICH})?{_BECAUSE}{_TEXT}", Wish("move")),
     Phrase(rf"decline(?: {_WHICH})? as {_TEXT}", Wish("move", action="decline")),
-    Phrase(rf"{_MOVE} (?P<refs>[\w./-]+#\d+) {_TEXT}", Wish("move")),
-    Phrase(rf"{_MOVE} {_TITLE}(?:,? because |, |: ){_TEXT}", Wish("move")),
+    # With no pause, only what opens as a message does is one: "tomorrow" is not.
+    Phrase(
+        rf"{_MOVE} (?P<refs>[\w./-]+#\d+) (?=(?:we|i|it|this|fixed|done|will|still|out|duplicate"
+        rf"|not|won't)\b){_TEXT}",
+        Wish("move"),
+    ),
     _ask(
-        rf"{_MOVE} (?:{_NO_TITLE}|(?:{_IT} )?(?:and|with|via) ).*",
+        rf"{_MOVE} (?:(?:{_NO_TITLE}|{_GOES_ON}|(?:and|with|via) |[\w./-]+#\d).*|{KNOWN_NAME}"
+        rf"|{_NUMBERED}\d+ \w+)",
         'Which threads, and with what message? Say "{action} 7 and 8, MESSAGE".',
     ),
+    Phrase(rf"{_MOVE} {_TITLE}(?:{_SAYING}|,? because |, |: ){_TEXT}", Wish("move")),
     _ask(
         r"decline (?P<rest>.*?)",
         'Is "{rest}" the thread or the reason? Say "decline, REASON" or "decline THREAD, REASON".',
     ),
     Phrase(rf"{_MOVE} {_TITLE}", Wish("move")),
     Phrase(
-        rf"(?:forward|(?:re)?assign|hand|pass)(?: {_WHICH})? to {_NAME}(?:{_PAUSE}{_TEXT})?",
+        # "Move it to Friday" names no construct.
+        rf"(?:forward|(?:re)?assign|hand|pass|move(?=.* to (?:the )?{KNOWN_NAME}))(?: {_WHICH})?"
+        rf"(?: over| on)? to {_NAME}(?:{_BECAUSE}{_TEXT})?",
         Wish("move", action="amend"),
     ),
     Phrase(rf"{_MARK}{_IMPACT}", Wish("move", action="amend")),
-    Phrase(rf"{_MARK}(?:resolved|fixed|done)", Wish("move", action="resolve")),
-    Phrase(rf"{_MARK}blocked", Wish("move", action="block")),
+    *(
+        Phrase(rf"{_MARK}(?:{state})(?:{_BECAUSE}{_TEXT})?", Wish("move", action=action))
+        for state, action in _MARKED.items()
+    ),
+    Phrase(rf"(?:we're|we are|i'm|i am) blocked (?:on|by) {_WHICH}", Wish("move", action="block")),
+    _ask(rf"{_NUMBERED}(?P<rest>{REF})", 'What about {rest}? Say "open {rest}" or "show {rest}".'),
 )
 
-PHRASES = (*_STEERING, *_READING, *_SENDING, *_OPENING, *_MOVING)
+PHRASES = (*_STEERING, *_READING, *_SENDING, *_OPENING, *_SECOND_THOUGHTS, *_MOVING)
 
 #: For help screens: what can be done, and how to say it.
 EXAMPLES: dict[str, tuple[str, ...]] = {

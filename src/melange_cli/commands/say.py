@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import click
+from attrs import evolve
 
-from melange import MelangeError, NotFound
+from melange import Ambiguous, ConfigError, MelangeError, NotApproved, NotFound, Ref
+from melange.files import read_file, write_file
 from melange.protocol import credential_in, harmless_line
 from melange.words import EXAMPLES, Wish, understand
 
@@ -14,6 +18,8 @@ from ..api import command, write_options
 from ..session import Session
 
 _HISTORY_LENGTH = 1000
+#: In bytes: far more than a full history of the longest lines.
+_LARGEST_HISTORY = 50_000_000
 
 
 @command(example='melange say "decline 7, out of scope"\nmelange say')
@@ -23,7 +29,7 @@ def say(session: Session, words: tuple[str, ...]) -> None:
     """Do what plain words ask. With none, start a prompt; "help" lists what it understands."""
     names = (session.client.identity.name, *session.client.identity.targets)
     if words:
-        session.exit_code = _grant(session, understand(" ".join(words), names))
+        session.exit_code = _fulfil(session, understand(" ".join(words), names))
         return
     if session.yes or not session.interactive:
         raise click.UsageError("Give the words. The prompt needs a terminal, and takes no --yes.")
@@ -31,12 +37,14 @@ def say(session: Session, words: tuple[str, ...]) -> None:
         if (wish := understand(line, names)).kind == "quit":
             break
         try:
-            _grant(session, wish)
+            _fulfil(session, wish)
         except MelangeError as error:
             session.note(error.message, fg="yellow")
 
 
-def _grant(session: Session, wish: Wish) -> int:
+def _fulfil(session: Session, wish: Wish) -> int:
+    if session.interactive and wish.handles:
+        wish = evolve(wish, handles=tuple(_settled(session, each) for each in wish.handles))
     match wish.kind:
         case "unsure":
             raise MelangeError(wish.text, code="unsure")
@@ -59,6 +67,36 @@ def _grant(session: Session, wish: Wish) -> int:
             return _only_list(session, "blockers", "--sync")
         case _:
             return _only_list(session, wish.kind, "--", *wish.handles, *filter(None, [wish.text]))
+
+
+def _settled(session: Session, handle: str) -> str:
+    """The handle, or the thread that the user picks if it fits several."""
+    try:
+        # Whatever else is wrong with it is for the command to say.
+        with suppress(NotFound):
+            session.client.find([handle])
+    except Ambiguous as error:
+        candidates = sorted(error.candidates, key=lambda each: (len(each[0]), each[0]))
+        for place, (thread, title) in enumerate(candidates, start=1):
+            session.note(f"{place:>3}. {thread}  {harmless_line(title)}")
+        refs = list(filter(None, (Ref.parse(thread) for thread, _ in candidates)))
+        question = error.message
+        while len(fitting := _picked(session.ask(question, ""), refs)) > 1:
+            question = f"Do you mean {' or '.join(sorted(ref.short for ref in fitting))}?"
+        if not fitting:
+            raise NotApproved("None was chosen. Nothing was done.") from None
+        return str(fitting.pop())
+    return handle
+
+
+def _picked(answer: str, listed: Sequence[Ref]) -> set[Ref]:
+    """A number may be a place in the list or a thread's own, and those can differ."""
+    number = answer.lower().removeprefix("number ").rstrip(".")
+    by_place = {ref for place, ref in enumerate(listed, start=1) if number == str(place)}
+    by_number = {ref for ref in listed if number.lstrip("#") == str(ref.number)}
+    named = {ref for ref in listed if number in (str(ref).lower(), ref.short.lower())}
+    # Where several have that number, it is the place that tells them apart.
+    return named or (by_place if by_place and len(by_number) > 1 else by_place | by_number)
 
 
 def _write(session: Session, wish: Wish) -> list[str]:
@@ -86,18 +124,8 @@ def _only_list(session: Session, *arguments: str) -> int:
 
 def _prompt(session: Session) -> Iterator[str]:
     """Each line that is typed, until Ctrl-D. Ctrl-C drops the line."""
-    import readline
-
     client = session.client
-    file = client.context("say").state_folder / f"{client.identity.name}.v1.history"
-    file.touch(mode=0o600)
-    earlier = file.read_text("utf-8-sig", "replace").splitlines()[-_HISTORY_LENGTH:]
-    file.write_text("".join(f"{line}\n" for line in earlier), "utf-8")
-    # Answers to a preview stay out of the history, where a slip could repeat one.
-    readline.set_auto_history(False)
-    for line in earlier:
-        readline.add_history(harmless_line(line))
-
+    history = _History(client.context("say").state_folder / f"{client.identity.name}.v1.history")
     session.note('Say what you want; "help" has examples. Ctrl-D or "quit" ends.', dim=True)
     while True:
         try:
@@ -108,12 +136,38 @@ def _prompt(session: Session) -> Iterator[str]:
         except EOFError:
             session.note()
             return
-        if line and not credential_in(line):
-            readline.add_history(harmless_line(line))
-            with file.open("a", encoding="utf-8") as history:
-                history.write(f"{harmless_line(line)}\n")
         if line:
+            history.add(line)
             yield line
+
+
+class _History:
+    """Earlier lines, for the arrow keys. Without `readline`, as on Windows, they are only kept."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._offer: Callable[[str], object] = str
+        with suppress(ImportError):
+            import readline
+
+            # Answers to a preview stay out of the history, where a slip could repeat one.
+            readline.set_auto_history(False)
+            self._offer = readline.add_history
+        file.touch(mode=0o600)
+        try:
+            kept = read_file(file, _LARGEST_HISTORY).decode("utf-8-sig", "replace")
+        except OSError as error:
+            raise ConfigError(f"{file} cannot be read: {error.strerror}.", "Remove it.") from None
+        earlier = kept.splitlines()[-_HISTORY_LENGTH:]
+        write_file(file, "".join(f"{line}\n" for line in earlier).encode())
+        for line in earlier:
+            self._offer(harmless_line(line))
+
+    def add(self, line: str) -> None:
+        if not credential_in(line):
+            self._offer(harmless_line(line))
+            with self._file.open("a", encoding="utf-8") as history:
+                history.write(f"{harmless_line(line)}\n")
 
 
 def _place(session: Session) -> str:
