@@ -26,8 +26,8 @@ _HEADLINES = {
     "confirm": "rollout confirmed",
 }
 _ADVICE = {
-    "revise": "Edit the issue, or answer here. A line that starts with `Problem:`, `Evidence:`, "
-    "`Request:` or `Impact:` is sure to be understood.",
+    "revise": "Edit the issue, or answer here, in prose or after `Evidence:`, `Request:` or "
+    "`Impact:`.",
     "block": "It is judged again once that has closed.",
     "escalate": f"The Champion leaves it alone until a person removes `{OPERATOR_HOLD}`.",
 }

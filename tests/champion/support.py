@@ -11,11 +11,11 @@ from melange_champion.standing import GRANTABLE, Standing
 BEACON = "acme/beacon"
 WHOLE = {"evidence": "Row 1001 is gone.", "request": "Page it.", "reasoning": "We lose rows."}
 PROPOSAL = """## Problem
-Slow.
+Searching invoices scans the whole table.
 ## Evidence
-Nine seconds.
+A search of the Harrow account takes nine seconds.
 ## Request
-An index.
+An index on the customer column.
 ## Why this impact?
 Everyone waits.
 """

@@ -46,7 +46,7 @@ def test_plan_approve_report(graphql, time):
         "Next Steps",
     ]
     assert 'Work Completed\n  merge beacon#3 "Safe" (--yes)\n' in out
-    assert 'Rejected\n  revise atlas#1 "Thin": the evidence is missing' in out
+    assert 'Rejected\n  revise atlas#1 "Thin": it says too little' in out
     assert "\x1b" not in out
 
 

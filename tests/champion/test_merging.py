@@ -205,6 +205,17 @@ def test_a_pull_request_that_cannot_be_read_holds_only_itself(graphql, status):
     assert deputy.verdicts() == {"beacon#1": "hold", "beacon#2": "merge", "atlas#1": "revise"}
 
 
+def test_a_token_that_cannot_read_checks_holds_only_the_merge_and_is_told_the_cure(github):
+    good_pull(github).check_run("SUCCESS", "lint").repository.checks_forbidden = True
+    github.seed()
+    deputy = Deputy(github)
+
+    assert deputy.verdicts() == {"beacon#1": "hold", "atlas#1": "revise"}
+    (reason,) = deputy.last.items[0].reasons
+    assert "Resource not accessible by personal access token" in reason
+    assert "classic token" in reason
+
+
 def test_a_credential_in_a_note_holds_only_its_own_pull_request(graphql):
     token = "ghp_" + "a" * 36
     good_pull(graphql, changes={"a.py": f"# FIXME {token}\n"})

@@ -1,6 +1,7 @@
 """The pure decisions."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from melange import Ref
-from melange.protocol import TEXT_FIELDS, Author, links_in
+from melange.protocol import Author, links_in
 from melange.transport import ChangedFile, Review, Role
 from melange_champion.rules.completeness import missing_parts
 from melange_champion.rules.follow_on import follow_on
@@ -19,6 +20,7 @@ from melange_champion.rules.phases import missing_phases
 from melange_champion.rules.rollout import named_check
 from melange_champion.rules.triage import dependencies
 from melange_champion.verdicts import Mark, hash_of, mark_in
+from tests.champion import promotions
 from tests.champion.support import PROPOSAL
 
 OWN = Ref("acme/atlas", 1)
@@ -42,56 +44,56 @@ def test_dependencies(text, expected):
     assert [str(ref) for ref in dependencies(OWN, [text])] == expected
 
 
+def test_the_manual_gives_the_true_figures_for_the_labelled_issues():
+    manual = (Path(__file__).parents[2] / "docs/champion.md").read_text(encoding="utf-8")
+    assert [row for row in promotions.table() if row not in manual] == []
+
+
+def test_no_vague_issue_that_the_rules_were_tuned_on_is_promoted():
+    assert promotions.promoted("tuning", "vague") == []
+
+
+EVIDENCE = "A search of the Harrow account takes nine seconds."
+
+
 @pytest.mark.parametrize(
     ("text", "missing"),
     [
-        (PROPOSAL, 0),
-        (PROPOSAL.replace("\n", "\r\n"), 0),
-        (PROPOSAL.replace("Nine seconds.", "```\n# 9 s\n```"), 0),
-        (PROPOSAL.replace("Nine seconds.", "_No response_"), 1),
-        (PROPOSAL.replace("Nine seconds.", "<!-- Paste logs -->"), 1),
-        (PROPOSAL.replace("Everyone waits.", "important"), 1),
-        (PROPOSAL.replace("Everyone waits.", "important — Significant friction"), 1),
-        (f"```\n{PROPOSAL}```", 4),
-        ("Problem: slow\nEvidence:\nRequest: an index\nImpact: all wait", 1),
-        ("I will send the evidence later", 4),
+        (PROPOSAL, []),
+        (PROPOSAL.replace("\n", "\r\n"), []),
+        (PROPOSAL.replace(EVIDENCE, "```\n# took 9 s\n```"), []),
+        (PROPOSAL.replace(EVIDENCE, "_No response_"), ["the evidence"]),
+        (PROPOSAL.replace(EVIDENCE, "<!-- Paste 2 logs -->"), ["the evidence"]),
+        (PROPOSAL.replace(EVIDENCE, "### Version\n4.2"), ["the evidence"]),
+        ("The Harrow account holds 900 invoices in its quarterly ledger.", ["the request"]),
     ],
 )
 def test_missing_parts(text, missing):
-    assert len(missing_parts({}, text)) == missing
-
-
-def lacking(*parts):
-    return {name: "Given." for name in TEXT_FIELDS if name not in parts}
+    assert [each.partition(" is ")[0] for each in missing_parts("Search", [text])] == missing
 
 
 @pytest.mark.parametrize(
-    ("asked", "answer", "enough"),
+    ("answer", "enough"),
     [
-        ("evidence", "Sure: on 3 March invoice 114 totalled 99.99, not 100.00.", True),
-        ("evidence", "It happened twice yesterday on the staging box.", True),
-        ("evidence", "![the last page](https://example.invalid/a.png)", True),
-        ("evidence", "```\nrows: 1000\n```", True),
-        ("request", "Just round once, at the end.", True),
-        ("reasoning", "Finance redoes every invoice by hand.", True),
-        ("evidence request", "The log shows 1000 rows. Could you page the export?", True),
-        ("request reasoning", "Please page it, because we lose rows otherwise.", True),
-        ("evidence request", "The log shows only 1000 rows.", False),
-        ("evidence", "Thanks!", False),
-        ("evidence", "Thanks for the quick review.", False),
-        ("evidence", "Good point, I\u2019ll send the logs tomorrow.", False),
-        ("evidence", "Sorry, we don't have any logs from that day.", False),
-        ("evidence", "I have no evidence: it was months ago", False),
-        ("evidence", "What kind of evidence do you need?", False),
-        ("evidence", "Any news on this one, folks", False),
-        ("evidence", "Please just fix it, it really matters to us.", False),
-        ("evidence", "Request: page the whole export for us", False),
-        ("evidence", "> - the evidence is missing\n\nOK", False),
-        ("reasoning", "Impact: important", False),
+        ("Sure: on 3 March invoice 114 totalled 99.99, not 100.00.", True),
+        ("It happened twice yesterday on the staging box.", True),
+        ("![the last page](https://example.invalid/a.png)", True),
+        ("```\nrows: many\n```", True),
+        ("**Evidence:**\nthe Harrow ledger is a cent short", True),
+        ("Evidence: trust me", False),
+        ("Thanks for the quick review.", False),
+        ("Good point, I\u2019ll send the logs at 5.", False),
+        ("Sorry, we don't have any logs from 2025.", False),
+        ("What kind of evidence do you need?", False),
+        ("Any news on this one, 3 weeks on", False),
+        ("Please just fix it, it really matters to us.", False),
+        ("Request: page the whole export for us", False),
+        ("> Is it 99.99?\n\nOK", False),
     ],
 )
-def test_a_sender_answers_in_their_own_words(asked, answer, enough):
-    assert (not missing_parts(lacking(*asked.split()), "", answers=[answer])) is enough
+def test_a_sender_answers_in_their_own_words(answer, enough):
+    body = "Invoice totals drift from the ledger. Please round at the end of the sum."
+    assert (not missing_parts("Totals drift", [body], [answer])) is enough
 
 
 @pytest.mark.parametrize(

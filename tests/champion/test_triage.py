@@ -22,7 +22,7 @@ def test_a_whole_thread_is_accepted_with_one_comment(local):
 def test_only_new_words_from_the_sender_bring_a_new_verdict(graphql):
     issue, deputy = graphql.seed(request="Page it.", evidence="n/a"), Deputy(graphql)
     assert deputy.settle() == {"atlas#1": "revise"}
-    assert "- the evidence is missing\n- the reason for its impact is" in issue.comment_texts[0]
+    assert "- the evidence is missing" in issue.comment_texts[0]
 
     issue.comment("eve", "Evidence: trust me\nImpact reasoning: huge")
     assert deputy.verdicts() == {}
@@ -32,9 +32,28 @@ def test_only_new_words_from_the_sender_bring_a_new_verdict(graphql):
     assert "status:accepted" in issue.label_names
 
 
-def test_a_plain_sentence_answers_a_revise_but_not_before_it_was_asked(local):
+def test_filling_in_the_fields_is_not_enough(local):
+    local.send("broken", evidence="idk", request="fix", reasoning="because")
+    assert Deputy(local).verdicts() == {"atlas#1": "revise"}
+
+
+def test_each_intent_is_asked_only_for_what_it_needs(local):
+    local.send("Is the v2 schema frozen?", intent="ask")
+    local.send("Staging moves to Dublin on Friday", intent="report")
+    local.send("Any thoughts?", intent="ask")
+    told = "Invoice 114 totals 99.99 where its lines add up to 100.00. Please round once."
+    local.send("Totals drift", experience=told)
+    local.send("Cents vanish", experience=told, impact="game-changing")
+    deputy = Deputy(local)
+
+    verdicts = deputy.verdicts()
+
+    assert [ref for ref in verdicts if verdicts[ref] == "revise"] == ["atlas#5", "atlas#3"]
+    assert deputy.last.items[0].reasons[0].startswith("the reason for its impact is missing")
+
+
+def test_a_plain_sentence_answers_a_revise(local):
     thread, deputy = local.send(request="Page it.", reasoning="We lose rows."), Deputy(local)
-    local.do("atlas", "comment", thread, "Hello from all of us at atlas")
     assert deputy.settle() == {"atlas#1": "revise"}
 
     local.do("atlas", "comment", thread, "Thanks, I will look into it.")

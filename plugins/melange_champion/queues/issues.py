@@ -17,13 +17,12 @@ from ..rules import triage
 from ..rules.completeness import missing_parts
 from ..rules.markdown import quoted
 from ..rules.phases import missing_phases
-from ..verdicts import Mark
 from .context import PassContext
 from .second_opinion import second_opinion
 from .subjects import Subject, afresh, labelled, threads
 
 _MERITS = {
-    "inbox": "the problem, the evidence, the request and the reason for its impact are all there",
+    "inbox": "it is specific, and says all that its kind of message needs to",
     "epics": "its phases are in order, and each says when it is done",
 }
 
@@ -62,7 +61,7 @@ def _is_due(context: PassContext, subject: Subject) -> bool:
 
 
 def _judge(context: PassContext, queue: Queue, subject: Subject) -> Item | None:
-    issue, texts = subject.issue, [subject.issue.body, *subject.replies()]
+    issue, texts = subject.issue, [subject.issue.body, *subject.replies]
     marks, threshold = context.marks(issue), context.settings.duplicate_similarity
     case = triage.Case(
         hash=subject.hash,
@@ -70,8 +69,8 @@ def _judge(context: PassContext, queue: Queue, subject: Subject) -> Item | None:
         suspicion=_suspicion(context, subject),
         duplicate_of=triage.likely_original(subject.title, subject.older, threshold),
         dependencies=_states(context, triage.dependencies(issue.ref, texts)),
-        missing=_missing(queue, subject, marks),
-        merit=_MERITS[queue] + (", counting the sender's replies" if subject.replies() else ""),
+        missing=_missing(queue, subject),
+        merit=_MERITS[queue] + (", counting the sender's replies" if subject.replies else ""),
     )
     if not (decided := triage.decide(case, context.settings.max_revisions)):
         return None
@@ -84,15 +83,15 @@ def _judge(context: PassContext, queue: Queue, subject: Subject) -> Item | None:
     return item if item.verdict == "hold" else _with_steps(context, item, subject)
 
 
-def _missing(queue: Queue, subject: Subject, marks: Sequence[Mark]) -> list[str]:
-    thread, replies = subject.thread, subject.replies()
+def _missing(queue: Queue, subject: Subject) -> list[str]:
+    thread, body, replies = subject.thread, subject.issue.body, subject.replies
     if queue == "epics":
-        return missing_phases(subject.issue.body, replies)
-    asked = next((mark for mark in reversed(marks) if mark.verdict == "revise"), None)
-    before = subject.replies(until=asked)
-    fields = {name: getattr(thread, name) for name in TEXT_FIELDS} if thread else {}
-    body = thread.extra if thread else subject.issue.body
-    return missing_parts(fields, body, before, replies[len(before) :])
+        return missing_phases(body, replies)
+    if not thread:
+        return missing_parts(subject.title, [body], replies)
+    fields = [f"# {name}\n{getattr(thread, name)}" for name in TEXT_FIELDS]
+    texts = [*fields, thread.extra]
+    return missing_parts(thread.title, texts, replies, thread.intent, thread.impact)
 
 
 def _suspicion(context: PassContext, subject: Subject) -> str | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
-from itertools import takewhile
 from typing import NamedTuple
 
 from melange import NotFound, Ref, ThreadDetail
@@ -13,7 +12,7 @@ from melange.protocol import Issue, has_label
 from melange.transport import IssueQueues
 
 from ..rules.order import urgency
-from ..verdicts import Mark, hash_of, mark_in
+from ..verdicts import hash_of, mark_in
 from .context import PassContext
 
 
@@ -35,10 +34,11 @@ class Subject(NamedTuple):
 
     @property
     def hash(self) -> str:
-        return hash_of(self.issue.title, self.issue.body, *self.replies())
+        return hash_of(self.issue.title, self.issue.body, *self.replies)
 
-    def replies(self, until: Mark | None = None) -> list[str]:
-        """The sender's own words: all of them, or those before a verdict."""
+    @property
+    def replies(self) -> list[str]:
+        """The sender's own words."""
         if self.thread:
             talk = [
                 (r.text, r.side == "sender" and not r.bookkeeping) for r in self.thread.conversation
@@ -47,9 +47,8 @@ class Subject(NamedTuple):
             talk = [
                 (c.body, c.author.login == self.issue.author.login) for c in self.issue.comments
             ]
-        earlier = takewhile(lambda each: not until or mark_in(each[0]) != until, talk)
         # One login may speak for both sides, verdicts included.
-        return [text for text, from_sender in earlier if from_sender and not mark_in(text)]
+        return [text for text, from_sender in talk if from_sender and not mark_in(text)]
 
 
 def threads(context: PassContext) -> Iterator[Subject]:

@@ -1,147 +1,136 @@
-"""What a thread or a proposal leaves unsaid. This reads form, and never merit."""
+"""What a thread or a proposal leaves unsaid. This reads how specific it is, not if it is true.
+
+Fields, headings, prose and the sender's replies are all read as one text, so no layout is required.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from melange.protocol import IMPACT_MEANING
+from melange.protocol import Impact, Intent
 
-from .markdown import lines_of, says_something, sections, sentences
+from .markdown import headed_lines, sentences
+from .vocabulary import all_words, specific_words
 
 
 class _Part(NamedTuple):
-    name: str
-    #: The words of a heading, or of a lead before a colon, that announce it.
-    heading: re.Pattern[str]
-    #: The words by which a plain sentence gives it.
-    cue: re.Pattern[str]
+    #: What the sender is told when it is not there.
+    lack: str
+    #: The headings that announce it, and how many specific words it takes under one.
+    heading: str
+    fewest: int
+    #: What gives it anywhere else.
+    cue: str
 
 
-def _part(name: str, heading: str, cue: str) -> _Part:
-    return _Part(name, re.compile(heading, re.IGNORECASE), re.compile(cue, re.IGNORECASE))
-
-
-# By a thread's name for the field.
-_PARTS = {
-    "experience": _part(
-        "the problem",
-        r"problem|experienc|motivation",
-        r"\b(?:problem|fail|error|crash|broke|break|wrong|slow|stop|missing|hang|times? out)",
-    ),
-    "evidence": _part(
-        "the evidence",
-        r"evidence|reproduc",
-        r"\d|https?://|`|\b(?:evidence|logs?|trace(?:back)?|screenshots?|attached|output"
-        r"|reproduc\w+|for example|measured)\b",
-    ),
-    "request": _part(
-        "the request",
-        r"request|would help|propos(?:al|ed)|solution",
-        r"\b(?:please|(?:could|can|would) you|should|would help|(?:my|our) request|asking for"
-        r"|(?:we|I)(?:'d| would) like|(?:we|I) (?:need|want|suggest|propose))\b",
-    ),
-    "reasoning": _part(
-        "the reason for its impact",
-        r"impact|reasoning|rationale|why it matters",
-        r"\b(?:because|matters|impact|block(?:s|ed|ing)|costs?|los(?:e|es|ing)|affects?|deadline"
-        r"|workaround|otherwise|without (?:it|this)|(?:we|they) can(?:not|'t))\b",
-    ),
-}
-_LONGEST_LEAD = 40
-# A form's dropdown gives the impact, and no reason for it.
-_ONLY_A_LEVEL = re.compile(
-    "|".join(rf"{level}(?:\W+{meaning})?" for level, meaning in IMPACT_MEANING.items()), re.I
+_EVIDENCE = _Part(
+    "the evidence is missing: give steps, an example, a figure, a log or a link",
+    r"evidence|reproduc|steps|example|use case|motivation|problem\?|alternative|actual|current|log",
+    3,
+    # A figure, code, a link, a quotation, a name from the code, or an example.
+    r"(?<!\w)(?!\d\d?[.)] |100%|10x|\d+ (?:day|week|month|time))v?\d"
+    r"|`|~~~|https?://|\"[^\"]{4}|\u201c"
+    r"|\w\(\)| --\w|\w/\w+/|\w_\w|[a-z ][a-z ]\.[a-z]{2}|[a-z]#[a-z]|[a-z]{3}\d"
+    r"|(?-i:[a-z]{3}[A-Z][a-z]{3}|\b[a-z]{2,}[A-Z][a-z])"
+    r"|\b(?:twice|two|three|four|five|six|seven|eight|nine|ten|for (?:example|instance))\b",
 )
-_FEWEST_WORDS = 4
+_REQUEST = _Part(
+    "the request is missing: say what should change, or what goes wrong",
+    r"request|would help|propos|solution|expect|desired|acceptance|suggest|goal|fix",
+    1,
+    # A wish, a change by its name, or a fault, whose fix goes without saying.
+    r"\b(?:please|should|could|can (?:we|you)|would|must|need|want|expect|instead|propos|suggest"
+    r"|let'?s|add|allow|support|remov|replac|renam|updat|upgrad|mov|mak|use\b|fix|implement"
+    r"|switch|creat|publish|ensur|introduc|migrat|convert|bump|disabl|deprecat|chang|show|stuck"
+    r"|improv|document|enabl|provid|avoid|reduc|optimi|can be|typo"
+    r"|vanish|disappear|refus|kill|fail|crash|broke|break|wrong|incorrect|missing|hang"
+    r"|stop|slow|lo(?:se|st)|drop|leak|ignor|throw|cannot|never|not\b|no longer|unable)"
+    r"|\b(?:but|until|only|when|although|rather)\b|n't\b|'d\b|error|exception|\btime(?:s|d)? ?out",
+)
+_QUESTION = _Part(
+    "the question is missing: say what you want to know",
+    r"request|question|would help",
+    1,
+    r"\?|\b(?:who|what|which|when|where|why|how|whether|know|confirm|wonder\w*|tell|advi[cs]e)\b",
+)
+_REASON = _Part(
+    "the reason for its impact is missing: say who is held up, or what it costs",
+    r"impact|reason|rationale|why|motivation",
+    2,
+    r"\b(?:because|so (?:that|we)|block|cost|los[eit]|affect|deadline|workaround|otherwise|without"
+    r"|cannot|can't|customer|production|outage|by hand|manually)",
+)
+
+#: For each intent: the fewest specific words that say what it is about, and the parts it needs.
+_NEEDS: Mapping[Intent, tuple[int, tuple[_Part, ...]]] = {
+    "request": (5, (_EVIDENCE, _REQUEST)),
+    "ask": (2, (_QUESTION,)),
+    "report": (3, ()),
+}
+#: A detailed account is its own evidence: so many specific words, and such a share of them all.
+_DETAILED, _DENSE = 9, 0.45
+
+# What a template asks of every issue, or says itself, tells nothing of this one.
+_FORMALITY = re.compile(
+    r"^(?:\w+ ){0,2}(?:environment|versions?|os|platform|browsers?|system|device|checklist|checks)"
+    r"(?: info\w*| details)?\W*$|^(?:desktop|smartphone|contact|code of conduct|priority|severity)",
+    re.IGNORECASE,
+)
+_LONGEST_FORMALITY = 10
+_BOILERPLATE = re.compile(
+    r"clear and concise|if applicable|add any other context|\[e\.g\.|'\.\.\.+'|\[.\] I\b"
+    r"|^steps to reproduce the behavior|^\W*(?:game.changing|important|nice.to.have) \W",
+    re.IGNORECASE,
+)
+# A promise, a refusal, a question back or a nudge.
 _NO_ANSWER = re.compile(
-    # A promise,
-    r"(?:\bwill|'ll|\blet me|\bgoing to) (?:\w+ )?"
-    r"(?:send|add|attach|post|share|provide|look|check|find|dig|try|update|get|come back)\b"
-    # a refusal,
-    r"|\b(?:no|not any|n't have(?: any| the| a)?) (?:\w+ )?(?:evidence|logs?|details?|idea|more)\b"
-    r"|\b(?:I|we) (?:don't|do not) (?:have|know|understand)|\bnot sure\b|\bnothing (?:\w+ )?to add"
-    # a question back,
-    r"|^(?:what|which|why|how|where|is|are|do|does)\b.*\?$"
-    # or a courtesy or a nudge.
-    r"|^thanks? (?:you )?for\b[^,:]*$|\bany (?:news|updates?|progress)\b|\b(?:a|another) look\b"
-    r"|\b(?:look|check|review|judge)(?: \w+){0,2} again\b|\b(?:updated|edited) the\b",
+    r"(?:\bwill|'ll|\blet me|\bgoing to) (?:\w+ )?(?:send|add|attach|post|share|look|check|get)\b"
+    r"|(?:\bno|\bnot any|n't have(?: any| the| a)?) (?:\w+ )?(?:evidence|logs?|details?|idea)\b"
+    r"|^what\b.*\byou (?:need|mean|want)|\bany (?:news|updates?|progress)\b|\bnot sure\b",
     re.IGNORECASE,
 )
 
 
 def missing_parts(
-    fields: Mapping[str, str], body: str, replies: Sequence[str] = (), answers: Sequence[str] = ()
+    title: str,
+    texts: Iterable[str],
+    replies: Iterable[str] = (),
+    intent: Intent = "request",
+    impact: Impact | None = None,
 ) -> list[str]:
-    """`answers` are the sender's replies since they were last asked to revise; `replies` precede.
+    """What to ask the sender for. Only the highest impact has to be argued."""
+    lines = [line for text in texts for line in _told(text)]
+    lines += [line for reply in replies for line in _told(reply, answers_only=True)]
+    text = "\n".join(line for _, line in lines)
+    words = specific_words(text)
+    detailed = len(words) >= max(_DETAILED, _DENSE * len(all_words(text)))
+    fewest, parts = _NEEDS[intent]
 
-    A body gives a part under a heading, or after a lead such as `Evidence:`. A reply may also give
-    it in a plain sentence. Where one part alone was asked for, any real answer is taken to be it.
-    """
-    asked = [
-        key
-        for key, part in _PARTS.items()
-        if not _is_given(fields.get(key, ""))
-        and not _is_announced(part, body)
-        and not _is_in_replies(key, replies)
-    ]
-    if len(asked) == 1 and any(_answers(asked[0], s) for a in answers for s in _statements(a)):
-        return []
-    return [f"{_PARTS[key].name} is missing" for key in asked if not _is_in_replies(key, answers)]
+    def is_given(part: _Part) -> bool:
+        under = (line for heading, line in lines if re.search(part.heading, heading, re.I))
+        return bool(
+            len(specific_words("\n".join(under))) >= part.fewest
+            or re.search(part.cue, f"{title}\n{text}", re.IGNORECASE)
+            or (part is _EVIDENCE and detailed)
+        )
 
-
-def _is_given(text: str) -> bool:
-    return says_something(text) and not _ONLY_A_LEVEL.fullmatch(text.strip())
-
-
-def _is_in_replies(key: str, replies: Sequence[str]) -> bool:
-    part = _PARTS[key]
-    return any(
-        _is_announced(part, reply)
-        or (key == "evidence" and _shows_something(reply))
-        or any(part.cue.search(sentence) for sentence in _statements(reply))
-        for reply in replies
-    )
+    needed = (*parts, _REASON) if (intent, impact) == ("request", "game-changing") else parts
+    missing = [part.lack for part in needed if not is_given(part)]
+    if len(words | specific_words(title)) < fewest or len(words) < fewest // 2:
+        missing.insert(0, "it says too little: name what it is about, and what happens")
+    return missing
 
 
-def _shows_something(reply: str) -> bool:
-    """A block of code, a picture or a link needs no sentence around it."""
-    lines = [line for line, _ in lines_of(reply)]
-    return any(
-        line.lstrip().startswith(("```", "~~~", "![", "http://", "https://")) for line in lines
-    )
-
-
-def _statements(reply: str) -> Iterator[str]:
-    """Its plain sentences that tell something."""
-    for sentence in sentences(reply):
-        enough = len(sentence.split()) >= _FEWEST_WORDS
-        if enough and not _NO_ANSWER.search(sentence) and not _starts_a_part(sentence):
-            yield sentence
-
-
-def _answers(key: str, sentence: str) -> bool:
-    """Asking again, or saying again how much it matters, is no answer to another question."""
-    return not any(_PARTS[each].cue.search(sentence) for each in {"request", "reasoning"} - {key})
-
-
-def _is_announced(part: _Part, text: str) -> bool:
-    offers = list(sections(text, part.heading))
-    lines = list(lines_of(text))
-    for place, (line, is_said) in enumerate(lines):
-        if is_said and part.heading.search(_lead(line)):
-            # With nothing after the colon, a code block or a list may follow.
-            below = (each for each, _ in lines[place + 1 : place + 4] if each.strip(" `~"))
-            rest = line.partition(":")[2].strip("*_ ")
-            offers.append(rest or next((each for each in below if not _starts_a_part(each)), ""))
-    return any(map(_is_given, offers))
-
-
-def _lead(line: str) -> str:
-    lead, colon, _ = line.partition(":")
-    return lead if colon and len(lead) <= _LONGEST_LEAD and not _NO_ANSWER.search(lead) else ""
-
-
-def _starts_a_part(line: str) -> bool:
-    return line.startswith("#") or any(part.heading.search(_lead(line)) for part in _PARTS.values())
+def _told(text: str, *, answers_only: bool = False) -> Iterator[tuple[str, str]]:
+    """Each line that tells something, after the heading that it is under."""
+    for heading, line in headed_lines(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")):
+        formal = _FORMALITY.match(heading) and len(line.split()) <= _LONGEST_FORMALITY
+        if formal or _BOILERPLATE.search(line):
+            continue
+        if not answers_only:
+            yield heading, line
+        elif not line.lstrip().startswith(">"):
+            kept = (each for each in sentences(line) if not _NO_ANSWER.search(each))
+            yield heading, line if line.startswith(("```", "~~~")) else " ".join(kept)

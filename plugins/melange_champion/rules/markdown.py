@@ -10,6 +10,7 @@ from melange.protocol import harmless_line
 
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _HEADING = re.compile(r" {0,3}(?:(#{1,6}) +(.*)|\*\*([^*]{1,80})\*\*:?\s*$)")
+_LEAD = re.compile(r"[-*_ ]{0,6}(\w+(?: \w+){0,2})[*_]{0,2}:[*_]{0,2}(?: +|$)(.*)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)]) +(?:\[[ xX]\] +)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) +")
@@ -53,6 +54,22 @@ def sections(text: str, about: re.Pattern[str]) -> Iterator[str]:
             level, under = depth, []
     if level is not None:
         yield "\n".join(under).strip()
+
+
+def headed_lines(text: str) -> Iterator[tuple[str, str]]:
+    """Each line, after the heading that it is under. A lead such as `Evidence:` heads its line.
+
+    With nothing after its colon, a lead is a heading like any other.
+    """
+    heading = ""
+    for line, is_said in lines_of(text):
+        if is_said and (match := _HEADING.match(line)):
+            heading = (match[2] or match[3] or "").strip()
+        elif is_said and (match := _LEAD.match(line)):
+            heading = heading if match[2] else match[1]
+            yield match[1], match[2]
+        else:
+            yield heading, line
 
 
 def without_bullet(line: str) -> str:

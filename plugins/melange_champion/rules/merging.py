@@ -131,7 +131,9 @@ def _check_risks(detail: PullDetail) -> Iterator[str]:
         if check.state in ("failed", "pending"):
             outcome = "failed" if check.state == "failed" else "has not finished"
             yield f"the check {quoted(check.name)} {outcome}"
-    if all(check.state == "skipped" for check in detail.checks):
+    if detail.checks_problem:
+        yield f"its checks cannot be read. {detail.checks_problem}"
+    elif all(check.state == "skipped" for check in detail.checks):
         yield "no check has run on its head"
 
 
