@@ -16,6 +16,13 @@ def program(name):
     return Path(found)
 
 
+def agent_tool(pattern):
+    """One of the coding agents, or the validator of skills. Never the user's own copy."""
+    if not (found := sorted((TOOLS / "agents").glob(pattern))):
+        pytest.skip(f"The agents are not installed: there is no {pattern}")
+    return found[0]
+
+
 def debian_gh():
     found = TOOLS / "debian/usr/bin/gh"
     if not found.exists():

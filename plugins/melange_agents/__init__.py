@@ -1,4 +1,4 @@
-"""Ways in for an agent: skills for Claude Code, and an MCP server. Neither approves anything."""
+"""Ways in for an agent: skills, hooks and an MCP server. None of them approves anything."""
 
 from __future__ import annotations
 
@@ -9,15 +9,14 @@ from melange import Finding, PluginContext, SetupFile, hookimpl
 
 @hookimpl
 def melange_setup_files(wanted: frozenset[str], context: PluginContext) -> list[SetupFile]:
-    if "claude" not in wanted:
-        return []
-    from .claude.files import setup_files
+    from .setup.agents import AGENTS
+    from .setup.project import setup_files
 
-    return setup_files(context.project)
+    return setup_files([agent for agent in AGENTS if agent.name in wanted], context)
 
 
 @hookimpl
 def melange_check(context: PluginContext) -> Iterator[Finding]:
-    from .claude.check import check
+    from .setup.project import check
 
     return check(context)

@@ -109,6 +109,11 @@ class PluginContext:
         """Time a `request` or the like, for `-v` and telemetry. Put only counts and codes in it."""
         return self._config.meter.measure(kind)
 
+    def warn(self, text: str) -> None:
+        """Add to the client's `warnings`, which each command shows once."""
+        if text not in self._config.warnings:
+            self._config.warnings.append(text)
+
     def save_setting(self, field: str, value: object) -> None:
         """Keep a choice that the user made, such as a consent, in their own settings.
 

@@ -1,19 +1,25 @@
-"""`init --claude` and `doctor`, as far as this plugin gives their files and findings."""
+"""`init --agents` and `doctor`, as far as this plugin gives their files and findings."""
 
 import json
 import sys
+import tomllib
 from pathlib import Path
 
+import click
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from melange import Melange
-from melange_agents.claude.permissions import covers
-from melange_agents.claude.registration import with_server
+from melange_agents import skills
+from melange_agents.setup.editing import SettingsFile
+from melange_cli.main import melange
+from tests.agents.rules import covers
 
+EVERY = "claude,codex,gemini,copilot"
+SETTINGS = ".claude/settings.json"
 ENTRY = {"command": "melange", "args": ["mcp"]}
-SKILLS = [f".claude/skills/{name}/SKILL.md" for name in ("inbox", "send", "threads")]
+SKILLS = [f".claude/skills/{name}/SKILL.md" for name in sorted(skills.NAMES)]
 OTHERS = '{\r\n\t"mcpServers": {\r\n\t\t"db": { "command": "db", "é": 1.10 }\r\n\t}\r\n}'
 
 
@@ -23,8 +29,12 @@ class Project:
         self.servers = self.folder / ".mcp.json"
         self.path = str(Path(sys.executable).parent)
 
-    def init(self, *arguments):
-        return self.org.cli("atlas", "init", "--claude", *arguments, PATH=self.path)
+    def init(self, *arguments, agents=None):
+        chosen = ["--agents", agents] if agents else ["--claude"]
+        return self.org.cli("atlas", "init", *chosen, *arguments, PATH=self.path)
+
+    def read(self, path):
+        return (self.folder / path).read_bytes().decode()
 
     def write(self, path, text):
         (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -32,13 +42,19 @@ class Project:
 
     def findings(self, level="warning"):
         found = Melange.doctor(self.folder, environ=self.org.environ("atlas", PATH=self.path))
-        ours = (f for f in found if any(word in f.message.lower() for word in ("claude", "mcp")))
+        words = (*EVERY.split(","), "mcp", "shadow")
+        ours = (f for f in found if any(word in f.message.lower() for word in words))
+        ours = (f for f in ours if not f.message.startswith("Signed in"))
         return [finding.message for finding in ours if finding.level == level]
 
 
 @pytest.fixture
 def project(local):
     return Project(local)
+
+
+def with_server(text):
+    return SettingsFile(".mcp.json", text).with_value(("mcpServers", "melange"), ENTRY).text
 
 
 def without_the_extra(monkeypatch):
@@ -51,13 +67,90 @@ def test_init_adds_the_skills_and_the_server_and_doctor_finds_them(project):
     ran = project.init("--json")
 
     assert (ran.code, ran.err) == (0, "")
-    assert [f["path"] for f in ran.json["files"] if f["written"]] == [*SKILLS, ".mcp.json"]
+    assert [f["path"] for f in ran.json["files"] if f["written"]] == [
+        SETTINGS,
+        *SKILLS,
+        ".mcp.json",
+    ]
     assert (
         project.servers.read_text()
         == json.dumps({"mcpServers": {"melange": ENTRY}}, indent=2) + "\n"
     )
-    assert (len(project.findings("ok")), project.findings()) == (2, [])
+    assert (project.findings("ok"), project.findings()) == (["Claude Code is set up"], [])
+    assert "Nothing was changed" in project.init(agents="claude").out
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini", "copilot"])
+def test_each_agent_gets_its_own_files_and_no_others(project, agent):
+    ran = project.init("--json", agents=agent)
+
+    own = {".github", ".mcp.json"} if agent == "copilot" else {f".{agent}"}
+    assert (ran.code, ran.err) == (0, "")
+    assert {f["path"].split("/")[0] for f in ran.json["files"] if f["written"]} == {".agents", *own}
+    assert (len(project.findings("ok")), project.findings()) == (1, [])
+
+
+def test_an_unknown_agent_is_refused_with_the_known_ones(project):
+    ran = project.init(agents="claude,cursor")
+    assert ran.code == 2
+    assert "no agent `cursor`" in ran.err
+    assert "codex, gemini" in ran.err
+    assert not (project.folder / ".claude").exists()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_every_line_of_the_agents_settings_is_kept(project, line_end):
+    hook = {"hooks": [{"type": "command", "command": "echo é"}]}
+    hooks = {"hooks": {"SessionStart": [hook], "Stop": []}}
+    theirs = {
+        SETTINGS: json.dumps({**hooks, "permissions": {"ask": ["Bash(rm *)"]}}, indent="\t"),
+        ".codex/hooks.json": json.dumps(hooks, indent=4),
+        ".codex/config.toml": '# mine\n[mcp_servers.db]\ncommand = "db" # no last line end',
+        ".gemini/settings.json": '/* { */ {\n  // "hooks": 1,\n  "url": "https://x/*"\n}',
+    }
+    for path, text in theirs.items():
+        project.write(path, text.replace("\n", line_end))
+
+    assert project.init(agents=EVERY).code == 0
+
+    for path, text in theirs.items():
+        lines = iter(project.read(path).split(line_end))
+        assert all(line in lines for line in text.split("\n")), path
+        assert "\n" not in project.read(path).replace(line_end, "")
+    claude = json.loads(project.read(SETTINGS))
+    assert claude["hooks"]["SessionStart"][1:] == [hook]
+    assert claude["permissions"]["ask"][-1] == "Bash(rm *)"
+    servers = tomllib.loads(project.read(".codex/config.toml"))["mcp_servers"]
+    assert [server["command"] for server in servers.values()] == ["db", "melange"]
+    assert (len(project.findings("ok")), project.findings()) == (4, [])
+    assert "Nothing was changed" in project.init(agents=EVERY).out
+
+
+def test_a_hook_that_was_changed_is_not_added_again(project):
+    project.init()
+    project.write(SETTINGS, project.read(SETTINGS).replace('"melange b', '"uv run melange b'))
     assert "Nothing was changed" in project.init().out
+
+
+@pytest.mark.parametrize(
+    ("agent", "path"),
+    [
+        ("claude", ".claude/commands/send.md"),
+        ("claude", "~/.claude/skills/inbox/SKILL.md"),
+        ("codex", ".codex/skills/send/SKILL.md"),
+        ("gemini", ".gemini/commands/threads.toml"),
+        ("copilot", ".claude/skills/send/SKILL.md"),
+    ],
+)
+def test_a_command_of_a_skills_name_is_kept_and_named(project, agent, path):
+    project.write(place := path.replace("~", "../home"), "Send the newsletter.")
+
+    ran = project.init(agents=agent)
+
+    assert ran.code == 0
+    assert f"would shadow {path}" in ran.err
+    assert project.read(place) == "Send the newsletter."
+    assert ["would shadow" in finding for finding in project.findings()] == [True]
 
 
 def test_other_servers_keep_every_byte(project):
@@ -115,31 +208,37 @@ def test_the_entry_is_one_insertion_into_any_layout(content, servers, indent, wi
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    ("path", "content", "cause"),
     [
-        (b'{\n"token": "hunter2" // mine\n}', "line 2, is not JSON"),
-        (b"[]", "must hold a JSON object"),
-        (b'{"mcpServers": null}', "must be an object"),
-        (OTHERS.encode("utf-16"), "not UTF-8"),
-        (b" " * 1_000_001, "larger than"),
+        (".mcp.json", b'{\n"token": "hunter2" // mine\n}', "line 2, is not JSON"),
+        (".mcp.json", b"[]", "must hold a JSON object"),
+        (".mcp.json", b'{"mcpServers": null}', "must be an object"),
+        (".mcp.json", OTHERS.encode("utf-16"), "not UTF-8"),
+        (".mcp.json", b" " * 1_000_001, "larger than"),
+        (".mcp.json", b"[" * 100_000, "nested too deeply"),
+        (SETTINGS, b'{"permissions": {"ask": "hunter2"}}', "`permissions.ask` in"),
+        (".codex/config.toml", b"a = 1\ntoken = hunter2\n", "line 2, is not TOML"),
+        (".codex/config.toml", b"mcp_servers = {db = {}}", "[mcp_servers.NAME] tables"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_file_that_cannot_be_added_to_is_named_and_kept(project, content, cause):
-    project.servers.write_bytes(content)
+def test_a_file_that_cannot_be_added_to_is_named_and_kept(project, path, content, cause):
+    project.write(path, "")
+    (project.folder / path).write_bytes(content)
 
-    ran = project.init("--yes")
+    ran = project.init("--yes", agents=EVERY)
 
     assert ran.code == 1
     assert cause in ran.err
     assert "hunter2" not in ran.err
-    assert project.servers.read_bytes() == content
+    assert (project.folder / path).read_bytes() == content
 
 
 def test_without_the_extra_there_are_skills_and_a_way_to_get_it(project, monkeypatch):
     without_the_extra(monkeypatch)
 
-    assert [f["path"] for f in project.init("--json").json["files"] if f["written"]] == SKILLS
+    written = [f["path"] for f in project.init("--json").json["files"] if f["written"]]
+    assert written == [SETTINGS, *SKILLS]
     ran = project.org.cli("atlas", "mcp")
 
     assert (ran.code, ran.out) == (2, "")
@@ -148,7 +247,9 @@ def test_without_the_extra_there_are_skills_and_a_way_to_get_it(project, monkeyp
 
 def test_doctor_names_what_would_keep_claude_code_from_working(project, monkeypatch):
     project.init()
-    inbox, send, threads = (project.folder / path for path in SKILLS)
+    inbox, send, threads = (
+        project.folder / f".claude/skills/{name}/SKILL.md" for name in ("inbox", "send", "threads")
+    )
     inbox.unlink()
     send.write_bytes(send.read_bytes() + b"More.")
     threads.write_bytes(b"\xef\xbb\xbf" + threads.read_bytes().replace(b"\n", b"\r\n"))
@@ -156,44 +257,68 @@ def test_doctor_names_what_would_keep_claude_code_from_working(project, monkeypa
     without_the_extra(monkeypatch)
 
     assert project.findings() == [
-        f"{SKILLS[1]} differs from this version of it",
-        f"{SKILLS[0]} is missing",
+        "Claude Code: .claude/skills/send/SKILL.md differs from this version of it",
+        "Claude Code: .claude/skills/inbox/SKILL.md is missing",
         "`melange` is not on PATH, so Claude Code will not find it",
         ".mcp.json names the MCP server, but the `mcp` extra is not installed",
     ]
 
 
 def test_doctor_leaves_another_tools_files_alone(project):
-    project.write(SKILLS[1], "Send the newsletter.")
+    project.write(".claude/skills/send/SKILL.md", "Send the newsletter.")
     project.write(".mcp.json", "{broken")
     assert project.findings() == []
 
 
-def test_doctor_warns_of_a_rule_that_lets_the_agent_approve(project):
+@pytest.mark.parametrize("lost", ["Bash(melange approve *)", "PowerShell(*melange* --yes*)"])
+def test_doctor_warns_when_a_rule_that_asks_is_missing_and_init_adds_it(project, lost):
     project.init()
-    allowed = {"permissions": {"allow": ["Read", "Bash(melange inbox *)", "Bash(melange:*)"]}}
-    project.write(".claude/settings.local.json", json.dumps(allowed))
-    (warning,) = project.findings()
-    assert warning.startswith("`Bash(melange:*)` in .claude/settings.local.json")
+    project.write(SETTINGS, project.read(SETTINGS).replace(lost, "Read"))
 
-    project.write(".claude/settings.json", '{"permissions": {"ask": ["Bash(melange approve *)"]}}')
+    (warning,) = project.findings()
+
+    assert f"{SETTINGS} lacks the rule that asks you before `melange approve`" in warning
+    assert project.init().code == 0
     assert project.findings() == []
 
 
+def test_doctor_warns_of_a_project_that_only_allows_melange(project):
+    project.write(".claude/settings.local.json", '{"permissions": {"allow": ["Bash(melange:*)"]}}')
+    assert any("asks you before `melange approve`" in each for each in project.findings())
+
+
+@pytest.mark.parametrize("shell", ["Bash", "PowerShell"])
 @pytest.mark.parametrize(
-    ("rule", "command", "expected"),
+    ("command", "asks"),
     [
-        ("Bash", "ls", True),
-        ("Bash(*)", "ls -la", True),
-        ("Bash(ls)", "ls -la", False),
-        ("Bash(ls *)", "ls", True),
-        ("Bash(ls *)", "ls -la", True),
-        ("Bash(ls *)", "lsof", False),
-        ("Bash(ls:*)", "lsof", False),
-        ("Bash(ls*)", "lsof", True),
-        ("Bash(git * main)", "git merge main", True),
-        ("Read(*)", "ls", False),
+        ("melange approve 24f9", True),
+        ("melange resume", True),
+        ("melange -C ../atlas resume", True),
+        ("melange accept 1 --yes --json", True),
+        ("melange accept 1 -ym Fine", True),
+        ("uv run melange send beacon Hello -y", True),
+        (".venv/bin/melange.exe approve 24f9 --yes", True),
+        ("melange propose comment 1 -m 'We approve, and resume on Monday'", False),
+        ("melange inbox --json", False),
+        ("apt install -y melange", False),
     ],
 )
-def test_rules_match_as_claude_codes_manual_says(rule, command, expected):
-    assert covers(rule, command) == expected
+def test_claude_codes_rules_ask_before_a_write_and_only_then(project, shell, command, asks):
+    project.init()
+    rules = json.loads(project.read(SETTINGS))["permissions"]["ask"]
+    assert any(covers(rule, command, shell) for rule in rules) == asks
+
+
+def test_codexs_rule_names_every_command_that_takes_yes(project):
+    def takes_yes(command):
+        members = getattr(command, "commands", {}).values()
+        own = any(option.name == "yes" and not option.hidden for option in command.params)
+        return own or any(map(takes_yes, members))
+
+    project.init(agents="codex")
+    rule = project.read(".codex/rules/melange.rules")
+
+    every = melange.list_commands(click.Context(melange))
+    writing = [name for name in every if takes_yes(melange.get_command(None, name))]
+    assert "approve" in writing
+    assert [name for name in writing if f'"{name}"' not in rule] == [], "Add it to `_WRITING`"

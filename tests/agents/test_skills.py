@@ -10,11 +10,11 @@ import yaml
 
 from melange import approve_all
 from melange.protocol import Action
-from melange_agents.claude.files import skills
-from melange_agents.claude.permissions import covers
+from melange_agents import skills
 from melange_cli.main import melange
+from tests.agents.rules import covers
 
-SKILLS = {path.split("/")[2]: text for path, text in skills()}
+SKILLS = {name: skills.for_claude(name) for name in skills.NAMES}
 each_skill = pytest.mark.parametrize("name", SKILLS)
 AWKWARD = """-n It's "$(echo ran)" and `echo ran`; $HOME \\n & #7 !! 漢字\n\n# two\nEOF"""
 TEXTS = ("TITLE", "EXPERIENCE", "EVIDENCE", "REQUEST", "REASONING", "REPLY")
@@ -69,6 +69,13 @@ def test_the_front_matter_is_what_claude_code_reads(name):
 @each_skill
 def test_claude_code_substitutes_the_arguments_and_runs_nothing_as_it_loads(name):
     assert re.findall(r"\$[\w{]+|!`|```!", SKILLS[name]) == ["$ARGUMENTS"]
+
+
+@each_skill
+def test_the_portable_skill_has_the_same_commands_and_no_word_of_claude_codes(name):
+    text = skills.portable(name)
+    assert not re.search(r"(?i)claude|AskUserQuestion|\$ARGUMENTS|Bash", text)
+    assert text.count("melange ") == SKILLS[name].split("---\n", 2)[2].count("melange ")
 
 
 @each_skill

@@ -55,7 +55,7 @@ def change_for(project: Path, wanted: SetupFile) -> FileChange:
         kind = "create"
     elif _plain(before) == _plain(after):
         kind = "unchanged"
-    elif wanted.path.endswith(".json") and _only_inserts(before, after):
+    elif wanted.path.endswith((".json", ".toml")) and _only_inserts(before, after):
         # Such a file is shared with other tools. In a workflow, a missing line may be a choice.
         kind = "add"
     return FileChange(project, wanted.path, kind, before, after)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from melange.setup import FileChange, Setup
 
 from ..api import command, write_options
 from ..exits import Exit
+from ..parameters import comma_separated
 from ..session import Session
 
 _QUESTIONS = {
@@ -21,6 +21,7 @@ _QUESTIONS = {
     "name": "This construct's name",
     "org": "The organisation whose threads it reads",
 }
+_AGENTS = ("claude", "codex", "gemini", "copilot")
 _WORKFLOWS = ".github/workflows/"
 _WOULD = {"create": "Create", "add": "Add to", "replace": "Change"}
 _DID = {"create": "Created", "add": "Added to", "replace": "Changed"}
@@ -33,12 +34,22 @@ _DID = {"create": "Created", "add": "Added to", "replace": "Changed"}
 @click.option("--org", help="Where its inbox looks. Default: the repository's owner.")
 @click.option("--discord-id", metavar="ID", help="Your Discord user id, for pings.")
 @click.option("--install-from", metavar="SOURCE", help="Where the workflows get Melange.")
-@click.option("--claude", is_flag=True, help="Add the skills and MCP server for Claude Code.")
+@click.option(
+    "--agents",
+    multiple=True,
+    callback=comma_separated,
+    metavar="NAME,...",
+    help=f"Add skills, hooks and the MCP server for these: {', '.join(_AGENTS)}.",
+)
+@click.option("--claude", is_flag=True, help="The same as --agents claude.")
 @write_options
-def init(session: Session, claude: bool, **answers: Any) -> None:
+def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> None:
     """Set this repository up as a construct: its identity, labels, form and workflows."""
+    agents += ["claude"] if claude else []
+    if unknown := [name for name in agents if name not in _AGENTS]:
+        raise InvalidInput(f"There is no agent `{unknown[0]}`.", f"Use {', '.join(_AGENTS)}.")
     setup = Melange.set_up(session.folder, environ=session.environ).answer(**answers)
-    whole = not (claude and setup.configured) or any(answers.values())
+    whole = not (agents and setup.configured) or any(answers.values())
     if whole:
         setup = _with_newcomers(session, _with_identity(session, setup, answers))
     files = [setup.identity_file()]
@@ -46,7 +57,7 @@ def init(session: Session, claude: bool, **answers: Any) -> None:
         labels = client.create_labels() if whole else None
         rights = client.missing_rights() if whole else []
         files += _for_github(session, client, setup, answers["install_from"]) if whole else []
-        files += _for_claude(session, client) if claude else []
+        files += _for_agents(session, client, agents) if agents else []
         for warning in client.warnings:
             session.warn(warning)
 
@@ -135,11 +146,9 @@ def _lacks_workflows(setup: Setup, files: Sequence[FileChange]) -> bool:
     )
 
 
-def _for_claude(session: Session, client: Melange) -> list[FileChange]:
-    if not shutil.which("melange", path=session.environ.get("PATH", "")):
-        session.warn("`melange` is not on PATH, so Claude Code will not find it.")
-    if not (files := client.setup_files("claude")):
-        session.warn("No plugin gave the files for Claude Code.")
+def _for_agents(session: Session, client: Melange, agents: Sequence[str]) -> list[FileChange]:
+    if not (files := client.setup_files(*agents)):
+        session.warn(f"No plugin gave the files for {', '.join(agents)}.")
         session.exit_code = Exit.FAILED
     return files
 

@@ -1,1 +1,0 @@
-"""What a project holds for Claude Code."""

@@ -1,0 +1,1 @@
+"""What `melange init --agents` leaves in a project, and what `doctor` says of it."""

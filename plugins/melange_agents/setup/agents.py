@@ -1,0 +1,186 @@
+"""Where each agent looks for skills, servers, hooks and rules, and what Melange puts there."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple, get_args
+
+from attrs import evolve
+
+from melange.protocol import Action
+
+from .. import skills
+from .editing import SettingsFile
+
+_SERVER = {"command": "melange", "args": ["mcp"]}
+# Codex hides its environment from a server, which would then keep plans where nobody looks.
+_FOLDER_VARIABLES = ["MELANGE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"]
+
+# A teammate may have no Melange, or one with no `brief`, whose exit code 2 would block every
+# prompt. This form reads the same in a POSIX shell and in PowerShell.
+_BRIEF = "melange brief --hook; exit 0"
+_HOOK_SECONDS = 10
+
+# `*` is any text. Options may come before the command, and a path or `uv run` before the program.
+_ASK_BEFORE = (
+    *("melange approve *", "melange resume *", "melange -* approve*", "melange -* resume*"),
+    *("*melange* --yes*", "*melange * -y*", "*melange * -vy*"),
+)
+# Codex matches only how a command starts, so its rule names each one that can write.
+_WRITING = (
+    *("approve", "resume", "send", *get_args(Action)),
+    *("champion", "init", "reconcile", "say"),
+    *("-C", "--json", "-v", "--verbose"),
+)
+_CODEX_RULE = f"""\
+prefix_rule(
+    pattern = ["melange", {json.dumps(_WRITING)}],
+    decision = "prompt",
+    justification = "This can write to other teams in your name.",
+)
+"""
+_THE_RULE = "the rule that asks you before `melange approve`, `resume` and `--yes`"
+
+
+class Part(NamedTuple):
+    """One thing that an agent needs in one file."""
+
+    path: str
+    #: Gives the file with this part in it, and so the same file if it has it.
+    add: Callable[[SettingsFile], SettingsFile]
+    #: What to call it. Empty if the whole file is Melange's.
+    called: str = ""
+    needs_extra: bool = False
+
+
+class Agent(NamedTuple):
+    name: str
+    title: str
+    #: Files that only this agent reads. It is in use if one of them names Melange.
+    own_files: Sequence[str]
+    parts: Sequence[Part]
+    #: Where else it finds a command of a skill's name, in the project or the home folder.
+    commands: Sequence[str]
+
+
+def _whole(path: str, content: Callable[[], str], called: str = "") -> Part:
+    return Part(path, lambda file: evolve(file, text=content()), called)
+
+
+def _skills(folder: str, render: Callable[[str], str]) -> list[Part]:
+    return [_whole(f"{folder}/{name}/SKILL.md", partial(render, name)) for name in skills.NAMES]
+
+
+def _server(path: str) -> Part:
+    def add(file: SettingsFile) -> SettingsFile:
+        if path.endswith(".toml"):
+            settings = {**_SERVER, "env_vars": _FOLDER_VARIABLES}
+            return file.with_table("mcp_servers", "melange", settings)
+        return file.with_value(("mcpServers", "melange"), _SERVER)
+
+    return Part(path, add, "the MCP server", needs_extra=True)
+
+
+def _hooks(path: str, events: Sequence[str], entry: object, **top: object) -> Part:
+    def add(file: SettingsFile) -> SettingsFile:
+        for event in reversed(events):
+            # One that was changed, say to `uv run melange brief --hook`, is still the hook.
+            if "melange brief" not in str(file.items(("hooks", event))):
+                file = file.with_items(("hooks", event), [entry])
+        for key, value in top.items():
+            file = file.with_value((key,), value)
+        return file
+
+    return Part(path, add, "the hooks that run `melange brief`")
+
+
+def _command(timeout: int) -> Mapping[str, object]:
+    return {"hooks": [{"type": "command", "command": _BRIEF, "timeout": timeout}]}
+
+
+def _with_ask_rules(file: SettingsFile) -> SettingsFile:
+    rules = [f"{shell}({command})" for shell in ("Bash", "PowerShell") for command in _ASK_BEFORE]
+    return file.with_items(("permissions", "ask"), rules)
+
+
+_CLAUDE_SKILLS = _skills(".claude/skills", skills.for_claude)
+_PORTABLE_SKILLS = _skills(".agents/skills", skills.portable)
+_EVENTS = ("SessionStart", "UserPromptSubmit")
+
+AGENTS = (
+    Agent(
+        "claude",
+        "Claude Code",
+        own_files=(
+            *(skill.path for skill in _CLAUDE_SKILLS),
+            *(".claude/settings.json", ".claude/settings.local.json"),
+        ),
+        parts=(
+            *_CLAUDE_SKILLS,
+            _server(".mcp.json"),
+            _hooks(".claude/settings.json", _EVENTS, _command(_HOOK_SECONDS)),
+            Part(".claude/settings.json", _with_ask_rules, _THE_RULE),
+        ),
+        commands=(".claude/commands/{}.md", ".claude/skills/{}/SKILL.md"),
+    ),
+    Agent(
+        "codex",
+        "Codex",
+        own_files=(".codex/hooks.json", ".codex/rules/melange.rules"),
+        parts=(
+            *_PORTABLE_SKILLS,
+            _server(".codex/config.toml"),
+            _hooks(".codex/hooks.json", _EVENTS, _command(_HOOK_SECONDS)),
+            _whole(".codex/rules/melange.rules", lambda: _CODEX_RULE, _THE_RULE),
+        ),
+        commands=(".codex/skills/{}/SKILL.md", ".agents/skills/{}/SKILL.md"),
+    ),
+    Agent(
+        "gemini",
+        "Gemini CLI",
+        own_files=(".gemini/settings.json",),
+        parts=(
+            *_PORTABLE_SKILLS,
+            _server(".gemini/settings.json"),
+            _hooks(
+                ".gemini/settings.json",
+                ("SessionStart", "BeforeAgent"),
+                _command(_HOOK_SECONDS * 1000),
+            ),
+        ),
+        commands=(
+            ".gemini/commands/{}.toml",
+            ".gemini/skills/{}/SKILL.md",
+            ".agents/skills/{}/SKILL.md",
+        ),
+    ),
+    Agent(
+        "copilot",
+        "Copilot CLI",
+        own_files=(".github/hooks/melange.json",),
+        parts=(
+            *_PORTABLE_SKILLS,
+            _server(".mcp.json"),
+            _hooks(
+                ".github/hooks/melange.json",
+                ("sessionStart", "userPromptSubmitted"),
+                {
+                    "type": "command",
+                    "bash": _BRIEF,
+                    "powershell": _BRIEF,
+                    "timeoutSec": _HOOK_SECONDS,
+                },
+                version=1,
+            ),
+        ),
+        commands=(
+            ".github/skills/{}/SKILL.md",
+            ".copilot/skills/{}/SKILL.md",
+            ".agents/skills/{}/SKILL.md",
+            ".claude/skills/{}/SKILL.md",
+            ".claude/commands/{}.md",
+        ),
+    ),
+)
