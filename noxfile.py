@@ -50,7 +50,8 @@ def sweep(session: nox.Session) -> None:
     """Run the fault sweep with far more cases than the tests sample."""
     install(session, "tests", ".")
     session.env["MELANGE_TEST_FULL_SWEEP"] = "1"
-    session.run("pytest", "-n", "auto", "tests/writing/test_fault_sweep.py", *session.posargs)
+    sweeps = sorted(Path("tests").glob("*/test_*_sweep.py"))
+    session.run("pytest", "-n", "auto", "--dist", "loadgroup", *sweeps, *session.posargs)
 
 
 @nox.session(python=PYTHONS, default=False)

@@ -73,7 +73,7 @@ class Standing:
             raise InvalidInput(f"`{odd[0]}` is not a repository's name.", "Use owner/name.")
         seen = self._client.transport.look(repos=names)
         if missing := [name for name in names if name.lower() not in seen.repos]:
-            raise NotFound(f"{missing[0]} does not exist, or {seen.login} cannot see it.")
+            raise NotFound(f"{seen.why_unread(missing[0])}.")
         verdicts = tuple(dict.fromkeys(verdicts))
         for name in names:
             self._check_rights(seen.login, seen.repos[name.lower()], verdicts)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
 from melange import NotSignedIn, RateLimited, Unavailable
-from melange.http import Reply
+from melange.http import NoReply, Reply, attempts
 
 from .wire import SIGN_IN, Wire
 
@@ -17,6 +17,7 @@ from .wire import SIGN_IN, Wire
 _PAGE_SIZE = 50
 _LISTING_ATTEMPTS = 3
 _REQUESTS_AT_ONCE = 4
+_PASSING_FAULTS = (408, 500, 502, 503, 504)
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -33,6 +34,10 @@ class Denied(Unavailable):
 
 class Hidden(Denied):
     """What was asked for does not exist, or is not for this login."""
+
+
+class Failed(Unavailable):
+    """HTTP 500: the server is up, and may well answer about something else."""
 
 
 class Answer(NamedTuple):
@@ -56,16 +61,11 @@ class Api:
         self.close = wire.close
 
     def ask(self, path: str, **query: object) -> Answer:
-        reply = self._fetch(f"{path}?{urlencode(query)}" if query else path)
-        if not reply.body:
-            raise self._failure(reply, None)
-        return self._answer(reply)
+        reply = self._fetch(f"{path}?{urlencode(query)}" if query else path, _is_data)
+        return Answer(reply.json, reply)
 
     def download(self, path: str) -> bytes:
-        reply = self._fetch(path)
-        if reply.status != 200:
-            raise self._failure(reply, None)
-        return reply.body
+        return self._fetch(path, lambda reply: True).body
 
     def get(self, path: str, **query: object) -> Any:
         return self.ask(path, **query).data
@@ -97,41 +97,61 @@ class Api:
                 return [item for page in pages for item in page.data or ()]
         raise Unavailable(f"A list on {self.host} kept changing while it was read.")
 
-    def write(self, method: str, path: str, body: object = None) -> Any:
-        return self._answer(self._wire.send(method, path, body)).data
+    def write(self, method: str, path: str, body: object = None, *, status: int) -> Any:
+        """Send once. Any success but Gitea's own `status` is a gateway's, and proves nothing."""
+        reply = self._wire.send(method, path, body)
+        if reply.status != status:
+            raise self._failure(reply)
+        return reply.json
 
-    def _fetch(self, path: str) -> Reply:
+    def _fetch(self, path: str, is_whole: Callable[[Reply], bool]) -> Reply:
+        for _ in attempts():
+            try:
+                reply = self._follow(path)
+            except NoReply as error:
+                failure: Exception = error
+                if error.timed_out:
+                    break
+                continue
+            if reply.status == 200 and is_whole(reply):
+                return reply
+            failure = self._failure(reply)
+            if reply.status not in (200, *_PASSING_FAULTS):
+                break
+        raise failure
+
+    def _follow(self, path: str) -> Reply:
         reply = self._wire.send("GET", path)
         # Only the path of a redirect is used, so the token stays with this server.
         _, moved, new_path = reply.headers.get("location", "").partition("/api/v1")
         return self._wire.send("GET", new_path) if moved and reply.status in (301, 307) else reply
 
-    def _answer(self, reply: Reply) -> Answer:
-        data = reply.json
-        if data is None and reply.body.strip() not in (b"", b"null"):
-            raise self._failure(reply, None)
-        if not 200 <= reply.status < 300:
-            raise self._failure(reply, data.get("message") if isinstance(data, dict) else None)
-        return Answer(data, reply)
-
-    def _failure(self, reply: Reply, message: str | None) -> Exception:
-        """`message` is None if the reply is not Gitea's own: a proxy's 404 proves nothing."""
-        said = str(message or "no reason given").strip()
-        status = reply.status
+    def _failure(self, reply: Reply) -> Exception:
+        body = reply.json if isinstance(reply.json, dict) else {}
+        status, said = reply.status, str(body.get("message") or "no reason given").strip()
+        answered = f"{self.host} answered HTTP {status}: {said}"
         if status == 429:
             delay = timedelta(seconds=60 if reply.retry_after is None else reply.retry_after)
             return RateLimited(f"Rate limited by {self.host}.", datetime.now(UTC) + delay)
         if status == 401 or (status == 403 and "scope" in said):
             return NotSignedIn(f"{self.host} refused the token: {said}", SIGN_IN)
-        if message is not None and 400 <= status < 500:
+        # Gitea's own errors link to its API's manual. A gateway's 404 or 408 proves nothing.
+        if 400 <= status < 500 and str(body.get("url")).endswith("/swagger"):
             kind = Hidden if status in (403, 404) else Denied
-            return kind(f"{self.host} answered HTTP {status}: {said}", status)
-        if status >= 500:
-            return Unavailable(f"{self.host} answered HTTP {status}: {said}")
+            return kind(answered, status)
+        if status >= 500 or (status >= 400 and "message" in body):
+            return (Failed if status == 500 else Unavailable)(answered)
         return Unavailable(
             f"{self.host} answered HTTP {status}, but not as Gitea's API does.",
             "Check melange.plugins.gitea.url (MELANGE_GITEA_URL).",
         )
+
+
+def _is_data(reply: Reply) -> bool:
+    """Gitea answers with a list, `null` for some empty ones, or an object that is never empty."""
+    if reply.json is None:
+        return reply.body.strip() == b"null"
+    return isinstance(reply.json, list | dict) and reply.json != {}
 
 
 def in_repo(repo: str, *parts: object) -> str:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
-
+from melange.http import read_time
 from melange.protocol import Comment, Issue, Ref
 
 from .api import Api, Data, in_repo
@@ -26,7 +25,12 @@ def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
     ref, closed = ref_of(node), node["state"] == "closed"
     labels = {label["name"].lower(): label["name"] for label in node["labels"] or ()}
     comments = tuple(
-        Comment(people.author(ref.repo, event["user"]), event["body"], time_of(event["created_at"]))
+        Comment(
+            people.author(ref.repo, event["user"]),
+            event["body"],
+            read_time(event["created_at"]),
+            edited=event["updated_at"] != event["created_at"],
+        )
         for event in timeline
         if event["type"] == "comment"
     )
@@ -39,14 +43,14 @@ def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
         body=node["body"] or "",
         author=people.author(ref.repo, node["user"]),
         labels=tuple(labels.values()),
-        created_at=time_of(node["created_at"]),
-        updated_at=time_of(node["updated_at"]),
-        closed_at=time_of(node["closed_at"] or node["updated_at"]) if closed else None,
+        created_at=read_time(node["created_at"]),
+        updated_at=read_time(node["updated_at"]),
+        closed_at=read_time(node["closed_at"] or node["updated_at"]) if closed else None,
         state_reason="reopened" if reopened else None,
         locked=node["is_locked"],
         comments=comments,
         labelled_at={
-            event["label"]["name"].lower(): time_of(event["created_at"])
+            event["label"]["name"].lower(): read_time(event["created_at"])
             for event in timeline
             # The body of a removal is empty, and a deleted label is null.
             if event["type"] == "label" and event["body"] and event["label"]
@@ -56,11 +60,6 @@ def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
 
 def ref_of(node: Data) -> Ref:
     return Ref(node["repository"]["full_name"], node["number"])
-
-
-def time_of(text: str) -> datetime:
-    """Gitea writes times in its own zone."""
-    return datetime.fromisoformat(text).astimezone(UTC)
 
 
 def takes_issues(repo: Data) -> bool:

@@ -7,12 +7,13 @@ import time
 
 from attrs import evolve
 
+from melange.http import read_time
 from melange.protocol import Ref
 from melange.steps import Merge
 from melange.transport import Check, Labelling, PullDetail, Review, Written
 
 from .api import Api, Data, Hidden, in_repo
-from .issues import read_issue, read_timeline, time_of
+from .issues import read_issue, read_timeline
 from .people import People
 from .pulls import pull_path, read_pull, recorded_head
 
@@ -55,8 +56,11 @@ def merge(api: Api, step: Merge) -> Written:
         return Written("refused", f"{step.pull} has conflicts, or Gitea is still looking for them")
     # The head may move yet, so Gitea compares it again as it merges.
     wanted = {"Do": step.method, "head_commit_id": step.head}
-    api.write("POST", pull_path(step.pull, "merge"), wanted)
-    return Written("done")
+    api.write("POST", pull_path(step.pull, "merge"), wanted, status=200)
+    # Gitea's reply is an empty 200, which a gateway may send too.
+    if api.get(pull_path(step.pull))["merged"]:
+        return Written("done")
+    return Written("unknown", f"{step.pull} does not show as merged")
 
 
 def _once_checked(api: Api, ref: Ref) -> Data:
@@ -94,7 +98,7 @@ def _review(api: Api, people: People, ref: Ref, node: Data) -> Review:
         author=people.author(ref.repo, node["user"]),
         state="commented",
         commit=node["commit_id"],
-        at=time_of(node["submitted_at"]),
+        at=read_time(node["submitted_at"]),
         body=node["body"],
         notes=tuple(note["body"] for note in api.get(path)) if node["comments_count"] else (),
     )

@@ -8,11 +8,12 @@ from datetime import datetime
 
 from attrs import evolve
 
+from melange.http import read_time
 from melange.protocol import Ref
 from melange.transport import Pull
 
 from .api import Api, Data, each, in_repo
-from .issues import ref_of, time_of
+from .issues import ref_of
 from .people import People
 
 # Whatever might be a reference. Gitea itself says which of them close an issue.
@@ -46,7 +47,7 @@ class Pulls:
         query = {"type": "pulls", "state": "closed", "since": since.isoformat(timespec="seconds")}
         listed = self._api.listing(in_repo(repo, "issues"), **query)
         for ref, merged_at in {ref_of(n): n["pull_request"]["merged_at"] for n in listed}.items():
-            if merged_at and time_of(merged_at) >= since:
+            if merged_at and read_time(merged_at) >= since:
                 yield read_pull(self._people, self._api.get(pull_path(ref)))
 
     def _has_approval(self, pull: Pull) -> bool:
@@ -96,10 +97,10 @@ def read_pull(people: People, node: Data) -> Pull:
         body=node["body"] or "",
         author=people.author(repo["full_name"], node["user"]),
         labels=tuple(dict.fromkeys(label["name"] for label in node["labels"] or ())),
-        created_at=time_of(node["created_at"]),
+        created_at=read_time(node["created_at"]),
         state="merged" if node["merged"] else node["state"],
         head=node["head"]["sha"],
         into_default=node["base"]["ref"] == repo["default_branch"],
         draft=node["draft"],
-        merged_at=time_of(node["merged_at"]) if node["merged"] else None,
+        merged_at=read_time(node["merged_at"]) if node["merged"] else None,
     )

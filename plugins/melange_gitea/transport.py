@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from melange import Unavailable
+from melange.http import parses_replies, read_time
 from melange.protocol import Issue, Ref
 from melange.steps import Step
 from melange.transport import (
     ChangedFile,
+    Found,
     Limits,
     Page,
     Pull,
@@ -19,9 +22,9 @@ from melange.transport import (
     Written,
 )
 
-from .api import Api, Hidden, each, in_repo
+from .api import Api, Failed, Hidden, each, in_repo
 from .diffs import changed_files
-from .issues import listed_issue, read_issue, read_timeline, takes_issues, time_of
+from .issues import listed_issue, read_issue, read_timeline, takes_issues
 from .labels import Labels
 from .merging import read_detail
 from .people import People
@@ -29,6 +32,8 @@ from .pulls import Pulls
 from .repos import owned_by, read_text
 from .scan import Scan, counts_since, issues_with, open_labels
 from .write import Writer, title_length
+
+_BEFORE_THE_LAST = timedelta(hours=1)
 
 
 class Gitea:
@@ -41,41 +46,63 @@ class Gitea:
         #: Each repository's present name, since a write never follows a redirect.
         self._names: dict[str, str] = {}
 
+    @parses_replies
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
         viewer, people = self._api.ask("/user"), People(self._api)
         login = viewer.data["login"]
         names = {repo.lower() for repo in repos}
-        found = each(lambda ref: self._conversation(ref, people), set(issues))
-        return Snapshot(
-            login,
-            viewer.at,
-            {n: r for n, r in each(lambda n: self._repository(n, login, people), names) if r},
-            {ref: issue for ref, (issue, is_pull) in found if issue and not is_pull},
-            {ref: issue for ref, (issue, is_pull) in found if issue and is_pull},
-        )
+        found: Found[Ref, Issue] = Found()
+        pulls: dict[Ref, Issue] = {}
 
+        def read(ref: Ref) -> Unavailable | None:
+            try:
+                node = self._api.get(in_repo(ref.repo, "issues", ref.number))
+                issue = read_issue(people, node, read_timeline(self._api, node))
+                (pulls if node["pull_request"] else found)[ref] = issue
+            except Hidden:
+                pass
+            except Failed as failure:
+                found.problems[ref] = failure.message.rstrip(".")
+                return failure
+            return None
+
+        failures = [failure for _, failure in each(read, set(issues)) if failure]
+        if failures and not found and not pulls:
+            raise failures[0]
+        readable = {n: r for n, r in each(lambda n: self._repository(n, login, people), names) if r}
+        return Snapshot(login, viewer.at, readable, found, pulls)
+
+    @parses_replies
     def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
         return iter(Scan(self._api, owner, label, since))
 
+    @parses_replies
     def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
         return open_labels(self._api, repos, label)
 
+    @parses_replies
     def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
         return counts_since(self._api, repo, label, times)
 
+    @parses_replies
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
+        # `since` comes from a `Date` header, which a proxy with a wrong clock may have set.
+        for last in self._api.get(in_repo(repo, "issues"), state="all", type="issues", limit=1):
+            since = min(since, read_time(last["created_at"]) - _BEFORE_THE_LAST)
         people, changed = People(self._api), since.isoformat(timespec="seconds")
         nodes = self._api.listing(
             in_repo(repo, "issues"), state="all", type="issues", since=changed
         )
-        new = {node["number"]: node for node in nodes if time_of(node["created_at"]) >= since}
+        new = {node["number"]: node for node in nodes if read_time(node["created_at"]) >= since}
         return (listed_issue(self._api, people, node) for node in new.values())
 
+    @parses_replies
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
         known = People(self._api)
         told = each(lambda person: known.role(*person), people)
         return {person: role for person, role in told if role is not None}
 
+    @parses_replies
     def write(self, steps: Sequence[Step]) -> Sequence[Written]:
         return [
             Writer(self._api, self._labels, self._names.get(s.repo.lower(), s.repo)).write(s)
@@ -85,28 +112,36 @@ class Gitea:
     def close(self) -> None:
         self._api.close()
 
+    @parses_replies
     def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
         return {ref: pull for ref, pull in each(Pulls(self._api).named, set(refs)) if pull}
 
+    @parses_replies
     def open_pulls(self, repo: str) -> Iterator[Pull]:
         return Pulls(self._api).open(repo)
 
+    @parses_replies
     def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
         return Pulls(self._api).merged(repo, since)
 
+    @parses_replies
     def pull_detail(self, ref: Ref) -> PullDetail | None:
         return read_detail(self._api, ref)
 
+    @parses_replies
     def changed_files(self, detail: PullDetail) -> Sequence[ChangedFile] | None:
         return changed_files(self._api, detail)
 
+    @parses_replies
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         people, nodes = People(self._api), issues_with(self._api, repo, label, state="open")
         return (listed_issue(self._api, people, node) for node in nodes)
 
+    @parses_replies
     def repositories(self, owner: str) -> Sequence[str]:
         return [repo["full_name"] for repo in owned_by(self._api, owner) if not repo["archived"]]
 
+    @parses_replies
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         texts = each(lambda place: read_text(self._api, *place), set(wanted))
         return {place: text for place, text in texts if text is not None}
@@ -124,12 +159,3 @@ class Gitea:
             people.own_role(repo, login),
             takes_issues=takes_issues(repo) and not repo["archived"],
         )
-
-    def _conversation(self, ref: Ref, people: People) -> tuple[Issue | None, bool]:
-        """The issue, and whether it is a pull request."""
-        try:
-            node = self._api.get(in_repo(ref.repo, "issues", ref.number))
-            timeline = read_timeline(self._api, node)
-        except Hidden:
-            return None, False
-        return read_issue(people, node, timeline), bool(node["pull_request"])

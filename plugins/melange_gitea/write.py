@@ -29,6 +29,7 @@ from .merging import merge
 from .people import People
 
 _DONE = Written("done")
+_UNCONFIRMED = Written("unknown", "something other than Gitea answered")
 
 
 class Writer:
@@ -48,7 +49,7 @@ class Writer:
     def _write(self, step: Step) -> Written:
         match step:
             case CreateLabel():
-                self._create_label(step)
+                return self._create_label(step)
             case CreateIssue() | AddLabels():
                 ids = self._labels.ids(self._repo, step.labels)
                 if lacking := [name for name, id in ids.items() if id is None]:
@@ -57,27 +58,30 @@ class Writer:
                     return self._create_issue(step, list(ids.values()))
                 return self._add_labels(step, list(ids.values()))
             case RemoveLabels():
-                self._remove_labels(step)
+                return self._remove_labels(step)
             case PostComment(ref, body):
-                self._api.write("POST", self._issue(ref, "comments"), {"body": body})
+                path = self._issue(ref, "comments")
+                return _confirmed(self._api.write("POST", path, {"body": body}, status=201), "body")
             case Close(ref) | Reopen(ref):
                 state = "closed" if isinstance(step, Close) else "open"
-                self._api.write("PATCH", self._issue(ref), {"state": state})
+                node = self._api.write("PATCH", self._issue(ref), {"state": state}, status=201)
+                return _confirmed(node, "state")
             case Merge():
                 return merge(self._api, evolve(step, pull=Ref(self._repo, step.pull.number)))
             case _:
                 assert_never(step)
-        return _DONE
 
-    def _create_label(self, step: CreateLabel) -> None:
+    def _create_label(self, step: CreateLabel) -> Written:
         # Gitea would make a second label of the same name.
-        if not named(self._labels.read(self._repo), step.name):
-            label = {"name": step.name, "color": step.color, "description": step.description}
-            self._api.write("POST", in_repo(self._repo, "labels"), label)
+        if named(self._labels.read(self._repo), step.name):
+            return _DONE
+        label = {"name": step.name, "color": step.color, "description": step.description}
+        made = self._api.write("POST", in_repo(self._repo, "labels"), label, status=201)
+        return _confirmed(made, "color")
 
     def _create_issue(self, step: CreateIssue, ids: list[int | None]) -> Written:
         given = {"title": step.title, "body": step.body, "labels": ids}
-        node = self._api.write("POST", in_repo(self._repo, "issues"), given)
+        node = self._api.write("POST", in_repo(self._repo, "issues"), given, status=201)
         try:
             # Its labels are the ones that Gitea kept, by which the client judges the delivery.
             return Written("done", issue=read_issue(People(self._api), node, []))
@@ -86,19 +90,35 @@ class Writer:
             return Written("unknown", error.message)
 
     def _add_labels(self, step: AddLabels, ids: list[int | None]) -> Written:
-        carried = self._api.write("POST", self._issue(step.issue, "labels"), {"labels": ids})
-        if dropped := [name for name in step.labels if not named(carried, name)]:
-            return Written("refused", f"Gitea dropped the label {dropped[0]}")
-        return _DONE
+        path = self._issue(step.issue, "labels")
+        carried = self._api.write("POST", path, {"labels": ids}, status=200)
+        if all(named(carried, name) for name in step.labels):
+            return _DONE
+        # Gitea would show the labels that the issue has, and a gateway would not.
+        if carried != self._api.get(path):
+            return _UNCONFIRMED
+        dropped = next(name for name in step.labels if not named(carried, name))
+        return Written("refused", f"Gitea dropped the label {dropped}")
 
-    def _remove_labels(self, step: RemoveLabels) -> None:
-        carried: list[Data] = self._api.get(self._issue(step.issue, "labels"))
-        for name in step.labels:
-            for label in named(carried, name):
-                self._api.write("DELETE", self._issue(step.issue, "labels", label["id"]))
+    def _remove_labels(self, step: RemoveLabels) -> Written:
+        path = self._issue(step.issue, "labels")
+
+        def carried() -> list[Data]:
+            labels = self._api.get(path)
+            return [label for name in step.labels for label in named(labels, name)]
+
+        for label in (unwanted := carried()):
+            self._api.write("DELETE", f"{path}/{label['id']:d}", status=204)
+        # An empty 204 could be a gateway's too.
+        return _UNCONFIRMED if unwanted and carried() else _DONE
 
     def _issue(self, ref: Ref, *parts: object) -> str:
         return in_repo(self._repo, "issues", ref.number, *parts)
+
+
+def _confirmed(stored: Data | None, field: str) -> Written:
+    """Gitea answers with what it stored."""
+    return _DONE if stored and field in stored else _UNCONFIRMED
 
 
 def title_length(title: str) -> int:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from melange import NotSignedIn, RateLimited, Unavailable
-from melange.http import Reply
+from melange import MelangeError, NotSignedIn, RateLimited, Unavailable
+from melange.http import NoReply, Reply, attempts
 
 from .fragments import with_fragments
 from .wire import Wire
@@ -16,13 +17,15 @@ from .wire import Wire
 _TIMEOUTS = {"query": 12, "mutation": 30}
 _HEAVY = ("RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED", "TIMEOUT")
 _THROTTLED = ("rate limit", "submitted too quickly", "abuse detection")
+_MOST_FAILED_IN_A_ROW = 2
 
 _Item = TypeVar("_Item")
+_Asked = TypeVar("_Asked")
 Data = dict[str, Any]
 
 
 class TooHeavy(Unavailable):
-    """A smaller request may succeed. An outage looks the same."""
+    """A smaller request may succeed. An outage, or a connection that drops, looks the same."""
 
 
 class Request:
@@ -33,6 +36,7 @@ class Request:
         self.variables: Data = {}
         self._declared: list[str] = []
         self._fields: list[str] = []
+        self.aliases: list[str] = []
 
     def value(self, graphql_type: str, value: object) -> str:
         name = f"v{len(self.variables)}"
@@ -44,6 +48,7 @@ class Request:
         """Ask for a field, and get the alias under which it is answered."""
         alias = f"f{len(self._fields)}"
         self._fields.append(f"{alias}: {field}")
+        self.aliases.append(alias)
         return alias
 
     def in_repository(self, repo: str, selection: str) -> str:
@@ -79,7 +84,7 @@ class Answer(NamedTuple):
             # What a token may not read is null, up to the nearest field that can be null.
             hidden = error.get("type") == "FORBIDDEN" and not value
             if error.get("type") != "NOT_FOUND" and not hidden:
-                raise Unavailable(f"GitHub answered: {error.get('message')}")
+                raise Unavailable(_answered(error))
         return value
 
 
@@ -88,51 +93,66 @@ class Api:
         self._wire = wire
 
     def read(self, request: Request) -> Answer:
+        """Send a query once. Every form that an overrun takes raises `TooHeavy`."""
         answer = self.send(request)
         for error in answer.errors:
             if is_throttle(error):
                 raise self._rate_limited(answer.retry_after)
-            message = str(error.get("message"))
             if error.get("type") == "INSUFFICIENT_SCOPES" and not answer.data:
-                raise NotSignedIn(
-                    f"GitHub answered: {message}", "The token needs the scope `repo`."
-                )
-            # Only an untyped error is judged by its words: others quote repositories' names.
-            timed_out = not error.get("type") and ("timeout" in message or "in time" in message)
-            if timed_out or error.get("type") in _HEAVY:
-                raise TooHeavy(f"GitHub answered: {message}")
+                raise NotSignedIn(_answered(error), "The token needs the scope `repo`.")
+            if _is_overrun(error, answer):
+                raise TooHeavy(_answered(error))
         if not answer.data:
-            said = answer.errors[0].get("message") if answer.errors else "nothing"
-            raise Unavailable(f"GitHub answered: {said}")
+            raise Unavailable(_answered(answer.errors[0]))
+        if not answer.errors and not answer.data.keys() >= set(request.aliases):
+            raise TooHeavy(f"{self._wire.host} did not answer what was asked.")
         return answer
+
+    def read_some(self, ask: Callable[[Request, int], _Asked], size: int) -> tuple[Answer, _Asked]:
+        """Have `ask` request `size` things, and ever fewer while that fails."""
+        for attempt in attempts():
+            request = Request()
+            asked = ask(request, max(1, size // 4**attempt))
+            try:
+                return self.read(request), asked
+            except TooHeavy as error:
+                failure = error
+        raise failure
+
+    def read_one(self, ask: Callable[[Request], str]) -> tuple[Answer, str]:
+        """Ask for one field: its answer, and its alias there."""
+        return self.read_some(lambda request, _: ask(request), 1)
 
     def read_each(
         self, items: Sequence[_Item], ask: Callable[[Request, _Item], str], size: int
     ) -> Iterator[tuple[_Item, Answer, str]]:
-        """Ask about many items in few requests: each with its answer and its alias there."""
-        start, retried = 0, False
-        while start < len(items):
-            batch, request = items[start : start + size], Request()
-            aliases = [ask(request, item) for item in batch]
-            try:
-                answer = self.read(request)
-            except TooHeavy:
-                if retried:
-                    raise
-                size, retried = max(1, len(batch) // 4), len(batch) == 1
-                continue
-            yield from ((item, answer, alias) for item, alias in zip(batch, aliases, strict=True))
-            start, retried = start + len(batch), False
+        """Ask about many items in few requests: each with its answer and its alias there.
 
-    def read_one(self, ask: Callable[[Request], str]) -> tuple[Answer, str]:
-        """Ask for one field: its answer, and its alias there."""
-        ((_, answer, alias),) = self.read_each([None], lambda request, _: ask(request), 1)
-        return answer, alias
+        If GitHub fails on one alone, that is an error in its answer, and the rest are read.
+        """
+
+        def ask_batch(request: Request, count: int) -> None:
+            batch[:] = [(item, ask(request, item)) for item in items[start : start + count]]
+
+        batch: list[tuple[_Item, str]] = []
+        start, failed, count = 0, 0, min(size, len(items))
+        while start < len(items):
+            try:
+                answer, _ = self.read_some(ask_batch, count)
+                failed = 0
+            except TooHeavy as error:
+                # Only after others were answered is it not simply an outage.
+                if not start or len(batch) > 1 or (failed := failed + 1) > _MOST_FAILED_IN_A_ROW:
+                    raise
+                answer = answer._replace(data={}, errors=[{"message": error.message}])
+            yield from ((item, answer, alias) for item, alias in batch)
+            start, count = start + len(batch), min(size, 2 * len(batch))
 
     def send(self, request: Request) -> Answer:
+        text, timeout = request.text(), _TIMEOUTS[request.kind]
         with self._wire.context.measure("request") as facts:
             facts["kind"] = request.kind
-            reply = self._wire.post(request.text(), request.variables, _TIMEOUTS[request.kind])
+            reply = _replied(lambda: self._wire.post(text, request.variables, timeout))
             body = _object(reply.json)
             data, errors = _object(body.get("data")), _errors(body)
             # A mutation cannot ask, and costs one point, as the cheapest query does.
@@ -143,42 +163,55 @@ class Api:
             general = [{**e, "path": [a]} for e in errors if not e.get("path") for a in failed]
             errors = [error for error in errors if error.get("path")] + general
         if reply.status == 200 and (data or errors):
-            return Answer(data, errors, reply.date, _retry_after(reply))
-        raise self._failure(reply)
+            explained = [_with_cure(error, reply) for error in errors]
+            return Answer(data, explained, reply.date, _retry_after(reply))
+        failure = self._failure(reply)
+        if request.kind == "mutation" and reply.status == 403 and isinstance(failure, NotSignedIn):
+            # A gateway may refuse to pass on the reply to a write that took effect.
+            raise failure if "documentation_url" in body else Unavailable(failure.message)
+        raise failure
 
-    def get(self, path: str) -> Any:
-        """A REST resource, or None if GitHub will not show it."""
+    def get(self, path: str, *, missing: Any = None) -> Any:
+        """A REST resource: `missing` if there is none, and None if GitHub will not show it."""
+        for _ in attempts():
+            try:
+                return self._get(path, missing)
+            except TooHeavy as error:
+                failure = error
+        raise failure
+
+    def _get(self, path: str, missing: Any) -> Any:
         with self._wire.context.measure("request") as facts:
             facts["kind"] = "rest"
-            reply = self._wire.get(path, _TIMEOUTS["query"])
+            reply = _replied(lambda: self._wire.get(path, _TIMEOUTS["query"]))
             facts.update(status=reply.status, cost=1)
         if reply.status == 200 and reply.json is not None:
             return reply.json
         failure = self._failure(reply)
         if reply.status in (403, 404, 422) and not isinstance(failure, RateLimited):
-            return None
+            return missing if reply.status == 404 else None
         raise failure
 
-    def _failure(self, reply: Reply) -> Exception:
-        body, delay = _object(reply.json), _retry_after(reply)
-        host, said = self._wire.host, body.get("message") or "no usable reply"
+    def _failure(self, reply: Reply) -> MelangeError:
+        body, host = _object(reply.json), self._wire.host
+        said = next(iter(_errors(body)), {}).get("message") or body.get("message")
+        answered = f"{host} answered HTTP {reply.status}: {said or 'no usable reply'}"
+        throttled = any(map(is_throttle, (body, *_errors(body))))
         told_to_wait = (
-            "retry-after" in reply.headers
-            or reply.headers.get("x-ratelimit-remaining") == "0"
-            or any(map(is_throttle, (body, *_errors(body))))
+            "retry-after" in reply.headers or reply.headers.get("x-ratelimit-remaining") == "0"
         )
         match reply.status:
-            case 429:
-                return self._rate_limited(delay)
-            # A 200 that is no JSON was cut short, and its write may have been applied.
-            case 200 | 403 if told_to_wait and (body or reply.status == 403):
-                return self._rate_limited(delay)
+            case 200 | 403 | 429 if throttled or reply.status == 429:
+                return self._rate_limited(_retry_after(reply))
+            case 403 if told_to_wait:
+                return self._rate_limited(_retry_after(reply))
             # A 403 that is no JSON comes from something on the way, not from GitHub.
             case 401 | 403 if body or reply.status == 401:
-                return NotSignedIn(f"{host} refused the login: {said}", self._wire.sign_in)
-            case 502 | 504:
-                return TooHeavy(f"{host} answered HTTP {reply.status}.")
-        return Unavailable(f"{host} answered HTTP {reply.status}: {said}")
+                cure = _sign_on(reply) if "x-github-sso" in reply.headers else self._wire.sign_in
+                return NotSignedIn(f"{host} refused the login: {said or 'no reason given'}", cure)
+            case 200 | 408 | 500 | 502 | 503 | 504:
+                return TooHeavy(answered)
+        return Unavailable(answered)
 
     def _rate_limited(self, seconds: float) -> RateLimited:
         until = datetime.now(UTC) + timedelta(seconds=seconds)
@@ -190,6 +223,49 @@ def is_throttle(error: Data) -> bool:
     return error.get("type") in ("RATE_LIMITED", "RATE_LIMIT") or any(
         words in message for words in _THROTTLED
     )
+
+
+def is_invalid(error: Data) -> bool:
+    """Whether the schema refused the request, so that none of it ran."""
+    starts_at_operation = str((error.get("path") or [""])[0]).startswith(("mutation", "fragment"))
+    return starts_at_operation or "problems" in _object(error.get("extensions"))
+
+
+def _is_overrun(error: Data, answer: Answer) -> bool:
+    if kind := error.get("type"):
+        return kind in _HEAVY
+    # Only an untyped error is judged by its words: others quote repositories' names.
+    if re.search("timeout|timed out|in time", str(error.get("message")).lower()):
+        return True
+    return not error.get("path") and not is_invalid(error) and not any(answer.data.values())
+
+
+def _replied(send: Callable[[], Reply]) -> Reply:
+    try:
+        return send()
+    except NoReply as error:
+        # GitHub would have cut off a slow request itself, so silence is no overrun.
+        raise (error if error.timed_out else TooHeavy(error.message, error.hint)) from None
+
+
+def _answered(error: Data) -> str:
+    return f"GitHub answered: {error.get('message') or error.get('type')}"
+
+
+def _with_cure(error: Data, reply: Reply) -> Data:
+    if _object(error.get("extensions")).get("saml_failure"):
+        cure = _sign_on(reply)
+    elif error.get("type") == "FORBIDDEN" and "defaultBranchRef" in (error.get("path") or ()):
+        cure = "The token needs to read the repository's contents."
+    else:
+        return error
+    return {**error, "message": f"{str(error.get('message')).rstrip('.')}. {cure}"}
+
+
+def _sign_on(reply: Reply) -> str:
+    address = re.search(r"url=(https://\S+)", reply.headers.get("x-github-sso", ""))
+    place = f"at {address[1]}" if address else "in GitHub's settings, under Configure SSO"
+    return f"Authorise the token for single sign-on {place}"
 
 
 def _object(value: object) -> Data:

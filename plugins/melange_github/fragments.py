@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from datetime import datetime
 from typing import Any
 
+from melange.http import read_time
 from melange.protocol import Author, Comment, Issue, Ref
 
 AUTHOR = "author { __typename login } authorAssociation"
@@ -33,7 +33,8 @@ _FRAGMENTS = {
   closingIssuesReferences(first: 100) { nodes { number repository { nameWithOwner } } }
 }""",
     "CommentPage": f"""on IssueCommentConnection {{
-  pageInfo {{ hasPreviousPage startCursor }} nodes {{ body createdAt {AUTHOR} }}
+  pageInfo {{ hasPreviousPage startCursor }}
+  nodes {{ body createdAt isMinimized createdViaEmail lastEditedAt {AUTHOR} }}
 }}""",
 }
 
@@ -52,7 +53,6 @@ def next_cursor(connection: dict[str, Any]) -> str | None:
 
 
 def read_issue(repo: str, node: dict[str, Any]) -> Issue:
-    time = datetime.fromisoformat
     closed = (node.get("pullState") or node["state"]) != "OPEN"
     return Issue(
         ref=Ref(repo, node["number"]),
@@ -61,20 +61,28 @@ def read_issue(repo: str, node: dict[str, Any]) -> Issue:
         body=node["body"] or "",
         author=read_author(node),
         labels=tuple(label["name"] for label in nodes(node["labels"])),
-        created_at=time(node["createdAt"]),
-        updated_at=time(node["updatedAt"]),
-        closed_at=time(node["closedAt"] or node["updatedAt"]) if closed else None,
+        created_at=read_time(node["createdAt"]),
+        updated_at=read_time(node["updatedAt"]),
+        closed_at=read_time(node["closedAt"] or node["updatedAt"]) if closed else None,
         state_reason=node["stateReason"].lower() if node.get("stateReason") else None,
         locked=node["locked"],
-        comments=tuple(
-            Comment(read_author(comment), comment["body"], time(comment["createdAt"]))
-            for comment in nodes(node["comments"])
-        ),
+        comments=tuple(map(_comment, nodes(node["comments"]))),
         labelled_at={
-            event["label"]["name"].lower(): time(event["createdAt"])
+            event["label"]["name"].lower(): read_time(event["createdAt"])
             for event in nodes(node["timelineItems"])
             if event.get("label")
         },
+    )
+
+
+def _comment(node: dict[str, Any]) -> Comment:
+    return Comment(
+        read_author(node),
+        node["body"],
+        read_time(node["createdAt"]),
+        hidden=node["isMinimized"],
+        by_email=node["createdViaEmail"],
+        edited=node["lastEditedAt"] is not None,
     )
 
 

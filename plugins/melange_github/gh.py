@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from melange import NotSignedIn, PluginContext, Unavailable, hookimpl
-from melange.http import Reply
+from melange.http import NoReply, Reply
 from melange.transport import Transport
 
 from .transport import GitHub
@@ -16,6 +16,10 @@ from .transport import GitHub
 _NEEDS_AUTH = 4
 # These make gh colour its JSON, or log whole requests.
 _UNWANTED = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG")
+_TRUST = (
+    "If the certificate comes from your own authority, add that to the system's trusted ones. "
+    "On Linux, SSL_CERT_FILE may name its PEM file instead."
+)
 
 
 @hookimpl
@@ -58,15 +62,17 @@ class GhWire:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            raise Unavailable(f"{self.host} gave no answer in {timeout:g} s.") from None
+            raise NoReply(f"{self.host} gave no answer in {timeout:g} s.", timed_out=True) from None
         except OSError as error:
             raise Unavailable(f"Could not run {self.program}: {error.strerror}.") from error
+        if len(ran.stdout) > Reply.LARGEST:
+            raise NoReply(f"{self.host} sent more than {Reply.LARGEST >> 20} MB in one reply.")
         if ran.stdout.startswith(b"HTTP/"):
             return _reply(ran.stdout)
         if ran.returncode == _NEEDS_AUTH:
             raise NotSignedIn(f"gh is not signed in to {self.host}.", self.sign_in)
         said = ran.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise Unavailable(f"Could not reach {self.host}: {said}")
+        raise NoReply(f"Could not reach {self.host}: {said}", _TRUST if "x509" in said else "")
 
     def close(self) -> None:
         """Each request is its own process, so nothing stays open."""

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from itertools import islice, starmap, takewhile
 
-from melange import Unavailable
+from melange import RateLimited, Unavailable
 from melange.protocol import Issue, Ref
-from melange.transport import Repository, Snapshot
+from melange.transport import Found, Repository, Snapshot
 
-from .api import Api, Data, Request
+from .api import Answer, Api, Data, Request
 from .fragments import NEXT_PAGE, next_cursor, nodes, read_issue
 from .roles import role_named
 
@@ -18,6 +19,8 @@ _ITEMS_PER_REQUEST = 60
 _NEWEST_PER_PAGE = 25
 _LABEL_PAGE = f"{{ {NEXT_PAGE} nodes {{ id name }} }}"
 _ISSUE_PAGE = f"{{ {NEXT_PAGE} nodes {{ ...WholeIssue }} }}"
+# The size of a field's outermost page.
+_SIZE = re.compile(r"(?:(?<=first: )|(?<=last: ))\d+")
 _NEWEST_FIRST = "orderBy: {field: CREATED_AT, direction: DESC}"
 
 
@@ -34,18 +37,39 @@ class Looker:
         _, first, alias = next(answers)
         if not (viewer := first.found(alias)):
             raise Unavailable("GitHub did not say who is signed in.")
-        found_repos = {}
-        found_issues: dict[Ref, Issue] = {}
-        found_pulls: dict[Ref, Issue] = {}
+        found_repos: Found[str, Repository] = Found()
+        about_issues = []
         for item, answer, alias in answers:
-            node = answer.found(alias)
-            if node and isinstance(item, str):
+            if not isinstance(item, str):
+                about_issues += [(item, answer, alias)] if item else []
+            elif node := answer.found(alias):
                 found_repos[item] = self._repository(item, node)
-            elif node and isinstance(item, Ref) and node["issue"]:
-                found = found_pulls if "pullState" in node["issue"] else found_issues
-                found[item] = self.conversation(node["nameWithOwner"], node["issue"])
-                self.ids[item] = node["issue"]["id"]
-        return Snapshot(viewer["login"], first.at, found_repos, found_issues, found_pulls)
+            elif refusal := _refusal(answer, alias):
+                found_repos.problems[item] = refusal
+        return Snapshot(viewer["login"], first.at, found_repos, *self._issues(about_issues))
+
+    def _issues(
+        self, answers: Iterable[tuple[Ref, Answer, str]]
+    ) -> tuple[Found[Ref, Issue], dict[Ref, Issue]]:
+        """The issues and the pull requests. One that GitHub fails on hides no other."""
+        issues: Found[Ref, Issue] = Found()
+        pulls: dict[Ref, Issue] = {}
+        failure = None
+        for ref, answer, alias in answers:
+            try:
+                if (node := answer.found(alias)) and (post := node["issue"]):
+                    found = pulls if "pullState" in post else issues
+                    found[ref] = self.conversation(node["nameWithOwner"], post)
+                    self.ids[ref] = post["id"]
+                elif refusal := _refusal(answer, alias):
+                    issues.problems[ref] = refusal
+            except RateLimited:
+                raise
+            except Unavailable as error:
+                failure, issues.problems[ref] = error, error.message.rstrip(".")
+        if failure and not issues and not pulls:
+            raise failure
+        return issues, pulls
 
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
         field = f"issues(first: {_NEWEST_PER_PAGE}, after: %s, {_NEWEST_FIRST}) {_ISSUE_PAGE}"
@@ -100,14 +124,20 @@ class Looker:
     def page(self, repo: str, field: str, cursor: str | None, *values: tuple[str, object]) -> Data:
         """One page of a field, whose `%s`s take the cursor and then each typed value."""
 
-        def ask(request: Request) -> str:
+        def ask(request: Request, size: int) -> str:
             variables = tuple(request.value(*each) for each in (("String", cursor), *values))
-            return request.in_repository(repo, field % variables)
+            return request.in_repository(repo, _SIZE.sub(str(size), field, count=1) % variables)
 
-        answer, alias = self._api.read_one(ask)
+        answer, alias = self._api.read_some(ask, int(_SIZE.findall(field)[0]))
         if (error := answer.error_at(alias)) or not answer.data.get(alias):
             raise Unavailable(f"Could not read {repo}: {(error or {}).get('message', 'not found')}")
         return dict(answer.data[alias])
+
+
+def _refusal(answer: Answer, alias: str) -> str | None:
+    """GitHub's words, if it says that something is forbidden rather than missing."""
+    errors = (error for error in answer.errors_at(alias) if error.get("type") == "FORBIDDEN")
+    return next((str(error.get("message")).rstrip(".") for error in errors), None)
 
 
 def _ask(request: Request, item: str | Ref | None) -> str:

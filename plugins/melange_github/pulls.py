@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from urllib.parse import urlencode
 
+from melange.http import read_time
 from melange.protocol import Author, Ref
 from melange.transport import ChangedFile, Labelling, Pull, PullDetail, Review, added_lines
 
@@ -45,9 +46,9 @@ class Pulls:
 
     def merged(self, repo: str, since: datetime) -> Iterator[Pull]:
         for name, node in self._listing(repo, "MERGED", "{field: UPDATED_AT, direction: DESC}"):
-            if datetime.fromisoformat(node["updatedAt"]) < since:
+            if read_time(node["updatedAt"]) < since:
                 return
-            if datetime.fromisoformat(node["mergedAt"]) >= since:
+            if read_time(node["mergedAt"]) >= since:
                 yield _pull(name, node)
 
     def detail(self, ref: Ref) -> PullDetail | None:
@@ -72,7 +73,7 @@ class Pulls:
         # Unlike the pull request's own list of files, a comparison is tied to one head.
         commits = f"{detail.base}...{detail.pull.head}"
         compared = self._api.get(f"repos/{detail.pull.ref.repo}/compare/{commits}?per_page=1")
-        if not compared or len(compared.get("files", ())) >= _MOST_FILES:
+        if not compared or len(compared["files"]) >= _MOST_FILES:
             return None
         return [
             ChangedFile(
@@ -82,7 +83,7 @@ class Pulls:
                 deletions=file["deletions"],
                 added_lines=added_lines(file.get("patch") or ""),
             )
-            for file in compared.get("files", ())
+            for file in compared["files"]
         ]
 
     def _read(
@@ -121,7 +122,7 @@ class Pulls:
             Labelling(
                 name,
                 _actor(event),
-                after_head=bool(pushed and pushed < datetime.fromisoformat(event["createdAt"])),
+                after_head=bool(pushed and pushed < read_time(event["createdAt"])),
             )
             for name, event in latest.items()
         )
@@ -133,7 +134,7 @@ class Pulls:
         query = urlencode({"ref": f"refs/heads/{node['headRefName']}", "per_page": 1})
         pushes = self._api.get(f"repos/{node['headRepository']['nameWithOwner']}/activity?{query}")
         if pushes and pushes[0]["after"] == node["headRefOid"]:
-            return datetime.fromisoformat(pushes[0]["timestamp"])
+            return read_time(pushes[0]["timestamp"])
         return None
 
 
@@ -160,12 +161,12 @@ def _pull(repo: str, node: Data) -> Pull:
         body=node["body"] or "",
         author=read_author(node),
         labels=tuple(label["name"] for label in nodes(node["labels"])),
-        created_at=datetime.fromisoformat(node["createdAt"]),
+        created_at=read_time(node["createdAt"]),
         state=node["state"].lower(),
         head=node["headRefOid"],
         into_default=node["baseRefName"] == default.get("name"),
         draft=node["isDraft"],
-        merged_at=node["mergedAt"] and datetime.fromisoformat(node["mergedAt"]),
+        merged_at=node["mergedAt"] and read_time(node["mergedAt"]),
         closes=tuple(closes) if closing else None,
         has_approval=node["approvals"]["totalCount"] > 0,
     )
@@ -176,7 +177,7 @@ def _review(node: Data) -> Review:
         author=read_author(node),
         state=node["state"].lower(),
         commit=(node["commit"] or {}).get("oid", ""),
-        at=datetime.fromisoformat(node["submittedAt"]),
+        at=read_time(node["submittedAt"]),
         body=node["body"],
         notes=tuple(note["body"] for note in nodes(node["comments"])),
     )

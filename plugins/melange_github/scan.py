@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from melange import ConfigError, Unavailable
+from melange.http import read_time
 from melange.transport import Page
 
 from .api import Answer, Api, Data, Request, TooHeavy
@@ -217,7 +218,7 @@ def _expected(surveyed: Data, since: datetime | None) -> int:
 
 
 def _latest(repo: Data) -> dict[int, datetime]:
-    return {n["number"]: datetime.fromisoformat(n["updatedAt"]) for n in nodes(repo["all"])}
+    return {n["number"]: read_time(n["updatedAt"]) for n in nodes(repo["all"])}
 
 
 def _page_for(remaining: int) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from melange.http import parses_replies
 from melange.protocol import Issue, Ref
 from melange.transport import ChangedFile, Limits, Page, Pull, PullDetail, Role, Snapshot, Written
 
@@ -35,50 +36,65 @@ class GitHub:
         self._looker = Looker(self._api)
         self._pulls = Pulls(self._api, self._looker)
 
+    @parses_replies
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
         return self._looker.look(repos, issues)
 
+    @parses_replies
     def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
         return iter(Scan(self._api, self._looker, owner, label, since))
 
+    @parses_replies
     def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
         return census.open_labels(self._api, repos, label)
 
+    @parses_replies
     def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
         return census.counts_since(self._api, repo, label, times)
 
+    @parses_replies
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
         return self._looker.newest(repo, since)
 
+    @parses_replies
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
         return roles.roles(self._api, people)
 
+    @parses_replies
     def write(self, steps: Sequence[Step]) -> Sequence[Written]:
         from .write import Mutator
 
         return Mutator(self._api, self._looker, self._pulls).write(steps)
 
+    @parses_replies
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         return self._looker.open_issues(repo, label)
 
+    @parses_replies
     def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
         return self._pulls.named(refs)
 
+    @parses_replies
     def open_pulls(self, repo: str) -> Iterator[Pull]:
         return self._pulls.open(repo)
 
+    @parses_replies
     def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
         return self._pulls.merged(repo, since)
 
+    @parses_replies
     def pull_detail(self, ref: Ref) -> PullDetail | None:
         return self._pulls.detail(ref)
 
+    @parses_replies
     def changed_files(self, detail: PullDetail) -> Sequence[ChangedFile] | None:
         return self._pulls.changed_files(detail)
 
+    @parses_replies
     def repositories(self, owner: str) -> Sequence[str]:
         return list(files.repositories(self._api, owner))
 
+    @parses_replies
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         return files.files(self._api, wanted)
 

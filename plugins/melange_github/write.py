@@ -19,7 +19,7 @@ from melange.steps import (
 )
 from melange.transport import Written
 
-from .api import Answer, Api, Data, Request, is_throttle
+from .api import Answer, Api, Data, Request, is_invalid, is_throttle
 from .fragments import nodes, read_issue
 from .look import Looker
 from .pulls import Pulls
@@ -49,10 +49,25 @@ class Mutator:
         if not request.variables:
             return [each for each in asked if isinstance(each, Written)]
         answer = self._api.send(request)
+        if not answer.data and (invalid := next(filter(is_invalid, answer.errors), None)):
+            return self._apart(steps, str(invalid.get("message")))
         return [
             each if isinstance(each, Written) else self._result(step, answer, each)
             for step, each in zip(steps, asked, strict=True)
         ]
+
+    def _apart(self, steps: Sequence[Step], why: str) -> list[Written]:
+        """Nothing of an invalid request ran. Each step goes alone, so that only its own fails."""
+        if len(steps) == 1:
+            return [Written("refused", f"GitHub does not accept the request: {why}")]
+        results = []
+        for step in steps:
+            try:
+                results += self.write([step])
+            except MelangeError as error:
+                # Raising would speak for the earlier steps too, which have taken effect.
+                results.append(Written("unknown", error.message))
+        return results
 
     def _ask(self, request: Request, step: Step) -> str | Written:
         if lacking := self._lacking(step):
@@ -98,7 +113,8 @@ class Mutator:
 
     def _result(self, step: Step, answer: Answer, alias: str) -> Written:
         payload, error = answer.data.get(alias), answer.error_at(alias)
-        if error or not payload:
+        # A gateway's own JSON would not hold what was asked for.
+        if error or not payload or self._mutation(step).selection.split()[0] not in payload:
             failure = _failure(step, error or {}, answer)
             return self._unless_merged(step, failure) if isinstance(step, Merge) else failure
         if isinstance(step, CreateLabel) and payload["label"]:

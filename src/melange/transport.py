@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from enum import IntEnum
 from types import MappingProxyType
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import melange
 
@@ -26,6 +26,7 @@ __all__ = [
     "Census",
     "ChangedFile",
     "Check",
+    "Found",
     "IssueQueues",
     "Labelling",
     "Limits",
@@ -43,6 +44,9 @@ __all__ = [
     "added_lines",
     "sighting",
 ]
+
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 
 class Role(IntEnum):
@@ -79,6 +83,15 @@ class Repository(NamedTuple):
     takes_issues: bool = True
 
 
+class Found(dict[_Key, _Value]):
+    """A snapshot's `repos` or `issues`, for a transport that can say why it left some out."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        #: For each that may well exist but could not be read: the forge's words, and the cure.
+        self.problems: dict[_Key, str] = {}
+
+
 class Snapshot(NamedTuple):
     """What one look found. Whatever is missing or unreadable is left out."""
 
@@ -91,6 +104,22 @@ class Snapshot(NamedTuple):
     issues: Mapping[Ref, Issue]
     #: Likewise for the references that name pull requests, which are never in `issues`.
     pulls: Mapping[Ref, Issue] = MappingProxyType({})
+
+    def why_unread(self, wanted: str | Ref) -> str | None:
+        """Why a repository, or an issue in it, could not be read. None if nothing was in the way.
+
+        An issue that is left out is known to be gone only if this is None.
+        """
+        if not isinstance(wanted, str):
+            problem = getattr(self.issues, "problems", {}).get(wanted)
+            return (
+                f"{wanted} cannot be read: {problem}" if problem else self.why_unread(wanted.repo)
+            )
+        if wanted.lower() in self.repos:
+            return None
+        if problem := getattr(self.repos, "problems", {}).get(wanted.lower()):
+            return f"{wanted} cannot be read: {problem}"
+        return f"{wanted} does not exist, or {self.login} cannot see it"
 
 
 class Page(NamedTuple):
@@ -133,7 +162,10 @@ class Transport(Protocol):
     def limits(self) -> Limits: ...
 
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
-        """Who is signed in, and the present state of these repositories and issues."""
+        """Who is signed in, and the present state of these repositories and issues.
+
+        If the forge fails on an issue, this raises, or else names it in `Found.problems`.
+        """
 
     def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
         """The issues with this label, open or closed, in all of the owner's repositories.

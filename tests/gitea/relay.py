@@ -1,7 +1,10 @@
 """A reverse proxy in front of Gitea, which records requests and can go wrong on cue."""
 
+import json
 import threading
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -14,8 +17,18 @@ class Reply(NamedTuple):
     headers: tuple = ()
 
 
+def as_reply(status, body):
+    """One of the stand-in's faults, as a reply."""
+    if isinstance(body, str):
+        return Reply(status, body.encode())
+    return Reply(status, json.dumps(body).encode(), (("Content-Type", "application/json"),))
+
+
 class Relay(ThreadingHTTPServer):
     """`rule(method, path, forward)` gives each reply; None drops the connection."""
+
+    #: How far ahead the clock is by which it sets each `Date`.
+    clock_offset = timedelta(0)
 
     def __init__(self, upstream):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -59,7 +72,11 @@ class _Handler(BaseHTTPRequestHandler):
             with closing(HTTPConnection("127.0.0.1", self.server.upstream)) as connection:
                 connection.request(self.command, path, body, dict(self.headers))
                 response = connection.getresponse()
-                kept = [h for h in response.getheaders() if h[0] != "Transfer-Encoding"]
+                kept = [
+                    h for h in response.getheaders() if h[0] not in ("Transfer-Encoding", "Date")
+                ]
+                now = datetime.now(UTC) + self.server.clock_offset
+                kept.append(("Date", format_datetime(now, usegmt=True)))
                 return Reply(response.status, response.read(), tuple(kept))
 
         self.server.requests.append((self.command, path))

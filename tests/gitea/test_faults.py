@@ -1,13 +1,24 @@
 """Bad logins, outages and lost replies."""
 
 import logging
+from datetime import timedelta
 from functools import partial
+from itertools import count, product
 
 import pytest
 
 from melange import NotSignedIn, RateLimited, Unavailable
-from melange.steps import CreateIssue
-from tests.gitea.relay import Relay, Reply
+from melange.steps import (
+    AddLabels,
+    Close,
+    CreateIssue,
+    CreateLabel,
+    Merge,
+    PostComment,
+    RemoveLabels,
+)
+from tests.gitea.relay import Relay, Reply, as_reply
+from tests.standin import GATEWAYS
 
 SEND = ("send", "beacon", "Slow", "--impact=important", "--yes")
 FAULTS = {
@@ -149,3 +160,72 @@ def test_a_server_under_a_path_is_reached(gitea, relay):
     relay.rule = lambda _, path, forward: forward(path.removeprefix("/git"))
     transport = gitea.open("beacon", MELANGE_GITEA_URL=f"{relay.url}/git/").transport
     assert (transport.look().login, relay.requests) == ("tomas", [("GET", "/git/api/v1/user")])
+
+
+def test_no_gateways_answer_passes_for_giteas(gitea, relay):
+    ref, pull = gitea.seed(), gitea.open_pull()
+    gitea.add_label(ref.repo, "extra")
+    gitea.wait_until_mergeable(pull)
+    transport = gitea.open("beacon").transport
+    steps = [
+        CreateLabel(ref.repo, "new", "ededed", ""),
+        CreateIssue(ref.repo, "Title", "", ()),
+        AddLabels(ref, ("extra",)),
+        RemoveLabels(ref, ("melange",)),
+        PostComment(ref, "Hello"),
+        Close(ref, "completed"),
+        Merge(pull, gitea.head(pull), "merge"),
+    ]
+    created = {"201": {"status": 201, "body": {"message": "Queued"}}}
+    for step, (name, answer) in product(steps, (GATEWAYS | created).items()):
+        relay.fail_write(0, as_reply(**answer), applied=False)
+        try:
+            state = transport.write([step])[0].state
+        except Unavailable:
+            state = "unknown"
+        assert state == "unknown", (step, name)
+
+
+@pytest.mark.parametrize(("name", "applied"), [("empty 200", False), ("408 in JSON", True)])
+def test_a_gateways_answer_is_looked_up_by_its_marker(gitea, relay, name, applied):
+    ref = gitea.send("Creates the labels").ref
+    relay.fail_write(0, as_reply(**GATEWAYS[name]), applied=applied)
+    assert gitea.cli("atlas", *SEND).code == 0
+    relay.fail_write(0, as_reply(**GATEWAYS[name]), applied=applied)
+    assert gitea.do("beacon", "comment", ref, "Which?").outcome == "applied"
+    assert (len(gitea.issues()), len(gitea.comments(ref))) == (2, 1)
+
+
+@pytest.mark.parametrize("fast", [timedelta(minutes=10), timedelta(days=30)])
+def test_a_proxys_fast_clock_doubles_no_send(gitea, relay, fast):
+    gitea.send("Creates the labels")
+    relay.clock_offset = fast
+    relay.fail_write(0, None, applied=True)
+    assert gitea.cli("atlas", *SEND).code == 0
+    assert len(gitea.issues()) == 2
+
+
+@pytest.mark.parametrize("fault", ["dropped", "502", "cut short", "no body"])
+def test_a_sync_finishes_though_every_fifth_request_fails(gitea, relay, fault):
+    gitea.comment(gitea.seed(), "Any news?", by="mira")
+    turns = count()
+    relay.rule = lambda _, __, forward: forward() if next(turns) % 5 else FAULTS[fault]
+    inbox = gitea.open("beacon").inbox()
+    assert (len(inbox), inbox.complete) == (1, True)
+
+
+def test_a_thread_that_gitea_fails_on_holds_no_other(gitea, relay):
+    broken, sound = gitea.seed(), gitea.seed()
+    relay.rule = partial(break_one, "/api/v1/repos/acme/atlas/issues/1/timeline", Reply(500))
+    seen = gitea.open("beacon").transport.look([sound.repo], [broken, sound])
+    assert (list(seen.issues), seen.why_unread(sound)) == ([sound], None)
+    assert "HTTP 500" in seen.why_unread(broken)
+
+
+@pytest.mark.parametrize("body", [b"{}", b'{"message": "OK"}', b"7", b"[[]]"])
+def test_other_json_is_no_empty_inbox(gitea, relay, body):
+    gitea.seed()
+    relay.rule = lambda _, path, forward: Reply(200, body) if "/issues?" in path else forward()
+    ran = gitea.cli("beacon", "inbox")
+    assert "Inbox zero" not in ran.out
+    assert gitea.url.removeprefix("http://") in ran.err

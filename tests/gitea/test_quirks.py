@@ -1,5 +1,6 @@
 """Where Gitea says yes and does something else."""
 
+from itertools import count
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -8,6 +9,7 @@ from melange import Refused
 from melange.protocol import Ref
 from melange.steps import AddLabels, CreateIssue, CreateLabel, RemoveLabels
 from melange.transport import Role
+from tests.gitea.process import wait_until
 
 ATLAS = "acme/atlas"
 
@@ -192,3 +194,20 @@ def test_a_persons_repositories_serve_as_an_organisations_do(gitea):
         (ref.repo, "tomas"): Role.WRITE
     }
     assert transport.roles(people) == people
+
+
+def test_an_edited_comment_is_known_for_one(gitea):
+    ref = gitea.seed()
+    for text in ("First", "Second"):
+        gitea.comment(ref, text, by="tomas")
+    path = f"/repos/{ref.repo}/issues/comments/{gitea.comments(ref)[1]['id']}"
+    texts = (f"Edit {number}" for number in count())
+
+    def edit():
+        """Gitea's times are whole seconds, so an edit within the first leaves no trace."""
+        edited = gitea.call("PATCH", path, {"body": next(texts)}, by="tomas")
+        return edited["updated_at"] != edited["created_at"]
+
+    wait_until(edit)
+    comments = gitea.open("atlas").thread(ref).issue.comments
+    assert [comment.edited for comment in comments] == [False, True]

@@ -289,13 +289,14 @@ def test_an_app_that_is_refused_the_collaborators_still_knows_a_private_member(g
 
 
 def test_a_role_that_the_forge_did_not_tell_is_asked_again(graphql):
-    graphql.hub.private_members.add("mira")
-    roles, beacon = graphql.seed().repository.roles, graphql.open("beacon")
-    roles["tomas"] = "TRIAGE"
+    graphql.hub.private_members.add("noor")
+    issue, beacon = graphql.seed(), graphql.open("beacon")
+    issue.author, roles = graphql.hub.actor("noor"), issue.repository.roles
+    roles.update(noor="WRITE", tomas="TRIAGE")
     assert beacon.inbox()[0].outside
     roles["tomas"] = "WRITE"
     assert not beacon.inbox()[0].outside
-    del roles["mira"]
+    del roles["noor"]
     assert beacon.threads(sync=True)[0].outside
 
 

@@ -88,7 +88,11 @@ class Authored(Node):
 
 
 class IssueComment(Authored):
-    pass
+    isMinimized = createdViaEmail = False
+    lastEditedAt = None
+
+    def edit(self, body):
+        self.body, self.lastEditedAt = body, stamp(self.hub.now())
 
 
 class Conversation(Authored):

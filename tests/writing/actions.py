@@ -31,7 +31,8 @@ ACTIONS = {
         before=(ACCEPTED, BLOCKED),
         after=("resolution:PR#7", "status:resolved"),
         closes="COMPLETED",
-        options=(("pr", "7"),),
+        # The forge cannot tell of this one, so it need not exist.
+        options=(("pr", "vendor/exporter#7"),),
     ),
     "block": Action("atlas", "block", after=(BLOCKED, OPEN)),
     "unblock": Action("atlas", "unblock", before=(OPEN, BLOCKED)),
@@ -55,6 +56,14 @@ ACTIONS = {
     ),
 }
 _SAID = "As we discussed."
+
+
+class Held(NamedTuple):
+    """An issue as the forge holds it."""
+
+    labels: list[str]
+    closed_as: str | None
+    comments: list[str]
 
 
 class Trial:
@@ -88,23 +97,39 @@ class Trial:
         flags = [f"--{name}={value}" for name, value in self.action.options]
         return [self.action.verb, *self.refs, "-m", _SAID, *flags, "--yes"]
 
+    def held(self):
+        return {
+            ref(i): Held(
+                i.label_names, i.stateReason if i.state == "CLOSED" else None, i.comment_texts
+            )
+            for i in self.repo.issue_map.values()
+        }
+
     def assert_done_once(self):
+        self._assert_done(self.held())
+
+    def assert_read_once(self, client):
+        """The forge may hold a copy of a post, so long as a reader is shown only one."""
+        held, threads = self.held(), client.everything(sync=True)
+        said = {t.id: [reply.text for reply in client.thread(t.ref).conversation] for t in threads}
+        self._assert_done({id: held[id]._replace(comments=texts) for id, texts in said.items()})
+
+    def _assert_done(self, held):
         action = self.action
-        new = [issue for issue in self.repo.issue_map.values() if issue not in self.issues]
+        new = [id for id in held if id not in self.refs]
         assert len(new) == action.creates
-        for issue in new:
-            assert {"melange", OPEN, "to:beacon"} <= set(issue.label_names)
-        for issue in self.issues:
-            labels = issue.label_names
+        for id in new:
+            assert {"melange", OPEN, "to:beacon"} <= set(held[id].labels)
+        for labels, closed_as, comments in (held[id] for id in self.refs):
             assert tuple(n for n in labels if n.startswith(("status:", "resolution:"))) == (
                 action.after
             )
             assert [n for n in labels if n.startswith("to:")] == [
                 f"to:{dict(action.options).get('to', 'beacon')}"
             ]
-            assert (issue.stateReason if issue.state == "CLOSED" else None) == action.closes
-            (comment,) = issue.comment_texts
-            assert comment.endswith(ref(new[0]) if new else _SAID)
+            assert closed_as == action.closes
+            (comment,) = comments
+            assert comment.endswith(new[0] if new else _SAID)
 
 
 def ref(issue):

@@ -1,6 +1,7 @@
 """HTTP for plugins: proxies, certificates, redirects, limits and secrets are decided here."""
 
 from .client import Client
+from .reading import attempts, parses_replies, read_time
 from .reply import NoReply, Reply
 
-__all__ = ["Client", "NoReply", "Reply"]
+__all__ = ["Client", "NoReply", "Reply", "attempts", "parses_replies", "read_time"]

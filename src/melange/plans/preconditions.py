@@ -20,7 +20,7 @@ def check(job: Job, on_thread: Sequence[Job], view: View, transport: Transport) 
     if ref and change.assumes:
         if not (thread := view.threads.get(ref)):
             verdict = absence(ref, view.snapshot)
-            if job.begun and ref.repo.lower() not in view.snapshot.repos:
+            if job.begun and view.snapshot.why_unread(ref):
                 job.stuck = f"half written: {verdict.reason}"
             else:
                 job.verdict = verdict
@@ -109,8 +109,8 @@ def absence(ref: Ref, snapshot: Snapshot) -> Verdict:
     """Why a look found no thread at this reference."""
     if ref in snapshot.issues:
         return Verdict("refused", "it has no `melange` label, so it is not a thread")
-    if ref.repo.lower() not in snapshot.repos:
-        return Verdict("refused", f"{ref.repo} does not exist, or {snapshot.login} cannot see it")
+    if why := snapshot.why_unread(ref):
+        return Verdict("refused", why)
     return Verdict("skipped", "not found: it was moved or deleted, or never existed")
 
 

@@ -49,7 +49,7 @@ def obstacle(steps: Sequence[Step], snapshot: Snapshot) -> str | None:
     for step in sorted(steps, key=lambda step: _right_for(step)[0]):
         repo = snapshot.repos.get(step.repo.lower())
         if repo is None:
-            return f"{step.repo} does not exist, or {snapshot.login} cannot see it"
+            return snapshot.why_unread(step.repo)
         if not repo.takes_issues:
             return f"{step.repo} is archived, or has its issues turned off"
         if isinstance(step, CreateLabel) and has_label(repo.labels, step.name):

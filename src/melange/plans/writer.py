@@ -20,8 +20,8 @@ from .plan import Plan, Verdict
 
 _MOST_LOST_REPLIES = 2
 _MOST_FAILURES_IN_A_ROW = 3
-# The servers of one forge need not agree on the time.
-_CLOCK_SLACK = timedelta(minutes=5)
+# The forge's time may come from a proxy whose clock is wrong, even by a time zone.
+_CLOCK_SLACK = timedelta(days=1)
 
 _End = tuple[Job, int, Written]
 
@@ -189,8 +189,8 @@ def _find_posts(
         marker = job.marker(number)
         if isinstance(step, PostComment) and seen:
             issue = seen.issues.get(step.issue) or seen.pulls.get(step.issue)
-            if step.repo.lower() not in seen.repos:
-                reason = f"{step.repo} cannot be read, so the comment may or may not be there"
+            if why := seen.why_unread(step.issue):
+                reason = f"the comment may or may not be there, as {why}"
                 answers[number] = Written("unknown", reason)
             elif issue and any(_bears(comment, marker, login) for comment in issue.comments):
                 answers[number] = Written("done")

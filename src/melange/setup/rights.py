@@ -24,7 +24,7 @@ def missing(identity: Identity, transport: Transport) -> list[Finding]:
 def sending(identity: Identity, snapshot: Snapshot) -> Finding:
     name, login = identity.repo, snapshot.login
     if not (repo := snapshot.repos.get(name.lower())):
-        message = f"{name} does not exist, or {login} cannot see it"
+        message = str(snapshot.why_unread(name))
         return Finding("error", message, "Check construct.repo, and who is signed in.")
     if not repo.takes_issues:
         message = f"{name} is archived, or has its issues turned off"
@@ -46,7 +46,7 @@ def answering(repos: Iterable[str], snapshot: Snapshot) -> Iterator[Finding]:
         repo = snapshot.repos.get(name)
         fix = f"Ask an admin of {name} to give {snapshot.login} the triage role."
         if not repo:
-            message = f"{name} does not exist or is hidden from {snapshot.login}"
-            yield Finding("warning", f"{message}, so its threads never arrive", fix)
+            message = f"The threads of {name} never arrive: {snapshot.why_unread(name)}"
+            yield Finding("warning", message, fix)
         elif repo.role is not None and repo.role < Role.TRIAGE:
             yield Finding("warning", f"{snapshot.login} cannot answer threads in {name}", fix)

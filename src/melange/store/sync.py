@@ -363,8 +363,9 @@ class _Sync:
                     stored.drop_repo(repo)
             left = [ref for ref in left if ref.repo.lower() not in moved]
             for ref in some:
-                if (repo := ref.repo.lower()) not in snapshot.repos:
-                    self._problems[repo] = "it does not exist, or this login cannot see it"
+                repo = ref.repo.lower()
+                if why := snapshot.why_unread(ref):
+                    self._problems[repo] = why
                 elif _lost_label(snapshot, ref):
                     self._problems[repo] = f"it has lost its `{MELANGE}` label. Rename that back"
                 elif if_there and ref not in gone:
@@ -390,11 +391,10 @@ def _suspects(census: Census, repo: str, updates: Sequence[tuple[float, int]]) -
 def _sort_out(snapshot: Snapshot, refs: Iterable[Ref]) -> tuple[dict[Ref, Issue], list[Ref]]:
     """The threads that a look found, and the references that it shows to be no thread."""
     found = {r: i for r, i in snapshot.issues.items() if has_label(i.labels, MELANGE)}
-    # In a repository that cannot be read, a missing issue proves nothing.
     gone = [
         ref
         for ref in refs
-        if ref.repo.lower() in snapshot.repos
+        if not snapshot.why_unread(ref)
         and (ref not in found or found[ref].ref != ref)
         and not _lost_label(snapshot, ref)
     ]
