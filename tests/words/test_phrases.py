@@ -71,6 +71,8 @@ MEANINGS = {
     ],
     Wish("threads"): [
         "show open threads",
+        "show me everything from atlas",
+        "find threads from atlas",
         "open threads",
         "go to the dashboard",
         "what's open",

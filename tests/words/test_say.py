@@ -17,6 +17,16 @@ def test_open_act_and_close(local):
     assert local.cli("beacon", "say", "accept", "--json").json["error"]["code"] == "no_focus"
 
 
+def test_a_plural_finds_its_singular_unless_it_is_quoted(local):
+    local.send("Export stops early")
+    local.send("Retry the fix")
+    found = {
+        words: local.cli("beacon", "say", f"find threads about {words}", "--json").json["total"]
+        for words in ("exports", "retries fixes", '"exports"')
+    }
+    assert list(found.values()) == [1, 1, 0]
+
+
 def test_only_open_and_close_move_the_focus(local):
     first, _ = local.send("Export stops early"), local.send("Export is slow")
     beacon = local.open("beacon")

@@ -155,6 +155,8 @@ _READING = (
         rf"(?:open |active |resolved |closed |sent )?{_THREAD}s|dashboard|board|status",
         rf"what(?:'s| is) (?:still )?open|how many {_THREAD}s are (?:there|open)",
         r"what (?:have|did) (?:i|we) sen[dt]",
+        # Search reads a thread's words, and would miss its sender and addressee.
+        rf"(?:(?:find|list|(?:is|are) there) )?{_THINGS} (?:from|to) (?:{KNOWN_NAME}|[\w-]+)",
     ),
     _read(
         "blockers",
@@ -170,7 +172,7 @@ _READING = (
     _ask(r"search(?: for)?|find", 'Search for what? Say "search for timeout".'),
     Phrase(
         rf"(?:search(?: for| in)?|look for|find(?: me)?|{_SHOW}|list|(?:is|are) there|any"
-        rf"|do we have) {_THINGS} (?:{_ABOUT}|from|to) (?:the )?(?P<words>\S.*?)",
+        rf"|do we have) {_THINGS} {_ABOUT} (?:the )?(?P<words>\S.*?)",
         Wish("search"),
     ),
     Phrase(rf"find(?: me)? the (?P<words>\S.*?) (?:{_THREAD}|one)", Wish("search")),
@@ -286,7 +288,7 @@ _MOVING = (
     Phrase(rf"{_MOVE} {_TITLE}", Wish("move")),
     Phrase(
         # "Move it to Friday" names no construct.
-        rf"(?:forward|(?:re)?assign|hand|pass|move(?=.* to (?:the )?{KNOWN_NAME}))(?: {_WHICH})?"
+        rf"(?:forward|(?:re)?assign|hand|pass|move(?=.*\bto (?:the )?{KNOWN_NAME}))(?: {_WHICH})?"
         rf"(?: over| on)? to {_NAME}(?:{_BECAUSE}{_TEXT})?",
         Wish("move", action="amend"),
     ),

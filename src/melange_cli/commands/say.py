@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ from melange.words import EXAMPLES, Wish, understand
 from ..api import command, write_options
 from ..session import Session
 
+# Search finds parts of words, so "exports" less its ending finds both forms. Quotes keep it whole.
+_PLURAL_ENDING = re.compile(r'("[^"]*")|(?<=[a-z]{3})(?:ies|(?<=[xhs])es|(?<![siu])s)\b', re.I)
 _HISTORY_LENGTH = 1000
 #: In bytes: far more than a full history of the longest lines.
 _LARGEST_HISTORY = 50_000_000
@@ -65,8 +68,10 @@ def _fulfil(session: Session, wish: Wish) -> int:
             return session.invoke(*_write(session, wish))
         case "blockers":
             return _only_list(session, "blockers", "--sync")
+        case "search":
+            return _only_list(session, "search", "--", _PLURAL_ENDING.sub(r"\1", wish.text))
         case _:
-            return _only_list(session, wish.kind, "--", *wish.handles, *filter(None, [wish.text]))
+            return _only_list(session, wish.kind, "--", *wish.handles)
 
 
 def _settled(session: Session, handle: str) -> str:
