@@ -27,7 +27,7 @@ def check(context: PluginContext) -> Iterator[Finding]:
     elif settings.sender == "workflow" or (settings.sender == "auto" and _has_workflow(context)):
         yield Finding(
             "ok",
-            f"Discord is left to the workflow in {identity.repo}, "
+            f"Discord is left to the workflow in {identity.threads_repo}, "
             f"which needs the secret {VARIABLE}",
         )
     else:
@@ -59,6 +59,6 @@ def _has_workflow(context: PluginContext) -> bool:
     transport = context.client.transport
     if isinstance(transport, RepositoryFiles):
         with suppress(MelangeError):
-            found = transport.files([(context.identity.repo, _WORKFLOW)])
+            found = transport.files([(context.identity.threads_repo, _WORKFLOW)])
             return any(map(runs_melange_event, found.values()))
     return False

@@ -126,6 +126,10 @@ class Melange:
         """What has gone wrong so far without stopping anything: a broken plugin, say."""
         return list(dict.fromkeys((*self._config.warnings, *self._plugins.warnings)))
 
+    def knows(self, name: str) -> bool:
+        """Whether a construct is known. If not, the roster is read again first, if there is one."""
+        return self._config.knows(name.strip().lower(), self.transport)
+
     def plugins(self) -> list[PluginInfo]:
         """Every plugin, with its hooks and whatever keeps it out of use."""
         return self._plugins.describe()
@@ -641,7 +645,6 @@ class Melange:
         identity = self.identity
         owner = f"{self.transport.forge} {identity.org.lower()}/{identity.name}"
         watcher = Watcher(
-            identity,
             self._mirror,
             self._journal,
             Bookmark(self.state_folder, owner, name),
@@ -664,6 +667,8 @@ class Melange:
         """
         from .automation.workflow import Workflow
 
+        # A runner starts with no copy of the roster.
+        self._mirror.learn_roster()
         workflow = Workflow(
             self._config,
             self._mirror,
@@ -711,17 +716,14 @@ class Melange:
         environ: Mapping[str, str] | None = None,
     ) -> melange.setup.Setup:
         """Begin to set up the project that holds `path`. Unlike `open`, it needs no identity."""
-        from .setup import Setup
-        from .setup.guesses import project_folder
-        from .setup.project_file import ProjectFile
+        from .setup.setup import begin
 
         given, variables = list(plugins), dict(os.environ if environ is None else environ)
 
         def opener(project: Path, content: Mapping[str, Any]) -> Melange:
             return cls(Config(project, variables, settings or {}, content), given)
 
-        project = project_folder(Path(path))
-        return Setup(project=project, file=ProjectFile(project), opener=opener)
+        return begin(Path(path), opener)
 
     @classmethod
     def doctor(
@@ -743,15 +745,20 @@ class Melange:
             return list(examine(client, client._plugins))
 
     def newcomers(self) -> list[Construct]:
-        """The organisation's other constructs, each with only the facts that this one lacks."""
+        """The organisation's other constructs, each with only the facts that this one lacks.
+
+        There are none where another repository keeps the roster, which this reads again.
+        """
         from .setup.newcomers import newcomers
 
+        self._config.read_roster(self.transport)
         return newcomers(self.transport, self.identity, self._config.warnings.append)
 
     def create_labels(self) -> melange.Plan:
-        """Plan the labels that this construct's repository lacks."""
+        """Plan the labels that are missing where this construct files its threads."""
         from .setup.labels import label_changes
 
+        self._mirror.learn_roster()
         return self.compose(label_changes(self.identity, self.transport))
 
     def setup_files(
@@ -803,7 +810,7 @@ class Melange:
     def _planner(self) -> Planner:
         from .plans.planner import Planner
 
-        return Planner(self.identity, self.transport, self._mirror, self._journal)
+        return Planner(self._config, self.transport, self._mirror, self._journal)
 
     @cached_property
     def _applier(self) -> Applier:

@@ -15,7 +15,10 @@ def melange_setup_files(
     if "workflows" in wanted and (_on_github(context) or (install_from and _runs_none(context))):
         from .files import issue_form, workflows
 
-        yield issue_form(context.identity)
+        # The constructs in subfolders share one form.
+        shared = any((folder / ".git").exists() for folder in context.project.parents)
+        shared &= not (context.project / ".git").exists()
+        yield issue_form("your-construct" if shared else context.identity.name)
         yield from workflows(install_from) if install_from else ()
 
 

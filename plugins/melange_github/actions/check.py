@@ -42,7 +42,7 @@ def check(context: PluginContext) -> Iterator[Finding]:
 
 def _pushed(context: PluginContext) -> Mapping[str, str] | None:
     """None if the forge cannot be asked, which is another check's finding."""
-    transport, repo = context.client.transport, context.identity.repo
+    transport, repo = context.client.transport, context.identity.threads_repo
     if not isinstance(transport, RepositoryFiles):
         return None
     try:

@@ -6,7 +6,6 @@ import json
 from importlib.resources import files
 
 from melange import SetupFile
-from melange.protocol import Identity
 
 WORKFLOWS = {
     ".github/workflows/melange-notify.yml": "notify.yml",
@@ -14,8 +13,8 @@ WORKFLOWS = {
 }
 
 
-def issue_form(identity: Identity) -> SetupFile:
-    content = _template("form.yml").replace("CONSTRUCT", identity.name)
+def issue_form(construct: str) -> SetupFile:
+    content = _template("form.yml").replace("CONSTRUCT", construct)
     return SetupFile(".github/ISSUE_TEMPLATE/melange.yml", content)
 
 

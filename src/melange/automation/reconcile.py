@@ -19,7 +19,6 @@ from .repairs import resolution
 
 class Reconciler:
     def __init__(self, config: Config, transport: Transport, mirror: Mirror) -> None:
-        self._identity = config.identity
         self._transport = transport
         self._mirror = mirror
         self._warnings = config.warnings
@@ -47,7 +46,11 @@ class Reconciler:
             hint = "Give the workflow `pull-requests: read`, or check its token."
             raise NotFound(f"Cannot read the pull request {merged}.", hint)
         closes = pull.closes or ()
-        refs = [ref for ref in closes if self._identity.in_org(ref.repo) or ref.repo == merged.repo]
+        refs = [
+            ref
+            for ref in closes
+            if self._mirror.identity.in_org(ref.repo) or ref.repo == merged.repo
+        ]
         refs += [thread.ref for thread in self.listed() if merged in self._named_by([thread])]
         # Afresh, since the merge closes issues a moment after it is listed.
         threads = self._mirror.look(refs, {ref.repo for ref in refs}).threads if refs else {}
@@ -60,7 +63,7 @@ class Reconciler:
 
         Unless `merges` are given, it looks for them in the constructs' repositories.
         """
-        forge, identity = self._transport, self._identity
+        forge, identity = self._transport, self._mirror.identity
         if not isinstance(forge, PullRequests):
             return {}
         threads = [thread for thread in threads if is_resolvable(thread)]
@@ -74,7 +77,7 @@ class Reconciler:
         return {t.ref: fix_of(t, identity, merges, pulls, readable) for t in threads}
 
     def _named_by(self, threads: Collection[ThreadDetail]) -> set[Ref]:
-        each = (meanings(link, t, self._identity) for t in threads for link in t.links)
+        each = (meanings(link, t, self._mirror.identity) for t in threads for link in t.links)
         return {ref for refs in each for ref in refs}
 
 

@@ -67,6 +67,16 @@ class Declared(NamedTuple):
         identity = self.identity()
         return {n: each for n, each in identity.constructs.items() if n not in identity.assumed}
 
+    def file_of(self, name: str) -> str:
+        """Where a construct that shares this file's repository has its own."""
+        return f"{self.folders.get(name, name)}/{PROJECT_FILE}"
+
+
+def has_identity(content: Mapping[str, Any]) -> bool:
+    melange = content.get("melange")
+    blocks = (content, melange) if isinstance(melange, dict) else (content,)
+    return any(block.get("construct") is not None for block in blocks)
+
 
 def read_declared(
     path: Path,

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from attrs import evolve
 
 from ..errors import ConfigError
-from ..protocol import Construct
+from ..protocol import Construct, Identity
+from ..protocol.refs import owner_of
 from ..transport import RepositoryFiles, Transport
 from .files import parse_settings
 from .identity import PROJECT_FILE, Declared, merged, read_declared
@@ -25,11 +27,22 @@ class Published(NamedTuple):
     """One repository's configuration: the root's file, and those of the folders that it lists."""
 
     constructs: Mapping[str, Construct]
-    #: The constructs that are set up in it. It only tells of the others.
-    residents: tuple[str, ...] = ()
+    #: The constructs that are set up in it, each with its `org` if its own file was found.
+    residents: Mapping[str, str | None] = MappingProxyType({})
     rosters: tuple[str, ...] = ()
     #: Why it cannot be read. It then names no construct.
     problem: str | None = None
+
+    def hears(self, receiver: str, sender: Identity) -> bool | None:
+        """Whether a resident's inbox looks where `sender` files. None if there is no telling."""
+        if not (org := self.residents.get(receiver)):
+            return None
+        repo, entry = sender.threads_repo, self.constructs.get(sender.name)
+        return (
+            owner_of(repo).lower() == org.lower()
+            or self.constructs[receiver].files_in(repo)
+            or bool(entry and entry.files_in(repo))
+        )
 
 
 def named_by(
@@ -40,20 +53,28 @@ def named_by(
     One with no configuration names none. None means that there is no telling: the forge holds no
     files, a file is broken, or the roster is hidden from this login.
     """
+    found = with_rosters(transport, repos)
+    return {repo: None if each.problem else each.constructs for repo, each in found.items()}
+
+
+def with_rosters(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
+    """Each repository's configuration, joined by what its roster names, by lower-cased name."""
     if not isinstance(transport, RepositoryFiles):
-        return dict.fromkeys(map(str.lower, repos))
+        return {repo.lower(): Published({}, problem="this forge holds no files") for repo in repos}
     found = read_published(transport, repos)
     found |= read_published(transport, {r for p in found.values() for r in p.rosters} - {*found})
 
-    def with_rosters(repo: str) -> Mapping[str, Construct] | None:
-        own = found.get(repo, Published({}))
-        sources = [found[roster] for roster in own.rosters if roster in found]
-        if len(sources) < len(own.rosters) or any(each.problem for each in (own, *sources)):
-            return None
+    def joined(own: Published) -> Published:
+        if hidden := [roster for roster in own.rosters if roster not in found]:
+            return Published({}, problem=f"its roster {hidden[0]} has no {PROJECT_FILE} in sight")
+        sources = [found[roster] for roster in own.rosters]
+        if broken := [each for each in sources if each.problem]:
+            return broken[0]
         shared = merged(each for source in sources for each in source.constructs.values())
-        return _joined([*shared.values(), *own.constructs.values()], shared, own.residents)
+        accounts = [*shared.values(), *own.constructs.values()]
+        return own._replace(constructs=_joined(accounts, shared, own.residents))
 
-    return {repo: with_rosters(repo) for repo in map(str.lower, repos)}
+    return {repo.lower(): joined(found.get(repo.lower(), Published({}))) for repo in repos}
 
 
 def read_published(transport: RepositoryFiles, repos: Collection[str]) -> dict[str, Published]:
@@ -61,9 +82,9 @@ def read_published(transport: RepositoryFiles, repos: Collection[str]) -> dict[s
     problems: dict[str, str] = {}
     roots = _read(transport, {(repo.lower(), PROJECT_FILE) for repo in repos}, problems)
     places = {
-        (repo, path): name
+        (repo, root.file_of(name)): name
         for (repo, _), root in roots.items()
-        for name, path in list(subfolder_files(root, repo))[:_MOST_FOLDERS]
+        for name in _in_subfolders(repo, root)[:_MOST_FOLDERS]
     }
     inner: dict[str, list[Declared]] = {repo: [] for repo, _ in roots}
     for place, declared in sorted(_read(transport, places, problems).items()):
@@ -73,23 +94,19 @@ def read_published(transport: RepositoryFiles, repos: Collection[str]) -> dict[s
     return published | {repo: Published({}, problem=why) for repo, why in problems.items()}
 
 
-def subfolder_files(root: Declared, repo: str | None = None) -> Iterator[tuple[str, str]]:
-    """Each construct that the root's file places in `repo`, and where its own file would be."""
-    for name, construct in root.constructs().items():
-        here = construct.repo and (repo is None or construct.repo.lower() == repo)
-        if here and not (root.own and root.own.name == name):
-            yield name, f"{root.folders.get(name, name)}/{PROJECT_FILE}"
+def _in_subfolders(repo: str, root: Declared) -> list[str]:
+    here = (name for name, each in root.constructs().items() if (each.repo or "").lower() == repo)
+    return [name for name in here if not (root.own and root.own.name == name)]
 
 
 def _published(repo: str, root: Declared, inner: list[Declared]) -> Published:
     files = [*inner, root]
     stated = {each.own.name: each.constructs()[each.own.name] for each in files if each.own}
     accounts = [construct for each in files for construct in each.constructs().values()]
-    residents = {*stated, *(name for name, _ in subfolder_files(root, repo))}
+    orgs = {each.own.name: each.own.org for each in files if each.own}
+    residents = dict.fromkeys(_in_subfolders(repo, root)) | orgs
     rosters = {each.roster.lower() for each in files if each.roster} - {repo}
-    return Published(
-        _joined(accounts, stated, stated), tuple(sorted(residents)), tuple(sorted(rosters))
-    )
+    return Published(_joined(accounts, stated, stated), residents, tuple(sorted(rosters)))
 
 
 def _joined(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_origin
 
@@ -11,9 +12,14 @@ import attrs
 
 from ..errors import ConfigError
 from ..measuring import Meter
+from ..protocol import Construct
+from ..protocol.issue import same_login
+from ..transport import RepositoryFiles, Transport
+from .checkout import files_below, neighbours, project_file
 from .files import read_settings, refuse_expansion
 from .folders import Folders
-from .identity import PROJECT_FILE, no_identity, read_declared
+from .identity import PROJECT_FILE, has_identity, no_identity, read_declared
+from .roster import Roster
 from .saved import SavedSettings
 
 #: Field metadata for a setting that a project's file may give. Never use it for a program,
@@ -64,13 +70,19 @@ class Config:
         content: Mapping[str, Any] | None = None,
     ) -> None:
         """`content` stands in for the project's file in `start`, which `init` has yet to write."""
-        path = _project_file(start) if content is None else start / PROJECT_FILE
-        content = read_settings(path) if content is None else content
+        path = start / PROJECT_FILE
+        if content is None:
+            path, content = _own_file(start, environ)
         self.project = path.parent
         self.environ = environ
         self.folders = Folders.find(environ)
-        self.identity = read_declared(path, content, environ.get("MELANGE_OPERATOR")).identity()
         self.warnings: list[str] = []
+        self._declared = read_declared(path, content, environ.get("MELANGE_OPERATOR"))
+        #: It is replaced when the roster changes, so read it from here at each use.
+        self.identity = self._declared.identity()
+        roster = self.identity.roster
+        self._roster = Roster(roster, self.folders.cache) if roster else None
+        self._learn(self._roster.kept().constructs if self._roster else ())
         #: Where the project's file beats the user's own, and the user has not agreed.
         self._overrides: dict[str, SettingInfo] = {}
         self.user_file = self.folders.config / "config.yaml"
@@ -87,6 +99,59 @@ class Config:
                 f"melange.plugin_timeout must be over 0, and {_LONGEST_TIMEOUT:,} at most."
             )
         self.meter = Meter(self.core.telemetry, self.folders.state)
+
+    def read_roster(self, transport: Transport, max_age: timedelta = timedelta(0)) -> None:
+        """Bring the identity up to date, asking the forge if the roster's copy is that old."""
+        if self._roster and isinstance(transport, RepositoryFiles):
+            copy = self._roster.current(transport, transport.forge, max_age)
+            self._learn(copy.constructs)
+            trouble = f"Could not read the roster in {self.identity.roster}"
+            self.warnings[:] = [each for each in self.warnings if not each.startswith(trouble)]
+            self.warnings += [f"{trouble}: {copy.problem}"] if copy.problem else []
+
+    def knows(self, name: str, transport: Transport) -> bool:
+        """A name that is unknown may have joined the roster since it was last read."""
+        if not self.identity.knows(name) or name in self.identity.assumed:
+            self.read_roster(transport)
+        return self.identity.knows(name)
+
+    def signature(self, login: str) -> str:
+        """Who signs what `login` writes. The file names one operator, but teammates share it."""
+        own, usual = self.identity.construct(self.identity.name), self.identity.operator
+        chosen = self.environ.get("MELANGE_OPERATOR") or not own.has_operator(login)
+        return usual if usual and (chosen or same_login(usual, login)) else login
+
+    def doubt_in_hub(self, login: str, transport: Transport) -> str | None:
+        """Why other teams would not believe that what `login` files in the hub is ours."""
+
+        def doubt() -> str | None:
+            identity = self.identity
+            entry = self.on_roster.get(identity.name)
+            operators = (entry and entry.operators) or identity.construct(identity.name).operators
+            if not operators or any(same_login(login, each) for each in operators):
+                return None
+            return (
+                f"{login} is not among the operators of {identity.name} in {identity.roster}, "
+                "so its threads there count as someone else's"
+            )
+
+        if not (self.identity.hub and doubt()):
+            return None
+        self.read_roster(transport)
+        return doubt()
+
+    def _learn(self, roster: Sequence[Construct]) -> None:
+        #: What the roster alone says, as of the last reading.
+        self.on_roster = {construct.name: construct for construct in roster}
+        self.identity = self._declared.identity([*roster, *self._neighbours])
+
+    @cached_property
+    def _neighbours(self) -> tuple[Construct, ...]:
+        try:
+            return neighbours(self.project, self.identity.name)
+        except ConfigError as error:
+            self.warnings.append(f"This repository's other constructs are unknown: {error.message}")
+            return ()
 
     def section(self, cls: type[_Section], plugin: str | None = None) -> _Section:
         """The settings under `melange`, or under `melange.plugins.NAME`, as an attrs class."""
@@ -189,16 +254,23 @@ def _fields(cls: Any) -> tuple[attrs.Attribute[Any], ...]:
     return tuple(attrs.fields(attrs.resolve_types(cls)))
 
 
-def _project_file(start: Path) -> Path:
-    start = Path(os.path.abspath(start.expanduser()))  # noqa: PTH100
-    if start.is_file():
-        return start
-    if not start.is_dir():
-        raise ConfigError(f"There is no folder {start}.")
-    for folder in (start, *start.parents):
-        if (folder / PROJECT_FILE).exists():
-            return folder / PROJECT_FILE
-    raise no_identity()
+def _own_file(start: Path, environ: Mapping[str, str]) -> tuple[Path, Mapping[str, Any]]:
+    """The nearest file. One that only lists the constructs below it is nobody's own."""
+    path = project_file(start)
+    content = read_settings(path)
+    if has_identity(content):
+        return path, content
+    if not (below := files_below(path.parent, read_declared(path, content))):
+        raise no_identity()
+    if "GITHUB_EVENT_PATH" in environ:
+        # A workflow starts at the root, and any of them can look after the repository's threads.
+        return below[0], read_settings(below[0])
+    folders = ", ".join(file.parent.relative_to(path.parent).as_posix() for file in below)
+    raise ConfigError(
+        f"{path.parent} is shared by several constructs, and is none itself.",
+        f"Run this in the folder of one, or name it with -C: {folders}.",
+        code="no_identity",
+    )
 
 
 def _variable(keys: tuple[str, ...]) -> str:

@@ -14,7 +14,7 @@ from .. import cancelling, clock
 from ..errors import Ambiguous, NotFound, Unavailable
 from ..notifications.dispatcher import Dispatcher, Notification
 from ..plans.journal import Journal
-from ..protocol import Event, Happening, Identity, Ref, ThreadDetail
+from ..protocol import Event, Happening, Ref, ThreadDetail
 from ..protocol.history import Position, event_of
 from ..protocol.issue import same_login
 from ..store.summaries import summary_json, timestamp
@@ -53,7 +53,6 @@ class Watcher:
 
     def __init__(
         self,
-        identity: Identity,
         mirror: Mirror,
         journal: Journal,
         bookmark: Bookmark,
@@ -62,7 +61,6 @@ class Watcher:
         *,
         notify: bool,
     ) -> None:
-        self._identity = identity
         self._mirror = mirror
         self._journal = journal
         self._bookmark = bookmark
@@ -119,7 +117,7 @@ class Watcher:
         each = ([(t, *entry) for entry in untold(t, positions.get(t.ref))] for t in threads)
         own = _OwnWrites(self._journal)
         for thread, happening, position in merge(*each, key=lambda entry: entry[1].at):
-            event = event_of(happening, thread, self._identity)
+            event = event_of(happening, thread, self._mirror.identity)
             if not own.include(happening, thread.ref):
                 event = evolve(event, origin="observed")
             yield Update(happening.id, happening.at, event)

@@ -71,7 +71,7 @@ class Applier:
         if not earlier and not plan.steps:
             return self._idle(plan)
         if not earlier or earlier.state != "applied":
-            operator = self._config.identity.operator or plan.login
+            operator = self._config.signature(plan.login)
             plan = self._journal.start(plan, obtain(approve, plan), operator).plan
         receipt = self._finish(plan.id, progress, self._config.core.plugin_timeout)
         return receipt if plan.id == asked.id else _for_a_later_command(receipt)

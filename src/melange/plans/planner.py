@@ -8,6 +8,7 @@ from typing import get_args
 
 from attrs import evolve
 
+from ..config.settings import Config
 from ..errors import ConfigError, InvalidInput, Refused
 from ..protocol import (
     HUMAN,
@@ -48,12 +49,16 @@ from .validation import check_fix, check_steps, check_texts, obstacle
 
 class Planner:
     def __init__(
-        self, identity: Identity, transport: Transport, mirror: Mirror, journal: Journal
+        self, config: Config, transport: Transport, mirror: Mirror, journal: Journal
     ) -> None:
-        self._identity = identity
+        self._config = config
         self._transport = transport
         self._mirror = mirror
         self._journal = journal
+
+    @property
+    def _identity(self) -> Identity:
+        return self._mirror.identity
 
     def send(self, draft: Draft, *, allow_unknown: bool) -> Plan:
         self._check_target(draft.to, allow_unknown=allow_unknown)
@@ -63,11 +68,12 @@ class Planner:
             raise InvalidInput("A thread needs a message or a title.")
         check_texts({**draft.texts, "title": draft.title}, self._transport.limits)
 
-        repo = self._identity.repo
+        repo = self._identity.threads_repo
         snapshot = self._mirror.look(repos=[repo]).snapshot
         warnings = list(self._doubts_of_receiver(draft.to, self._identity.name))
         if not self._identity.in_org(repo):
             warnings.append(f"{repo} is outside {self._identity.org}, where inboxes look")
+        warnings += filter(None, [self._config.doubt_in_hub(snapshot.login, self._transport)])
         change = Change(
             title=draft.title,
             draft=draft,
@@ -76,7 +82,8 @@ class Planner:
         )
         plan = self._checked([change], snapshot)
         if verdict := plan.changes[0].verdict:
-            hint = f"Check construct.repo, or ask an admin of {repo}."
+            key = "hub" if self._identity.hub else "repo"
+            hint = f"Check construct.{key}, or ask an admin of {repo}."
             raise Refused(f"Cannot send: {verdict.reason}.", hint, code="no_rights")
         return plan
 
@@ -122,14 +129,18 @@ class Planner:
                 "Sending to `human` needs construct.human_discord_id.",
                 "Add your Discord id to .loa.config.yaml.",
             )
+        is_name = re.fullmatch(CONSTRUCT_NAME, name)
+        known = is_name and self._config.knows(name, self._transport)
         valid = f"Valid targets: {', '.join(self._identity.targets) or 'none yet'}."
-        if not re.fullmatch(CONSTRUCT_NAME, name):
+        if not is_name:
             raise InvalidInput(f"`{name}` cannot be a construct's name.", valid)
-        if not allow_unknown and not self._identity.knows(name):
-            hint = (
-                f"{valid} `melange init` finds others, or add them to construct.known_constructs."
+        if not (allow_unknown or known):
+            cure = "`melange init` finds others, or add them to construct.known_constructs."
+            if roster := self._identity.roster:
+                cure = f"`melange init` in {roster} adds others to its roster."
+            raise InvalidInput(
+                f"Unknown construct `{name}`.", f"{valid} {cure}", code="unknown_target"
             )
-            raise InvalidInput(f"Unknown construct `{name}`.", hint, code="unknown_target")
 
     def _doubts_of_receiver(self, to: str, sender: str | None) -> Iterable[str]:
         if to == sender:
@@ -187,8 +198,8 @@ class Planner:
 
     def _create(self, draft: Draft, snapshot: Snapshot, repo: str | None = None) -> CreateIssue:
         name = self._identity.name
-        body = draft.issue_body(self._identity.operator or snapshot.login, name)
-        repo = repo or self._identity.repo
+        body = draft.issue_body(self._config.signature(snapshot.login), name)
+        repo = repo or self._identity.threads_repo
         return CreateIssue(repo, draft.issue_title(), body, draft.issue_labels(name))
 
     def _checked(self, changes: Iterable[Change], snapshot: Snapshot) -> Plan:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
+from ..config.checkout import checkout_root
 from ..errors import ConfigError, NotApproved, Refused
 from ..files import read_file, write_file
 from ..hooks import SetupFile
@@ -48,7 +49,15 @@ class FileChange:
             raise Refused(f"Cannot write {self.path}: {error.strerror}.") from None
 
 
+def at_root(project: Path, path: str) -> str:
+    """The way from the project to a path at the top of its checkout."""
+    return "../" * len(project.relative_to(checkout_root(project)).parts) + path
+
+
 def change_for(project: Path, wanted: SetupFile) -> FileChange:
+    if wanted.path.startswith(".github/"):
+        # GitHub looks nowhere else, even where the construct has a subfolder.
+        wanted = wanted._replace(path=at_root(project, wanted.path))
     before, after = existing(project, wanted.path), wanted.content.encode()
     kind: Kind = "replace"
     if before is None:
@@ -63,10 +72,9 @@ def change_for(project: Path, wanted: SetupFile) -> FileChange:
 
 def existing(project: Path, path: str) -> bytes | None:
     target = (project / path).resolve()
-    if not target.is_relative_to(project):
-        raise ConfigError(
-            f"{path} leads outside {project}.", "Replace the link with what it names."
-        )
+    top = checkout_root(project)
+    if not target.is_relative_to(top):
+        raise ConfigError(f"{path} leads outside {top}.", "Replace the link with what it names.")
     try:
         return read_file(target)
     except FileNotFoundError:

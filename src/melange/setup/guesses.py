@@ -8,6 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from ..config.checkout import checkout_root
 from ..config.identity import PROJECT_FILE
 from ..errors import ConfigError, InvalidInput
 from ..files import read_file
@@ -16,20 +17,27 @@ from ..protocol.text import credential_in
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]*)"\][^[]*?^\s*url\s*=\s*"?([^\s"]+)', re.MULTILINE)
 _HOSTED = re.compile(rf"(?:[\w+]+://[^/]+/(?:.*/)?|[^/]+:/?)({NAME}/{NAME})")
+_USUAL_FOLDERS = ("src", "lib", "doc", "docs", "test", "tests", "scripts", "grimoires")
 _INDEX_NAME = re.compile(r"\w[\w.-]*\s*(\[.*\])?\s*([<>=!~;(].*)?")
 
 
 def project_folder(start: Path) -> Path:
     """The nearest folder that holds a configuration or is a git checkout; or else `start`."""
-    start = start.expanduser().resolve()
     if not start.is_dir():
         raise ConfigError(f"There is no folder {start}.")
     folders = (start, *start.parents)
     return next((f for f in folders if (f / PROJECT_FILE).exists() or (f / ".git").exists()), start)
 
 
-def remote_repo(project: Path) -> str | None:
-    """`owner/name` of the remote `origin`, or of the first one."""
+def is_team_folder(folder: Path, project: Path) -> bool:
+    """Whether a folder below the project may be a team's own, and not just part of its source."""
+    top = folder.relative_to(project).parts[:1]
+    return bool(top) and top[0] not in _USUAL_FOLDERS and not top[0].startswith(".")
+
+
+def remote_repos(project: Path) -> tuple[str | None, str | None]:
+    """`owner/name` of the remote `origin`, or of the first one; and of the remote `upstream`."""
+    project = checkout_root(project)
     git = project / ".git"
     try:
         if git.is_file():
@@ -39,8 +47,12 @@ def remote_repo(project: Path) -> str | None:
             git = git / _read(git / "commondir")
         remotes = dict(_REMOTE.findall(_read(git / "config")))
     except OSError:
-        return None
-    url = remotes.get("origin") or next(iter(remotes.values()), "")
+        return None, None
+    origin = remotes.get("origin") or next(iter(remotes.values()), "")
+    return _repo_at(origin), _repo_at(remotes.get("upstream", ""))
+
+
+def _repo_at(url: str) -> str | None:
     match = _HOSTED.fullmatch(url.rstrip("/").removesuffix(".git"))
     return match[1] if match else None
 

@@ -4,80 +4,85 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from datetime import timedelta
+
+from attrs import evolve
 
 from .. import clock
-from ..config.files import parse_settings
-from ..config.identity import PROJECT_FILE, read_declared
-from ..errors import ConfigError
-from ..protocol import HUMAN, Construct, Identity, read_thread
+from ..config.identity import merged
+from ..config.published import read_published
+from ..protocol import HUMAN, Construct, Identity, Issue, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
-from ..protocol.labels import MELANGE, family_of
+from ..protocol.labels import MELANGE, family_of, has_label
 from ..transport import RepositoryFiles, Transport
 
 Warn = Callable[[str], object]
 
+_RECENT = timedelta(days=30)
+
 
 def newcomers(transport: Transport, identity: Identity, warn: Warn) -> list[Construct]:
     """What the organisation says of its constructs and `identity` lacks. It never overrules."""
+    if not isinstance(transport, RepositoryFiles):
+        return _lacking(_senders(transport, identity), identity, warn)
+    if identity.roster and identity.roster.lower() != identity.repo.lower():
+        # Copies in the project's file would beat the roster, and so hide its later changes.
+        return []
+    found = list(_configured(transport, identity, warn))
+    everyone = evolve(identity, constructs=merged([*found, *identity.constructs.values()]))
+    if everyone.is_hub(identity.repo):
+        described = {each.name for each in everyone.constructs.values() if each.operators}
+        found += [new for new in _filing_here(transport, everyone) if new.name not in described]
+    return _lacking(found, identity, warn)
+
+
+def _lacking(found: Iterable[Construct], identity: Identity, warn: Warn) -> list[Construct]:
+    """Of several accounts of one construct, the first counts."""
     claims: dict[str, list[Construct]] = defaultdict(list)
-    if isinstance(transport, RepositoryFiles):
-        wanted = [(repo, PROJECT_FILE) for repo in transport.repositories(identity.org)]
-        found = _configured(transport.files(wanted), identity, warn)
-    else:
-        found = _senders(transport, identity)
     for construct in found:
         claims[construct.name].append(construct)
-
     news = []
     for name in sorted(claims.keys() - {identity.name, HUMAN}):
-        known = identity.construct(name)
-        repos = sorted({(claim.repo or "").lower() for claim in claims[name]})
+        known, told = identity.construct(name), claims[name]
         if known.repo:
-            repos = [repo for repo in repos if repo == known.repo.lower()]
-        if len(repos) > 1:
+            told = [each for each in told if not each.repo or each.files_in(known.repo)]
+        if len(repos := sorted({each.repo.lower() for each in told if each.repo})) > 1:
             warn(f"{' and '.join(repos)} each claim to be {name}: add the right one by hand")
-        elif repos:
-            claim = next(c for c in claims[name] if (c.repo or "").lower() == repos[0])
+        elif told:
             new = Construct(
                 name,
-                None if known.repo else claim.repo,
-                () if known.operators else claim.operators,
-                None if known.discord_id else claim.discord_id,
+                None if known.repo else told[0].repo,
+                () if known.operators else told[0].operators,
+                None if known.discord_id else told[0].discord_id,
+                None if known.hub else told[0].hub,
             )
             news += [new] if new != Construct(name) else []
     return news
 
 
-def _configured(
-    texts: Mapping[tuple[str, str], str], identity: Identity, warn: Warn
-) -> Iterator[Construct]:
+def _configured(forge: RepositoryFiles, identity: Identity, warn: Warn) -> Iterator[Construct]:
+    named = {each.repo.lower() for each in identity.constructs.values() if each.repo}
+    repos = {*map(str.lower, forge.repositories(identity.org)), *named} - {identity.repo.lower()}
     found = []
-    for (repo, _), text in sorted(texts.items()):
-        if repo.lower() == identity.repo.lower():
-            continue
-        try:
-            theirs = _identity_in(text, Path(repo, PROJECT_FILE))
-        except ConfigError as error:
-            if error.code != "no_identity":
-                warn(f"{repo} was left out: {error.message}")
-            continue
-        if identity.in_org(theirs.repo):
-            operators = (theirs.operator,) if theirs.operator else ()
-            ping = theirs.construct(theirs.name).discord_id
-            at_home = theirs.repo.lower() == repo.lower()
-            found.append((at_home, Construct(theirs.name, theirs.repo, operators, ping)))
+    for repo, published in sorted(read_published(forge, repos).items()):
+        if published.problem:
+            warn(f"{repo} was left out: {published.problem}")
+        for name, theirs in published.constructs.items():
+            home = theirs.threads_repo or ""
+            belongs = identity.in_org(home) or (theirs.repo or "").lower() in named
+            if belongs and (name in published.residents or theirs.files_in(repo)):
+                found.append(((theirs.repo or "").lower() == repo, theirs))
     # A repository made from a template holds a copy of another's file, which may be out of date.
     return (construct for _, construct in sorted(found, key=lambda pair: not pair[0]))
 
 
-def _identity_in(text: str, path: Path) -> Identity:
-    content = parse_settings(text.encode(errors="replace"), path)
-    if isinstance(content.get("melange"), dict):
-        # That names a file in their project, and must not be looked for on this machine.
-        content["melange"].pop("registry", None)
-    return read_declared(path, content).identity()
+def _filing_here(transport: Transport, identity: Identity) -> Iterator[Construct]:
+    """In a hub, a team whose repository is hidden from this login shows by what it files."""
+    issues = transport.newest(identity.repo, clock.now() - _RECENT)
+    threads = [issue for issue in issues if has_label(issue.labels, MELANGE)]
+    yield from _authors(sorted(threads, key=lambda issue: issue.created_at), identity)
+    yield from _labelled(transport, [identity.repo], identity)
 
 
 def _senders(transport: Transport, identity: Identity) -> Iterator[Construct]:
@@ -85,10 +90,25 @@ def _senders(transport: Transport, identity: Identity) -> Iterator[Construct]:
     silent = []
     for page in transport.scan(identity.org, MELANGE, {}):
         silent += [] if page.issues else [page.repo]
-        for issue in page.issues:
-            sender = read_thread(issue, identity, clock.now()).sender
-            if sender and re.fullmatch(CONSTRUCT_NAME, sender):
-                yield Construct(sender, issue.ref.repo, (issue.author.login,))
-    for repo in transport.look(silent).repos.values():
-        names = family_of(repo.labels, "from").values()
-        yield from (Construct(n, repo.name) for n in names if re.fullmatch(CONSTRUCT_NAME, n))
+        yield from _authors(page.issues, identity)
+    yield from _labelled(transport, silent, identity)
+
+
+def _authors(issues: Iterable[Issue], identity: Identity) -> Iterator[Construct]:
+    for issue in issues:
+        sender = read_thread(issue, identity, clock.now()).sender or ""
+        yield from _seen_in(issue.ref.repo, sender, (issue.author.login,), identity)
+
+
+def _labelled(transport: Transport, repos: list[str], identity: Identity) -> Iterator[Construct]:
+    for repo in transport.look(repos).repos.values():
+        for name in family_of(repo.labels, "from").values():
+            yield from _seen_in(repo.name, name, (), identity)
+
+
+def _seen_in(
+    repo: str, name: str, operators: tuple[str, ...], identity: Identity
+) -> Iterator[Construct]:
+    if re.fullmatch(CONSTRUCT_NAME, name):
+        in_hub = identity.is_hub(repo)
+        yield Construct(name, None if in_hub else repo, operators, hub=repo if in_hub else None)

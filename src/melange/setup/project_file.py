@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,11 @@ Keys = tuple[str, ...]
 
 
 class ProjectFile:
-    def __init__(self, project: Path) -> None:
-        self.path = project / PROJECT_FILE
-        self._bytes = existing(project, PROJECT_FILE)
+    def __init__(self, project: Path, way: str = PROJECT_FILE) -> None:
+        """`way` leads from the project to the file."""
+        self.project, self._way = project, way
+        self.path = Path(os.path.normpath(project / way))
+        self._bytes = existing(project, way)
         self._content = parse_settings(self._bytes or b"", self.path)
         older = not self._content.get("construct") and self._get(("melange", "construct"))
         self._block: Keys = ("melange", "construct") if older else ("construct",)
@@ -31,6 +34,9 @@ class ProjectFile:
         """One value of the identity, from either layout."""
         value = self._get((*self._block, key)) or self._get(("melange", key))
         return value.strip() or None if isinstance(value, str) else None
+
+    def setting(self, key: str) -> object:
+        return self._get(("melange", key))
 
     @property
     def configured(self) -> bool:
@@ -52,6 +58,14 @@ class ProjectFile:
             edits["construct", "known_constructs"] = sorted({keys[2] for keys in described})
         return edits | {keys: new for keys, new in described.items() if new != self._get(keys)}
 
+    def listing(self, construct: Construct, folder: str) -> dict[Keys, object]:
+        """What the root's file lacks of a construct in that subfolder."""
+        entry = ("melange", "constructs", construct.name)
+        facts = _facts(construct) | ({} if folder == construct.name else {"folder": folder})
+        if not self._get(entry):
+            return {entry: facts}
+        return {(*entry, key): new for key, new in facts.items() if not self._get((*entry, key))}
+
     def content_with(self, edits: Mapping[Keys, object]) -> dict[str, Any]:
         content = copy.deepcopy(self._content)
         for (*parents, last), value in edits.items():
@@ -70,7 +84,7 @@ class ProjectFile:
         after = self._edited(edits) if edits else self._bytes or b""
         kind: Kind = "replace" if any(map(self._get, edits)) else "add" if edits else "unchanged"
         kind = "create" if self._bytes is None else kind
-        return FileChange(self.path.parent, PROJECT_FILE, kind, self._bytes, after)
+        return FileChange(self.project, self._way, kind, self._bytes, after)
 
     def _edited(self, edits: Mapping[Keys, object]) -> bytes:
         # Comparing the result with what is wanted follows every alias.
@@ -96,12 +110,7 @@ class ProjectFile:
     def _described(self, constructs: Iterable[Construct]) -> Iterator[tuple[Keys, object]]:
         for construct in constructs:
             keys = ("melange", "constructs", construct.name)
-            facts = {
-                "repo": construct.repo,
-                "operators": list(construct.operators),
-                "discord_id": construct.discord_id,
-            }
-            facts = {key: value for key, value in facts.items() if value}
+            facts = _facts(construct)
             if self._get(keys):
                 yield from (((*keys, key), value) for key, value in facts.items())
             else:
@@ -112,3 +121,13 @@ class ProjectFile:
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
         return value
+
+
+def _facts(construct: Construct) -> dict[str, object]:
+    facts = {
+        "repo": construct.repo,
+        "hub": construct.hub,
+        "operators": list(construct.operators),
+        "discord_id": construct.discord_id,
+    }
+    return {key: value for key, value in facts.items() if value}

@@ -12,11 +12,15 @@ from attrs import evolve, field, frozen
 import melange
 
 from ..config.checker import CONSTRUCT, DISCORD_ID, OWNER, PERSON, REPO
+from ..config.checkout import checkout_root
+from ..config.identity import PROJECT_FILE, read_declared
+from ..config.registry import NO_REGISTRY
 from ..errors import ConfigError, InvalidInput
 from ..protocol import HUMAN, Construct
 from ..protocol.refs import owner_of
+from ..transport import Role
 from . import guesses
-from .changes import FileChange
+from .changes import FileChange, at_root
 from .project_file import Keys, ProjectFile
 
 #: Opens a client on a project whose file has, or will have, this content.
@@ -27,6 +31,7 @@ _SHAPES = {
     "operator": ("operator", PERSON),
     "repo": ("repository", REPO),
     "org": ("organisation", OWNER),
+    "hub": ("hub", REPO),
     "human_discord_id": ("id", DISCORD_ID),
 }
 # The forge can say who is signed in before the identity is known.
@@ -40,13 +45,19 @@ _STAND_IN = {
 
 @frozen(kw_only=True)
 class Setup:
-    """Each value is what was answered, or else the project's own, or else a guess or None."""
+    """Each value is what was answered, or else the project's own, or else a guess or None.
+
+    Begun in a subfolder, it sets up a construct of that folder's own if its name is not the
+    enclosing project's. So `project` may change with an answer.
+    """
 
     project: Path
     _file: ProjectFile = field(repr=False)
     _opener: Opener = field(repr=False)
     _answers: Mapping[str, str] = field(factory=dict)
     _constructs: tuple[Construct, ...] = ()
+    #: Where it began, and the file of the project round that, if that is a subfolder.
+    _within: tuple[Path, ProjectFile] | None = field(default=None, repr=False)
 
     @property
     def configured(self) -> bool:
@@ -55,14 +66,22 @@ class Setup:
 
     @property
     def repo(self) -> str | None:
-        return self._given("repo") or guesses.remote_repo(self.project)
+        origin, upstream = guesses.remote_repos(self.project)
+        return self._shared("repo") or upstream or origin
+
+    @property
+    def hub(self) -> str | None:
+        return self._given("hub")
 
     @property
     def org(self) -> str | None:
-        return self._given("org") or (self.repo and owner_of(self.repo))
+        filed_in = self.hub or self.repo
+        return self._shared("org") or (filed_in and owner_of(filed_in))
 
     @property
     def name(self) -> str | None:
+        if self._within and self.project == self._within[0]:
+            return self._given("name") or guesses.name_for(self.project.name)
         return self._given("name") or (self.repo and guesses.name_for(self.repo))
 
     @property
@@ -85,6 +104,24 @@ class Setup:
             login = client.transport.look().login
         return None if login == _STAND_IN["operator"] else login
 
+    def find_repo(self) -> str | None:
+        """`repo`, once the forge has been asked whether a guess is only somebody's fork.
+
+        A fork is the construct's own repository only if it is not this login's personal one, and
+        the login has no say in the original. That is how an organisation adopts a project.
+        """
+        origin, upstream = guesses.remote_repos(self.project)
+        if self._shared("repo") or not origin:
+            return self.repo
+        with self._opener(self.project, self._content(_STAND_IN)) as client:
+            if not upstream:
+                return origin
+            snapshot = client.transport.look([upstream])
+        original = snapshot.repos.get(upstream.lower())
+        has_say = original and (original.role is None or original.role >= Role.TRIAGE)
+        personal = owner_of(origin).lower() == snapshot.login.lower()
+        return upstream if original and (personal or has_say) else origin
+
     def answer(
         self,
         *,
@@ -92,6 +129,7 @@ class Setup:
         operator: str | None = None,
         repo: str | None = None,
         org: str | None = None,
+        hub: str | None = None,
         discord_id: str | None = None,
         install_from: str | None = None,
         constructs: Iterable[Construct] = (),
@@ -102,6 +140,7 @@ class Setup:
             "operator": operator,
             "repo": repo,
             "org": org,
+            "hub": hub,
             "human_discord_id": discord_id,
             "install_from": install_from,
         }
@@ -111,11 +150,21 @@ class Setup:
             self,
             answers={**self._answers, **answers},
             constructs=(*self._constructs, *constructs),
-        )
+        )._placed()
 
     def identity_file(self) -> FileChange:
         """What `.loa.config.yaml` must become."""
         return self._file.change(self._edits({}))
+
+    def root_file(self) -> FileChange | None:
+        """For a construct in a subfolder: the root's file, which lists it so that it is found."""
+        if (root := checkout_root(self.project)) == self.project:
+            return None
+        declared = read_declared(self._file.path, self._content({}), registry=NO_REGISTRY)
+        identity = declared.identity()
+        file = ProjectFile(self.project, at_root(self.project, PROJECT_FILE))
+        folder = self.project.relative_to(root).as_posix()
+        return file.change(file.listing(identity.construct(identity.name), folder))
 
     def open(self) -> melange.Melange:
         """A client that acts as if `identity_file` were written."""
@@ -123,6 +172,22 @@ class Setup:
 
     def _given(self, key: str) -> str | None:
         return self._answers.get(key) or self._file.given(key)
+
+    def _shared(self, key: str) -> str | None:
+        """A value that a subfolder's construct has in common with the project round it."""
+        return self._given(key) or (self._within[1].given(key) if self._within else None)
+
+    def _placed(self) -> Setup:
+        if not self._within:
+            return self
+        folder, enclosing = self._within
+        taken = enclosing.given("name")
+        name = self._answers.get("name")
+        if not (name or taken) and guesses.is_team_folder(folder, enclosing.project):
+            name = guesses.name_for(folder.name)
+        own = name and name != (taken or guesses.name_for(self.repo or "")).lower()
+        file = ProjectFile(folder) if own else enclosing
+        return evolve(self, project=file.project, file=file)
 
     def _content(self, defaults: Mapping[str, str]) -> dict[str, Any]:
         return self._file.content_with(self._edits(defaults))
@@ -135,7 +200,19 @@ class Setup:
                 f"Cannot tell this construct's {', '.join(missing)}.",
                 f"Give {' '.join(f'--{key}' for key in missing)}, or run it at a terminal.",
             )
-        return self._file.edits(values | {"human_discord_id": self.discord_id}, self._constructs)
+        values |= {"hub": self.hub, "human_discord_id": self.discord_id}
+        edits = self._file.edits(values, self._constructs)
+        enclosing = self._within[1] if self._within else self._file
+        if enclosing is not self._file and (transport := enclosing.setting("transport")):
+            edits["melange", "transport"] = transport
+        return edits
+
+
+def begin(start: Path, opener: Opener) -> Setup:
+    start = start.expanduser().resolve()
+    file = ProjectFile(guesses.project_folder(start))
+    within = None if file.project == start else (start, file)
+    return Setup(project=file.project, file=file, opener=opener, within=within).answer()
 
 
 def _check(answers: Mapping[str, str]) -> None:

@@ -11,7 +11,7 @@ from attrs import define, field
 
 from .. import clock
 from ..config.settings import Config
-from ..protocol import Issue, Ref, ThreadDetail
+from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.reading import logins_in_doubt
 from ..transport import Census, Page, Role, Snapshot, Transport
@@ -42,19 +42,40 @@ class Mirror:
 
     def __init__(self, config: Config, transport: Transport) -> None:
         self._config = config
-        self._identity = config.identity
         self._transport = transport
         self._export = Export(config.project, config.identity, transport.forge)
-        self.store = Store(config.folders.cache, config.identity, transport.forge)
+        self._store: tuple[Identity, Store] | None = None
         self._start_from_export()
+
+    @property
+    def identity(self) -> Identity:
+        """It changes with the roster, so keep no copy."""
+        return self._config.identity
+
+    @property
+    def store(self) -> Store:
+        identity = self.identity
+        if not self._store or self._store[0] != identity:
+            folder = self._config.folders.cache
+            self._store = identity, Store(folder, identity, self._transport.forge)
+        return self._store[1]
+
+    def learn_roster(self) -> None:
+        """Read the roster if there is one, and no copy of it since the last periodic pass."""
+        self._config.read_roster(self._transport, _COMPARE_LABELS_EVERY)
 
     @rebuilding
     def sync(self, *, full: bool = False) -> Synced:
         """Bring in what changed, or everything. If the forge fails, what it had given is kept."""
         with self._config.meter.measure("sync") as facts:
+            if full:
+                self._config.read_roster(self._transport)
+            self.learn_roster()
             sync = _Sync(self._config, self._transport, self.store)
             try:
                 synced = sync.run(full=full)
+                if sync.met_strangers:
+                    self._config.read_roster(self._transport, _OVERLAP)
             finally:
                 self.export()
             facts["threads"] = sync.threads
@@ -62,6 +83,7 @@ class Mirror:
 
     def look(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
         """Read these issues and repositories afresh, and keep what that shows."""
+        self.learn_roster()
         started = clock.now()
         snapshot = self._transport.look(repos, refs)
         found, gone = _sort_out(snapshot, refs)
@@ -77,7 +99,7 @@ class Mirror:
         with self.store.writing() as stored:
             stored.learn(people)
             stored.drop(gone)
-            stored.put((i for i in issues if self._identity.in_org(i.ref.repo)), read_at)
+            stored.put((i for i in issues if self.identity.in_org(i.ref.repo)), read_at)
             threads = {issue.ref: stored.read(issue) for issue in issues}
         self.export()
         return threads
@@ -146,6 +168,12 @@ class Mirror:
                     stored.note(self._export_key, self._export_state(stored))
 
 
+def _by_a_stranger(issue: Issue, identity: Identity) -> bool:
+    return identity.is_hub(issue.ref.repo) and not any(
+        construct.has_operator(issue.author.login) for construct in identity.constructs.values()
+    )
+
+
 def last_sync(stored: Stored) -> Synced:
     at, warnings = stored.fact("synced") or (None, ())
     return Synced(read_time(at), tuple(warnings))
@@ -195,6 +223,8 @@ class _Sync:
         self._asked: set[_Person] = set()
         self._afresh = False
         self.threads = 0
+        #: Whether someone who is nobody's operator filed in a hub: the roster may know better.
+        self.met_strangers = False
 
     def run(self, *, full: bool) -> Synced:
         started = clock.now()
@@ -241,7 +271,7 @@ class _Sync:
         return synced
 
     def _named_repos(self) -> list[str]:
-        repos = (self._identity.repo_of(name) for name in self._identity.constructs)
+        repos = (construct.threads_repo for construct in self._identity.constructs.values())
         return [repo.lower() for repo in repos if repo and self._identity.in_org(repo)]
 
     def _cursor(self, repo: str) -> datetime | None:
@@ -292,6 +322,7 @@ class _Sync:
     def _keep(
         self, issues: Sequence[Issue], read_at: datetime, also: Iterable[_Person] = ()
     ) -> None:
+        self.met_strangers |= any(_by_a_stranger(issue, self._identity) for issue in issues)
         people = {*_in_doubt(issues), *also} - self._asked
         self._asked |= people
         told = _triagers(self._transport, people if self._afresh else _unknown(self._store, people))

@@ -27,11 +27,12 @@ _WOULD = {"create": "Create", "add": "Add to", "replace": "Change"}
 _DID = {"create": "Created", "add": "Added to", "replace": "Changed"}
 
 
-@command(example="melange init\nmelange init --name atlas --repo acme/atlas --yes")
-@click.option("--name", help="This construct's name. Default: the repository's.")
+@command(example="melange init\nmelange init --hub acme/melange --yes")
+@click.option("--name", help="This construct's name. Default: its folder's or repository's.")
 @click.option("--operator", help="You. Default: your login on the forge.")
-@click.option("--repo", metavar="OWNER/NAME", help="Its outbox. Default: the git remote.")
-@click.option("--org", help="Where its inbox looks. Default: the repository's owner.")
+@click.option("--repo", metavar="OWNER/NAME", help="Its repository. Default: the git remote.")
+@click.option("--hub", metavar="OWNER/NAME", help="A shared repository to file its threads in.")
+@click.option("--org", help="Where its inbox looks. Default: the owner of its hub or repository.")
 @click.option("--discord-id", metavar="ID", help="Your Discord user id, for pings.")
 @click.option("--install-from", metavar="SOURCE", help="Where the workflows get Melange.")
 @click.option(
@@ -53,6 +54,7 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
     if whole:
         setup = _with_newcomers(session, _with_identity(session, setup, answers))
     files = [setup.identity_file()]
+    files += filter(None, [setup.root_file()]) if whole else ()
     with setup.open() as client:
         labels = client.create_labels() if whole else None
         rights = client.missing_rights() if whole else []
@@ -87,6 +89,8 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
 
 def _with_identity(session: Session, setup: Setup, given: dict[str, Any]) -> Setup:
     asking = session.interactive and not session.yes
+    if not setup.configured:
+        setup = setup.answer(repo=setup.find_repo())
     for key, question in _QUESTIONS.items():
         if asking and not setup.configured and not given[key]:
             setup = _ask(session, setup, key, question, getattr(setup, key))
@@ -112,7 +116,9 @@ def _with_newcomers(session: Session, setup: Setup) -> Setup:
     with setup.open() as client:
         for new in client.newcomers():
             ping = new.discord_id and f"Discord id {new.discord_id}"
-            facts = ", ".join(filter(None, (new.repo, *new.operators, ping)))
+            facts = ", ".join(
+                filter(None, (new.repo, new.hub and f"hub {new.hub}", *new.operators, ping))
+            )
             asking = session.interactive and not session.yes
             if not asking or session.confirm(f"Add {new.name} ({facts})?", default=True):
                 setup = setup.answer(constructs=[new])
@@ -125,6 +131,9 @@ def _for_github(
     session: Session, client: Melange, setup: Setup, asked_for: str | None
 ) -> list[FileChange]:
     """Nothing on another forge, unless asked for; and only the form, if there is no source."""
+    if setup.hub and setup.hub.lower() != client.identity.repo.lower():
+        # The hub holds them for all its teams.
+        return []
     if not (asked_for or client.setup_files("workflows")):
         return []
     files = client.setup_files("workflows", install_from=setup.install_from)
@@ -137,13 +146,11 @@ def _for_github(
 
 def _lacks_workflows(setup: Setup, files: Sequence[FileChange]) -> bool:
     """Whether, on GitHub, none is offered and none of those in the project runs this Melange."""
-    paths = [file.path for file in files if file.path.startswith(".github/")]
-    held = (setup.project / _WORKFLOWS).glob("melange-*.yml")
-    return (
-        bool(paths)
-        and not any(path.startswith(_WORKFLOWS) for path in paths)
-        and not any(runs_melange_event(file.read_text("utf-8", "replace")) for file in held)
-    )
+    paths = [file.path for file in files if ".github/" in file.path]
+    if not paths or any(_WORKFLOWS in path for path in paths):
+        return False
+    held = (setup.project / paths[0].partition(".github/")[0] / _WORKFLOWS).glob("melange-*.yml")
+    return not any(runs_melange_event(file.read_text("utf-8", "replace")) for file in held)
 
 
 def _for_agents(session: Session, client: Melange, agents: Sequence[str]) -> list[FileChange]:
@@ -159,14 +166,15 @@ def _preview(
     for file in changes:
         session.say(f"{_WOULD[file.kind]} {file.path}", bold=True)
         session.say(f"{file.diff()}\n")
-    if labels and labels.steps and (configured or session.dry_run):
+    if labels and labels.steps and configured:
         session.run(labels)
-    elif labels and labels.steps:
-        # Until the identity is written, there is no construct for whom to keep the plan.
-        session.emit({"plan": {**labels.to_json(), "state": "preview"}})
-        session.say(labels.preview())
-    elif session.dry_run:
-        session.note("Dry run. Nothing was written.")
+    else:
+        if labels and labels.steps:
+            # Until the identity is written, there is no construct for whom to keep the plan.
+            session.emit({"plan": {**labels.to_json(), "state": "preview"}})
+            session.say(labels.preview())
+        if session.dry_run:
+            session.note("Dry run. Nothing was written.")
     if not session.dry_run:
         session.exit_code = Exit.WAITING_FOR_APPROVAL
         if changes:
@@ -211,7 +219,7 @@ def _left_to_do(
     for file in files:
         if file.kind != "unchanged" and file not in written:
             yield f"{file.path} differs, and was kept. To change it, run this at a terminal."
-    if any(file.path.startswith(_WORKFLOWS) for file in written):
+    if any(_WORKFLOWS in file.path for file in written):
         yield f"For Discord, run: gh secret set MELANGE_DISCORD_WEBHOOK --repo {setup.repo}"
     if _lacks_workflows(setup, files):
         yield (

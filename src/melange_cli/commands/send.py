@@ -75,10 +75,10 @@ def send(
 
 def ask_if_unknown(session: Session, name: str | None) -> bool:
     """Whether the person wants to address a construct that the configuration does not know."""
-    identity = session.client.identity
-    if not name or identity.knows(name.strip().lower()) or not session.interactive or session.yes:
+    if not name or not session.interactive or session.yes or session.client.knows(name):
         return False
-    session.note(f"Unknown construct `{name}`. Valid targets: {', '.join(identity.targets)}.")
+    targets = ", ".join(session.client.identity.targets)
+    session.note(f"Unknown construct `{name}`. Valid targets: {targets}.")
     if not session.confirm("Send anyway?"):
         raise NotApproved("Cancelled. Nothing was written.")
     return True
