@@ -192,6 +192,8 @@ class AsyncMelange:
     # Reading
 
     inbox = _awaited(Melange.inbox)
+    snooze = _awaited(Melange.snooze)
+    unsnooze = _awaited(Melange.unsnooze)
     threads = _awaited(Melange.threads)
     everything = _awaited(Melange.everything)
     show = _awaited(Melange.show)

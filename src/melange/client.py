@@ -30,6 +30,7 @@ from .protocol import (
     Intent,
     Move,
     Ref,
+    Snooze,
     Thread,
     ThreadDetail,
     harmless_line,
@@ -168,8 +169,11 @@ class Melange:
         from_: str | Iterable[str] = (),
         impact: Impact | Iterable[Impact] = (),
         older_than: timedelta | None = None,
+        snoozed: bool = False,
     ) -> Inbox:
         """The open threads addressed to this construct, most urgent first. Always asks the forge.
+
+        Beside them are its `replies`, its `outcomes`, and a count of the plans that wait.
 
         Args:
             all: Add the nice-to-have threads, which are otherwise only counted.
@@ -177,10 +181,36 @@ class Melange:
             from_: Keep only the threads of these constructs.
             impact: Keep only the threads with these impacts.
             older_than: Keep only the threads sent longer ago than this.
+            snoozed: List what is snoozed instead, of all three kinds.
         """
         return self._reader.inbox(
-            all=all, accepted=accepted, from_=from_, impact=impact, older_than=older_than
+            all=all,
+            accepted=accepted,
+            from_=from_,
+            impact=impact,
+            older_than=older_than,
+            snoozed=snoozed,
         )
+
+    def snooze(
+        self, threads: Handle | Iterable[Handle], duration: timedelta | None = None
+    ) -> list[Snooze]:
+        """Hide threads from this user's inbox until the other side acts. The forge is not told.
+
+        Args:
+            threads: One handle, or several. A `ThreadDetail` is snoozed as it was read, so
+                whatever has happened since brings it straight back.
+            duration: Bring them back after this long in any case.
+
+        Raises:
+            NotFound: No thread fits a handle. Nothing is snoozed then.
+            Ambiguous: Several do.
+        """
+        return self._reader.snooze(_listed(threads), duration)
+
+    def unsnooze(self, threads: Handle | Iterable[Handle]) -> list[Ref]:
+        """Bring threads back into the inbox, and give those that were snoozed."""
+        return self._reader.unsnooze(_listed(threads))
 
     def threads(
         self,
@@ -400,7 +430,7 @@ class Melange:
 
         pull = None if pr is None else self._planner.pull(pr)
         move = Move(action, message, to and to.strip().lower(), impact, pull)
-        handles = [threads] if isinstance(threads, Handle) else list(threads)
+        handles = _listed(threads)
         seen = {
             ref: State.of(handle) if isinstance(handle, Thread) else None
             for ref, handle in zip(self.find(handles), handles, strict=True)
@@ -423,7 +453,7 @@ class Melange:
     def resolve(
         self, threads: Handle | Iterable[Handle], message: str = "", *, pr: str | int | None = None
     ) -> melange.Plan:
-        """As the receiver, plan to close as done. A bare `pr` is in this construct's repository."""
+        """Plan to close as done: as the receiver, or as the sender of an `ask` with a reply."""
         return self.act("resolve", threads, message, pr=pr)
 
     def block(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
@@ -792,7 +822,7 @@ class Melange:
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self._config, self._mirror, self.transport)
+        return Reader(self._config, self._mirror, self.transport, self.pending)
 
     @cached_property
     def _focus(self) -> Focus:
@@ -829,3 +859,7 @@ class Melange:
         from .automation.reconcile import Reconciler
 
         return Reconciler(self._config, self.transport, self._mirror)
+
+
+def _listed(threads: Handle | Iterable[Handle]) -> list[Handle]:
+    return [threads] if isinstance(threads, Handle) else list(threads)

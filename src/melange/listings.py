@@ -1,15 +1,15 @@
 """What reading gives back: threads, and how far they can be trusted to be all there is."""
 
 # Annotations are evaluated here, so that those of subclasses elsewhere can be resolved.
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Generic, TypeVar, overload
 
-from attrs import frozen
+from attrs import field, frozen
 
 from . import clock
 from .errors import Unavailable
-from .protocol import Thread, ThreadDetail
+from .protocol import Snooze, Status, Thread, ThreadDetail, outcome_of
 from .protocol.board import Counts
 from .store.summaries import thread_json, timestamp
 
@@ -64,14 +64,39 @@ class Listing(Sequence[_Thread], Generic[_Thread]):
 
 @frozen(kw_only=True)
 class Inbox(Listing[ThreadDetail]):
+    """The threads to triage, and whatever else is this construct's turn."""
+
     #: Other unfinished threads in which it is this construct's turn.
     replies: tuple[ThreadDetail, ...]
     #: How many nice-to-have threads were left out.
     hidden: int
+    #: Its own threads that were declined or fixed lately. `protocol.outcome_of` gives the reason.
+    outcomes: tuple[ThreadDetail, ...] = ()
+    #: How many plans wait for approval.
+    pending: int = 0
+    #: One for each thread that a snooze keeps out of these lists.
+    snoozes: tuple[Snooze, ...] = ()
+
+    @property
+    def snoozed(self) -> int:
+        return len(self.snoozes)
 
     def to_json(self) -> dict[str, Any]:
-        replies = [thread_json(thread) for thread in self.replies]
-        return {**super().to_json(), "replies": replies, "hidden": self.hidden}
+        data, until = super().to_json(), {str(each.ref): each.until for each in self.snoozes}
+        for thread in data["threads"]:
+            if thread["id"] in until:
+                thread["snoozed_until"] = timestamp(until[thread["id"]])
+        return data | {
+            "replies": [thread_json(thread) for thread in self.replies],
+            "outcomes": [
+                thread_json(thread) | {"reason": outcome.text}
+                for thread in self.outcomes
+                if (outcome := outcome_of(thread))
+            ],
+            "hidden": self.hidden,
+            "pending": self.pending,
+            "snoozed": self.snoozed,
+        }
 
 
 @frozen(kw_only=True)
@@ -81,7 +106,10 @@ class Board(Listing[Thread]):
     counts: Counts
     #: Rings of constructs that wait on each other.
     cycles: tuple[tuple[str, ...], ...] = ()
+    #: `counts.resolved`, by how they ended. Only fixes count as `resolved` here.
+    ended: Mapping[Status, int] = field(factory=dict, hash=False)
 
     def to_json(self) -> dict[str, Any]:
         rings = [list(ring) for ring in self.cycles]
-        return {**super().to_json(), "counts": self.counts._asdict(), "cycles": rings}
+        totals = {"counts": self.counts._asdict(), "ended": dict(self.ended)}
+        return {**super().to_json(), **totals, "cycles": rings}

@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 from . import clock
 from .config.settings import Config
-from .errors import Ambiguous, InvalidInput, NotFound, Unavailable
+from .errors import Ambiguous, InvalidInput, MelangeError, NotFound, Unavailable
 from .listings import Board, Inbox, Listing
-from .protocol import IMPACTS, Impact, Ref, Thread, ThreadDetail
+from .protocol import IMPACTS, Impact, Ref, Snooze, Thread, ThreadDetail
 from .protocol.blocking import cycles, waits
-from .protocol.board import LOOKS_BACK, RECENT, count, select_board
+from .protocol.board import LOOKS_BACK, RECENT, count, endings, select_board
 from .protocol.draft import read_title
 from .protocol.handles import Handle, matching
-from .protocol.inbox import Filter, select_inbox
+from .protocol.inbox import Filter
 from .protocol.refs import bare_number
+from .protocol.snooze import hides, snooze_of
 from .references import read_reference
+from .store.snoozes import Snoozes
 from .store.sync import Mirror, has_text, last_sync
 from .store.threads import Stored, rebuilding
+from .turns import current_threads, turns
 
 if TYPE_CHECKING:
     from .insight import Blockers, Matches, Overview
     from .transport import Transport
 
 _Item = TypeVar("_Item", bound=str)
+_Value = TypeVar("_Value")
 
 _FRESH_FOR = timedelta(minutes=5)
 _NO_TIME = timedelta(0)
+_LONGEST_SNOOZE = timedelta(days=36_500)
 
 
 class _Origin(TypedDict):
@@ -43,7 +48,11 @@ class _Origin(TypedDict):
 class Reader:
     """When the forge is down or rate limited, these answer from what is stored, marked stale."""
 
-    def __init__(self, config: Config, mirror: Mirror, transport: Transport) -> None:
+    def __init__(
+        self, config: Config, mirror: Mirror, transport: Transport, pending: Callable[[], Sized]
+    ) -> None:
+        self._pending = pending
+        self._snoozes = Snoozes(config.folders.state, config.identity, transport.forge)
         self._transport = transport
         self._identity = config.identity
         self._mirror = mirror
@@ -57,17 +66,54 @@ class Reader:
         from_: str | Iterable[str] = (),
         impact: Impact | Iterable[Impact] = (),
         older_than: timedelta | None = None,
+        snoozed: bool = False,
+        max_age: timedelta = _NO_TIME,
     ) -> Inbox:
         only = _filter(from_, impact, older_than)
-        with self._stored(_NO_TIME) as (stored, origin):
-            active = stored.summaries(finished_within=_NO_TIME)
-            threads, replies, hidden = select_inbox(active, only, everything=all, accepted=accepted)
+        with self._stored(max_age) as (stored, origin):
+            snoozes = _or_warn(self._snoozes.all, origin) or {}
+            pending = len(_or_warn(self._pending, origin) or ())
+            found = turns(stored, snoozes, only, everything=all, accepted=accepted)
+            if snoozed:
+                found = found._replace(threads=found.snoozed, replies=[], outcomes=[], hidden=0)
             return Inbox(
-                threads=stored.detailed(threads),
-                replies=stored.detailed(replies),
-                hidden=hidden,
+                threads=stored.detailed(found.threads),
+                replies=stored.detailed(found.replies),
+                outcomes=tuple(found.outcomes),
+                hidden=found.hidden,
+                pending=pending,
+                snoozes=tuple(snoozes[thread.ref] for thread in found.snoozed),
                 **origin,
             )
+
+    @rebuilding
+    def snooze(self, handles: Sequence[Handle], duration: timedelta | None) -> list[Snooze]:
+        if duration is not None and not _NO_TIME < duration <= _LONGEST_SNOOZE:
+            raise InvalidInput(f"A snooze lasts over 0 s, and up to {_LONGEST_SNOOZE.days:,} days.")
+        until = clock.now() + duration if duration else None
+        # A thread that is passed is snoozed as it was seen, so that no later reply is hidden.
+        seen = {each.ref: each for each in handles if isinstance(each, ThreadDetail) and each.issue}
+        given = [self._named(handle) or str(handle) for handle in handles]
+        unseen = not all(isinstance(each, Thread) for each in handles)
+        earlier = self._snoozes.all()
+        with self._stored(_age(sync=unseen)) as (stored, origin):
+            refs = [each if isinstance(each, Ref) else _only(stored, each) for each in given]
+            threads = stored.details(refs) | seen
+            current = {thread.ref for thread in current_threads(stored, earlier)}
+        if unknown := [ref for ref in refs if ref not in threads]:
+            raise origin["failure"] or NotFound(f"There is no thread {unknown[0]}.")
+        snoozes = [snooze_of(threads[ref], until) for ref in dict.fromkeys(refs)]
+        self._snoozes.change(add=snoozes, drop=earlier.keys() - current)
+        return snoozes
+
+    @rebuilding
+    def unsnooze(self, handles: Iterable[Handle]) -> list[Ref]:
+        snoozes = self._snoozes.all()
+        refs = [ref for ref in self.find(handles) if ref in snoozes]
+        with self._mirror.store.reading() as stored:
+            threads = stored.details(refs)
+        self._snoozes.change(drop=refs)
+        return [ref for ref, thread in threads.items() if hides(snoozes[ref], thread)]
 
     @rebuilding
     def threads(
@@ -87,6 +133,7 @@ class Reader:
         return Board(
             threads=tuple(select_board(scope, only, blocked=blocked, resolved=resolved)),
             counts=count(scope),
+            ended=endings(scope),
             cycles=cycles(known),
             **origin,
         )
@@ -156,11 +203,15 @@ class Reader:
             threads = tuple(stored.summaries(finished_within))
             enough = finished_within is None or finished_within >= RECENT
             known = threads if enough else stored.summaries(RECENT)
-        inbox = select_inbox(known, Filter(), everything=True)
+            snoozes = _or_warn(self._snoozes.all, origin) or {}
+            inbox = turns(stored, snoozes, Filter(), everything=True)
         return Overview(
             threads=threads,
             inbox=tuple(inbox.threads),
             replies=tuple(inbox.replies),
+            outcomes=tuple(inbox.outcomes),
+            snoozed=tuple(inbox.snoozed),
+            ended=endings(known),
             board=tuple(select_board(known, Filter())),
             counts=count(known),
             waits=tuple(waits(known)),
@@ -216,6 +267,15 @@ class Reader:
             if failure and not synced_at and stored.empty:
                 raise failure
             yield stored, _Origin(synced_at=synced_at, failure=failure, warnings=warnings)
+
+
+def _or_warn(read: Callable[[], _Value], origin: _Origin) -> _Value | None:
+    """A file of the user's that cannot be read is no reason to hide their threads."""
+    try:
+        return read()
+    except MelangeError as error:
+        origin["warnings"] += (f"{error.message} {error.hint}",)
+        return None
 
 
 def _age(*, sync: bool) -> timedelta:

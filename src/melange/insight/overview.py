@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from attrs import frozen
+from collections.abc import Mapping
+
+from attrs import field, frozen
 
 from ..listings import Listing
-from ..protocol import Thread
+from ..protocol import Status, Thread, ThreadDetail
 from ..protocol.blocking import Cycle, Wait
 from ..protocol.board import Counts
 
@@ -21,3 +23,7 @@ class Overview(Listing[Thread]):
     counts: Counts
     waits: tuple[Wait, ...]
     cycles: tuple[Cycle, ...]
+    outcomes: tuple[ThreadDetail, ...] = ()
+    #: What a snooze keeps out of `inbox`, `replies` and `outcomes`.
+    snoozed: tuple[Thread, ...] = ()
+    ended: Mapping[Status, int] = field(factory=dict, hash=False)

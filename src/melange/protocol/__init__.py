@@ -7,6 +7,7 @@ from .draft import Draft
 from .events import Event, EventKind, runs_melange_event
 from .history import Happening, history_of
 from .identity import Construct, Identity
+from .inbox import outcome_of
 from .invisible import hides_text
 from .issue import Author, Comment, Issue, StateReason
 from .labels import (
@@ -25,6 +26,7 @@ from .lifecycle import Action, Move, Standstill, Transition, transition
 from .reading import read_thread
 from .refs import Ref
 from .resolution import Link, links_in
+from .snooze import Snooze
 from .text import credential_in, harmless, harmless_line
 from .thread import Category, Reply, Side, Thread, ThreadDetail
 
@@ -57,6 +59,7 @@ __all__ = [
     "Ref",
     "Reply",
     "Side",
+    "Snooze",
     "Standstill",
     "StateReason",
     "Status",
@@ -70,6 +73,7 @@ __all__ = [
     "hides_text",
     "history_of",
     "links_in",
+    "outcome_of",
     "read_body",
     "read_thread",
     "ring_warning",

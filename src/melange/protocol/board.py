@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
 from .inbox import Filter, urgency
+from .labels import Status
 from .thread import Category, Thread
 
 #: In the order shown: what needs this construct most comes first.
@@ -29,7 +31,7 @@ LOOKS_BACK = timedelta(days=30)
 class Counts(NamedTuple):
     active: int
     blocked: int
-    #: In the last seven days.
+    #: Those that ended in the last seven days, in whatever way.
     resolved: int
 
 
@@ -39,6 +41,14 @@ def count(threads: Sequence[Thread]) -> Counts:
         blocked=sum(thread.sent and thread.blocked for thread in threads),
         resolved=sum(_finished_within(thread, RECENT) for thread in threads),
     )
+
+
+def endings(threads: Iterable[Thread]) -> dict[Status, int]:
+    """`Counts.resolved`, by how they ended. Only fixes count as `resolved` here."""
+    ended = Counter(t.status for t in threads if _finished_within(t, RECENT))
+    ended["resolved"] += ended["verified"]
+    shown: tuple[Status, ...] = ("resolved", "declined", "withdrawn", "reopened")
+    return {status: ended[status] for status in shown}
 
 
 def select_board(

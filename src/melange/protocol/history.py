@@ -20,7 +20,7 @@ from .identity import Identity
 from .labels import ACTIVE, BLOCKED, IMPACTS, MELANGE, Impact, Status, choice, family_of
 from .marker import split_marker
 from .thread import Reply, Side, ThreadDetail
-from .wording import FOLLOW_UP, RECORDED, amendments, is_only_an_opening, split_opening
+from .wording import FOLLOW_UP, RECORDED, amendments, is_only_an_opening, opening, split_opening
 
 #: However slow the forge, one action's writes are taken to lie within this time.
 ONE_ACTION = timedelta(minutes=5)
@@ -147,6 +147,8 @@ def latest(thread: ThreadDetail, kind: EventKind, plan: str | None = None) -> Ha
 def event_of(happening: Happening, thread: ThreadDetail, identity: Identity) -> Event:
     """An entry as notifiers hear it."""
     kind, side = happening.kind, happening.side
+    # An asker who closes their question is no news to themselves, but is to whoever answered.
+    told_as = "withdrawn" if is_askers_own(happening, thread) else kind
     return Event(
         id=happening.id,
         at=happening.at,
@@ -154,7 +156,7 @@ def event_of(happening: Happening, thread: ThreadDetail, identity: Identity) -> 
         thread=thread,
         actor=happening.actor,
         text=happening.text,
-        recipient=recipient(kind, thread, side, identity) if side else None,
+        recipient=recipient(told_as, thread, side, identity) if side else None,
     )
 
 
@@ -165,6 +167,16 @@ def is_news(happening: Happening) -> bool:
         return True
     # A person may type just what an action would have opened with.
     return not reply.plan and is_only_an_opening(reply.words)
+
+
+def is_askers_own(happening: Happening, thread: ThreadDetail) -> bool:
+    """Whether an asker resolves their own question. Its construct also records others' fixes."""
+    reply = happening.reply
+    return (
+        (happening.kind, happening.side, thread.intent) == ("resolved", "sender", "ask")
+        and bool(reply and reply.words.startswith(opening("resolved")))
+        and not is_recorded(happening)
+    )
 
 
 def is_recorded(happening: Happening) -> bool:

@@ -6,10 +6,15 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from .conversation import is_answer
+from .history import ONE_ACTION, Happening, history_of, is_askers_own, is_recorded
 from .labels import Impact
-from .thread import Thread
+from .thread import Thread, ThreadDetail
+
+#: For how long the inbox shows how a thread ended.
+OUTCOME_STAYS = timedelta(days=14)
 
 _RANK: dict[Impact | None, int] = {"game-changing": 0, "important": 1, None: 2, "nice-to-have": 3}
 
@@ -59,3 +64,29 @@ def select_inbox(
         elif belongs:
             hidden += 1
     return InboxSelection(listed, replies, hidden)
+
+
+def may_be_outcome(thread: Thread) -> bool:
+    """As much of `outcome_of` as a summary can tell."""
+    return thread.sent and thread.status in ("declined", "resolved")
+
+
+def outcome_of(thread: ThreadDetail) -> Happening | None:
+    """How others ended the viewer's own thread, if it is declined, or fixed and not yet verified.
+
+    Its `text` is their reason, and is untrusted.
+    """
+    if not may_be_outcome(thread):
+        return None
+    ending = next(each for each in reversed(history_of(thread)) if "status" in each.effect)
+    if is_askers_own(ending, thread):
+        return None
+    # Whoever closes an issue on the forge's page gives the reason in a comment of its own.
+    beside = [
+        reply.words
+        for reply in thread.conversation
+        if reply.side == "receiver" and is_answer(reply) and not reply.action
+        if abs(reply.created_at - ending.at) <= ONE_ACTION
+    ]
+    said = ending.text and not is_recorded(ending)
+    return evolve(ending, text=beside[-1]) if beside and not said else ending

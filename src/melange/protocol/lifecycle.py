@@ -7,6 +7,7 @@ from typing import Literal
 
 from attrs import evolve, field, frozen
 
+from .conversation import is_answer
 from .draft import Draft
 from .issue import CloseReason
 from .labels import ACTIVE, BLOCKED, STATUSES, Impact, Status, family_of, resolution_label
@@ -114,6 +115,9 @@ def action_leading_to(status: Status) -> Action | None:
 
 
 def _not_entitled(thread: ThreadDetail, who: _Who, action: Action) -> str | None:
+    if action == "resolve" and thread.intent == "ask" and thread.sent and not thread.received:
+        answered = any(is_answer(reply) and reply.side != "sender" for reply in thread.conversation)
+        return None if answered else "nobody has answered it yet; withdraw takes it back"
     sender, receiver = f"its sender ({thread.from_name})", f"its receiver ({thread.to or 'nobody'})"
     entitled, names = {
         "sender": (thread.sent, sender),

@@ -155,3 +155,11 @@ class ThreadDetail(Thread):
     links: tuple[Link, ...] = ()
     #: The issue that it was read from: None where only a summary was stored.
     issue: Issue | None = field(default=None, repr=False)
+
+    @property
+    def answered(self) -> bool:
+        """Whether the reply that waits follows something that the viewer wrote."""
+        asked = self.sent or any(
+            reply.side == "receiver" and not reply.bookkeeping for reply in self.conversation
+        )
+        return self.reply_waiting and asked and self.last_reply_by is not None and not self.promised

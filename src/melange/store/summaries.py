@@ -64,6 +64,7 @@ def thread_json(thread: Thread) -> dict[str, Any]:
     data |= {"category": thread.category, "reply_waiting": thread.reply_waiting}
     if isinstance(thread, ThreadDetail):
         data |= {name: getattr(thread, name) for name in (*TEXT_FIELDS, "extra")}
+        data["answered"] = thread.answered
         data["conversation"] = [
             {
                 "author": reply.author,

@@ -1,0 +1,48 @@
+"""When a thread that was put aside comes back."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from attrs import field, frozen
+
+from .history import history_of, is_news
+from .refs import Ref
+from .thread import ThreadDetail
+
+
+@frozen(kw_only=True)
+class Snooze:
+    """A thread that one user has put aside."""
+
+    ref: Ref
+    #: None if only the other side can bring it back.
+    until: datetime | None
+    #: The thread's status and text then.
+    state: str = field(repr=False)
+    #: The time of its newest entry then, by the forge's clock, and the entries of that very time.
+    heard_at: datetime = field(repr=False)
+    heard: tuple[str, ...] = field(repr=False)
+
+
+def snooze_of(thread: ThreadDetail, until: datetime | None) -> Snooze:
+    history = history_of(thread)
+    newest = max(each.at for each in history)
+    heard = tuple(each.id for each in history if each.at == newest)
+    return Snooze(ref=thread.ref, until=until, state=_state(thread), heard_at=newest, heard=heard)
+
+
+def hides(snooze: Snooze, thread: ThreadDetail) -> bool:
+    """Whether it still holds. The viewer's own comments, bots and outsiders do not end it."""
+    if snooze.state != _state(thread) or (snooze.until and snooze.until <= thread.as_of):
+        return False
+    own = "sender" if thread.sent else "receiver"
+    return not any(
+        each.side not in (own, None) and is_news(each)
+        for each in history_of(thread)
+        if each.at >= snooze.heard_at and each.id not in snooze.heard
+    )
+
+
+def _state(thread: ThreadDetail) -> str:
+    return f"{thread.status} {thread.text_hash}"

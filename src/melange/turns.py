@@ -1,0 +1,56 @@
+"""Whatever is this construct's turn, apart from what its user has snoozed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from . import clock
+from .protocol import Ref, Snooze, Thread, ThreadDetail, outcome_of
+from .protocol.inbox import OUTCOME_STAYS, Filter, may_be_outcome, select_inbox, urgency
+from .protocol.snooze import hides
+from .store.threads import Stored
+
+
+class Turns(NamedTuple):
+    threads: list[Thread]
+    replies: list[Thread]
+    outcomes: list[ThreadDetail]
+    #: How many nice-to-have threads are in no list.
+    hidden: int
+    #: What would be in a list, or be hidden, but for its snooze.
+    snoozed: list[Thread]
+
+
+def turns(
+    stored: Stored,
+    snoozes: Mapping[Ref, Snooze],
+    only: Filter,
+    *,
+    everything: bool = False,
+    accepted: bool = False,
+) -> Turns:
+    current = [thread for thread in current_threads(stored, snoozes) if only.keeps(thread)]
+    ended = stored.detailed(sorted(filter(may_be_outcome, current), key=urgency))
+    outcomes = [thread for thread in ended if outcome_of(thread)]
+    put_aside = stored.detailed([thread for thread in current if thread.ref in snoozes])
+    asleep = {thread.ref for thread in put_aside if hides(snoozes[thread.ref], thread)}
+
+    awake = (thread for thread in current if thread.ref not in asleep)
+    listed = select_inbox(awake, only, everything=everything, accepted=accepted)
+    aside = select_inbox(put_aside, only, everything=True, accepted=accepted)
+    return Turns(
+        threads=listed.threads,
+        replies=listed.replies,
+        outcomes=[thread for thread in outcomes if thread.ref not in asleep],
+        hidden=listed.hidden,
+        snoozed=[t for t in (*aside.threads, *aside.replies, *outcomes) if t.ref in asleep],
+    )
+
+
+def current_threads(stored: Stored, snoozes: Mapping[Ref, Snooze]) -> list[Thread]:
+    """Those that an inbox can hold. An outcome's days count anew from the end of its snooze."""
+    lately = clock.now() - OUTCOME_STAYS
+    promised = [ref for ref, snooze in snoozes.items() if snooze.until and snooze.until > lately]
+    threads = (*stored.summaries(OUTCOME_STAYS), *stored.summaries(among=promised))
+    return list({thread.ref: thread for thread in threads}.values())
