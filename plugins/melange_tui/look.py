@@ -49,6 +49,7 @@ def flags(thread: Thread) -> list[tuple[str, str]]:
         *(("⚠", warning) for warning in thread.warnings),
         *([("⚠", "no known construct is addressed")] * (thread.sent and not thread.deliverable)),
         *([("⏳", blocked)] * thread.blocked),
+        *([("⏰", "overdue")] * thread.overdue),
         *([("💬", "reply for you")] * thread.reply_waiting),
     ]
 

@@ -29,7 +29,7 @@ class ThreadRow:
         """What the filter looks through."""
         t = self.thread
         facts = f"{t.id} {t.title} {t.from_} {t.to} {t.impact or ''} {t.intent} {t.status}"
-        return f"{facts}{' blocked' * t.blocked}".casefold()
+        return f"{facts}{' blocked' * t.blocked}{' overdue' * t.overdue}".casefold()
 
     def lines(self, width: int) -> tuple[Text, Text]:
         t = self.thread

@@ -23,6 +23,7 @@ _FACTS = {
     *("id", "url", "impact", "intent", "status", "category", "direction", "resolution_pr"),
     *("blocked", "outside", "deliverable", "reply_waiting", "comments", "last_reply_by"),
     *("created_at", "updated_at", "accepted_at", "resolved_at", "blocked_at"),
+    *("first_response_at", "due_at", "overdue"),
     *("promised", "side", "bookkeeping", "action", "outcome", "created"),
 }
 _NOT_WORTH_TOKENS = {"repo", "number", "text_hash"}

@@ -13,9 +13,11 @@ import attrs
 from ..errors import ConfigError
 from ..measuring import Meter
 from ..protocol import Construct
+from ..protocol.identity import RESPOND_WITHIN
 from ..protocol.issue import same_login
 from ..transport import RepositoryFiles, Transport
 from .checkout import files_below, neighbours, project_file
+from .deadlines import working_days
 from .files import read_settings, refuse_expansion
 from .folders import Folders
 from .identity import PROJECT_FILE, has_identity, no_identity, read_declared
@@ -57,6 +59,10 @@ class CoreSettings:
     telemetry: str = attrs.field(default="", repr=False)
     #: How many seconds a plugin may take to load, or to answer a hook.
     plugin_timeout: float = 20
+    #: Working days to a first response, by impact and for `blocked`.
+    respond_within: dict[str, Any] = attrs.field(
+        default=dict(RESPOND_WITHIN), metadata=PROJECT_MAY_SET, hash=False
+    )
 
 
 class Config:
@@ -82,7 +88,6 @@ class Config:
         self.identity = self._declared.identity()
         roster = self.identity.roster
         self._roster = Roster(roster, self.folders.cache) if roster else None
-        self._learn(self._roster.kept().constructs if self._roster else ())
         #: Where the project's file beats the user's own, and the user has not agreed.
         self._overrides: dict[str, SettingInfo] = {}
         self.user_file = self.folders.config / "config.yaml"
@@ -99,6 +104,7 @@ class Config:
                 f"melange.plugin_timeout must be over 0, and {_LONGEST_TIMEOUT:,} at most."
             )
         self.meter = Meter(self.core.telemetry, self.folders.state)
+        self._learn(self._roster.kept().constructs if self._roster else ())
 
     def read_roster(self, transport: Transport, max_age: timedelta = timedelta(0)) -> None:
         """Bring the identity up to date, asking the forge if the roster's copy is that old."""
@@ -143,7 +149,8 @@ class Config:
     def _learn(self, roster: Sequence[Construct]) -> None:
         #: What the roster alone says, as of the last reading.
         self.on_roster = {construct.name: construct for construct in roster}
-        self.identity = self._declared.identity([*roster, *self._neighbours])
+        known = self._declared.identity([*roster, *self._neighbours])
+        self.identity = attrs.evolve(known, respond_within=working_days(self.core.respond_within))
 
     @cached_property
     def _neighbours(self) -> tuple[Construct, ...]:
@@ -297,4 +304,5 @@ def _converted(found: Setting, key: str, kind: Any) -> Any:
         return convert(found.value, kind)
     except Exception:  # noqa: BLE001 - a converter's own message could show a secret
         wanted = getattr(kind, "__name__", None) if isinstance(kind, type) else kind
+        wanted = "mapping of `key: value`" if get_origin(kind) is dict else wanted
         raise ConfigError(f"{found.source}: melange.{key} is not a valid {wanted}.") from None

@@ -12,6 +12,7 @@ from .refs import owner_of
 
 # `from:NAME` must fit in a label of 50 characters.
 CONSTRUCT_NAME = r"[a-z0-9][a-z0-9-]{0,44}"
+RESPOND_WITHIN: Mapping[str, float] = {"game-changing": 1, "important": 5, "blocked": 1}
 
 
 @frozen
@@ -51,6 +52,8 @@ class Identity:
     hub: str | None = None
     #: The repository whose configuration names further constructs.
     roster: str | None = None
+    #: Working days to a first response, by impact and for `blocked`.
+    respond_within: Mapping[str, float] = field(factory=lambda: dict(RESPOND_WITHIN), hash=False)
     #: The names that are known only because the file has no `known_constructs`.
     assumed: tuple[str, ...] = field(default=(), eq=False)
 

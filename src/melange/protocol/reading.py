@@ -8,6 +8,8 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from datetime import datetime
 from typing import TypeVar
 
+from attrs import evolve
+
 from .body import DECORATION, Body, name_in, read_body
 from .conversation import is_answer, read_conversation, words_of
 from .draft import read_title
@@ -29,6 +31,7 @@ from .labels import (
 from .markdown import normalise
 from .refs import Ref
 from .resolution import Link, links_in
+from .responses import response_to
 from .thread import Reply, ThreadDetail
 from .wording import split_opening
 
@@ -80,7 +83,7 @@ def read_thread(
     if len(addressees := labels["to"]) > 1:
         warnings.append(f"is labelled for {' and '.join(addressees)}; the newest label counts")
 
-    return ThreadDetail(
+    thread = ThreadDetail(
         ref=issue.ref,
         url=issue.url,
         title=read_title(issue.title),
@@ -114,6 +117,8 @@ def read_thread(
         links=links,
         issue=issue,
     )
+    response = response_to(thread, identity.respond_within)
+    return evolve(thread, first_response_at=response.first_response_at, due_at=response.due_at)
 
 
 def text_hash(issue: Issue) -> str:

@@ -44,6 +44,9 @@ class Thread:
     accepted_at: datetime | None = None
     resolved_at: datetime | None = None
     blocked_at: datetime | None = None
+    #: When its present receiver first answered or acted, and the deadline for that, if it has one.
+    first_response_at: datetime | None = None
+    due_at: datetime | None = None
     resolution_pr: str | None = None
     comments: int = 0
     last_reply_by: Side | None = None
@@ -81,6 +84,12 @@ class Thread:
     @property
     def blocked(self) -> bool:
         return self.blocked_at is not None
+
+    @property
+    def overdue(self) -> bool:
+        """Whether it still waits for a first response, past its deadline."""
+        waits = self.active and not self.first_response_at
+        return waits and self.due_at is not None and self.due_at < self.as_of
 
     @property
     def from_name(self) -> str:

@@ -45,6 +45,8 @@ def summary_json(thread: Thread) -> dict[str, Any]:
         "resolution_pr": thread.resolution_pr,
         "blocked": thread.blocked,
         "blocked_at": timestamp(thread.blocked_at),
+        "first_response_at": timestamp(thread.first_response_at),
+        "due_at": timestamp(thread.due_at),
         "direction": thread.direction,
         "comments": thread.comments,
         "url": thread.url,
@@ -62,6 +64,7 @@ def thread_json(thread: Thread) -> dict[str, Any]:
     """A thread as plain data, with its text and conversation if it has them."""
     data = summary_json(thread)
     data |= {"category": thread.category, "reply_waiting": thread.reply_waiting}
+    data["overdue"] = thread.overdue
     if isinstance(thread, ThreadDetail):
         data |= {name: getattr(thread, name) for name in (*TEXT_FIELDS, "extra")}
         data["answered"] = thread.answered
@@ -106,6 +109,8 @@ def read_summary(data: Mapping[str, Any], viewer: str, now: datetime) -> Thread:
         accepted_at=read_time(data.get("accepted_at")),
         resolved_at=read_time(data.get("resolved_at")),
         blocked_at=(read_time(data.get("blocked_at")) or created_at) if blocked else None,
+        first_response_at=read_time(data.get("first_response_at")),
+        due_at=read_time(data.get("due_at")),
         resolution_pr=f"{ref.repo}#{pull}" if isinstance(pull, int) else _text(pull),
         comments=int(data.get("comments") or 0),
         last_reply_by=data["last_reply_by"] if data.get("last_reply_by") in _SIDES else None,

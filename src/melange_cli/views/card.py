@@ -10,7 +10,7 @@ from melange import ThreadDetail
 from melange.protocol import IMPACT_EMOJI, Reply, harmless_line, short_age
 
 from .cells import window, wrapped
-from .inbox import counted
+from .inbox import OVERDUE, counted
 
 _WIDEST = 88
 _LINES_IN_BRIEF = 8
@@ -58,6 +58,8 @@ def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
     if thread.blocked:
         waiting = f"⏳ waiting on {thread.to}" if thread.sent else "⏳ sender blocked"
         yield style(harmless_line(waiting), fg="yellow")
+    if thread.overdue and thread.due_at:
+        yield style(f"{OVERDUE} by {short_age(thread.as_of - thread.due_at)}", fg="red")
     for warning in thread.warnings:
         yield style(f"⚠ {harmless_line(warning)}", fg="yellow")
 

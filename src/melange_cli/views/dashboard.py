@@ -13,6 +13,7 @@ from melange import Board, Ref, Thread
 from melange.protocol import CATEGORY_HEADING, IMPACT_EMOJI, Category, ring_warning, short_age
 
 from .cells import cut, packed, plain, window
+from .inbox import OVERDUE
 
 _WIDTH = 68
 _ROWS_IN_A_SECTION = 10
@@ -101,6 +102,8 @@ def _details(thread: Thread) -> Iterator[str]:
         yield f"PR {pull.short} linked"
     if thread.blocked and not thread.sent:
         yield "⏳ sender blocked"
+    if thread.overdue:
+        yield OVERDUE
     if thread.sent and thread.active and not thread.deliverable:
         yield "no known addressee"
     elif thread.category == "awaiting_response" and thread.reply_waiting:

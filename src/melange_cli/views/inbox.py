@@ -12,7 +12,7 @@ from melange.protocol import IMPACT_EMOJI, harmless_line
 
 from .cells import packed, window
 
-_BLOCKED = "⏳ sender blocked"
+_BLOCKED, OVERDUE = "⏳ sender blocked", "⏰ overdue"
 
 
 def inbox_lines(
@@ -38,11 +38,13 @@ def row(thread: Thread) -> Iterator[str]:
     head = f"{IMPACT_EMOJI[thread.impact]} {name} [{thread.impact or 'unknown'}] {route}:"
     parts = f'{head} "{harmless_line(thread.title)}"'.split()
     parts += [_BLOCKED] if thread.blocked and not thread.sent else []
+    parts += [OVERDUE] if thread.overdue else []
     # In a pipe, a thread stays on one line.
     width = window(sys.maxsize) - 3 if sys.stdout.isatty() else sys.maxsize
     first, *rest = packed(parts, " ", width)
     for line in (first.replace(name, style(name, bold=True), 1), *(f"   {more}" for more in rest)):
-        yield line.replace(_BLOCKED, style(_BLOCKED, fg="yellow"))
+        marked = line.replace(_BLOCKED, style(_BLOCKED, fg="yellow"))
+        yield marked.replace(OVERDUE, style(OVERDUE, fg="red"))
     for warning in thread.warnings:
         yield style(f"   ⚠ {harmless_line(warning)}", fg="yellow")
 
