@@ -66,7 +66,7 @@ def test_a_projects_file_sets_no_program_address_path_or_secret_of_any_installed
         section = project
         for parent in parents:
             section = section.setdefault(parent, {})
-        section[name] = "1"
+        section[name] = {"important": "1"} if name == "respond_within" else "1"
     taken = {i.key for i in open_with(project).settings() if i.source.endswith(".loa.config.yaml")}
     risky = {"command", "program", "url", "webhook", "token", "key", "path", "endpoint", "consent"}
     assert {"pace", "plugin_timeout"} <= set(keys) - taken

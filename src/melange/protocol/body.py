@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from attrs import frozen
 
@@ -58,6 +59,8 @@ def write_body(fields: Mapping[str, str]) -> str:
     )
 
 
+# A thread and its history each read the body, one straight after the other.
+@lru_cache(maxsize=1)
 def read_body(text: str) -> Body:
     """Read any body. This never fails, and drops no visible text."""
     text, metadata = _split_metadata(split_marker(text.removeprefix("\ufeff"))[0])

@@ -32,6 +32,7 @@ class Dashboard:
         gap = "    " if self._inner > 50 else "  "
         totals = [f"Active: {counts.active}", f"Blocked: {counts.blocked}"]
         totals += [f"Resolved (7d): {counts.resolved}"]
+        totals += [f"Overdue: {late}"] if (late := sum(t.overdue for t in board)) else []
         rings = map(ring_warning, board.cycles[:_RINGS_NAMED])
         self.lines = [
             self._rule("╔", "╗"),
