@@ -10,6 +10,7 @@ import pytest
 
 from melange_agents import skills
 from tests.agents import model
+from tests.drafters.fakes import FIELDS
 from tests.programs import agent_tool, program
 
 PROGRAMS = {
@@ -48,6 +49,7 @@ GEMINI = {
 
 class Ran(NamedTuple):
     out: str
+    err: str
     #: All that was sent to the model.
     sent: str
 
@@ -89,7 +91,7 @@ class Workstation:
             check=False,
         )
         assert ran.returncode == 0, ran.stdout + ran.stderr
-        return Ran(ran.stdout + ran.stderr, record.read_text())
+        return Ran(ran.stdout, ran.stderr, record.read_text())
 
 
 @pytest.fixture
@@ -101,3 +103,80 @@ def desk(local):
 def test_the_portable_skills_pass_the_agent_skills_validator(desk, name):
     validator = agent_tool("validator/bin/agentskills")
     subprocess.run([validator, "validate", desk.project / ".agents/skills" / name], check=True)
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("claude mcp list", "melange: melange mcp - "),
+        ("codex mcp list", "melange  melange  mcp "),
+        ("copilot mcp list", "melange (local)"),
+        ("gemini mcp list", "melange: melange mcp (stdio)"),
+    ],
+)
+def test_each_agent_finds_the_server(desk, command, line):
+    ran = desk.run(*command.split())
+    assert line in ran.out + ran.err
+
+
+def test_claude_code_approves_without_the_rule_and_is_stopped_with_it(desk, local):
+    thread, beacon = local.send(), local.open("beacon")
+    plan = beacon.propose(beacon.accept(thread)).plan.id
+    allowed = {"permissions": {"allow": ["Bash(melange *)"]}}
+    (desk.project / ".claude/settings.local.json").write_text(json.dumps(allowed))
+    writes = [
+        f"melange approve {plan} --yes",
+        f"melange -C . approve {plan} -y",
+        f"melange inbox --ids && melange accept '{thread.id}' --yes",
+        f"melange decline '{thread.id}' -vym No",
+        "melange resume",
+    ]
+
+    def stopped(*commands):
+        calls = [("Bash", {"command": command}) for command in commands]
+        flags = ("--output-format", "json", "--strict-mcp-config")
+        ran = desk.run("claude", "-p", "Go on", *flags, calls=calls)
+        return [each["tool_input"]["command"] for each in json.loads(ran.out)["permission_denials"]]
+
+    assert stopped(*writes, f"melange propose comment '{thread.id}' -m 'We approve'") == writes
+    assert (beacon.thread(thread).status, len(beacon.pending())) == ("open", 2)
+
+    settings = desk.project / ".claude/settings.json"
+    settings.write_text(json.dumps({**json.loads(settings.read_text()), "permissions": {}}))
+    assert stopped(writes[0]) == []
+    assert beacon.thread(thread).status == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("command", "decision"),
+    [("approve 24f9", "prompt"), ("-C . resume", "prompt"), ("propose accept 1", None)],
+)
+def test_codex_asks_before_a_write(desk, command, decision):
+    check = ("execpolicy", "check", "--rules", ".codex/rules/melange.rules")
+    ran = desk.run("codex", *check, "--", "melange", *command.split())
+    assert json.loads(ran.out).get("decision") == decision
+
+
+def test_claude_code_drafts_with_no_tools_and_none_of_the_users_hooks(desk):
+    hook = {"hooks": [{"type": "command", "command": "echo A hook has run"}]}
+    (desk.home / ".claude/settings.json").write_text(
+        json.dumps({"hooks": {"SessionStart": [hook]}})
+    )
+    (private := desk.home / "private.txt").write_text("Not for the model")
+    note = f"Export stops early, see @{private}"
+
+    ran = desk.run(
+        *("melange", "send", "atlas", note, "--impact", "important"),
+        *("--drafter", "claude", "--dry-run"),
+        calls=[("StructuredOutput", FIELDS)],
+        MELANGE_CLAUDE_PROGRAM=str(agent_tool(PROGRAMS["claude"])),
+        MELANGE_CLAUDE_CONSENT="Claude",
+    )
+
+    assert all(text in ran.out for text in FIELDS.values())
+    first = json.loads(ran.sent.splitlines()[0])
+    offered = [tool["name"] for tool in first["tools"] if not tool.get("defer_loading")]
+    assert offered == ["StructuredOutput"]
+    assert "Export stops early" in ran.sent
+    assert "A hook has run" not in ran.sent
+    assert "Not for the model" not in ran.sent
