@@ -35,9 +35,10 @@ if TYPE_CHECKING:
     from .listings import Board, Inbox, Listing
     from .notifications.dispatcher import Notification
     from .plans.approval import Approval, Approver, approve_all
-    from .plans.journal import Entry, PlanState
+    from .plans.journal import Entry
     from .plans.plan import Change, Outcome, Plan, State, Verdict
     from .plans.receipt import OnProgress, Progress, Receipt, Result
+    from .plans.states import PlanState
     from .plugins import PluginInfo
     from .protocol import Event, Ref, Thread, ThreadDetail
     from .protocol.handles import Handle
@@ -110,7 +111,8 @@ _HOMES = {
     "listings": "Board Inbox Listing",
     "notifications.dispatcher": "Notification",
     "plans.approval": "Approval Approver approve_all",
-    "plans.journal": "Entry PlanState",
+    "plans.journal": "Entry",
+    "plans.states": "PlanState",
     "plans.plan": "Change Outcome Plan State Verdict",
     "plans.receipt": "OnProgress Progress Receipt Result",
     "plugins": "PluginInfo",

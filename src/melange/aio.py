@@ -287,6 +287,18 @@ class AsyncMelange:
             )
         )
 
+    async def wait_for_plan(
+        self,
+        plan_id: str,
+        *,
+        timeout: float | None = None,  # noqa: ASYNC109
+        sleep: Callable[[float], object] | None = None,
+    ) -> melange.Entry:
+        """As `Melange.wait_for_plan`."""
+        return await self._call(
+            partial(Melange.wait_for_plan, plan_id=plan_id, timeout=timeout, sleep=_blocking(sleep))
+        )
+
     def watch(
         self,
         *,

@@ -581,9 +581,14 @@ class Melange:
         """
         return self._applier.resume(plan_id, progress)
 
-    def reject(self, plan_id: str) -> melange.Entry:
-        """Drop a pending plan, or give up on an unfinished one. What it wrote stays."""
-        return self._applier.reject(plan_id)
+    def reject(self, plan_id: str, reason: str = "") -> melange.Entry:
+        """Drop a pending plan, or give up on an unfinished one. What it wrote stays.
+
+        Args:
+            plan_id: The plan's id, or its start.
+            reason: Why, for whoever proposed it. It stays in the journal, and off the forge.
+        """
+        return self._applier.reject(plan_id, reason)
 
     def pending(self) -> list[melange.Entry]:
         """The plans that wait for a person, oldest first."""
@@ -626,7 +631,8 @@ class Melange:
         Args:
             thread: The thread to wait on.
             until: `reply` waits until the other side writes or the status leaves open.
-                `resolved` waits for the thread's end, which may be a decline.
+                `answer` waits until the other side has written since this one did, or the
+                thread ends. `resolved` waits for the thread's end, which may be a decline.
             timeout: The most seconds to wait.
             trouble: Hears of an outage or a rate limit, in one line.
             sleep: Takes each pause in the library's place, and may raise to end the wait.
@@ -639,6 +645,29 @@ class Melange:
         # Found once: a title or number may fit a second thread by tomorrow.
         ref = cache(lambda: self.find([thread])[0])
         return wait(lambda: self.thread(ref()), until, timeout, trouble, sleep or clock.sleep)
+
+    def wait_for_plan(
+        self,
+        plan_id: str,
+        *,
+        timeout: float | None = None,
+        sleep: Callable[[float], object] | None = None,
+    ) -> melange.Entry:
+        """Sleep until a plan is applied, rejected, replaced or expired. It makes no request.
+
+        Args:
+            plan_id: The id of a plan in this user's journal, or its start.
+            timeout: The most seconds to wait.
+            sleep: Takes each pause in the library's place, and may raise to end the wait.
+
+        Raises:
+            NotFound: There is no such plan.
+            MelangeError: With the code `timeout`, when the time is up.
+        """
+        from .following.waiting import wait_for_plan
+
+        whole_id = self.entry(plan_id).plan.id
+        return wait_for_plan(lambda: self.entry(whole_id), timeout, sleep or clock.sleep)
 
     def watch(
         self,

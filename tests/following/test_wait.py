@@ -123,3 +123,61 @@ def test_the_command_prints_the_answer_as_text_and_exits_5_on_a_timeout(local):
     local.do("beacon", "comment", ref, "Try this:\n\x1b[2J")
     assert "│ Try this:\n│ \\x1b[2J" in local.cli("atlas", "wait", "Export stops").out
     assert local.cli("atlas", "wait", ref, "--json").json["answer"][0]["author"] == "tomas"
+
+
+def test_until_answer_sleeps_on_an_accepted_thread_until_words_come_or_it_ends(local, meanwhile):
+    thread, atlas = local.send(), local.open("atlas")
+    local.do("beacon", "accept", thread.id)
+    assert local.cli("atlas", "wait", thread.id, "--until", "answer", "--timeout", 0).code == 5
+
+    meanwhile.append(lambda: local.do("beacon", "comment", thread.id, "Which format?"))
+    assert texts(atlas.wait(thread, until="answer")) == ["Which format?"]
+
+    local.do("atlas", "comment", thread.id, "CSV.")
+    meanwhile.append(lambda: local.do("beacon", "resolve", thread.id))
+    assert atlas.wait(thread, until="answer").thread.status == "resolved"
+
+
+@pytest.fixture
+def proposed(local):
+    atlas = local.open("atlas")
+    return atlas.propose(atlas.send("beacon", "Export stops", impact="important")).plan.id
+
+
+def test_the_proposer_hears_of_an_approval_and_of_the_new_thread(local, meanwhile, proposed):
+    meanwhile += [
+        lambda: None,
+        lambda: local.start("atlas", "approve", proposed, "-y").communicate(),
+    ]
+
+    ran = local.cli("atlas", "wait", "--plan", proposed[:6], "--json")
+
+    assert (ran.code, ran.json["plan"]["state"], ran.json["plan"]["reason"]) == (0, "applied", "")
+    assert [(t["id"], t["outcome"]) for t in ran.json["threads"]] == [("acme/atlas#1", "applied")]
+
+
+def test_the_proposer_hears_why_a_plan_was_rejected(local, proposed):
+    assert local.cli("atlas", "wait", "--plan", proposed, "--timeout", 0).code == 5
+    local.cli("atlas", "reject", proposed, "-m", "Ask\x1b[2J ledger-api.")
+    local.cli("atlas", "reject", proposed)
+
+    assert local.open("atlas").wait_for_plan(proposed).reason == "Ask\x1b[2J ledger-api."
+    for command in (("wait", "--plan", proposed), ("log",)):
+        assert "rejected: Ask\\x1b[2J ledger-api." in local.cli("atlas", *command).out
+
+
+def test_a_plan_that_nobody_answers_expires(local, time, meanwhile, proposed):
+    meanwhile.append(lambda: time.advance(days=8))
+    assert local.open("atlas").wait_for_plan(proposed).state == "expired"
+
+
+def test_a_reason_past_the_limit_rejects_nothing(local, proposed):
+    ran = local.cli("atlas", "reject", proposed, "-m", "x" * 10_001)
+    assert (ran.code, local.open("atlas").entry(proposed).state) == (2, "pending")
+
+
+@pytest.mark.parametrize(
+    ("more", "code"), [(["ffff"], 1), ([""], 1), (["f", "1"], 2), (["f", "--until", "reply"], 2)]
+)
+def test_waiting_for_no_plan_is_refused_at_once(local, proposed, more, code):
+    assert local.cli("atlas", "wait", "--plan", *more).code == code

@@ -1,4 +1,4 @@
-"""Sleeping until a thread is answered."""
+"""Sleeping until a thread is answered, or a plan is decided."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from datetime import timedelta
 from itertools import takewhile
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from attrs import evolve
 
@@ -18,10 +18,15 @@ from ..protocol.thread import Side
 from ..store.summaries import thread_json, timestamp
 from .outages import OnTrouble, Outages
 
-Until = Literal["reply", "resolved"]
+if TYPE_CHECKING:
+    from ..plans.journal import Entry
+
+Until = Literal["reply", "answer", "resolved"]
 
 # Seconds between looks: an answer comes soon, or else not for hours.
 _FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 2.0, 1.5, 60.0
+# The journal is a local file, so it costs little to look.
+_PLAN_PAUSE = 1.0
 _COMMENT_FOLLOWS_LABEL = timedelta(seconds=6)
 
 
@@ -46,11 +51,9 @@ def wait(
     trouble: OnTrouble | None,
     sleep: Callable[[float], object],
 ) -> Waited:
-    if until not in ("reply", "resolved"):
-        raise InvalidInput(f"Cannot wait until `{until}`.", "Use reply or resolved.")
-    limit = math.inf if timeout is None else timeout
-    if not limit >= 0:
-        raise InvalidInput("A timeout is a number of seconds, from 0 up.")
+    if until not in get_args(Until):
+        raise InvalidInput(f"Cannot wait until `{until}`.", "Use reply, answer or resolved.")
+    limit = _limit(timeout)
     started, pause, outages = clock.now(), _FIRST_PAUSE, Outages(trouble)
     found = None
     while True:
@@ -72,6 +75,25 @@ def wait(
         pause = min(pause * _GROWTH, _LONGEST_PAUSE)
 
 
+def wait_for_plan(
+    read: Callable[[], Entry], timeout: float | None, sleep: Callable[[float], object]
+) -> Entry:
+    limit, started = _limit(timeout), clock.now()
+    while (entry := read()).state in ("pending", "partial"):
+        if (left := limit - (clock.now() - started).total_seconds()) <= 0:
+            message = f"Timed out after {limit:g} s: plan {entry.plan.id} is still {entry.state}."
+            raise MelangeError(message, "Wait again to go on.", code="timeout")
+        sleep(min(_PLAN_PAUSE, left))
+    return entry
+
+
+def _limit(timeout: float | None) -> float:
+    limit = math.inf if timeout is None else timeout
+    if not limit >= 0:
+        raise InvalidInput("A timeout is a number of seconds, from 0 up.")
+    return limit
+
+
 def _answer(thread: ThreadDetail) -> tuple[Reply, ...]:
     """Only the other side answers: a third construct's "+1" does not."""
     # Whoever is neither side waits as the sender does.
@@ -88,6 +110,8 @@ def _answer(thread: ThreadDetail) -> tuple[Reply, ...]:
 def _is_over(found: Waited, until: Until) -> bool:
     if until == "resolved":
         return not found.thread.active
+    if until == "answer":
+        return not found.thread.active or bool(found.answer)
     return found.thread.status != "open" or bool(found.answer)
 
 

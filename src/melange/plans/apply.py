@@ -11,17 +11,20 @@ from attrs import evolve
 
 from .. import clock
 from ..config.settings import Config
-from ..errors import MelangeError, NotApproved, RateLimited, Refused
+from ..errors import InvalidInput, MelangeError, NotApproved, RateLimited, Refused
 from ..notifications.dispatcher import RESUME_PATIENCE, Dispatch, Dispatcher, undelivered
 from ..store.sync import Mirror
 from ..transport import Transport
 from .announce import events_of
 from .approval import Approver, obtain
-from .journal import Also, Entry, Journal, PlanState
+from .journal import Also, Entry, Journal
 from .plan import Plan, Verdict
 from .receipt import OnProgress, Receipt, Result
 from .reruns import said_before
 from .run import Run
+from .states import PlanState
+
+_LONGEST_REASON = 10_000
 
 
 class Applier:
@@ -116,12 +119,17 @@ class Applier:
         receipt = evolve(self._run(entry).receipt(), notifications=owed)
         return evolve(receipt, state="pending") if entry.state == "pending" else receipt
 
-    def reject(self, plan_id: str) -> Entry:
+    def reject(self, plan_id: str, reason: str = "") -> Entry:
+        if len(reason) > _LONGEST_REASON:
+            message = f"The reason is past the limit of {_LONGEST_REASON:,} characters."
+            raise InvalidInput(message, "Shorten it.", code="too_long")
         with self._alone(plan_id) as entry:
             if entry.state == "applied":
                 raise Refused(f"Plan {entry.plan.id} is already applied.")
-            self._set_state(entry.plan, "rejected")
-            return evolve(entry, state="rejected")
+            reason = reason.strip() or entry.reason
+            self._journal.reject(entry.plan, reason)
+            self._drop_lock_if_over(entry.plan.id, "rejected")
+            return evolve(entry, state="rejected", reason=reason)
 
     def drop_if_pending(self, plan: Plan) -> None:
         if any(entry.plan.id == plan.id for entry in self._journal.entries("pending")):

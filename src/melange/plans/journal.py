@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from attrs import frozen
 
@@ -15,33 +15,16 @@ from ..errors import Ambiguous, NotFound, Refused
 from ..notifications.outbox import TABLES, Outbox
 from ..protocol import Identity, Ref
 from ..store import records
-from ..store.database import Database
 from ..store.locks import Locks
 from ..store.summaries import read_time, timestamp
 from .approval import Approval
 from .job import Job, StepRecord, jobs_of
 from .plan import Plan, Verdict
 from .reruns import continues, repeats, whole_request_of
+from .states import PENDING_FOR, PlanState, journal_file, owner
 
-PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
 #: Writes in a transaction of the journal's.
 Also = Callable[[sqlite3.Connection], None]
-
-_SCHEMA = """
-CREATE TABLE plans (
-    id TEXT PRIMARY KEY, owner TEXT, request TEXT, state TEXT, plan TEXT,
-    proposed_by TEXT, proposed_at TEXT,
-    approved_digest TEXT, approved_how TEXT, approved_by TEXT, approved_at TEXT);
-CREATE INDEX plans_by_state ON plans (owner, state);
-CREATE TABLE steps (
-    plan TEXT, step INTEGER, state TEXT, sent_at TEXT, forge_time TEXT, created TEXT,
-    PRIMARY KEY (plan, step));
-CREATE TABLE verdicts (
-    plan TEXT, change INTEGER, outcome TEXT, reason TEXT, PRIMARY KEY (plan, change));
-CREATE TABLE repeats (plan TEXT, change INTEGER, earlier TEXT, earlier_change INTEGER);
-CREATE TABLE writes (account TEXT, at REAL, creations INTEGER)
-"""
-_PENDING_FOR = timedelta(days=7)
 
 
 @frozen(kw_only=True)
@@ -57,6 +40,8 @@ class Entry:
     approved_at: datetime | None = None
     #: The outcome of each finished change, by its place in the plan.
     verdicts: Mapping[int, Verdict]
+    #: Why it was rejected, if whoever did so said.
+    reason: str = ""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -67,13 +52,14 @@ class Entry:
             "approved_by": self.approved_by,
             "approved_how": self.approval and self.approval.how,
             "approved_at": timestamp(self.approved_at),
+            "reason": self.reason,
         }
 
 
 class Journal:
     def __init__(self, folder: Path, identity: Identity) -> None:
-        self.database = Database(folder / "journal.sqlite3", [_SCHEMA], additions=TABLES)
-        self._owner = f"{identity.org}/{identity.name}".lower()
+        self.database = journal_file(folder, **TABLES)
+        self._owner = owner(identity)
         self.locks = Locks(folder / "locks")
         self.outbox = Outbox(self.database, self.locks, self._owner)
 
@@ -145,6 +131,12 @@ class Journal:
                 db.execute("DELETE FROM steps WHERE plan = ?", [plan.id])
                 db.execute("DELETE FROM verdicts WHERE plan = ?", [plan.id])
 
+    def reject(self, plan: Plan, reason: str) -> None:
+        row = (plan.id, reason, timestamp(clock.now()))
+        with self.database.transaction() as db:
+            db.execute("UPDATE plans SET state = 'rejected' WHERE id = ?", [plan.id])
+            db.execute("REPLACE INTO rejections_v1 VALUES (?, ?, ?)", row)
+
     def steps(self, plan: Plan) -> dict[int, StepRecord]:
         with self.database.transaction() as db:
             return {
@@ -209,7 +201,7 @@ class Journal:
     ) -> list[Entry]:
         db.execute(
             "UPDATE plans SET state = 'expired' WHERE owner = ? AND state = ? AND proposed_at < ?",
-            (self._owner, "pending", timestamp(clock.now() - _PENDING_FOR)),
+            (self._owner, "pending", timestamp(clock.now() - PENDING_FOR)),
         )
         rows = db.execute(
             f"SELECT * FROM plans WHERE owner = ? AND {condition} ORDER BY rowid DESC LIMIT ?",
@@ -227,6 +219,7 @@ def _entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
         "SELECT change, outcome, reason FROM verdicts WHERE plan = ?", [row["id"]]
     )
     digest = row["approved_digest"]
+    why = db.execute("SELECT reason FROM rejections_v1 WHERE plan = ?", [row["id"]]).fetchone()
     return Entry(
         plan=records.load(row["plan"], Plan),
         state=row["state"],
@@ -236,4 +229,5 @@ def _entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
         approved_by=row["approved_by"],
         approved_at=read_time(row["approved_at"]),
         verdicts={change: Verdict(outcome, reason) for change, outcome, reason in verdicts},
+        reason=why[0] if why else "",
     )

@@ -3,42 +3,66 @@
 from __future__ import annotations
 
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import click
 
 from melange.protocol import IMPACT_EMOJI, harmless_line
 
 from ..api import command
-from ..parameters import complete_thread
+from ..parameters import complete_plan, complete_thread
 from ..session import Session
 
 if TYPE_CHECKING:
-    from melange import Update
+    from melange import Until, Update
 
 _MOST_WORDS_SHOWN = 100
 
 
-@command(example="melange wait atlas#42 --timeout 3600")
+@command(example="melange wait atlas#42 --timeout 3600\nmelange wait --plan 24f92cb2f6ab")
 @click.argument("words", nargs=-1, metavar="[REF]", shell_complete=complete_thread)
 @click.option(
     "--until",
-    type=click.Choice(["reply", "resolved"]),
-    default="reply",
-    help="With `resolved`, wait for the thread's end.",
+    type=click.Choice(["reply", "answer", "resolved"]),
+    help="With `answer`, an accept that says nothing is not enough. With `resolved`, only the end.",
+)
+@click.option(
+    "--plan", metavar="ID", shell_complete=complete_plan, help="Wait for a plan's verdict instead."
 )
 @click.option("--timeout", type=float, metavar="SECONDS", help="Give up, with exit code 5.")
 def wait(
     session: Session,
     words: tuple[str, ...],
-    until: Literal["reply", "resolved"],
+    until: Until | None,
+    plan: str | None,
     timeout: float | None,
 ) -> None:
     """Sleep until the other side replies, or the status leaves open."""
-    client = session.client
-    handle = " ".join(words) or client.focused()
+    if plan is not None and (words or until):
+        raise click.UsageError("--plan takes no thread and no --until.")
     if session.interactive:
         session.note("Waiting. Ctrl-C stops.", dim=True)
+    if plan is None:
+        _wait_for_thread(session, " ".join(words), until or "reply", timeout)
+    else:
+        _wait_for_plan(session, plan, timeout)
+
+
+def _wait_for_plan(session: Session, plan_id: str, timeout: float | None) -> None:
+    entry = session.client.wait_for_plan(plan_id, timeout=timeout)
+    # An applied plan may have skipped a thread, and a send's thread has a number only now.
+    results = session.client.receipt(entry.plan.id).results if entry.state == "applied" else ()
+    session.emit({"plan": entry.to_json(), "threads": [result.to_json() for result in results]})
+    why = f": {entry.reason}" if entry.reason else "."
+    session.say(harmless_line(f"Plan {entry.plan.id} was {entry.state}{why}"), bold=True)
+    for result in results:
+        thread = result.ref.short if result.ref else result.change.title
+        session.say(harmless_line(f"{thread}: {result.outcome}. {result.reason}".rstrip()))
+
+
+def _wait_for_thread(session: Session, words: str, until: Until, timeout: float | None) -> None:
+    client = session.client
+    handle = words or client.focused()
     waited = client.wait(handle, until=until, timeout=timeout, trouble=session.warn)
     session.emit(waited.to_json())
     thread = waited.thread

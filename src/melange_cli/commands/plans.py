@@ -47,12 +47,13 @@ def approve(session: Session, ids: tuple[str, ...]) -> None:
     _each(session, _entries(session, ids), _approve)
 
 
-@command(example="melange reject 24f92cb2f6ab", writes=True)
+@command(example="melange reject 24f92cb2f6ab -m 'Ask ledger-api instead.'", writes=True)
 @_ids
-def reject(session: Session, ids: tuple[str, ...]) -> None:
+@click.option("-m", "--message", default="", help="Why, for the agent that proposed it.")
+def reject(session: Session, ids: tuple[str, ...], message: str) -> None:
     """Drop pending plans, or give up on unfinished ones."""
     entries = _entries(session, ids)
-    session.emit({"plans": _json([_reject(session, entry) for entry in entries])})
+    session.emit({"plans": _json([_reject(session, entry, message) for entry in entries])})
 
 
 @command(example="melange resume")
@@ -83,6 +84,7 @@ def log(session: Session, limit: int) -> None:
             story += [f"approved by {entry.approved_by} ({entry.approval.how})"]
         outcomes = Counter(verdict.outcome for verdict in entry.verdicts.values())
         story += [f"{count} {outcome}" for outcome, count in outcomes.items()]
+        story += [f"rejected: {entry.reason}"] if entry.reason else []
         session.say(f"{'':18}{harmless_line(', '.join(story))}", dim=True)
     if not entries:
         session.say("No plans yet.")
@@ -132,8 +134,8 @@ def _decide(session: Session, entry: Entry) -> None:
             raise click.exceptions.Exit from None
 
 
-def _reject(session: Session, entry: Entry) -> Entry:
-    rejected = session.client.reject(entry.plan.id)
+def _reject(session: Session, entry: Entry, reason: str = "") -> Entry:
+    rejected = session.client.reject(entry.plan.id, reason)
     written = "What it had written stays." if entry.state == "partial" else "Nothing was written."
     session.say(f"Rejected {entry.plan.id}. {written}")
     return rejected

@@ -42,7 +42,7 @@ def run(session: Session, plan: Plan) -> Receipt | None:
     if answer == "no":
         raise NotApproved("Cancelled. Nothing was written.")
     if original.id != shown.id and _state(session, original):
-        client.reject(original.id)
+        client.reject(original.id, f"Edited, and approved as plan {shown.id}.")
     return _apply(session, plan, shown)
 
 
