@@ -34,8 +34,8 @@ def inbox():
     with Scene(1000) as scene:
         scene.melange("threads")
         plain, ours = _medians(15, by_recipe, by_melange)
-    holds = ours.requests <= 2 and ours.seconds * 8 <= plain.seconds
-    yield Row("Inbox of 20, after a first sync", plain, ours, "2 requests, 8 times faster", holds)
+    holds = ours.requests <= 2 and ours.seconds * 10 <= plain.seconds
+    yield Row("Inbox of 20, after a first sync", plain, ours, "2 requests, 10 times faster", holds)
 
 
 def accept():
@@ -78,7 +78,8 @@ def send():
                 lambda: scene.melange("send", "atlas", title, "--impact=important", "--yes")
             ),
         )
-    yield Row("Send, no cache", plain, ours, "3 requests", ours.requests <= 3)
+    holds = ours.requests <= 2 and ours.seconds <= 1.6 * plain.seconds
+    yield Row("Send, no cache", plain, ours, "2 requests, 1.6 times as long", holds)
 
 
 def sync():

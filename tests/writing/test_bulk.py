@@ -140,9 +140,9 @@ def test_accepting_twenty_takes_at_most_ten_requests(graphql):
     assert len(graphql.hub.requests) <= 10
 
 
-def test_a_send_takes_at_most_three_requests_once_its_labels_exist(graphql):
+def test_a_send_takes_two_requests_once_its_labels_exist(graphql):
     graphql.seed()
     assert (
         graphql.cli("atlas", "send", "beacon", "Slow", "--impact", "important", "--yes").code == 0
     )
-    assert len(graphql.hub.requests) <= 3
+    assert len(graphql.hub.requests) == 2

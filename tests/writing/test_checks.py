@@ -212,3 +212,15 @@ def test_a_body_that_was_read_is_never_written_back(github):
         assert github.do(by, action, ref(issue), "See above.").outcome == "applied"
     assert issue.body == body
     assert not any("[31m" in json.dumps(seen.variables) for seen in github.hub.writes)
+
+
+def test_a_send_that_waited_for_its_person_is_checked_again(graphql, time):
+    atlas = graphql.open("atlas")
+    plan = atlas.send("beacon", "Export stops early", impact="important")
+    graphql.hub.repos["acme/atlas"].isArchived = True
+    time.sleep(2)
+
+    (result,) = atlas.apply(plan, approve=approve_all).results
+
+    assert (result.outcome, "archived" in result.reason) == ("refused", True)
+    assert not graphql.hub.repos["acme/atlas"].issue_map

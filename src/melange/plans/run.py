@@ -139,7 +139,7 @@ class Run:
     def _look(self, jobs: Sequence[Job]) -> View:
         refs = {ref for job in jobs for ref in job.refs}
         repos = {step.repo for job in jobs for step in job.change.steps}
-        view = self._pace.read(lambda: self._mirror.look(refs, repos))
+        view = self._pace.read(lambda: self._mirror.look_again(refs, repos))
         self._threads |= view.threads
         for job in jobs:
             if job.running and (created := job.created):

@@ -23,6 +23,8 @@ from .threads import Changes, Store, Stored, rebuilding
 _OVERLAP = timedelta(minutes=5)
 # A label can change, or be renamed, with no new update time.
 _COMPARE_LABELS_EVERY = timedelta(hours=6)
+# Too short for anyone to have read a preview, and no longer than one slow request.
+_A_MOMENT = timedelta(seconds=1)
 _ISSUES_IN_MEMORY = 200
 # How many issues to look at, or counts to ask for, in one go.
 _AT_ONCE = 50
@@ -45,6 +47,7 @@ class Mirror:
         self._transport = transport
         self._export = Export(config.project, config.identity, transport.forge)
         self._store: tuple[Identity, Store] | None = None
+        self._last_look: dict[frozenset[str], tuple[datetime, View]] = {}
         self._start_from_export()
 
     @property
@@ -88,7 +91,17 @@ class Mirror:
         snapshot = self._transport.look(repos, refs)
         found, gone = _sort_out(snapshot, refs)
         threads = self.keep(found.values(), started, gone) if refs else {}
-        return View(snapshot, {ref: threads[issue.ref] for ref, issue in found.items()})
+        view = View(snapshot, {ref: threads[issue.ref] for ref, issue in found.items()})
+        self._last_look = {} if refs else {frozenset(repos): (clock.now(), view)}
+        return view
+
+    def look_again(self, refs: Collection[Ref], repos: Collection[str]) -> View:
+        """As `look`, but repositories that were read a moment ago serve once more."""
+        at, view = self._last_look.pop(frozenset(repos), (None, None))
+        if refs or not (at and view and timedelta(0) <= clock.now() - at < _A_MOMENT):
+            view = self.look(refs, repos)
+        self._last_look = {}
+        return view
 
     @rebuilding
     def keep(
