@@ -177,7 +177,7 @@ def test_a_reason_past_the_limit_rejects_nothing(local, proposed):
 
 
 @pytest.mark.parametrize(
-    ("more", "code"), [(["ffff"], 1), ([""], 1), (["f", "1"], 2), (["f", "--until", "reply"], 2)]
+    ("more", "code"), [(["ffff"], 1), ([""], 1), (["f", "1"], 2), (["f", "--until", "answer"], 2)]
 )
 def test_waiting_for_no_plan_is_refused_at_once(local, proposed, more, code):
     assert local.cli("atlas", "wait", "--plan", *more).code == code

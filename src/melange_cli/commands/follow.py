@@ -24,6 +24,7 @@ _MOST_WORDS_SHOWN = 100
 @click.option(
     "--until",
     type=click.Choice(["reply", "answer", "resolved"]),
+    default="reply",
     help="With `answer`, an accept that says nothing is not enough. With `resolved`, only the end.",
 )
 @click.option(
@@ -33,17 +34,17 @@ _MOST_WORDS_SHOWN = 100
 def wait(
     session: Session,
     words: tuple[str, ...],
-    until: Until | None,
+    until: Until,
     plan: str | None,
     timeout: float | None,
 ) -> None:
     """Sleep until the other side replies, or the status leaves open."""
-    if plan is not None and (words or until):
+    if plan is not None and (words or until != "reply"):
         raise click.UsageError("--plan takes no thread and no --until.")
     if session.interactive:
         session.note("Waiting. Ctrl-C stops.", dim=True)
     if plan is None:
-        _wait_for_thread(session, " ".join(words), until or "reply", timeout)
+        _wait_for_thread(session, " ".join(words), until, timeout)
     else:
         _wait_for_plan(session, plan, timeout)
 
