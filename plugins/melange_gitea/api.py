@@ -17,6 +17,8 @@ from .wire import SIGN_IN, Wire
 _PAGE_SIZE = 50
 _LISTING_ATTEMPTS = 3
 _REQUESTS_AT_ONCE = 4
+# One for a renamed owner, and one for a renamed repository.
+_MOST_REDIRECTS = 2
 _PASSING_FAULTS = (408, 500, 502, 503, 504)
 
 _Item = TypeVar("_Item")
@@ -121,10 +123,13 @@ class Api:
         raise failure
 
     def _follow(self, path: str) -> Reply:
-        reply = self._wire.send("GET", path)
-        # Only the path of a redirect is used, so the token stays with this server.
-        _, moved, new_path = reply.headers.get("location", "").partition("/api/v1")
-        return self._wire.send("GET", new_path) if moved and reply.status in (301, 307) else reply
+        for _ in range(_MOST_REDIRECTS + 1):
+            reply = self._wire.send("GET", path)
+            # Only the path of a redirect is used, so the token stays with this server.
+            _, moved, path = reply.headers.get("location", "").partition("/api/v1")
+            if not moved or reply.status not in (301, 307):
+                break
+        return reply
 
     def _failure(self, reply: Reply) -> Exception:
         body = reply.json if isinstance(reply.json, dict) else {}

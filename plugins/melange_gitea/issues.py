@@ -38,6 +38,7 @@ def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
     reopened = not closed and any(event["type"] == "reopen" for event in timeline)
     return Issue(
         ref=ref,
+        id=str(node["id"]),
         url=node["html_url"],
         title=node["title"],
         body=node["body"] or "",

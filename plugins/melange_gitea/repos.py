@@ -9,6 +9,12 @@ from melange import Unavailable
 from .api import Api, Data, Hidden, in_repo
 
 
+class OwnerRenamed(Unavailable):
+    def __init__(self, old: str, name: str) -> None:
+        super().__init__(f"{old} is now named {name}.", "Change construct.org.")
+        self.name = name
+
+
 def owned_by(api: Api, owner: str) -> list[Data]:
     """An owner who is missing or renamed must not look like one with nothing to show."""
     try:
@@ -19,7 +25,7 @@ def owned_by(api: Api, owner: str) -> list[Data]:
             "Check construct.org.",
         ) from None
     if repos and (name := repos[0]["owner"]["login"]).lower() != owner.lower():
-        raise Unavailable(f"{owner} is now named {name}.", "Change construct.org.")
+        raise OwnerRenamed(owner, name)
     return repos
 
 

@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 from melange import RateLimited, Unavailable
 from melange.protocol import Issue, Ref
-from melange.transport import Page
+from melange.protocol.refs import owner_of
+from melange.transport import Located, Page
 
 from .api import Api, Data, Hidden, each, in_repo
 from .issues import listed_issue, takes_issues
 from .labels import Labels, named
 from .people import People
-from .repos import owned_by
+from .repos import OwnerRenamed, owned_by
 
 _REPOS_IN_MEMORY = 8
 _ISSUES_PER_PAGE = 100
+_MISSING = "it does not exist, or this login cannot see it"
 
 
 class _Found(NamedTuple):
@@ -40,17 +42,42 @@ class Scan:
 
     def __iter__(self) -> Iterator[Page]:
         at = self._api.ask("/user").at
-        repos = {repo["full_name"].lower(): repo for repo in owned_by(self._api, self._owner)}
-        shared = bool(named(self._labels.of_owner(self._owner), self._label))
-        readable = [name for name, repo in repos.items() if takes_issues(repo)]
-        for start in range(0, len(readable), _REPOS_IN_MEMORY):
-            some = readable[start : start + _REPOS_IN_MEMORY]
-            for name, found in each(lambda name: self._labelled(name, shared=shared), some):
+        try:
+            repos = {repo["full_name"].lower(): repo for repo in owned_by(self._api, self._owner)}
+        except OwnerRenamed as renamed:
+            yield Located.of(Page(self._owner, at), renamed.name)
+            raise
+        for name, found in each(self._find, sorted(self._since.keys() - repos.keys())):
+            if isinstance(found, str):
+                yield Page(name, at, problem=found)
+            elif not found:
+                yield Located.of(Page(name, at, problem=_MISSING), None)
+            elif found["full_name"].lower() != name:
+                yield _located(Page(name, at, total=0), found)
+            else:
+                repos[name] = found
+        for name in self._since.keys() & repos.keys():
+            if not takes_issues(repos[name]):
+                yield Page(name, at, problem="its issues are off")
+        yield from self._list({n: repo for n, repo in repos.items() if takes_issues(repo)}, at)
+
+    def _list(self, repos: Mapping[str, Data], at: datetime) -> Iterator[Page]:
+        names = list(repos)
+        owners = set(map(owner_of, names))
+        shared = {owner for owner in owners if named(self._labels.of_owner(owner), self._label)}
+        for start in range(0, len(names), _REPOS_IN_MEMORY):
+            some = names[start : start + _REPOS_IN_MEMORY]
+            for name, found in each(lambda n: self._labelled(n, shared=owner_of(n) in shared), some):
                 if found.nodes or found.problem or name in self._since:
-                    yield from self._pages(name, at, found)
-        for name in self._since.keys() - readable:
-            problem = self._why_unlisted(name)
-            yield Page(name, at, total=None if problem else 0, problem=problem)
+                    yield from (_located(p, repos[name]) for p in self._pages(name, at, found))
+
+    def _find(self, name: str) -> Data | str | None:
+        """A repository that is not among the owner's, or why it cannot be read."""
+        try:
+            found: Data | None = self._api.find(in_repo(name))
+        except Unavailable as failure:
+            return self._alone(failure)
+        return found
 
     def _pages(self, repo: str, at: datetime, found: _Found) -> Iterator[Page]:
         """Oldest first, so that a listing that is cut short can go on from where it was."""
@@ -100,13 +127,9 @@ class Scan:
         self._api.ask("/user")
         return failure.message
 
-    def _why_unlisted(self, name: str) -> str | None:
-        """None for a repository that has another name by now."""
-        if not (repo := self._api.find(in_repo(name))):
-            return "it does not exist, or this login cannot see it"
-        if repo["full_name"].lower() != name:
-            return None
-        return f"it is not among {self._owner}'s" if takes_issues(repo) else "its issues are off"
+
+def _located(page: Page, repo: Data) -> Located:
+    return Located.of(page, repo["full_name"], archived=repo["archived"])
 
 
 def issues_with(api: Api, repo: str, label: str, **query: object) -> list[Data]:

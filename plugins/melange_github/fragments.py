@@ -56,6 +56,7 @@ def read_issue(repo: str, node: dict[str, Any]) -> Issue:
     closed = (node.get("pullState") or node["state"]) != "OPEN"
     return Issue(
         ref=Ref(repo, node["number"]),
+        id=node["id"],
         url=node["url"],
         title=node["title"],
         body=node["body"] or "",

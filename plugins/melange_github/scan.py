@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from melange import ConfigError, Unavailable
 from melange.http import read_time
-from melange.transport import Page
+from melange.protocol.refs import owner_of
+from melange.transport import Located, Page
 
 from .api import Answer, Api, Data, Request, TooHeavy
 from .fragments import NEXT_PAGE, next_cursor, nodes
@@ -23,6 +24,8 @@ _PAGE = 100
 _ISSUES_PER_REQUEST = 200
 # GitHub charges for the issues that are asked for, whether or not there are so many.
 _CHANGES_EXPECTED = 25
+# No survey covers other owners' repositories. They go first, with guesses that leave room for all.
+_GUESSES_ELSEWHERE = (5, 20)
 _REPOS_PER_REQUEST = 50
 # Counting issues is slow: 30 repositories take about three seconds, and 100 often overrun.
 _REPOS_PER_SURVEY = 30
@@ -51,10 +54,10 @@ class Scan:
         self._looker = looker
         self._owner = owner
         self._label = label
-        self._queue = {
-            repo.lower(): _Listing(time, _CHANGES_EXPECTED if time else _PAGE)
-            for repo, time in since.items()
-        }
+        self._queue: dict[str, _Listing] = {}
+        for repo in sorted(since, key=self._owns):
+            changes, whole = (_CHANGES_EXPECTED, _PAGE) if self._owns(repo) else _GUESSES_ELSEWHERE
+            self._queue[repo.lower()] = _Listing(since[repo], changes if since[repo] else whole)
         self._seen = set(self._queue)
         self._surveying = True
         self._survey_after: str | None = None
@@ -84,6 +87,9 @@ class Scan:
                 yield from self._read_survey(answer, survey)
             # One heavy stretch, or one stray 502, must not slow all that follows.
             self._budget = min(_ISSUES_PER_REQUEST, self._budget * 2)
+
+    def _owns(self, repo: str) -> bool:
+        return owner_of(repo).lower() == self._owner.lower()
 
     def _step_over(self, repo: str, failure: TooHeavy) -> Page:
         """Go on past one issue that GitHub fails on. If it cannot even name that, it is down."""
@@ -131,7 +137,7 @@ class Scan:
   }}"""
 
     def _ask_total(self, request: Request) -> str:
-        return f"""all: issues(first: {_LATEST}, filterBy: {self._filters(request, None)},
+        return f"""isArchived all: issues(first: {_LATEST}, filterBy: {self._filters(request, None)},
       {_LATEST_FIRST}) {{ totalCount nodes {{ number updatedAt }} }}"""
 
     def _filters(self, request: Request, since: datetime | None) -> str:
@@ -144,11 +150,12 @@ class Scan:
         problem = str(errors[0].get("message")) if errors else None
         spoilt = {_place_of(error) for error in errors}
         if not found or None in spoilt:
-            return Page(repo, answer.at, problem=problem or "not found")
+            unread = Page(repo, answer.at, problem=problem or "not found")
+            return Located.of(unread, None) if errors and _is_missing(found, errors) else unread
         name = found["nameWithOwner"]
         if name.lower() != repo:
             # It was renamed or moved. If it is still this owner's, the survey finds it.
-            return Page(repo, answer.at, total=0)
+            return _located(Page(repo, answer.at, total=0), found)
         listed = found["issues"]["nodes"] or []
         if after := next_cursor(found["issues"]):
             read = listing.read + len(listed)
@@ -162,11 +169,13 @@ class Scan:
                 issues.append(self._looker.conversation(name, node))
             except TooHeavy as failure:
                 problem = f"#{node['number']}: {failure.message}"
-        return Page(name, answer.at, issues, found["all"]["totalCount"], problem, _latest(found))
+        total = found["all"]["totalCount"]
+        return _located(Page(name, answer.at, issues, total, problem, _latest(found)), found)
 
     def _read_survey(self, answer: Answer, alias: str) -> Iterator[Page]:
         owner, errors = answer.data.get(alias), answer.errors_at(alias)
-        if not owner and all(error.get("type") == "NOT_FOUND" for error in errors):
+        if _is_missing(owner, errors):
+            yield from self._new_owner(answer.at)
             raise ConfigError(f"GitHub knows no {self._owner}.", "Check construct.org.")
         problems = {_place_of(error): str(error.get("message")) for error in errors}
         if not owner or None in problems:
@@ -183,6 +192,13 @@ class Scan:
             elif place in problems:
                 yield Page(f"{self._owner}/…", answer.at, problem=problems[place])
 
+    def _new_owner(self, at: datetime) -> Iterator[Page]:
+        """GitHub forgets a renamed owner's old name, but still redirects its repositories."""
+        moved = self._looker.look(list(filter(self._owns, self._seen)), ()).repos.values()
+        owners = {owner_of(repo.name) for repo in moved}
+        if len(owners) == 1:
+            yield Located.of(Page(self._owner, at), *owners)
+
     def _plan_listing(self, surveyed: Data, at: datetime) -> Iterator[Page]:
         """Queue a repository, or size its listing. If it has nothing to list, that is its page."""
         repo, total = surveyed["nameWithOwner"].lower(), surveyed["all"]["totalCount"]
@@ -191,7 +207,7 @@ class Scan:
                 self._queue[repo] = listing._replace(wanted=_page_for(expected), needed=True)
             else:
                 del self._queue[repo]
-                yield Page(repo, at, total=total, latest=_latest(surveyed))
+                yield _located(Page(repo, at, total=total, latest=_latest(surveyed)), surveyed)
         elif total:
             self._discover(repo, _page_for(total))
 
@@ -199,6 +215,14 @@ class Scan:
         if repo not in self._seen:
             self._seen.add(repo)
             self._queue[repo] = _Listing(None, wanted, needed=True)
+
+
+def _located(page: Page, repo: Data) -> Located:
+    return Located.of(page, repo["nameWithOwner"], archived=repo["isArchived"])
+
+
+def _is_missing(found: Data | None, errors: list[Data]) -> bool:
+    return not found and all(error.get("type") == "NOT_FOUND" for error in errors)
 
 
 def _place_of(error: Data) -> int | None:

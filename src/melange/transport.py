@@ -30,6 +30,7 @@ __all__ = [
     "IssueQueues",
     "Labelling",
     "Limits",
+    "Located",
     "Page",
     "Pull",
     "PullDetail",
@@ -137,6 +138,20 @@ class Page(NamedTuple):
     latest: Mapping[int, datetime] = MappingProxyType({})
 
 
+class Located(Page):
+    """A page from a transport that can also say what has become of the repository."""
+
+    #: Its present `owner/name`. None if it does not exist, or this login cannot see it.
+    name: str | None = None
+    archived: bool = False
+
+    @classmethod
+    def of(cls, page: Page, name: str | None, *, archived: bool = False) -> Located:
+        located = cls(*page)
+        located.name, located.archived = name, archived
+        return located
+
+
 class Written(NamedTuple):
     """How one step ended. `unknown` means that it may or may not have taken effect."""
 
@@ -171,7 +186,8 @@ class Transport(Protocol):
         """The issues with this label, open or closed, in all of the owner's repositories.
 
         A repository with a time in `since` need list only what changed from then on. Each
-        one named there gets at least one page, which is empty if it has another name by now.
+        one named there, whoever owns it, gets at least one page, which is empty if it has
+        another name by now. Before it fails on a renamed owner, it may give a `Located` for that.
         """
 
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:

@@ -95,7 +95,10 @@ class Mutation:
         if node_id not in self.hub.nodes:
             raise Problem("NOT_FOUND", f"Could not resolve to a node with the id '{node_id}'.")
         node = self.hub.nodes[node_id]
-        if not getattr(node, "repository", node).allows(viewer, role):
+        repo = getattr(node, "repository", node)
+        if repo.isArchived:
+            raise Problem("FORBIDDEN", "Repository was archived so is read-only")
+        if not repo.allows(viewer, role):
             raise Problem("FORBIDDEN", f"{viewer.login} does not have the correct permissions")
         return node
 

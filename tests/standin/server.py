@@ -63,6 +63,21 @@ class StandIn:
         )
         return repo
 
+    def rename(self, old, new):
+        """Rename or transfer a repository. The old name redirects until it is used again."""
+        repo = self.repos[new.lower()] = self.repos[old.lower()]
+        repo.nameWithOwner = new
+
+    def rename_owner(self, old, new):
+        for repo in set(self.repos.values()):
+            owner, name = repo.nameWithOwner.split("/")
+            if owner == old:
+                self.rename(repo.nameWithOwner, f"{new}/{name}")
+
+    def delete(self, name):
+        gone = self.repos[name.lower()]
+        self.repos = {name: repo for name, repo in self.repos.items() if repo is not gone}
+
     def issue(self, ref):
         repo, _, number = str(ref).partition("#")
         return self.repos[repo.lower()].issue_map[int(number)]

@@ -54,6 +54,8 @@ class Issue:
     comments: tuple[Comment, ...] = ()
     #: When each label was last added, by lower-cased name, as far as the forge says.
     labelled_at: Mapping[str, datetime] = field(factory=dict, hash=False)
+    #: The forge's own id, if it has one. Unlike `ref`, it survives a rename and is never reused.
+    id: str | None = field(default=None, eq=False)
 
 
 def same_login(one: str, other: str) -> bool:
