@@ -67,7 +67,9 @@ class Scan:
         shared = {owner for owner in owners if named(self._labels.of_owner(owner), self._label)}
         for start in range(0, len(names), _REPOS_IN_MEMORY):
             some = names[start : start + _REPOS_IN_MEMORY]
-            for name, found in each(lambda n: self._labelled(n, shared=owner_of(n) in shared), some):
+            for name, found in each(
+                lambda n: self._labelled(n, shared=owner_of(n) in shared), some
+            ):
                 if found.nodes or found.problem or name in self._since:
                     yield from (_located(p, repos[name]) for p in self._pages(name, at, found))
 

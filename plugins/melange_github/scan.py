@@ -137,8 +137,8 @@ class Scan:
   }}"""
 
     def _ask_total(self, request: Request) -> str:
-        return f"""isArchived all: issues(first: {_LATEST}, filterBy: {self._filters(request, None)},
-      {_LATEST_FIRST}) {{ totalCount nodes {{ number updatedAt }} }}"""
+        return f"""isArchived all: issues(first: {_LATEST}, {_LATEST_FIRST},
+      filterBy: {self._filters(request, None)}) {{ totalCount nodes {{ number updatedAt }} }}"""
 
     def _filters(self, request: Request, since: datetime | None) -> str:
         changed = {"since": since.isoformat()} if since else {}

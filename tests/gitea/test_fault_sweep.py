@@ -12,7 +12,14 @@ from tests.gitea.relay import Reply, as_reply
 from tests.gitea.server import issue_path
 from tests.standin.faults import GATEWAYS
 from tests.writing.actions import ACTIONS, OPEN, Held, Trial
-from tests.writing.test_fault_sweep import WAYS_ON, actor, conclude, go_on, sample
+from tests.writing.test_fault_sweep import (
+    WAYS_ON,
+    actor,
+    conclude,
+    go_on,
+    recorder,  # noqa: F401
+    sample,
+)
 
 ATLAS = "acme/atlas"
 ANSWERS = {"dropped": None, "502": Reply(502)} | {k: as_reply(**v) for k, v in GATEWAYS.items()}
@@ -80,17 +87,16 @@ class Gateway:
 @pytest.mark.parametrize("name", sample(ACTIONS, 3, "gitea"))
 def test_a_gateway_that_fails(gitea, relay, name, time):
     client = actor(gitea, name, MELANGE_PACE="true")
-    assert GiteaTrial(gitea, name).run(client).ok
     # Only the first run creates the labels that are no status.
-    trial, before = GiteaTrial(gitea, name), len(relay.writes)
-    assert trial.run(client).ok
-    trial.assert_done_once()
+    for _ in range(2):
+        trial, before = GiteaTrial(gitea, name), len(relay.writes)
+        assert trial.run(client).ok
+        conclude(trial, client, "without a fault")
     cases = product(range(len(relay.writes) - before), ANSWERS, (None, 0, 7), ("blip", *WAYS_ON))
     for case in sample(cases, 2, name, "gitea", full=6):
         step, answer, delay, way = case
         trial = GiteaTrial(gitea, name)
         gateway = relay.rule = Gateway(time, step, ANSWERS[answer], delay, way != "blip")
-        print(case)
         if way == "blip":
             assert trial.run(client).ok
         else:

@@ -75,7 +75,9 @@ def test_no_failed_read_passes_for_an_empty_result(gitea, relay):
 
     def read():
         transport = gitea.open("beacon").transport
-        list(transport.scan("acme", "melange", {}))
+        for page in transport.scan("acme", "melange", {}):
+            if page.problem:
+                raise Unavailable(page.problem)
         transport.look([ref.repo], [ref])
         transport.roles([(ref.repo, "mira")])
 

@@ -19,7 +19,7 @@ from melange.store.database import Database
 from melange.testing import Recorder
 from melange_github.transport import GitHub
 from tests.org import Org, finish
-from tests.writing.actions import ACTIONS, Trial, is_write, outage_at, ref
+from tests.writing.actions import ACTIONS, Trial, is_write, outage_at
 
 FULL = bool(os.environ.get("MELANGE_TEST_FULL_SWEEP"))
 SEED = os.environ.get("MELANGE_TEST_SEED", "1")
@@ -89,7 +89,7 @@ def conclude(trial, client, case):
         told = {thread for thread, _ in heard} | {
             n.thread for n in doubts if n.plugin == "recorder"
         }
-        assert told == {ref(issue) for issue in trial.repo.issue_map.values()}
+        assert told == set(trial.held())
     except AssertionError as error:
         error.add_note(f"in the case {case}")
         raise

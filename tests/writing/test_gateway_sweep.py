@@ -14,6 +14,7 @@ from tests.writing.test_fault_sweep import (
     conclude,
     go_on,
     on_wires,
+    recorder,  # noqa: F401
     rehearse,
     sample,
 )
@@ -56,7 +57,6 @@ def test_a_write_that_lands_late(graphql, name, time):
         trial = lose_a_reply(graphql, name, client, step, {"status": 504, "late": late}, way)
         time.advance(seconds=late)
         graphql.hub.catch_up()
-        print(case)
         if late < client.transport.limits.seconds_in_flight:
-            trial.assert_done_once()
+            conclude(trial, client, case)
         trial.assert_read_once(graphql.open("ledger-api"))
