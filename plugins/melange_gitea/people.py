@@ -44,7 +44,7 @@ class People:
     def role(self, repo: str, login: str) -> Role | None:
         """The role that is certain. Only an owner sees the members of a team they are not in."""
         login = login.lower()
-        if login == _owner(repo) or self._writes_directly(repo, login):
+        if login == owner_of(repo) or self._writes_directly(repo, login):
             return Role.WRITE
         if (assignees := self._logins(in_repo(repo, "assignees"))) is None:
             return None
@@ -65,18 +65,18 @@ class People:
 
     def _belongs(self, repo: str, login: str) -> bool:
         lists = (
-            f"/orgs/{_owner(repo)}/members",
+            f"/orgs/{owner_of(repo)}/members",
             in_repo(repo, "collaborators"),
             # A guest of the organisation sees only its public members, but sees its teams here.
             in_repo(repo, "assignees"),
         )
-        return login == _owner(repo) or any(login in (self._logins(path) or ()) for path in lists)
+        return login == owner_of(repo) or any(login in (self._logins(path) or ()) for path in lists)
 
     def _outside_org(self, repo: str, login: str) -> bool:
         """False unless it is certain: only a member sees all members."""
         own = {team["organization"]["name"].lower() for team in self._list("/user/teams") or ()}
-        members = self._logins(f"/orgs/{_owner(repo)}/members")
-        return _owner(repo) in own and members is not None and login not in members
+        members = self._logins(f"/orgs/{owner_of(repo)}/members")
+        return owner_of(repo) in own and members is not None and login not in members
 
     def _writes_directly(self, repo: str, login: str) -> bool:
         """Gitea tells this only to that login or an admin, and leaves out most teams."""
@@ -105,7 +105,7 @@ class People:
             return self._lists[path]
 
 
-def _owner(repo: str) -> str:
+def owner_of(repo: str) -> str:
     return repo.partition("/")[0].lower()
 
 

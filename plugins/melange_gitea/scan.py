@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from melange import RateLimited, Unavailable
 from melange.protocol import Issue, Ref
-from melange.protocol.refs import owner_of
 from melange.transport import Located, Page
 
 from .api import Api, Data, Hidden, each, in_repo
 from .issues import listed_issue, takes_issues
 from .labels import Labels, named
-from .people import People
+from .people import People, owner_of
 from .repos import OwnerRenamed, owned_by
 
 _REPOS_IN_MEMORY = 8

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from melange import ConfigError, Unavailable
 from melange.http import read_time
-from melange.protocol.refs import owner_of
 from melange.transport import Located, Page
 
 from .api import Answer, Api, Data, Request, TooHeavy
@@ -89,7 +88,7 @@ class Scan:
             self._budget = min(_ISSUES_PER_REQUEST, self._budget * 2)
 
     def _owns(self, repo: str) -> bool:
-        return owner_of(repo).lower() == self._owner.lower()
+        return repo.lower().startswith(f"{self._owner.lower()}/")
 
     def _step_over(self, repo: str, failure: TooHeavy) -> Page:
         """Go on past one issue that GitHub fails on. If it cannot even name that, it is down."""
@@ -195,7 +194,7 @@ class Scan:
     def _new_owner(self, at: datetime) -> Iterator[Page]:
         """GitHub forgets a renamed owner's old name, but still redirects its repositories."""
         moved = self._looker.look(list(filter(self._owns, self._seen)), ()).repos.values()
-        owners = {owner_of(repo.name) for repo in moved}
+        owners = {repo.name.partition("/")[0] for repo in moved}
         if len(owners) == 1:
             yield Located.of(Page(self._owner, at), *owners)
 
