@@ -2,20 +2,26 @@
 
 import argparse
 
-from . import jobs, parsing
+from . import history, jobs, parsing
 
 JOBS = {
     job.__name__: job for job in (jobs.inbox, jobs.accept, jobs.send, jobs.sync, jobs.dashboard)
 }
+SIZES = {
+    job.__name__: job
+    for job in (history.history, history.long_history, history.catching_up, history.repositories)
+}
 
 
 def main():
-    everything = [*JOBS, "parsing"]
+    everything = [*JOBS, *SIZES, "parsing"]
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     chosen = parser.parse_args().only
     if timed := [job for name, job in JOBS.items() if name in chosen]:
         print_jobs(timed)
+    if sized := [job for name, job in SIZES.items() if name in chosen]:
+        print_findings(sized)
     if "parsing" in chosen:
         print_parsing()
 
@@ -33,6 +39,13 @@ def print_jobs(timed):
             row.target,
             "yes" if row.holds else "**no**",
         )
+    print()
+
+
+def print_findings(sized):
+    heading("Work", "Result", "Target", "Holds")
+    for *texts, holds in (finding for job in sized for finding in job()):
+        cells(*texts, "yes" if holds else "**no**")
     print()
 
 

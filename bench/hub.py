@@ -25,8 +25,8 @@ for kind, fields in _UNUSED_FIELDS.items():
 
 
 class RecipeHub(StandIn):
-    def __init__(self):
-        super().__init__(latency=LATENCY, validate=False)
+    def __init__(self, latency):
+        super().__init__(latency=latency, validate=False)
 
     def graphql(self, login, request):
         run = Execution(request["query"], request.get("variables") or {}, self.actor(login))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from datetime import timedelta
+from itertools import accumulate, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,17 +15,25 @@ from melange.protocol import IMPACTS, Draft
 from melange.protocol.labels import FIXED_LABELS
 from tests.org import OPERATORS, Org
 
-from .hub import RecipeHub
+from .hub import LATENCY, RecipeHub
 
 INBOX = 20
 MELANGE = str(Path(sys.executable).with_name("melange"))
 
 _CONSTRUCTS = [*OPERATORS, "cairn", "delta", "ember", "fathom", "grove", "harbour", "inlet"]
-_STATUSES = {"open": 2, "accepted": 2, "resolved": 5, "declined": 1}
-_WORDS = (
+_ENDS = {"resolved": 5, "declined": 1}
+_STATUSES = {"open": 2, "accepted": 2, **_ENDS}
+_COMMON = (
     "the nightly export stops at row 500 and `sync --all` retries twice before totals drift "
     "from the ledger so we patch each file by hand as in #12"
 )
+_SYLLABLES = ["".join(each) for each in product("bdgklmnprt", "aeiou")]
+# As in real text, a few words are everywhere and most are rare, which is what an index must hold.
+_WORDS = [
+    *_COMMON.split(),
+    *random.Random(0).sample(["".join(each) for each in product(_SYLLABLES, repeat=3)], 20_000),
+]
+_SHARES = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 
 
 class Run(NamedTuple):
@@ -36,11 +45,14 @@ class Run(NamedTuple):
 
 
 class Scene(Org):
-    """`size` threads in ten repositories. Twenty of them wait in beacon's inbox."""
+    """`size` threads in ten repositories, of which `waiting` are in beacon's inbox.
 
-    def __init__(self, size):
+    With `finished`, all the others ended two months ago or more.
+    """
+
+    def __init__(self, size, *, waiting=INBOX, finished=False, latency=LATENCY):
         folder = tempfile.TemporaryDirectory()
-        super().__init__(folder.name, "gh", RecipeHub())
+        super().__init__(folder.name, "gh", RecipeHub(latency))
         self.enter_context(folder)
         self.enter_context(self.hub)
         self._random = random.Random(size)
@@ -48,14 +60,16 @@ class Scene(Org):
             repo = self.hub.add_repo(f"acme/{name}")
             for label in (*FIXED_LABELS, f"from:{name}", *(f"to:{n}" for n in _CONSTRUCTS)):
                 repo.ensure_label(label)
-        for n in range(size, INBOX, -1):
-            (status,) = self._random.choices(list(_STATUSES), list(_STATUSES.values()))
+        statuses, youngest = (_ENDS, timedelta(days=60)) if finished else (_STATUSES, timedelta(0))
+        for n in range(size, waiting, -1):
+            (status,) = self._random.choices(list(statuses), list(statuses.values()))
             others = [name for name in _CONSTRUCTS if name != "beacon" or status != "open"]
-            self._add(self._random.choice(others), status, timedelta(days=180) * n / size)
-        self.inbox = [self._add("beacon", "open", timedelta(hours=2)) for _ in range(INBOX)]
+            age = youngest + timedelta(days=180) * n / size
+            self._add(self._random.choice(others), status, age)
+        self.inbox = [self._add("beacon", "open", timedelta(hours=2)) for _ in range(waiting)]
         self.hub.clock_offset = timedelta(0)
 
-    def time(self, *commands):
+    def time(self, *commands, paced=True):
         """Run the commands one after another, each as a process of its own."""
         before = len(self.hub.requests)
         report = subprocess.run(
@@ -63,13 +77,13 @@ class Scene(Org):
             input=json.dumps(commands).encode(),
             stdout=subprocess.PIPE,
             cwd=self.root / "beacon",
-            env=self.environ("beacon", MELANGE_PACE=""),
+            env=self.environ("beacon", MELANGE_PACE="" if paced else "false"),
             check=True,
         )
         return Run(*json.loads(report.stdout), len(self.hub.requests) - before)
 
-    def melange(self, *arguments):
-        return self.time([MELANGE, *arguments])
+    def melange(self, *arguments, paced=True):
+        return self.time([MELANGE, *arguments], paced=paced)
 
     def forget(self):
         """Remove the cache, the private store and the journal."""
@@ -84,12 +98,12 @@ class Scene(Org):
         sender = self._random.choice([name for name in _CONSTRUCTS if name != to])
         draft = Draft(
             to=to,
-            title=self._text(7),
+            title=self.text(7),
             impact=self._random.choice(IMPACTS),
-            experience=self._text(60),
-            evidence=f"{self._text(20)}\n\n```\n{self._text(12)}\n{self._text(12)}\n```",
-            request=self._text(30),
-            reasoning=self._text(15),
+            experience=self.text(60),
+            evidence=f"{self.text(20)}\n\n```\n{self.text(12)}\n{self.text(12)}\n```",
+            request=self.text(30),
+            reasoning=self.text(15),
             block=status == "open" and self._random.random() < 0.1,
         )
         login = OPERATORS.get(sender, "mira")
@@ -97,7 +111,7 @@ class Scene(Org):
             draft.issue_title(), draft.issue_body(login, sender), draft.issue_labels(sender), login
         )
         for author in (OPERATORS.get(to, "yuki"), login):
-            issue.comment(author, self._text(35))
+            issue.comment(author, self.text(35))
         if status != "open":
             issue.add_labels(f"status:{status}")
             issue.remove_labels("status:open")
@@ -105,5 +119,5 @@ class Scene(Org):
             issue.close()
         return issue
 
-    def _text(self, words):
-        return " ".join(self._random.choices(_WORDS.split(), k=words))
+    def text(self, words):
+        return " ".join(self._random.choices(_WORDS, cum_weights=_SHARES, k=words))
