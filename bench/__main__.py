@@ -1,8 +1,9 @@
 """Prints the measurements as Markdown tables."""
 
 import argparse
+from pathlib import Path
 
-from . import history, jobs, parsing
+from . import duplicates, history, jobs, parsing
 
 JOBS = {
     job.__name__: job for job in (jobs.inbox, jobs.accept, jobs.send, jobs.sync, jobs.dashboard)
@@ -17,7 +18,14 @@ def main():
     everything = [*JOBS, *SIZES, "parsing"]
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
-    chosen = parser.parse_args().only
+    parser.add_argument(
+        "--duplicates", type=Path, metavar="FILE", help="Measure only `similar`, on these reports."
+    )
+    given = parser.parse_args()
+    if given.duplicates:
+        print_duplicates(duplicates.measure(given.duplicates))
+        return
+    chosen = given.only
     if timed := [job for name, job in JOBS.items() if name in chosen]:
         print_jobs(timed)
     if sized := [job for name, job in SIZES.items() if name in chosen]:
@@ -47,6 +55,16 @@ def print_findings(sized):
     for *texts, holds in (finding for job in sized for finding in job()):
         cells(*texts, "yes" if holds else "**no**")
     print()
+
+
+def print_duplicates(tally):
+    heading("Reports", "Count", "Share")
+    for name, count, of in (
+        ("Duplicates with an original in the top five", tally.found, tally.duplicates),
+        ("Duplicates that are warned of an original", tally.warned, tally.duplicates),
+        ("Others that get a warning", tally.falsely_warned, tally.others),
+    ):
+        cells(name, f"{count:,} of {of:,}", f"{count / max(1, of):.0%}")
 
 
 def print_parsing():

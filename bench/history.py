@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 from unittest.mock import patch
 
-from melange import clock
+from melange import approve_all, clock
 from tests.standin.price import price
 
 from .scene import INBOX, Scene
@@ -44,7 +44,8 @@ def catching_up():
         with Scene(size, waiting=size, latency=0) as scene:
             scene.melange("watch", "--once")
             idle = scene.melange("watch", "--once")
-            scene.melange("accept", *(issue.url for issue in scene.inbox), "--yes", paced=False)
+            beacon = scene.open("beacon", MELANGE_TRANSPORT="graphql")
+            beacon.apply(beacon.accept(beacon.inbox(all=True)), approve=approve_all)
             run = scene.melange("watch", "--once", "--json")
         kinds = [json.loads(line)["kind"] for line in run.outputs[0].splitlines()]
         assert kinds == ["accepted"] * size
@@ -63,7 +64,7 @@ def repositories():
             scene.hub.add_repo(f"acme/service-{number}")
         for repo in scene.hub.repos:
             scene.seed(repo=repo, at=yesterday)
-        beacon = scene.open("beacon")
+        beacon = scene.open("beacon", MELANGE_TRANSPORT="graphql")
         beacon.inbox()
         scene.hub.requests.clear()
         assert len(beacon.inbox()) == 1000

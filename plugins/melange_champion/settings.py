@@ -71,7 +71,7 @@ class Settings:
     epic_label: str = field(default="", metadata=PROJECT_MAY_SET)
     ready_label: str = field(default="ready", metadata=PROJECT_MAY_SET)
     parked_label: str = field(default="", metadata=PROJECT_MAY_SET)
-    #: The share of their words that two titles have in common, from which they are duplicates.
+    #: The `likeness` from which two titles are duplicates.
     duplicate_similarity: float = 0.8
     max_revisions: int = 2
     follow_on_notes: int = field(default=3, metadata=PROJECT_MAY_SET)

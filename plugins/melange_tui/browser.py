@@ -286,7 +286,8 @@ class Browser(Screen[None]):
             timer.stop()
         self.page.show(thread_card(thread), thread.id)
         # Plugins may take their time, so the thread does not wait for them.
-        if notes := await self.client.notes(thread):
+        similar = await self.client.likely_duplicates(thread)
+        if notes := similar.remarks(await self.client.notes(thread)):
             self.page.show(thread_card(thread, notes), thread.id)
 
     def draw_bars(self) -> None:

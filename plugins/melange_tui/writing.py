@@ -71,7 +71,10 @@ class Writer:
             return "yes"
         if shown.digest != plan.digest:
             return await self._confirm("This was planned before. Finish that plan?", [shown])
-        return await self._confirm(gist(shown), [shown], editable=True)
+        drafts = [change.draft for change in shown.changes if change.action == "send"]
+        similar = [await self._client.likely_duplicates(draft) for draft in drafts if draft]
+        remarks = [Line(f"💡 {remark}") for each in similar for remark in each.remarks()]
+        return await self._confirm(gist(shown), [shown], remarks, editable=True)
 
     async def _confirm(
         self,

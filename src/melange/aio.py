@@ -202,6 +202,8 @@ class AsyncMelange:
     stored_detail = _awaited(Melange.stored_detail)
     blockers = _awaited(Melange.blockers)
     search = _awaited(Melange.search)
+    similar = _awaited(Melange.similar)
+    likely_duplicates = _awaited(Melange.likely_duplicates)
     overview = _awaited(Melange.overview)
     notes = _awaited(Melange.notes)
 

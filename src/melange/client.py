@@ -310,6 +310,29 @@ class Melange:
         """
         return self._reader.search(words, limit=limit, sync=sync)
 
+    def similar(
+        self, subject: Handle | Draft, *, limit: int = 5, sync: bool = False
+    ) -> melange.insight.Similar:
+        """The stored threads whose title and fields are most like this, best first.
+
+        Args:
+            subject: A thread, its reference or number, a draft, or any other text, whose first
+                line counts as its title.
+            limit: The most threads to give. Those that share no telling word are left out.
+            sync: Ask the forge what has changed first.
+
+        Raises:
+            NotFound: The reference or number is no thread's.
+        """
+        return self._reader.similar(subject, limit=limit, sync=sync)
+
+    def likely_duplicates(self, subject: Thread | Draft) -> melange.insight.Similar:
+        """Up to three `similar` threads that are close enough for a warning, and mostly none.
+
+        It never asks the forge, even if nothing is stored.
+        """
+        return self._reader.likely_duplicates(subject)
+
     def overview(
         self, *, sync: bool = False, finished_within: timedelta | None = None
     ) -> melange.insight.Overview:

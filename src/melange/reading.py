@@ -11,7 +11,7 @@ from . import clock
 from .config.settings import Config
 from .errors import Ambiguous, InvalidInput, MelangeError, NotFound, Unavailable
 from .listings import Board, Inbox, Listing
-from .protocol import IMPACTS, Impact, Ref, Snooze, Thread, ThreadDetail
+from .protocol import IMPACTS, Draft, Impact, Ref, Snooze, Thread, ThreadDetail
 from .protocol.blocking import cycles, waits
 from .protocol.board import LOOKS_BACK, RECENT, count, endings, select_board
 from .protocol.draft import read_title
@@ -21,12 +21,13 @@ from .protocol.refs import bare_number
 from .protocol.snooze import hides, snooze_of
 from .references import read_reference
 from .store.snoozes import Snoozes
+from .store.stems import Stems
 from .store.sync import Mirror, has_text, last_sync
 from .store.threads import Stored, rebuilding
 from .turns import current_threads, turns
 
 if TYPE_CHECKING:
-    from .insight import Blockers, Matches, Overview
+    from .insight import Blockers, Matches, Overview, Similar
     from .transport import Transport
 
 _Item = TypeVar("_Item", bound=str)
@@ -182,18 +183,41 @@ class Reader:
         from .insight.search import Matches, match, ranked
 
         query = Query(words)
-        if limit is not None and limit < 1:
-            raise InvalidInput("The limit must be at least 1.")
-        with self._mirror.store.reading() as stored:
-            sync = sync or not has_text(stored)
-        with self._stored(_age(sync=sync)) as (stored, origin):
-            if not has_text(stored):
-                origin["warnings"] += ("Only titles were searched: no other text is stored yet.",)
+        _check_limit(limit)
+        with self._with_text(sync=sync) as (stored, origin):
             found = ranked(query, stored.texts(query.words))
             threads = tuple(stored.summaries(among=found[:limit]))
             details = stored.details(found[:limit])
         matches = tuple(match(query, thread, details.get(thread.ref)) for thread in threads)
         return Matches(threads=threads, matches=matches, total=len(found), **origin)
+
+    @rebuilding
+    def similar(self, subject: Handle | Draft, *, limit: int = 5, sync: bool = False) -> Similar:
+        _check_limit(limit)
+        if isinstance(subject, str) and not self._names_a_thread(subject):
+            if not subject.strip():
+                raise InvalidInput("Give a text or a thread to compare with.")
+            subject = Draft.from_message(subject, to="", impact=None)
+        if not isinstance(subject, Draft | Thread):
+            (ref,) = self.find([subject])
+            with self._with_text(sync=sync) as (stored, _):
+                held = stored.summaries(among=[ref])
+            (subject,), sync = held or self.show(ref), False
+        with self._with_text(sync=sync) as (stored, origin):
+            return _most_like(stored, subject, limit, 0, origin)
+
+    @rebuilding
+    def likely_duplicates(self, subject: Thread | Draft) -> Similar:
+        from .insight.similar import CLOSE, MOST_WARNINGS
+
+        with self._mirror.store.reading() as stored:
+            synced_at, warnings = last_sync(stored)
+            origin = _Origin(synced_at=synced_at, failure=None, warnings=warnings)
+            return _most_like(stored, subject, MOST_WARNINGS, CLOSE, origin)
+
+    def _names_a_thread(self, text: str) -> bool:
+        one_word = len(text.split(maxsplit=1)) == 1
+        return one_word and bool(bare_number(text) or Ref.parse(text, self._identity.org))
 
     @rebuilding
     def overview(self, *, sync: bool = False, finished_within: timedelta | None = None) -> Overview:
@@ -248,6 +272,16 @@ class Reader:
             return stored.detailed(threads)
 
     @contextmanager
+    def _with_text(self, *, sync: bool) -> Iterator[tuple[Stored, _Origin]]:
+        """The store at any age, but not while it holds only the titles from `threads.json`."""
+        with self._mirror.store.reading() as stored:
+            sync = sync or not has_text(stored)
+        with self._stored(_age(sync=sync)) as (stored, origin):
+            if not has_text(stored):
+                origin["warnings"] += ("Only titles were searched: no other text is stored yet.",)
+            yield stored, origin
+
+    @contextmanager
     def _stored(
         self, max_age: timedelta, *, full: bool = False
     ) -> Iterator[tuple[Stored, _Origin]]:
@@ -276,6 +310,24 @@ def _or_warn(read: Callable[[], _Value], origin: _Origin) -> _Value | None:
     except MelangeError as error:
         origin["warnings"] += (f"{error.message} {error.hint}",)
         return None
+
+
+def _most_like(
+    stored: Stored, subject: Thread | Draft, limit: int, least: float, origin: _Origin
+) -> Similar:
+    from .insight import Similar
+
+    itself = subject.ref if isinstance(subject, Thread) else None
+    if isinstance(subject, Thread) and not isinstance(subject, ThreadDetail):
+        subject = stored.detailed([subject])[0]
+    ranked = stored.most_like(Stems.of(subject), limit + 1)
+    best = [(t, score) for t, score in ranked if t.ref != itself and score >= least][:limit]
+    return Similar(threads=tuple(t for t, _ in best), scores=tuple(s for _, s in best), **origin)
+
+
+def _check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise InvalidInput("The limit must be at least 1.")
 
 
 def _age(*, sync: bool) -> timedelta:

@@ -25,7 +25,7 @@ _MODULES = {
     "follow": ("wait", "watch"),
     "inbox": ("inbox",),
     "init": ("init",),
-    "insight": ("blockers", "search"),
+    "insight": ("blockers", "search", "similar"),
     "installation": ("config", "plugins", "completion"),
     "plans": ("pending", "approve", "reject", "resume", "log"),
     "propose": ("propose",),
@@ -44,7 +44,7 @@ _EVERY_DAY = [
 _FAMILIES = {
     "Answer": ("accept", "decline", "comment", "resolve"),
     "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
-    "Read": ("show", "search", "blockers", "wait", "watch"),
+    "Read": ("show", "search", "similar", "blockers", "wait", "watch"),
     "Focus": ("open", "close", "say"),
     "Plans": ("propose", "pending", "approve", "reject", "resume", "log"),
     "Automate": ("event", "reconcile"),

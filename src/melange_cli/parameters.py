@@ -58,7 +58,10 @@ def _completing(
 
 complete_target = _completing(lambda m: ((name, "") for name in m.identity.targets))
 complete_thread = _completing(
-    lambda m: ((t.ref.short, t.title) for t in m.everything(max_age=timedelta.max) if t.active)
+    lambda m: (
+        (t.ref.short, t.title)
+        for t in m.everything(max_age=timedelta.max, finished_within=timedelta(0))
+    )
 )
 complete_plan = _completing(lambda m: ((e.plan.id, e.state) for e in m.pending() + m.unfinished()))
 

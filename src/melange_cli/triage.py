@@ -55,7 +55,7 @@ class _Loop:
             self.left_inbox += 1
             return True
         session.draw(["", *card(thread, whole=False, place=place), ""], err=True)
-        for note in session.client.notes(thread):
+        for note in session.client.likely_duplicates(thread).remarks(session.client.notes(thread)):
             session.note(f"💡 {note}")
         while (choice := session.choose(_QUESTION, _CHOICES)) != "quit":
             if choice == "more":

@@ -26,7 +26,7 @@ def trusted(value):
 def test_there_is_a_tool_for_each_action_and_none_that_approves(local, serve):
     tools = serve(local, "beacon").tools()
     reading = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
-    assert reading == {"inbox", "threads", "show", "pending", "wait"}
+    assert reading == {"inbox", "threads", "show", "similar", "pending", "wait"}
     assert tools.keys() - reading == {
         "reject",
         *(f"propose_{a}" for a in ("send", *get_args(Action))),

@@ -20,6 +20,13 @@ def test_blockers(local):
     assert local.cli("atlas", "blockers", "--mermaid").out == data["mermaid"] + "\n"
 
 
+def test_finding_nothing_says_how_old_the_store_is(local, time):
+    local.cli("beacon", "threads")
+    time.advance(minutes=4)
+    for command in "search", "similar":
+        assert "As of 4m ago" in local.cli("beacon", command, "export").err
+
+
 def test_search_says_what_it_left_out_and_how_old_it_is(local, time):
     local.send("Export stops early", evidence="It ends at row 500.")
     local.send("Import is slow", evidence="From row 5000 on.")

@@ -123,8 +123,11 @@ async def _propose(
     data["next"] = next_step(entry)
     pinged = await client.ping(entry) if ping and entry.state == "pending" else []
     data["notifications"] = [notification._asdict() for notification in pinged]
-    if notes := [note for c in plan.changes if c.draft for note in await client.notes(c.draft)]:
-        data["untrusted"] = {"notes": notes}
+    for draft in (change.draft for change in plan.changes if change.draft):
+        similar = await client.likely_duplicates(draft)
+        data["similar"] = [marked(thread) for thread in similar.to_json()["threads"]]
+        if notes := await client.notes(draft):
+            data["untrusted"] = {"notes": notes}
     return answer(client, data)
 
 

@@ -81,6 +81,19 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
                 client, {"thread": marked(thread), "conversation": replies} | data | place
             )
 
+    @server.tool(annotations=READS)
+    async def similar(
+        text: Annotated[str, Field(description="A message, or a thread's reference.")],
+        limit: Limit = 5,
+    ) -> CallToolResult:
+        """List the organisation's threads that are most like this, to avoid asking twice.
+
+        A `score` of about 0.45 or more, out of 1, is often the same matter.
+        """
+        async with open_client() as client:
+            data = (await client.similar(text, limit=limit)).to_json()
+            return answer(client, data | {"threads": [summary(each) for each in data["threads"]]})
+
 
 def summary(thread: Json) -> Json:
     return marked({key: value for key, value in thread.items() if key not in _LONG})

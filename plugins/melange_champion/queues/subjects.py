@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from melange import NotFound, Ref, ThreadDetail
@@ -57,7 +57,8 @@ def threads(context: PassContext) -> Iterator[Subject]:
         raise listing.failure
     context.notes += listing.warnings
     # An impostor's thread is no original: it could get the real one sent away as a duplicate.
-    active = [t for t in context.client.everything() if t.received and t.active and t.sender]
+    known = context.client.everything(finished_within=timedelta(0))
+    active = [t for t in known if t.received and t.active and t.sender]
     active.sort(key=lambda thread: (thread.created_at, thread.number))
     for thread in listing:
         if thread.issue:

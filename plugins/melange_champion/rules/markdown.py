@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from melange.protocol import harmless_line
 
@@ -80,16 +79,6 @@ def without_bullet(line: str) -> str:
 def says_something(text: str) -> bool:
     """Whether it is more than a placeholder such as `n/a`."""
     return " ".join(re.findall(r"[^\W_]+", _COMMENT.sub("", text).lower())) not in _NOTHING
-
-
-@lru_cache(maxsize=4096)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", text.casefold())) - {"a", "an", "the", "is", "please"}
-
-
-def similarity(one: str, other: str) -> float:
-    """The share of their words that two texts have in common."""
-    return len(_words(one) & _words(other)) / max(1, len(_words(one) | _words(other)))
 
 
 def quoted(text: str, longest: int = 200) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from melange.protocol import likeness
 from melange.transport import Review, Role
 
 from ..verdicts import Decision, Mark, decision
-from .markdown import quoted, said, says_something, similarity, without_bullet
+from .markdown import quoted, said, says_something, without_bullet
 from .merging import Roles
 
-_SAME_OBJECTION = 0.5
+_SAME_OBJECTION = 0.65
 
 
 def rounds_of(reviews: Iterable[Review], roles: Roles) -> list[list[str]]:
@@ -36,7 +37,7 @@ def decide(rounds: Sequence[Sequence[str]], hash: str, earlier: Sequence[Mark]) 
     again = [
         objection
         for objection in rounds[-1]
-        if any(similarity(objection, old) >= _SAME_OBJECTION for old in before)
+        if any(likeness(objection, old) >= _SAME_OBJECTION for old in before)
     ]
     if again:
         return decision("escalate", *(f"this came up again: {quoted(each)}" for each in again[:5]))

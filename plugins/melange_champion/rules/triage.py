@@ -9,9 +9,10 @@ from typing import Literal
 from attrs import frozen
 
 from melange import Ref
+from melange.protocol import likeness
 
 from ..verdicts import Decision, Mark, decision
-from .markdown import said, similarity
+from .markdown import said
 
 State = Literal["open", "closed", "unreadable"]
 
@@ -86,4 +87,4 @@ def dependencies(own: Ref, texts: Iterable[str]) -> list[Ref]:
 
 
 def likely_original(title: str, older: Mapping[Ref, str], threshold: float) -> Ref | None:
-    return next((ref for ref, each in older.items() if similarity(title, each) >= threshold), None)
+    return next((ref for ref, each in older.items() if likeness(title, each) >= threshold), None)

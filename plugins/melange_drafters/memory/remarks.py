@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 
 from attrs import evolve
 
-from melange import Melange, MelangeError, Thread, ThreadDetail
+from melange import Melange, MelangeError, Ref, Thread, ThreadDetail
 from melange.protocol import Draft, harmless_line
 
 from .entry import Entry
@@ -20,7 +20,7 @@ _MOST_REMARKS = 3
 def remarks(subject: ThreadDetail | Draft, memory: Memory, client: Melange) -> Iterator[str]:
     itself = subject.url if isinstance(subject, Thread) else None
     entries = memory.recall(subject.title, limit=_MOST_REMARKS, but=itself)
-    now = _as_they_are(client, subject) if any(entry.url for entry in entries) else {}
+    now = _as_they_are(client, entries)
     for entry in entries:
         thread = now.get(entry.url)
         if entry.stated:
@@ -32,15 +32,12 @@ def remarks(subject: ThreadDetail | Draft, memory: Memory, client: Melange) -> I
             yield f"similar to {entry.thread}, {_updated(entry, thread).verdict}"
 
 
-def _as_they_are(client: Melange, subject: ThreadDetail | Draft) -> dict[str, Thread]:
+def _as_they_are(client: Melange, entries: Sequence[Entry]) -> dict[str, Thread]:
     """Others may have moved a thread on since it was remembered."""
+    refs = [ref for entry in entries if (ref := Ref.parse(entry.thread, client.identity.org))]
     with suppress(MelangeError):
-        # Cards come one after another, from a list that was just read: none waits for the forge.
-        known = (
-            client.everything()
-            if isinstance(subject, Draft)
-            else client.everything(max_age=timedelta.max)
-        )
+        # From the store at any age: neither a send nor a card waits for the forge.
+        known = client.everything(max_age=timedelta.max, among=refs) if refs else ()
         return {thread.url: thread for thread in known}
     return {}
 

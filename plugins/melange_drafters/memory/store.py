@@ -10,9 +10,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from melange import Database, InvalidInput, NotFound, Thread
+from melange.protocol import likeness, telling_words
 
 from .entry import Entry, faded
-from .words import words
 
 # AUTOINCREMENT: the number of a forgotten entry must never come to mean another.
 _MIGRATIONS = [
@@ -27,7 +27,7 @@ _MIGRATIONS = [
 _NOTE = "SELECT id FROM entries WHERE url IS NULL AND text = :text"
 _LONGEST_NOTE = 1000
 _MOST_WORDS = 40
-#: The share of their words that two titles must have in common (Dice's coefficient).
+#: The `likeness` that a decision's title must have.
 _SIMILAR = 0.6
 
 
@@ -73,14 +73,14 @@ class Memory:
 
     def search(self, text: str) -> list[Entry]:
         """The entries that hold every word, archived ones too, best first."""
-        query = " ".join(f'"{word}"*' for word in words(text)[:_MOST_WORDS]) or '""'
+        query = " ".join(f'"{word}"*' for word in telling_words(text)[:_MOST_WORDS]) or '""'
         with self._transaction() as db:
             found = db.execute("SELECT rowid FROM search(?) ORDER BY rank", [query]).fetchall()
             return [self._entry(db, number) for (number,) in found]
 
     def recall(self, title: str, *, limit: int, but: str | None = None) -> list[Entry]:
         """What bears on a thread of this title, `but` the one at that URL. They gain weight."""
-        wanted = words(title)[:_MOST_WORDS]
+        wanted = telling_words(title)[:_MOST_WORDS]
         with self._transaction() as db:
             shared = Counter(
                 number
@@ -90,7 +90,7 @@ class Memory:
             scores = {}
             for number, count in shared.items():
                 entry = self._entry(db, number)
-                if entry.url != but and (fit := _fit(entry, count, len(wanted))):
+                if entry.url != but and (fit := _fit(entry, count, title)):
                     # A closer match always wins; weight decides between equals.
                     scores[entry] = (entry.stated, fit, entry.weight, entry.id)
             best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
@@ -158,13 +158,13 @@ class Memory:
 def _index(db: sqlite3.Connection, number: int, subject: str, rest: str) -> None:
     db.execute(
         "INSERT OR REPLACE INTO search (rowid, subject, rest) VALUES (?, ?, ?)",
-        [number, " ".join(words(subject)), " ".join(words(rest))],
+        [number, " ".join(telling_words(subject)), " ".join(telling_words(rest))],
     )
 
 
-def _fit(entry: Entry, shared: int, wanted: int) -> float:
-    """How well an entry fits a title of `wanted` words: zero if too little to mention."""
+def _fit(entry: Entry, shared_words: int, title: str) -> float:
+    """How well an entry fits a title: zero if too little to mention."""
     if entry.stated:
-        return shared
-    likeness = 2 * shared / (wanted + len(words(entry.title)))
-    return likeness if likeness >= _SIMILAR and not entry.archived else 0
+        return shared_words
+    score = likeness(title, entry.title)
+    return score if score >= _SIMILAR and not entry.archived else 0

@@ -1,8 +1,9 @@
-"""What `blockers`, `search` and `overview` give back."""
+"""What `blockers`, `search`, `similar` and `overview` give back."""
 
 from ..protocol.blocking import Wait
 from .blockers import Blockers
 from .overview import Overview
 from .search import Match, Matches
+from .similar import Similar
 
-__all__ = ["Blockers", "Match", "Matches", "Overview", "Wait"]
+__all__ = ["Blockers", "Match", "Matches", "Overview", "Similar", "Wait"]

@@ -26,6 +26,7 @@ from .lifecycle import Action, Move, Standstill, Transition, transition
 from .reading import read_thread
 from .refs import Ref
 from .resolution import Link, links_in
+from .similarity import likeness, telling_words
 from .snooze import Snooze
 from .text import credential_in, harmless, harmless_line
 from .thread import Category, Reply, Side, Thread, ThreadDetail
@@ -72,6 +73,7 @@ __all__ = [
     "has_label",
     "hides_text",
     "history_of",
+    "likeness",
     "links_in",
     "outcome_of",
     "read_body",
@@ -79,6 +81,7 @@ __all__ = [
     "ring_warning",
     "runs_melange_event",
     "short_age",
+    "telling_words",
     "transition",
     "write_body",
 ]

@@ -22,6 +22,7 @@ from ..protocol.labels import has_label
 from .database import Damaged, Database
 from .fulltext import fold, searched_text, trigram_query
 from .issues import dump_issue, load_issue
+from .stems import StemIndex, Stems
 from .summaries import read_summary, summary_json
 
 _MIGRATIONS = [
@@ -47,6 +48,8 @@ _MIGRATIONS = [
     CREATE TABLE issues (id INTEGER PRIMARY KEY, issue BLOB);
     CREATE VIRTUAL TABLE texts USING fts5(
         text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
+    CREATE VIRTUAL TABLE stems USING fts5(title, text, tokenize = 'ascii');
+    CREATE TABLE stem_counts (stem TEXT PRIMARY KEY, threads INTEGER) WITHOUT ROWID;
     CREATE TRIGGER dropped AFTER DELETE ON threads BEGIN
         DELETE FROM issues WHERE id = old.id;
         DELETE FROM texts WHERE rowid = old.id;
@@ -107,6 +110,7 @@ class Store:
                 stored.derive_all()
                 stored.note("derivation", self._derivation)
             yield stored
+            stored.stems.count()
 
     @contextmanager
     def _using(self, transaction: AbstractContextManager[sqlite3.Connection]) -> Iterator[Stored]:
@@ -145,6 +149,7 @@ class Stored:
         self._db = db
         self._identity = identity
         self._now = clock.now()
+        self.stems = StemIndex(db)
 
     # Threads
 
@@ -200,6 +205,11 @@ class Stored:
         )
         for repo, number, text, finished_at, updated_at in rows:
             yield Text(Ref(repo, number), text, finished_at == math.inf, updated_at)
+
+    def most_like(self, stems: Stems, limit: int) -> list[tuple[Thread, float]]:
+        """Each with its score, best first."""
+        best = self.stems.closest(stems, limit)[:limit]
+        return [(t, score) for score, row in best for t in self._summaries("id = ?", row)]
 
     def summaries_as_json(self) -> Iterator[bytes]:
         rows = self._db.execute("SELECT summary FROM threads ORDER BY repo, number")
@@ -340,7 +350,8 @@ class Stored:
                 [row],
             ).fetchone()
             thread = self.read(load_issue(_unsealed(sealed).decode()))
-            if before != [_summary(thread), searched_text(thread)]:
+            derived = [_summary(thread), searched_text(thread), Stems.of(thread)]
+            if [*before, self.stems.get(row)] != derived:
                 new = self._insert(thread, read_at)
                 self._db.execute("INSERT INTO issues VALUES (?, ?)", (new, sealed))
 
@@ -368,11 +379,14 @@ class Stored:
         self._db.execute(
             "INSERT INTO texts (rowid, text) VALUES (?, ?)", (row, searched_text(thread))
         )
+        self.stems.add(row, Stems.of(thread))
         return row
 
     def _delete(self, where: str, *values: object) -> None:
         # Asked first: a DELETE, even of nothing, makes the full-text index write out its buffer.
-        if self._db.execute(f"SELECT 1 FROM threads WHERE {where}", values).fetchone():
+        if rows := self._db.execute(f"SELECT id FROM threads WHERE {where}", values).fetchall():
+            for (row,) in rows:
+                self.stems.remove(row)
             self._db.execute(f"DELETE FROM threads WHERE {where}", values)
             self.note("revision", self._revision)
 

@@ -1,9 +1,10 @@
-"""`melange blockers` and `melange search`."""
+"""`melange blockers`, `search` and `similar`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,11 +15,13 @@ from melange.insight import Blockers, Match
 from melange.protocol import IMPACT_EMOJI, harmless_line, ring_warning, short_age
 
 from ..api import command
+from ..parameters import message_file_option, read_message
 from ..session import Session
 from ..views.cells import cut, plain, window
 
 _WIDEST = 130
 _WORTH_MENTIONING = timedelta(minutes=5)
+_JUST_NOW = timedelta(seconds=5)
 _MOST_RINGS = 10
 
 _sync_option = click.option("--sync", is_flag=True, help="First ask the forge what has changed.")
@@ -58,10 +61,31 @@ def search(session: Session, words: tuple[str, ...], limit: int, sync: bool) -> 
     _date(session, found)
 
 
+@command(example='melange similar "Export stops at row 500"')
+@click.argument("words", nargs=-1, metavar="[TEXT|REF]")
+@click.option("--limit", type=click.IntRange(1), default=5, show_default=True, metavar="N")
+@message_file_option
+@_sync_option
+def similar(
+    session: Session, words: tuple[str, ...], limit: int, message_file: Path | None, sync: bool
+) -> None:
+    """Find the threads that are most like a text, or like another thread."""
+    text = read_message(" ".join(words) or None, message_file)
+    found = session.client.similar(text, limit=limit, sync=sync)
+    session.emit(found.to_json())
+    for thread, score in zip(found, found.scores, strict=True):
+        session.draw(_thread(thread, f"{score:.0%} alike"))
+    if not found:
+        session.say("No thread is like it.")
+    _date(session, found)
+
+
 def _date(session: Session, found: Listing[Any]) -> None:
     session.vouch_for(found)
-    if not found.stale and found.age and found.age > _WORTH_MENTIONING:
-        session.note(f"As of {short_age(found.age)} ago; --sync asks the forge.", dim=True)
+    # To find nothing is the answer that a little age most often makes wrong.
+    if not found.stale and found.age and found.age > (_WORTH_MENTIONING if found else _JUST_NOW):
+        age = short_age(found.age) if found.age.total_seconds() >= 60 else f"{found.age.seconds}s"
+        session.note(f"As of {age} ago; --sync asks the forge.", dim=True)
 
 
 def _waits(found: Blockers) -> Iterator[str]:
@@ -84,13 +108,17 @@ def _waits(found: Blockers) -> Iterator[str]:
 
 
 def _match(match: Match) -> Iterator[str]:
-    thread = match.thread
+    excerpt = cut(match.excerpt, window(_WIDEST) - len("   │ "))
+    quote = "" if match.place == "title" else "".join(_highlighted(excerpt, match.spans))
+    return _thread(match.thread, short_age(match.thread.age), quote)
+
+
+def _thread(thread: Thread, fact: str, quote: str = "") -> Iterator[str]:
     yield _headline(thread, 0)
     facts = f"{thread.from_name} → {thread.to or 'nobody'} • {thread.status}"
-    yield style(f"   {plain(facts)} • {short_age(thread.age)}", dim=True)
-    if match.place != "title":
-        excerpt = cut(match.excerpt, window(_WIDEST) - len("   │ "))
-        yield f"   │ {''.join(_highlighted(excerpt, match.spans))}"
+    yield style(f"   {plain(facts)} • {fact}", dim=True)
+    if quote:
+        yield f"   │ {quote}"
     for warning in thread.warnings:
         yield style(f"   ⚠ {plain(warning)}", fg="yellow")
 

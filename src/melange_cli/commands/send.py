@@ -68,7 +68,9 @@ def send(
         plan = _planned(session, draft, allow_unknown=allow_unknown)
     if notes := session.client.notes(draft):
         session.emit({"notes": notes})
-    for note in notes:
+    similar = session.client.likely_duplicates(draft)
+    session.emit({"similar": similar.to_json()["threads"]})
+    for note in similar.remarks(notes):
         session.note(f"💡 {note}")
     session.run(plan)
 
