@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from attrs import evolve, frozen
 
 from ..config.settings import Config
-from ..errors import MelangeError, Refused
+from ..errors import MelangeError, NotFound, Refused
 from ..notifications.dispatcher import Dispatcher, Notification
 from ..plans.apply import Applier
 from ..plans.approval import Approval
@@ -17,6 +18,7 @@ from ..plans.planner import Planner
 from ..plans.receipt import Receipt, Result
 from ..protocol import Event, Identity
 from ..protocol.history import event_of, latest
+from ..store import records
 from ..store.sync import Mirror
 from .reconcile import Reconciler
 from .repairs import is_unrecorded
@@ -72,10 +74,18 @@ class Workflow:
         repo = identity.repo if isinstance(trigger, OnSchedule) else trigger.ref.repo
         if not identity.in_org(repo) and identity.construct_in(repo) != identity.name:
             return Handled(notes=(f"{repo} is outside {identity.org}",))
-        return _carry_out(self._responder.to(trigger), self._write, identity, self._dispatcher)
+        responses = self._responder.to(trigger)
+        write = partial(self._write, seen=[response.thread.comments for response in responses])
+        return _carry_out(responses, write, identity, self._dispatcher)
 
-    def _write(self, changes: Sequence[Change]) -> Receipt:
+    def _write(self, changes: Sequence[Change], seen: Sequence[int]) -> Receipt:
         plan, applier = self._planner.compose(changes), self._applier
+        # Two runs that saw the same write the same markers, so readers know a copy for one.
+        shared_id = records.fingerprint(plan.digest, seen)[: len(plan.id)]
+        try:
+            applier.receipt(shared_id)
+        except NotFound:
+            plan = evolve(plan, id=shared_id)
         try:
             receipt = applier.apply(plan, lambda shown: Approval(shown.digest, "event"), None)
             # A runner's journal ends with the run, so this is the only chance to resume.

@@ -12,6 +12,7 @@ from attrs import evolve
 
 from .body import DECORATION, Body, name_in, read_body
 from .conversation import is_answer, read_conversation, words_of
+from .copies import split_copies
 from .draft import read_title
 from .identity import Construct, Identity
 from .issue import Author, Issue
@@ -71,7 +72,8 @@ def read_thread(
     false_claim = home is not None and home.lower() != issue.ref.repo.lower()
     blocked = "blocked" in labels["status"] and status in ACTIVE and not outside
     sender = Construct(claim, operators=(issue.author.login, *identity.construct(claim).operators))
-    conversation = read_conversation(issue.comments, sender, to, identity, is_outside, only_reads)
+    comments, copies = split_copies(issue.comments)
+    conversation = read_conversation(comments, sender, to, identity, is_outside, only_reads)
     last = next((r for r in reversed(conversation) if is_answer(r)), None)
     links = _links(issue, can_triage)
 
@@ -82,6 +84,8 @@ def read_thread(
         warnings.append(f"claims to be from {claim}, but is not in {home}")
     if len(addressees := labels["to"]) > 1:
         warnings.append(f"is labelled for {' and '.join(addressees)}; the newest label counts")
+    for login in dict.fromkeys(copy.author.login for copy in copies):
+        warnings.append(f"a comment by {login} was posted twice; the earliest is shown")
 
     thread = ThreadDetail(
         ref=issue.ref,
