@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from melange import Plan, Thread, ThreadDetail
-from melange.protocol import IMPACT_EMOJI, TEXT_FIELDS, harmless_line
+from melange.protocol import IMPACT_EMOJI, TEXT_FIELDS, harmless_line, history_of
 from melange.words import EXAMPLES
 
 from .look import ACCENT, GOOD, QUIET, WARNING, ago, counted, flags
@@ -81,13 +81,18 @@ def _fields(thread: ThreadDetail) -> Iterator[Line]:
 
 
 def _conversation(thread: ThreadDetail) -> Iterator[Line]:
-    if thread.comments:
+    history = history_of(thread)[1:] if thread.issue else []
+    if history or thread.comments:
         yield from (Line(), Line("Conversation", _HEADING))
     if (unread := thread.comments - len(thread.conversation)) > 0:
         yield Line(f"Enter fetches {counted(unread, 'earlier comment')}.", QUIET)
     sides = {"sender": thread.from_name, "receiver": thread.to, None: "⚠ outside"}
-    for index, reply in enumerate(thread.conversation):
-        facts = (reply.author, sides.get(reply.side), ago(reply.created_at, thread.as_of))
+    for index, each in enumerate(history):
+        reply = each.reply
+        deed = "hidden by a maintainer" if reply and reply.hidden else each.kind
+        facts = (each.actor, sides.get(each.side), deed, ago(each.at, thread.as_of))
+        heading = " · ".join(fact for fact in facts if fact and fact != "commented")
         yield from [Line()] * (index > 0)
-        yield Line(harmless_line(" · ".join(filter(None, facts))), GOOD if reply.side else WARNING)
-        yield Line(reply.text, QUIET if reply.bookkeeping else "", _BAR)
+        yield Line(harmless_line(heading), GOOD if each.side else WARNING)
+        if reply and (text := reply.text if each.kind == "commented" else each.text):
+            yield Line(text, QUIET if reply.bookkeeping else "", _BAR)

@@ -74,7 +74,8 @@ class Terminal:
         """Print one line of JSON now."""
         text = json.dumps(data, ensure_ascii=False)
         # An agent must be able to read the text, and a terminal must not act on it.
-        click.echo(re.sub(r"[^ -~]", _escaped_unless_printable, text).encode())
+        text = re.sub(r"[^ -~]", _escaped_unless_printable, text)
+        click.echo(text.replace("##[", r"##\u005b").encode())
         _stop_if_unread()
 
     def complain(self, error: MelangeError) -> None:
@@ -183,4 +184,7 @@ def _styled(text: str, style: Mapping[str, Any]) -> str:
 
 def _echo(text: str, *, err: bool) -> None:
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    if "GITHUB_ACTIONS" in os.environ or "GITHUB_EVENT_PATH" in os.environ:
+        # A runner obeys `##[name]` anywhere in its log, and `::name::` where a line starts.
+        text = re.sub(r"(?m)^((?:[^\S\n]|\x1b\[\d+m)*)::", r"\1\\::", text).replace("##[", r"##\[")
     click.echo(text, err=err, color=False if plain else None)

@@ -1,7 +1,7 @@
 """The writer, the workflow, watchers and `wait` tell the same story, whatever people write."""
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from melange import approve_all
@@ -56,12 +56,14 @@ def test_every_source_tells_the_same_events(actions, runner, time):
     watcher = org.open("ledger-api")
     watched(watcher), watched(watcher, "late")
 
-    @settings(max_examples=20)
+    # Shrinking a failure would take minutes.
+    @settings(max_examples=15, phases=[Phase.explicit, Phase.generate])
     @given(st.booleans(), st.lists(st.tuples(deeds, texts, st.sampled_from([0, 20])), max_size=5))
     @example(
         False, [(("beacon", "comment"), "**Resolved.** on our side, but yours still fails", 0)]
     )
     @example(True, [(("beacon", "accept"), "Soon", 0), (("beacon", "comment"), "**Accepted.**", 0)])
+    @example(False, [(("atlas", "block"), f"Soon\n\n{RECORDED}", 20)])
     def check(block, story):
         writers.events.clear()
         atlas = clients["atlas"]

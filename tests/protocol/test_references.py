@@ -90,7 +90,7 @@ def test_anything_else_is_no_reference(text):
 
 def test_a_link_counts_only_from_someone_with_triage_rights():
     found = issue(comments=(said("kai", "Fixed in #9", member=False),))
-    assert logins_in_doubt(found) == {"kai"}
+    assert logins_in_doubt(found, identity()) == {"kai"}
     assert read_thread(found, identity(), NOW).resolution_pr is None
     trusted = read_thread(found, identity(), NOW, {("acme/atlas", "kai")})
     assert trusted.resolution_pr == "acme/atlas#9"
@@ -100,7 +100,7 @@ def test_the_label_vouches_for_a_members_link_and_never_for_an_outsiders():
     comments = (said("tomas", "Fixed in beacon#9"), said("kai", "Fixed in evil/x#9", member=False))
     assert thread("resolution:pr#9", comments=comments).resolution_pr == "acme/beacon#9"
     assert thread(comments=comments).resolution_pr is None
-    assert logins_in_doubt(issue("resolution:PR#9", comments=comments[:1])) == set()
+    assert logins_in_doubt(issue("resolution:PR#9", comments=comments[:1]), identity()) == set()
 
 
 @pytest.mark.parametrize(

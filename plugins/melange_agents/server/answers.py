@@ -24,7 +24,7 @@ _FACTS = {
     *("blocked", "outside", "deliverable", "reply_waiting", "comments", "last_reply_by"),
     *("created_at", "updated_at", "accepted_at", "resolved_at", "blocked_at"),
     *("first_response_at", "due_at", "overdue"),
-    *("promised", "side", "bookkeeping", "action", "outcome", "created", "score"),
+    *("promised", "side", "bookkeeping", "hidden", "action", "outcome", "created", "score"),
 }
 _NOT_WORTH_TOKENS = {"repo", "number", "text_hash"}
 _HIDDEN = "Part of this text does not show on the forge's page. Your person may not have seen it."

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 from attrs import define, evolve
 
-from ..protocol import Action, Issue, Ref
+from ..protocol import Issue, Ref
 from ..protocol.labels import BLOCKED
-from ..protocol.lifecycle import action_leading_to
-from ..protocol.marker import Marker
+from ..protocol.marker import RECORD, Marker
+from ..protocol.wording import RECORDED
 from ..steps import CreateIssue, CreateLabel, PostComment, Step
 from .plan import Change, Plan, Verdict
 
@@ -83,12 +83,13 @@ class Job:
     def marker(self, number: int) -> Marker:
         return Marker(self.plan.id, number, self.plan.construct, self._action(self.steps[number]))
 
-    def _action(self, step: Step) -> Action | None:
+    def _action(self, step: Step) -> str | None:
         """What a post says that it is, so that no reader has to guess from its words."""
         if isinstance(step, CreateIssue):
             return "block" if BLOCKED in step.labels else None
-        move, leaves = self.change.move, self.change.leaves
-        return move.action if move else action_leading_to(leaves.status) if leaves else None
+        if move := self.change.move:
+            return move.action
+        return RECORD if isinstance(step, PostComment) and step.body.endswith(RECORDED) else None
 
     def ready(self) -> Iterator[tuple[int, Step]]:
         """The steps that depend on nothing unfinished, as they go to the forge."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from .identity import Construct, Identity
-from .issue import Author, Comment, same_login
+from .issue import Author, Comment
 from .labels import HUMAN
-from .marker import Marker, split_marker
+from .marker import RECORD, Marker, split_marker
 from .thread import Reply, Side
 from .wording import RECORDED, is_only_an_opening, split_opening
 
@@ -32,15 +32,16 @@ def read_conversation(
         text, marker = read_post(comment)
         words = words_of(comment) if comment.by_email else text
         writer = _writer(author.login, sender, to, identity)
-        if marker and only_reads(author) and not is_signers(author, marker, sender, identity):
+        if marker and only_reads(author) and is_doubtful(author, marker, sender, identity):
             # Anyone can type a marker. A false one does not pass for the receiver's either.
-            known = _listed_for(author.login, sender, to, identity)
-            taken_as = marker.construct == to and not identity.construct(to or "").operators
-            writer, marker = known or (writer if taken_as else None), None
+            writer, marker = _listed_for(author.login, sender, to, identity), None
         # A marker says more than a login, since one person may operate both constructs.
         writer = marker.construct if marker else writer
         action = marker.action if marker else None
-        automatic = text.endswith(RECORDED) if marker else author.bot
+        if marker and not action and text.endswith(RECORDED):
+            # A released workflow's marker does not say so.
+            action = RECORD
+        automatic = action == RECORD if marker else author.bot
         side = _side(writer, action or split_opening(words)[0], sender.name, to)
         replies.append(
             Reply(
@@ -49,7 +50,8 @@ def read_conversation(
                 text=text,
                 created_at=comment.created_at,
                 bookkeeping=comment.hidden
-                or (action != "comment" and (automatic or is_only_an_opening(words))),
+                or automatic
+                or (action != "comment" and is_only_an_opening(words)),
                 hidden=comment.hidden,
                 words=words,
                 plan=marker.plan if marker else None,
@@ -81,19 +83,17 @@ def words_of(comment: Comment) -> str:
     return own_words(comment.body)
 
 
-def is_signers(author: Author, marker: Marker, sender: Construct, identity: Identity) -> bool:
-    """Whether a post's author is an operator of the construct that its marker names."""
+def is_doubtful(author: Author, marker: Marker, sender: Construct, identity: Identity) -> bool:
+    """Whether a post's author is known not to operate the construct that its marker names."""
     signer = sender if marker.construct == sender.name else identity.construct(marker.construct)
-    return _operates(author.login, signer)
-
-
-def _operates(login: str, construct: Construct) -> bool:
-    return any(same_login(login, operator) for operator in construct.operators)
+    if signer.operators:
+        return not signer.has_operator(author.login)
+    return _listed_for(author.login, sender, None, identity) is not None
 
 
 def _listed_for(login: str, sender: Construct, to: str | None, identity: Identity) -> str | None:
     constructs = (sender, identity.construct(to or ""), *identity.constructs.values())
-    return next((each.name for each in constructs if _operates(login, each)), None)
+    return next((each.name for each in constructs if each.has_operator(login)), None)
 
 
 def _writer(login: str, sender: Construct, to: str | None, identity: Identity) -> str | None:

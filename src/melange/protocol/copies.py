@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+from attrs import evolve
 
 from .issue import Comment, Issue
 from .marker import split_marker
+from .refs import Ref
+from .thread import Thread, ThreadDetail
 
 
 def post_key(post: Issue | Comment) -> str | None:
@@ -20,6 +24,23 @@ def post_key(post: Issue | Comment) -> str | None:
     title = post.title if isinstance(post, Issue) else ""
     alike = (post.author.login.lower(), marker.plan, marker.step, marker.construct, title, text)
     return hashlib.sha256(ascii(alike).encode()).hexdigest()[:32]
+
+
+def is_idle(thread: Thread) -> bool:
+    """Whether nobody has replied to it or acted on it, so that as a copy it can go unlisted."""
+    return thread.status == "open" and not thread.comments
+
+
+def beside_copies(thread: ThreadDetail, numbers: Collection[int]) -> ThreadDetail:
+    """The thread, saying which other issues of its repository are the same post."""
+    if not numbers:
+        return thread
+    others = [Ref(thread.repo, number).short for number in sorted(numbers)]
+    if min(numbers) < thread.number:
+        warning = f"is a copy of {others[0]}, which was posted twice"
+    else:
+        warning = f"was posted twice, and has a copy: {', '.join(others)}"
+    return evolve(thread, warnings=(*thread.warnings, warning))
 
 
 def split_copies(comments: Iterable[Comment]) -> tuple[list[Comment], list[Comment]]:

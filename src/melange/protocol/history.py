@@ -18,7 +18,7 @@ from .body import name_in, read_body
 from .events import EVENT_OF_ACTION, Event, EventKind, recipient
 from .identity import Identity
 from .labels import ACTIVE, BLOCKED, IMPACTS, MELANGE, Impact, Status, choice, family_of
-from .marker import split_marker
+from .marker import RECORD, split_marker
 from .thread import Reply, Side, ThreadDetail
 from .wording import FOLLOW_UP, RECORDED, amendments, is_only_an_opening, opening, split_opening
 
@@ -181,8 +181,7 @@ def is_askers_own(happening: Happening, thread: ThreadDetail) -> bool:
 
 def is_recorded(happening: Happening) -> bool:
     """Whether a workflow wrote its comment, and so has announced it."""
-    reply = happening.reply
-    return bool(reply and reply.bookkeeping and reply.text.endswith(RECORDED))
+    return bool(happening.reply and happening.reply.action == RECORD)
 
 
 def label_of(kind: EventKind, effect: Mapping[str, Any]) -> str:
@@ -308,7 +307,7 @@ def _comments(thread: ThreadDetail) -> Iterator[Happening]:
 def _claim(reply: Reply) -> Happening:
     """A comment as what it says that it is."""
     action, words = split_opening(reply.words)
-    if not (action and reply.side and reply.action in (None, action)):
+    if not (action and reply.side and reply.action in (None, RECORD, action)):
         action = "comment"
     kind = EVENT_OF_ACTION[action]
     effect: dict[str, Any] = {}
@@ -330,7 +329,7 @@ def _claim(reply: Reply) -> Happening:
         kind=kind,
         actor=reply.author,
         side=reply.side,
-        text=words.removesuffix(RECORDED).rstrip() if reply.bookkeeping else words,
+        text=words.removesuffix(RECORDED).rstrip() if reply.action == RECORD else words,
         effect=effect,
         reply=reply,
         plan=reply.plan,

@@ -110,10 +110,6 @@ def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
     return evolve(said, remove=flags, comment=with_words(opening("unblocked"), move.text))
 
 
-def action_leading_to(status: Status) -> Action | None:
-    return next((action for action, (*_, target) in _TABLE.items() if target == status), None)
-
-
 def _not_entitled(thread: ThreadDetail, who: _Who, action: Action) -> str | None:
     if action == "resolve" and thread.intent == "ask" and thread.sent and not thread.received:
         answered = any(is_answer(reply) and reply.side != "sender" for reply in thread.conversation)

@@ -15,6 +15,8 @@ _MARKER = re.compile(
 
 #: No marker adds more characters than this to a text.
 MARKER_ROOM = 110
+#: In place of an action: `melange event` wrote the comment, to record what others did.
+RECORD = "record"
 
 
 @frozen

@@ -11,7 +11,7 @@ from typing import TypeVar
 from attrs import evolve
 
 from .body import DECORATION, Body, name_in, read_body
-from .conversation import is_answer, read_conversation, words_of
+from .conversation import is_answer, is_doubtful, read_conversation, read_post, words_of
 from .copies import split_copies
 from .draft import read_title
 from .identity import Construct, Identity
@@ -68,10 +68,9 @@ def read_thread(
     operator, claim = _claimed_sender(issue, labels, body, identity)
     to = _addressee(labels, body, identity)
     outside = is_outside(issue.author)
-    home = identity.repo_of(claim)
-    false_claim = home is not None and home.lower() != issue.ref.repo.lower()
+    false_claim = identity.doubt_of_sender(claim, issue.ref.repo, issue.author.login)
     blocked = "blocked" in labels["status"] and status in ACTIVE and not outside
-    sender = Construct(claim, operators=(issue.author.login, *identity.construct(claim).operators))
+    sender = _sender(claim, issue, identity)
     comments, copies = split_copies(issue.comments)
     conversation = read_conversation(comments, sender, to, identity, is_outside, only_reads)
     last = next((r for r in reversed(conversation) if is_answer(r)), None)
@@ -81,7 +80,7 @@ def read_thread(
     if outside:
         warnings.append(f"{issue.author.login} is outside the organisation")
     if false_claim:
-        warnings.append(f"claims to be from {claim}, but is not in {home}")
+        warnings.append(f"claims to be from {claim}, but {false_claim}")
     if len(addressees := labels["to"]) > 1:
         warnings.append(f"is labelled for {' and '.join(addressees)}; the newest label counts")
     for login in dict.fromkeys(copy.author.login for copy in copies):
@@ -130,12 +129,26 @@ def text_hash(issue: Issue) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def logins_in_doubt(issue: Issue) -> set[str]:
+def logins_in_doubt(issue: Issue, identity: Identity) -> set[str]:
     """Whose triage rights change how this issue reads, and so must be looked up."""
     authors = [issue.author, *(comment.author for comment in issue.comments)]
     doubtful = [author for author in authors if not author.member]
     doubtful += [author for author, link in _named(issue) if not _is_labelled(link, author, issue)]
+    signed = [
+        (comment.author, marker)
+        for comment in issue.comments
+        if (marker := read_post(comment)[1]) and not comment.author.bot
+        if not identity.construct(marker.construct).has_operator(comment.author.login)
+    ]
+    if signed:
+        claim = _claimed_sender(issue, _families(issue), read_body(issue.body), identity)[1]
+        sender = _sender(claim, issue, identity)
+        doubtful += [who for who, marker in signed if is_doubtful(who, marker, sender, identity)]
     return {author.login.lower() for author in doubtful if not author.bot}
+
+
+def _sender(name: str, issue: Issue, identity: Identity) -> Construct:
+    return Construct(name, operators=(issue.author.login, *identity.construct(name).operators))
 
 
 def _families(issue: Issue) -> _Families:

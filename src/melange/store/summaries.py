@@ -75,6 +75,7 @@ def thread_json(thread: Thread) -> dict[str, Any]:
                 "body": reply.text,
                 "created_at": timestamp(reply.created_at),
                 "bookkeeping": reply.bookkeeping,
+                "hidden": reply.hidden,
             }
             for reply in thread.conversation
         ]

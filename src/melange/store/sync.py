@@ -108,7 +108,7 @@ class Mirror:
         self, issues: Collection[Issue], read_at: datetime, gone: Collection[Ref] = ()
     ) -> dict[Ref, ThreadDetail]:
         """Store issues that were just read or written, and give them back as threads."""
-        people = _triagers(self._transport, _unknown(self.store, _in_doubt(issues)))
+        people = _triagers(self._transport, _unknown(self.store, _in_doubt(issues, self._identity)))
         with self.store.writing() as stored:
             stored.learn(people)
             stored.drop(gone)
@@ -265,7 +265,7 @@ class _Sync:
                 self._check_absent(repo, listed)
         if due:
             with self._store.reading() as stored:
-                people = _in_doubt(stored.active_issues()) - self._asked
+                people = _in_doubt(stored.active_issues(), self._identity) - self._asked
             self._keep((), started, people)
 
         unread = sorted(self._problems.items())
@@ -336,7 +336,7 @@ class _Sync:
         self, issues: Sequence[Issue], read_at: datetime, also: Iterable[_Person] = ()
     ) -> None:
         self.met_strangers |= any(_by_a_stranger(issue, self._identity) for issue in issues)
-        people = {*_in_doubt(issues), *also} - self._asked
+        people = {*_in_doubt(issues, self._identity), *also} - self._asked
         self._asked |= people
         told = _triagers(self._transport, people if self._afresh else _unknown(self._store, people))
         if issues or told:
@@ -470,8 +470,8 @@ def _note_sync(stored: Stored, synced: Synced) -> None:
     stored.note("synced", [synced.synced_at and synced.synced_at.isoformat(), synced.warnings])
 
 
-def _in_doubt(issues: Iterable[Issue]) -> set[_Person]:
-    return {(i.ref.repo.lower(), login) for i in issues for login in logins_in_doubt(i)}
+def _in_doubt(issues: Iterable[Issue], identity: Identity) -> set[_Person]:
+    return {(i.ref.repo.lower(), login) for i in issues for login in logins_in_doubt(i, identity)}
 
 
 def _unknown(store: Store, people: set[_Person]) -> set[_Person]:

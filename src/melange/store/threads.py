@@ -18,6 +18,7 @@ import attrs
 
 from .. import clock
 from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail, read_thread
+from ..protocol.copies import beside_copies, is_idle, post_key
 from ..protocol.labels import has_label
 from .database import Damaged, Database
 from .fulltext import fold, searched_text, trigram_query
@@ -56,7 +57,13 @@ _MIGRATIONS = [
     END;
     CREATE TABLE people (repo TEXT, login TEXT, triager INTEGER, PRIMARY KEY (repo, login));
     CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB)
+    """,
+    # The copies of one post share `post`. Lists leave out those that are `folded`.
     """
+    ALTER TABLE threads ADD COLUMN post TEXT;
+    ALTER TABLE threads ADD COLUMN folded INTEGER DEFAULT 0;
+    CREATE INDEX by_post ON threads (post) WHERE post IS NOT NULL
+    """,
 ]
 # How far the forge's clock may run ahead of this machine's before its stamps are doubted.
 _MOST_SKEW = timedelta(days=1)
@@ -200,7 +207,8 @@ class Stored:
         rows = self._db.execute(
             f"""SELECT repo, number, text, finished_at, updated_at
             FROM texts CROSS JOIN threads ON id = texts.rowid
-            WHERE {" AND ".join(test for test, values in conditions.items() for _ in values)}""",
+            WHERE {" AND ".join(test for test, values in conditions.items() for _ in values)}
+            AND NOT folded""",
             [value for values in conditions.values() for value in values],
         )
         for repo, number, text, finished_at, updated_at in rows:
@@ -212,11 +220,13 @@ class Stored:
         return [(t, score) for score, row in best for t in self._summaries("id = ?", row)]
 
     def summaries_as_json(self) -> Iterator[bytes]:
-        rows = self._db.execute("SELECT summary FROM threads ORDER BY repo, number")
+        query = "SELECT summary FROM threads WHERE NOT folded ORDER BY repo, number"
+        rows = self._db.execute(query)
         return (_unsealed(summary) for (summary,) in rows)
 
     def read(self, issue: Issue) -> ThreadDetail:
-        return read_thread(issue, self._identity, self._now, self._triagers)
+        thread = read_thread(issue, self._identity, self._now, *self._by_rights)
+        return beside_copies(thread, self._copies(issue.ref, post_key(issue)))
 
     @property
     def empty(self) -> bool:
@@ -232,7 +242,8 @@ class Stored:
     def changes(self, position: str | None) -> Changes:
         store, _, revision = (position or "").partition(":")
         after = int(revision) if store == self.fact("id") else -1
-        query = "SELECT repo, number FROM threads WHERE revision > ? AND read_at NOT NULL"
+        query = """SELECT repo, number FROM threads
+            WHERE revision > ? AND read_at NOT NULL AND NOT folded"""
         refs = [Ref(*row) for row in self._db.execute(query, [after])]
         return Changes(sorted(refs), self.position)
 
@@ -292,13 +303,17 @@ class Stored:
         """Keep who has triage rights, and read again the threads that this may change."""
         if not people:
             return
-        changed = [person for person in people if people[person] != self.people.get(person, False)]
+        before = dict(self.people)
         self.people |= people
-        vars(self).pop("_triagers", None)
+        vars(self).pop("_by_rights", None)
         rows = [(*person, triager) for person, triager in people.items()]
         self._db.executemany("REPLACE INTO people VALUES (?, ?, ?)", rows)
-        for repo, login in changed:
-            self._derive("repo = ? AND instr(lower(substr(issue, 5)), ?)", repo, json.dumps(login))
+        named = "repo = ? AND instr(lower(substr(issue, 5)), ?)"
+        for repo, login, triager in rows:
+            if triager != before.get((repo, login), False):
+                self._derive(named, repo, json.dumps(login))
+            elif (repo, login) not in before:
+                self._derive(f"labels NOT NULL AND {named}", repo, json.dumps(login))
 
     def put(self, issues: Iterable[Issue], read_at: datetime) -> None:
         """Keep each issue, unless a later state of it is stored."""
@@ -315,6 +330,8 @@ class Stored:
             else:
                 row = self._insert(self.read(issue), read)
                 self._db.execute("INSERT INTO issues VALUES (?, ?)", (row, sealed))
+                if self._copies(issue.ref, post := post_key(issue)):
+                    self._derive("post = ?", post)
 
     def put_summaries(self, threads: Iterable[Thread]) -> None:
         """They stand in for their issues until the forge has been read."""
@@ -322,8 +339,12 @@ class Stored:
             self._insert(thread, None)
 
     def drop(self, refs: Iterable[Ref]) -> None:
+        query = "SELECT post FROM threads WHERE repo = ? AND number = ? AND post NOT NULL"
         for ref in refs:
+            posts = self._db.execute(query, (ref.repo, ref.number)).fetchall()
             self._delete("repo = ? AND number = ?", ref.repo, ref.number)
+            for (post,) in posts:
+                self._derive("post = ?", post)
 
     def drop_repo(self, repo: str) -> None:
         self._delete("repo = ?", repo)
@@ -358,9 +379,11 @@ class Stored:
     def _insert(self, thread: Thread, read_at: float | None) -> int | None:
         issue = thread.issue if isinstance(thread, ThreadDetail) else None
         tidy = not issue or (issue.closed_at and has_label(issue.labels, f"status:{thread.status}"))
-        self.drop([thread.ref])
+        post = post_key(issue) if issue else None
+        is_later_copy = min(self._copies(thread.ref, post), default=math.inf) < thread.number
+        self._delete("repo = ? AND number = ?", thread.repo, thread.number)
         row = self._db.execute(
-            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 thread.repo,
                 thread.number,
@@ -374,6 +397,8 @@ class Stored:
                 not (thread.active or tidy),
                 _title(thread.title),
                 _summary(thread),
+                post,
+                is_later_copy and is_idle(thread),
             ),
         ).lastrowid
         self._db.execute(
@@ -381,6 +406,11 @@ class Stored:
         )
         self.stems.add(row, Stems.of(thread))
         return row
+
+    def _copies(self, ref: Ref, post: str | None) -> list[int]:
+        """The numbers of the other issues in its repository that are the same post."""
+        query = "SELECT number FROM threads WHERE post = ? AND +repo = ? AND number != ?"
+        return [n for (n,) in self._db.execute(query, (post, ref.repo, ref.number))] if post else []
 
     def _delete(self, where: str, *values: object) -> None:
         # Asked first: a DELETE, even of nothing, makes the full-text index write out its buffer.
@@ -405,7 +435,8 @@ class Stored:
 
     def _summaries(self, where: str, *values: object) -> list[Thread]:
         # The `+` keeps SQLite from walking every row just to have them in order.
-        query = f"SELECT summary FROM threads WHERE {where} ORDER BY +repo COLLATE NOCASE, number"
+        query = f"""SELECT summary FROM threads WHERE ({where}) AND NOT folded
+            ORDER BY +repo COLLATE NOCASE, number"""
         joined = b",".join(_unsealed(summary) for (summary,) in self._db.execute(query, values))
         entries = json.loads(b"[%b]" % joined)
         return [read_summary(entry, self._identity.name, self._now) for entry in entries]
@@ -417,8 +448,10 @@ class Stored:
         )
 
     @cached_property
-    def _triagers(self) -> set[tuple[str, str]]:
-        return {person for person, triager in self.people.items() if triager}
+    def _by_rights(self) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
+        """Who is known to have triage rights, and who to lack them."""
+        triagers = {person for person, triager in self.people.items() if triager}
+        return triagers, self.people.keys() - triagers
 
 
 @cache

@@ -67,7 +67,8 @@ def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
 def _speaker(reply: Reply, thread: ThreadDetail) -> str:
     who = {"sender": thread.from_name, "receiver": thread.to, None: "outsider"}.get(reply.side)
     age = short_age(thread.as_of - reply.created_at)
-    return harmless_line(f"💬 {reply.author}{f' ({who})' if who else ''}, {age} ago")
+    hidden = ", hidden by a maintainer" if reply.hidden else ""
+    return harmless_line(f"💬 {reply.author}{f' ({who})' if who else ''}, {age} ago{hidden}")
 
 
 def _quoted(text: str, width: int, *, whole: bool) -> Iterator[str]:
