@@ -61,7 +61,7 @@ def test_where_the_forge_has_no_time_for_a_label_the_payloads_counts(actions, is
     [
         ("beacon", "accept", {"message": "This week."}, [MIRA]),
         ("beacon", "decline", {"reason": "Out of scope."}, [MIRA]),
-        ("beacon", "resolve", {"pr": 7}, [MIRA]),
+        ("beacon", "resolve", {"pr": 1}, [MIRA]),
         ("beacon", "comment", {"message": "Which format?"}, [MIRA]),
         ("atlas", "comment", {"message": "CSV."}, [TOMAS]),
         ("beacon", "amend", {"to": "ledger-api"}, [YUKI]),
@@ -70,6 +70,7 @@ def test_where_the_forge_has_no_time_for_a_label_the_payloads_counts(actions, is
     ],
 )
 def test_each_action_is_announced_once(actions, issue, construct, action, options, pings):
+    actions.hub.repos["acme/beacon"].add_pull("Page the export")
     result = actions.org.do(construct, action, "atlas#1", **options)
     written = len(actions.hub.writes)
     assert actions.run(result.thread.conversation[-1].author) == pings

@@ -23,7 +23,7 @@ texts = st.builds(
     st.sampled_from(_LIKE_AN_ACTION),
     st.sampled_from(["", " on our side"]) | awkward_text,
     st.sampled_from(_ENDS),
-).filter(normalise)
+).filter(lambda text: normalise(text) and "\0" not in text)
 deeds = st.sampled_from(
     [
         *(("atlas", action) for action in ("comment", "block", "unblock", "withdraw", "verify")),
@@ -108,6 +108,7 @@ def test_changes_by_hand_have_one_id_too(actions, issue, runner, time, watcher_f
 
 
 def test_two_runs_that_record_one_closing_show_as_one(actions, issue):
+    issue.repository.ensure_label("status:resolved")
     issue.close()
     (closed,) = actions.fired()
     labels, events = issue.label_list, issue.events

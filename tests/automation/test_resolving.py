@@ -193,7 +193,8 @@ def test_the_schedule_makes_up_for_lost_runs_in_its_own_repository(actions, beac
         each.comment("tomas", "Fixed in beacon#1")
     closed.close("NOT_PLANNED")
     actions.fired()
-    assert actions.schedule() == [MIRA, MIRA]
+    # Both come in one digest.
+    assert actions.schedule() == [MIRA]
     assert [statuses(each)[-1] for each in (long_ago, linked, closed, theirs)] == [
         f"status:{status}" for status in ("open", "resolved", "declined", "open")
     ]

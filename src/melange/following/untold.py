@@ -8,7 +8,7 @@ from itertools import takewhile
 from attrs import evolve
 
 from ..protocol import Happening, ThreadDetail, history_of
-from ..protocol.history import Position, differences, is_news
+from ..protocol.history import Position, differences, is_news, is_recorded
 
 
 def untold(thread: ThreadDetail, position: Position | None) -> Iterator[tuple[Happening, Position]]:
@@ -34,14 +34,21 @@ def _after(position: Position, history: Sequence[Happening]) -> list[Happening]:
     rest = history[_heard(position, history) :]
     # A position does not count changes by hand, so one was told if the position shows it, or
     # shows what replaced it.
-    by_hand = [h for h in takewhile(lambda h: not (h.reply and h.effect), rest) if not h.reply]
-    shown: set[str] = set()
+    early = list(takewhile(lambda h: not (h.reply and h.effect), rest))
+    # A workflow's record comes after the change, which may have been told by then.
+    record = next(filter(is_recorded, rest[len(early) : len(early) + 1]), None)
+    shown = _shown(position, record) if record else set()
     told = set()
-    for happening in reversed(by_hand):
-        shown |= {key for key, value in happening.effect.items() if getattr(position, key) == value}
+    for happening in reversed([h for h in early if not h.reply]):
+        shown |= _shown(position, happening)
         if happening.effect.keys() <= shown:
             told.add(happening.id)
     return [happening for happening in rest if happening.id not in told]
+
+
+def _shown(position: Position, happening: Happening) -> set[str]:
+    """Which of its effects the position has already."""
+    return {key for key, value in happening.effect.items() if getattr(position, key) == value}
 
 
 def _heard(position: Position, history: Sequence[Happening]) -> int:

@@ -108,7 +108,7 @@ class Mirror:
         self, issues: Collection[Issue], read_at: datetime, gone: Collection[Ref] = ()
     ) -> dict[Ref, ThreadDetail]:
         """Store issues that were just read or written, and give them back as threads."""
-        people = _triagers(self._transport, _unknown(self.store, _in_doubt(issues, self._identity)))
+        people = _triagers(self._transport, _unknown(self.store, _in_doubt(issues, self.identity)))
         with self.store.writing() as stored:
             stored.learn(people)
             stored.drop(gone)
