@@ -149,7 +149,7 @@ def test_an_outage_delays_updates_and_loses_none(graphql, hub, time):
     client, said = graphql.open("beacon"), []
     catch_up(client)
     graphql.seed()
-    hub.fail(status=500, times=6)
+    hub.fail(status=500, times=20)
     with pytest.raises(Unavailable):
         catch_up(client)
     with closing(client.watch(trouble=said.append)) as updates:

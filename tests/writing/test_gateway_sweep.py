@@ -60,3 +60,4 @@ def test_a_write_that_lands_late(graphql, name, time):
         if late < client.transport.limits.seconds_in_flight:
             conclude(trial, client, case)
         trial.assert_read_once(graphql.open("ledger-api"))
+        graphql.recorder.events.clear()
