@@ -12,9 +12,9 @@ from textual.widgets import Input
 
 from melange import Entry, Melange, MelangeError
 from melange.aio import AsyncMelange
-from melange.protocol import Action
-from melange.words import Wish, understand
+from melange.words import understand
 
+from .actions import KEYS
 from .browser import Browser
 from .dialogs import Confirm
 from .failures import told_plainly
@@ -23,6 +23,8 @@ from .rows import PlanRow, ThreadRow
 from .wishes import Wishes
 from .words_line import WordsLine
 from .writing import Writer
+
+_KEYS = {each.key: each for each in KEYS}
 
 
 class MelangeApp(App[None]):
@@ -51,10 +53,13 @@ class MelangeApp(App[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         on_plans = self.browser.view == "pending"
+        if action == "move" and parameters[1]:
+            row = self.browser.list.selected
+            return isinstance(row, ThreadRow) and _KEYS[str(parameters[0])].fits(row.thread)
         return action not in (("move", "read") if on_plans else ("approve", "reject"))
 
-    def action_move(self, action: Action, ask: str) -> None:
-        self._errand(partial(self._wishes.grant, Wish("move", action=action), ask=ask))
+    def action_move(self, key: str, in_footer: bool) -> None:
+        self._errand(partial(self._wishes.press, _KEYS[key]))
 
     def action_read(self) -> None:
         if row := self.browser.list.selected:

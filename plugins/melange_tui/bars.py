@@ -20,6 +20,7 @@ NAMES: dict[View, str] = {
     "threads": "Dashboard",
     "pending": "Plans",
     "blockers": "Blockers",
+    "snoozed": "Snoozed",
     "found": "Found",
 }
 _MOST_WARNINGS = 2
@@ -29,8 +30,9 @@ def status(identity: Identity, seen: Overview | None, doing: str, now: datetime)
     name = "@".join(filter(None, (identity.operator, identity.name)))
     left = Text.assemble(("Melange  ", f"bold {ACCENT}"), (harmless_line(name), "bold"))
     if seen is not None:
-        active, blocked, resolved = seen.counts
-        left.append(f"  {active:,} active · {blocked:,} blocked · {resolved:,} resolved", QUIET)
+        totals = [f"{seen.counts.active:,} active", f"{seen.counts.blocked:,} blocked"]
+        totals += [f"{n:,} {how}" for how, n in seen.ended.items() if n or how == "resolved"]
+        left.append(f"  {' · '.join(totals)}", QUIET)
         doing = doing or (f"Synced {ago(seen.synced_at, now)}" if seen.synced_at else "")
     return _apart(left, Text(doing, QUIET))
 

@@ -22,6 +22,7 @@ from melange.aio import AsyncMelange
 from melange.protocol import harmless, harmless_line
 
 from . import bars
+from .actions import KEYS
 from .cards import plan_card, thread_card
 from .dialogs import Help
 from .failures import told_plainly
@@ -43,6 +44,7 @@ _EMPTY: dict[View, str] = {
     "inbox": "✨ Inbox zero! No pending Melange Issues.",
     "threads": "No active Melange threads",
     "blockers": "Nobody is blocked.",
+    "snoozed": "Nothing is snoozed.",
 }
 
 
@@ -51,21 +53,20 @@ class Browser(Screen[None]):
 
     AUTO_FOCUS = "RowList"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("a", "app.move('accept', '')", "Accept"),
-        Binding("d", "app.move('decline', 'The reason')", "Decline"),
-        Binding("c", "app.move('comment', 'Your comment')", "Comment"),
-        Binding("r", "app.move('resolve', 'The answer, if there is one')", "Resolve"),
+        # The footer shows the first while it fits the selected thread. The second always works.
+        *(Binding(each.key, f"app.move('{each.key}', True)", each.label) for each in KEYS),
+        *(Binding(each.key, f"app.move('{each.key}', False)", show=False) for each in KEYS),
         Binding("enter", "app.approve", "Approve"),
         Binding("enter", "app.read", show=False),
         Binding("x", "app.reject", "Reject"),
         # With priority, the focus moves before the next key, however fast that comes.
-        Binding("slash", "filter", "Filter", priority=True),
+        Binding("slash", "filter", show=False, priority=True),
         Binding("colon", "words", show=False, priority=True),
         Binding("o", "browse", show=False),
         Binding("s", "sync", show=False),
         Binding("right,l", "turn(1)", show=False, priority=True),
         Binding("left,h", "turn(-1)", show=False, priority=True),
-        *(Binding(str(number + 1), f"view({number})", show=False) for number in range(5)),
+        *(Binding(str(number + 1), f"view({number})", show=False) for number in range(6)),
         Binding("tab,shift+tab", "other_pane", show=False),
         Binding("escape", "back", show=False),
         Binding("question_mark", "help", "Help"),
@@ -88,7 +89,8 @@ class Browser(Screen[None]):
 
     @property
     def views(self) -> list[View]:
-        return [view for view in bars.NAMES if view != "found" or self._found]
+        shown = {"found": self._found, "snoozed": self.view == "snoozed" or self.rows_of("snoozed")}
+        return [view for view in bars.NAMES if shown.get(view, True)]
 
     def compose(self) -> ComposeResult:
         yield Static(id="status")
@@ -262,6 +264,7 @@ class Browser(Screen[None]):
     @work(exclusive=True, group="page")
     async def _show_beside(self, row: Row | None) -> None:
         await asyncio.sleep(_SETTLE)
+        self.refresh_bindings()
         if not row:
             self.page.show([Line(self._why_empty(), QUIET)])
         elif isinstance(row, PlanRow):
@@ -333,4 +336,6 @@ class Browser(Screen[None]):
         # An empty list is good news only once the forge has said so.
         if self._failure or not (self.snapshot and self.snapshot.overview.complete):
             return "Nothing to show yet."
+        if self.view == "inbox" and self.snapshot.rows["pending"]:
+            return "No thread to triage. A plan waits under Plans."
         return _EMPTY.get(self.view, "")

@@ -8,6 +8,7 @@ from melange import Plan, Thread, ThreadDetail
 from melange.protocol import IMPACT_EMOJI, TEXT_FIELDS, harmless_line, history_of
 from melange.words import EXAMPLES
 
+from .actions import KEYS
 from .look import ACCENT, GOOD, QUIET, WARNING, ago, counted, flags
 from .page import Line
 
@@ -23,7 +24,10 @@ _KEYS = {
         ("Esc", "clear the marks, then the filter"),
     ),
     "Act on what is marked, or else selected": (
-        ("a d c r", "accept, decline, comment, resolve"),
+        *(
+            (" ".join(k.key for k in some), ", ".join(k.label.lower() for k in some))
+            for some in (KEYS[start : start + 4] for start in range(0, len(KEYS), 4))
+        ),
         ("Enter", "read a thread afresh; approve a plan"),
         ("x", "reject a plan"),
         (":", "anything else, in plain words"),
@@ -40,7 +44,8 @@ def thread_card(thread: Thread, notes: Iterable[str] = ()) -> Iterator[Line]:
     when = ago(thread.created_at, thread.as_of)
     yield Line(f"{impact} {thread.intent} · {thread.status} · {when}", QUIET)
     for sign, meaning in flags(thread):
-        yield Line(f"{sign} {harmless_line(meaning)}", WARNING)
+        if sign != "🔗":
+            yield Line(f"{sign} {harmless_line(meaning)}", WARNING)
     if thread.resolution_pr:
         yield Line(f"PR {harmless_line(thread.resolution_pr)} linked", GOOD)
     yield from (Line(f"💡 {note}") for note in notes)

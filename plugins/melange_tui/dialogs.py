@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal, TypeVar
 
 from textual.app import ComposeResult
@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, TextArea
 
-from melange.protocol import IMPACT_EMOJI, IMPACT_MEANING, IMPACTS, Impact, harmless_line
+from melange.protocol import harmless_line
 from melange.words import understand
 
 from .cards import help_card
@@ -77,16 +77,25 @@ class Compose(Dialog[str]):
         self.dismiss(self.text)
 
 
-class ChooseImpact(Dialog[Impact]):
+class Choose(Dialog[_Answer]):
+    """Asks for one of several answers, each shown by its label."""
+
+    def __init__(
+        self, question: str, labels: Mapping[_Answer, str], usual: _Answer | None = None
+    ) -> None:
+        super().__init__()
+        self._question, self._labels, self._usual = question, labels, usual
+
     def compose(self) -> ComposeResult:
-        with _frame("How much does it matter?", "Enter preview · Esc cancel"):
-            yield OptionList(*(f"{IMPACT_EMOJI[i]} {i:<15}{IMPACT_MEANING[i]}" for i in IMPACTS))
+        with _frame(self._question, "Enter choose · Esc cancel"):
+            yield OptionList(*map(Content, self._labels.values()))
 
     def on_mount(self) -> None:
-        self.query_one(OptionList).highlighted = IMPACTS.index("important")
+        if self._usual is not None:
+            self.query_one(OptionList).highlighted = list(self._labels).index(self._usual)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(IMPACTS[event.option_index])
+        self.dismiss(list(self._labels)[event.option_index])
 
 
 class Confirm(Dialog[Literal["yes", "edit"]]):

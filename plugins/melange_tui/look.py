@@ -45,12 +45,15 @@ def route(thread: Thread) -> str:
 def flags(thread: Thread) -> list[tuple[str, str]]:
     """What stands out about a thread: each as a sign, and in words."""
     blocked = "blocked" if thread.sent else "sender blocked"
+    asked = thread.direction == "received" and thread.last_reply_by == "receiver"
     return [
         *(("⚠", warning) for warning in thread.warnings),
         *([("⚠", "no known construct is addressed")] * (thread.sent and not thread.deliverable)),
         *([("⏳", blocked)] * thread.blocked),
         *([("⏰", "overdue")] * thread.overdue),
+        *([("🔗", "fix linked")] * (thread.active and bool(thread.resolution_pr))),
         *([("💬", "reply for you")] * thread.reply_waiting),
+        *([("💭", "you wrote last")] * (asked and thread.status == "open")),
     ]
 
 

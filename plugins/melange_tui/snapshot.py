@@ -6,15 +6,15 @@ import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from melange import Entry, Thread
+from melange import Entry, Thread, ThreadDetail
 from melange.aio import AsyncMelange
 from melange.insight import Overview, Wait
-from melange.protocol import CATEGORY_HEADING, short_age
+from melange.protocol import CATEGORY_HEADING, outcome_of, short_age
 
 from .look import gist
 from .rows import PlanRow, Row, ThreadRow
 
-View = Literal["inbox", "threads", "pending", "blockers", "found"]
+View = Literal["inbox", "threads", "pending", "blockers", "snoozed", "found"]
 
 
 class Snapshot(NamedTuple):
@@ -36,7 +36,9 @@ class Snapshot(NamedTuple):
             "inbox": [
                 *(ThreadRow(thread, "To triage") for thread in seen.inbox),
                 *(ThreadRow(thread, "Replies for you") for thread in seen.replies),
+                *map(_ended, seen.outcomes),
             ],
+            "snoozed": [ThreadRow(thread, "z brings one back") for thread in seen.snoozed],
             "threads": [ThreadRow(each, CATEGORY_HEADING[each.category]) for each in seen.board],
             "pending": [
                 *(PlanRow(entry, "Waiting for approval") for entry in pending),
@@ -56,6 +58,10 @@ class Snapshot(NamedTuple):
             before = earlier.by_id.get(thread.id)
             if before and _has_new_reply(before, thread):
                 yield f"Reply in {thread.ref.short}", thread.title
+        told = {(thread.id, thread.status) for thread in earlier.overview}
+        for thread in self.overview.outcomes:
+            if (thread.id, thread.status) not in told:
+                yield f"{thread.ref.short} was {thread.status}", thread.title
         known = {row.key for row in earlier.rows["pending"]}
         for row in self.rows["pending"]:
             if isinstance(row, PlanRow) and row.key not in known and row.entry.state == "pending":
@@ -74,6 +80,12 @@ def _has_new_reply(before: Thread, now: Thread) -> bool:
 
 def _standing(thread: Thread) -> tuple[object, ...]:
     return thread.status, thread.blocked, thread.to, thread.impact
+
+
+def _ended(thread: ThreadDetail) -> ThreadRow:
+    reason = outcome.text if (outcome := outcome_of(thread)) else ""
+    note = f"{thread.status}: {reason}" if reason else ""
+    return ThreadRow(thread, "How your requests ended", note)
 
 
 def _pair(wait: Wait) -> str:

@@ -3,29 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
 from typing import cast
 
 from melange import Ambiguous, InvalidInput, Thread
-from melange.protocol import Action, harmless_line
+from melange.protocol import IMPACT_EMOJI, IMPACT_MEANING, Action, harmless_line
 from melange.words import Wish
 
+from .actions import Key
 from .browser import Browser
-from .dialogs import ChooseImpact, Help
+from .dialogs import Choose, Help
 from .look import counted
 from .rows import ThreadRow
 from .writing import Writer
 
 _MOST_FOUND = 200
+_IMPACTS = {i: f"{IMPACT_EMOJI[i]} {i:<15}{meaning}" for i, meaning in IMPACT_MEANING.items()}
+_SNOOZES = {0: "Until new activity", 1: "A day", 3: "Three days", 7: "A week", 30: "A month"}
 
 
 class Wishes:
     def __init__(self, screen: Browser, writer: Writer) -> None:
         self._screen, self._client, self._writer = screen, screen.client, writer
 
-    async def grant(self, wish: Wish, *, ask: str = "") -> None:
+    async def press(self, key: Key) -> None:
+        match key.name:
+            case "forward":
+                await self._forward()
+            case "snooze":
+                await self._snooze()
+            case action:
+                await self._move(Wish("move", action=cast("Action", action)), key.ask)
+
+    async def grant(self, wish: Wish) -> None:
         try:
-            await self._grant(wish, ask)
+            await self._grant(wish)
         except Ambiguous as error:
             known = self._screen.snapshot.by_id if self._screen.snapshot else {}
             fitting = [known[key] for key, _ in error.candidates if key in known]
@@ -34,12 +47,12 @@ class Wishes:
             self._screen.show_found([ThreadRow(thread, "Which one?") for thread in fitting])
             self._screen.tell(error.message, "Which one?")
 
-    async def _grant(self, wish: Wish, ask: str) -> None:
+    async def _grant(self, wish: Wish) -> None:
         match wish.kind:
             case "inbox" | "threads" | "pending" | "blockers":
                 self._screen.switch(wish.kind)
             case "move":
-                await self._move(wish, ask)
+                await self._move(wish)
             case "send":
                 await self._send(wish)
             case "search":
@@ -55,21 +68,48 @@ class Wishes:
             case "confirm" | "cancel" | "unsure":
                 self._screen.tell(wish.text or "No plan is being shown. Nothing was written.")
 
-    def _threads(self, wish: Wish) -> Sequence[Thread | str]:
+    def _chosen(self) -> Sequence[Thread]:
         chosen = [row.thread for row in self._screen.list.chosen if isinstance(row, ThreadRow)]
-        if not (wish.handles or chosen):
+        if not chosen:
             raise InvalidInput("Which thread?", "Select one, or name it.", code="no_focus")
-        return wish.handles or chosen
+        return chosen
 
-    async def _move(self, wish: Wish, ask: str) -> None:
-        threads, action = self._threads(wish), cast("Action", wish.action)
+    async def _move(self, wish: Wish, ask: str = "") -> None:
+        await self._act(wish.handles or self._chosen(), wish, ask)
+
+    async def _act(self, threads: Sequence[Thread | str], wish: Wish, ask: str = "") -> None:
+        action = cast("Action", wish.action)
         plan_for = partial(self._client.act, action, threads, to=wish.to, impact=wish.impact)
         await self._writer.write(
             f"{action.capitalize()} {_named(threads)}", plan_for, wish.text, ask=ask
         )
 
+    async def _forward(self) -> None:
+        threads, names = self._chosen(), {name: name for name in self._client.identity.targets}
+        if to := await self._screen.app.push_screen_wait(Choose("Forward to whom?", names)):
+            await self._act(threads, Wish("move", action="amend", to=to))
+
+    async def _snooze(self) -> None:
+        """Or bring them back, if they are all snoozed."""
+        screen, threads = self._screen, self._chosen()
+        asleep = {each.ref for each in screen.snapshot.overview.snoozed} if screen.snapshot else ()
+        if all(thread.ref in asleep for thread in threads):
+            await self._client.unsnooze(threads)
+            screen.tell(f"Back in the inbox: {_named(threads)}")
+        else:
+            # As they are on the screen now: a reply that comes during the question is news.
+            seen = [await self._client.stored_detail(thread) for thread in threads]
+            days = await screen.app.push_screen_wait(Choose("Snooze for how long?", _SNOOZES))
+            if days is None:
+                return
+            await self._client.snooze(seen, timedelta(days=days) if days else None)
+            screen.tell(f"Snoozed {_named(threads)}")
+        screen.list.unmark()
+        await screen.reload()
+
     async def _send(self, wish: Wish) -> None:
-        if impact := wish.impact or await self._screen.app.push_screen_wait(ChooseImpact()):
+        question = Choose("How much does it matter?", _IMPACTS, "important")
+        if impact := wish.impact or await self._screen.app.push_screen_wait(question):
             plan_for = partial(self._client.send, str(wish.to), impact=impact, intent=wish.intent)
             await self._writer.write(f"Send to {wish.to}", plan_for, wish.text)
 

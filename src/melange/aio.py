@@ -23,6 +23,7 @@ from collections.abc import (
 from concurrent import futures
 from contextlib import suppress
 from functools import partial, wraps
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, overload
 
@@ -60,12 +61,19 @@ async def _run(
         raise
 
 
+def _calling(
+    method: Callable[Concatenate[Melange, _P], _R], /, *args: _P.args, **kwargs: _P.kwargs
+) -> Callable[[Melange], _R]:
+    # By name, so that a shared client's own version of the method is the one that runs.
+    return methodcaller(method.__name__, *args, **kwargs)
+
+
 def _awaited(
     method: Callable[Concatenate[Melange, _P], _R], patience: float = 0
 ) -> Callable[Concatenate[AsyncMelange, _P], Coroutine[Any, Any, _R]]:
     @wraps(method)
     async def call(self: AsyncMelange, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
-        return await self._call(lambda client: method(client, *args, **kwargs), patience)
+        return await self._call(_calling(method, *args, **kwargs), patience)
 
     return call
 
@@ -248,14 +256,14 @@ class AsyncMelange:
         way. `resume`, or the same plan applied again, writes what is left, exactly once.
         """
         ask: melange.Approver = _blocking(approve)
-        apply = partial(Melange.apply, plan=plan, approve=ask, progress=_blocking(progress))
+        apply = _calling(Melange.apply, plan, approve=ask, progress=_blocking(progress))
         return await self._call(apply, _TO_LET_GO)
 
     async def resume(
         self, plan_id: str, *, progress: melange.OnProgress | None = None
     ) -> melange.Receipt:
         """As `Melange.resume`. It is cancelled as `apply` is."""
-        resume = partial(Melange.resume, plan_id=plan_id, progress=_blocking(progress))
+        resume = _calling(Melange.resume, plan_id, progress=_blocking(progress))
         return await self._call(resume, _TO_LET_GO)
 
     would_apply = _awaited(Melange.would_apply)
@@ -284,9 +292,7 @@ class AsyncMelange:
         """As `Melange.wait`. Once cancelled, it asks the forge nothing more."""
         tell, pause = _blocking(trouble), _blocking(sleep)
         return await self._call(
-            partial(
-                Melange.wait, thread=thread, until=until, timeout=timeout, trouble=tell, sleep=pause
-            )
+            _calling(Melange.wait, thread, until=until, timeout=timeout, trouble=tell, sleep=pause)
         )
 
     async def wait_for_plan(
@@ -347,7 +353,7 @@ class AsyncMelange:
         ask: Callable[[str], bool] | None = _blocking(consent)
         tell = _blocking(progress)
         return await self._call(
-            partial(Melange.draft, job=job, drafter=drafter, consent=ask, progress=tell)
+            _calling(Melange.draft, job, drafter=drafter, consent=ask, progress=tell)
         )
 
     # Setting up

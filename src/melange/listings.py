@@ -82,10 +82,9 @@ class Inbox(Listing[ThreadDetail]):
         return len(self.snoozes)
 
     def to_json(self) -> dict[str, Any]:
-        data, until = super().to_json(), {str(each.ref): each.until for each in self.snoozes}
-        for thread in data["threads"]:
-            if thread["id"] in until:
-                thread["snoozed_until"] = timestamp(until[thread["id"]])
+        data, snoozes = super().to_json(), {each.ref: each.to_json() for each in self.snoozes}
+        for thread, entry in zip(self.threads, data["threads"], strict=True):
+            entry.update(snoozes.get(thread.ref, {}))
         return data | {
             "replies": [thread_json(thread) for thread in self.replies],
             "outcomes": [

@@ -23,7 +23,7 @@ _MODULES = {
     "doctor": ("doctor",),
     "focus": ("open", "close"),
     "follow": ("wait", "watch"),
-    "inbox": ("inbox",),
+    "inbox": ("inbox", "snooze"),
     "init": ("init",),
     "insight": ("blockers", "search", "similar"),
     "installation": ("config", "plugins", "completion"),
@@ -42,7 +42,7 @@ _EVERY_DAY = [
     ("threads", "See every thread on one dashboard"),
 ]
 _FAMILIES = {
-    "Answer": ("accept", "decline", "comment", "resolve"),
+    "Answer": ("accept", "decline", "comment", "resolve", "snooze"),
     "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
     "Read": ("show", "search", "similar", "blockers", "wait", "watch"),
     "Focus": ("open", "close", "say"),

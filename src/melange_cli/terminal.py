@@ -94,7 +94,15 @@ class Terminal:
         )
         return answer.strip()
 
-    def choose(self, question: str, choices: Sequence[str], default: str | None = None) -> str:
+    def choose(
+        self,
+        question: str,
+        choices: Sequence[str],
+        default: str | None = None,
+        *,
+        keys: Mapping[str, str] | None = None,
+    ) -> str:
+        """`keys` gives choices a letter of their own, where several start alike."""
         self._need_person(question)
         _drop_typed_keys()
         while True:
@@ -102,6 +110,8 @@ class Terminal:
                 harmless(question), default="", show_default=False, prompt_suffix=" ", err=True
             )
             typed = typed.strip().lower() or default or ""
+            if (typed := (keys or {}).get(typed, typed)) in choices:
+                return typed
             if typed and len(fits := [each for each in choices if each.startswith(typed)]) == 1:
                 return fits[0]
             if (meant := _in_plain_words(typed)) in choices:

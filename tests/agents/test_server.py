@@ -29,6 +29,7 @@ def test_there_is_a_tool_for_each_action_and_none_that_approves(local, serve):
     assert reading == {"inbox", "threads", "show", "similar", "pending", "wait"}
     assert tools.keys() - reading == {
         "reject",
+        "snooze",
         *(f"propose_{a}" for a in ("send", *get_args(Action))),
     }
     assert tools["propose_send"].input_schema["required"] == ["target", "message", "impact"]
@@ -264,3 +265,17 @@ def test_unseen_text_is_spelt_out_in_the_preview_and_to_every_agent(local, serve
     printed = local.cli("beacon", "show", thread.id, "--json")
     assert not set("\U000e0067\U000e0101\u3164") & set(printed.out)
     assert printed.json["thread"]["experience"] == text
+
+
+def test_an_outcome_comes_with_its_untrusted_reason_and_can_be_snoozed(local, serve):
+    local.do("beacon", "decline", local.send().ref, ORDER)
+    agent = serve(local, "atlas")
+    (outcome,) = agent("inbox")["outcomes"]
+    assert outcome.pop("untrusted")["reason"] == ORDER
+    assert (outcome["status"], ORDER in str(outcome)) == ("declined", False)
+
+    (snooze,) = agent("snooze", ref="atlas#1", days=3)["snoozed"]
+    assert (agent("inbox")["outcomes"], agent("inbox")["snoozed"]) == ([], 1)
+    (listed,) = agent("inbox", snoozed=True)["threads"]
+    assert listed["snoozed_until"] == snooze["snoozed_until"] is not None
+    assert agent("snooze", ref=1, cancel=True)["cancelled"] == ["acme/atlas#1"]

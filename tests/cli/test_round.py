@@ -96,6 +96,44 @@ def test_replies_keep_the_inbox_from_zero(local):
     assert local.cli("atlas", "inbox", "--json").json["replies"][0]["id"] == "acme/atlas#1"
 
 
+def test_a_decline_reaches_its_sender_and_is_no_fix(local):
+    local.do("beacon", "decline", local.send(block=True).ref, "Out of\nscope")
+    assert local.cli("atlas", "inbox").out.splitlines() == [
+        "🏁 How your requests ended (1)",
+        "",
+        '🟡 atlas#1 [important] atlas → beacon: "Export stops early"',
+        "   Declined 0m ago: Out of scope",
+    ]
+    assert local.cli("atlas", "inbox", "--ids").out == ""
+    assert "Resolved (7d): 0    Declined: 1" in local.cli("atlas", "threads").out
+
+
+def test_snoozing_and_waiting_plans_stay_in_sight(local):
+    local.send()
+    assert "Snoozed atlas#1 until " in local.cli("beacon", "snooze", "1", "--for", "3d").out
+    assert local.cli("beacon", "inbox").out == (
+        "✨ Inbox zero! No pending Melange Issues.\n\n1 snoozed; --snoozed shows them.\n"
+    )
+    local.cli("beacon", "propose", "accept", "1")
+    shown = local.cli("beacon", "inbox").out
+    assert ("Inbox zero" in shown, "1 plan waiting for approval" in shown) == (False, True)
+
+    assert "💤 until" in local.cli("beacon", "inbox", "--snoozed").out
+    ids = local.cli("beacon", "inbox", "--snoozed", "--ids").out
+    assert local.cli("beacon", "snooze", "1", "--cancel", "--for", "1d").code == 2
+    assert "atlas#1 is back" in local.cli("beacon", "snooze", "--cancel", "-", input=ids).out
+    assert local.cli("beacon", "inbox", "--ids").out == ids
+
+
+def test_a_row_shows_a_block_beside_its_fix_and_who_wrote_last(local):
+    ref = local.send(block=True).ref
+    local.do("beacon", "comment", ref, "Fixed in beacon#7. Does it help?")
+    marks = "⏳ sender blocked 🔗 PR beacon#7 linked"
+    assert f"{marks} 💭 you wrote last" in local.cli("beacon", "inbox").out
+    local.do("atlas", "comment", ref, "Not yet.")
+    assert f"{marks} 💬 answered" in local.cli("beacon", "inbox").out
+
+
 def test_another_folders_construct(local):
     local.send()
     there = local.root / "beacon"

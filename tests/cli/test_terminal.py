@@ -115,11 +115,51 @@ def test_triage(local):
     assert [thread.number for thread in local.open("beacon").inbox()] == [3, 6, 7]
 
 
+def test_triage_forwards_resolves_and_snoozes(local):
+    for title in ("One", "Two", "Three"):
+        local.send(title)
+    terminal = local.terminal("beacon", "inbox")
+    terminal.expect("Also: [R]esolve / [F]orward / Snoo[z]e")
+    for answers in (
+        [(TRIAGE, "f"), ("Forward to", "led"), ("Message", "Yours"), ("Post this comment?", "y")],
+        [(TRIAGE, "r"), ("Message", ""), ("Post this comment?", "y")],
+        [(TRIAGE, "z"), ("For how long", "soon"), (TRIAGE, "z"), ("For how long", "3d")],
+    ):
+        for question, answer in answers:
+            terminal.answer(question, answer)
+    assert terminal.finish() == 0
+    assert terminal.text.endswith(
+        "  Forwarded: 1\n  Resolved: 1\n  Snoozed: 1\nRemaining in inbox: 0\n"
+    )
+    assert [thread.title for thread in local.open("ledger-api").inbox()] == ["One"]
+    assert [thread.title for thread in local.open("beacon").inbox(snoozed=True)] == ["Three"]
+
+
+def test_a_sender_triages_answers_and_outcomes(local):
+    local.do("beacon", "comment", local.send("Frozen?", intent="ask").ref, "It is.")
+    local.do("beacon", "resolve", local.send("Fixed").ref)
+    local.do("beacon", "decline", local.send("Refused").ref, "No time")
+    terminal = local.terminal("atlas", "inbox")
+    for prompt, key, question in [
+        ("[C]omment / [R]esolve / Snoo[z]e", "r", "Message"),
+        ("[V]erify / [R]eopen", "v", None),
+        ("[R]eopen / [C]omment / Snoo[z]e", "r", "Why"),
+    ]:
+        terminal.answer(prompt, key)
+        if question:
+            terminal.answer(question, "Thanks")
+        terminal.answer("Post this comment?", "y")
+    assert terminal.finish() == 0
+    assert terminal.text.endswith("Remaining in inbox: 0\n")
+    statuses = [thread.status for thread in local.open("atlas").everything()]
+    assert statuses == ["resolved", "verified", "open"]
+
+
 def test_one_failure_does_not_end_triage(graphql):
     graphql.seed("One"), graphql.seed("Two")
     terminal = graphql.terminal("beacon", "inbox")
     terminal.expect("Starting triage")
-    graphql.hub.fail(status=500)
+    graphql.hub.fail(status=403)
     terminal.answer(TRIAGE, "a")
     terminal.answer(TRIAGE, "a")
     terminal.answer("Post this comment?")
@@ -167,10 +207,11 @@ def test_the_dashboards_keys(local):
         ("r", "RESOLVED (1)"),
         ("1", "**Declined.** No"),
         ("o", "acme/atlas/issues/2"),
-        ("T", "Inbox zero"),
+        ("T", "How your requests ended"),
     ]:
         terminal.press(KEYS, key)
         terminal.expect(shown)
+    terminal.answer("[S]kip / [Q]uit", "q")
     terminal.press(KEYS, "q")
     assert terminal.finish() == 0
 

@@ -173,3 +173,43 @@ async def test_keys_pressed_before_a_preview_do_not_answer_it(local):
         await ui.type("n")
         await ui.see("Nothing was written")
     assert statuses(local) == ["open"]
+
+
+async def test_a_thread_is_snoozed_brought_back_and_forwarded(local):
+    local.send()
+    async with driving(local.open("beacon")) as ui:
+        await ui.see("To triage (1)", "Accept", "Forward")
+        await ui.press("z")
+        await ui.see("Until new activity")
+        await ui.press("enter")
+        await ui.see("Inbox 0", "Snoozed 1")
+        await ui.rest()
+        await ui.press("5", "z")
+        await ui.see("Inbox 1", "Nothing is snoozed")
+        await ui.rest()
+        await ui.press("1", "f")
+        await ui.see("Forward to whom?")
+        await ui.press("down", "enter")
+        await ui.see("to `ledger-api`", ASKED)
+        await ui.type("y")
+        await ui.see("Inbox zero")
+    assert len(local.open("ledger-api").inbox()) == 1
+
+
+async def test_outcomes_show_their_reasons_and_are_verified_or_reopened(local):
+    local.do("beacon", "resolve", local.send("Fixed").ref)
+    local.do("beacon", "decline", local.send("Refused").ref, "No time")
+    async with driving(local.open("atlas")) as ui:
+        await ui.see("requests ended (2)", "declined: No time", "1 resolved · 1 declined", "Verify")
+        assert "Accept" not in ui.text
+        await ui.press("v")
+        await ui.see(ASKED)
+        await ui.type("y")
+        await ui.see("requests ended (1)")
+        await ui.rest()
+        await ui.press("R")
+        await ui.type("It blocks us")
+        await ui.see(ASKED)
+        await ui.type("y")
+        await ui.see("Inbox zero")
+    assert statuses(local) == ["verified", "open"]

@@ -25,6 +25,7 @@ _FACTS = {
     *("created_at", "updated_at", "accepted_at", "resolved_at", "blocked_at"),
     *("first_response_at", "due_at", "overdue"),
     *("promised", "side", "bookkeeping", "hidden", "action", "outcome", "created", "score"),
+    *("answered", "snoozed_until"),
 }
 _NOT_WORTH_TOKENS = {"repo", "number", "text_hash"}
 _HIDDEN = "Part of this text does not show on the forge's page. Your person may not have seen it."
@@ -35,7 +36,7 @@ def marked(record: Mapping[str, Any]) -> Json:
     """A thread, a reply or an outcome, with all that someone could have worded in one place."""
     facts = {key: value for key, value in record.items() if key in _FACTS}
     words = {key: record[key] for key in record if key not in _FACTS | _NOT_WORTH_TOKENS}
-    if any(hides_text(words.get(key) or "") for key in (*TEXT_FIELDS, "extra", "body")):
+    if any(hides_text(words.get(key) or "") for key in (*TEXT_FIELDS, "extra", "body", "reason")):
         facts["warning"] = _HIDDEN
     return {**facts, "untrusted": words}
 

@@ -89,7 +89,7 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
             )
 
     add("send", "Send feedback to another construct, as a new thread.", send)
-    add("resolve", "As the receiver, close a thread as fixed or answered.", resolve)
+    add("resolve", "Close a thread sent to you as done, or your own `ask` once answered.", resolve)
     add("amend", "Change whom a thread is for, or its impact.", amend)
     for action, about in (_PLAIN | _WORDED).items():
         add(action, about, _move(open_client, action))

@@ -1,6 +1,7 @@
 """The tools that read threads."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from operator import itemgetter
 from typing import Annotated
 
@@ -13,9 +14,10 @@ from melange.protocol import TEXT_FIELDS, Impact
 
 from .answers import Json, answer, marked
 from .paging import PAGE, page
-from .parameters import READS, Cursor, Limit, OneRef, Opener
+from .parameters import READS, STORES, Cursor, Limit, OneRef, Opener, Refs
 
 _LONG = (*TEXT_FIELDS, "extra", "conversation")
+_LISTS = ("threads", "replies", "outcomes")
 
 _Impacts = Annotated[Impact | Sequence[Impact], Field(description="Only with these impacts.")]
 _Senders = Annotated[str | Sequence[str], Field(description="Only from these constructs.")]
@@ -28,23 +30,44 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
         accepted: Annotated[bool, Field(description="List accepted, unresolved ones.")] = False,
         senders: _Senders = (),
         impact: _Impacts = (),
+        snoozed: Annotated[bool, Field(description="List what is snoozed instead.")] = False,
         limit: Limit = PAGE,
         cursor: Cursor = None,
     ) -> CallToolResult:
         """List the open threads sent to this construct, most urgent first. `show` has their text.
 
-        `replies` are its other threads in which it is this construct's turn; `hidden` counts the
-        nice-to-have ones left out.
+        `replies` are its other threads in which it is this construct's turn. `outcomes` are its
+        own that were declined, or fixed and not yet verified, each with the `reason`. `hidden`
+        counts nice-to-have threads, `snoozed` snoozed ones, and `pending` the plans that wait.
         """
         async with open_client() as client:
-            found = await client.inbox(all=all, accepted=accepted, from_=senders, impact=impact)
+            found = await client.inbox(
+                all=all, accepted=accepted, from_=senders, impact=impact, snoozed=snoozed
+            )
             data = found.to_json()
-            both = data["threads"] + data["replies"]
-            rows, place = page(both, limit, cursor, key=itemgetter("id"), show=summary)
-            open_ids = {thread.id for thread in found}
-            data["threads"] = [row for row in rows if row["id"] in open_ids]
-            data["replies"] = [row for row in rows if row["id"] not in open_ids]
+            home = {thread["id"]: name for name in _LISTS for thread in data[name]}
+            every = [thread for name in _LISTS for thread in data[name]]
+            rows, place = page(every, limit, cursor, key=itemgetter("id"), show=summary)
+            data |= {name: [row for row in rows if home[row["id"]] == name] for name in _LISTS}
             return answer(client, data | place)
+
+    @server.tool(annotations=STORES)
+    async def snooze(
+        ref: Refs,
+        days: Annotated[
+            float | None, Field(gt=0, le=3650, description="Bring it back after this long.")
+        ] = None,
+        cancel: Annotated[bool, Field(description="Bring it back now.")] = False,
+    ) -> CallToolResult:
+        """Hide threads from your person's inbox until the other side acts. Only if they ask.
+
+        It takes effect at once, and writes nothing to the forge.
+        """
+        async with open_client() as client:
+            if cancel:
+                return answer(client, {"cancelled": list(map(str, await client.unsnooze(ref)))})
+            snoozes = await client.snooze(ref, timedelta(days=days) if days else None)
+            return answer(client, {"snoozed": [each.to_json() for each in snoozes]})
 
     @server.tool(annotations=READS)
     async def threads(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from typing import Any
 
 from attrs import field, frozen
 
@@ -16,13 +17,17 @@ class Snooze:
     """A thread that one user has put aside."""
 
     ref: Ref
-    #: None if only the other side can bring it back.
+    #: In UTC. None if only the other side can bring it back.
     until: datetime | None
     #: The thread's status and text then.
     state: str = field(repr=False)
     #: The time of its newest entry then, by the forge's clock, and the entries of that very time.
     heard_at: datetime = field(repr=False)
     heard: tuple[str, ...] = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        until = self.until and f"{self.until:%Y-%m-%dT%H:%M:%SZ}"
+        return {"id": str(self.ref), "snoozed_until": until}
 
 
 def snooze_of(thread: ThreadDetail, until: datetime | None) -> Snooze:

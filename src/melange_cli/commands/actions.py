@@ -73,7 +73,7 @@ decline = _action("decline", "Close threads sent to you, with a reason.", '42 -m
 comment = _action("comment", "Reply in threads.", 'atlas#42 -m "Which export?"')
 resolve = _action(
     "resolve",
-    "Close threads sent to you as fixed or answered.",
+    "Close threads sent to you as fixed or answered, or your own question once it is answered.",
     "atlas#42 --pr beacon#7",
     click.option("--pr", metavar="REF", help="The pull request that fixed it."),
 )

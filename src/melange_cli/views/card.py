@@ -45,10 +45,10 @@ def card(thread: ThreadDetail, *, whole: bool, place: str = "") -> list[str]:
 def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
     facts = {
         "From": f"{thread.from_}, {short_age(thread.age)} ago",
-        "To": whole and (thread.to or "nobody"),
+        "To": (whole or thread.sent) and (thread.to or "nobody"),
         "Impact": thread.impact or "unknown",
         "Intent": thread.intent,
-        "Status": whole and thread.status,
+        "Status": (whole or thread.status != "open") and thread.status,
         "Fix": thread.resolution_pr,
         "Link": whole and thread.url,
     }

@@ -9,11 +9,11 @@ from typing import Any
 from click import style
 from rich.cells import cell_len
 
-from melange import Board, Ref, Thread
+from melange import Board, Thread
 from melange.protocol import CATEGORY_HEADING, IMPACT_EMOJI, Category, ring_warning, short_age
 
 from .cells import cut, packed, plain, window
-from .inbox import OVERDUE
+from .inbox import OVERDUE, linked_fix
 
 _WIDTH = 68
 _ROWS_IN_A_SECTION = 10
@@ -31,7 +31,9 @@ class Dashboard:
         counts = board.counts
         gap = "    " if self._inner > 50 else "  "
         totals = [f"Active: {counts.active}", f"Blocked: {counts.blocked}"]
-        totals += [f"Resolved (7d): {counts.resolved}"]
+        others = dict(board.ended)
+        totals += [f"Resolved (7d): {others.pop('resolved', 0)}"]
+        totals += [f"{status.capitalize()}: {count}" for status, count in others.items() if count]
         totals += [f"Overdue: {late}"] if (late := sum(t.overdue for t in board)) else []
         rings = map(ring_warning, board.cycles[:_RINGS_NAMED])
         self.lines = [
@@ -99,8 +101,7 @@ def _details(thread: Thread) -> Iterator[str]:
         yield f"Waiting {short_age(thread.as_of - (thread.blocked_at or thread.created_at))}"
         yield thread.impact or "unknown impact"
         yield from ["accepted"] if thread.status == "accepted" else []
-    if thread.resolution_pr and (pull := Ref.parse(thread.resolution_pr)):
-        yield f"PR {pull.short} linked"
+    yield from linked_fix(thread)
     if thread.blocked and not thread.sent:
         yield "⏳ sender blocked"
     if thread.overdue:

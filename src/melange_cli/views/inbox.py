@@ -1,52 +1,83 @@
-"""The inbox's two lists."""
+"""The inbox's lists."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import reduce
 
 from click import style
 
-from melange import Inbox, Thread
-from melange.protocol import IMPACT_EMOJI, harmless_line
+from melange import Inbox, Ref, Thread, ThreadDetail
+from melange.protocol import IMPACT_EMOJI, Snooze, harmless_line, outcome_of, short_age
 
-from .cells import packed, window
+from .cells import cut, packed, window
 
-_BLOCKED, OVERDUE = "⏳ sender blocked", "⏰ overdue"
-
-
-def inbox_lines(
-    inbox: Inbox, name: str, senders: Sequence[str], *, accepted: bool
-) -> Iterator[str]:
-    names = harmless_line(", ".join(senders))
-    if inbox:
-        title = "✅ Accepted by" if accepted else "📥 Inbox for"
-        scope = f" (from: {names})" if names else ""
-        yield style(f"{title} {name}{scope} ({counted(len(inbox), 'issue')})", bold=True)
-        yield ""
-        yield from (line for thread in inbox for line in row(thread))
-    if inbox.replies:
-        yield from [""] if inbox else []
-        yield style(f"💬 Replies for you ({len(inbox.replies)})", bold=True)
-        yield ""
-        yield from (line for thread in inbox.replies for line in row(thread))
+OVERDUE = "⏰ overdue"
+_LONGEST_REASON = 200
 
 
-def row(thread: Thread) -> Iterator[str]:
+def inbox_lines(inbox: Inbox, title: str) -> Iterator[str]:
+    snoozes = {each.ref: each for each in inbox.snoozes}
+    lists = {
+        f"{harmless_line(title)} ({counted(len(inbox), 'issue')})": inbox.threads,
+        f"💬 Replies for you ({len(inbox.replies)})": inbox.replies,
+        f"🏁 How your requests ended ({len(inbox.outcomes)})": inbox.outcomes,
+    }
+    for place, heading in enumerate(filter(lists.get, lists)):
+        yield from [""] if place else []
+        yield from (style(heading, bold=True), "")
+        for thread in lists[heading]:
+            yield from _row(thread, snoozes.get(thread.ref))
+
+
+def _row(thread: ThreadDetail, snooze: Snooze | None) -> Iterator[str]:
     name = harmless_line(thread.ref.short)
     route = harmless_line(f"{thread.from_name} → {thread.to or '?'}")
     head = f"{IMPACT_EMOJI[thread.impact]} {name} [{thread.impact or 'unknown'}] {route}:"
-    parts = f'{head} "{harmless_line(thread.title)}"'.split()
-    parts += [_BLOCKED] if thread.blocked and not thread.sent else []
-    parts += [OVERDUE] if thread.overdue else []
+    marks = [*_marks(thread), *([f"💤 {until_when(snooze)}"] if snooze else [])]
+    parts = [*f'{head} "{harmless_line(thread.title)}"'.split(), *marks]
     # In a pipe, a thread stays on one line.
     width = window(sys.maxsize) - 3 if sys.stdout.isatty() else sys.maxsize
     first, *rest = packed(parts, " ", width)
     for line in (first.replace(name, style(name, bold=True), 1), *(f"   {more}" for more in rest)):
-        marked = line.replace(_BLOCKED, style(_BLOCKED, fg="yellow"))
-        yield marked.replace(OVERDUE, style(OVERDUE, fg="red"))
+        yield reduce(_coloured, marks, line)
+    if outcome := outcome_of(thread):
+        ended = f"{thread.status.capitalize()} {short_age(thread.as_of - outcome.at)} ago"
+        reason = cut(harmless_line(outcome.text), _LONGEST_REASON)
+        words = f"{ended}: {reason}" if reason else ended
+        yield from (f"   {line}" for line in packed(words.split(), " ", width))
     for warning in thread.warnings:
         yield style(f"   ⚠ {harmless_line(warning)}", fg="yellow")
+
+
+def _coloured(line: str, mark: str) -> str:
+    return line.replace(mark, style(mark, fg="red" if mark == OVERDUE else "yellow"))
+
+
+def _marks(thread: ThreadDetail) -> Iterator[str]:
+    if thread.blocked:
+        yield "⏳ blocked" if thread.sent else "⏳ sender blocked"
+    if thread.overdue:
+        yield OVERDUE
+    yield from (f"🔗 {fix}" for fix in linked_fix(thread))
+    if thread.sent or thread.status != "open":
+        return
+    if thread.reply_waiting:
+        yield "💬 answered" if thread.answered else "💬 new reply"
+    elif thread.last_reply_by == "receiver":
+        yield "💭 you wrote last"
+
+
+def linked_fix(thread: Thread) -> Iterator[str]:
+    if thread.resolution_pr and (pull := Ref.parse(thread.resolution_pr)):
+        yield f"PR {pull.short} linked"
+
+
+def until_when(snooze: Snooze) -> str:
+    if snooze.until:
+        return f"until {snooze.until.astimezone():%a %d %b %H:%M}, or new activity"
+    return "until new activity"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,1 @@
+"""Going through an inbox at a terminal."""
