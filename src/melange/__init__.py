@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from . import transport as transport
     from . import words as words
     from .automation.workflow import Handled
+    from .brief import Brief
+    from .briefing import read_brief
     from .client import Melange
     from .config.settings import PROJECT_MAY_SET, SettingInfo
     from .errors import (
@@ -52,6 +54,7 @@ __all__ = [
     "Approval",
     "Approver",
     "Board",
+    "Brief",
     "Change",
     "Channel",
     "ConfigError",
@@ -96,11 +99,14 @@ __all__ = [
     "Waited",
     "approve_all",
     "hookimpl",
+    "read_brief",
 ]
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
     "automation.workflow": "Handled",
+    "brief": "Brief",
+    "briefing": "read_brief",
     "client": "Melange",
     "config.settings": "PROJECT_MAY_SET SettingInfo",
     "errors": "Ambiguous ConfigError InvalidInput MelangeError NotApproved "

@@ -208,6 +208,7 @@ class AsyncMelange:
     thread = _awaited(Melange.thread)
     find = _awaited(Melange.find)
     stored_detail = _awaited(Melange.stored_detail)
+    brief = _awaited(Melange.brief)
     blockers = _awaited(Melange.blockers)
     search = _awaited(Melange.search)
     similar = _awaited(Melange.similar)

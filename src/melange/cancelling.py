@@ -70,3 +70,16 @@ def abandonable(read: Callable[[], _Result]) -> _Result:
     checkpoint()
     cancelled = signal.get()
     return result_of(in_thread(read, cancelled)) if cancelled else read()
+
+
+def within(seconds: float, work: Callable[[], _Result]) -> _Result:
+    """Do work in a thread. If it takes longer, cancel it, and raise `TimeoutError` at once."""
+    from concurrent.futures import Future
+
+    cancelled: Future[None] = Future()
+    future = in_thread(work, cancelled)
+    try:
+        return future.result(seconds)
+    finally:
+        if not future.done():
+            cancelled.set_exception(Cancelled())

@@ -192,6 +192,14 @@ class Melange:
             snoozed=snoozed,
         )
 
+    def brief(self) -> melange.Brief:
+        """The ids of what the inbox holds, and what became of the proposals of the last 3 days.
+
+        It asks the forge only if the store is over five minutes old, and waits four seconds at
+        most. Without an answer it is marked `stale`. A hook should use `melange.read_brief`.
+        """
+        return self._reader.brief()
+
     def snooze(
         self, threads: Handle | Iterable[Handle], duration: timedelta | None = None
     ) -> list[Snooze]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING, TypedDict, TypeVar
 
-from . import clock
+from . import cancelling, clock
+from .brief import FRESH_FOR, Brief, news_in
 from .config.settings import Config
 from .errors import Ambiguous, InvalidInput, MelangeError, NotFound, Unavailable
 from .listings import Board, Inbox, Listing
@@ -33,8 +35,11 @@ if TYPE_CHECKING:
 _Item = TypeVar("_Item", bound=str)
 _Value = TypeVar("_Value")
 
-_FRESH_FOR = timedelta(minutes=5)
 _NO_TIME = timedelta(0)
+# Seconds for which a brief waits for the forge, since an agent's prompt waits for the brief.
+_BRIEF_PATIENCE = 4
+# Long enough to last a weekend.
+_VERDICT_STAYS = timedelta(days=3)
 _LONGEST_SNOOZE = timedelta(days=36_500)
 
 
@@ -53,6 +58,7 @@ class Reader:
         self, config: Config, mirror: Mirror, transport: Transport, pending: Callable[[], Sized]
     ) -> None:
         self._pending = pending
+        self._state = config.folders.state
         self._snoozes = Snoozes(config.folders.state, config.identity, transport.forge)
         self._transport = transport
         self._identity = config.identity
@@ -68,10 +74,9 @@ class Reader:
         impact: Impact | Iterable[Impact] = (),
         older_than: timedelta | None = None,
         snoozed: bool = False,
-        max_age: timedelta = _NO_TIME,
     ) -> Inbox:
         only = _filter(from_, impact, older_than)
-        with self._stored(max_age) as (stored, origin):
+        with self._stored(_NO_TIME) as (stored, origin):
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             pending = len(_or_warn(self._pending, origin) or ())
             found = turns(stored, snoozes, only, everything=all, accepted=accepted)
@@ -86,6 +91,47 @@ class Reader:
                 snoozes=tuple(snoozes[thread.ref] for thread in found.snoozed),
                 **origin,
             )
+
+    @rebuilding
+    def brief(self) -> Brief:
+        from .plans.states import plan_states
+
+        failure = None if self._is_younger(FRESH_FOR) else self._sync_briefly()
+        with self._mirror.store.reading() as stored:
+            synced_at, warnings = last_sync(stored)
+            warnings += (f"{failure.message} {failure.hint}".strip(),) if failure else ()
+            origin = _Origin(synced_at=synced_at, failure=None, warnings=warnings)
+            found = turns(stored, _or_warn(self._snoozes.all, origin) or {}, Filter())
+        read_plans = partial(plan_states, self._state, self._identity, _VERDICT_STAYS)
+        plans = _or_warn(read_plans, origin) or {}
+        return Brief(
+            construct=self._identity.name,
+            triage=tuple(thread.id for thread in found.threads),
+            replies=tuple(thread.id for thread in found.replies),
+            outcomes=tuple(thread.id for thread in found.outcomes),
+            hidden=found.hidden,
+            pending=tuple(plan for plan, state in plans.items() if state == "pending"),
+            verdicts={plan: state for plan, state in plans.items() if state != "pending"},
+            synced_at=synced_at,
+            stale=failure is not None,
+            warnings=origin["warnings"],
+            marks={thread.id: news_in(thread) for thread in (*found.threads, *found.replies)},
+        )
+
+    def _sync_briefly(self) -> MelangeError | None:
+        """A sync that is cut short keeps what it has fetched, so the next goes on from there."""
+        try:
+            cancelling.within(_BRIEF_PATIENCE, self._mirror.sync)
+        except TimeoutError:
+            return Unavailable(f"The forge took over {_BRIEF_PATIENCE} s.", "Try `melange inbox`.")
+        except MelangeError as error:
+            return error
+        return None
+
+    def _is_younger(self, max_age: timedelta) -> bool:
+        with self._mirror.store.reading() as stored:
+            synced_at = last_sync(stored).synced_at
+        return synced_at is not None and _NO_TIME <= clock.now() - synced_at < max_age
 
     @rebuilding
     def snooze(self, handles: Sequence[Handle], duration: timedelta | None) -> list[Snooze]:
@@ -128,7 +174,7 @@ class Reader:
         sync: bool = False,
     ) -> Board:
         only = _filter((), impact, older_than)
-        with self._stored(_FRESH_FOR, full=sync) as (stored, origin):
+        with self._stored(FRESH_FOR, full=sync) as (stored, origin):
             known = stored.summaries(finished_within=LOOKS_BACK if resolved else RECENT)
         scope = [thread for thread in known if thread.direction or not mine]
         return Board(
@@ -143,7 +189,7 @@ class Reader:
     def everything(
         self,
         *,
-        max_age: timedelta = _FRESH_FOR,
+        max_age: timedelta = FRESH_FOR,
         sync: bool = False,
         finished_within: timedelta | None = None,
         among: Sequence[Ref] | None = None,
@@ -286,10 +332,8 @@ class Reader:
         self, max_age: timedelta, *, full: bool = False
     ) -> Iterator[tuple[Stored, _Origin]]:
         """The store, once it is no older than this or the forge has failed."""
-        with self._mirror.store.reading() as stored:
-            synced_at = last_sync(stored).synced_at
         failure = None
-        if not full and synced_at and _NO_TIME <= clock.now() - synced_at < max_age:
+        if not full and self._is_younger(max_age):
             self._mirror.export()
         else:
             try:

@@ -19,6 +19,7 @@ ACTIONS = (
 _MODULES = {
     "actions": ACTIONS,
     "automation": ("event", "reconcile"),
+    "brief": ("brief",),
     "demo": ("demo",),
     "doctor": ("doctor",),
     "focus": ("open", "close"),
@@ -44,7 +45,7 @@ _EVERY_DAY = [
 _FAMILIES = {
     "Answer": ("accept", "decline", "comment", "resolve", "snooze"),
     "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
-    "Read": ("show", "search", "similar", "blockers", "wait", "watch"),
+    "Read": ("brief", "show", "search", "similar", "blockers", "wait", "watch"),
     "Focus": ("open", "close", "say"),
     "Plans": ("propose", "pending", "approve", "reject", "resume", "log"),
     "Automate": ("event", "reconcile"),

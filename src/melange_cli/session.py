@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from melange import Listing, Melange, MelangeError, RateLimited
+from melange import MelangeError, RateLimited
 from melange.protocol import short_age
 
 from .exits import Exit
 from .terminal import Terminal
 
 if TYPE_CHECKING:
-    from melange import Plan, Receipt
+    from melange import Listing, Melange, Plan, Receipt
 
 
 class Session(Terminal):
@@ -36,6 +36,8 @@ class Session(Terminal):
     @property
     def client(self) -> Melange:
         if self._client is None:
+            from melange import Melange
+
             self._client = Melange.open(self.folder, environ=self.environ)
             # At once, since one may say that the command is about to use the wrong forge.
             for warning in self._client.warnings:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import yaml
 
 from melange_agents import skills
 from tests.agents import model
@@ -117,6 +118,32 @@ def test_the_portable_skills_pass_the_agent_skills_validator(desk, name):
 def test_each_agent_finds_the_server(desk, command, line):
     ran = desk.run(*command.split())
     assert line in ran.out + ran.err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "claude --strict-mcp-config -p Hello",
+        # In a conversation, Codex asks its person to trust a new hook.
+        "codex exec --dangerously-bypass-hook-trust Hello",
+        "copilot --disable-mcp-server melange -p Hello",
+        "gemini --model gemini-2.5-flash --allowed-mcp-server-names none -p Hello",
+    ],
+    ids=lambda command: command.split()[0],
+)
+def test_each_agents_model_is_offered_the_skills_and_given_the_brief_once(desk, local, command):
+    thread = local.send("A private title")
+    # A brief gives the forge four seconds, which a busy machine can use up.
+    local.open("beacon").inbox()
+
+    ran = desk.run(*command.split())
+
+    (request,) = (line for line in ran.sent.splitlines() if "Melange, for beacon" in line)
+    assert request.count(f"Threads to triage (1): {thread.id}") == 1
+    assert "A private title" not in request
+    for name in skills.NAMES:
+        about = yaml.safe_load(skills.portable(name).split("---")[1])["description"]
+        assert about[:40] in request or f"{name}/SKILL.md" in request
 
 
 def test_claude_code_approves_without_the_rule_and_is_stopped_with_it(desk, local):

@@ -1,10 +1,12 @@
-"""The user's own folders."""
+"""The user's own folders, and the name of a project's file."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+PROJECT_FILE = ".loa.config.yaml"
 
 
 class Folders(NamedTuple):

@@ -13,9 +13,8 @@ from ..errors import ConfigError
 from ..protocol import HUMAN, Construct, Identity
 from .checker import CONSTRUCT, DISCORD_ID, FILE, FOLDER, OWNER, PERSON, REPO, Checker
 from .files import read_small_file, refuse_expansion
+from .folders import PROJECT_FILE as PROJECT_FILE
 from .registry import NO_REGISTRY, Registry, parse_registry
-
-PROJECT_FILE = ".loa.config.yaml"
 
 _DEFAULT_KNOWN = ("sigil", "loa", "registry")
 _BLOCK = f"""Add this to {PROJECT_FILE}, at the top of your project:

@@ -1,0 +1,123 @@
+"""What waits for a construct. It enters an agent's context unasked, so it holds nobody's words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from .protocol import Thread
+
+#: For how long a brief or a dashboard is given without asking the forge.
+FRESH_FOR = timedelta(minutes=5)
+
+_MOST_NAMED = 10
+_HEADINGS = {
+    "triage": "Threads to triage",
+    "replies": "Threads with a reply for you",
+    "outcomes": "Your threads that were fixed or declined",
+    "pending": "Plans that wait for approval",
+    "partial": "Plans that were interrupted",
+    "applied": "Proposals that were applied",
+    "rejected": "Proposals that were rejected",
+    "expired": "Proposals that expired",
+}
+
+
+@frozen(kw_only=True)
+class Brief:
+    """The ids of whatever is this construct's turn. It is false if there is nothing to tell."""
+
+    construct: str
+    #: These three are the inbox's `threads`, `replies` and `outcomes`.
+    triage: Sequence[str] = ()
+    replies: Sequence[str] = ()
+    outcomes: Sequence[str] = ()
+    #: How many nice-to-have threads are in no list.
+    hidden: int = 0
+    #: The plans that wait for approval.
+    pending: Sequence[str] = ()
+    #: The state of each plan that was interrupted, and of each proposal that ended lately.
+    verdicts: Mapping[str, str] = field(factory=dict)
+    synced_at: datetime | None = None
+    #: Whether the forge should have been asked, and did not answer in time.
+    stale: bool = False
+    warnings: Sequence[str] = ()
+    #: For a thread, a word for each thing in it that is news even if the thread is not.
+    _marks: Mapping[str, Sequence[str]] = field(factory=dict, repr=False)
+
+    def __bool__(self) -> bool:
+        return bool(self.hidden) or any(self._lists().values())
+
+    def text(self) -> str:
+        """A few lines, however much waits; or none. They leave the warnings out."""
+        return "\n".join(self._lines()) if self else ""
+
+    def to_json(self) -> dict[str, Any]:
+        from .store.summaries import timestamp
+
+        lists = ("triage", "replies", "outcomes", "pending", "warnings")
+        return {name: list(getattr(self, name)) for name in lists} | {
+            "hidden": self.hidden,
+            "verdicts": dict(self.verdicts),
+            "synced_at": timestamp(self.synced_at),
+            "stale": self.stale,
+        }
+
+    def _lists(self) -> dict[str, Sequence[str]]:
+        return {
+            kind: getattr(self, kind, None) or [p for p, v in self.verdicts.items() if v == kind]
+            for kind in _HEADINGS
+        }
+
+    def _lines(self) -> Iterator[str]:
+        yield f"Melange, for {self.construct}:"
+        for kind, ids in self._lists().items():
+            if ids:
+                more = ", and more" if ids[_MOST_NAMED:] else ""
+                yield f"- {_HEADINGS[kind]} ({len(ids)}): {', '.join(ids[:_MOST_NAMED])}{more}"
+        if self.hidden:
+            yield f"- Nice-to-have threads to triage: {self.hidden}"
+        if self.stale:
+            yield "- The forge did not answer, so there may be more"
+        yield "`melange inbox` shows the threads, and `melange log` the plans."
+
+
+def news_in(thread: Thread) -> tuple[str, ...]:
+    """A block, a raised impact and each further reply are worth telling. Its own words are not."""
+    marks = {
+        "blocked": thread.blocked and thread.received,
+        "game-changing": thread.impact == "game-changing",
+        f"reply-{thread.comments}": thread.reply_waiting,
+    }
+    return tuple(mark for mark, holds in marks.items() if holds)
+
+
+def facts(brief: Brief) -> set[str]:
+    """All that a brief tells, in a form that `without` takes."""
+    listed = (_facts(brief, kind, each) for kind, ids in brief._lists().items() for each in ids)
+    return {f"hidden {n}" for n in range(brief.hidden)}.union(*listed)
+
+
+def without(brief: Brief, heard: set[str]) -> Brief:
+    def is_new(kind: str, each: str) -> bool:
+        return not _facts(brief, kind, each) <= heard
+
+    def new(kind: str) -> tuple[str, ...]:
+        return tuple(each for each in getattr(brief, kind) if is_new(kind, each))
+
+    return evolve(
+        brief,
+        triage=new("triage"),
+        replies=new("replies"),
+        outcomes=new("outcomes"),
+        pending=new("pending"),
+        hidden=0 if f"hidden {brief.hidden - 1}" in heard else brief.hidden,
+        verdicts={plan: state for plan, state in brief.verdicts.items() if is_new(state, plan)},
+    )
+
+
+def _facts(brief: Brief, kind: str, each: str) -> set[str]:
+    return {f"{kind} {each}", *(f"{mark} {each}" for mark in brief._marks.get(each, ()))}
