@@ -29,6 +29,11 @@ def owned_by(api: Api, owner: str) -> list[Data]:
     return repos
 
 
+def forked_from(api: Api, repo: str) -> str | None:
+    parent = (api.find(in_repo(repo)) or {}).get("parent")
+    return parent["full_name"] if parent else None
+
+
 def read_text(api: Api, repo: str, path: str) -> str | None:
     # A folder is a list, and a file that is too large has no content.
     found = api.find(in_repo(repo, "contents", path))

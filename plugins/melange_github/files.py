@@ -1,4 +1,4 @@
-"""Reads what repositories hold on their default branches."""
+"""An owner's repositories, and what they hold on their default branches."""
 
 from __future__ import annotations
 
@@ -33,6 +33,12 @@ def repositories(api: Api, owner: str) -> Iterator[str]:
         yield from (node["nameWithOwner"] for node in nodes(page) if not node["isArchived"])
         if not (after := next_cursor(page)):
             return
+
+
+def forked_from(api: Api, repo: str) -> str | None:
+    answer, alias = api.read_one(lambda ask: ask.in_repository(repo, "parent { nameWithOwner }"))
+    parent = (answer.data.get(alias) or {}).get("parent")
+    return parent["nameWithOwner"] if parent else None
 
 
 def files(api: Api, wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:

@@ -95,6 +95,10 @@ class GitHub:
         return list(files.repositories(self._api, owner))
 
     @parses_replies
+    def forked_from(self, repo: str) -> str | None:
+        return files.forked_from(self._api, repo)
+
+    @parses_replies
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         return files.files(self._api, wanted)
 

@@ -832,7 +832,7 @@ class Melange:
         except MelangeError as error:
             return [failure(error)]
         with client:
-            return list(examine(client, client._plugins))
+            return list(examine(client, client._config, client._plugins))
 
     def newcomers(self) -> list[Construct]:
         """The organisation's other constructs, each with only the facts that this one lacks.
@@ -872,7 +872,8 @@ class Melange:
         """What keeps this login from sending, or from answering the constructs that it knows."""
         from .setup import rights
 
-        return rights.missing(self.identity, self.transport)
+        self._mirror.learn_roster()
+        return rights.missing(self._config, self.transport)
 
     # Each part is imported and made on first use, so that a command starts quickly.
 

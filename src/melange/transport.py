@@ -26,6 +26,7 @@ __all__ = [
     "Census",
     "ChangedFile",
     "Check",
+    "Forks",
     "Found",
     "IssueQueues",
     "Labelling",
@@ -246,6 +247,14 @@ class Census(Protocol):
 
     def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
         """How many issues with this label, open or closed, were last updated from each time on."""
+
+
+@runtime_checkable
+class Forks(Protocol):
+    """Optional: lets `init` tell a fork's clone from the original's."""
+
+    def forked_from(self, repo: str) -> str | None:
+        """`owner/name` of the original. None if it is no fork, or either is unreadable."""
 
 
 @runtime_checkable

@@ -175,6 +175,8 @@ class Blob(SimpleNamespace):
 class Repository(Node):
     isArchived, hasIssuesEnabled = False, True
     default_branch = "main"
+    #: The repository that it is a fork of.
+    parent = None
     #: Whether reading it is forbidden, as when a token lacks its single sign-on.
     forbidden = False
     #: Whether only its issues are, as for a fine-grained token without that permission.

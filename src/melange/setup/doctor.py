@@ -7,28 +7,30 @@ from datetime import timedelta
 
 import melange
 
+from ..config.settings import Config
 from ..errors import MelangeError, NotSignedIn
 from ..hooks import Finding
 from ..plugins import Plugins
-from ..protocol import Identity, Thread
+from ..protocol import HUMAN, Identity, Thread
 from ..protocol.labels import MELANGE
 from ..transport import Repository, Role
 from . import rights
 from .labels import missing_labels
+from .routes import Routes
 
 _MOST_NAMED = 10
 
 
-def examine(client: melange.Melange, plugins: Plugins) -> Iterator[Finding]:
+def examine(client: melange.Melange, config: Config, plugins: Plugins) -> Iterator[Finding]:
     identity = client.identity
     yield Finding("ok", f"This is {identity.name}, in {identity.org}")
-    if not identity.targets:
-        yield Finding("warning", "No other construct is known", "Run `melange init` to find them.")
-    for checks in (_forge(client), _plans(client)):
+    for checks in (_forge(client, config), _plans(client)):
         try:
             yield from checks
         except MelangeError as error:
             yield failure(error)
+    if not set(client.identity.targets) - {HUMAN, *client.identity.assumed}:
+        yield Finding("warning", "No other construct is known", "Run `melange init` to find them.")
     yield from _plugins(plugins)
     for warning in client.warnings:
         if warning not in plugins.warnings:
@@ -42,13 +44,17 @@ def failure(error: MelangeError) -> Finding:
     return Finding("error", error.message, error.hint or usual)
 
 
-def _forge(client: melange.Melange) -> Iterator[Finding]:
-    identity, transport = client.identity, client.transport
-    snapshot = transport.look([identity.repo])
+def _forge(client: melange.Melange, config: Config) -> Iterator[Finding]:
+    transport = client.transport
+    snapshot = transport.look([client.identity.threads_repo])
+    config.read_roster(transport)
+    identity = client.identity
     yield Finding("ok", f"Signed in to {transport.forge} as {snapshot.login}")
     yield rights.sending(identity, snapshot)
-    if repo := snapshot.repos.get(identity.repo.lower()):
+    if repo := snapshot.repos.get(identity.threads_repo.lower()):
         yield _labels(identity, repo)
+    yield from rights.membership(config, transport, snapshot.login)
+    yield from rights.hubs(identity)
 
     threads = client.everything(max_age=timedelta(0))
     if threads.failure:
@@ -56,10 +62,8 @@ def _forge(client: melange.Melange) -> Iterator[Finding]:
     yield Finding("ok", f"Threads read in {identity.org}: {len(threads)}")
     for warning in threads.warnings:
         yield Finding("warning", warning, "Ask for access, or correct melange.constructs.")
-    senders = rights.other_repos(identity, (t.repo for t in threads if t.received and t.active))
-    if senders:
-        lacking = list(rights.answering(senders, transport.look(senders)))
-        yield from lacking or [Finding("ok", "Nothing bars answering in the senders' repositories")]
+    waiting_in = {thread.repo for thread in threads if thread.received and thread.active}
+    yield from Routes(client.identity, transport, waiting_in).both_ways()
     yield from _undeliverable([t for t in threads if t.active and not t.deliverable])
 
 
@@ -71,7 +75,7 @@ def _labels(identity: Identity, repo: Repository) -> Finding:
         return Finding("warning", message, "Run `melange init`.")
     # Every send needs these, and this login cannot create them on the way.
     stops = {MELANGE, "status:open", f"from:{identity.name}"} & set(missing)
-    fix = "Have someone with the write role run `melange init`."
+    fix = f"Have someone with the write role run `melange init` in {repo.name}."
     return Finding("error" if stops else "warning", message, fix)
 
 

@@ -1,52 +1,86 @@
-"""Whether this login can send from its repository, and answer in the others'."""
+"""Whether this login can send, and whether a hub's other teams will know who sent it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from ..config.identity import PROJECT_FILE
+from ..config.settings import Config
 from ..hooks import Finding
 from ..protocol import Identity
-from ..transport import Role, Snapshot, Transport
+from ..transport import RepositoryFiles, Role, Snapshot, Transport
+from .routes import Routes
 
 
-def other_repos(identity: Identity, more: Iterable[str] = ()) -> list[str]:
-    repos = (*(construct.repo for construct in identity.constructs.values()), *more)
-    return sorted({repo.lower() for repo in repos if repo} - {identity.repo.lower()})
-
-
-def missing(identity: Identity, transport: Transport) -> list[Finding]:
-    others = other_repos(identity)
-    snapshot = transport.look([identity.repo, *others])
-    findings = (sending(identity, snapshot), *answering(others, snapshot))
+def missing(config: Config, transport: Transport) -> list[Finding]:
+    routes = Routes(config.identity, transport)
+    findings = (
+        sending(config.identity, routes.snapshot),
+        *membership(config, transport, routes.snapshot.login),
+        *routes.answering(),
+    )
     return [finding for finding in findings if finding.level != "ok"]
 
 
 def sending(identity: Identity, snapshot: Snapshot) -> Finding:
-    name, login = identity.repo, snapshot.login
+    name, login = identity.threads_repo, snapshot.login
+    key = "construct.hub" if identity.hub else "construct.repo"
     if not (repo := snapshot.repos.get(name.lower())):
         message = str(snapshot.why_unread(name))
-        return Finding("error", message, "Check construct.repo, and who is signed in.")
+        return Finding("error", message, f"Check {key}, and who is signed in.")
     if not repo.takes_issues:
         message = f"{name} is archived, or has its issues turned off"
         return Finding("error", message, f"Turn issues on in the settings of {name}.")
     if repo.role is not None and repo.role < Role.TRIAGE:
         message = f"{login} cannot label issues in {name}, so cannot send"
-        return Finding("error", message, f"Ask an admin of {name} for the write role.")
-    if not identity.in_org(name):
-        message = f"{name} is outside {identity.org}, where inboxes look"
-        return Finding("warning", message, "Check construct.repo and construct.org.")
+        role = "triage" if identity.hub else "write"
+        return Finding("error", message, f"Ask an admin of {name} for the {role} role.")
     if repo.role is None:
         return Finding("ok", f"{login} can see {name}; the forge does not tell its role")
     return Finding("ok", f"{login} can send from {name}")
 
 
-def answering(repos: Iterable[str], snapshot: Snapshot) -> Iterator[Finding]:
-    """A thread is answered in its sender's repository, so that is where the rights are needed."""
-    for name in repos:
-        repo = snapshot.repos.get(name)
-        fix = f"Ask an admin of {name} to give {snapshot.login} the triage role."
-        if not repo:
-            message = f"The threads of {name} never arrive: {snapshot.why_unread(name)}"
-            yield Finding("warning", message, fix)
-        elif repo.role is not None and repo.role < Role.TRIAGE:
-            yield Finding("warning", f"{snapshot.login} cannot answer threads in {name}", fix)
+def membership(config: Config, transport: Transport, login: str) -> Iterator[Finding]:
+    """What the roster says of this construct, and where the project's file says otherwise."""
+    identity, listed = config.identity, config.on_roster
+    name, roster = identity.name, identity.roster
+    if doubt := config.doubt_in_hub(login, transport):
+        yield Finding("warning", doubt, f"Add {login} to melange.constructs.{name} there.")
+    if not roster or roster.lower() == identity.repo.lower():
+        return
+    if not isinstance(transport, RepositoryFiles):
+        yield Finding("ok", f"Cannot tell what the roster in {roster} says: this forge has no files")
+    elif name in listed:
+        yield Finding("ok", f"{name} is on the roster in {roster}")
+    else:
+        yield Finding(
+            "warning",
+            f"{name} is not on the roster in {roster} yet, so its other teams cannot send to it",
+            f"Once {PROJECT_FILE} is pushed, have someone run `melange init` in {roster}, "
+            "and merge that change.",
+        )
+    for other, entry in sorted(listed.items()):
+        own = identity.construct(other)
+        facts = {"repo": own.repo, "hub": own.hub, "operators": own.operators}
+        differing = [key for key in facts if getattr(entry, key) not in (None, (), facts[key])]
+        if differing and other != name:
+            yield Finding(
+                "warning",
+                f"This project overrides the roster's {' and '.join(differing)} for {other}",
+                f"Delete melange.constructs.{other} from {PROJECT_FILE} to follow the roster.",
+            )
+
+
+def hubs(identity: Identity) -> Iterator[Finding]:
+    teams = [each for each in identity.constructs.values() if each.hub]
+    for team in teams:
+        if not team.operators:
+            message = f"{team.name} lists no operators, so anyone in {team.hub} can send as it"
+            yield Finding("warning", message, f"Set melange.constructs.{team.name}.operators.")
+    for hub in sorted({team.hub.lower() for team in teams if team.hub}):
+        yield Finding(
+            "ok",
+            f"Threads are filed in the hub {hub}",
+            "A Melange from before hubs warns that they are not from their senders, and does not "
+            "count them as their senders' own. Upgrade any that is still in use.",
+        )

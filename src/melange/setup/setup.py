@@ -18,7 +18,7 @@ from ..config.registry import NO_REGISTRY
 from ..errors import ConfigError, InvalidInput
 from ..protocol import HUMAN, Construct
 from ..protocol.refs import owner_of
-from ..transport import Role
+from ..transport import Forks, Role
 from . import guesses
 from .changes import FileChange, at_root
 from .project_file import Keys, ProjectFile
@@ -114,6 +114,8 @@ class Setup:
         if self._shared("repo") or not origin:
             return self.repo
         with self._opener(self.project, self._content(_STAND_IN)) as client:
+            if not upstream and isinstance(client.transport, Forks):
+                upstream = client.transport.forked_from(origin)
             if not upstream:
                 return origin
             snapshot = client.transport.look([upstream])

@@ -18,7 +18,7 @@ def doctor(session: Session) -> None:
     """Check the set-up, and say how to fix what is wrong."""
     findings = Melange.doctor(session.folder, environ=session.environ)
     for level, message, fix in findings:
-        mark, colour = _MARKS[level]
+        mark, colour = ("?", None) if message.startswith("Cannot tell") else _MARKS[level]
         session.say(mark + indent(message, "  ")[1:], fg=colour)
         if fix:
             session.say(indent(fix, "  "))

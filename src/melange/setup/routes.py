@@ -1,0 +1,167 @@
+"""Whether each other construct can see and answer our threads, and we theirs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from ..config.identity import PROJECT_FILE
+from ..config.published import Published, with_rosters
+from ..errors import Unavailable
+from ..hooks import Finding
+from ..protocol import HUMAN, Construct, Identity
+from ..protocol.issue import same_login
+from ..transport import Role, Transport
+
+
+class _Unknown(NamedTuple):
+    """What cannot be told. `{}` stands for the subjects of which that is so."""
+
+    sentence: str
+    subject: str
+    fix: str = ""
+
+
+_Check = Iterator[Finding | _Unknown]
+
+
+class Routes:
+    """A thread is answered where its sender filed it, so that is where a receiver needs rights."""
+
+    def __init__(self, identity: Identity, transport: Transport, more: Iterable[str] = ()) -> None:
+        """`more` are further repositories in which threads wait for this construct."""
+        self._identity, self._transport = identity, transport
+        self._ours = identity.threads_repo.lower()
+        left_out = (identity.name, HUMAN, *identity.assumed)
+        self._others = [c for n, c in sorted(identity.constructs.items()) if n not in left_out]
+        theirs = (*(other.threads_repo for other in self._others), *more)
+        self._theirs = sorted({repo.lower() for repo in theirs if repo} - {self._ours})
+        self.snapshot = transport.look([self._ours, *self._theirs])
+
+    def answering(self) -> list[Finding]:
+        """What keeps this login from answering."""
+        checks = (found for repo in self._theirs for found in self._own_access(repo))
+        return [found for found in checks if isinstance(found, Finding)]
+
+    def both_ways(self) -> Iterator[Finding]:
+        """The obstacles, then the routes that have none, then whatever could not be told."""
+        inbound = {r: [*self._own_access(r), *self._teammates_access(r)] for r in self._theirs}
+        checks = [found for each in inbound.values() for found in each]
+        sound = []
+        for other in self._others:
+            own = [*self._their_access(other), *self._their_view(other)]
+            checks += own
+            whole = (*own, *inbound.get((other.threads_repo or "").lower(), ()))
+            sound += [] if whole else [other.name]
+        yield from dict.fromkeys(found for found in checks if isinstance(found, Finding))
+        if sound:
+            yield Finding("ok", f"Threads can be seen and answered both ways with {_all(sound)}")
+        unknown = defaultdict(list)
+        for sentence, subject, fix in (found for found in checks if isinstance(found, _Unknown)):
+            unknown[sentence, fix].append(subject)
+        for (sentence, fix), subjects in unknown.items():
+            yield Finding("ok", f"Cannot tell {sentence.replace('{}', _all(subjects), 1)}", fix)
+
+    def _own_access(self, repo: str) -> _Check:
+        login = self.snapshot.login
+        if found := self.snapshot.repos.get(repo):
+            yield from self._access(login, self._identity.name, repo, found.role)
+        else:
+            message = f"The threads of {repo} never arrive: {self.snapshot.why_unread(repo)}"
+            yield Finding("warning", message, f"Ask an admin of {repo} to let {login} read it.")
+
+    def _teammates_access(self, repo: str) -> _Check:
+        for login in self._teammates if repo in self.snapshot.repos else ():
+            yield from self._access(login, self._identity.name, repo, self._roles.get((repo, login)))
+
+    def _their_access(self, other: Construct) -> _Check:
+        if not other.operators:
+            fix = "Run `melange init`, or set its `operators` under melange.constructs."
+            yield _Unknown("who answers for {}: no operator is listed", other.name, fix)
+        for login in other.operators if self._ours in self.snapshot.repos else ():
+            role = self._roles.get((self._ours, login))
+            yield from self._access(login, other.name, self._ours, role)
+
+    def _access(self, login: str, name: str, repo: str, role: Role | None) -> _Check:
+        """Below the triage role, an answer counts only from an operator whom `repo` lists."""
+        if role is None:
+            reason = "the forge does not tell this login their roles"
+            yield _Unknown(f"whether {{}} can see and answer threads in {repo}: {reason}", login)
+        elif role == Role.NONE:
+            message = f"{login}, of {name}, cannot see threads in {repo}, unless that is public"
+            yield Finding("warning", message, f"Ask an admin of {repo} to let {login} read it.")
+        if role is None or role >= Role.TRIAGE:
+            return
+        published = self._published[repo]
+        if published.problem:
+            yield _Unknown(f"whether {{}} can answer threads in {repo}: {published.problem}", login)
+        elif not published.constructs.get(name, Construct(name)).has_operator(login):
+            yield Finding(
+                "warning",
+                f"{login} cannot answer threads in {repo}",
+                f"List {login} in melange.constructs.{name}.operators, in {PROJECT_FILE} on the "
+                f"default branch of {repo} or of its roster. The triage role there would do too.",
+            )
+
+    def _their_view(self, other: Construct) -> _Check:
+        """What the other construct's own configuration makes of us, and says of itself."""
+        us, name, home = self._identity, other.name, (other.repo or "").lower()
+        if not home:
+            fix = "Run `melange init`, or set its `repo` under melange.constructs."
+            yield _Unknown("what {} reads or knows: no repository is listed", name, fix)
+            return
+        published = self._published[home]
+        if not (org := published.residents.get(name)):
+            reason = published.problem or f"this login sees no {PROJECT_FILE} of theirs"
+            yield _Unknown(f"whether {{}} can send here and look here: {reason}", name)
+            return
+        stated = published.constructs[name]
+        them = Identity(
+            name=name,
+            operator=None,
+            repo=home,
+            org=org,
+            hub=stated.hub,
+            constructs=published.constructs,
+        )
+        place = f"hub: {us.hub}" if us.hub else f"repo: {us.repo}"
+        fix = f"Have {name} run `melange init`, or list {us.name} with `{place}` and its operators."
+        if not published.hears(name, us):
+            message = f"{name} never sees what {us.name} sends: its inbox looks in {org}"
+            yield Finding("warning", message, fix)
+        elif doubt := them.doubt_of_sender(us.name, self._ours, self.snapshot.login):
+            message = f"{name} is warned that a thread claims to be from {us.name}, but {doubt}"
+            yield Finding("warning", message, fix)
+        elif not them.knows(us.name):
+            yield Finding("warning", f"{name} does not know {us.name}, so cannot send to it", fix)
+        if stated.hub and not other.files_in(stated.hub):
+            message = f"{name} now files its threads in the hub {stated.hub}"
+            yield Finding("warning", message, f"Set melange.constructs.{name}.hub to that.")
+
+    @cached_property
+    def _teammates(self) -> list[str]:
+        operators = self._identity.construct(self._identity.name).operators
+        return [login for login in operators if not same_login(login, self.snapshot.login)]
+
+    @cached_property
+    def _roles(self) -> Mapping[tuple[str, str], Role]:
+        people = {(self._ours, login) for other in self._others for login in other.operators}
+        people |= {(repo, login) for repo in self._theirs for login in self._teammates}
+        asked = sorted(person for person in people if person[0] in self.snapshot.repos)
+        return self._transport.roles(asked) if asked else {}
+
+    @cached_property
+    def _published(self) -> Mapping[str, Published]:
+        homes = (other.repo.lower() for other in self._others if other.repo)
+        repos = {self._ours, *self._theirs, *homes}
+        try:
+            return with_rosters(self._transport, repos)
+        except Unavailable as failure:
+            return dict.fromkeys(repos, Published({}, problem=failure.message))
+
+
+def _all(names: Iterable[str]) -> str:
+    *most, last = dict.fromkeys(names)
+    return f"{', '.join(most)} and {last}" if most else last
