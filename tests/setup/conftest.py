@@ -1,6 +1,8 @@
 import pytest
 
-CONFIG = ".loa.config.yaml"
+from tests.gitea.server import gitea  # noqa: F401
+from tests.setup.company import CONFIG, Company
+
 SOURCE = "git+https://git.example/acme/melange@v1"
 
 
@@ -39,3 +41,13 @@ class Project:
 @pytest.fixture
 def project(graphql):
     return Project(graphql)
+
+
+@pytest.fixture
+def company(graphql):
+    return Company(graphql)
+
+
+@pytest.fixture(params=["graphql", "gitea"])
+def any_company(request):
+    return Company(request.getfixturevalue(request.param))

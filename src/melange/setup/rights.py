@@ -49,7 +49,9 @@ def membership(config: Config, transport: Transport, login: str) -> Iterator[Fin
     if not roster or roster.lower() == identity.repo.lower():
         return
     if not isinstance(transport, RepositoryFiles):
-        yield Finding("ok", f"Cannot tell what the roster in {roster} says: this forge has no files")
+        yield Finding(
+            "ok", f"Cannot tell what the roster in {roster} says: this forge has no files"
+        )
     elif name in listed:
         yield Finding("ok", f"{name} is on the roster in {roster}")
     else:

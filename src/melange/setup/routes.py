@@ -74,7 +74,9 @@ class Routes:
 
     def _teammates_access(self, repo: str) -> _Check:
         for login in self._teammates if repo in self.snapshot.repos else ():
-            yield from self._access(login, self._identity.name, repo, self._roles.get((repo, login)))
+            yield from self._access(
+                login, self._identity.name, repo, self._roles.get((repo, login))
+            )
 
     def _their_access(self, other: Construct) -> _Check:
         if not other.operators:
