@@ -15,7 +15,7 @@ from pathlib import Path
 from tests.programs import program
 
 ADMIN = "keeper"
-# What docs/gitea.md tells people to grant, with the right to merge.
+# What docs/setup.md tells people to grant, with the right to merge.
 SCOPES = ("write:issue", "write:repository", "read:organization", "read:user")
 _PASSWORD = "only-for-tests"
 _SETTINGS = """\

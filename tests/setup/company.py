@@ -66,7 +66,7 @@ class Company:
         return self.run(login, folder, *words, **options).json["threads"][0]["id"]
 
     def thread(self, login, folder, id):
-        return self.run(login, folder, "show", id, "--json").json["threads"][0]
+        return self.run(login, folder, "show", id, "--json").json["thread"]
 
     def inbox(self, login, folder):
         return self.run(login, folder, "inbox", "--json").json["threads"]

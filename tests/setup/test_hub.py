@@ -43,7 +43,8 @@ def test_teams_with_rights_in_the_hub_alone_exchange_a_thread(any_company):
     assert {path.name for path in teams.comet.iterdir()} == {".git", CONFIG}
     assert "dune" not in (teams.comet / CONFIG).read_text()
 
-    assert (id := company.send("ivo", teams.comet, "dune")) == "acme/hub#1"
+    id = company.send("ivo", teams.comet, "dune")
+    assert id == "acme/hub#1"
     ran = company.run("dana", teams.dune, "inbox", "--json")
     (thread,) = ran.json["threads"]
     assert (thread["from"], thread["warnings"], ran.err) == ("ivo@comet", [], "")

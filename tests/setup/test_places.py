@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from melange import Melange
-from tests.setup.company import CONFIG
+from tests.setup.company import CONFIG, Company
 
 
 def content(folder):
@@ -89,8 +89,6 @@ def test_a_forks_clone_sets_up_the_original(company, origin, role, repo, told_by
 
 
 def test_a_forks_clone_on_gitea(gitea):
-    from tests.setup.company import Company
-
     company = Company(gitea)
     company.repository("acme/comet", ivo="write")
     gitea.call("POST", "/repos/acme/comet/forks", {}, by="ivo")

@@ -35,10 +35,9 @@ def files_below(root: Path, declared: Declared) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
-def neighbours(project: Path, name: str) -> tuple[Construct, ...]:
-    """What the root's file names, for a construct in a subfolder that it lists."""
+def neighbours(project: Path) -> tuple[Construct, ...]:
+    """What the root's file names, for a construct in a subfolder."""
     path = checkout_root(project) / PROJECT_FILE
     if path.parent == project or not path.exists():
         return ()
-    named = read_declared(path, read_settings(path)).constructs()
-    return tuple(named.values()) if name in named else ()
+    return tuple(read_declared(path, read_settings(path)).constructs().values())

@@ -155,7 +155,7 @@ class Config:
     @cached_property
     def _neighbours(self) -> tuple[Construct, ...]:
         try:
-            return neighbours(self.project, self.identity.name)
+            return neighbours(self.project)
         except ConfigError as error:
             self.warnings.append(f"This repository's other constructs are unknown: {error.message}")
             return ()
