@@ -68,7 +68,7 @@ def test_it_says_what_it_cannot_tell(company):
         "Cannot tell whether dana can see and answer threads in acme/comet",
         "Cannot tell whether dune can send here and look here",
         "Cannot tell who answers for elm and fir",
-        "Cannot tell what elm and fir reads or knows",
+        "Cannot tell where to find elm and fir",
     ]
 
 

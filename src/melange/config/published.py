@@ -95,7 +95,11 @@ def read_published(transport: RepositoryFiles, repos: Collection[str]) -> dict[s
 
 
 def _in_subfolders(repo: str, root: Declared) -> list[str]:
-    here = (name for name, each in root.constructs().items() if (each.repo or "").lower() == repo)
+    here = (
+        name
+        for name, each in root.constructs().items()
+        if (each.repo.lower() == repo if each.repo else name in root.folders)
+    )
     return [name for name in here if not (root.own and root.own.name == name)]
 
 

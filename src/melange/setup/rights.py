@@ -55,11 +55,14 @@ def membership(config: Config, transport: Transport, login: str) -> Iterator[Fin
     elif name in listed:
         yield Finding("ok", f"{name} is on the roster in {roster}")
     else:
+        own = identity.construct(name)
+        hub = f", hub: {own.hub}" if own.hub else ""
+        by_hand = f"{name}: {{repo: {own.repo}{hub}, operators: [{', '.join(own.operators)}]}}"
         yield Finding(
             "warning",
             f"{name} is not on the roster in {roster} yet, so its other teams cannot send to it",
             f"Once {PROJECT_FILE} is pushed, have someone run `melange init` in {roster}, "
-            "and merge that change.",
+            f"or add `{by_hand}` under melange.constructs there.",
         )
     for other, entry in sorted(listed.items()):
         own = identity.construct(other)

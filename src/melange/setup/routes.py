@@ -112,7 +112,7 @@ class Routes:
         us, name, home = self._identity, other.name, (other.repo or "").lower()
         if not home:
             fix = "Run `melange init`, or set its `repo` under melange.constructs."
-            yield _Unknown("what {} reads or knows: no repository is listed", name, fix)
+            yield _Unknown("where to find {}: no repository is listed", name, fix)
             return
         published = self._published[home]
         if not (org := published.residents.get(name)):

@@ -24,10 +24,13 @@ def config(session: Session, agree: bool) -> None:
                 session.note(f"✓ Agreed: {key} is {value} in this project", fg="green")
     client = session.client
     identity, settings = client.identity, client.settings()
-    construct = {key: getattr(identity, key) for key in ("name", "operator", "repo", "org")}
+    keys = ("name", "operator", "repo", "org")
+    shared = {key: repo for key in ("hub", "roster") if (repo := getattr(identity, key))}
+    construct = {key: getattr(identity, key) for key in keys} | shared
     rows = [s._replace(value=_plain(s.value)) for s in settings]
     session.emit({"construct": construct, "settings": [row._asdict() for row in rows]})
-    session.say(f"{identity.name}: {identity.repo}, in {identity.org}\n", bold=True)
+    more = "".join(f", {key} {repo}" for key, repo in shared.items())
+    session.say(f"{identity.name}: {identity.repo}, in {identity.org}{more}\n", bold=True)
     width = max(len(row.key) for row in rows)
     for key, value, source in rows:
         shown = "-" if value in (None, "", []) else value
