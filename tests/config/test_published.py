@@ -44,9 +44,7 @@ def test_its_own_entries_beat_its_roster_and_no_further_roster_is_read(operators
 
 
 def test_subfolders_and_registries_count(operators):
-    root = entries(
-        "ios: {repo: acme/atlas, operators: ana}", "web: {folder: a/b}"
-    )
+    root = entries("ios: {repo: acme/atlas, operators: ana}", "web: {folder: a/b}")
     assert operators(
         {
             "acme/atlas": {

@@ -66,3 +66,14 @@ def test_each_side_hears_what_the_other_did(graphql, released, behind):
         show = ("ledger-api", "show", changes[0]["thread"]["id"], "--json")
         then, now = (succeed(cli(org, *show)).json["thread"] for cli in (old, new))
         assert as_known_to(then, now) == then, line
+
+
+def test_the_release_gets_a_hubs_thread_with_a_warning_and_can_answer_it(graphql, released):
+    org, file = graphql, graphql.root / "atlas/.loa.config.yaml"
+    org.hub.add_repo("acme/hub")
+    file.write_text(file.read_text().replace("  org: acme\n", "  org: acme\n  hub: acme/hub\n"))
+    sent = org.send()
+    (seen,) = succeed(released(org, "beacon", "inbox", "--json")).json["threads"]
+    assert seen["warnings"] == ["claims to be from atlas, but is not in acme/atlas"]
+    succeed(released(org, "beacon", "accept", sent.id, "--yes"))
+    assert org.open("atlas").show(sent.id)[0].status == "accepted"

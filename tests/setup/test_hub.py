@@ -83,11 +83,10 @@ def test_in_a_hub_only_an_operator_sends_for_a_construct(company, teams):
     company.run("ivo", teams.comet, "withdraw", thread["id"], "--yes", code=1)
 
 
-def test_a_new_operator_is_believed_before_the_periodic_pass(company, teams, time):
+def test_a_new_operator_is_believed_before_the_periodic_pass(company, teams):
     company.inbox("dana", teams.dune)
     entry = {"repo": "acme/comet", "hub": "acme/hub", "operators": ["ivo", "eli"]}
     edit_roster(company, teams, comet=entry)
-    time.sleep(600)
     company.send("eli", teams.comet, "dune")
     (thread,) = company.inbox("dana", teams.dune)
     assert (thread["from"], thread["warnings"]) == ("eli@comet", [])

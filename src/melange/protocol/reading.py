@@ -186,13 +186,20 @@ def _claimed_sender(
         name_in(construct),
         name_in(body["construct"]),
         name_in(body.metadata.get("sender_construct", "")),
-        identity.construct_in(issue.ref.repo),
     )
     operators = (operator, body["operator"], body.metadata.get("sender_github"))
     return (
         next(filter(None, operators), issue.author.login).strip(DECORATION),
-        next(filter(None, constructs), issue.ref.repo.partition("/")[2].lower()),
+        next(filter(None, constructs), None) or _resident(issue, identity),
     )
+
+
+def _resident(issue: Issue, identity: Identity) -> str:
+    """Whose a thread is that does not say: among several that file there, its author's."""
+    there = identity.constructs_in(issue.ref.repo)
+    if len(there) > 1:
+        there = tuple(n for n in there if identity.construct(n).has_operator(issue.author.login))
+    return there[0] if there else issue.ref.repo.partition("/")[2].lower()
 
 
 def _addressee(labels: _Families, body: Body, identity: Identity) -> str | None:

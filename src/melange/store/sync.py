@@ -78,7 +78,7 @@ class Mirror:
             try:
                 synced = sync.run(full=full)
                 if sync.met_strangers:
-                    self._config.read_roster(self._transport, _OVERLAP)
+                    self._config.read_roster(self._transport)
             finally:
                 self.export()
             facts["threads"] = sync.threads
@@ -181,10 +181,10 @@ class Mirror:
                     stored.note(self._export_key, self._export_state(stored))
 
 
-def _by_a_stranger(issue: Issue, identity: Identity) -> bool:
-    return identity.is_hub(issue.ref.repo) and not any(
-        construct.has_operator(issue.author.login) for construct in identity.constructs.values()
-    )
+def _has_strangers(issues: Iterable[Issue], store: Store, identity: Identity) -> bool:
+    with store.reading() as stored:
+        new = (stored.read(issue) for issue in issues if not stored.updated_at(issue.ref))
+        return any(not identity.knows(thread.sender) for thread in new)
 
 
 def last_sync(stored: Stored) -> Synced:
@@ -236,7 +236,7 @@ class _Sync:
         self._asked: set[_Person] = set()
         self._afresh = False
         self.threads = 0
-        #: Whether someone who is nobody's operator filed in a hub: the roster may know better.
+        #: Whether a new thread's sender is unknown or in doubt: the roster may know better.
         self.met_strangers = False
 
     def run(self, *, full: bool) -> Synced:
@@ -335,7 +335,8 @@ class _Sync:
     def _keep(
         self, issues: Sequence[Issue], read_at: datetime, also: Iterable[_Person] = ()
     ) -> None:
-        self.met_strangers |= any(_by_a_stranger(issue, self._identity) for issue in issues)
+        if issues and self._identity.roster and not self.met_strangers:
+            self.met_strangers = _has_strangers(issues, self._store, self._identity)
         people = {*_in_doubt(issues, self._identity), *also} - self._asked
         self._asked |= people
         told = _triagers(self._transport, people if self._afresh else _unknown(self._store, people))
