@@ -23,6 +23,7 @@ from collections.abc import (
 from concurrent import futures
 from contextlib import suppress
 from functools import partial, wraps
+from itertools import islice
 from operator import methodcaller
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, overload
@@ -41,6 +42,7 @@ _R = TypeVar("_R")
 _TO_LET_GO = 5.0
 # Seconds for which `close` waits for the requests of cancelled calls.
 _TO_END = 0.2
+_RECORDS_AT_ONCE = 100
 
 
 async def _run(
@@ -215,6 +217,13 @@ class AsyncMelange:
     likely_duplicates = _awaited(Melange.likely_duplicates)
     overview = _awaited(Melange.overview)
     notes = _awaited(Melange.notes)
+
+    async def export(self) -> AsyncGenerator[dict[str, Any], None]:
+        """As `Melange.export`, for `async for`."""
+        records = await self._call(Melange.export)
+        while some := await self._call(lambda _: list(islice(records, _RECORDS_AT_ONCE))):
+            for record in some:
+                yield record
 
     # The focus
 

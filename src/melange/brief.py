@@ -56,7 +56,7 @@ class Brief:
         return "\n".join(self._lines()) if self else ""
 
     def to_json(self) -> dict[str, Any]:
-        from .store.summaries import timestamp
+        from .protocol.thread import timestamp
 
         lists = ("triage", "replies", "outcomes", "pending", "warnings")
         return {name: list(getattr(self, name)) for name in lists} | {

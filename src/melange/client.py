@@ -270,6 +270,20 @@ class Melange:
             max_age=max_age, sync=sync, finished_within=finished_within, among=among
         )
 
+    def export(self) -> Generator[dict[str, Any], None, None]:
+        """Every thread's `to_json()`, with its text and `history`, by repository and number.
+
+        It asks the forge what has changed, and then holds only a few threads at a time. If the
+        forge fails, it gives what is stored, and `warnings` says so. `insight.csv_rows` makes
+        a spreadsheet of it.
+
+        Raises:
+            Unavailable: The forge failed, and has never been read to the end.
+        """
+        from .insight.records import record_of
+
+        yield from map(record_of, self._reader.each_in_full())
+
     def show(self, handle: Handle) -> Listing[ThreadDetail]:
         """A listing of one thread with its whole conversation: fresh, or else marked stale.
 

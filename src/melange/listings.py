@@ -11,7 +11,7 @@ from . import clock
 from .errors import Unavailable
 from .protocol import Snooze, Status, Thread, ThreadDetail, outcome_of
 from .protocol.board import Counts
-from .store.summaries import thread_json, timestamp
+from .protocol.thread import timestamp
 
 _Thread = TypeVar("_Thread", bound=Thread)
 
@@ -41,7 +41,7 @@ class Listing(Sequence[_Thread], Generic[_Thread]):
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "threads": [thread_json(thread) for thread in self.threads],
+            "threads": [thread.to_json() for thread in self.threads],
             "synced_at": timestamp(self.synced_at),
             "stale": self.stale,
             "complete": self.complete,
@@ -86,9 +86,9 @@ class Inbox(Listing[ThreadDetail]):
         for thread, entry in zip(self.threads, data["threads"], strict=True):
             entry.update(snoozes.get(thread.ref, {}))
         return data | {
-            "replies": [thread_json(thread) for thread in self.replies],
+            "replies": [thread.to_json() for thread in self.replies],
             "outcomes": [
-                thread_json(thread) | {"reason": outcome.text}
+                thread.to_json() | {"reason": outcome.text}
                 for thread in self.outcomes
                 if (outcome := outcome_of(thread))
             ],

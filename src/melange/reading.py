@@ -36,6 +36,7 @@ _Item = TypeVar("_Item", bound=str)
 _Value = TypeVar("_Value")
 
 _NO_TIME = timedelta(0)
+_IN_MEMORY = 100
 # Seconds for which a brief waits for the forge, since an agent's prompt waits for the brief.
 _BRIEF_PATIENCE = 4
 # Long enough to last a weekend.
@@ -61,6 +62,7 @@ class Reader:
         self._state = config.folders.state
         self._snoozes = Snoozes(config.folders.state, config.identity, transport.forge)
         self._transport = transport
+        self._warnings = config.warnings
         self._identity = config.identity
         self._mirror = mirror
 
@@ -196,6 +198,26 @@ class Reader:
     ) -> Listing[Thread]:
         with self._stored(max_age, full=sync) as (stored, origin):
             return Listing(threads=tuple(stored.summaries(finished_within, among)), **origin)
+
+    def each_in_full(self) -> Iterator[ThreadDetail]:
+        """Every thread, a few at a time, so that a slow reader holds neither memory nor a lock."""
+        refs, store, origin = self._all_refs()
+        failure = origin["failure"]
+        stale = [f"Only what was stored is given. {failure.message}"] if failure else []
+        self._warnings += [w for w in (*stale, *origin["warnings"]) if w not in self._warnings]
+        for start in range(0, len(refs), _IN_MEMORY):
+            with self._mirror.store.reading() as stored:
+                if stored.fact("id") != store:
+                    raise Unavailable("The store was rebuilt meanwhile.", "Run the command again.")
+                threads = stored.detailed(stored.summaries(among=refs[start : start + _IN_MEMORY]))
+            yield from threads
+
+    @rebuilding
+    def _all_refs(self) -> tuple[list[Ref], str, _Origin]:
+        with self._stored(_NO_TIME) as (stored, origin):
+            if origin["failure"] and not has_text(stored):
+                raise origin["failure"]
+            return stored.refs(), stored.fact("id"), origin
 
     @rebuilding
     def show(self, handle: Handle) -> Listing[ThreadDetail]:

@@ -22,6 +22,7 @@ _MODULES = {
     "brief": ("brief",),
     "demo": ("demo",),
     "doctor": ("doctor",),
+    "export": ("export",),
     "focus": ("open", "close"),
     "follow": ("wait", "watch"),
     "inbox": ("inbox", "snooze"),
@@ -45,7 +46,7 @@ _EVERY_DAY = [
 _FAMILIES = {
     "Answer": ("accept", "decline", "comment", "resolve", "snooze"),
     "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
-    "Read": ("brief", "show", "search", "similar", "blockers", "wait", "watch"),
+    "Read": ("brief", "show", "search", "similar", "blockers", "wait", "watch", "export"),
     "Focus": ("open", "close", "say"),
     "Plans": ("propose", "pending", "approve", "reject", "resume", "log"),
     "Automate": ("event", "reconcile"),

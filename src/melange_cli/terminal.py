@@ -75,7 +75,11 @@ class Terminal:
         text = json.dumps(data, ensure_ascii=False)
         # An agent must be able to read the text, and a terminal must not act on it.
         text = re.sub(r"[^ -~]", _escaped_unless_printable, text)
-        click.echo(text.replace("##[", r"##\u005b").encode())
+        self.write(text.replace("##[", r"##\u005b").encode() + b"\n")
+
+    def write(self, data: bytes) -> None:
+        """Print bytes that are already harmless, whatever the terminal's encoding."""
+        click.echo(data, nl=False)
         _stop_if_unread()
 
     def complain(self, error: MelangeError) -> None:

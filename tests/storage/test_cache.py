@@ -17,7 +17,7 @@ from melange.protocol.board import select_board
 from melange.protocol.inbox import Filter
 from melange.protocol.labels import STATUSES
 from melange.store.export import Export, Synced
-from melange.store.summaries import read_summary, summary_json, thread_json
+from melange.store.summaries import read_summary, summary_json
 from tests.protocol.samples import NOW, ago, construct_names, identity, refs, thread, times
 
 MINIMAL = {
@@ -164,7 +164,7 @@ def test_no_odd_value_gets_past_loading_to_break_a_reader(cache):
     assert 0 < len(opened) < len(loaded)
     for (found,) in opened:
         assert select_board([found], Filter(frozenset(["beacon"]))) in ([found], [])
-        assert {found} == {read_summary(json.loads(json.dumps(thread_json(found))), "atlas", NOW)}
+        assert {found} == {read_summary(json.loads(json.dumps(found.to_json())), "atlas", NOW)}
 
 
 def test_it_is_read_only_when_the_store_has_nothing_and_trusted_only_if_recent(local, time):

@@ -14,8 +14,7 @@ from .. import clock
 from ..errors import InvalidInput, MelangeError, Unavailable
 from ..protocol import Reply, ThreadDetail, history_of
 from ..protocol.history import is_news
-from ..protocol.thread import Side
-from ..store.summaries import thread_json, timestamp
+from ..protocol.thread import Side, timestamp
 from .outages import OnTrouble, Outages
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ class Waited(NamedTuple):
             {"author": reply.author, "body": reply.text, "created_at": timestamp(reply.created_at)}
             for reply in self.answer
         ]
-        return {"thread": thread_json(self.thread), "answer": answer}
+        return {"thread": self.thread.to_json(), "answer": answer}
 
 
 def wait(

@@ -17,7 +17,8 @@ from ..plans.journal import Journal
 from ..protocol import Event, Happening, Ref, ThreadDetail
 from ..protocol.history import Position, event_of
 from ..protocol.issue import same_login
-from ..store.summaries import summary_json, timestamp
+from ..protocol.thread import timestamp
+from ..store.summaries import summary_json
 from ..store.sync import Mirror
 from .bookmark import Bookmark
 from .outages import OnTrouble, Outages

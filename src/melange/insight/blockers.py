@@ -11,7 +11,7 @@ from attrs import frozen
 from ..listings import Listing
 from ..protocol import HUMAN, Thread, harmless_line, short_age
 from ..protocol.blocking import Cycle, Wait
-from ..store.summaries import timestamp
+from ..protocol.thread import timestamp
 
 
 @frozen(kw_only=True)

@@ -14,9 +14,10 @@ from .. import clock
 from ..errors import Ambiguous, NotFound, Refused
 from ..notifications.outbox import TABLES, Outbox
 from ..protocol import Identity, Ref
+from ..protocol.thread import timestamp
 from ..store import records
 from ..store.locks import Locks
-from ..store.summaries import read_time, timestamp
+from ..store.summaries import read_time
 from .approval import Approval
 from .job import Job, StepRecord, jobs_of
 from .plan import Plan, Verdict

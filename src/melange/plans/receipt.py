@@ -10,7 +10,6 @@ from attrs import frozen
 from ..errors import MelangeError
 from ..notifications.dispatcher import Notification
 from ..protocol import Ref, ThreadDetail
-from ..store.summaries import thread_json
 from .plan import Change, Outcome, Plan
 
 
@@ -42,7 +41,7 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         known = {"id": self.ref and str(self.ref), "title": self.change.title}
         return {
-            **(thread_json(self.thread) if self.thread else known),
+            **(self.thread.to_json() if self.thread else known),
             "created": self.created and self.created.id,
             "action": self.change.action,
             "outcome": self.outcome,

@@ -9,8 +9,8 @@ from typing import Literal
 
 from .. import clock
 from ..protocol import Identity
+from ..protocol.thread import timestamp
 from ..store.database import Database
-from ..store.summaries import timestamp
 
 PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
 PENDING_FOR = timedelta(days=7)

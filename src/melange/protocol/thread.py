@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timedelta
-from typing import Literal
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
 
 from attrs import Factory, field, frozen
 
+from .body import TEXT_FIELDS
 from .issue import Issue
 from .labels import ACTIVE, HUMAN, Impact, Intent, Status
 from .refs import Ref
@@ -131,6 +132,42 @@ class Thread:
         )
         return next((category for category, fit in fits if fit), "elsewhere")
 
+    def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
+        return {
+            "id": self.id,
+            "repo": self.repo,
+            "number": self.number,
+            "title": self.title,
+            "from": self.from_,
+            "to": self.to,
+            "impact": self.impact,
+            "intent": self.intent,
+            "status": self.status,
+            "created_at": timestamp(self.created_at),
+            "updated_at": timestamp(self.updated_at),
+            "accepted_at": timestamp(self.accepted_at),
+            "resolved_at": timestamp(self.resolved_at),
+            "resolution_pr": self.resolution_pr,
+            "blocked": self.blocked,
+            "blocked_at": timestamp(self.blocked_at),
+            "first_response_at": timestamp(self.first_response_at),
+            "due_at": timestamp(self.due_at),
+            "direction": self.direction,
+            "comments": self.comments,
+            "url": self.url,
+            "warnings": list(self.warnings),
+            "sender": self.sender,
+            "outside": self.outside,
+            "deliverable": self.deliverable,
+            "last_reply_by": self.last_reply_by,
+            "promised": self.promised,
+            "text_hash": self.text_hash,
+            "category": self.category,
+            "reply_waiting": self.reply_waiting,
+            "overdue": self.overdue,
+        }
+
 
 @frozen(kw_only=True)
 class Reply:
@@ -172,3 +209,26 @@ class ThreadDetail(Thread):
             reply.side == "receiver" and not reply.bookkeeping for reply in self.conversation
         )
         return self.reply_waiting and asked and self.last_reply_by is not None and not self.promised
+
+    def to_json(self) -> dict[str, Any]:
+        """As a summary does, with its text and conversation too."""
+        return {
+            **super().to_json(),
+            **{name: getattr(self, name) for name in (*TEXT_FIELDS, "extra")},
+            "answered": self.answered,
+            "conversation": [
+                {
+                    "author": reply.author,
+                    "side": reply.side,
+                    "body": reply.text,
+                    "created_at": timestamp(reply.created_at),
+                    "bookkeeping": reply.bookkeeping,
+                    "hidden": reply.hidden,
+                }
+                for reply in self.conversation
+            ],
+        }
+
+
+def timestamp(time: datetime | None) -> str | None:
+    return f"{time.astimezone(UTC).isoformat()[:19]}Z" if time else None

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 from ..files import read_file, write_file
 from ..protocol import Identity, Thread
+from ..protocol.thread import timestamp
 from .git_index import is_tracked
-from .summaries import read_summary, read_time, timestamp
+from .summaries import read_summary, read_time
 
 _SCHEMAS = ("threads-v1", "threads-v2")
 _NONSENSE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)

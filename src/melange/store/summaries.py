@@ -1,4 +1,4 @@
-"""A thread as JSON: the keys of the cache, which `--json` prints too."""
+"""A thread's summary, as the store and `threads.json` keep it."""
 
 from __future__ import annotations
 
@@ -8,16 +8,12 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, get_args
 
-from ..protocol import IMPACTS, INTENTS, TEXT_FIELDS, Ref, Thread, ThreadDetail
+from ..protocol import IMPACTS, INTENTS, Ref, Thread
 from ..protocol.labels import ACTIVE, STATUSES
 from ..protocol.refs import NAME
 from ..protocol.thread import Side
 
 _SIDES = get_args(Side)
-
-
-def timestamp(time: datetime | None) -> str | None:
-    return f"{time.astimezone(UTC).isoformat()[:19]}Z" if time else None
 
 
 def read_time(text: str | None) -> datetime | None:
@@ -28,57 +24,9 @@ def read_time(text: str | None) -> datetime | None:
 
 
 def summary_json(thread: Thread) -> dict[str, Any]:
-    return {
-        "id": thread.id,
-        "repo": thread.repo,
-        "number": thread.number,
-        "title": thread.title,
-        "from": thread.from_,
-        "to": thread.to,
-        "impact": thread.impact,
-        "intent": thread.intent,
-        "status": thread.status,
-        "created_at": timestamp(thread.created_at),
-        "updated_at": timestamp(thread.updated_at),
-        "accepted_at": timestamp(thread.accepted_at),
-        "resolved_at": timestamp(thread.resolved_at),
-        "resolution_pr": thread.resolution_pr,
-        "blocked": thread.blocked,
-        "blocked_at": timestamp(thread.blocked_at),
-        "first_response_at": timestamp(thread.first_response_at),
-        "due_at": timestamp(thread.due_at),
-        "direction": thread.direction,
-        "comments": thread.comments,
-        "url": thread.url,
-        "warnings": list(thread.warnings),
-        "sender": thread.sender,
-        "outside": thread.outside,
-        "deliverable": thread.deliverable,
-        "last_reply_by": thread.last_reply_by,
-        "promised": thread.promised,
-        "text_hash": thread.text_hash,
-    }
-
-
-def thread_json(thread: Thread) -> dict[str, Any]:
-    """A thread as plain data, with its text and conversation if it has them."""
-    data = summary_json(thread)
-    data |= {"category": thread.category, "reply_waiting": thread.reply_waiting}
-    data["overdue"] = thread.overdue
-    if isinstance(thread, ThreadDetail):
-        data |= {name: getattr(thread, name) for name in (*TEXT_FIELDS, "extra")}
-        data["answered"] = thread.answered
-        data["conversation"] = [
-            {
-                "author": reply.author,
-                "side": reply.side,
-                "body": reply.text,
-                "created_at": timestamp(reply.created_at),
-                "bookkeeping": reply.bookkeeping,
-                "hidden": reply.hidden,
-            }
-            for reply in thread.conversation
-        ]
+    """Without its text, and without what is worked out from the rest when it is read."""
+    data = Thread.to_json(thread)
+    del data["category"], data["reply_waiting"], data["overdue"]
     return data
 
 

@@ -173,6 +173,10 @@ class Stored:
         where += " AND repo = ? AND number = ?"
         return [t for ref in among for t in self._summaries(where, *values, ref.repo, ref.number)]
 
+    def refs(self) -> list[Ref]:
+        query = "SELECT repo, number FROM threads WHERE NOT folded ORDER BY repo, number"
+        return [Ref(*row) for row in self._db.execute(query)]
+
     def numbered(self, number: int) -> list[Thread]:
         return self._summaries("number = ?", number)
 
