@@ -83,6 +83,13 @@ def test_in_a_hub_only_an_operator_sends_for_a_construct(company, teams):
     company.run("ivo", teams.comet, "withdraw", thread["id"], "--yes", code=1)
 
 
+def test_doctor_names_a_teammate_whom_the_roster_lacks(company, teams):
+    with (teams.comet / CONFIG).open("a") as file:
+        file.write("  operators: [eli]\n")
+    (warning,) = company.findings("ivo", teams.comet)["warning"]
+    assert warning.startswith("eli is not among the operators of comet in acme/hub")
+
+
 def test_a_new_operator_is_believed_before_the_periodic_pass(company, teams):
     company.inbox("dana", teams.dune)
     entry = {"repo": "acme/comet", "hub": "acme/hub", "operators": ["ivo", "eli"]}

@@ -39,6 +39,7 @@ def test_two_folders_are_two_constructs_that_others_find(any_company):
     assert company.inbox("ana", ios) == []
     company.run("bo", android, "accept", between, inward, "--yes")
     assert "-C: apps/droid, ios" in company.run("ana", mobile, "inbox", code=2).err
+    assert "-C: apps/droid, ios" in company.run("ana", mobile, "doctor", code=1).out
 
 
 def test_the_folders_share_the_roots_workflows_which_act_for_them_all(company, tmp_path):

@@ -138,7 +138,7 @@ class Config:
                 return None
             return (
                 f"{login} is not among the operators of {identity.name} in {identity.roster}, "
-                "so its threads there count as someone else's"
+                "so what they send there does not count as its own"
             )
 
         if not (self.identity.hub and doubt()):

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import melange
 
+from ..config.identity import no_identity
 from ..config.settings import Config
 from ..errors import MelangeError, NotSignedIn
 from ..hooks import Finding
@@ -38,7 +39,7 @@ def examine(client: melange.Melange, config: Config, plugins: Plugins) -> Iterat
 
 
 def failure(error: MelangeError) -> Finding:
-    if error.code == "no_identity":
+    if error.message == no_identity().message:
         return Finding("error", error.message, "Run `melange init`.")
     usual = "Sign in." if isinstance(error, NotSignedIn) else "Put that right, and try again."
     return Finding("error", error.message, error.hint or usual)

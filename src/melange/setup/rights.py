@@ -44,8 +44,10 @@ def membership(config: Config, transport: Transport, login: str) -> Iterator[Fin
     """What the roster says of this construct, and where the project's file says otherwise."""
     identity, listed = config.identity, config.on_roster
     name, roster = identity.name, identity.roster
-    if doubt := config.doubt_in_hub(login, transport):
-        yield Finding("warning", doubt, f"Add {login} to melange.constructs.{name} there.")
+    for person in dict.fromkeys(map(str.lower, (login, *identity.construct(name).operators))):
+        if doubt := config.doubt_in_hub(person, transport):
+            fix = f"Add {person} to melange.constructs.{name}.operators there."
+            yield Finding("warning", doubt, fix)
     if not roster or roster.lower() == identity.repo.lower():
         return
     if not isinstance(transport, RepositoryFiles):

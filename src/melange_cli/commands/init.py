@@ -132,7 +132,8 @@ def _for_github(
 ) -> list[FileChange]:
     """Nothing on another forge, unless asked for; and only the form, if there is no source."""
     if setup.hub and setup.hub.lower() != client.identity.repo.lower():
-        # The hub holds them for all its teams.
+        if asked_for:
+            session.warn(f"No workflows are written here: those in {setup.hub} serve its teams.")
         return []
     if not (asked_for or client.setup_files("workflows")):
         return []
