@@ -6,7 +6,8 @@ from pathlib import Path
 from . import duplicates, history, jobs, parsing
 
 JOBS = {
-    job.__name__: job for job in (jobs.inbox, jobs.accept, jobs.send, jobs.sync, jobs.dashboard)
+    job.__name__: job
+    for job in (jobs.inbox, jobs.accept, jobs.send, jobs.sync, jobs.dashboard, jobs.brief)
 }
 SIZES = {
     job.__name__: job

@@ -105,6 +105,24 @@ def dashboard():
     yield Row("First sync of 10,000", None, first, "complete, under 250 MB", first.megabytes < 250)
 
 
+def brief():
+    def briefed():
+        run = scene.melange("brief")
+        assert "Threads to triage" in run.outputs[0]
+        return run
+
+    def after_a_change():
+        (scene.root / "beacon/.loa.config.yaml").touch()
+        return briefed()
+
+    with Scene(10_000) as scene:
+        _first_sync(scene, 10_000)
+        plain, anew, ours = _medians(15, lambda: scene.time(_IMPORTS), after_a_change, briefed)
+    holds = ours.requests == 0 and ours.seconds <= 1.5 * plain.seconds
+    yield Row("Brief beside 10,000", plain, ours, "no request, 1.5 times the imports", holds)
+    yield Row("The first brief after a change", plain, anew, "no request", anew.requests == 0)
+
+
 def _dashboard(scene):
     run = scene.melange("threads")
     assert "NEEDS TRIAGE" in run.outputs[0]

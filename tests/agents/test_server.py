@@ -26,7 +26,9 @@ def trusted(value):
 def test_there_is_a_tool_for_each_action_and_none_that_approves(local, serve):
     tools = serve(local, "beacon").tools()
     reading = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
-    assert reading == {"inbox", "threads", "show", "similar", "pending", "wait"}
+    assert reading == {
+        *("brief", "inbox", "threads", "show", "search", "similar", "blockers", "pending", "wait")
+    }
     assert tools.keys() - reading == {
         "reject",
         "snooze",
@@ -34,6 +36,44 @@ def test_there_is_a_tool_for_each_action_and_none_that_approves(local, serve):
     }
     assert tools["propose_send"].input_schema["required"] == ["target", "message", "impact"]
     assert tools["propose_decline"].input_schema["required"] == ["ref", "message"]
+
+
+def test_the_tool_list_stays_cheap_in_a_context(local, serve):
+    tools = serve(local, "beacon").tools().values()
+    size = sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in tools)
+    assert size < 17_000, "docs/agents.md gives this limit"
+
+
+def test_brief_search_and_blockers_find_a_thread_and_set_its_words_apart(local, serve):
+    agent, thread = serve(local, "beacon"), local.send(f"Export: {ORDER}", block=True).id
+    plan = agent("propose_accept", ref=thread)["plan"]["id"]
+    later = local.send("Another export", block=True).id
+
+    found, blockers = agent("search", words="export"), agent.pages("blockers", limit=1)
+    brief = agent("brief")
+
+    assert {each["id"] for each in found["threads"]} == {thread, later}
+    assert [page["threads"][0]["id"] for page in blockers] == [thread, later]
+    assert [(w["waiter"], w["id"]) for w in blockers[1]["untrusted"]["waits"]] == [("atlas", later)]
+    assert (brief["triage"], brief["pending"]) == ([thread, later], [plan])
+    assert ORDER in json.dumps(found)
+    assert ORDER not in json.dumps([brief, trusted(found), trusted(blockers)])
+
+
+def test_an_agent_waits_for_a_verdict_and_for_words(local, serve):
+    agent, thread = serve(local, "atlas"), local.send().id
+    plan = agent("propose_comment", ref=thread, message="Any news?")["plan"]["id"]
+    local.do("beacon", "accept", thread)
+    assert agent("wait", ref=thread, until="answer", timeout=0)["error"]["code"] == "timeout"
+    assert agent("wait", plan=plan, timeout=0)["error"]["code"] == "timeout"
+    for neither_or_both in ({}, {"ref": 1, "plan": plan}):
+        assert agent("wait", **neither_or_both)["error"]["code"] == "usage"
+
+    waiting = agent.start("wait", plan=plan)
+    local.open("atlas").reject(plan, "Too soon.")
+
+    verdict = agent.finish(waiting)["plan"]
+    assert (verdict["state"], verdict["untrusted"]["reason"]) == ("rejected", "Too soon.")
 
 
 def test_each_proposal_writes_nothing_until_a_person_approves_it(local, serve):

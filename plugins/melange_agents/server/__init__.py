@@ -12,12 +12,13 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, InputRequiredResult
+from mcp.types import CallToolResult, InputRequiredResult, Tool
 from pydantic import ValidationError
 
 from melange import InvalidInput, MelangeError
 
 from .answers import NOTICE, failure
+from .finding import add_finding
 from .parameters import Opener
 from .plans import add_plans
 from .proposing import add_proposals
@@ -45,8 +46,15 @@ class Server(MCPServer[None]):
             log_level=None,
             lifespan=_flushing,
         )
-        for add_tools in (add_reading, add_wait, add_proposals, add_plans):
+        for add_tools in (add_reading, add_finding, add_wait, add_proposals, add_plans):
             add_tools(self, open_client)
+
+    async def list_tools(self) -> list[Tool]:
+        """Without the indents of docstrings, since the list is in an agent's context throughout."""
+        return [
+            tool.model_copy(update={"description": " ".join((tool.description or "").split())})
+            for tool in await super().list_tools()
+        ]
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None

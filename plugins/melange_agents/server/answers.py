@@ -25,7 +25,7 @@ _FACTS = {
     *("created_at", "updated_at", "accepted_at", "resolved_at", "blocked_at"),
     *("first_response_at", "due_at", "overdue"),
     *("promised", "side", "bookkeeping", "hidden", "action", "outcome", "created", "score"),
-    *("answered", "snoozed_until"),
+    *("answered", "snoozed_until", "place"),
 }
 _NOT_WORTH_TOKENS = {"repo", "number", "text_hash"}
 _HIDDEN = "Part of this text does not show on the forge's page. Your person may not have seen it."
@@ -45,7 +45,7 @@ def plan_json(entry: Entry) -> Json:
     """The preview says all that the steps do, and quotes the threads' titles."""
     data = entry.to_json()
     del data["steps"]
-    data["untrusted"] = {"preview": data.pop("preview")}
+    data["untrusted"] = {key: data.pop(key) for key in ("preview", "reason")}
     return data
 
 

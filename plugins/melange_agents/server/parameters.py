@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from mcp.types import ToolAnnotations
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from melange.aio import AsyncMelange
 from melange.protocol import IMPACT_MEANING, INTENT_MEANING, Impact, Intent
@@ -19,15 +20,19 @@ def _meanings(choices: Mapping[Any, str]) -> str:
     return "; ".join(f"{choice}: {meaning}" for choice, meaning in choices.items())
 
 
+# A bare number is taken too. Each tool that said so would lengthen the list that agents read.
+_Ref = str | SkipJsonSchema[int]
 OneRef = Annotated[
-    str | int, Field(description="repo#N, a URL, or a number or title that fits one thread.")
+    _Ref, Field(description="repo#N, a URL, or a number or title that fits one thread.")
 ]
 Refs = Annotated[
-    str | int | Annotated[list[str | int], Field(min_length=1)],
-    Field(description="A thread's id, such as repo#N, or a list of them for one plan."),
+    _Ref | Annotated[list[_Ref], Field(min_length=1)],
+    Field(description="repo#N, or a list of them for one plan."),
 ]
 ImpactLevel = Annotated[Impact, Field(description=_meanings(IMPACT_MEANING))]
 IntentKind = Annotated[Intent, Field(description=_meanings(INTENT_MEANING))]
-Ping = Annotated[bool, Field(description="Notify your person that a plan waits, if they are away.")]
+Ping = Annotated[bool, Field(description="Notify your person, if they are away.")]
 Limit = Annotated[int, Field(ge=1, le=100, description="The most items on a page.")]
-Cursor = Annotated[str | None, Field(description="The `next_cursor` of the page before.")]
+Cursor = Annotated[
+    str | SkipJsonSchema[None], Field(description="The `next_cursor` of the page before.")
+]

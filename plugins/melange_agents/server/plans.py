@@ -17,6 +17,7 @@ from .reading import summary
 _NEXT = {
     "pending": "Nothing is written yet. Show your person the preview unchanged: "
     "they approve it by running `melange approve {id}`.",
+    "rejected": "It was rejected, and may give a `reason`. Do not propose the same again.",
     "partial": "It was approved, then interrupted. Do not propose it again: "
     "your person finishes it by running `melange resume {id}`.",
 }
@@ -36,7 +37,7 @@ def add_plans(server: MCPServer[None], open_client: Opener) -> None:
         """
         async with open_client() as client:
             if id:
-                return answer(client, await _fate(client, await client.entry(id), limit, cursor))
+                return answer(client, await fate(client, await client.entry(id), limit, cursor))
             entries = await client.unfinished() + await client.pending()
             plans, place = page(entries, limit, cursor, key=lambda e: e.plan.id, show=plan_json)
             return answer(client, {"plans": plans} | place)
@@ -54,7 +55,7 @@ def next_step(entry: Entry) -> str:
     return _NEXT.get(entry.state, "Nothing more will be written for it.").format(id=entry.plan.id)
 
 
-async def _fate(client: AsyncMelange, entry: Entry, limit: int, cursor: str | None) -> Json:
+async def fate(client: AsyncMelange, entry: Entry, limit: int, cursor: str | None) -> Json:
     begun = entry.state in ("applied", "partial")
     results = (await client.receipt(entry.plan.id)).to_json()["threads"] if begun else []
     threads, place = page(results, limit, cursor, key=lambda t: str(t["id"]), show=summary)

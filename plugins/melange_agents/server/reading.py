@@ -18,12 +18,23 @@ from .parameters import READS, STORES, Cursor, Limit, OneRef, Opener, Refs
 
 _LONG = (*TEXT_FIELDS, "extra", "conversation")
 _LISTS = ("threads", "replies", "outcomes")
+_BRIEF_LISTS = ("triage", "replies", "outcomes", "pending")
 
 _Impacts = Annotated[Impact | Sequence[Impact], Field(description="Only with these impacts.")]
 _Senders = Annotated[str | Sequence[str], Field(description="Only from these constructs.")]
 
 
 def add_reading(server: MCPServer[None], open_client: Opener) -> None:
+    @server.tool(annotations=READS)
+    async def brief() -> CallToolResult:
+        """Say cheaply what waits, by id alone, and what became of recent proposals. Start here."""
+        async with open_client() as client:
+            data = (await client.brief()).to_json()
+            counts = {name: len(data[name]) for name in _BRIEF_LISTS}
+            shown = {name: data[name][:PAGE] for name in _BRIEF_LISTS}
+            latest = dict([*data["verdicts"].items()][-PAGE:])
+            return answer(client, data | shown | {"verdicts": latest, "counts": counts})
+
     @server.tool(annotations=READS)
     async def inbox(
         all: Annotated[bool, Field(description="Include nice-to-have threads.")] = False,
@@ -103,19 +114,6 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
             return answer(
                 client, {"thread": marked(thread), "conversation": replies} | data | place
             )
-
-    @server.tool(annotations=READS)
-    async def similar(
-        text: Annotated[str, Field(description="A message, or a thread's reference.")],
-        limit: Limit = 5,
-    ) -> CallToolResult:
-        """List the organisation's threads that are most like this, to avoid asking twice.
-
-        A `score` of about 0.45 or more, out of 1, is often the same matter.
-        """
-        async with open_client() as client:
-            data = (await client.similar(text, limit=limit)).to_json()
-            return answer(client, data | {"threads": [summary(each) for each in data["threads"]]})
 
 
 def summary(thread: Json) -> Json:

@@ -1,6 +1,6 @@
-"""The tool that waits for an answer."""
+"""The tool that waits for an answer, or for the verdict on a plan."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from anyio import sleep
 from mcp.server import MCPServer
@@ -8,8 +8,12 @@ from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult
 from pydantic import Field
 
+from melange import InvalidInput, Until
+
 from .answers import answer, marked
+from .paging import PAGE
 from .parameters import READS, OneRef, Opener
+from .plans import fate
 from .reading import summary
 
 _DAY = 86_400
@@ -19,15 +23,19 @@ def add_wait(server: MCPServer[None], open_client: Opener) -> None:
     @server.tool(annotations=READS)
     async def wait(
         context: Context,
-        ref: OneRef,
-        until: Literal["reply", "resolved"] = "reply",
+        ref: OneRef | None = None,
+        until: Until = "reply",
+        plan: Annotated[str | None, Field(description="A plan's id, in place of `ref`.")] = None,
         timeout: Annotated[float, Field(ge=0, le=_DAY, description="Seconds.")] = 50,  # noqa: ASYNC109
     ) -> CallToolResult:
         """Wait until the other side replies or the status leaves open, unless that is so now.
 
-        With `resolved`, wait for the thread's end, which may be a decline. On the error `timeout`,
+        `answer` waits for their words or the thread's end, and `resolved` for the end alone, which
+        may be a decline. With `plan`, wait for your person's verdict on it. On the error `timeout`,
         call it again: nothing is missed in between.
         """
+        if (ref is None) == (plan is None):
+            raise InvalidInput("Give either `ref` or `plan`.", code="usage")
         waited = 0.0
 
         async def pause(seconds: float) -> None:
@@ -37,6 +45,9 @@ def add_wait(server: MCPServer[None], open_client: Opener) -> None:
             waited += seconds
 
         async with open_client() as client:
+            if ref is None:
+                entry = await client.wait_for_plan(plan or "", timeout=timeout, sleep=pause)
+                return answer(client, await fate(client, entry, PAGE, None))
             found = (await client.wait(ref, until=until, timeout=timeout, sleep=pause)).to_json()
             replies = [marked(reply) for reply in found["answer"]]
             return answer(client, {"thread": summary(found["thread"]), "answer": replies})
