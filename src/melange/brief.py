@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from .protocol import Thread
+from .protocol.thread import Thread, timestamp
 
 #: For how long a brief or a dashboard is given without asking the forge.
 FRESH_FOR = timedelta(minutes=5)
@@ -56,8 +56,6 @@ class Brief:
         return "\n".join(self._lines()) if self else ""
 
     def to_json(self) -> dict[str, Any]:
-        from .protocol.thread import timestamp
-
         lists = ("triage", "replies", "outcomes", "pending", "warnings")
         return {name: list(getattr(self, name)) for name in lists} | {
             "hidden": self.hidden,
