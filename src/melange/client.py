@@ -402,6 +402,7 @@ class Melange:
         title: str = "",
         experience: str = "",
         evidence: str = "",
+        evidence_files: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
         request: str = "",
         reasoning: str = "",
         block: bool = False,
@@ -417,13 +418,15 @@ class Melange:
             title: One line that names it.
             experience: What the sender is experiencing.
             evidence: What shows it: logs, links or steps.
+            evidence_files: Text files to add to the evidence, each as `PATH` or `PATH:FROM-TO`.
+                Each is fenced, cut in the middle if need be, and linked if it is pushed.
             request: What would help.
             reasoning: Why it has this impact.
             block: Say that the sender is waiting on it.
             allow_unknown: Permit a construct that the configuration does not know.
 
         Raises:
-            InvalidInput: The receiver is unknown, or there is no text.
+            InvalidInput: The receiver is unknown, there is no text, or a file cannot be used.
             Refused: A text is too long or holds a credential, or the login lacks the right.
         """
         draft = Draft.from_message(
@@ -438,6 +441,12 @@ class Melange:
             reasoning=reasoning,
             block=block,
         )
+        if isinstance(evidence_files, str | os.PathLike):
+            evidence_files = [evidence_files]
+        if files := list(evidence_files):
+            from .evidence.quoting import with_files
+
+            draft = with_files(draft, files, self._config, self.transport)
         return self._planner.send(draft, allow_unknown=allow_unknown)
 
     def act(

@@ -1,6 +1,7 @@
 """The MCP server's tools, through the SDK's own client."""
 
 import json
+from functools import partial
 from typing import get_args
 
 from melange import Delivery, approve_all, hookimpl
@@ -319,3 +320,15 @@ def test_an_outcome_comes_with_its_untrusted_reason_and_can_be_snoozed(local, se
     (listed,) = agent("inbox", snoozed=True)["threads"]
     assert listed["snoozed_until"] == snooze["snoozed_until"] is not None
     assert agent("snooze", ref=1, cancel=True)["cancelled"] == ["acme/atlas#1"]
+
+
+def test_evidence_comes_only_from_files_in_the_project(local, serve):
+    (local.root / "atlas/run.log").write_text("one\ntwo\n")
+    (local.root / "private.txt").write_text("diary")
+    (local.root / "atlas/link").symlink_to(local.root / "private.txt")
+    send = partial(
+        serve(local, "atlas"), "propose_send", target="beacon", message="Slow", impact="important"
+    )
+    assert "│ two\n" in send(evidence_files=["run.log:2"])["plan"]["untrusted"]["preview"]
+    for file in ("../private.txt", "link", "link:1-1", str(local.root / "private.txt")):
+        assert "outside the project" in send(evidence_files=[file])["error"]["message"]

@@ -39,6 +39,20 @@ def test_send_asks_for_impact_and_intent_and_edit_fills_in_the_rest(local):
     assert local.open("atlas").log()[0].approval.how == "prompt"
 
 
+def test_send_offers_to_fill_the_empty_fields(local):
+    given = ("--impact", "important", "--intent", "request", "--evidence", "Three runs")
+    terminal = local.terminal("atlas", *SEND, *given)
+    terminal.expect("Still empty: request, reasoning")
+    terminal.answer("Create this Issue?", "f")
+    terminal.answer("What would help? (Enter skips)", "Page it.")
+    terminal.answer("Why this impact level? (Enter skips)")
+    terminal.expect("Still empty: reasoning")
+    terminal.answer("Create this Issue?", "y")
+    assert terminal.finish() == 0
+    (thread,) = local.open("beacon").inbox()
+    assert (thread.evidence, thread.request, thread.reasoning) == ("Three runs", "Page it.", "")
+
+
 @pytest.mark.parametrize("answer", ["n", "\x03", "\x04"])
 def test_anything_but_yes_writes_nothing(local, answer):
     terminal = local.terminal("atlas", *SEND, "--impact", "important", "--intent", "ask")

@@ -1,6 +1,9 @@
 """A `propose_` tool for each action. Each stores a pending plan, and writes nothing."""
 
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from os.path import realpath
+from pathlib import Path
 from typing import Annotated
 
 from mcp.server import MCPServer
@@ -46,12 +49,17 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
         intent: IntentKind = "request",
         title: Annotated[str, Field(description="Default: the message's first line.")] = "",
         evidence: Annotated[str, Field(description="What shows it.")] = "",
+        evidence_files: Annotated[
+            Sequence[str],
+            Field(description="Logs or code in the project, as PATH or PATH:FROM-TO. Sent fenced."),
+        ] = (),
         request: Annotated[str, Field(description="What would help.")] = "",
         reasoning: Annotated[str, Field(description="Why this impact level.")] = "",
         block: Annotated[bool, Field(description="Say that you are waiting on it.")] = False,
         ping: Ping = False,
     ) -> CallToolResult:
         async with open_client() as client:
+            project = (await client.context("agents")).project
             plan = await client.send(
                 target,
                 message,
@@ -59,6 +67,7 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
                 intent=intent,
                 title=title,
                 evidence=evidence,
+                evidence_files=[_inside(project, file) for file in evidence_files],
                 request=request,
                 reasoning=reasoning,
                 block=block,
@@ -93,6 +102,16 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
     add("amend", "Change whom a thread is for, or its impact.", amend)
     for action, about in (_PLAIN | _WORDED).items():
         add(action, about, _move(open_client, action))
+
+
+def _inside(project: Path, file: str) -> Path:
+    """The preview gives the text back, and an agent that has no shell must not read any file."""
+    names = {file, re.sub(r":[0-9-]+\Z", "", file)}
+    if "\0" in file or any(
+        project.resolve() not in Path(realpath(project / name)).parents for name in names
+    ):
+        raise Refused(f"{file} is outside the project.", "Put the lines in `evidence` instead.")
+    return project / file
 
 
 def _move(open_client: Opener, action: Action) -> _Tool:

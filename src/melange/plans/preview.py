@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import assert_never
 
 from ..protocol import TEXT_FIELDS, hides_text
+from ..protocol.body import HEADINGS, read_body, write_body
 from ..protocol.text import harmless, harmless_line, mentions
 from ..steps import (
     AddLabels,
@@ -87,7 +88,7 @@ def _step(step: Step) -> list[str]:
             return [
                 f"new issue in {step.repo}: {harmless_line(step.title)}",
                 *([f"labels: {', '.join(step.labels)}"] if step.labels else []),
-                *_quoted(step.body),
+                *_body(step.body),
             ]
         case AddLabels():
             return [f"add {', '.join(step.labels)}"]
@@ -103,6 +104,21 @@ def _step(step: Step) -> list[str]:
         case Merge():
             return [f"merge {step.pull} at {step.head} ({step.method})"]
     assert_never(step)
+
+
+def _body(text: str) -> list[str]:
+    """A thread's body without its blank form, where the fields give back every character."""
+    body = read_body(text)
+    if write_body(body.fields) != text:
+        return _quoted(text)
+    routing = (
+        f"{name}: {body[name]}" for name in HEADINGS if name not in TEXT_FIELDS and body[name]
+    )
+    filled = (name for name in TEXT_FIELDS if body[name])
+    return [
+        harmless_line(", ".join(routing)),
+        *(line for name in filled for line in (HEADINGS[name], *_quoted(body[name]))),
+    ]
 
 
 def _quoted(text: str) -> list[str]:

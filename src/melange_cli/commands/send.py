@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -29,6 +29,14 @@ _Choice = TypeVar("_Choice", bound=str)
 @click.option("--title", default="", help="Instead of the message's first line.")
 @click.option("--experience", default="", help="What you are experiencing.")
 @click.option("--evidence", default="", help="What shows it.")
+@click.option(
+    "--evidence-file",
+    "files",
+    multiple=True,
+    metavar="PATH[:FROM-TO]",
+    shell_complete=click.Path().shell_complete,
+    help="Add a log, or some lines of a file, to the evidence. Repeatable.",
+)
 @click.option("--request", default="", help="What would help.")
 @click.option("--reasoning", default="", help="Why this impact level.")
 @click.option("--block", is_flag=True, help="Say that you are waiting on it.")
@@ -43,6 +51,7 @@ def send(
     message: str | None,
     said: str | None,
     message_file: Path | None,
+    files: Sequence[str],
     drafted: bool,
     drafter: str | None,
     **fields: Any,
@@ -64,8 +73,8 @@ def send(
     draft = Draft.from_message(message, to=target, **fields)
     if drafted or drafter:
         draft = drafted_thread(session, draft, drafter)
-    with rescuing_draft(session, draft):
-        plan = _planned(session, draft, allow_unknown=allow_unknown)
+    with rescuing_draft(session, draft, files):
+        plan = _planned(session, draft, evidence_files=files, allow_unknown=allow_unknown)
     if notes := session.client.notes(draft):
         session.emit({"notes": notes})
     similar = session.client.likely_duplicates(draft)
@@ -86,9 +95,9 @@ def ask_if_unknown(session: Session, name: str | None) -> bool:
     return True
 
 
-def _planned(session: Session, draft: Draft, *, allow_unknown: bool) -> Plan:
+def _planned(session: Session, draft: Draft, **options: Any) -> Plan:
     fields = attrs.asdict(draft, filter=attrs.filters.exclude("follow_up"))
-    return session.client.send(**fields, allow_unknown=allow_unknown)
+    return session.client.send(**fields, **options)
 
 
 def _pick(

@@ -1,9 +1,9 @@
-"""`edit` at the prompt: the plan's words in the user's editor."""
+"""`edit` and `fill` at the prompt: other words for a plan."""
 
 from __future__ import annotations
 
 import re
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import click
@@ -15,10 +15,35 @@ from melange.protocol import TEXT_FIELDS, Draft, read_body
 from ..session import Session
 from .rescue import rescuing_draft, rescuing_message
 
+_QUESTIONS = {
+    "experience": "What are you experiencing?",
+    "evidence": "What shows it?",
+    "request": "What would help?",
+    "reasoning": "Why this impact level?",
+}
+
 
 def is_editable(plan: Plan) -> bool:
     wordings = {change.draft or change.move for change in plan.changes}
     return len(wordings) == 1 and None not in wordings
+
+
+def empty_fields(plan: Plan) -> list[str]:
+    """Those of a plan that is one send."""
+    draft = plan.changes[0].draft if [c.action for c in plan.changes] == ["send"] else None
+    return [name for name, text in draft.texts.items() if not text] if draft else []
+
+
+def filled(session: Session, plan: Plan) -> Plan:
+    """Ask for each empty field. Ctrl-C skips the rest."""
+    if not (draft := plan.changes[0].draft):
+        return plan
+    answers: dict[str, Any] = {}
+    with suppress(click.Abort):
+        for name in empty_fields(plan):
+            answers[name] = session.ask(f"{_QUESTIONS[name]} (Enter skips)", "")
+    with rescuing_draft(session, draft := evolve(draft, **answers)):
+        return session.client.revise(plan, draft)
 
 
 def edited(session: Session, plan: Plan) -> Plan:

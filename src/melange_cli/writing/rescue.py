@@ -14,9 +14,12 @@ from melange.protocol import Draft, credential_in
 from ..session import Session
 
 
-def rescuing_draft(session: Session, draft: Draft) -> AbstractContextManager[None]:
+def rescuing_draft(
+    session: Session, draft: Draft, files: Sequence[str] = ()
+) -> AbstractContextManager[None]:
     words = ["send", draft.to, "--title", draft.title, "--impact", draft.impact or ""]
     words += ["--intent", draft.intent, *(["--block"] if draft.block else [])]
+    words += [f"--evidence-file={file}" for file in files]
     texts = {name.replace("experience", "message"): text for name, text in draft.texts.items()}
     return _rescuing(session, words, texts)
 

@@ -15,7 +15,7 @@ from melange import Approval, MelangeError, NotApproved, NotFound, Plan, Progres
 from ..exits import Exit
 from ..session import Session
 from ..views.plan import preview
-from .editing import edited, is_editable
+from .editing import edited, empty_fields, filled, is_editable
 from .reporting import report, report_notifications
 
 
@@ -36,8 +36,8 @@ def run(session: Session, plan: Plan) -> Receipt | None:
     if not (session.yes or session.interactive):
         _leave_pending(session, shown)
         return None
-    while (answer := _ask(session, shown)) == "edit":
-        plan = edited(session, shown)
+    while (answer := _ask(session, shown)) in ("edit", "fill"):
+        plan = edited(session, shown) if answer == "edit" else filled(session, shown)
         shown = client.would_apply(plan)
     if answer == "no":
         raise NotApproved("Cancelled. Nothing was written.")
@@ -75,14 +75,17 @@ def _apply(session: Session, plan: Plan, shown: Plan) -> Receipt:
 
 
 def _ask(session: Session, plan: Plan) -> str:
-    """Show the plan, and give the answer: yes, no or edit."""
+    """Show the plan, and give the answer: yes, no, edit or fill."""
     session.draw([*preview(plan), ""], err=True)
     if begun := _state(session, plan) == "partial":
         session.note("This plan was interrupted. Only what is left of it will be written.")
     if session.yes:
         return "yes"
-    choices = ("yes", "no", "edit") if is_editable(plan) and not begun else ("yes", "no")
+    choices = ["yes", "no", "edit"] if is_editable(plan) and not begun else ["yes", "no"]
     keys = "/".join(("Y", "n", *choices[2:]))
+    if not begun and (empty := empty_fields(plan)):
+        session.note(f"Still empty: {', '.join(empty)}. Answer f to fill them in.")
+        choices.append("fill")
     try:
         return session.choose(f"{_question(plan)} [{keys}]", choices, "yes")
     except click.Abort:

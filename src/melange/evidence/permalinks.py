@@ -1,0 +1,90 @@
+"""The lasting address of an excerpt, where a remote has the very same file. It makes no request."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from ..protocol import Identity
+from .excerpts import Excerpt, as_text
+
+_SECONDS = 10
+# Both leave out the user's name and password.
+_WEB = re.compile(r"(https?://)(?:[^/]*@)?([\w.:/~-]+)")
+_SSH = re.compile(r"(?:ssh://)?(?:[^/@]+@)?([\w.-]{2,})(?::\d+/|:(?!//)/?|/)([\w.-]+/[\w./-]+)")
+
+
+class Permalinks:
+    def __init__(self, identity: Identity, forge: str, environ: Mapping[str, str]) -> None:
+        self._identity, self._forge = identity, forge
+        self._program = shutil.which("git", path=environ.get("PATH") or os.defpath)
+        # A hook's GIT_DIR would name another repository, and a partial clone must not fetch.
+        self._environ = {name: value for name, value in environ.items() if name[:4] != "GIT_"}
+        self._environ["GIT_NO_LAZY_FETCH"] = "1"
+
+    def to(self, excerpt: Excerpt) -> str | None:
+        path = excerpt.path.resolve()
+        remotes = self._git(path, "remote").split()
+        for remote in sorted(remotes, key=lambda name: name != "origin"):
+            home = self._home(self._git(path, "remote", "get-url", "--", remote).strip())
+            if home and (commit := self._pushed_with(excerpt.content, path, remote)):
+                folder = self._git(path, "rev-parse", "--show-prefix").removesuffix("\n")
+                # Gitea takes GitHub's form too.
+                return f"{home}/blob/{commit}/{quote(folder + path.name)}{_anchor(excerpt)}"
+        return None
+
+    def _pushed_with(self, content: str, path: Path, remote: str) -> str | None:
+        """The newest commit of this branch that the remote has, if the file is the same there."""
+        ahead = self._git(path, "rev-list", "--boundary", "HEAD", "--not", f"--remotes={remote}")
+        pushed = re.findall(r"(?m)^-(\w+)", ahead)[:1]
+        # It prints nothing if HEAD is pushed, but also if it fails.
+        if not ahead and self._git(path, "branch", "-r", "--contains", "HEAD", f"{remote}/*"):
+            pushed = self._git(path, "rev-parse", "HEAD").split()
+        same = (
+            c
+            for c in pushed
+            if self._git(path, "cat-file", "blob", f"{c}:./{path.name}") == content
+        )
+        return next(same, None)
+
+    def _home(self, remote: str) -> str | None:
+        remote = remote.rstrip("/").removesuffix(".git")
+        if web := _WEB.fullmatch(remote):
+            return web[1] + web[2]
+        if ":" in remote and (ssh := _SSH.fullmatch(remote)):
+            # SSH hosts are often aliases, so for the organisation's own the forge knows better.
+            ours = self._identity.in_org(ssh[2]) and not self._forge.startswith("local:")
+            return f"https://{self._forge if ours else ssh[1]}/{ssh[2]}"
+        return None
+
+    def _git(self, beside: Path, *arguments: str) -> str:
+        """What it prints, or nothing if it fails. None of these runs a repository's programs."""
+        if not self._program:
+            return ""
+        try:
+            ran = subprocess.run(
+                [self._program, *arguments],
+                cwd=beside.parent,
+                env=self._environ,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_SECONDS,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError):
+            return ""
+        return as_text(ran.stdout)
+
+
+def _anchor(excerpt: Excerpt) -> str:
+    if not excerpt.lines:
+        return ""
+    first, last = excerpt.lines
+    # A page that renders Markdown has no line numbers.
+    source = "?plain=1" if excerpt.path.suffix.lower() in (".md", ".markdown", ".rst") else ""
+    return f"{source}#L{first}" + (f"-L{last}" if last > first else "")
