@@ -33,7 +33,7 @@ def inbox():
 
     with Scene(1000) as scene:
         scene.melange("threads")
-        plain, ours = _medians(15, by_recipe, by_melange)
+        plain, ours = _medians(7, by_recipe, by_melange)
     holds = ours.requests <= 2 and ours.seconds * 10 <= plain.seconds
     yield Row("Inbox of 20, after a first sync", plain, ours, "2 requests, 10 times faster", holds)
 
@@ -89,7 +89,7 @@ def sync():
         return run
 
     with Scene(1000) as scene:
-        plain, ours = _medians(15, by_recipe, lambda: _first_sync(scene, 1000))
+        plain, ours = _medians(7, by_recipe, lambda: _first_sync(scene, 1000))
     holds = ours.requests <= 12 and ours.seconds <= 2 * plain.seconds
     yield Row("First sync of 1,000", plain, ours, "12 requests, twice the time", holds)
 

@@ -22,7 +22,7 @@ _PAGE = 100
 # With their comments, more issues than this risk GitHub's ten seconds.
 _ISSUES_PER_REQUEST = 200
 # GitHub charges for the issues that are asked for, whether or not there are so many.
-_CHANGES_EXPECTED = 25
+_FEWEST_CHANGES_EXPECTED, _MOST_CHANGES_EXPECTED = 10, 25
 # No survey covers other owners' repositories. They go first, with guesses that leave room for all.
 _GUESSES_ELSEWHERE = (5, 20)
 _REPOS_PER_REQUEST = 50
@@ -54,8 +54,11 @@ class Scan:
         self._owner = owner
         self._label = label
         self._queue: dict[str, _Listing] = {}
+        # The first request guesses at changes in as many repositories as it has room for.
+        share = _ISSUES_PER_REQUEST // max(1, len(since))
+        expected = max(_FEWEST_CHANGES_EXPECTED, min(_MOST_CHANGES_EXPECTED, share))
         for repo in sorted(since, key=self._owns):
-            changes, whole = (_CHANGES_EXPECTED, _PAGE) if self._owns(repo) else _GUESSES_ELSEWHERE
+            changes, whole = (expected, _PAGE) if self._owns(repo) else _GUESSES_ELSEWHERE
             self._queue[repo.lower()] = _Listing(since[repo], changes if since[repo] else whole)
         self._seen = set(self._queue)
         self._surveying = True

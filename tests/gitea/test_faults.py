@@ -207,6 +207,23 @@ def test_a_proxys_fast_clock_doubles_no_send(gitea, relay, fast):
     assert len(gitea.issues()) == 2
 
 
+def test_a_proxys_fast_clock_hides_no_reply(gitea, relay):
+    ref, beacon = gitea.seed(), gitea.open("beacon")
+    relay.clock_offset = timedelta(minutes=10)
+    beacon.inbox()
+    gitea.comment(ref, "Any news?", by="mira")
+    assert [thread.comments for thread in beacon.inbox()] == [1]
+
+
+def test_a_500_for_one_thread_leaves_the_rest_of_the_inbox(gitea, relay):
+    gitea.comment(gitea.seed(), "Any news?", by="mira")
+    sound = gitea.seed()
+    relay.rule = partial(break_one, "/api/v1/repos/acme/atlas/issues/1/timeline", Reply(500))
+    inbox = gitea.open("beacon").inbox()
+    assert ([thread.ref for thread in inbox], inbox.stale) == ([sound], False)
+    assert "acme/atlas: #1" in inbox.warnings[0]
+
+
 @pytest.mark.parametrize("fault", ["dropped", "502", "cut short", "no body"])
 def test_a_sync_finishes_though_every_fifth_request_fails(gitea, relay, fault):
     gitea.comment(gitea.seed(), "Any news?", by="mira")

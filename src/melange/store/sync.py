@@ -27,7 +27,7 @@ _COMPARE_LABELS_EVERY = timedelta(hours=6)
 _A_MOMENT = timedelta(seconds=1)
 _ISSUES_IN_MEMORY = 200
 # How many issues to look at, or counts to ask for, in one go.
-_AT_ONCE = 50
+_AT_ONCE = 60
 
 _Person = tuple[str, str]
 
@@ -423,7 +423,7 @@ def _suspects(census: Census, repo: str, updates: Sequence[tuple[float, int]]) -
         yield from (number for _, number in updates)
         return
     # Forges count in whole seconds.
-    cuts = sorted({int(at) for at, _ in updates[:: len(updates) // _AT_ONCE + 1]})
+    cuts = sorted({int(at) for at, _ in updates[:: len(updates) // (_AT_ONCE - 1) + 1]})
     cuts.append(int(updates[-1][0]) + 1)
     counts = census.counts_since(repo, MELANGE, [datetime.fromtimestamp(c, UTC) for c in cuts])
     for start, end, since_start, since_end in zip(cuts, cuts[1:], counts, counts[1:], strict=False):
