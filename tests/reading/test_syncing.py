@@ -29,8 +29,10 @@ def test_a_first_sync_that_is_cut_short_again_and_again_gets_to_its_end(graphql)
         graphql.hub.faults.clear()
         graphql.hub.fail(skip=2, times=ALWAYS, status=429)
         seen.append(beacon.everything(max_age=timedelta(0)))
-    assert [each.complete for each in seen] == [False, False, True]
+    assert all(each.stale for each in seen)
     assert len(seen[0]) < len(seen[1]) < len(seen[2]) == 400
+    graphql.hub.faults.clear()
+    assert beacon.everything(max_age=timedelta(0)).complete
 
 
 @pytest.mark.parametrize("stored", [True, False])
