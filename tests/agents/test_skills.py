@@ -17,6 +17,8 @@ from tests.agents.rules import covers
 SKILLS = {name: skills.for_claude(name) for name in skills.NAMES}
 each_skill = pytest.mark.parametrize("name", SKILLS)
 AWKWARD = """-n It's "$(echo ran)" and `echo ran`; $HOME \\n & #7 !! 漢字\n\n# two\nEOF"""
+HARMLESS = ("inbox", "threads", "show", "search", "similar", "wait", "reject")
+ASKED_FOR = ("approve", "resume", "snooze")
 TEXTS = ("TITLE", "EXPERIENCE", "EVIDENCE", "REQUEST", "REASONING", "REPLY")
 
 
@@ -61,7 +63,7 @@ def test_the_front_matter_is_what_claude_code_reads(name):
     assert set(fields) == {"name", "description", "argument-hint", "allowed-tools"}
     assert fields["name"] == name
     phrase = {"send": "send feedback to", "inbox": "triage feedback", "threads": "what's blocked"}
-    assert phrase[name] in fields["description"]
+    assert phrase.get(name, "Melange") in fields["description"]
     flags = {flag for p in melange.get_command(None, name).params for flag in p.opts}
     assert set(re.findall(r"--[a-z]+", fields["argument-hint"])) <= flags
 
@@ -91,12 +93,12 @@ def test_nothing_that_writes_is_pre_approved(name):
     every = melange.list_commands(click.Context(melange))
     lines = ("melange {}", "melange {} x --yes", "melange -C x {} --yes", "melange {} propose -y")
     allowed = {c for c in every if any(pre_approved(name, line.format(c)) for line in lines)}
-    assert allowed <= {"inbox", "threads", "show", "propose", "reject"}
+    assert allowed <= {*HARMLESS, "propose"}
     for command in commands(name):
-        assert pre_approved(name, command) == (command.split()[1] not in ("approve", "resume"))
+        assert pre_approved(name, command) == (command.split()[1] not in ASKED_FOR)
 
 
-@pytest.mark.parametrize("command", ["inbox", "threads", "show", "reject"])
+@pytest.mark.parametrize("command", HARMLESS)
 def test_no_pre_approved_command_takes_yes(command):
     assert "yes" not in {p.name for p in melange.get_command(None, command).params}
 
@@ -117,10 +119,15 @@ def test_no_way_of_saying_yes_gets_past_propose(local, action):
 def test_every_command_runs_and_only_approve_writes(local, name, command):
     thread, beacon = local.send(), local.open("beacon")
     staged = beacon.propose(beacon.comment(thread, "Which export?")).plan.id
-    if "resume" in command:
+    if "resume" in command or "--plan" in command:
         beacon.apply(beacon.entry(staged).plan, approve=approve_all)
+    if re.search("verify|reopen|--until", command):
+        thread = local.send(by="beacon", to="atlas")
+        local.do("atlas", "resolve", thread.id)
+    (local.root / "beacon/run.log").write_text("Started\nStopped at row 500\n")
     values = {"TARGET": "atlas", "IMPACT": "important", "INTENT": "ask", "ARGS": "--all"}
     values |= {"REF": thread.id, "ID": staged} | {text: f"{text} {AWKWARD}" for text in TEXTS}
+    values |= {"WORDS": "export", "PR": "beacon#7", "PATH:FROM-TO": "run.log:2-2"}
     before = beacon.everything(sync=True).threads
 
     ran = run(local, fill(command, values))
@@ -133,6 +140,8 @@ def test_every_command_runs_and_only_approve_writes(local, name, command):
         assert (entry.state, entry.proposed_by) == ("pending", "claude")
         (change,) = entry.plan.changes
         said = change.draft.texts if change.draft else {"reply": change.move.text}
+        if "--evidence-file" in command:
+            assert "Stopped at row 500" in said.pop("evidence")
         assert {field: text for field, text in said.items() if text} == {
             text.lower(): values[text] for text in TEXTS[1:] if text in command
         }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from importlib.resources import files
 
-NAMES = ("send", "inbox", "threads")
+NAMES = ("send", "inbox", "threads", "wait", "resolve")
 
 # The format has no `argument-hint`, and agents disagree on what `allowed-tools` allows.
 _CLAUDE_FIELDS = re.compile(r"^(?:argument-hint|allowed-tools):.*\n(?:  .*\n)*", re.MULTILINE)
