@@ -8,13 +8,21 @@ from unittest.mock import patch
 import yaml
 
 from melange_github.actions.files import workflows
+from tests.automation.expressions import evaluate
 from tests.discord.server import Discord
 from tests.standin.pulls import PullRequest
 
 BOT = "github-actions[bot]"
 MIRA, TOMAS, YUKI = (str(10**17 + n) for n in (1, 2, 3))
-# YAML reads `on` as true.
-_TRIGGERS = [yaml.safe_load(file.content)[True] for file in workflows("./melange")]
+WORKFLOWS = [yaml.safe_load(file.content) for file in workflows("./melange")]
+
+
+def starts_a_job(workflow, name, payload):
+    # YAML reads `on` as true.
+    on, (job,) = workflow[True], workflow["jobs"].values()
+    if name not in on or ("action" in payload and payload["action"] not in on[name]["types"]):
+        return False
+    return bool(evaluate(job["if"], github={"event_name": name, "event": payload}))
 
 
 class Actions:
@@ -27,20 +35,22 @@ class Actions:
         self.discord = org.enter_context(Discord())
         #: Whether the workflows' own token cannot even read the other repositories.
         self.private = False
+        self.workflows = WORKFLOWS
         self._seen, self._told = {}, 0
 
     def fired(self, by="tomas"):
+        """Those of `happened` for which the workflows' files start a job."""
+        events = self.happened(by)
+        return [e for e in events for workflow in self.workflows if starts_a_job(workflow, *e)]
+
+    def happened(self, by="tomas"):
         """The events since the last call. `by` did whatever has no author of its own."""
         events = []
         for repo in self.hub.repos.values():
             for issue in repo.issue_map.values():
                 events += _events(issue, self._seen.get(issue), by)
                 self._seen[issue] = (issue.state, len(issue.events), len(issue.comment_list))
-        return [
-            (name, payload)
-            for name, payload in events
-            if any(payload["action"] in on.get(name, {}).get("types", ()) for on in _TRIGGERS)
-        ]
+        return events
 
     def environ(self, name, payload):
         path = self.org.root / "event.json"
@@ -98,19 +108,21 @@ def _events(issue, before, by):
 
     def event(name, action, sender, **more):
         repository = {"full_name": full_name, "name": full_name.partition("/")[2]}
-        return name, {
-            "action": action,
-            "repository": repository,
-            "sender": {"login": sender},
-        } | more
+        repository["default_branch"] = issue.repository.default_branch
+        payload = {"repository": repository, "sender": {"login": sender}} | more
+        return name, payload | ({"action": action} if action else {})
 
     if isinstance(issue, PullRequest):
         if state != issue.state:
             pull = {"number": issue.number, "merged": issue.state == "MERGED"}
             yield event("pull_request_target", "closed", by, pull_request=pull)
+            if pull["merged"]:
+                yield event("push", None, by, ref=f"refs/heads/{issue.baseRefName}")
         return
     labels = [{"name": name} for name in issue.label_names]
-    shown = {"number": issue.number, "labels": labels, "updated_at": issue.createdAt}
+    shown = {"number": issue.number, "labels": labels, "user": {"login": author}}
+    shown |= {"body": issue.body, "comments": comments}
+    shown |= {"created_at": issue.createdAt, "updated_at": issue.updatedAt}
     if not before:
         yield event("issues", "opened", author, issue=shown)
     for added in issue.events[labelled:]:

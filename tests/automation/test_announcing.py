@@ -16,7 +16,7 @@ def from_form(actions, to="beacon", author="mira", labels=("melange", "status:op
 
 def test_an_opening_and_its_labels_give_one_message_and_a_later_block_one_more(actions, time):
     issue = actions.org.seed()
-    events = actions.fired()
+    events = actions.happened()
     assert len(events) == 7
     random.Random(4).shuffle(events)
     assert actions.run(events=events) == [TOMAS]

@@ -60,5 +60,5 @@ def test_each_deed_gives_its_one_ping(actions, issue, time, ending):
     assert (issue.state, "status:blocked" in issue.label_names) == ("CLOSED", False)
 
     written = len(actions.hub.writes)
-    actions.run(events=[event for event in events if event[1]["action"] == "closed"])
+    actions.run(events=[event for event in events if event[1].get("action") == "closed"])
     assert len(actions.hub.writes) == written

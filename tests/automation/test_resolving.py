@@ -36,7 +36,7 @@ def test_a_merge_and_the_closing_it_causes_resolve_once(actions, issue, beacon, 
 def test_a_merge_whose_number_is_only_beside_the_pull_request(actions, issue, beacon):
     actions.login = "mira"
     beacon.add_pull("Page the export", "Fixes acme/atlas#1").merge()
-    name, payload = actions.fired()[-1]
+    name, payload = actions.happened()[-2]
     actions.run(events=[(name, payload | {"number": 1, "pull_request": {"merged": True}})])
     assert statuses(issue) == ["resolution:PR#1", "status:resolved"]
 

@@ -1,26 +1,19 @@
-"""The files that `init` writes, in the real actionlint and act."""
+"""The files that `init` writes, and what actionlint and `doctor` say of them."""
 
-import json
-import os
-import site
 import subprocess
-import sys
-import zipfile
-from pathlib import Path
 
 import pytest
 import yaml
 
 from melange import Melange
 from melange.protocol.body import HEADINGS
-from tests.automation.actions import BOT, MIRA, TOMAS
 from tests.programs import program
+from tests.release.release import SOURCE, needs_release
 
 NOTIFY, RESOLVE = (f".github/workflows/melange-{name}.yml" for name in ("notify", "resolve"))
-WHEEL = "melange_launcher-0-py3-none-any.whl"
 
 
-def files(org, source=f"./{WHEEL}"):
+def files(org, source="./melange"):
     changes = org.open("atlas").setup_files("workflows", install_from=source)
     for change in changes:
         change.write()
@@ -82,74 +75,61 @@ def test_doctor_tells_missing_old_unpushed_and_working_ones_apart(graphql, hub):
         assert words in message
 
 
-def launcher(path):
-    """A wheel that pip installs with no index. Its `melange` is the one under test."""
-    info = "melange_launcher-0.dist-info"
-    folders = "; ".join(f"site.addsitedir({folder!r})" for folder in site.getsitepackages())
-    with zipfile.ZipFile(path, "w") as wheel:
-        wheel.writestr("launcher.pth", f"import site; {folders}\n")
-        wheel.writestr(
-            f"{info}/METADATA", "Metadata-Version: 2.1\nName: melange-launcher\nVersion: 0"
-        )
-        wheel.writestr(
-            f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any"
-        )
-        wheel.writestr(
-            f"{info}/entry_points.txt", "[console_scripts]\nmelange=melange_cli.__main__:main"
-        )
-        wheel.writestr(f"{info}/RECORD", "")
+def warnings(org, name="atlas"):
+    found = Melange.doctor(org.root / name, environ=org.environ(name))
+    return [f.message for f in found if ".yml" in f.message and f.level != "ok"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (
+            "[opened, labeled, reopened]",
+            "[opened, reopened]",
+            "lacks the trigger `issues: labeled`",
+        ),
+        ("  issue_comment:\n    types: [created]\n", "", "trigger `issue_comment: created`"),
+        ("  push:\n    branches", "  # push:\n  #   branches", "lacks the trigger `push`"),
+        ("MELANGE_ANNOUNCES: unlabelled", "", "announced twice"),
+        ("name: Melange notify", "name: [Melange", "not valid YAML"),
+        ("\n    types: [created]", "", None),
+        ("types: [closed]", "types: closed", None),
+        ("\non:", '\n"on":', None),
+        ("*/6", "*", None),
+    ],
+)
+def test_doctor_names_what_an_edit_has_lost(graphql, hub, old, new, words):
+    written = files(graphql)
+    assert any(old in text for text in written.values())
+    for path, text in written.items():
+        hub.repos["acme/atlas"].files[path] = text.replace(old, new)
+        (graphql.root / "atlas" / path).unlink()
+    assert [words in warning for warning in warnings(graphql)] == ([True] if words else [])
+
+
+@needs_release
+def test_the_released_files_are_outdated_and_init_offers_new_ones(graphql, hub, released_files):
+    notify, resolve = warnings(graphql)
+    assert "melange-notify.yml is outdated" in notify
+    assert "melange-resolve.yml is outdated: it relies on `pull_request_target`" in resolve
+
+    ran = graphql.cli("atlas", "init", "--yes", "--json")
+    offered = {file["path"]: (file["change"], file["written"]) for file in ran.json["files"]}
+    assert offered[NOTIFY] == offered[RESOLVE] == ("replace", False)
+    assert "still install ./our-copy" in ran.err
+
+    for change in graphql.open("atlas").setup_files("workflows"):
+        change.write(replace=True)
+        hub.repos["acme/atlas"].files[change.path] = change.after.decode()
+    assert warnings(graphql) == []
+    assert list(files(graphql, None)) == [".github/ISSUE_TEMPLATE/melange.yml"]
 
 
 @pytest.fixture
-def act(actions, tmp_path):
-    """Runs one workflow in host mode. act does the checkout itself, so it fetches nothing."""
-    act, org, hub = program("act"), actions.org, actions.hub
-    files(org)
-    launcher(org.root / "atlas" / WHEEL)
-    # Whatever tried to leave this machine would get no further than the stand-in.
-    proxies = {"HTTP_PROXY": hub.url, "HTTPS_PROXY": hub.url, "NO_PROXY": "127.0.0.1"}
-
-    def run(workflow, name, payload):
-        event = tmp_path / "act-event.json"
-        event.write_text(json.dumps(payload))
-        runner = {"GITHUB_GRAPHQL_URL": f"{hub.url}/graphql", "GITHUB_API_URL": hub.url}
-        runner |= {"GITHUB_SERVER_URL": hub.url, "MELANGE_PACE": "false", "PIP_NO_INDEX": "1"}
-        secrets = {"GITHUB_TOKEN": f"token-{BOT}", "MELANGE_DISCORD_WEBHOOK": actions.discord.url}
-        ran = subprocess.run(
-            [
-                *(act, name, "-W", workflow, "-e", event, "-P", "ubuntu-latest=-self-hosted"),
-                *("--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"),
-                *("--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1"),
-                *(f"--env={key}={value}" for key, value in (runner | proxies).items()),
-                *(f"--secret={key}={value}" for key, value in secrets.items()),
-            ],
-            cwd=org.root / "atlas",
-            env={
-                "HOME": str(tmp_path / "act"),
-                "PATH": os.pathsep.join((str(Path(sys.executable).parent), os.defpath)),
-                "DOCKER_HOST": f"unix://{tmp_path}/no-docker",
-                "ACT_DISABLE_VERSION_CHECK": "1",
-                **proxies,
-            },
-            capture_output=True,
-            text=True,
-            timeout=300,
-            check=False,
-        )
-        assert ran.returncode == 0, ran.stdout + ran.stderr
-        return ran.stdout
-
-    return run
-
-
-def test_under_act_a_thread_is_announced_and_then_resolved(actions, act, beacon):
-    issue = actions.org.seed('Export stops at "$(touch pwned)"')
-    opened = actions.fired()[0]
-    assert "Discord notification sent" in act(NOTIFY, *opened)
-    assert actions.pings() == [TOMAS]
-
-    beacon.add_pull("Page the export", "Fixes acme/atlas#1").merge()
-    act(RESOLVE, *actions.fired()[0])
-    assert actions.pings() == [MIRA]
-    assert issue.comment_texts[0].startswith("Resolved via acme/beacon#1")
-    assert {seen.login for seen in actions.hub.writes} == {BOT}
+def released_files(graphql, hub):
+    (graphql.root / "atlas/.github/workflows").mkdir(parents=True)
+    for path, name in ((NOTIFY, "notify"), (RESOLVE, "resolve")):
+        text = (SOURCE / f"plugins/melange_github/actions/{name}.yml").read_text("utf-8")
+        text = text.replace('"INSTALL_FROM"', '"./our-copy"')
+        hub.repos["acme/atlas"].files[path] = text
+        (graphql.root / "atlas" / path).write_text(text, newline="\r\n")

@@ -13,12 +13,16 @@ def melange_setup_files(
     wanted: frozenset[str], install_from: str | None, context: PluginContext
 ) -> Iterator[SetupFile]:
     if "workflows" in wanted and (_on_github(context) or (install_from and _runs_none(context))):
-        from .files import issue_form, workflows
+        from .files import checkout_root, issue_form, source_of_outdated, workflows
 
         # The constructs in subfolders share one form.
-        shared = any((folder / ".git").exists() for folder in context.project.parents)
-        shared &= not (context.project / ".git").exists()
+        shared = checkout_root(context.project) != context.project
         yield issue_form("your-construct" if shared else context.identity.name)
+        if not install_from and (install_from := source_of_outdated(context.project)):
+            context.warn(
+                f"The new workflows still install {install_from}. If that is an older Melange "
+                "than this one, give another with --install-from."
+            )
         yield from workflows(install_from) if install_from else ()
 
 

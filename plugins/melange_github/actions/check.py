@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from melange import Finding, MelangeError, PluginContext
-from melange.protocol import runs_melange_event
 from melange.transport import RepositoryFiles
 
-from .files import WORKFLOWS
+from .faults import faults
+from .files import WORKFLOWS, checked_out
 
 _INIT = "melange init --install-from SOURCE"
 _NEEDED_FOR = {
@@ -18,26 +18,29 @@ _NEEDED_FOR = {
 
 
 def check(context: PluginContext) -> Iterator[Finding]:
-    local = {
-        path: file.read_text(encoding="utf-8", errors="replace")
-        for path in WORKFLOWS
-        if (file := context.project / path).is_file()
-    }
+    repo = context.identity.threads_repo
+    is_here = repo.lower() == context.identity.repo.lower()
+    local = checked_out(context.project) if is_here else {}
     # Only what is on the default branch runs.
     pushed = _pushed(context)
+    if pushed is None and not is_here:
+        return
     live = local if pushed is None else pushed
+    init = f"`{_INIT}`" if is_here else f"`{_INIT}` in {repo}"
     for path, template in WORKFLOWS.items():
         name, loss = path.rpartition("/")[2], _NEEDED_FOR[template]
-        if runs_melange_event(live.get(path, "")):
+        found = list(faults(template, live.get(path, "")))
+        if not found:
             yield Finding("ok", f"{name} runs `melange event`")
-        elif runs_melange_event(local.get(path, "")):
+        elif not any(faults(template, local.get(path, ""))):
             message = f"This {name} is not on the default branch yet"
             yield Finding("warning", message, f"Commit and push {path}.")
         elif path in live or path in local:
-            message = f"{name} is an older workflow, which does not run `melange event`"
-            yield Finding("warning", message, f"Run `{_INIT}` at a terminal, and take its change.")
+            cure = f"Run {init} at a terminal, and take its change."
+            found = found if path in live else list(faults(template, local[path]))
+            yield from (Finding("warning", f"{name} {fault}", cure) for fault in found)
         else:
-            yield Finding("warning", f"{name} is missing, so {loss}", f"Run `{_INIT}`.")
+            yield Finding("warning", f"{name} is missing, so {loss}", f"Run {init}.")
 
 
 def _pushed(context: PluginContext) -> Mapping[str, str] | None:

@@ -14,8 +14,23 @@ permissions:
 
 jobs:
   notify:
-    # Only saves minutes. There is no concurrency group, which would cancel waiting events.
-    if: github.event.action == 'opened' || contains(github.event.issue.labels.*.name, 'melange')
+    # Only saves minutes. A send fires an event for each of its labels. So a label starts a job
+    # only if it can be news, and the last two clauses leave out those that came with the thread.
+    # There is no concurrency group, which would cancel waiting events.
+    if: >-
+      github.event.action == 'opened' ||
+      contains(github.event.issue.labels.*.name, 'melange') &&
+      !github.event.issue.pull_request &&
+      (github.event.action != 'labeled' || github.event.label.name == 'melange' ||
+      startsWith(github.event.label.name, 'to:') ||
+      startsWith(github.event.label.name, 'status:') && github.event.label.name != 'status:open') &&
+      !(github.event.label.name == 'status:blocked' && github.event.issue.comments == 0 &&
+      contains(github.event.issue.body, '_block step=')) &&
+      !(github.event.label.name == 'melange' &&
+      github.event.sender.login == github.event.issue.user.login &&
+      contains(github.event.issue.labels.*.name, 'status:open') &&
+      (contains(github.event.issue.body, '<!-- melange:v1 ') ||
+      github.event.issue.updated_at == github.event.issue.created_at))
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
@@ -27,11 +42,13 @@ jobs:
           INSTALL_FROM: "INSTALL_FROM"
         run: |
           python3 -m venv "$RUNNER_TEMP/melange"
-          "$RUNNER_TEMP/melange/bin/pip" install --quiet -- "$INSTALL_FROM"
+          "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
           echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
       - run: melange event
         env:
           GH_TOKEN: ${{ github.token }}
+          # Tells clients that answers which come without their labels are announced here.
+          MELANGE_ANNOUNCES: unlabelled
           MELANGE_TRANSPORT: graphql
           MELANGE_DISCORD_WEBHOOK: ${{ secrets.MELANGE_DISCORD_WEBHOOK }}
           # A bulk triage starts many runs at once, so each may wait long for Discord's rate limit.

@@ -4,11 +4,12 @@ name: Melange resolve
 on:
   issues:
     types: [closed]
-  # Unlike `pull_request`, this may write for a fork's merge. The checkout is never the fork's.
-  pull_request_target:
-    types: [closed]
+  # A merge is a push to the default branch. Unlike `pull_request`, it may write for a fork's too.
+  push:
+    branches: ["**"]
+  # Finds fixes and tracked work in other repositories. A slower one only delays them.
   schedule:
-    - cron: "23 * * * *"
+    - cron: "23 */6 * * *"
   workflow_dispatch:
 
 permissions:
@@ -20,9 +21,10 @@ jobs:
   resolve:
     # Only saves minutes.
     if: >-
-      github.event.action != 'closed' || github.event.pull_request.merged ||
-      contains(github.event.issue.labels.*.name, 'melange')
-    # A merge and the closing that it causes take turns. The schedule makes up for a cancelled run.
+      (github.event_name != 'push' ||
+      github.event.ref == format('refs/heads/{0}', github.event.repository.default_branch)) &&
+      (github.event_name != 'issues' || contains(github.event.issue.labels.*.name, 'melange'))
+    # A merge and the closing that it causes take turns.
     concurrency: melange-resolve
     runs-on: ubuntu-latest
     timeout-minutes: 20
@@ -35,12 +37,17 @@ jobs:
           INSTALL_FROM: "INSTALL_FROM"
         run: |
           python3 -m venv "$RUNNER_TEMP/melange"
-          "$RUNNER_TEMP/melange/bin/pip" install --quiet -- "$INSTALL_FROM"
+          "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
           echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
-      - run: melange event
+      # GitHub cancels all but the last of the runs that wait, so each does the others' work too.
+      - run: |
+          melange event
+          if [ "$GITHUB_EVENT_NAME" = issues ]; then GITHUB_EVENT_NAME=schedule melange event; fi
         env:
-          # Optional, and only for the schedule: a token that can read other private repositories.
-          GH_TOKEN: ${{ github.event.action != 'closed' && secrets.MELANGE_TOKEN || github.token }}
+          # Optional, for scheduled and manual runs: a token that reads other private repositories.
+          GH_TOKEN: >-
+            ${{ github.event_name != 'issues' && github.event_name != 'push' &&
+            secrets.MELANGE_TOKEN || github.token }}
           MELANGE_TRANSPORT: graphql
           MELANGE_DISCORD_WEBHOOK: ${{ secrets.MELANGE_DISCORD_WEBHOOK }}
           # A bulk triage starts many runs at once, so each may wait long for Discord's rate limit.

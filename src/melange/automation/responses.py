@@ -75,7 +75,7 @@ class Responder:
         return [self._on_issue(trigger, thread) for thread in view.threads.values()]
 
     def _on_issue(self, trigger: OnIssue, thread: ThreadDetail) -> Response:
-        if trigger.label == MELANGE if was_labelled_later(thread) else trigger.action == "opened":
+        if _announces_sending(trigger, thread):
             return Response(thread, history_of(thread)[0], repairs.routing(thread, self._identity))
         match trigger.action:
             case "labeled":
@@ -123,6 +123,22 @@ class Responder:
 
     def _fix(self, thread: ThreadDetail) -> Fix:
         return self._reconciler.fixes([thread]).get(thread.ref, Fix(thread))
+
+
+def _announces_sending(trigger: OnIssue, thread: ThreadDetail) -> bool:
+    if not (thread.issue and was_labelled_later(thread)):
+        return trigger.action == "opened"
+    # A client that adds its own send's labels late looks like any send to the notify workflow,
+    # which then starts a job for `to:` alone.
+    times, to = label_times(thread), f"to:{thread.to}"
+    by_its_client = (
+        split_marker(thread.issue.body)[1]
+        and same_login(trigger.actor, thread.issue.author.login)
+        and to in times
+        and times[MELANGE] <= times[to]
+        and came_with_it(to, thread)
+    )
+    return trigger.label == (to if by_its_client else MELANGE)
 
 
 def _resolving(fix: Fix, actor: str) -> Response:

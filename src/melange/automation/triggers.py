@@ -39,7 +39,7 @@ class OnMerge(NamedTuple):
 
 
 class OnSchedule(NamedTuple):
-    """A run that is about no one thing."""
+    """A run that is about no one thing. So is a push, which does not say what was merged."""
 
 
 Trigger = OnIssue | OnMerge | OnSchedule
@@ -61,7 +61,7 @@ def from_environment(environ: Mapping[str, str]) -> tuple[str, Any]:
 
 def read_trigger(name: str, payload: Any) -> Trigger | None:
     """None for an event that cannot concern a thread."""
-    if name in ("schedule", "workflow_dispatch"):
+    if name in ("schedule", "workflow_dispatch", "push"):
         return OnSchedule()
     try:
         if name in ("pull_request", "pull_request_target"):

@@ -1,0 +1,68 @@
+"""What is wrong with a workflow's text, which its owner may have edited."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from melange.protocol import runs_melange_event
+
+#: For each template, its triggers and what is lost without them.
+_TRIGGERS = {
+    "notify.yml": {
+        "issues: opened": "new threads are not announced",
+        "issues: labeled": "answers and blocks are not announced",
+        "issues: reopened": "reopening in the browser is not recorded",
+        "issue_comment: created": "comments are not announced or acted on",
+    },
+    "resolve.yml": {
+        "issues: closed": "closing in the browser is recorded late",
+        "push": "a merge here resolves its threads late",
+        "schedule": "fixes and tracked work in other repositories resolve no thread",
+    },
+}
+
+
+def faults(template: str, text: str) -> Iterator[str]:
+    """Each continues a sentence that starts with the file's name."""
+    if not runs_melange_event(text):
+        yield "is an older workflow, which does not run `melange event`"
+        return
+    try:
+        # This loader keeps `on` as a word, where others read it as true.
+        workflow = yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        yield "is not valid YAML, so GitHub does not run it"
+        return
+    on = _mapping(_mapping(workflow).get("on"))
+    if "pull_request_target" in on:
+        why = "which GitHub blocks in public repositories"
+        yield f"is outdated: it relies on `pull_request_target`, {why}"
+        on.setdefault("push")
+    conditions = [
+        _mapping(job).get("if") for job in _mapping(_mapping(workflow).get("jobs")).values()
+    ]
+    sorts_labels = any(isinstance(each, str) and "event.label" in each for each in conditions)
+    if template == "notify.yml" and _fires(on, "issues: labeled") and not sorts_labels:
+        yield "is outdated: it starts a job for every label, so seven for a send"
+    elif template == "notify.yml" and "MELANGE_ANNOUNCES" not in text:
+        yield "lacks `MELANGE_ANNOUNCES: unlabelled`, so some answers are announced twice"
+    for trigger, loss in _TRIGGERS[template].items():
+        if not _fires(on, trigger):
+            yield f"lacks the trigger `{trigger}`, so {loss}"
+
+
+def _fires(on: dict[str, Any], trigger: str) -> bool:
+    event, _, action = trigger.partition(": ")
+    types = _mapping(_mapping(on.get(event)).get("types"))
+    return event in on and (not types or action in types)
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    """GitHub takes one name, or a list of names, in place of a mapping."""
+    if isinstance(value, dict):
+        return dict(value)
+    names = value if isinstance(value, list) else [value]
+    return dict.fromkeys(name for name in names if name and isinstance(name, str))

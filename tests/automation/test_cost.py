@@ -1,0 +1,109 @@
+"""How many jobs the workflows' own files start, and that those left out had nothing to say."""
+
+import pytest
+import yaml
+
+from melange import approve_all
+from tests.automation.actions import MIRA, TOMAS, WORKFLOWS, YUKI
+from tests.automation.test_announcing import from_form
+from tests.release.release import SOURCE, needs_release
+
+
+def send(actions, time, **fields):
+    client = actions.org.open("atlas")
+    plan = client.send("beacon", "Export stops early", impact="important", **fields)
+    client.apply(plan, approve=approve_all)
+    issue = actions.hub.issue("acme/atlas#1")
+    # GitHub may take a second to add the labels.
+    time.advance(seconds=1)
+    issue.edit()
+    return issue
+
+
+@pytest.mark.parametrize(("block", "events"), [(False, 7), (True, 8)])
+def test_a_send_starts_two_jobs(actions, time, block, events):
+    send(actions, time, block=block)
+    happened, actions._seen = actions.happened(), {}
+    jobs = actions.fired()
+    assert (len(happened), len(jobs), actions.run(events=jobs)) == (events, 2, [TOMAS])
+
+
+def test_the_form_starts_two_at_most(actions, time):
+    issue = from_form(actions)
+    time.advance(seconds=1)
+    issue.edit()
+    jobs = actions.fired()
+    assert (len(jobs), actions.run(events=jobs)) == (2, [TOMAS])
+
+
+def test_an_idle_month_starts_124():
+    def times(field, of):
+        start, _, step = field.partition("/")
+        return len(range(0, of, int(step or 1))) if start == "*" else len(field.split(","))
+
+    crons = [each["cron"].split() for flow in WORKFLOWS for each in flow[True].get("schedule", ())]
+    assert (
+        sum(times(cron[0], 60) * times(cron[1], 24) * times(cron[2], 31) for cron in crons) == 124
+    )
+
+
+def test_other_work_starts_none(actions, issue, beacon):
+    ordinary = beacon.add_issue("Crash", "It crashes.", (), "tomas")
+    actions.fired()
+    ordinary.add_labels("bug", "status:accepted")
+    ordinary.comment("tomas", "Seen.")
+    ordinary.close()
+    issue.add_labels("bug", "impact:game-changing")
+    beacon.add_pull("Backport", base="release").merge()
+    assert actions.fired() == []
+
+
+@pytest.mark.parametrize("by", ["mira", "tomas"])
+@pytest.mark.parametrize(
+    ("label", "pings"),
+    [("status:blocked", [TOMAS]), ("to:ledger-api", [YUKI]), ("status:declined", [MIRA])],
+)
+def test_a_later_label_is_announced_even_if_it_moves_no_update_time(
+    actions, time, by, label, pings
+):
+    issue = send(actions, time)
+    issue.updatedAt = issue.createdAt
+    actions.fired()
+    time.advance(minutes=1)
+    if label.startswith("to:"):
+        issue.remove_labels("to:beacon")
+    issue.add_labels(label)
+    assert actions.run(by) == pings
+
+
+@pytest.mark.parametrize("by", ["mira", "tomas"])
+@pytest.mark.parametrize("files", ["present", pytest.param("released", marks=needs_release)])
+def test_a_send_whose_labels_come_late_is_announced_once(actions, time, by, files):
+    if files == "released":
+        actions.workflows = released_workflows()
+    issue = send(actions, time)
+    labels, issue.label_list, issue.events = issue.label_names, [], []
+    assert actions.run() == []
+    time.advance(minutes=1)
+    issue.add_labels(*labels)
+    assert actions.run(by) == [TOMAS]
+
+
+def released_workflows():
+    folder = SOURCE / "plugins/melange_github/actions"
+    return [yaml.safe_load((folder / f"{n}.yml").read_text("utf-8")) for n in ("notify", "resolve")]
+
+
+@needs_release
+def test_the_released_files_still_announce_each_step_once(actions, time):
+    actions.workflows = released_workflows()
+    issue = send(actions, time)
+    jobs = actions.fired()
+    assert (len(jobs), actions.run(events=jobs)) == (7, [TOMAS])
+    time.advance(minutes=1)
+    actions.org.do("beacon", "accept", "atlas#1")
+    issue.comment("tomas", "Fixed in atlas#2")
+    pull = issue.repository.add_pull("Page the export")
+    assert actions.run() == [MIRA, MIRA]
+    pull.merge()
+    assert (actions.run(), issue.state) == ([MIRA], "CLOSED")
