@@ -39,6 +39,12 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/melange"
           "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
           echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
+      - name: Install Apprise, if it has addresses
+        if: env.WANTED == 'true'
+        env:
+          WANTED: ${{ secrets.MELANGE_APPRISE_URLS != '' || secrets.MELANGE_APPRISE_ROUTES != '' }}
+        run: |
+          "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile "apprise>=2.4"
       # GitHub cancels all but the last of the runs that wait, so each does the others' work too.
       - run: |
           melange event
@@ -50,6 +56,5 @@ jobs:
             secrets.MELANGE_TOKEN || github.token }}
           MELANGE_TRANSPORT: graphql
           MELANGE_DISCORD_WEBHOOK: ${{ secrets.MELANGE_DISCORD_WEBHOOK }}
-          # A bulk triage starts many runs at once, so each may wait long for Discord's rate limit.
-          MELANGE_DISCORD_TIMEOUT: 150
-          MELANGE_PLUGIN_TIMEOUT: 180
+          MELANGE_APPRISE_URLS: ${{ secrets.MELANGE_APPRISE_URLS }}
+          MELANGE_APPRISE_ROUTES: ${{ secrets.MELANGE_APPRISE_ROUTES }}
