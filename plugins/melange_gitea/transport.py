@@ -69,7 +69,8 @@ class Gitea:
         failures = [failure for _, failure in each(read, set(issues)) if failure]
         if failures and not found and not pulls:
             raise failures[0]
-        readable = {n: r for n, r in each(lambda n: self._repository(n, login, people), names) if r}
+        readable: Found[str, Repository] = Found()
+        each(lambda name: self._add_repository(name, readable, login, people), names)
         return Snapshot(login, viewer.at, readable, found, pulls)
 
     @parses_replies
@@ -150,14 +151,18 @@ class Gitea:
         texts = each(lambda place: read_text(self._api, *place), set(wanted))
         return {place: text for place, text in texts if text is not None}
 
-    def _repository(self, name: str, login: str, people: People) -> Repository | None:
+    def _add_repository(
+        self, name: str, found: Found[str, Repository], login: str, people: People
+    ) -> None:
         try:
             repo = self._api.get(in_repo(name))
             present = self._names[name] = repo["full_name"]
             labels = self._labels.read(present) if takes_issues(repo) else ()
         except Hidden:
-            return None
-        return Repository(
+            return
+        if not repo["private"] and repo["owner"]["visibility"] != "private":
+            found.public.add(name)
+        found[name] = Repository(
             present,
             frozenset(label["name"] for label in labels),
             people.own_role(repo, login),

@@ -752,15 +752,15 @@ class Melange:
         """
         from .following.bookmark import Bookmark
         from .following.watching import Watcher
+        from .plans.states import owners
 
         if not 1 <= interval <= _DAY:
             raise InvalidInput(f"The interval must be from 1 to {_DAY:,} seconds.")
-        identity = self.identity
-        owner = f"{self.transport.forge} {identity.org.lower()}/{identity.name}"
+        names = [f"{self.transport.forge} {n}" for n in owners(self.state_folder, self.identity)]
         watcher = Watcher(
             self._mirror,
             self._journal,
-            Bookmark(self.state_folder, owner, name),
+            Bookmark(self.state_folder, names, name),
             self._dispatcher,
             trouble,
             notify=notify,
@@ -855,7 +855,7 @@ class Melange:
         except MelangeError as error:
             return [failure(error)]
         with client:
-            return list(examine(client, client._config, client._plugins))
+            return list(examine(client, client._config, client._plugins, lambda: client._mirror))
 
     def newcomers(self) -> list[Construct]:
         """The organisation's other constructs, each with only the facts that this one lacks.

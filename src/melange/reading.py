@@ -19,9 +19,11 @@ from .protocol.board import LOOKS_BACK, RECENT, count, endings, select_board
 from .protocol.draft import read_title
 from .protocol.handles import Handle, matching
 from .protocol.inbox import Filter
+from .protocol.reach import counts
 from .protocol.refs import bare_number
 from .protocol.snooze import hides, snooze_of
-from .references import read_reference
+from .references import meanings
+from .store.renames import former_names
 from .store.snoozes import Snoozes
 from .store.stems import Stems
 from .store.sync import Mirror, has_text, last_sync
@@ -58,12 +60,12 @@ class Reader:
     def __init__(
         self, config: Config, mirror: Mirror, transport: Transport, pending: Callable[[], Sized]
     ) -> None:
+        self._config = config
         self._pending = pending
         self._state = config.folders.state
         self._snoozes = Snoozes(config.folders.state, config.identity, transport.forge)
         self._transport = transport
         self._warnings = config.warnings
-        self._identity = config.identity
         self._mirror = mirror
 
     @rebuilding
@@ -82,6 +84,8 @@ class Reader:
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             pending = len(_or_warn(self._pending, origin) or ())
             found = turns(stored, snoozes, only, everything=all, accepted=accepted)
+            lost = former_names(self._config, self._mirror.identity, stored.summaries(_NO_TIME))
+            origin["warnings"] += tuple(map(". ".join, lost))
             if snoozed:
                 found = found._replace(threads=found.snoozed, replies=[], outcomes=[], hidden=0)
             return Inbox(
@@ -104,10 +108,10 @@ class Reader:
             warnings += (f"{failure.message} {failure.hint}".strip(),) if failure else ()
             origin = _Origin(synced_at=synced_at, failure=None, warnings=warnings)
             found = turns(stored, _or_warn(self._snoozes.all, origin) or {}, Filter())
-        read_plans = partial(plan_states, self._state, self._identity, _VERDICT_STAYS)
+        read_plans = partial(plan_states, self._state, self._config.identity, _VERDICT_STAYS)
         plans = _or_warn(read_plans, origin) or {}
         return Brief(
-            construct=self._identity.name,
+            construct=self._config.identity.name,
             triage=tuple(thread.id for thread in found.threads),
             replies=tuple(thread.id for thread in found.replies),
             outcomes=tuple(thread.id for thread in found.outcomes),
@@ -230,7 +234,7 @@ class Reader:
                     raise
                 synced_at = last_sync(stored).synced_at
             return Listing(threads=threads, synced_at=synced_at, failure=failure)
-        if ref not in view.threads:
+        if ref not in view.threads or not counts(view.threads[ref], self._mirror.identity):
             from .plans.preconditions import absence
 
             raise NotFound(f"{ref}: {absence(ref, view.snapshot).reason}.")
@@ -285,7 +289,7 @@ class Reader:
 
     def _names_a_thread(self, text: str) -> bool:
         one_word = len(text.split(maxsplit=1)) == 1
-        return one_word and bool(bare_number(text) or Ref.parse(text, self._identity.org))
+        return one_word and bool(bare_number(text) or Ref.parse(text, self._config.identity.org))
 
     @rebuilding
     def overview(self, *, sync: bool = False, finished_within: timedelta | None = None) -> Overview:
@@ -322,17 +326,25 @@ class Reader:
             return [each if isinstance(each, Ref) else _only(stored, each) for each in given]
 
     def _named(self, handle: Handle) -> Ref | None:
-        if isinstance(handle, Thread):
-            return handle.ref
-        org = self._identity.org
-        ref = (
-            handle if isinstance(handle, Ref) else read_reference(str(handle), org, self._transport)
-        )
-        if ref and not (
-            self._identity.in_org(ref.repo) or ref == Ref(self._identity.repo, ref.number)
-        ):
-            raise NotFound(f"{ref} is outside {self._identity.org}.")
+        identity = self._mirror.identity
+        if isinstance(handle, Thread | Ref):
+            refs = [identity.ref_now(handle if isinstance(handle, Ref) else handle.ref)]
+        elif not (refs := meanings(str(handle), identity, self._transport)):
+            return None
+        ref = self._stored_one(refs, str(handle)) if len(refs) > 1 else refs[0]
+        if not identity.reads(ref.repo):
+            raise NotFound(f"{ref} is outside {identity.org}.")
         return ref
+
+    @rebuilding
+    def _stored_one(self, refs: Sequence[Ref], handle: str) -> Ref:
+        with self._mirror.store.reading() as stored:
+            threads = stored.summaries(among=refs)
+        if len(threads) > 1:
+            error = Ambiguous(f"{handle} fits several owners.", [(t.id, t.title) for t in threads])
+            error.hint = "Name one of them as owner/repo#N."
+            raise error
+        return threads[0].ref if threads else refs[0]
 
     @rebuilding
     def detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:

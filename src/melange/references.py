@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .errors import InvalidInput
+from .protocol import Identity
 from .protocol.refs import Ref, host_of, is_url
 from .transport import Transport
 
@@ -10,17 +11,27 @@ from .transport import Transport
 _LONGEST = 2000
 
 
-def read_reference(text: str, org: str, transport: Transport) -> Ref | None:
-    """None if the text is no reference, though it may be a number or a title."""
+def meanings(text: str, identity: Identity, transport: Transport) -> list[Ref]:
+    """What a reference may name now, the likeliest first. A number or a title names nothing.
+
+    Lists show `repo#N` for a repository under another owner too, so that can have two meanings.
+    """
     if len(text) > _LONGEST:
         raise InvalidInput(f"A reference or a title is past the limit of {_LONGEST:,} characters.")
-    ref = Ref.parse(text, org)
-    if ref and is_url(text) and not _is_ours(host_of(text), ref, transport):
+    if not (ref := Ref.parse(text, identity.org)):
+        return []
+    if is_url(text) and not _is_ours(host_of(text), ref, transport):
         raise InvalidInput(
             f"{text.strip()} is on another host: this construct's forge is {transport.forge}.",
             f"If you mean this forge's {ref}, name it so.",
         )
-    return ref
+    short, ref = f"/{ref.repo.partition('/')[2].lower()}", identity.ref_now(ref)
+    if "/" in text:
+        return [ref]
+    old_and_new = sorted({*identity.repos(), *identity.renamed})
+    named = (Ref(identity.name_now(r), ref.number) for r in old_and_new if r.endswith(short))
+    found = dict.fromkeys((ref, *(each for each in named if identity.reads(each.repo))))
+    return sorted(found, key=lambda each: not identity.constructs_in(each.repo))
 
 
 def _is_ours(host: str, ref: Ref, transport: Transport) -> bool:

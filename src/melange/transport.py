@@ -86,12 +86,14 @@ class Repository(NamedTuple):
 
 
 class Found(dict[_Key, _Value]):
-    """A snapshot's `repos` or `issues`, for a transport that can say why it left some out."""
+    """A snapshot's `repos` or `issues`, for a transport that can say more of them."""
 
     def __init__(self) -> None:
         super().__init__()
         #: For each that may well exist but could not be read: the forge's words, and the cure.
         self.problems: dict[_Key, str] = {}
+        #: Those that anyone who is signed in can read, whatever `roles` says of them.
+        self.public: set[_Key] = set()
 
 
 class Snapshot(NamedTuple):
@@ -106,6 +108,10 @@ class Snapshot(NamedTuple):
     issues: Mapping[Ref, Issue]
     #: Likewise for the references that name pull requests, which are never in `issues`.
     pulls: Mapping[Ref, Issue] = MappingProxyType({})
+
+    def is_public(self, repo: str) -> bool:
+        """Whether a repository is known to be readable even with `Role.NONE`."""
+        return repo.lower() in getattr(self.repos, "public", ())
 
     def why_unread(self, wanted: str | Ref) -> str | None:
         """Why a repository, or an issue in it, could not be read. None if nothing was in the way.

@@ -73,7 +73,7 @@ class Actions:
         """A runner starts with no state, and its own token writes to no other repository."""
         for folder in ("runner", f"{construct}/grimoires"):
             shutil.rmtree(self.org.root / folder, ignore_errors=True)
-        others = [repo for name, repo in self.hub.repos.items() if name != f"acme/{construct}"]
+        others = set(self.hub.repos.values()) - {self.hub.repos[f"acme/{construct}"]}
         limits = {"allows": lambda viewer, role: False} | (
             {"forbidden": True} if self.private else {}
         )

@@ -83,7 +83,7 @@ def test_it_polls_gently_and_times_out_on_time(local, time):
 
 def test_it_rides_out_an_outage_and_says_so_once(graphql, hub, meanwhile):
     issue, said = graphql.seed(), []
-    hub.fail(status=500, times=4)
+    hub.fail(status=500, times=20)
     meanwhile.append(lambda: issue.comment("tomas", "Found it."))
     assert texts(graphql.open("atlas").wait("atlas#1", trouble=said.append)) == ["Found it."]
     assert len(said) == 1

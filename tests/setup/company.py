@@ -1,5 +1,9 @@
 """Teams that set themselves up with `init`, each person with a login, on either kind of forge."""
 
+from functools import reduce
+
+import yaml
+
 from tests.org import run_cli
 
 CONFIG = ".loa.config.yaml"
@@ -11,13 +15,17 @@ class Company:
 
     def repository(self, repo, **roles):
         """Make it, with a role for each login, and give a clone of it."""
+        self.create(repo, **roles)
+        return self.clone(repo)
+
+    def create(self, repo, **roles):
         if self.standin:
             self.standin.add_repo(repo, {login: role.upper() for login, role in roles.items()})
         else:
+            self._add_owner(repo)
             self.org.add_repo(repo, private=True, auto_init=True)
         for login, role in roles.items():
             self.grant(repo, login, role)
-        return self.clone(repo)
 
     def grant(self, repo, login, role):
         if self.standin:
@@ -27,9 +35,53 @@ class Company:
         code = "write" if role == "write" else "read"
         units = {"repo.code": code, "repo.issues": "read" if role == "read" else "write"}
         made = {"name": f"{repo.partition('/')[2]}-{login}-{role}", "units_map": units}
-        team = self.org.call("POST", "/orgs/acme/teams", made)["id"]
+        team = self.org.call("POST", f"/orgs/{repo.partition('/')[0]}/teams", made)["id"]
         self.org.call("PUT", f"/teams/{team}/repos/{repo}")
         self.org.call("PUT", f"/teams/{team}/members/{login}")
+
+    def rename(self, old, new):
+        """Rename a repository or an owner, or transfer a repository."""
+        owner, _, name = new.partition("/")
+        if self.standin:
+            (self.standin.rename if name else self.standin.rename_owner)(old, new)
+        elif not name:
+            self.org.call("POST", f"/orgs/{old}/rename", {"new_name": new})
+        elif old.startswith(f"{owner}/"):
+            self.org.call("PATCH", f"/repos/{old}", {"name": name})
+        else:
+            self._add_owner(new)
+            self.org.call("POST", f"/repos/{old}/transfer", {"new_owner": owner})
+
+    def rename_login(self, old, new):
+        if self.standin:
+            self.standin.rename_login(old, new)
+        else:
+            self.org.call("POST", f"/admin/users/{old}/rename", {"new_username": new})
+
+    def rename_label(self, repo, old, new):
+        if self.standin:
+            self.standin.repos[repo].rename_label(old, new)
+            return
+        labels = self.org.call("GET", f"/repos/{repo}/labels?limit=50")
+        (id,) = (label["id"] for label in labels if label["name"] == old)
+        self.org.call("PATCH", f"/repos/{repo}/labels/{id}", {"name": new})
+
+    def archive(self, repo, archived=True):
+        if self.standin:
+            self.standin.repos[repo].isArchived = archived
+        else:
+            self.org.call("PATCH", f"/repos/{repo}", {"archived": archived})
+
+    def delete(self, repo):
+        if self.standin:
+            self.standin.delete(repo)
+        else:
+            self.org.call("DELETE", f"/repos/{repo}")
+
+    def _add_owner(self, repo):
+        owner = repo.partition("/")[0]
+        if self.org.server.attempt("GET", f"/orgs/{owner}")[0] == 404:
+            self.org.call("POST", "/orgs", {"username": owner})
 
     def clone(self, repo, **remotes):
         folder = self.org.root / "clones" / repo
@@ -39,8 +91,8 @@ class Company:
         (folder / ".git/config").write_text("".join(lines))
         return folder
 
-    def push(self, folder):
-        repo = folder.relative_to(self.org.root / "clones").as_posix()
+    def push(self, folder, repo=None):
+        repo = repo or folder.relative_to(self.org.root / "clones").as_posix()
         files = {p.relative_to(folder).as_posix(): p.read_text() for p in folder.rglob(CONFIG)}
         if self.standin:
             self.standin.repos[repo].files.update(files)
@@ -78,3 +130,16 @@ class Company:
             if "Discord" not in each["message"] and ".yml" not in each["message"]:
                 found[each["level"]].append(each["message"])
         return found
+
+
+def configure(folder, **settings):
+    """Change a project's file. `construct__repo` is the key `construct.repo`; None deletes one."""
+    content = yaml.safe_load((folder / CONFIG).read_text())
+    for key, value in settings.items():
+        *path, last = key.split("__")
+        section = reduce(lambda outer, name: outer.setdefault(name, {}), path, content)
+        if value is None:
+            del section[last]
+        else:
+            section[last] = value
+    (folder / CONFIG).write_text(yaml.safe_dump(content))

@@ -173,7 +173,7 @@ class Blob(SimpleNamespace):
 
 
 class Repository(Node):
-    isArchived, hasIssuesEnabled = False, True
+    isArchived, isPrivate, hasIssuesEnabled = False, False, True
     default_branch = "main"
     #: The repository that it is a fork of.
     parent = None

@@ -25,7 +25,9 @@ def get(hub, login, address):
 def _permission(repo, viewer, login):
     if not repo or repo.forbidden or not repo.allows(viewer, "WRITE"):
         return 403, {"message": "Must have push access to view collaborator permission."}
-    role = repo.roles.get(login, "READ").lower()
+    if login in repo.hub.former_logins:
+        return 404, {"message": f"{login} is not a user"}
+    role = repo.roles.get(login, "NONE" if repo.isPrivate else "READ").lower()
     return 200, {"permission": role.replace("triage", "read"), "role_name": role}
 
 

@@ -18,7 +18,7 @@ class Query:
 
     def repository(self, viewer, owner, name):
         repo = self.hub.repos.get(f"{owner}/{name}".lower())
-        if repo is None:
+        if repo is None or (repo.isPrivate and viewer.login not in repo.roles):
             raise Problem("NOT_FOUND", f"Could not resolve to a Repository '{owner}/{name}'.")
         if repo.forbidden:
             message = "Resource protected by organization SAML enforcement."

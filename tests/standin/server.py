@@ -38,6 +38,7 @@ class StandIn:
         self.private_members = set()
         #: Those whose access comes through a team, which an app's token cannot see.
         self.team_members = set()
+        self.former_logins = set()
         self.drops_labels = False
         self._late, self._risks = [], count(1)
         self.faults, self.requests, self.defects = [], [], []
@@ -73,6 +74,14 @@ class StandIn:
             owner, name = repo.nameWithOwner.split("/")
             if owner == old:
                 self.rename(repo.nameWithOwner, f"{new}/{name}")
+
+    def rename_login(self, old, new):
+        """Unlike a repository's, a login's old name leads nowhere."""
+        self.actor(old).login = new
+        self.actors[new] = self.actors.pop(old)
+        self.former_logins.add(old)
+        for repo in self.repos.values():
+            repo.roles = {new if login == old else login: r for login, r in repo.roles.items()}
 
     def delete(self, name):
         gone = self.repos[name.lower()]

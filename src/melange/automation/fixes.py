@@ -41,7 +41,7 @@ def is_resolvable(thread: ThreadDetail) -> bool:
 def meanings(link: Link, thread: ThreadDetail, identity: Identity) -> list[Ref]:
     """What a link may name: a bare `#N` may be in the receiver's repository too."""
     theirs = _receivers_repo(thread, identity) if link.bare else link.pull.repo
-    return list(dict.fromkeys((link.pull, Ref(theirs, link.pull.number))))
+    return list(dict.fromkeys(map(identity.ref_now, (link.pull, Ref(theirs, link.pull.number)))))
 
 
 def homes(thread: ThreadDetail, identity: Identity) -> set[str]:

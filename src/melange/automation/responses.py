@@ -16,7 +16,7 @@ from attrs import evolve
 
 from ..errors import NotFound
 from ..plans.plan import Change
-from ..protocol import Happening, Identity, ThreadDetail, history_of, links_in
+from ..protocol import Happening, ThreadDetail, history_of, links_in
 from ..protocol.history import (
     STATUS_EVENTS,
     came_with_it,
@@ -55,8 +55,7 @@ class Response(NamedTuple):
 
 
 class Responder:
-    def __init__(self, identity: Identity, mirror: Mirror, reconciler: Reconciler) -> None:
-        self._identity = identity
+    def __init__(self, mirror: Mirror, reconciler: Reconciler) -> None:
         self._mirror = mirror
         self._reconciler = reconciler
 
@@ -76,7 +75,8 @@ class Responder:
 
     def _on_issue(self, trigger: OnIssue, thread: ThreadDetail) -> Response:
         if _announces_sending(trigger, thread):
-            return Response(thread, history_of(thread)[0], repairs.routing(thread, self._identity))
+            routing = repairs.routing(thread, self._mirror.identity)
+            return Response(thread, history_of(thread)[0], routing)
         match trigger.action:
             case "labeled":
                 return Response(thread, _news_of_label(trigger, thread))
@@ -110,7 +110,7 @@ class Responder:
         threads = [
             thread
             for thread in self._reconciler.listed()
-            if self._identity.construct_in(thread.repo) == self._identity.name
+            if self._mirror.identity.construct_in(thread.repo) == self._mirror.identity.name
             if not thread.resolved_at or thread.as_of - thread.resolved_at < _CATCH_UP
         ]
         fixes = self._reconciler.fixes(threads)

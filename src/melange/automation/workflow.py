@@ -61,22 +61,27 @@ class Workflow:
         dispatcher: Dispatcher,
     ) -> None:
         self._config = config
-        self._responder = Responder(config.identity, mirror, reconciler)
+        self._responder = Responder(mirror, reconciler)
+        self._mirror = mirror
         self._planner = planner
         self._applier = applier
         self._dispatcher = dispatcher
 
     def handle(self, name: str | None, payload: Mapping[str, Any] | None) -> Handled:
-        identity = self._config.identity
         event = from_environment(self._config.environ) if name is None else (name, payload)
         if (trigger := read_trigger(*event)) is None:
             return Handled()
-        repo = identity.repo if isinstance(trigger, OnSchedule) else trigger.ref.repo
-        if not identity.in_org(repo) and identity.construct_in(repo) != identity.name:
-            return Handled(notes=(f"{repo} is outside {identity.org}",))
+        if not isinstance(trigger, OnSchedule) and not self._is_ours(repo := trigger.ref.repo):
+            return Handled(notes=(f"{repo} is outside {self._mirror.identity.org}",))
         responses = self._responder.to(trigger)
         write = partial(self._write, seen=[response.thread.comments for response in responses])
-        return _carry_out(responses, write, identity, self._dispatcher)
+        return _carry_out(responses, write, self._mirror.identity, self._dispatcher)
+
+    def _is_ours(self, repo: str) -> bool:
+        if not self._mirror.identity.reads_all_of(repo):
+            # The configuration may know it by an old name.
+            self._mirror.look(repos=[self._mirror.identity.threads_repo])
+        return self._mirror.identity.reads_all_of(repo)
 
     def _write(self, changes: Sequence[Change], seen: Sequence[int]) -> Receipt:
         plan, applier = self._planner.compose(changes), self._applier

@@ -146,6 +146,13 @@ class Config:
         self.read_roster(transport)
         return doubt()
 
+    def has_neighbour(self, name: str) -> bool:
+        """Whether another construct of this name is set up in this checkout."""
+        beside = (folder / name / PROJECT_FILE for folder in (self.project, self.project.parent))
+        return any(each.name == name for each in self._neighbours) or any(
+            file.is_file() and file.parent != self.project for file in beside
+        )
+
     def _learn(self, roster: Sequence[Construct]) -> None:
         #: What the roster alone says, as of the last reading.
         self.on_roster = {construct.name: construct for construct in roster}

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from ..config.folders import private
 from ..errors import Refused
-from ..protocol import Ref
+from ..protocol import Identity, Ref, ThreadDetail
 from ..protocol.history import Position
 from ..store import records
 from ..store.database import Database
@@ -19,16 +21,25 @@ _MIGRATIONS = (
     """CREATE TABLE marks (thread TEXT COLLATE NOCASE PRIMARY KEY, mark TEXT);
     CREATE TABLE started (yes INTEGER PRIMARY KEY)""",
     "ALTER TABLE started ADD COLUMN feed TEXT",
+    "ALTER TABLE marks ADD COLUMN first_seen TEXT",
 )
+
+
+class Mark(NamedTuple):
+    position: Position
+    #: The name under which the watcher first saw the thread. Its events' ids are made from that.
+    first_seen: Ref
 
 
 class Bookmark:
     """A position in each thread, and not one time for all: a forge may list a change late."""
 
-    def __init__(self, state_folder: Path, owner: str, name: str) -> None:
+    def __init__(self, state_folder: Path, owners: Sequence[str], name: str) -> None:
+        """`owners` are the names that its construct has had, the present one first."""
         self._name = name
         self._folder = private(private(state_folder) / "watchers")
-        self._key = records.fingerprint(owner, name)[:16]
+        keys = [records.fingerprint(owner, name)[:16] for owner in owners]
+        self._key = next((k for k in keys if (self._folder / f"{k}.sqlite3").exists()), keys[0])
         self._database = Database(self._folder / f"{self._key}.sqlite3", _MIGRATIONS)
 
     @contextmanager
@@ -51,16 +62,47 @@ class Bookmark:
             row = db.execute("SELECT feed FROM started").fetchone()
         return (row["feed"] or "") if row else None
 
-    def positions(self, refs: Iterable[Ref]) -> dict[Ref, Position]:
-        query = "SELECT mark FROM marks WHERE thread = ?"
-        with self._database.reading() as db:
-            rows = {ref: db.execute(query, [str(ref)]).fetchone() for ref in refs}
-        return {ref: records.load(row["mark"], Position) for ref, row in rows.items() if row}
-
-    def save(self, positions: Mapping[Ref, Position], feed: str | None = None) -> None:
-        """Give `feed` once everything up to that point of it has been told."""
-        rows = [(str(ref), records.dump(position)) for ref, position in positions.items()]
+    def marks(self, threads: Iterable[ThreadDetail], identity: Identity) -> dict[Ref, Mark]:
+        """Where it stands in those threads that it has seen, under whatever name."""
+        query = "SELECT mark, first_seen FROM marks WHERE thread = ?"
         with self._database.transaction() as db:
-            db.executemany("REPLACE INTO marks VALUES (?, ?)", rows)
+            rows = {t.ref: db.execute(query, [_claim(db, t, identity)]).fetchone() for t in threads}
+        return {
+            ref: Mark(records.load(row["mark"], Position), Ref.parse(row["first_seen"]) or ref)
+            for ref, row in rows.items()
+            if row
+        }
+
+    def save(
+        self, positions: Iterable[tuple[ThreadDetail, Position]], feed: str | None = None
+    ) -> None:
+        """Give `feed` once everything up to that point of it has been told."""
+        rows = [(_key(t), records.dump(position), t.id) for t, position in positions]
+        with self._database.transaction() as db:
+            db.executemany(
+                """INSERT INTO marks VALUES (?, ?, ?)
+                ON CONFLICT (thread) DO UPDATE SET mark = excluded.mark""",
+                rows,
+            )
             if feed:
                 db.execute("REPLACE INTO started VALUES (1, ?)", [feed])
+
+
+def _key(thread: ThreadDetail) -> str:
+    """A reference can change, and can pass to a new issue. The forge's own id does neither."""
+    if not (thread.issue and thread.issue.id):
+        return thread.id
+    # In hex, since keys compare without regard to case and ids do not.
+    return thread.issue.id.encode().hex()
+
+
+def _claim(db: sqlite3.Connection, thread: ThreadDetail, identity: Identity) -> str:
+    """The thread's key, to which any mark that is still kept by a reference is moved."""
+    former = (old for old in identity.renamed if identity.name_now(old) == thread.repo)
+    key = _key(thread)
+    db.executemany(
+        """UPDATE OR IGNORE marks SET thread = ?, first_seen = coalesce(first_seen, thread)
+        WHERE thread = ?""",
+        [(key, f"{repo}#{thread.number}") for repo in (thread.repo, *former)],
+    )
+    return key

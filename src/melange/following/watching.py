@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from heapq import merge
@@ -20,7 +20,7 @@ from ..protocol.issue import same_login
 from ..protocol.thread import timestamp
 from ..store.summaries import summary_json
 from ..store.sync import Mirror
-from .bookmark import Bookmark
+from .bookmark import Bookmark, Mark
 from .outages import OnTrouble, Outages
 from .untold import untold
 
@@ -106,16 +106,16 @@ class Watcher:
         refs, feed = self._mirror.changes(self._feed)
         if feed == self._feed:
             return
-        threads = self._mirror.details(refs)
+        threads = self._mirror.details(refs).values()
+        marks = self._bookmark.marks(threads, self._mirror.identity)
         if self._feed is not None:
-            yield from self._tell(list(threads.values()))
+            yield from self._tell(threads, marks)
         # This also passes over bookkeeping that was not worth telling.
-        self._bookmark.save({ref: Position.end_of(each) for ref, each in threads.items()}, feed)
+        self._bookmark.save(((each, Position.end_of(each)) for each in threads), feed)
         self._feed = feed
 
-    def _tell(self, threads: Sequence[ThreadDetail]) -> Iterator[Update]:
-        positions = self._bookmark.positions(thread.ref for thread in threads)
-        each = ([(t, *entry) for entry in untold(t, positions.get(t.ref))] for t in threads)
+    def _tell(self, threads: Iterable[ThreadDetail], marks: Mapping[Ref, Mark]) -> Iterator[Update]:
+        each = ([(t, *entry) for entry in _untold(t, marks.get(t.ref))] for t in threads)
         own = _OwnWrites(self._journal)
         for thread, happening, position in merge(*each, key=lambda entry: entry[1].at):
             event = event_of(happening, thread, self._mirror.identity)
@@ -125,7 +125,13 @@ class Watcher:
             if self._notify and event.origin == "observed":
                 self._report(self._dispatcher.observed(event, happening.id))
             # Only now has everyone taken it. So a crash repeats one update, and drops none.
-            self._bookmark.save({thread.ref: position})
+            self._bookmark.save([(thread, position)])
+
+
+def _untold(thread: ThreadDetail, mark: Mark | None) -> Iterator[tuple[Happening, Position]]:
+    if not mark:
+        return untold(thread, None)
+    return untold(evolve(thread, ref=mark.first_seen), mark.position)
 
 
 class _OwnWrites:

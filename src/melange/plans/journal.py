@@ -22,7 +22,7 @@ from .approval import Approval
 from .job import Job, StepRecord, jobs_of
 from .plan import Plan, Verdict
 from .reruns import continues, repeats, whole_request_of
-from .states import PENDING_FOR, PlanState, journal_file, owner
+from .states import PENDING_FOR, PlanState, journal_file, owners
 
 #: Writes in a transaction of the journal's.
 Also = Callable[[sqlite3.Connection], None]
@@ -60,7 +60,8 @@ class Entry:
 class Journal:
     def __init__(self, folder: Path, identity: Identity) -> None:
         self.database = journal_file(folder, **TABLES)
-        self._owner = owner(identity)
+        self._owners = owners(folder, identity)
+        self._owner, self._ours = self._owners[0], f"owner IN ({_marks(self._owners)})"
         self.locks = Locks(folder / "locks")
         self.outbox = Outbox(self.database, self.locks, self._owner)
 
@@ -69,7 +70,7 @@ class Journal:
         if not self.database.path.exists():
             return []
         with self.database.transaction() as db:
-            wanted = f"state IN ({', '.join('?' * len(states))})" if states else "1"
+            wanted = f"state IN ({_marks(states)})" if states else "1"
             return self._select(db, wanted, *states, limit=limit)
 
     def unfinished_like(self, plan: Plan) -> list[list[Job]]:
@@ -201,14 +202,19 @@ class Journal:
         self, db: sqlite3.Connection, condition: str, *values: str, limit: int = -1
     ) -> list[Entry]:
         db.execute(
-            "UPDATE plans SET state = 'expired' WHERE owner = ? AND state = ? AND proposed_at < ?",
-            (self._owner, "pending", timestamp(clock.now() - PENDING_FOR)),
+            f"""UPDATE plans SET state = 'expired'
+            WHERE {self._ours} AND state = ? AND proposed_at < ?""",
+            (*self._owners, "pending", timestamp(clock.now() - PENDING_FOR)),
         )
         rows = db.execute(
-            f"SELECT * FROM plans WHERE owner = ? AND {condition} ORDER BY rowid DESC LIMIT ?",
-            (self._owner, *values, limit),
+            f"SELECT * FROM plans WHERE {self._ours} AND {condition} ORDER BY rowid DESC LIMIT ?",
+            (*self._owners, *values, limit),
         )
         return [_entry(db, row) for row in rows.fetchall()]
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
 
 
 def _alike(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:

@@ -25,8 +25,9 @@ from ..protocol import (
 )
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
+from ..protocol.reach import counts
 from ..protocol.refs import bare_number
-from ..references import read_reference
+from ..references import meanings
 from ..steps import (
     AddLabels,
     Close,
@@ -40,6 +41,7 @@ from ..steps import (
 )
 from ..store.sync import Mirror, View
 from ..transport import Snapshot, Transport
+from .delivery import doubts_of_delivery
 from .journal import Journal
 from .plan import Change, Plan, State, Verdict
 from .preconditions import absence, departure
@@ -70,9 +72,13 @@ class Planner:
 
         repo = self._identity.threads_repo
         snapshot = self._mirror.look(repos=[repo]).snapshot
+        if repo != self._identity.threads_repo:
+            # The look has shown that it has another name.
+            return self.send(draft, allow_unknown=allow_unknown)
         warnings = list(self._doubts_of_receiver(draft.to, self._identity.name))
-        if not self._identity.in_org(repo):
-            warnings.append(f"{repo} is outside {self._identity.org}, where inboxes look")
+        warnings += doubts_of_delivery(
+            draft.to, self._config.identity, self._identity, self._transport, snapshot
+        )
         warnings += filter(None, [self._config.doubt_in_hub(snapshot.login, self._transport)])
         change = Change(
             title=draft.title,
@@ -92,8 +98,7 @@ class Planner:
     ) -> Plan:
         """`seen` holds each thread as the caller last saw it, where they did."""
         self._check_move(move, allow_unknown=allow_unknown)
-        repos = {ref.repo for ref in (*seen, move.pull) if ref}
-        view = self._mirror.look(list(seen), repos)
+        seen, view = self._look(seen, move.pull)
         changes = [self._moved(ref, state, move, view) for ref, state in seen.items()]
         if move.pull and any(change.steps for change in changes):
             doubt = check_fix(move.pull, self._transport, view.snapshot)
@@ -115,13 +120,32 @@ class Planner:
     def pull(self, named: str | int) -> Ref:
         if number := bare_number(str(named)):
             return Ref(self._identity.repo, number)
-        if ref := read_reference(str(named), self._identity.org, self._transport):
-            return ref
+        if refs := meanings(str(named), self._identity, self._transport):
+            return refs[0]
         raise InvalidInput(f"`{named}` names no pull request.", "Use 7, repo#7 or its URL.")
 
     def compose(self, changes: Sequence[Change]) -> Plan:
         repos = {step.repo for change in changes for step in change.steps}
         return self._checked(changes, self._mirror.look(repos=repos).snapshot)
+
+    def _look(
+        self, seen: Mapping[Ref, State | None], pull: Ref | None
+    ) -> tuple[Mapping[Ref, State | None], View]:
+        """Each thread once: under its present name, unless an unfinished plan knows another.
+
+        Only by that name is a command that is run again recognised, and not doubled.
+        """
+        numbers = {ref.number for ref in seen}
+        changes = (c for entry in self._journal.entries("partial") for c in entry.plan.changes)
+        begun = [c.ref for c in changes if c.ref and c.ref.number in numbers]
+        repos = {ref.repo for ref in (*seen, *begun, pull) if ref}
+        view = self._mirror.look(list(seen), repos)
+        now = self._identity.ref_now
+        as_begun = {now(ref): ref for ref in begun}
+        named = {as_begun.get(now(ref), now(ref)): state for ref, state in seen.items()}
+        if named.keys() - seen.keys():
+            view = self._mirror.look(list(named), repos | {ref.repo for ref in named})
+        return named, view
 
     def _check_target(self, name: str, *, allow_unknown: bool) -> None:
         if name == HUMAN and not self._identity.human_discord_id:
@@ -166,7 +190,7 @@ class Planner:
         check_texts({"message": move.text}, self._transport.limits)
 
     def _moved(self, ref: Ref, seen: State | None, move: Move, view: View) -> Change:
-        if not (thread := view.threads.get(ref)):
+        if not (thread := view.threads.get(ref)) or not counts(thread, self._identity):
             return Change(ref=ref, move=move, verdict=absence(ref, view.snapshot))
         state = State.of(thread)
         change = Change(

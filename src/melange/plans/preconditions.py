@@ -107,7 +107,10 @@ def _lost_to_another(job: Job, thread: ThreadDetail) -> bool:
 
 def absence(ref: Ref, snapshot: Snapshot) -> Verdict:
     """Why a look found no thread at this reference."""
-    if ref in snapshot.issues:
+    if (issue := snapshot.issues.get(ref)) and has_label(issue.labels, MELANGE):
+        where = f"{issue.ref.repo} is outside the organisation"
+        return Verdict("refused", f"{where}, where only a named construct's threads to us count")
+    if issue:
         return Verdict("refused", "it has no `melange` label, so it is not a thread")
     if why := snapshot.why_unread(ref):
         return Verdict("refused", why)

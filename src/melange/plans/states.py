@@ -11,6 +11,7 @@ from .. import clock
 from ..protocol import Identity
 from ..protocol.thread import timestamp
 from ..store.database import Database
+from ..store.renames import Renames
 
 PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
 PENDING_FOR = timedelta(days=7)
@@ -37,9 +38,13 @@ def journal_file(folder: Path, **additions: str) -> Database:
     return Database(folder / "journal.sqlite3", [_SCHEMA], additions=tables)
 
 
-def owner(identity: Identity) -> str:
-    """Whose plans they are: one journal serves all of a user's constructs."""
-    return f"{identity.org}/{identity.name}".lower()
+def owners(folder: Path, identity: Identity) -> list[str]:
+    """Whose plans and watchers they are, since one folder serves all of a user's constructs.
+
+    The first is the name for new ones. The others are from before the organisation was renamed.
+    """
+    orgs = (identity.org, *Renames(folder).former_owners(identity.org))
+    return [f"{org}/{identity.name}".lower() for org in orgs]
 
 
 def plan_states(
@@ -54,16 +59,18 @@ def plan_states(
         "lately": now - decided_within,
         "expired_lately": now - PENDING_FOR - decided_within,
     }
+    names = {f"owner{place}": name for place, name in enumerate(owners(folder, identity))}
     with database.reading() as db:
         rows = db.execute(
-            """SELECT id, iif(state = 'pending' AND proposed_at < :expiry, 'expired', state) AS fate
+            f"""SELECT id,
+                iif(state = 'pending' AND proposed_at < :expiry, 'expired', state) AS fate
             FROM plans LEFT JOIN rejections_v1 AS rejection ON rejection.plan = id
-            WHERE owner = :owner AND CASE fate
+            WHERE owner IN (:{", :".join(names)}) AND CASE fate
                 WHEN 'applied' THEN approved_at >= :lately AND approved_by != proposed_by
                 WHEN 'rejected' THEN coalesce(at, proposed_at) >= :lately
                 WHEN 'expired' THEN proposed_at >= :expired_lately
                 ELSE fate != 'replaced' END
             ORDER BY plans.rowid""",
-            {"owner": owner(identity), **{name: timestamp(at) for name, at in times.items()}},
+            names | {name: timestamp(at) for name, at in times.items()},
         )
         return dict(rows.fetchall())

@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 
 from .issue import same_login
 from .labels import HUMAN
-from .refs import owner_of
+from .refs import Ref, owner_of
 
 # `from:NAME` must fit in a label of 50 characters.
 CONSTRUCT_NAME = r"[a-z0-9][a-z0-9-]{0,44}"
@@ -57,6 +57,9 @@ class Identity:
     #: The names that are known only because the file has no `known_constructs`.
     assumed: tuple[str, ...] = field(default=(), eq=False)
 
+    #: The present name of each renamed repository and owner, by its lower-cased old one.
+    renamed: Mapping[str, str] = field(factory=dict, hash=False)
+
     @property
     def threads_repo(self) -> str:
         """Where this construct's new threads are filed."""
@@ -103,6 +106,44 @@ class Identity:
 
     def in_org(self, repo: str) -> bool:
         return owner_of(repo).lower() == self.org.lower()
+
+    def reads_all_of(self, repo: str) -> bool:
+        """Whether every thread there is read: in the organisation, and in our own repositories."""
+        return self.in_org(repo) or self._all()[self.name].files_in(repo)
+
+    def reads(self, repo: str) -> bool:
+        """Outside the organisation, a repository is read only if a construct is said to use it."""
+        return self.reads_all_of(repo) or bool(self.constructs_in(repo))
+
+    def repos(self) -> set[str]:
+        """Every construct's repository and hub, lower-cased."""
+        return {r.lower() for each in self._all().values() for r in (each.repo, each.hub) if r}
+
+    def name_now(self, name: str) -> str:
+        """The present name of a repository or an owner."""
+        owner, slash, repo = self.renamed.get(name.lower(), name).partition("/")
+        return f"{self.renamed.get(owner.lower(), owner)}{slash}{repo}"
+
+    def ref_now(self, ref: Ref) -> Ref:
+        return Ref(self.name_now(ref.repo), ref.number) if self.renamed else ref
+
+    def following(self, renamed: Mapping[str, str]) -> Identity:
+        """The same identity, with each repository and owner under its present name."""
+        now = evolve(self, renamed=renamed).name_now
+        return evolve(
+            self,
+            org=now(self.org),
+            repo=now(self.repo),
+            hub=self.hub and now(self.hub),
+            roster=self.roster and now(self.roster),
+            constructs={
+                name: evolve(
+                    each, repo=each.repo and now(each.repo), hub=each.hub and now(each.hub)
+                )
+                for name, each in self.constructs.items()
+            },
+            renamed=renamed,
+        )
 
     def _all(self) -> Mapping[str, Construct]:
         """An identity that was built by hand may leave itself out of `constructs`."""

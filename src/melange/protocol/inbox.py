@@ -44,9 +44,10 @@ class InboxSelection(NamedTuple):
     hidden: int
 
 
-def urgency(thread: Thread) -> tuple[int, datetime, str, int]:
-    """A sort key: by impact, then oldest first."""
-    return _RANK[thread.impact], thread.created_at, thread.repo.lower(), thread.number
+def urgency(thread: Thread) -> tuple[bool, int, datetime, str, int]:
+    """A sort key: by impact, then oldest first. What is archived comes last."""
+    rank = _RANK[thread.impact]
+    return thread.archived, rank, thread.created_at, thread.repo.lower(), thread.number
 
 
 def select_inbox(

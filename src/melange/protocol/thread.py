@@ -56,6 +56,8 @@ class Thread:
     outside: bool = False
     #: Whether it is addressed to a construct that the viewer knows.
     deliverable: bool = True
+    #: Whether its repository is archived, so that nothing can be written to it.
+    archived: bool = False
     text_hash: str | None = None
     warnings: tuple[str, ...] = ()
     #: The construct that is looking, and when.
@@ -162,6 +164,7 @@ class Thread:
             "deliverable": self.deliverable,
             "last_reply_by": self.last_reply_by,
             "promised": self.promised,
+            "archived": self.archived,
             "text_hash": self.text_hash,
             "category": self.category,
             "reply_waiting": self.reply_waiting,

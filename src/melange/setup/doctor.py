@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 
 import melange
 
-from ..config.identity import no_identity
+from ..config.identity import PROJECT_FILE, no_identity
 from ..config.settings import Config
 from ..errors import MelangeError, NotSignedIn
 from ..hooks import Finding
 from ..plugins import Plugins
 from ..protocol import HUMAN, Identity, Thread
 from ..protocol.labels import MELANGE
+from ..store.renames import edits, former_names
+from ..store.sync import Mirror
 from ..transport import Repository, Role
 from . import rights
 from .labels import missing_labels
@@ -22,10 +24,12 @@ from .routes import Routes
 _MOST_NAMED = 10
 
 
-def examine(client: melange.Melange, config: Config, plugins: Plugins) -> Iterator[Finding]:
+def examine(
+    client: melange.Melange, config: Config, plugins: Plugins, mirror: Callable[[], Mirror]
+) -> Iterator[Finding]:
     identity = client.identity
     yield Finding("ok", f"This is {identity.name}, in {identity.org}")
-    for checks in (_forge(client, config), _plans(client)):
+    for checks in (_forge(client, config, mirror), _plans(client)):
         try:
             yield from checks
         except MelangeError as error:
@@ -45,7 +49,9 @@ def failure(error: MelangeError) -> Finding:
     return Finding("error", error.message, error.hint or usual)
 
 
-def _forge(client: melange.Melange, config: Config) -> Iterator[Finding]:
+def _forge(
+    client: melange.Melange, config: Config, mirror: Callable[[], Mirror]
+) -> Iterator[Finding]:
     transport = client.transport
     snapshot = transport.look([client.identity.threads_repo])
     config.read_roster(transport)
@@ -60,12 +66,23 @@ def _forge(client: melange.Melange, config: Config) -> Iterator[Finding]:
     threads = client.everything(max_age=timedelta(0))
     if threads.failure:
         raise threads.failure
-    yield Finding("ok", f"Threads read in {identity.org}: {len(threads)}")
+    present = mirror().identity
+    yield Finding("ok", f"Threads read in {present.org}: {len(threads)}")
     for warning in threads.warnings:
         yield Finding("warning", warning, "Ask for access, or correct melange.constructs.")
+    for key, old, name in edits(client.identity, present):
+        where = present.roster if _is_from_roster(key, old, config) else PROJECT_FILE
+        yield Finding("warning", f"{old} is now {name}", f"Set {key} to {name}, in {where}.")
+    for message, fix in former_names(config, present, threads):
+        yield Finding("warning", message, fix)
     waiting_in = {thread.repo for thread in threads if thread.received and thread.active}
-    yield from Routes(client.identity, transport, waiting_in).both_ways()
+    yield from Routes(present, transport, waiting_in).both_ways()
     yield from _undeliverable([t for t in threads if t.active and not t.deliverable])
+
+
+def _is_from_roster(key: str, repo: str, config: Config) -> bool:
+    listed = config.on_roster.values()
+    return key.startswith("melange.constructs.") and any(each.files_in(repo) for each in listed)
 
 
 def _labels(identity: Identity, repo: Repository) -> Finding:

@@ -93,7 +93,12 @@ class Routes:
             yield _Unknown(f"whether {{}} can see and answer threads in {repo}: {reason}", login)
         elif role == Role.NONE:
             message = f"{login}, of {name}, cannot see threads in {repo}, unless that is public"
-            yield Finding("warning", message, f"Ask an admin of {repo} to let {login} read it.")
+            keys = f"melange.constructs.{name}.operators"
+            keys += " and construct.operator" if name == self._identity.name else ""
+            fix = (
+                f"Ask an admin of {repo} to let {login} read it. If it is renamed, correct {keys}."
+            )
+            yield Finding("warning", message, fix)
         if role is None or role >= Role.TRIAGE:
             return
         published = self._published[repo]
@@ -115,6 +120,10 @@ class Routes:
             yield _Unknown("where to find {}: no repository is listed", name, fix)
             return
         published = self._published[home]
+        if published.residents and name not in published.residents:
+            fix = f"If it is renamed, use its new name for melange.constructs.{name}."
+            yield Finding("warning", f"{home} holds {_all(published.residents)}, not {name}", fix)
+            return
         if not (org := published.residents.get(name)):
             reason = published.problem or f"this login sees no {PROJECT_FILE} of theirs"
             yield _Unknown(f"whether {{}} can send here and look here: {reason}", name)

@@ -66,6 +66,7 @@ def read_summary(data: Mapping[str, Any], viewer: str, now: datetime) -> Thread:
         promised=bool(data.get("promised")),
         outside=bool(data.get("outside")),
         deliverable=bool(data.get("deliverable", True)),
+        archived=bool(data.get("archived")),
         text_hash=_text(data.get("text_hash")),
         warnings=tuple(map(str, data.get("warnings") or ())),
         viewer=viewer,

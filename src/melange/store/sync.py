@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -11,11 +12,14 @@ from attrs import define, field
 
 from .. import clock
 from ..config.settings import Config
+from ..errors import Unavailable
 from ..protocol import Identity, Issue, Ref, ThreadDetail
+from ..protocol.draft import read_title
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.reading import logins_in_doubt
-from ..transport import Census, Page, Role, Snapshot, Transport
+from ..transport import Census, Located, Page, Role, Snapshot, Transport
 from .export import Export, Synced
+from .renames import Renames, departures
 from .summaries import read_time
 from .threads import Changes, Store, Stored, rebuilding
 
@@ -28,6 +32,8 @@ _A_MOMENT = timedelta(seconds=1)
 _ISSUES_IN_MEMORY = 200
 # How many issues to look at, or counts to ask for, in one go.
 _AT_ONCE = 60
+# A sync starts again when it meets a new name: an owner's, then a repository's.
+_MOST_RESTARTS = 3
 
 _Person = tuple[str, str]
 
@@ -47,13 +53,15 @@ class Mirror:
         self._transport = transport
         self._export = Export(config.project, config.identity, transport.forge)
         self._store: tuple[Identity, Store] | None = None
+        self._renames = Renames(config.folders.state)
         self._last_look: dict[frozenset[str], tuple[datetime, View]] = {}
         self._start_from_export()
 
     @property
     def identity(self) -> Identity:
-        """It changes with the roster, so keep no copy."""
-        return self._config.identity
+        """As the forge now names things. It changes with the roster too, so keep no copy."""
+        configured, renamed = self._config.identity, self._renames.on(self._transport.forge)
+        return configured.following(renamed) if renamed else configured
 
     @property
     def store(self) -> Store:
@@ -74,23 +82,36 @@ class Mirror:
             if full:
                 self._config.read_roster(self._transport)
             self.learn_roster()
-            sync = _Sync(self._config, self._transport, self.store)
-            try:
-                synced = sync.run(full=full)
-                if sync.met_strangers:
-                    self._config.read_roster(self._transport)
-            finally:
-                self.export()
-            facts["threads"] = sync.threads
-        return synced
+            for _ in range(_MOST_RESTARTS + 1):
+                sync = _Sync(self._config, self.identity, self._transport, self.store)
+                try:
+                    synced = sync.run(full=full)
+                    if sync.met_strangers:
+                        self._config.read_roster(self._transport)
+                    facts["threads"] = sync.threads
+                    return synced
+                except _RenamedError:
+                    before = self.identity
+                    self._renames.learn(self._transport.forge, sync.names)
+                    self._tell_of_departures(before, sync.names)
+                finally:
+                    self.export()
+        raise Unavailable("Repositories kept changing their names while they were read.")
 
     def look(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
         """Read these issues and repositories afresh, and keep what that shows."""
         self.learn_roster()
         started = clock.now()
-        snapshot = self._transport.look(repos, refs)
+        # An old name in the configuration may have been given to a new repository.
+        former = self._config.identity.repos() - self.identity.repos()
+        snapshot = self._transport.look({*repos, *former}, refs)
+        self._follow(snapshot)
         found, gone = _sort_out(snapshot, refs)
-        threads = self.keep(found.values(), started, gone) if refs else {}
+        threads = self.keep(found.values(), started, gone, _archived(snapshot)) if refs else {}
+        # What seems to be a false claim is true if that construct's repository was renamed.
+        homes = _claimed_homes(threads.values(), self.identity) - snapshot.repos.keys()
+        if homes and self._follow(self._transport.look(homes)):
+            threads = self.keep(found.values(), started)
         view = View(snapshot, {ref: threads[issue.ref] for ref, issue in found.items()})
         self._last_look = {} if refs else {frozenset(repos): (clock.now(), view)}
         return view
@@ -105,17 +126,42 @@ class Mirror:
 
     @rebuilding
     def keep(
-        self, issues: Collection[Issue], read_at: datetime, gone: Collection[Ref] = ()
+        self,
+        issues: Collection[Issue],
+        read_at: datetime,
+        gone: Collection[Ref] = (),
+        archived: Mapping[str, bool] | None = None,
     ) -> dict[Ref, ThreadDetail]:
         """Store issues that were just read or written, and give them back as threads."""
         people = _triagers(self._transport, _unknown(self.store, _in_doubt(issues, self.identity)))
         with self.store.writing() as stored:
             stored.learn(people)
             stored.drop(gone)
-            stored.put((i for i in issues if self.identity.in_org(i.ref.repo)), read_at)
+            stored.mark_archived(archived or {})
+            stored.put(issues, read_at)
             threads = {issue.ref: stored.read(issue) for issue in issues}
         self.export()
         return threads
+
+    def _follow(self, snapshot: Snapshot) -> bool:
+        """Learn the names that a look shows. True if any is news."""
+        before, names = self.identity, _names(snapshot)
+        if not self._renames.learn(self._transport.forge, names):
+            return False
+        if any(before.in_org(old) and not before.in_org(name) for old, name in names.items()):
+            # Only a listing tells a renamed organisation from a transfer.
+            with suppress(Unavailable):
+                self.sync()
+        self._tell_of_departures(before, names)
+        return True
+
+    def _tell_of_departures(self, before: Identity, names: Mapping[str, str]) -> None:
+        now = self.identity
+        self._config.warnings += [
+            f"{old} is now {name}, outside {now.org}, so its threads are no longer read."
+            for old, name in names.items()
+            if "/" in old and before.reads(before.name_now(old)) and not now.reads(name)
+        ]
 
     @rebuilding
     def changes(self, position: str | None) -> Changes:
@@ -181,6 +227,21 @@ class Mirror:
                     stored.note(self._export_key, self._export_state(stored))
 
 
+def _names(snapshot: Snapshot) -> dict[str, str]:
+    return {asked: repo.name for asked, repo in snapshot.repos.items()}
+
+
+def _archived(snapshot: Snapshot) -> dict[str, bool]:
+    """A repository that shows an issue and takes none is archived."""
+    showing = {ref.repo.lower() for ref in snapshot.issues} & snapshot.repos.keys()
+    return {r.name.lower(): not r.takes_issues for r in map(snapshot.repos.__getitem__, showing)}
+
+
+def _claimed_homes(threads: Iterable[ThreadDetail], identity: Identity) -> set[str]:
+    claimed = (identity.construct(t.from_name) for t in threads if not (t.sender or t.outside))
+    return {repo.lower() for each in claimed for repo in (each.repo, each.hub) if repo}
+
+
 def _has_strangers(issues: Iterable[Issue], store: Store, identity: Identity) -> bool:
     with store.reading() as stored:
         new = (stored.read(issue) for issue in issues if not stored.updated_at(issue.ref))
@@ -222,16 +283,26 @@ class _Listed:
         return min(self.first.at, self.started) - _OVERLAP
 
 
+class _RenamedError(Exception):
+    """A sync has met a name that its identity does not know."""
+
+
 class _Sync:
     """One pass: list what changed, then find what the listing cannot show."""
 
-    def __init__(self, config: Config, transport: Transport, store: Store) -> None:
-        self._identity = config.identity
+    def __init__(
+        self, config: Config, identity: Identity, transport: Transport, store: Store
+    ) -> None:
+        self._config = config
+        self._identity = identity
         self._transport = transport
         self._store = store
         self._listed: dict[str, _Listed] = {}
         #: Why each of these repositories may be incomplete.
         self._problems: dict[str, str] = {}
+        #: What the forge calls each repository or owner, by the name that was asked for.
+        self.names: dict[str, str] = {}
+        self._missing: set[str] = set()
         #: Whose roles were looked up, and whether to ask even about those that the store knows.
         self._asked: set[_Person] = set()
         self._afresh = False
@@ -244,12 +315,18 @@ class _Sync:
         with self._store.reading() as stored:
             compared_at, cursors = read_time(stored.fact("compared_at")), _cursors(stored, started)
             # A summary from the export is no reason to read a repository.
-            repos = {*self._named_repos(), *cursors, *(stored.repos() if compared_at else ())}
+            earlier = {*cursors, *(stored.repos() if compared_at else ())}
         due = not (compared_at and timedelta(0) <= started - compared_at < _COMPARE_LABELS_EVERY)
         census = self._transport if isinstance(self._transport, Census) else None
         self._afresh = full or due
         whole = full or (due and compared_at and not census)
-        self._list({repo: None if whole else cursors.get(repo) for repo in sorted(repos)})
+        repos = {*self._named_repos(), *filter(self._identity.reads, earlier)}
+        # These need not exist: old names, and where a hub's constructs used to file.
+        optional = self._config.identity.repos() - self._identity.repos()
+        optional = (optional | (self._identity.repos() if self._afresh else set())) - repos
+        listed = (*sorted(repos), *sorted(optional))
+        self._list({repo: None if whole else cursors.get(repo) for repo in listed})
+        self._settle_missing(optional, forget=full)
         with self._store.writing() as stored:
             stored.drop_summaries(but=self._problems)
 
@@ -260,16 +337,16 @@ class _Sync:
         uncounted = [r for r in self._followed() if due and self._listed[r].total is None]
         if astray := {*uncounted, *self._miscounted(), *self._stepped_over()}:
             self._list({r: None if r in astray else self._cursor(r) for r in self._listed})
-        for repo, listed in self._listed.items():
-            if not listed.since:
-                self._check_absent(repo, listed)
+        for repo, listing in self._listed.items():
+            if not listing.since:
+                self._check_absent(repo, listing)
         if due:
             with self._store.reading() as stored:
                 people = _in_doubt(stored.active_issues(), self._identity) - self._asked
             self._keep((), started, people)
 
-        unread = sorted(self._problems.items())
-        synced = Synced(started, tuple(f"Could not read {repo}: {why}" for repo, why in unread))
+        unread = (f"Could not read {repo}: {why}" for repo, why in sorted(self._problems.items()))
+        synced = Synced(started, (*unread, *departures(self._config.identity, self._identity)))
         with self._store.writing() as stored:
             held = stored.repos()
             self.threads = sum(held.values())
@@ -285,7 +362,31 @@ class _Sync:
 
     def _named_repos(self) -> list[str]:
         repos = (construct.threads_repo for construct in self._identity.constructs.values())
-        return [repo.lower() for repo in repos if repo and self._identity.in_org(repo)]
+        return [repo.lower() for repo in (self._identity.threads_repo, *repos) if repo]
+
+    def _settle_missing(self, optional: Collection[str], *, forget: bool) -> None:
+        """A deleted repository looks like a hidden one, so only the user can give it up."""
+        for repo in self._missing:
+            with self._store.writing() as stored:
+                held = stored.repos().get(repo, 0)
+                if forget:
+                    stored.drop_repo(repo)
+            if held and forget:
+                self._config.warnings.append(f"{repo} has gone, so its threads were dropped.")
+            why = self._problems[repo].rstrip(".")
+            if repo in self._named_repos():
+                self._problems[repo] = f"{why}. Ask for access, or correct the configuration"
+            elif held and not forget:
+                self._problems[repo] = f"{why}. If it was deleted, run `melange threads --sync`"
+            else:
+                del self._problems[repo], self._listed[repo]
+        for repo in self._problems.keys() & optional:
+            del self._problems[repo], self._listed[repo]
+
+    def _check_names(self) -> None:
+        now = self._identity.name_now
+        if any(now(old).lower() != name.lower() for old, name in self.names.items()):
+            raise _RenamedError
 
     def _cursor(self, repo: str) -> datetime | None:
         return self._listed[repo].since if repo in self._problems else self._listed[repo].safe_time
@@ -294,6 +395,7 @@ class _Sync:
         started = clock.now()
         listing: dict[str, _Listed] = {}
         pages: list[Page] = []
+        archived: dict[str, bool] = {}
 
         def keep_pages() -> None:
             batch, pages[:] = list(pages), []
@@ -308,15 +410,34 @@ class _Sync:
 
         try:
             for page in self._transport.scan(self._identity.org, MELANGE, since):
-                if self._identity.in_org(page.repo):
+                self._locate(page, archived)
+                if self._identity.reads(page.repo):
                     threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
                     pages.append(page._replace(issues=threads))
                 if page.issues and sum(len(each.issues) for each in pages) >= _ISSUES_IN_MEMORY:
                     keep_pages()
         finally:
             keep_pages()
+        self._check_names()
+        with self._store.reading() as stored:
+            changed = stored.archived.intersection(archived) != {r for r in archived if archived[r]}
+        if changed:
+            with self._store.writing() as stored:
+                stored.mark_archived(archived)
         # A second listing that is not whole adds to the first, and does not stand in for it.
         self._listed = listing | self._listed | {r: x for r, x in listing.items() if not x.since}
+
+    def _locate(self, page: Page, archived: dict[str, bool]) -> None:
+        repo = page.repo.lower()
+        if not isinstance(page, Located):
+            self.names |= {repo: repo} if page.issues else {}
+        elif page.name:
+            self.names[repo], archived[page.name.lower()] = page.name, page.archived
+        elif self._identity.reads(repo):
+            self._missing.add(repo)
+        if "/" not in repo:
+            # The owner was renamed, and the scan is about to fail.
+            self._check_names()
 
     def _note_progress(self, listing: Mapping[str, _Listed]) -> None:
         """Where a first listing can go on if it is cut short.
@@ -399,14 +520,12 @@ class _Sync:
             some, left, started = left[:_AT_ONCE], left[_AT_ONCE:], clock.now()
             repos = {ref.repo.lower() for ref in some}
             snapshot = self._transport.look(repos, some)
+            self.names |= _names(snapshot)
+            self._check_names()
             found, gone = _sort_out(snapshot, some)
-            self._keep([i for i in found.values() if self._identity.in_org(i.ref.repo)], started)
-            moved = {r for r, there in snapshot.repos.items() if there.name.lower() != r}
+            self._keep(list(found.values()), started)
             with self._store.writing() as stored:
                 stored.drop(gone)
-                for repo in moved:
-                    stored.drop_repo(repo)
-            left = [ref for ref in left if ref.repo.lower() not in moved]
             for ref in some:
                 repo = ref.repo.lower()
                 if why := snapshot.why_unread(ref):
@@ -449,9 +568,10 @@ def _sort_out(snapshot: Snapshot, refs: Iterable[Ref]) -> tuple[dict[Ref, Issue]
 def _lost_label(snapshot: Snapshot, ref: Ref) -> bool:
     """Whether the issue is there, and only its whole repository is without the label."""
     issue, labels = snapshot.issues.get(ref), snapshot.repos[ref.repo.lower()].labels
-    return bool(issue and issue.ref == ref) and not has_label(
-        (*labels, *snapshot.issues[ref].labels), MELANGE
-    )
+    if not issue or issue.ref != ref or has_label((*labels, *issue.labels), MELANGE):
+        return False
+    # In a repository that was made again, this is some other issue.
+    return bool(issue.labels) or read_title(issue.title) != issue.title
 
 
 def _cursors(stored: Stored, now: datetime) -> dict[str, datetime]:

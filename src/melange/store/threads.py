@@ -9,7 +9,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property, wraps
 from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, TypeVar
@@ -20,6 +20,7 @@ from .. import clock
 from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail, read_thread
 from ..protocol.copies import beside_copies, is_idle, post_key
 from ..protocol.labels import has_label
+from ..protocol.reach import counts, in_archive
 from .database import Damaged, Database
 from .fulltext import fold, searched_text, trigram_query
 from .issues import dump_issue, load_issue
@@ -186,8 +187,9 @@ class Stored:
         return self._summaries(f"id IN ({narrow})", _title(part))
 
     def unsettled(self) -> list[ThreadDetail]:
-        """The active ones, and those whose end is not fully written down."""
-        return [self.read(issue) for issue in (*self.active_issues(), *self._issues("untidy"))]
+        """The active ones, and those whose end is not fully written down, if they can change."""
+        threads = map(self.read, (*self.active_issues(), *self._issues("untidy")))
+        return [t for t in threads if not t.archived and counts(t, self._identity)]
 
     def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
         """Leaving out those of which no issue is stored."""
@@ -230,6 +232,7 @@ class Stored:
 
     def read(self, issue: Issue) -> ThreadDetail:
         thread = read_thread(issue, self._identity, self._now, *self._by_rights)
+        thread = in_archive(thread) if issue.ref.repo.lower() in self.archived else thread
         return beside_copies(thread, self._copies(issue.ref, post_key(issue)))
 
     @property
@@ -294,6 +297,11 @@ class Stored:
         """Whether each `(repository, login)` that was looked up has triage rights."""
         return {(r, login): bool(t) for r, login, t in self._db.execute("SELECT * FROM people")}
 
+    @cached_property
+    def archived(self) -> set[str]:
+        """The lower-cased names of the archived repositories."""
+        return set(self.fact("archived") or ())
+
     def fact(self, name: str) -> Any:
         row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
         return row and json.loads(_unsealed(row[0]))
@@ -319,12 +327,20 @@ class Stored:
             elif (repo, login) not in before:
                 self._derive(f"labels NOT NULL AND {named}", repo, json.dumps(login))
 
+    def mark_archived(self, states: Mapping[str, bool]) -> None:
+        """Archiving changes no issue, so the repository's threads are read again."""
+        for repo, archived in states.items():
+            if archived != (repo in self.archived):
+                self.archived ^= {repo}
+                self.note("archived", sorted(self.archived))
+                self._derive("repo = ?", repo)
+
     def put(self, issues: Iterable[Issue], read_at: datetime) -> None:
-        """Keep each issue, unless a later state of it is stored."""
+        """Keep each issue, unless a later state of it is stored or its repository is not read."""
         query = """SELECT id, updated_at, read_at, issue FROM threads JOIN issues USING (id)
             WHERE repo = ? AND number = ?"""
         read = read_at.timestamp()
-        for issue in issues:
+        for issue in (each for each in issues if self._identity.reads(each.ref.repo)):
             held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
             if held and held[1:3] > (issue.updated_at.timestamp(), read) and self._past(*held[1:3]):
                 continue
@@ -364,18 +380,33 @@ class Stored:
         if not self.fact("id"):
             self.note("id", self._db.execute("SELECT hex(randomblob(8))").fetchone()[0])
             self.note("revision", 0)
+        for repo in self.repos():
+            if (name := self._identity.name_now(repo)) != repo:
+                self._copy(repo, name)
+            if name != repo or not self._identity.reads(repo):
+                self.drop_repo(repo)
         self._derive("1")
+
+    def _copy(self, repo: str, name: str) -> None:
+        """Store a repository's issues under its new name too."""
+        query = "SELECT id, read_at FROM threads WHERE repo = ? AND read_at NOT NULL"
+        for row, read_at in self._db.execute(query, [repo]).fetchall():
+            (issue,) = self._issues("id = ?", row)
+            url = issue.url.replace(f"/{issue.ref.repo}/", f"/{name}/")
+            moved = attrs.evolve(issue, ref=Ref(name, issue.ref.number), url=url)
+            self.put([moved], datetime.fromtimestamp(read_at, UTC))
 
     def _derive(self, where: str, *values: object) -> None:
         query = f"SELECT id FROM threads JOIN issues USING (id) WHERE {where}"
         for (row,) in self._db.execute(query, values).fetchall():
             *before, read_at, sealed = self._db.execute(
-                """SELECT summary, text, read_at, issue FROM threads JOIN issues USING (id)
+                """SELECT summary, text, folded, read_at, issue FROM threads JOIN issues USING (id)
                 JOIN texts ON texts.rowid = id WHERE id = ?""",
                 [row],
             ).fetchone()
             thread = self.read(load_issue(_unsealed(sealed).decode()))
-            derived = [_summary(thread), searched_text(thread), Stems.of(thread)]
+            folded = self._is_folded(thread)
+            derived = [_summary(thread), searched_text(thread), folded, Stems.of(thread)]
             if [*before, self.stems.get(row)] != derived:
                 new = self._insert(thread, read_at)
                 self._db.execute("INSERT INTO issues VALUES (?, ?)", (new, sealed))
@@ -383,8 +414,7 @@ class Stored:
     def _insert(self, thread: Thread, read_at: float | None) -> int | None:
         issue = thread.issue if isinstance(thread, ThreadDetail) else None
         tidy = not issue or (issue.closed_at and has_label(issue.labels, f"status:{thread.status}"))
-        post = post_key(issue) if issue else None
-        is_later_copy = min(self._copies(thread.ref, post), default=math.inf) < thread.number
+        folded = isinstance(thread, ThreadDetail) and self._is_folded(thread)
         self._delete("repo = ? AND number = ?", thread.repo, thread.number)
         row = self._db.execute(
             "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -401,8 +431,8 @@ class Stored:
                 not (thread.active or tidy),
                 _title(thread.title),
                 _summary(thread),
-                post,
-                is_later_copy and is_idle(thread),
+                post_key(issue) if issue else None,
+                folded,
             ),
         ).lastrowid
         self._db.execute(
@@ -410,6 +440,12 @@ class Stored:
         )
         self.stems.add(row, Stems.of(thread))
         return row
+
+    def _is_folded(self, thread: ThreadDetail) -> bool:
+        """Whether lists leave it out. It is stored all the same, so that counts add up."""
+        copies = self._copies(thread.ref, post_key(thread.issue) if thread.issue else None)
+        is_idle_copy = min(copies, default=math.inf) < thread.number and is_idle(thread)
+        return is_idle_copy or not counts(thread, self._identity, self._by_rights[1])
 
     def _copies(self, ref: Ref, post: str | None) -> list[int]:
         """The numbers of the other issues in its repository that are the same post."""
