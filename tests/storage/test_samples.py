@@ -57,6 +57,12 @@ def test_the_cache_opens(beacon):
     ]
 
 
+def test_a_snooze_still_holds(beacon):
+    restore("snoozes-v1", beacon.state_folder / "snoozes.sqlite3")
+    inbox = beacon.inbox(all=True)
+    assert [snooze.ref.number for snooze in inbox.snoozes] == [2]
+
+
 def test_the_local_forge_opens(beacon):
     thread = beacon.thread("atlas#1")
     assert (thread.status, thread.evidence) == ("accepted", "Three runs ended early.")

@@ -79,7 +79,8 @@ def _tell_story(session: Session, sandbox: Sandbox) -> None:
         "A fix for an earlier thread has merged, so he resolves that one.",
         *("beacon", "resolve", "Dates lose their time zone", "--pr", "beacon#7", "--yes"),
     )
-    step("Mira sees where everything stands.", "atlas", "threads")
+    step("Mira's inbox says how her request ended, and who has answered her.", "atlas", "inbox")
+    step("She sees where everything stands.", "atlas", "threads")
 
 
 def _add_history(sandbox: Sandbox) -> None:
