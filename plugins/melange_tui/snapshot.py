@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
 from typing import Literal, NamedTuple
 
 from melange import Entry, Thread, ThreadDetail
@@ -16,6 +17,9 @@ from .rows import PlanRow, Row, ThreadRow
 
 View = Literal["inbox", "threads", "pending", "blockers", "snoozed", "found"]
 
+# No list holds older threads, and reading them all would slow each minute's sync.
+_LOOKS_BACK = timedelta(days=30)
+
 
 class Snapshot(NamedTuple):
     overview: Overview
@@ -24,7 +28,7 @@ class Snapshot(NamedTuple):
 
     @classmethod
     async def take(cls, client: AsyncMelange, *, sync: bool) -> Snapshot:
-        seen = await client.overview(sync=sync)
+        seen = await client.overview(sync=sync, finished_within=_LOOKS_BACK)
         # Sorting a large organisation's threads into rows would hold up the keys.
         return await asyncio.to_thread(
             cls._of, seen, await client.pending(), await client.unfinished()
@@ -58,7 +62,7 @@ class Snapshot(NamedTuple):
             before = earlier.by_id.get(thread.id)
             if before and _has_new_reply(before, thread):
                 yield f"Reply in {thread.ref.short}", thread.title
-        told = {(thread.id, thread.status) for thread in earlier.overview}
+        told = {(t.id, t.status) for t in (*earlier.overview.outcomes, *earlier.overview.snoozed)}
         for thread in self.overview.outcomes:
             if (thread.id, thread.status) not in told:
                 yield f"{thread.ref.short} was {thread.status}", thread.title

@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import partial
 from typing import cast
 
-from melange import Ambiguous, InvalidInput, Thread
+from melange import Ambiguous, InvalidInput, Ref, Thread
 from melange.protocol import IMPACT_EMOJI, IMPACT_MEANING, Action, harmless_line
 from melange.words import Wish
 
@@ -40,9 +40,8 @@ class Wishes:
         try:
             await self._grant(wish)
         except Ambiguous as error:
-            known = self._screen.snapshot.by_id if self._screen.snapshot else {}
-            fitting = [known[key] for key, _ in error.candidates if key in known]
-            if not fitting:
+            refs = [ref for key, _ in error.candidates if (ref := Ref.parse(key))]
+            if not (fitting := await self._client.everything(max_age=timedelta.max, among=refs)):
                 raise
             self._screen.show_found([ThreadRow(thread, "Which one?") for thread in fitting])
             self._screen.tell(error.message, "Which one?")

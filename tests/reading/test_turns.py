@@ -174,3 +174,13 @@ def test_only_fixes_are_counted_as_resolved(local):
     local.do("atlas", "verify", 2)
     ended = local.open("atlas").threads().to_json()["ended"]
     assert ended == {"resolved": 1, "declined": 1, "withdrawn": 0, "reopened": 0}
+
+
+def test_a_fix_that_the_askers_own_client_records_is_still_an_outcome(graphql):
+    issue = graphql.seed(intent="ask")
+    marker = "<!-- melange:v1 plan=abc_resolve step=2 by=atlas -->"
+    issue.add_labels("status:resolved")
+    issue.comment("mira", f"Resolved via acme/beacon#7\n\n{marker}")
+    issue.close()
+    (thread,) = graphql.open("atlas").inbox().outcomes
+    assert outcome_of(thread).side == "sender"
