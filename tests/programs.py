@@ -10,7 +10,7 @@ from tests.standin.schema import TOOLS
 
 def program(name):
     """The path of an installed program, or else a skip."""
-    found = shutil.which(name, path=TOOLS / "conda/bin") or shutil.which(name)
+    found = shutil.which(name, path=f"{TOOLS}/conda/bin:{TOOLS}/{name}/bin") or shutil.which(name)
     if not found:
         pytest.skip(f"{name} is not installed")
     return Path(found)

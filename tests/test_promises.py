@@ -55,6 +55,7 @@ STORY = [
     *(("beacon", line) for line in ("search export", "open 1", "close", "config", "plugins")),
     *(("beacon", line) for line in ("remember Frozen", "doctor", "init --dry-run", "show 99")),
     *(("beacon", line) for line in ("champion plan", "champion report", "watch --once")),
+    ("atlas", "remind"),
     ("atlas", "wait 1"),
     ("beacon", "resolve 1 --pr 7 --yes"),
     ("beacon", "watch --once"),

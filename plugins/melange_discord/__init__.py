@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from melange import Channel, Delivery, Event, Finding, PluginContext, Retry, hookimpl
+from melange import Channel, Delivery, Event, Finding, PluginContext, Retry, Thread, hookimpl
+from melange.protocol import Construct
 
 from .settings import Settings
 
@@ -32,16 +33,26 @@ def melange_notify_many(events: Sequence[Event], context: PluginContext) -> Deli
 
 
 @hookimpl
-def melange_plan_waiting(plan_id: str, proposed_by: str, context: PluginContext) -> Delivery | None:
-    if not context.settings(Settings).webhook:
-        return None
+def melange_plan_waiting(
+    plan_id: str, proposed_by: str, context: PluginContext
+) -> Delivery | Retry:
     from .message import plan_waiting
-    from .webhook import post_now
+    from .webhook import post
 
     identity = context.identity
     ping = identity.human_discord_id or identity.construct(identity.name).discord_id
     message = plan_waiting(identity.name, plan_id, proposed_by, ping)
-    return post_now(message, "a plan is waiting", context)
+    return post(message, "a plan is waiting", context)
+
+
+@hookimpl
+def melange_remind(
+    construct: Construct, threads: Sequence[Thread], context: PluginContext
+) -> Delivery | Retry:
+    from .message import reminder
+    from .webhook import post
+
+    return post(reminder(construct, threads), f"a reminder for {construct.name}", context)
 
 
 @hookimpl

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from melange import Event, ThreadDetail
-from melange.protocol import HUMAN, IMPACT_EMOJI, harmless, harmless_line
+from melange import Event, Thread, ThreadDetail
+from melange.protocol import HUMAN, IMPACT_EMOJI, Construct, harmless, harmless_line, short_age
 
 Message = dict[str, Any]
 
@@ -55,6 +55,21 @@ def plan_waiting(construct: str, plan_id: str, proposed_by: str, ping: str | Non
     return _message(embed, [ping])
 
 
+def reminder(construct: Construct, threads: Sequence[Thread]) -> Message:
+    shown = threads[:DIGEST]
+    room = _room(len(shown))
+    lines = (_row(f"Waiting {short_age(t.age)}", t, room, blocked=t.blocked) for t in shown)
+    more = f" • and {len(threads) - DIGEST} more in `melange inbox`" if threads[DIGEST:] else ""
+    name = _cut(harmless_line(construct.name), 60)
+    embed = {
+        "author": {"name": f"⏰ Overdue for {name} ({len(threads)})"},
+        "description": "\n".join(lines),
+        "color": _GREY,
+        "footer": {"text": f"Melange Protocol{more}"},
+    }
+    return _message(embed, [construct.discord_id])
+
+
 def _ping(event: Event) -> str | None:
     return None if event.thread.outside or not event.recipient else event.recipient.discord_id
 
@@ -92,12 +107,13 @@ def _is_blocked(event: Event) -> bool:
 
 def _digest(events: Sequence[Event]) -> Message:
     """One embed with a line for each event. What they all share is said once."""
-    room = _LONGEST_DESCRIPTION // len(events) - 1
+    room = _room(len(events))
+    lines = (_row(_heading(e), e.thread, room, blocked=_is_blocked(e)) for e in events)
     by = _shared([event.actor for event in events])
     said = _text(_shared([event.text for event in events]), 200)
     return {
         "author": {"name": f"{len(events)} threads{_by(by)}"},
-        "description": "\n".join(_digest_line(event, room) for event in events),
+        "description": "\n".join(lines),
         "fields": [{"name": "Message", "value": said}] if said else [],
         "color": _GREY,
         "footer": {"text": "Melange Protocol"},
@@ -108,10 +124,13 @@ def _shared(texts: Sequence[str]) -> str:
     return texts[0] if len(set(texts)) == 1 else ""
 
 
-def _digest_line(event: Event, room: int) -> str:
-    thread = event.thread
-    signs = IMPACT_EMOJI[thread.impact] + "⏳" * _is_blocked(event) + "⚠" * bool(thread.warnings)
-    lead, name = f"{_heading(event)} {signs}", _fitted(thread.ref.short, 60)
+def _room(rows: int) -> int:
+    return _LONGEST_DESCRIPTION // rows - 1
+
+
+def _row(heading: str, thread: Thread, room: int, *, blocked: bool) -> str:
+    signs = IMPACT_EMOJI[thread.impact] + "⏳" * blocked + "⚠" * bool(thread.warnings)
+    lead, name = f"{heading} {signs}", _fitted(thread.ref.short, 60)
     linked = f"{lead} [{name}]({thread.url})"
     fits = re.fullmatch(r"https?://[^\s()]+", thread.url) and _units(linked) + 20 < room
     start = linked if fits else f"{lead} {name}"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import time
 from typing import Any
 from weakref import WeakSet
 
@@ -32,15 +31,6 @@ def post(message: Message, about: str, context: PluginContext) -> Delivery | Ret
             return Delivery("unknown", f"{doubt}: {reason}")
         case refused:
             return Delivery("failed", f"Discord notification failed: {refused.message}")
-
-
-def post_now(message: Message, about: str, context: PluginContext) -> Delivery:
-    """For a message that cannot wait in the outbox: only a short rate limit is waited out."""
-    outcome = post(message, about, context)
-    if isinstance(outcome, Retry) and 0 < outcome.after < context.settings(Settings).timeout / 2:
-        time.sleep(outcome.after)
-        outcome = post(message, about, context)
-    return Delivery("failed", outcome.message) if isinstance(outcome, Retry) else outcome
 
 
 def call(message: Message | None, context: PluginContext) -> Delivery | Retry:

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from .following.watching import Update
     from .hooks import Channel, Delivery, Finding, PluginContext, Retry, SetupFile, hookimpl
     from .listings import Board, Inbox, Listing
-    from .notifications.dispatcher import Notification
+    from .notifications.calls import Notification
     from .plans.approval import Approval, Approver, approve_all
     from .plans.journal import Entry
     from .plans.plan import Change, Outcome, Plan, State, Verdict
@@ -115,7 +115,7 @@ _HOMES = {
     "following.watching": "Update",
     "hooks": "Channel Delivery Finding PluginContext Retry SetupFile hookimpl",
     "listings": "Board Inbox Listing",
-    "notifications.dispatcher": "Notification",
+    "notifications.calls": "Notification",
     "plans.approval": "Approval Approver approve_all",
     "plans.journal": "Entry",
     "plans.states": "PlanState",

@@ -279,6 +279,7 @@ class AsyncMelange:
     would_apply = _awaited(Melange.would_apply)
     propose = _awaited(Melange.propose)
     ping = _awaited(Melange.ping)
+    remind = _awaited(Melange.remind)
     undelivered = _awaited(Melange.undelivered)
     deliver = _awaited(Melange.deliver)
     reject = _awaited(Melange.reject)

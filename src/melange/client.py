@@ -606,9 +606,27 @@ class Melange:
 
     def ping(self, entry: melange.Entry) -> list[melange.Notification]:
         """Have the notifiers tell the operator that this plan waits. They get none of its text."""
-        from .notifications.dispatcher import ping
+        from .notifications.prompts import ping
 
-        return ping(self._plugins, entry.plan.id, entry.proposed_by)
+        return ping(self._plugins, self.identity.name, entry.plan.id, entry.proposed_by)
+
+    def remind(self) -> list[melange.Notification]:
+        """Send each construct that has overdue threads one digest of them, at most once a day.
+
+        A reminder that certainly failed is tried again by the next call.
+
+        Raises:
+            Unavailable: If the forge cannot be asked. What is stored may have been answered.
+        """
+        from .notifications.prompts import remind
+        from .notifications.reminded import Reminded
+
+        active = self.everything(max_age=timedelta(0), finished_within=timedelta(0))
+        if active.failure:
+            raise active.failure
+        overdue = self._reader.detailed([thread for thread in active if thread.overdue])
+        reminded = Reminded(self.state_folder, self.transport.forge, self.identity.org)
+        return remind(self._config, self._plugins, reminded, overdue)
 
     def undelivered(self) -> list[melange.Notification]:
         """The notifications that wait, as `failed`, and any that were interrupted, as `unknown`."""
@@ -621,9 +639,9 @@ class Melange:
 
         It waits about a minute at most for a service that has asked for time.
         """
-        from .notifications.dispatcher import RESUME_PATIENCE
+        from .notifications.calls import PATIENCE
 
-        return self._dispatcher.deliver(RESUME_PATIENCE) if self.undelivered() else []
+        return self._dispatcher.deliver(PATIENCE) if self.undelivered() else []
 
     def resume(
         self, plan_id: str, *, progress: melange.OnProgress | None = None

@@ -14,7 +14,7 @@ import melange
 
 from .config.folders import private
 from .config.settings import Config
-from .protocol import Draft, Event, Identity, ThreadDetail
+from .protocol import Construct, Draft, Event, Identity, ThreadDetail
 
 hookspec = pluggy.HookspecMarker("melange")
 hookimpl = pluggy.HookimplMarker("melange")
@@ -145,9 +145,19 @@ class Hooks:
 
     @hookspec
     def melange_plan_waiting(
-        self, plan_id: str, proposed_by: str, context: PluginContext
-    ) -> Delivery | None:
+        self, plan_id: str, proposed_by: str, context: PluginContext, channel: Channel | None
+    ) -> Delivery | Retry | None:
         """Hear that a plan waits for the operator, where its proposer asked for a ping."""
+
+    @hookspec
+    def melange_remind(
+        self,
+        construct: Construct,
+        threads: Sequence[ThreadDetail],
+        context: PluginContext,
+        channel: Channel | None,
+    ) -> Delivery | Retry | None:
+        """Tell a construct of its overdue threads, the longest overdue first. Once a day."""
 
     @hookspec
     def melange_drafter(self, context: PluginContext) -> melange.drafting.Drafter | None:

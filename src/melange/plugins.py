@@ -16,7 +16,7 @@ import melange
 from .config.settings import Config
 from .errors import ConfigError, MelangeError
 from .hooks import Channel, Delivery, Finding, Hooks, PluginContext, Retry, SetupFile
-from .protocol import Draft, Event, ThreadDetail
+from .protocol import Construct, Draft, Event, ThreadDetail
 from .protocol.text import without_secrets
 
 if TYPE_CHECKING:
@@ -86,24 +86,34 @@ class Plugins:
         return singly | dict.fromkeys(self._implementations("melange_notify_many"), True)
 
     def channels(self) -> list[Answer[Channel]]:
-        """This and the next two call even a plugin that hung before, or it would miss events."""
         hooks = self._implementations("melange_channels").values()
         return [self._call(hook, (Channel,)) for hook in hooks]
 
     def notify(
         self, plugin: str, event: Event, channel: Channel | None
     ) -> Answer[Delivery | Retry]:
-        hook = self._loaded("melange_notify")[plugin]
-        return self._call(hook, (Delivery, Retry), event=event, channel=channel)
+        return self._tell(plugin, "melange_notify", event=event, channel=channel)
 
     def notify_many(
         self, plugin: str, events: Sequence[Event], channel: Channel | None
     ) -> Answer[Delivery | Retry]:
-        hook = self._loaded("melange_notify_many")[plugin]
-        return self._call(hook, (Delivery, Retry), events=events, channel=channel)
+        return self._tell(plugin, "melange_notify_many", events=events, channel=channel)
 
-    def plan_waiting(self, plan_id: str, proposed_by: str) -> Iterator[Answer[Delivery]]:
-        return self._ask("melange_plan_waiting", Delivery, plan_id=plan_id, proposed_by=proposed_by)
+    def plan_waiting(
+        self, plugin: str, plan_id: str, proposed_by: str, channel: Channel | None
+    ) -> Answer[Delivery | Retry]:
+        about = {"plan_id": plan_id, "proposed_by": proposed_by}
+        return self._tell(plugin, "melange_plan_waiting", **about, channel=channel)
+
+    def remind(
+        self,
+        plugin: str,
+        construct: Construct,
+        threads: Sequence[ThreadDetail],
+        channel: Channel | None,
+    ) -> Answer[Delivery | Retry]:
+        about = {"construct": construct, "threads": threads}
+        return self._tell(plugin, "melange_remind", **about, channel=channel)
 
     def drafters(self) -> Iterator[Answer[object]]:
         return self._ask("melange_drafter", object)
@@ -133,6 +143,9 @@ class Plugins:
     def warnings(self) -> list[str]:
         hung = [(hook.plugin_name, problem) for hook, problem in list(self._hung.items())]
         return [f"Plugin {name} {problem}" for name, problem in (*self._unloadable.items(), *hung)]
+
+    def implementing(self, hook_name: str) -> list[str]:
+        return list(self._implementations(hook_name))
 
     def describe(self) -> list[PluginInfo]:
         self._load_all()
@@ -228,6 +241,10 @@ class Plugins:
                 yield Answer(name, problem=self._hung[hook], hung=True)
             else:
                 yield self._call(hook, (kind,), **arguments)
+
+    def _tell(self, plugin: str, hook_name: str, **arguments: object) -> Answer[Delivery | Retry]:
+        """Unlike `_ask`, this calls even a plugin that hung before, or it would miss events."""
+        return self._call(self._loaded(hook_name)[plugin], (Delivery, Retry), **arguments)
 
     def _gather(self, answers: Iterable[Answer[_Value]]) -> list[_Value]:
         items: list[_Value] = []

@@ -18,7 +18,7 @@ ACTIONS = (
 )
 _MODULES = {
     "actions": ACTIONS,
-    "automation": ("event", "reconcile"),
+    "automation": ("event", "reconcile", "remind"),
     "brief": ("brief",),
     "demo": ("demo",),
     "doctor": ("doctor",),
@@ -49,7 +49,7 @@ _FAMILIES = {
     "Read": ("brief", "show", "search", "similar", "blockers", "wait", "watch", "export"),
     "Focus": ("open", "close", "say"),
     "Plans": ("propose", "pending", "approve", "reject", "resume", "log"),
-    "Automate": ("event", "reconcile"),
+    "Automate": ("event", "reconcile", "remind"),
     "Set up": ("demo", "init", "doctor", "config", "plugins", "completion"),
 }
 

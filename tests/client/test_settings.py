@@ -8,6 +8,7 @@ from melange import PROJECT_MAY_SET, ConfigError
 
 # Adding to this list lets a cloned repository choose the value. See PROJECT_MAY_SET.
 HARMLESS = {
+    "plugins.apprise.sender",
     "plugins.champion.epic_label",
     "plugins.champion.follow_on_notes",
     "plugins.champion.merge_method",

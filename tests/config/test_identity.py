@@ -99,7 +99,7 @@ def test_the_environment_names_the_operator_of_a_shared_repository(read):
 def test_values_that_yaml_would_retype_stay_text(read):
     identity = read("construct: {name: no, operator: 007, repo: 1e3/on, org: 1e3}")
     assert (identity.name, identity.operator, identity.org) == ("no", "007", "1e3")
-    assert identity.targets == ("loa", "registry", "sigil")
+    assert identity.targets == ("loa", "registry", "sigil", "human")
 
 
 def test_the_owners_name_may_be_in_another_case(graphql):

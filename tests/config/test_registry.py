@@ -52,8 +52,8 @@ def test_the_registry_reads_the_same_however_it_was_saved(read, content):
     assert read(content).constructs == {construct.name: construct for construct in EXPECTED}
 
 
-def test_a_virtual_human_is_no_target_without_an_id_of_our_own(read):
-    assert read().targets == ("beacon", "ledger-api", "loa", "registry", "sigil")
+def test_a_virtual_human_is_a_target_once(read):
+    assert read().targets == ("beacon", "ledger-api", "loa", "registry", "sigil", "human")
 
 
 def test_the_projects_file_beats_the_registry_key_by_key(read):

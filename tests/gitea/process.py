@@ -48,7 +48,7 @@ LEVEL = Warn
 class Server(ExitStack):
     def __init__(self):
         super().__init__()
-        self.port, self._tokens = _free_port(), {}
+        self.port, self._tokens = free_port(), {}
         self.url = f"http://127.0.0.1:{self.port}"
 
     def call(self, method, path, body=None, *, by=ADMIN):
@@ -110,7 +110,7 @@ class Server(ExitStack):
             assert ran.returncode == 0, (folder / "output").read_text()
         process = self.enter_context(subprocess.Popen([*command, "web"], **options))
         self.callback(process.kill)
-        wait_until(lambda: process.poll() is not None or _listens(self.port))
+        wait_until(lambda: process.poll() is not None or listens(self.port))
         assert process.poll() is None, (folder / "output").read_text()
 
 
@@ -123,11 +123,11 @@ def wait_until(condition, seconds=60):
     return result
 
 
-def _free_port():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
 
 
-def _listens(port):
+def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

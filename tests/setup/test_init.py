@@ -46,7 +46,7 @@ def test_a_second_run_changes_nothing_and_a_later_one_adds_newcomers(project):
     assert project.identity.construct("beacon") == Construct(
         "beacon", "acme/beacon", ("tomas",), "7"
     )
-    assert project.identity.targets == ("beacon", "comet")
+    assert project.identity.targets == ("beacon", "comet", "human")
     assert "to:comet" in project.hub.repos["acme/atlas"].label_map
 
 
@@ -182,7 +182,7 @@ def test_doubtful_neighbours_are_left_out(project):
     project.hub.add_repo("acme/broken").files[".loa.config.yaml"] = "construct: ["
     project.hub.add_repo("acme/other").files[".loa.config.yaml"] = OWN_CONFIG
     ran = project.init("--yes")
-    assert project.identity.targets == ("beacon",)
+    assert project.identity.targets == ("beacon", "human")
     assert project.identity.construct("beacon").operators == ("tomas",)
     assert "acme/twin and acme/twin-2 each claim" in ran.err
     assert "acme/broken was left out" in ran.err

@@ -10,7 +10,8 @@ from attrs import evolve, frozen
 
 from ..config.settings import Config
 from ..errors import MelangeError, NotFound, Refused
-from ..notifications.dispatcher import Dispatcher, Notification
+from ..notifications.calls import Notification
+from ..notifications.dispatcher import Dispatcher
 from ..plans.apply import Applier
 from ..plans.approval import Approval
 from ..plans.plan import Change

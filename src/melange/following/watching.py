@@ -12,7 +12,8 @@ from attrs import evolve
 
 from .. import cancelling, clock
 from ..errors import Ambiguous, NotFound, Unavailable
-from ..notifications.dispatcher import Dispatcher, Notification
+from ..notifications.calls import Notification
+from ..notifications.dispatcher import Dispatcher
 from ..plans.journal import Journal
 from ..protocol import Event, Happening, Ref, ThreadDetail
 from ..protocol.history import Position, event_of

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..errors import MelangeError
 from ..hooks import Channel, Delivery
-from ..protocol import HUMAN, IMPACT_EMOJI, Event, Identity, runs_melange_event
+from ..protocol import HUMAN, IMPACT_EMOJI, Event, Identity, Thread, runs_melange_event
 from ..protocol.history import STATUS_EVENTS, labels_of
 from ..protocol.issue import same_login
 from ..protocol.labels import has_label
@@ -32,10 +32,15 @@ def concerns(channel: Channel, event: Event) -> bool:
     """Many watchers see one change, so only its writer or its workflow tells a channel."""
     if event.origin == "observed" and not event.in_workflow:
         return False
-    whom = event.recipient and event.recipient.name
-    if channel.construct not in (None, event.thread.sender if whom == HUMAN else whom):
+    if not hears_for(channel, event.recipient.name if event.recipient else None, event.thread):
         return False
     return event.kind == "sent" or _is_worth_a_message(event)
+
+
+def hears_for(channel: Channel, name: str | None, thread: Thread) -> bool:
+    """A thread to `human` is for its sender's operator, who is ours only if we sent it."""
+    names = (thread.sender, HUMAN if thread.sent else None) if name == HUMAN else (name,)
+    return channel.construct in (None, *names)
 
 
 def _is_worth_a_message(event: Event) -> bool:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import takewhile
-from typing import Any, Literal, NamedTuple
 
 from .. import clock
 from ..config.settings import Config
@@ -18,32 +17,15 @@ from ..plugins import Answer, Plugins
 from ..protocol import Event
 from ..store import records
 from ..transport import Transport
+from .calls import MOST_TRIES, Notification, deliveries, destinations, retry_in
 from .channels import Workflows, concerns
 from .outbox import Destination, Letter, Outbox, Row
 
-#: Seconds for which `resume`, and a workflow, wait for a service that asks for time.
-RESUME_PATIENCE, _WORKFLOW_PATIENCE = 65, 150
+#: Seconds for which a workflow waits for a service that asks for time.
+_WORKFLOW_PATIENCE = 150
 _LONGEST_REST = 3600
-_MOST_TRIES = 20
 # A workflow has no later, so it tries again even where the service named no time.
 _WORKFLOW_PAUSES = (1, 2)
-
-
-class Notification(NamedTuple):
-    plugin: str
-    thread: str
-    state: Literal["sent", "skipped", "failed", "unknown"]
-    message: str
-
-
-def ping(plugins: Plugins, plan_id: str, proposed_by: str) -> list[Notification]:
-    """Tell the operator that a plan waits. It is of use only now, so it skips the outbox."""
-    answers = list(plugins.plan_waiting(plan_id, proposed_by))
-    notes = [
-        *(Notification(a.plugin, "", *_mishap(a)) for a in answers if a.problem),
-        *(Notification(a.plugin, "", *delivery) for a in answers for delivery in a.items),
-    ]
-    return notes or [Notification("", "", "skipped", "No notifier is set up, so nobody was pinged")]
 
 
 def undelivered(outbox: Outbox, plan_id: str | None = None) -> list[Notification]:
@@ -127,15 +109,8 @@ class Dispatch(ExitStack):
 
     @cached_property
     def _destinations(self) -> dict[Destination, Channel | None]:
-        declared = {answer.plugin: answer for answer in self._plugins.channels()}
-        found: dict[Destination, Channel | None] = {}
-        for plugin in self._plugins.notifiers():
-            if plugin not in declared:
-                found[Destination(plugin, "")] = None
-            elif declared[plugin].problem:
-                self._notes.append(Notification(plugin, "", "failed", declared[plugin].complaint))
-            else:
-                found |= {Destination(plugin, each.name): each for each in declared[plugin].items}
+        found, notes = destinations(self._plugins, self._plugins.notifiers())
+        self._notes += notes
         return found
 
     # Delivering
@@ -195,7 +170,7 @@ class Dispatch(ExitStack):
         """One destination's rows, in order, until it asks for more time than there is."""
         due_at, reason = max((row.due_at, row.reason) for row in queue)
         pauses, tries = iter(_WORKFLOW_PAUSES if self._last_chance else ()), 0
-        while queue and tries < _MOST_TRIES:
+        while queue and tries < MOST_TRIES:
             if (delay := due_at - clock.now().timestamp()) > 0:
                 if due_at > deadline:
                     break
@@ -203,20 +178,19 @@ class Dispatch(ExitStack):
             batch = self._next_batch(queue)
             self._outbox.begin(batch)
             answer = self._call(batch)
-            retry = next((item for item in answer.items if isinstance(item, Retry)), None)
-            if retry and len(answer.items) == 1:
+            if retry := retry_in(answer):
                 rest = min(retry.after, _LONGEST_REST) if retry.after > 0 else next(pauses, 0)
                 due_at, reason, tries = clock.now().timestamp() + rest, retry.message, tries + 1
                 self._outbox.postpone(batch, due_at, reason)
                 if rest:
                     continue
                 break
-            deliveries = list(_deliveries(answer, len(batch)))
-            self._notes += map(_note, batch, deliveries)
+            endings = _for_each(deliveries(answer), len(batch))
+            self._notes += map(_note, batch, endings)
             self._outbox.end(batch)
             queue, due_at, reason, tries = queue[len(batch) :], 0, "", 0
             # While a service swallows what it is sent, the rest is safer in the outbox.
-            doubtful = self._channel(batch[0]) and any(d.state == "unknown" for d in deliveries)
+            doubtful = self._channel(batch[0]) and any(d.state == "unknown" for d in endings)
             if answer.hung or (doubtful and not self._last_chance):
                 break
         self._leave(queue, reason)
@@ -248,15 +222,9 @@ class Dispatch(ExitStack):
             self._notes += (_note(row, _waits(row, reason)) for row in rows)
 
 
-def _deliveries(answer: Answer[Delivery | Retry], count: int) -> Iterator[Delivery]:
+def _for_each(answered: Sequence[Delivery], count: int) -> Sequence[Delivery]:
     """A notifier answers once for all of a call's events, or once for each."""
-    items = [_mishap(answer)] if answer.problem else answer.items
-    for item in items if len(items) == count else [*items[:1]] * count:
-        yield Delivery("failed", item.message) if isinstance(item, Retry) else item
-
-
-def _mishap(answer: Answer[Any]) -> Delivery:
-    return Delivery("unknown" if answer.hung else "failed", answer.complaint)
+    return answered if len(answered) == count else [*answered[:1]] * count
 
 
 def _ending(row: Row) -> Delivery | None:

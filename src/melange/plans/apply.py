@@ -12,7 +12,8 @@ from attrs import evolve
 from .. import clock
 from ..config.settings import Config
 from ..errors import InvalidInput, MelangeError, NotApproved, RateLimited, Refused
-from ..notifications.dispatcher import RESUME_PATIENCE, Dispatch, Dispatcher, undelivered
+from ..notifications.calls import PATIENCE
+from ..notifications.dispatcher import Dispatch, Dispatcher, undelivered
 from ..store.sync import Mirror
 from ..transport import Transport
 from .announce import events_of
@@ -59,7 +60,7 @@ class Applier:
         return self._measured(lambda: self._apply(plan, approve, progress))
 
     def resume(self, plan_id: str, progress: OnProgress | None) -> Receipt:
-        return self._measured(lambda: self._finish(plan_id, progress, RESUME_PATIENCE))
+        return self._measured(lambda: self._finish(plan_id, progress, PATIENCE))
 
     def _measured(self, apply: Callable[[], Receipt]) -> Receipt:
         with self._config.meter.measure("plan") as facts:

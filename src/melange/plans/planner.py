@@ -9,9 +9,8 @@ from typing import get_args
 from attrs import evolve
 
 from ..config.settings import Config
-from ..errors import ConfigError, InvalidInput, Refused
+from ..errors import InvalidInput, Refused
 from ..protocol import (
-    HUMAN,
     IMPACTS,
     INTENTS,
     Action,
@@ -148,14 +147,9 @@ class Planner:
         return named, view
 
     def _check_target(self, name: str, *, allow_unknown: bool) -> None:
-        if name == HUMAN and not self._identity.human_discord_id:
-            raise ConfigError(
-                "Sending to `human` needs construct.human_discord_id.",
-                "Add your Discord id to .loa.config.yaml.",
-            )
         is_name = re.fullmatch(CONSTRUCT_NAME, name)
         known = is_name and self._config.knows(name, self._transport)
-        valid = f"Valid targets: {', '.join(self._identity.targets) or 'none yet'}."
+        valid = f"Valid targets: {', '.join(self._identity.targets)}."
         if not is_name:
             raise InvalidInput(f"`{name}` cannot be a construct's name.", valid)
         if not (allow_unknown or known):

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from attrs import frozen
 
 from ..errors import MelangeError
-from ..notifications.dispatcher import Notification
+from ..notifications.calls import Notification
 from ..protocol import Ref, ThreadDetail
 from .plan import Change, Outcome, Plan
 

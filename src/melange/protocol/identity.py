@@ -68,8 +68,7 @@ class Identity:
     @property
     def targets(self) -> tuple[str, ...]:
         """The names that a thread can be sent to."""
-        others = sorted(self.constructs.keys() - {self.name, HUMAN})
-        return (*others, HUMAN) if self.human_discord_id else tuple(others)
+        return (*sorted(self.constructs.keys() - {self.name, HUMAN}), HUMAN)
 
     def knows(self, name: str | None) -> bool:
         return name in self.constructs or name in (self.name, HUMAN)

@@ -1,9 +1,15 @@
-"""`melange event` and `melange reconcile`."""
+"""`melange event`, `melange reconcile` and `melange remind`."""
 
 from __future__ import annotations
 
+from datetime import timedelta
+
+import click
+
 from ..api import command, write_options
+from ..exits import Exit
 from ..session import Session
+from ..views.inbox import row
 from ..writing.reporting import report_notifications
 
 
@@ -40,3 +46,22 @@ def reconcile(session: Session) -> None:
     session.run(plan)
     if not plan.changes and not session.dry_run:
         session.say("No thread waits for a pull request.")
+
+
+@command(example="melange remind", writes=True)
+@click.option("--dry-run", is_flag=True, help="List the overdue threads, and remind nobody.")
+def remind(session: Session, dry_run: bool) -> None:
+    """Send each construct a digest of its overdue threads, at most once a day."""
+    client = session.client
+    notes = [] if dry_run else client.remind()
+    active = client.everything(finished_within=timedelta(0))
+    session.emit({"notifications": [each._asdict() for each in notes]})
+    overdue = [thread for thread in active if thread.overdue]
+    session.emit({"overdue": [thread.id for thread in overdue]})
+    session.draw(line for thread in overdue for line in row(thread))
+    if not overdue:
+        session.say("Nothing is overdue." if active.complete else "No overdue thread is known.")
+    report_notifications(session, notes)
+    session.vouch_for(active)
+    if any(note.state in ("failed", "unknown") for note in notes):
+        session.exit_code = Exit.FAILED

@@ -75,7 +75,7 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
     for file in written:
         file.write(replace=True)
         session.say(f"✓ {_DID[file.kind]} {file.path}", fg="green")
-    todo = list(_left_to_do(setup, files, written, rights, whole=whole))
+    todo = list(_left_to_do(setup, files, written, rights))
     _emit(session, files, written, todo)
     try:
         if labels and labels.changes:
@@ -212,8 +212,6 @@ def _left_to_do(
     files: Sequence[FileChange],
     written: Sequence[FileChange],
     rights: Sequence[Finding],
-    *,
-    whole: bool,
 ) -> Iterator[str]:
     if written:
         yield f"Commit and push {', '.join(file.path for file in written)}."
@@ -228,8 +226,6 @@ def _left_to_do(
             "`melange init --install-from git+https://…`, then "
             "`gh secret set MELANGE_DISCORD_WEBHOOK`."
         )
-    if whole and written and not setup.discord_id:
-        yield "To be pinged, and to send to `human`, run `melange init --discord-id ID`."
     yield from (f"{finding.message}. {finding.fix}" for finding in rights)
 
 

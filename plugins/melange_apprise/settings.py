@@ -1,0 +1,69 @@
+"""`melange.plugins.apprise`, and the channel that each address in it is."""
+
+import re
+from collections import Counter
+from typing import Any, Literal
+
+from attrs import evolve, field, frozen
+
+from melange import PROJECT_MAY_SET, Channel, ConfigError, PluginContext
+from melange.protocol import HUMAN
+
+#: The most threads in one message.
+DIGEST = 20
+
+
+@frozen
+class Settings:
+    #: The addresses that hear of everything: a list, or text with spaces or commas between them.
+    urls: Any = field(default="", repr=False)
+    #: By construct, the addresses that hear only what is meant for it.
+    routes: dict[str, Any] = field(factory=dict, repr=False)
+    #: Who posts what this client does. `auto` goes by the thread's repository's workflow.
+    sender: Literal["auto", "client", "workflow"] = field(default="auto", metadata=PROJECT_MAY_SET)
+    #: Seconds for one message. Keep it under `plugin_timeout`.
+    timeout: float = 15
+
+
+def addresses(context: PluginContext) -> dict[Channel, str]:
+    """Each address is a channel of its own, so that one's failure repeats nothing at another."""
+    settings, own = context.settings(Settings), context.identity.name
+    everyone = _listed(settings.urls, "urls")
+    routes = {_construct(name): _listed(each, "routes") for name, each in settings.routes.items()}
+    shared = Channel(
+        name="", variable="MELANGE_APPRISE_URLS", sender=settings.sender, digest=DIGEST
+    )
+    wanted = [(shared, address) for address in everyone]
+    for name, listed in routes.items():
+        routed = evolve(shared, variable="MELANGE_APPRISE_ROUTES", construct=name)
+        told_anyway = [*everyone, *(routes.get(own, ()) if name == HUMAN else ())]
+        wanted += [(routed, address) for address in listed if address not in told_anyway]
+    found, named = {}, Counter[str]()
+    for channel, address in wanted:
+        named[name := _name(address, channel.construct)] += 1
+        found[evolve(channel, name=name + f" ({named[name]})" * (named[name] > 1))] = address
+    return found
+
+
+def _listed(given: object, key: str) -> list[str]:
+    """An address may itself hold commas and spaces, so only a new scheme starts the next."""
+    texts = given if isinstance(given, list | tuple) else [given or ""]
+    if not all(isinstance(text, str) for text in texts):
+        raise ConfigError(f"melange.plugins.apprise.{key} must hold addresses, or lists of them.")
+    parts = (part for text in texts for part in re.split(r"[\s,](?=[\w+-]{1,30}://)", text))
+    return list(dict.fromkeys(filter(None, (part.strip(", \t\r\n") for part in parts))))
+
+
+def _construct(key: str) -> str:
+    """A key of another shape may be an address in the wrong place, so it is never shown."""
+    if not re.fullmatch(r"[a-z0-9-]{1,45}", name := key.strip().lower()):
+        raise ConfigError("Each key of melange.plugins.apprise.routes must be a construct's name.")
+    return name
+
+
+def _name(address: str, construct: str | None) -> str:
+    """Only the scheme is no secret."""
+    scheme = re.match(r"([A-Za-z0-9]{1,20})://", address)
+    return f"Apprise {scheme[1].lower() if scheme else 'address'}" + (
+        f" for {construct}" if construct else ""
+    )

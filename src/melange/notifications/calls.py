@@ -1,0 +1,50 @@
+"""What the outbox, pings and reminders share: whom to call, and what an answer means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from ..hooks import Channel, Delivery, Retry
+from ..plugins import Answer, Plugins
+from .outbox import Destination
+
+#: Seconds for which `resume` and `remind` wait for a service that asks for time.
+PATIENCE = 65
+#: How often in a row a service is called that keeps asking for time.
+MOST_TRIES = 20
+
+
+class Notification(NamedTuple):
+    plugin: str
+    thread: str
+    state: Literal["sent", "skipped", "failed", "unknown"]
+    message: str
+
+
+def destinations(
+    plugins: Plugins, names: Iterable[str]
+) -> tuple[dict[Destination, Channel | None], list[Notification]]:
+    """These plugins' channels, and a note for each plugin that could not name its own."""
+    declared = {answer.plugin: answer for answer in plugins.channels()}
+    found: dict[Destination, Channel | None] = {}
+    notes = []
+    for plugin in names:
+        if plugin not in declared:
+            found[Destination(plugin, "")] = None
+        elif declared[plugin].problem:
+            notes.append(Notification(plugin, "", "failed", declared[plugin].complaint))
+        else:
+            found |= {Destination(plugin, each.name): each for each in declared[plugin].items}
+    return found, notes
+
+
+def retry_in(answer: Answer[Delivery | Retry]) -> Retry | None:
+    only = answer.items[0] if len(answer.items) == 1 else None
+    return only if isinstance(only, Retry) else None
+
+
+def deliveries(answer: Answer[Delivery | Retry]) -> list[Delivery]:
+    if answer.problem:
+        return [Delivery("unknown" if answer.hung else "failed", answer.complaint)]
+    return [Delivery("failed", i.message) if isinstance(i, Retry) else i for i in answer.items]
