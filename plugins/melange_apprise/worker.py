@@ -120,13 +120,12 @@ def _service(address: str) -> apprise.NotifyBase | None:
 def _send(address: str, title: str, body: str) -> Outcome:
     if (service := _service(address)) is None:
         return Outcome("retry", "Apprise cannot use its address")
-    # A second try would repeat a message whose reply was lost, and `optional` hides a failure.
-    service.retry, service.optional = 0, False
     if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
         service.overflow_mode = apprise.OverflowMode.SPLIT
-    sender, witness = apprise.Apprise(service), Witness()
+    witness = Witness()
     witness.watch()
-    sent = sender.notify(body, title, body_format=apprise.NotifyFormat.TEXT)
+    # `Apprise.notify` would obey an address's `retry`, and repeat a message whose reply was lost.
+    sent = service.notify(body=body, title=title, body_format=apprise.NotifyFormat.TEXT)
     return Outcome("sent") if sent else witness.failure()
 
 

@@ -6,10 +6,12 @@ from datetime import timedelta
 
 import click
 
+from melange.protocol import harmless_line, short_age
+
 from ..api import command, write_options
 from ..exits import Exit
 from ..session import Session
-from ..views.inbox import row
+from ..views.inbox import OVERDUE
 from ..writing.reporting import report_notifications
 
 
@@ -58,7 +60,9 @@ def remind(session: Session, dry_run: bool) -> None:
     session.emit({"notifications": [each._asdict() for each in notes]})
     overdue = [thread for thread in active if thread.overdue]
     session.emit({"overdue": [thread.id for thread in overdue]})
-    session.draw(line for thread in overdue for line in row(thread))
+    for thread in overdue:
+        line = f'{thread.ref.short} → {thread.to} ({short_age(thread.age)}) "{thread.title}"'
+        session.say(f"{OVERDUE}: {harmless_line(line)}")
     if not overdue:
         session.say("Nothing is overdue." if active.complete else "No overdue thread is known.")
     report_notifications(session, notes)
