@@ -45,7 +45,7 @@ def addresses(context: PluginContext) -> dict[Channel, str]:
     return found
 
 
-def _listed(given: object, key: str) -> list[str]:
+def _listed(given: Any, key: str) -> list[str]:
     """An address may itself hold commas and spaces, so only a new scheme starts the next."""
     texts = given if isinstance(given, list | tuple) else [given or ""]
     if not all(isinstance(text, str) for text in texts):

@@ -60,14 +60,15 @@ class Witness(logging.Handler):
 
         requests.adapters.HTTPAdapter.send = watched  # type: ignore[method-assign]
         logger = logging.getLogger("apprise")
-        logger.setLevel(logging.INFO)
+        logger.setLevel(logging.DEBUG)
         logger.addHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:
         """Apprise logs each success as INFO, and each error while it handles that error."""
+        error = sys.exception()
         if record.levelno == logging.INFO:
             self.seen.append(_PARTLY)
-        elif error := sys.exception():
+        elif isinstance(error, OSError) and not isinstance(error, requests.JSONDecodeError):
             self.seen.append(_of_error(error))
 
     def failure(self) -> Outcome:

@@ -63,3 +63,10 @@ def test_only_the_chosen_kinds_are_posted(send, slack):
 def test_a_failure_is_reported_without_the_address(send, slack):
     slack.status = 404
     assert send("Export stops early") == ["Slack notification failed: HTTP 404"]
+
+
+def test_a_server_error_is_not_repeated(send, slack):
+    slack.status = 502
+    assert send("Export stops early") == ["Slack did not confirm the notification"]
+    slack.status = 200
+    assert send("Totals drift") == ["Slack notification sent"]

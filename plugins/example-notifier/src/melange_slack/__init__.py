@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import html
-import json
 from collections.abc import Iterator
 from typing import get_args
 
 from attrs import field, frozen
 
-from melange import PROJECT_MAY_SET, Delivery, Event, Finding, PluginContext, hookimpl
+from melange import (
+    PROJECT_MAY_SET,
+    Channel,
+    Delivery,
+    Event,
+    Finding,
+    PluginContext,
+    Retry,
+    hookimpl,
+)
 from melange.protocol import IMPACT_EMOJI, EventKind, harmless_line
 
 
@@ -18,7 +26,7 @@ class Settings:
     """`melange.plugins.slack`, or variables such as `MELANGE_SLACK_WEBHOOK`."""
 
     webhook: str = field(default="", repr=False)
-    #: The kinds of event to post.
+    #: The kinds of event to post, of those that are worth a message.
     kinds: tuple[str, ...] = field(
         default=("sent", "readdressed", "blocked", "accepted", "declined", "resolved", "commented"),
         metadata=PROJECT_MAY_SET,
@@ -33,13 +41,19 @@ def melange_settings() -> type:
 
 
 @hookimpl
-def melange_notify(event: Event, context: PluginContext) -> Delivery | None:
+def melange_channels(context: PluginContext) -> Iterator[Channel]:
+    """Melange then offers each event once, however many clients and workflows see it."""
+    if context.settings(Settings).webhook:
+        yield Channel(name="Slack", variable="MELANGE_SLACK_WEBHOOK")
+
+
+@hookimpl
+def melange_notify(event: Event, context: PluginContext) -> Delivery | Retry | None:
     settings = context.settings(Settings)
-    # In a shared channel, each client posts only what it did itself, or everyone would repeat it.
-    if not settings.webhook or event.origin != "own" or event.kind not in settings.kinds:
+    if event.kind not in settings.kinds:
         return None
     member = settings.members.get(event.recipient.name) if event.recipient else None
-    return _post(settings.webhook.strip(), _text(event, member))
+    return _post(settings.webhook.strip(), _text(event, member), context)
 
 
 @hookimpl
@@ -72,23 +86,20 @@ def _plain(text: str) -> str:
     return html.escape(harmless_line(text)[:300], quote=False).replace("@", "@\u200b")
 
 
-def _post(address: str, text: str) -> Delivery:
+def _post(address: str, text: str, context: PluginContext) -> Delivery | Retry:
+    """`Retry` is only for what certainly did not arrive. No message holds the address."""
     # Every plugin is imported on every write, so slow imports wait until they are needed.
-    from http.client import HTTPException, InvalidURL
-    from urllib.error import HTTPError, URLError
-    from urllib.request import Request, urlopen
+    from melange.http import Client, NoReply
 
-    # An exception's own message may hold the address, which is the secret.
-    if not address.startswith(("https://", "http://")):
-        return Delivery("failed", "Slack notification failed: the webhook is not a web address")
+    doubt = Delivery("unknown", "Slack did not confirm the notification")
     try:
-        body = json.dumps({"text": text}).encode()
-        urlopen(Request(address, body, {"Content-Type": "application/json"}), timeout=10).close()
-    except HTTPError as error:
-        error.close()
-        return Delivery("failed", f"Slack notification failed: HTTP {error.code}")
-    except (URLError, InvalidURL, ValueError):
-        return Delivery("failed", "Slack notification failed: could not reach the webhook")
-    except (OSError, HTTPException):
-        return Delivery("unknown", "Slack did not confirm the notification")
-    return Delivery("sent", "Slack notification sent")
+        with Client(context.environ) as http:
+            reply = http.request("POST", address, json={"text": text}, timeout=10)
+    except NoReply as error:
+        return doubt if error.sent else Retry(f"Slack notification failed: {error.message}")
+    failure = f"Slack notification failed: HTTP {reply.status}"
+    if reply.status == 429:
+        return Retry(failure, after=reply.retry_after or 1)
+    if 300 <= reply.status < 500:
+        return Delivery("failed", failure)
+    return Delivery("sent", "Slack notification sent") if reply.status == 200 else doubt
