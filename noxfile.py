@@ -101,6 +101,15 @@ def types(session: nox.Session) -> None:
 
 
 @nox.session
+def docs(session: nox.Session) -> None:
+    """Build the manual as a site in build/site. A broken link or a missing description fails."""
+    install(session, "docs", "-e", EVERYTHING)
+    for earlier in ("build/site", "docs/generated"):
+        shutil.rmtree(earlier, ignore_errors=True)
+    session.run("sphinx-build", "--quiet", "--fail-on-warning", "docs", "build/site")
+
+
+@nox.session
 def build(session: nox.Session) -> None:
     """Build the wheel, and use it and a git URL from outside the checkout."""
     shutil.rmtree("dist", ignore_errors=True)
