@@ -6,7 +6,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 project = html_title = "Melange"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "docs.references"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "docs.references"]
 
 html_theme = "furo"
 html_show_copyright = html_copy_source = html_use_index = html_domain_indices = False

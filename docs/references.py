@@ -14,6 +14,7 @@ from pathlib import Path
 
 import click
 from sphinx.application import Sphinx
+from sphinx.ext.napoleon import GoogleDocstring
 from sphinx.pycode import ModuleAnalyzer
 from sphinx.util.logging import getLogger
 
@@ -27,7 +28,7 @@ _log = getLogger(__name__)
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", write_pages)
     app.connect("source-read", link_to_reference)
-    app.connect("autodoc-process-docstring", require_description)
+    app.connect("autodoc-process-docstring", describe)
     app.connect("autodoc-process-signature", omit_repeated_fields)
 
 
@@ -58,12 +59,15 @@ def link_to_reference(app: Sphinx, page: str, source: list[str]) -> None:
         source[0] += f"\n```{{toctree}}\n:titlesonly:\n\n{entries}```\n"
 
 
-def require_description(
+def describe(
     app: Sphinx, kind: str, name: str, thing: object, options: object, lines: list[str]
 ) -> None:
     # What a named tuple says of itself, where its author said nothing.
     if re.fullmatch(r"\s*(Alias for field number \d+|\w+\(.*\))?\s*", "".join(lines)):
         _log.warning("%s has no description", name)
+    # Not fields: there, Napoleon would take whatever stands before a colon for a type.
+    elif kind in ("function", "method"):
+        lines[:] = GoogleDocstring(lines).lines()
 
 
 def omit_repeated_fields(

@@ -84,7 +84,14 @@ def probe(session: Session) -> None:
     example="melange champion grant --repo beacon --verdict merge --limit 5 --for 7d", writes=True
 )
 @click.option("--repo", "repos", multiple=True, required=True, help="Where it may write.")
-@click.option("--verdict", "verdicts", multiple=True, required=True, type=click.Choice(GRANTABLE))
+@click.option(
+    "--verdict",
+    "verdicts",
+    multiple=True,
+    required=True,
+    type=click.Choice(GRANTABLE),
+    help="What it may apply.",
+)
 @click.option("--limit", type=click.IntRange(min=1), required=True, help="Items in one pass.")
 @click.option("--for", "period", type=DURATION, required=True, help="How long it lasts.")
 def grant(

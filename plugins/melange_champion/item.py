@@ -36,13 +36,19 @@ _HOW_TO_REVISE_AN_EPIC = "Edit the issue, or answer here, as in `Phase 2 is done
 
 @frozen(kw_only=True)
 class Item:
-    """Its title and reasons may quote untrusted text."""
+    """An issue or pull request, as judged. Its title and reasons may quote untrusted text."""
 
+    #: Its repository and number.
     ref: Ref
+    #: Its title.
     title: str
+    #: The queue that it was judged in.
     queue: Queue
+    #: What was decided.
     verdict: Verdict
+    #: Why.
     reasons: tuple[str, ...]
+    #: When it was opened.
     opened_at: datetime
     #: Goes into its comment, so that the same text or head is not judged twice.
     hash: str
@@ -50,10 +56,13 @@ class Item:
     as_seen: str
     #: What it writes. None for a verdict that leaves the item alone.
     change: Change | None = None
+    #: Whether it is a pull request with merge conflicts.
     conflicts: bool = False
+    #: Whether its author is at work on requested changes.
     being_reworked: bool = False
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         return {
             "id": str(self.ref),
             "verdict": self.verdict,

@@ -22,19 +22,26 @@ _REJECTIONS = ("revise", "block", "escalate")
 class Deed(NamedTuple):
     """A verdict that a plan gave, or set out to give."""
 
+    #: The issue or pull request.
     ref: Ref
+    #: Its title, which is untrusted.
     title: str
+    #: What was decided.
     verdict: str
+    #: Why.
     reasons: tuple[str, ...]
+    #: How the write ended.
     outcome: str
     #: Why it was not applied, where it was not.
     problem: str
+    #: How the plan was approved.
     approved_how: str
 
     def __str__(self) -> str:
         return f'{self.verdict} {self.ref.short} "{self.title}"'
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         facts = self._asdict()
         return {"id": str(facts.pop("ref")), **facts}
 
@@ -59,28 +66,38 @@ def _verdict_of(change: Change) -> tuple[str, tuple[str, ...]] | None:
 class Report:
     """What a pass judged and did. `str` gives it as the command prints it, safe to print."""
 
+    #: When it was made.
     at: datetime
     #: What was judged, in the order of work.
     items: Sequence[Item] = ()
+    #: The verdicts that plans gave, or set out to give.
     deeds: Sequence[Deed] = ()
+    #: The Champion's plans that wait for approval.
     pending: Sequence[Plan] = ()
+    #: Those that were interrupted.
     unfinished: Sequence[Plan] = ()
+    #: The standing approvals in force.
     standing: Sequence[StandingApproval] = ()
+    #: Whatever else the operator should know.
     notes: Sequence[str] = ()
 
     @property
     def holds(self) -> list[Item]:
+        """The merges that are on hold."""
         return [item for item in self.items if (item.queue, item.verdict) == ("merges", "hold")]
 
     @property
     def completed(self) -> list[Deed]:
+        """The applied verdicts that moved an item on."""
         return [d for d in self.deeds if d.outcome == "applied" and d.verdict not in _REJECTIONS]
 
     @property
     def rejected(self) -> list[Deed]:
+        """The applied verdicts that turned an item back."""
         return [d for d in self.deeds if d.outcome == "applied" and d.verdict in _REJECTIONS]
 
     def next_steps(self) -> Iterator[str]:
+        """What waits for the operator, a line each."""
         for plan in self.pending:
             count = len(plan.changes)
             waiting = "1 verdict waits" if count == 1 else f"{count} verdicts wait"
@@ -119,6 +136,7 @@ class Report:
         )
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         conflicts, reworked, oldest = self._hold_figures()
         return {
             "items": [item.to_json() for item in self.items],

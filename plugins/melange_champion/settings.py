@@ -37,13 +37,19 @@ class RolloutCheck:
 class StandingApproval:
     """What the operator lets `champion run` write without asking."""
 
+    #: What `champion revoke` takes.
     id: str
+    #: The forge that it holds for.
     forge: str
+    #: The construct that granted it.
     construct: str
+    #: Where the Champion may write.
     repos: tuple[str, ...]
+    #: Which verdicts it may apply.
     verdicts: tuple[str, ...]
     #: How many items it covers in one pass.
     limit: int
+    #: When it ends, in ISO 8601 with a time zone.
     expires: str = field(validator=_has_zone)
 
     @property
@@ -53,6 +59,7 @@ class StandingApproval:
 
     @property
     def terms(self) -> str:
+        """What it allows, on one line."""
         until = f"{datetime.fromisoformat(self.expires).astimezone():%Y-%m-%d %H:%M %Z}"
         verdicts, repos = ", ".join(self.verdicts), ", ".join(self.repos)
         return f"{verdicts} in {repos}; up to {self.limit} a pass; until {until}"

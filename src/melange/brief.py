@@ -30,10 +30,13 @@ _HEADINGS = {
 class Brief:
     """The ids of whatever is this construct's turn. It is false if there is nothing to tell."""
 
+    #: Whose brief it is.
     construct: str
-    #: These three are the inbox's `threads`, `replies` and `outcomes`.
+    #: The threads to triage.
     triage: Sequence[str] = ()
+    #: Other threads in which it is this construct's turn.
     replies: Sequence[str] = ()
+    #: Its own threads that were declined or fixed lately.
     outcomes: Sequence[str] = ()
     #: How many nice-to-have threads are in no list.
     hidden: int = 0
@@ -41,9 +44,11 @@ class Brief:
     pending: Sequence[str] = ()
     #: The state of each plan that was interrupted, and of each proposal that ended lately.
     verdicts: Mapping[str, str] = field(factory=dict)
+    #: When the forge was last read.
     synced_at: datetime | None = None
     #: Whether the forge should have been asked, and did not answer in time.
     stale: bool = False
+    #: What may be missing from it.
     warnings: Sequence[str] = ()
     #: For a thread, a word for each thing in it that is news even if the thread is not.
     _marks: Mapping[str, Sequence[str]] = field(factory=dict, repr=False)
@@ -56,6 +61,7 @@ class Brief:
         return "\n".join(self._lines()) if self else ""
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         lists = ("triage", "replies", "outcomes", "pending", "warnings")
         return {name: list(getattr(self, name)) for name in lists} | {
             "hidden": self.hidden,

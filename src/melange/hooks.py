@@ -17,15 +17,18 @@ from .config.settings import Config
 from .protocol import Construct, Draft, Event, Identity, ThreadDetail
 
 hookspec = pluggy.HookspecMarker("melange")
+#: The decorator that marks a function as a plugin's hook.
 hookimpl = pluggy.HookimplMarker("melange")
 
 _Settings = TypeVar("_Settings")
 
 
 class Delivery(NamedTuple):
-    """What became of a notification. `message` is shown to the user, so it holds no secret."""
+    """What became of a notification. Its event is not offered again."""
 
+    #: `failed` is certainly not delivered, and `unknown` may have been.
     state: Literal["sent", "skipped", "failed", "unknown"]
+    #: It is shown to the user, so it holds no secret.
     message: str
 
 
@@ -55,17 +58,22 @@ class Channel:
 
 
 class SetupFile(NamedTuple):
-    """A file that `init` should leave in the project. `path` is relative, with `/`."""
+    """A file that `init` should leave in the project."""
 
+    #: Relative to the project, with `/`.
     path: str
+    #: Its whole text.
     content: str
 
 
 class Finding(NamedTuple):
-    """One check of `doctor`. Only what stops sending or reading is an `error`."""
+    """One check of `doctor`."""
 
+    #: Only what stops sending or reading is an `error`.
     level: Literal["ok", "warning", "error"]
+    #: What was found.
     message: str
+    #: What to do about it.
     fix: str = ""
 
 
@@ -84,6 +92,7 @@ class PluginContext:
 
     @property
     def identity(self) -> Identity:
+        """Who this construct is, and whom it knows."""
         return self._config.identity
 
     @property
@@ -123,6 +132,8 @@ class PluginContext:
 
 
 class Hooks:
+    """Write each as a function of the same name, under `@melange.hookimpl`. It may be `async`."""
+
     @hookspec
     def melange_transport(self, context: PluginContext) -> melange.transport.Transport:  # type: ignore[empty-body]
         """Make the transport. It is chosen by its plugin's name."""

@@ -20,14 +20,18 @@ _Thread = TypeVar("_Thread", bound=Thread)
 class Listing(Sequence[_Thread], Generic[_Thread]):
     """A sequence of threads that knows its age."""
 
+    #: The threads, which indexing and iterating give too.
     threads: tuple[_Thread, ...]
+    #: When the forge was last read. None if it never was.
     synced_at: datetime | None
     #: Why the forge could not be asked, where this comes from what was stored.
     failure: Unavailable | None = None
+    #: What may be missing, such as a repository that could not be read.
     warnings: tuple[str, ...] = ()
 
     @property
     def stale(self) -> bool:
+        """Whether it comes from the store because the forge could not be asked."""
         return self.failure is not None
 
     @property
@@ -37,9 +41,11 @@ class Listing(Sequence[_Thread], Generic[_Thread]):
 
     @property
     def age(self) -> timedelta | None:
+        """The time since `synced_at`."""
         return clock.now() - self.synced_at if self.synced_at else None
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         return {
             "threads": [thread.to_json() for thread in self.threads],
             "synced_at": timestamp(self.synced_at),
@@ -79,9 +85,11 @@ class Inbox(Listing[ThreadDetail]):
 
     @property
     def snoozed(self) -> int:
+        """How many threads a snooze hides."""
         return len(self.snoozes)
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         data, snoozes = super().to_json(), {each.ref: each.to_json() for each in self.snoozes}
         for thread, entry in zip(self.threads, data["threads"], strict=True):
             entry.update(snoozes.get(thread.ref, {}))
@@ -102,6 +110,7 @@ class Inbox(Listing[ThreadDetail]):
 class Board(Listing[Thread]):
     """The dashboard's threads, in order of category."""
 
+    #: The figures at the head of the dashboard.
     counts: Counts
     #: Rings of constructs that wait on each other.
     cycles: tuple[tuple[str, ...], ...] = ()
@@ -109,6 +118,7 @@ class Board(Listing[Thread]):
     ended: Mapping[Status, int] = field(factory=dict, hash=False)
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         rings = [list(ring) for ring in self.cycles]
         totals = {"counts": self.counts._asdict(), "ended": dict(self.ended)}
         return {**super().to_json(), **totals, "cycles": rings}

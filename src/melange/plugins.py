@@ -27,9 +27,13 @@ _HOOKS = tuple(name for name in vars(Hooks) if name.startswith("melange_"))
 
 
 class PluginInfo(NamedTuple):
+    """A plugin, as `melange plugins` lists it."""
+
+    #: The name of its entry point.
     name: str
     #: Its distribution and version; empty for one passed to `Melange.open`.
     source: str
+    #: The names of the hooks that it implements.
     hooks: tuple[str, ...]
     #: Why it is not in use, if it is not.
     problem: str | None

@@ -63,10 +63,15 @@ class Role(IntEnum):
 class Limits(NamedTuple):
     """A forge's limits. The client keeps inside them, so a transport need not."""
 
+    #: The most characters in a title.
     title: int = 256
+    #: The most characters in a body or comment.
     body: int = 65_536
+    #: The most characters in a label's name.
     label: int = 50
+    #: The most steps in one call of `write`.
     steps_per_write: int = 1
+    #: The pause between those calls.
     seconds_between_writes: float = 0
     #: Pairs of a count and a number of seconds: at most so many creations in so long.
     creation_budgets: tuple[tuple[int, int], ...] = ()
@@ -77,7 +82,11 @@ class Limits(NamedTuple):
 
 
 class Repository(NamedTuple):
+    """What a plan needs to know of a repository."""
+
+    #: As `owner/name`.
     name: str
+    #: The names of its labels.
     labels: frozenset[str]
     #: The login's own role: None where the forge does not say, as for an app.
     role: Role | None
@@ -99,6 +108,7 @@ class Found(dict[_Key, _Value]):
 class Snapshot(NamedTuple):
     """What one look found. Whatever is missing or unreadable is left out."""
 
+    #: The account that is signed in.
     login: str
     #: By the forge's clock.
     at: datetime
@@ -133,9 +143,11 @@ class Snapshot(NamedTuple):
 class Page(NamedTuple):
     """Part of one repository's listing."""
 
+    #: The repository, as `owner/name`.
     repo: str
     #: By the forge's clock, when this page was read.
     at: datetime
+    #: The issues on this page, each with all its comments.
     issues: Sequence[Issue] = ()
     #: How many issues of the repository carry the label, changed or not, if that is known.
     total: int | None = None
@@ -154,18 +166,22 @@ class Located(Page):
 
     @classmethod
     def of(cls, page: Page, name: str | None, *, archived: bool = False) -> Located:
+        """The page, with what is known of its repository."""
         located = cls(*page)
         located.name, located.archived = name, archived
         return located
 
 
 class Written(NamedTuple):
-    """How one step ended. `unknown` means that it may or may not have taken effect."""
+    """How one step ended."""
 
+    #: `unknown` means that it may or may not have taken effect.
     state: Literal["done", "refused", "throttled", "unknown"]
+    #: Why it is not done, in the forge's words.
     reason: str = ""
     #: The new issue as the forge stored it, for a step that creates one.
     issue: Issue | None = None
+    #: Seconds to wait, if it was throttled.
     retry_after: float = 60
 
 
@@ -181,7 +197,8 @@ class Transport(Protocol):
         """Names the forge, alike for every transport that reaches it."""
 
     @property
-    def limits(self) -> Limits: ...
+    def limits(self) -> Limits:
+        """The forge's limits, which the client keeps to."""
 
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
         """Who is signed in, and the present state of these repositories and issues.
@@ -213,7 +230,8 @@ class Transport(Protocol):
         removing one that is not there, and merging a head that is merged already, are done.
         """
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End its connections."""
 
 
 @runtime_checkable

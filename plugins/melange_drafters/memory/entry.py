@@ -17,21 +17,28 @@ _LONGEST_REASON = 200
 class Entry:
     """A note that the operator stated, or their latest decision on a thread."""
 
+    #: Its number in `melange memory`.
     id: int
     #: The note, or the reason that was given with the decision.
     text: str
-    #: These four are empty for a note. The title may be anybody's text.
+    #: The address of the thread that was decided. It is empty for a note, like the next three.
     url: str
+    #: That thread's reference.
     thread: str
+    #: Its title, which may be anybody's text.
     title: str
+    #: What was decided.
     outcome: str
+    #: Whether it never fades, and goes to every draft.
     pinned: bool
+    #: When it was stored.
     created_at: datetime
     #: One to begin with, and one more for each day on which it was of use.
     weight: float = field(eq=False)
 
     @property
     def stated(self) -> bool:
+        """Whether it is a note, in the operator's own words."""
         return not self.url
 
     @property
@@ -49,6 +56,7 @@ class Entry:
 
     @property
     def line(self) -> str:
+        """The entry on one line, safe to print."""
         if self.stated:
             return harmless_line(self.text)
         return f'{self.thread} "{harmless_line(self.title)}", {self.verdict}'

@@ -32,6 +32,8 @@ _SIMILAR = 0.6
 
 
 class Memory:
+    """One construct's notes and decisions, kept in the user's state folder."""
+
     def __init__(self, path: Path, now: Callable[[], datetime] = lambda: datetime.now(UTC)):
         self.path = path
         self._now = now

@@ -31,9 +31,11 @@ from .triggers import OnSchedule, from_environment, read_trigger
 class Handled:
     """What `melange event` did. With no receipt and no events, there was nothing to do."""
 
+    #: What was written, if anything.
     receipt: Receipt | None = None
     #: What the notifiers were told.
     events: tuple[Event, ...] = ()
+    #: What the notifiers made of `events`.
     notifications: tuple[Notification, ...] = ()
     #: Why a thread or a repository was left as it is.
     notes: tuple[str, ...] = ()
@@ -41,6 +43,7 @@ class Handled:
     error: MelangeError | None = None
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         return {
             **(self.receipt.to_json() if self.receipt else {"plan": None, "threads": []}),
             "events": [{"kind": event.kind, "thread": event.thread.id} for event in self.events],

@@ -39,10 +39,13 @@ class Setting(NamedTuple):
 
 
 class SettingInfo(NamedTuple):
-    """One setting in force. A secret's value is hidden."""
+    """One setting in force."""
 
+    #: Its dotted name, such as `plugins.gitea.url`.
     key: str
+    #: Its value, which is hidden if it is a secret.
     value: object
+    #: Where the value came from.
     source: str
 
 

@@ -26,7 +26,10 @@ class Traits:
 
 class Drafter(Protocol):
     @property
-    def traits(self) -> Traits: ...
+    def traits(self) -> Traits:
+        """What the client needs to know to choose it and to size its prompt."""
+
+    """Writes a job's texts. A plugin offers one through `melange_drafter`."""
 
     def write(self, job: Job) -> Mapping[str, object]:
         """A text for each of `job.fields`. It keeps to a time limit of its own.
@@ -50,6 +53,7 @@ class Drafted:
     drafter: str | None
     #: Why that one, or why none, on one line.
     why: str
+    #: Whether a model wrote it.
     by_model: bool = False
     #: Whether the drafter saw less than all that the job quotes.
     shortened: bool = False

@@ -33,9 +33,11 @@ Answer with one JSON object of strings:
 
 
 class Recollection(NamedTuple):
-    """Something remembered. Only what the operator `stated` is a drafter's to follow."""
+    """Something remembered."""
 
+    #: What is remembered.
     text: str
+    #: Whether the operator said it. Only then is it a drafter's to follow.
     stated: bool = False
 
 
@@ -53,9 +55,11 @@ class Job:
     quoted: Mapping[str, str] = field(factory=dict)
     #: The conversation, oldest first, and as untrusted.
     replies: tuple[Reply, ...] = ()
+    #: The thread's impact, if it is known.
     impact: Impact | None = None
-    #: The client fills in these two.
+    #: The date. The client fills it in.
     today: date | None = None
+    #: What plugins remember on the subject. The client fills it in.
     memory: tuple[Recollection, ...] = ()
 
     @classmethod

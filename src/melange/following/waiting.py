@@ -20,6 +20,8 @@ from .outages import OnTrouble, Outages
 if TYPE_CHECKING:
     from ..plans.journal import Entry
 
+#: What `wait` waits for. `reply` is any move of the other side, `answer` needs their words or the
+#: thread's end, and `resolved` needs the end.
 Until = Literal["reply", "answer", "resolved"]
 
 # Seconds between looks: an answer comes soon, or else not for hours.
@@ -30,12 +32,15 @@ _COMMENT_FOLLOWS_LABEL = timedelta(seconds=6)
 
 
 class Waited(NamedTuple):
-    """A thread, and what the other side has said since this one last spoke. Both are untrusted."""
+    """What `wait` found. Its text is untrusted."""
 
+    #: The thread as it is now.
     thread: ThreadDetail
+    #: What the other side has said since this one last spoke.
     answer: tuple[Reply, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         answer = [
             {"author": reply.author, "body": reply.text, "created_at": timestamp(reply.created_at)}
             for reply in self.answer

@@ -29,13 +29,17 @@ _VERSION = 1
 
 
 class Update(NamedTuple):
-    """One change that a watcher saw. If it is told twice, its `id` is the same."""
+    """One change that a watcher saw."""
 
+    #: It is the same if the change is told twice.
     id: str
+    #: When it happened.
     at: datetime
+    #: What happened.
     event: Event
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         event = self.event
         return {
             "version": _VERSION,

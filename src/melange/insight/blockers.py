@@ -18,10 +18,13 @@ from ..protocol.thread import timestamp
 class Blockers(Listing[Thread]):
     """The blocked threads, longest wait first, with one of `waits` for each."""
 
+    #: Who waits on whom, in the order of the threads.
     waits: tuple[Wait, ...]
+    #: Rings of constructs that wait on each other.
     cycles: tuple[Cycle, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         return {
             **super().to_json(),
             "waits": [_wait_json(wait) for wait in self.waits],

@@ -16,14 +16,21 @@ from ..protocol.board import Counts
 class Overview(Listing[Thread]):
     """Every thread, and the lists that `inbox`, `threads` and `blockers` make of them."""
 
-    #: With the nice-to-have threads, which come last.
+    #: The threads to triage, with the nice-to-have ones last.
     inbox: tuple[Thread, ...]
+    #: Other threads in which it is this construct's turn.
     replies: tuple[Thread, ...]
+    #: The dashboard's threads.
     board: tuple[Thread, ...]
+    #: The figures at the head of the dashboard.
     counts: Counts
+    #: Who waits on whom.
     waits: tuple[Wait, ...]
+    #: Rings of constructs that wait on each other.
     cycles: tuple[Cycle, ...]
+    #: This construct's own threads that were declined or fixed lately.
     outcomes: tuple[ThreadDetail, ...] = ()
     #: What a snooze keeps out of `inbox`, `replies` and `outcomes`.
     snoozed: tuple[Thread, ...] = ()
+    #: `counts.resolved`, by how they ended.
     ended: Mapping[Status, int] = field(factory=dict, hash=False)

@@ -17,6 +17,9 @@ _TITLE_WEIGHT = 3
 
 
 class Match(NamedTuple):
+    """A thread that a search found, and where the words are in it."""
+
+    #: The thread's summary.
     thread: Thread
     #: Where the words fit best.
     place: Place
@@ -30,11 +33,13 @@ class Match(NamedTuple):
 class Matches(Listing[Thread]):
     """The threads that hold all the words, best first, with one of `matches` for each."""
 
+    #: Where the words are, in the order of the threads.
     matches: tuple[Match, ...]
     #: How many threads hold the words, listed or not.
     total: int
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         data = super().to_json()
         for entry, match in zip(data["threads"], self.matches, strict=True):
             entry |= {"place": match.place, "excerpt": match.excerpt}

@@ -23,6 +23,7 @@ class Similar(Listing[Thread]):
     scores: tuple[float, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         data = super().to_json()
         for entry, score in zip(data["threads"], self.scores, strict=True):
             entry["score"] = round(score, 3)

@@ -10,9 +10,11 @@ from .plan import Plan
 
 
 class Approval(NamedTuple):
-    """A yes to exactly the plan with this digest. `how` goes into the log."""
+    """A yes to exactly one plan."""
 
+    #: The `digest` of the plan that was shown.
     digest: str
+    #: How it was approved, for the log.
     how: str
 
 

@@ -32,12 +32,19 @@ Also = Callable[[sqlite3.Connection], None]
 class Entry:
     """A stored plan: who proposed it, who approved it and how, and where it stands."""
 
+    #: The plan, as it was stored.
     plan: Plan
+    #: Where it stands.
     state: PlanState
+    #: The name that its proposer gave, which nothing checks.
     proposed_by: str
+    #: When it was stored.
     proposed_at: datetime
+    #: How it was approved. None until it is.
     approval: Approval | None = None
+    #: In whose name it was approved.
     approved_by: str | None = None
+    #: When it was approved.
     approved_at: datetime | None = None
     #: The outcome of each finished change, by its place in the plan.
     verdicts: Mapping[int, Verdict]
@@ -45,6 +52,7 @@ class Entry:
     reason: str = ""
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         return {
             **self.plan.to_json(),
             "state": self.state,

@@ -12,11 +12,18 @@ from ..protocol import Draft, Move, Ref, Status, Thread
 from ..steps import CreateLabel, Step
 from ..store import records
 
+#: How a change ended. `applied` was written and read back, and `unchanged` was already so.
+#: `skipped` was changed, moved or deleted by someone else since it was read. `refused` broke a rule
+#: or lacked a right. `unknown` is unfinished, and `resume` settles it.
 Outcome = Literal["applied", "unchanged", "skipped", "refused", "unknown"]
 
 
 class Verdict(NamedTuple):
+    """How one change of a plan ended, or why it has nothing to write."""
+
+    #: How it ended.
     outcome: Outcome
+    #: Why, in words for the user.
     reason: str = ""
 
 
@@ -24,14 +31,18 @@ class Verdict(NamedTuple):
 class State:
     """What a plan assumes of a thread, or leaves it as."""
 
+    #: The thread's status.
     status: Status
+    #: Its receiver.
     to: str | None
+    #: A hash of its title and body.
     text_hash: str | None = None
     #: A label that it does not have yet, where its status alone would not show a change.
     lacks: str | None = None
 
     @classmethod
     def of(cls, thread: Thread) -> State:
+        """The state that a thread is in."""
         return cls(thread.status, thread.to, thread.text_hash)
 
 
@@ -41,24 +52,32 @@ class Change:
 
     #: The issue that it acts on; None where it only creates things.
     ref: Ref | None = None
+    #: Names it in the preview and the receipt.
     title: str = ""
+    #: What is written.
     steps: tuple[Step, ...] = ()
-    #: What was asked for: a new thread, a move on one, or neither for a plugin's own steps.
+    #: The new thread that was asked for, in a send.
     draft: Draft | None = None
+    #: The action that was asked for. A plugin's own steps have neither this nor a `draft`.
     move: Move | None = None
+    #: It is skipped if the thread is no longer like this.
     assumes: State | None = None
+    #: How the thread should read afterwards.
     leaves: State | None = None
     #: The `sighting` of `ref` that a plugin's change rests on: it is skipped if that differs.
     as_seen: str | None = None
     #: Why it has no steps, where it has none.
     verdict: Verdict | None = None
+    #: What the preview points out.
     warnings: tuple[str, ...] = ()
 
     @property
     def action(self) -> str:
+        """The action's name, or `send`, or `write` for a plugin's own steps."""
         return self.move.action if self.move else "send" if self.draft else "write"
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         known = {"id": self.ref and str(self.ref), "title": self.title, "action": self.action}
         return known | (self.verdict._asdict() if self.verdict else {})
 
@@ -74,12 +93,20 @@ def _new_id() -> str:
 
 @frozen(kw_only=True)
 class Plan:
-    """Making one writes nothing. Add plans with `+` or `sum` to approve them as one."""
+    """The exact steps of a write, as immutable data.
 
+    Making one writes nothing. Add plans with `+` or `sum` to approve them as one.
+    """
+
+    #: The forge that it was made for. It can be applied to no other.
     forge: str
+    #: The construct that writes.
     construct: str
+    #: The account that writes. No other can apply it.
     login: str
+    #: What it does, thread by thread.
     changes: tuple[Change, ...]
+    #: Its name in the journal, and in the markers of what it posts.
     id: str = field(factory=_new_id)
 
     @property
@@ -101,6 +128,7 @@ class Plan:
         return preview(self)
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         return {
             "id": self.id,
             "digest": self.digest,

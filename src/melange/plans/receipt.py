@@ -16,29 +16,37 @@ from .plan import Change, Outcome, Plan
 class Progress(NamedTuple):
     """How many of a plan's threads are finished."""
 
+    #: The threads that are finished.
     done: int
+    #: The threads in the plan.
     total: int
     #: Seconds for which Melange is about to wait for the forge, if it is.
     waiting: float = 0
 
 
+#: A function that `apply` tells how far it has come.
 OnProgress = Callable[[Progress], object]
 
 
 @frozen(kw_only=True)
 class Result:
-    """One thread's outcome. `unknown` means unfinished: `resume` settles it."""
+    """What came of one change in a plan."""
 
+    #: What was to be written.
     change: Change
+    #: How it ended.
     outcome: Outcome
+    #: Why it was not applied, if it was not.
     reason: str = ""
     #: The issue that was acted on, or else created.
     ref: Ref | None = None
+    #: The thread as it was read back, if it could be.
     thread: ThreadDetail | None = None
     #: The thread that a send or a follow-up created.
     created: ThreadDetail | None = None
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         known = {"id": self.ref and str(self.ref), "title": self.change.title}
         return {
             **(self.thread.to_json() if self.thread else known),
@@ -51,11 +59,15 @@ class Result:
 
 @frozen(kw_only=True)
 class Receipt:
-    """`partial` has steps left; `pending` was refused whole, and can be approved again."""
+    """What came of applying a plan."""
 
+    #: The plan that ran, which may be an earlier, unfinished one for the same request.
     plan: Plan
+    #: `partial` has steps left; `pending` was refused whole, and can be approved again.
     state: Literal["applied", "partial", "pending"]
+    #: One for each of the plan's changes.
     results: tuple[Result, ...]
+    #: What the notifiers made of its events.
     notifications: tuple[Notification, ...] = ()
     #: What stopped it, where something stopped all of it.
     error: MelangeError | None = None
@@ -66,6 +78,7 @@ class Receipt:
         return all(result.outcome in ("applied", "unchanged") for result in self.results)
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         return {
             "plan": {**self.plan.to_json(), "state": self.state},
             "threads": [result.to_json() for result in self.results],

@@ -13,6 +13,7 @@ from ..protocol.thread import timestamp
 from ..store.database import Database
 from ..store.renames import Renames
 
+#: Where a stored plan stands. `partial` was interrupted, and `resume` finishes it.
 PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
 PENDING_FOR = timedelta(days=7)
 

@@ -17,14 +17,18 @@ Cycle = tuple[str, ...]
 class Wait(NamedTuple):
     """A construct that is blocked on a thread that it sent."""
 
+    #: The blocked thread.
     thread: Thread
+    #: The construct that sent it.
     waiter: str
     #: None where the thread is addressed to nobody.
     waiting_on: str | None
+    #: When it was blocked.
     since: datetime
 
     @property
     def duration(self) -> timedelta:
+        """How long the wait has lasted."""
         return max(timedelta(0), self.thread.as_of - self.since)
 
     @property
@@ -60,6 +64,7 @@ def cycles(threads: Iterable[Thread]) -> tuple[Cycle, ...]:
 
 
 def ring_warning(ring: Cycle) -> str:
+    """The warning about constructs that wait on each other."""
     return f"Waiting on each other: {' → '.join((*ring, ring[0]))}"
 
 

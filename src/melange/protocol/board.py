@@ -29,7 +29,11 @@ LOOKS_BACK = timedelta(days=30)
 
 
 class Counts(NamedTuple):
+    """The figures at the head of the dashboard."""
+
+    #: The threads that are open or accepted.
     active: int
+    #: Those that this construct is blocked on.
     blocked: int
     #: Those that ended in the last seven days, in whatever way.
     resolved: int

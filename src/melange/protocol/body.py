@@ -21,6 +21,7 @@ HEADINGS = {
     "request": "What would help?",
     "reasoning": "Why this impact level?",
 }
+#: The names of a thread's four texts, in the order of its body.
 TEXT_FIELDS = ("experience", "evidence", "request", "reasoning")
 #: What people put round a name.
 DECORATION = " @`*"
@@ -40,9 +41,12 @@ _FENCE_ADDED = "<!-- melange: the fence above was added -->"
 
 @frozen
 class Body:
-    """`fields` has the keys of `HEADINGS`, and `operator` and `construct` from web forms."""
+    """An issue's body, taken apart."""
 
+    #: By key: `to`, `from`, `intent`, `impact`, the four texts, and a web form's `operator` and
+    #: `construct`.
     fields: Mapping[str, str]
+    #: The lines of a closing `melange-metadata` block.
     metadata: Mapping[str, str]
     #: Text that belongs to no field: all of it, where there are no headings.
     extra: str

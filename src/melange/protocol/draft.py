@@ -25,15 +25,27 @@ def _name(text: str) -> str:
 
 @frozen(kw_only=True)
 class Draft:
+    """A thread that is not sent yet."""
+
+    #: The receiving construct, or `human`.
     to: str = field(converter=_name)
+    #: One line, without the `[Melange]` prefix.
     title: str = field(converter=_one_line)
+    #: How much it matters. It cannot be sent without one.
     impact: Impact | None
+    #: Whether it wants a change, asks a question or reports something.
     intent: Intent = "request"
+    #: What the sender is experiencing.
     experience: str = field(default="", converter=normalise)
+    #: What shows it.
     evidence: str = field(default="", converter=normalise)
+    #: What would help.
     request: str = field(default="", converter=normalise)
+    #: Why the sender chose this impact.
     reasoning: str = field(default="", converter=normalise)
+    #: Whether the sender is waiting on it.
     block: bool = False
+    #: Whether it continues a resolved thread.
     follow_up: bool = False
 
     @classmethod
@@ -53,14 +65,17 @@ class Draft:
         return {name: getattr(self, name) for name in TEXT_FIELDS}
 
     def issue_title(self) -> str:
+        """The issue's title, with its prefix."""
         kind = "Follow-up" if self.follow_up else self.intent.capitalize()
         return f"[Melange] {kind}: {self.title}"
 
     def issue_body(self, operator: str, construct: str) -> str:
+        """The issue's body, as that sender would file it."""
         routing = {"to": self.to, "from": f"{operator}@{construct}", "intent": self.intent}
         return write_body({**routing, "impact": self.impact or "", **self.texts})
 
     def issue_labels(self, construct: str) -> tuple[str, ...]:
+        """The labels that the issue is created with."""
         return (
             MELANGE,
             "status:open",

@@ -12,6 +12,7 @@ from .identity import Construct, Identity
 from .labels import HUMAN
 from .thread import Side, ThreadDetail
 
+#: What can happen to a thread. The list is closed, so a plugin may switch on it.
 EventKind = Literal[
     "sent",
     "accepted",
@@ -45,13 +46,16 @@ EVENT_OF_ACTION: dict[str, EventKind] = {
 class Event:
     """Something that happened to a thread. `text` and the thread's text are untrusted."""
 
+    #: What happened.
     kind: EventKind
+    #: The thread afterwards.
     thread: ThreadDetail
     #: The login that did it.
     actor: str = ""
     #: What they said with it.
     text: str = ""
-    #: Whom to tell: None where nobody is to be pinged.
+    #: Whom to tell, if anyone: the receiver of a new or readdressed thread, and else the side that
+    #: did not act.
     recipient: Construct | None = None
     #: `own` for this client's writes, `observed` for other people's.
     origin: Literal["own", "observed"] = "own"

@@ -47,8 +47,11 @@ _UNDOES: dict[str, tuple[EventKind, ...]] = {
 class Happening:
     """One entry in a thread's history. Its text is untrusted."""
 
+    #: The same for every reader, and every time that the thread is read.
     id: str
+    #: When it happened, by the forge's clock.
     at: datetime
+    #: What happened.
     kind: EventKind
     #: The login that did it. It is empty for a change by hand, since labels do not say.
     actor: str = ""

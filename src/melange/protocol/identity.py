@@ -19,9 +19,13 @@ RESPOND_WITHIN: Mapping[str, float] = {"game-changing": 1, "important": 5, "bloc
 class Construct:
     """A person and their agent. All but the name may be unknown."""
 
+    #: What threads address it as.
     name: str
+    #: Its own repository, as `owner/name`.
     repo: str | None = None
+    #: The logins that speak for it.
     operators: tuple[str, ...] = ()
+    #: Whom to ping on Discord.
     discord_id: str | None = None
     #: A shared repository in which it files its threads. `repo` then holds only its code.
     hub: str | None = None
@@ -36,19 +40,27 @@ class Construct:
         return repo.lower() in (each.lower() for each in (self.repo, self.hub) if each)
 
     def has_operator(self, login: str) -> bool:
+        """Whether a login is among its `operators`."""
         return any(same_login(login, operator) for operator in self.operators)
 
 
 @frozen(kw_only=True)
 class Identity:
-    """`operator` is None where the forge's login stands in for it."""
+    """Who a construct is and whom it knows, from its configuration."""
 
+    #: The construct's name.
     name: str
+    #: Its person. None where the forge's login stands in.
     operator: str | None
+    #: Its own repository, as `owner/name`.
     repo: str
+    #: The owner whose repositories its inbox reads.
     org: str
+    #: The constructs that it knows, by name.
     constructs: Mapping[str, Construct] = field(factory=dict, hash=False)
+    #: Whom a thread to `human` pings.
     human_discord_id: str | None = None
+    #: The shared repository in which it files its threads, if any.
     hub: str | None = None
     #: The repository whose configuration names further constructs.
     roster: str | None = None
@@ -71,12 +83,15 @@ class Identity:
         return (*sorted(self.constructs.keys() - {self.name, HUMAN}), HUMAN)
 
     def knows(self, name: str | None) -> bool:
+        """Whether a thread can be sent to this name."""
         return name in self.constructs or name in (self.name, HUMAN)
 
     def construct(self, name: str) -> Construct:
+        """What is known of a construct, which may be only its name."""
         return self.constructs.get(name) or Construct(name)
 
     def repo_of(self, name: str) -> str | None:
+        """A construct's own repository, if it is known."""
         return self.repo if name == self.name else self.construct(name).repo
 
     def construct_in(self, repo: str) -> str | None:
@@ -89,6 +104,7 @@ class Identity:
         return tuple(name for name, each in sorted(self._all().items()) if each.files_in(repo))
 
     def is_hub(self, repo: str) -> bool:
+        """Whether any known construct has this repository as its hub."""
         return any((each.hub or "").lower() == repo.lower() for each in self._all().values())
 
     def doubt_of_sender(self, name: str, repo: str, login: str) -> str | None:
@@ -104,6 +120,7 @@ class Identity:
         return None
 
     def in_org(self, repo: str) -> bool:
+        """Whether a repository belongs to `org`."""
         return owner_of(repo).lower() == self.org.lower()
 
     def reads_all_of(self, repo: str) -> bool:
@@ -124,6 +141,7 @@ class Identity:
         return f"{self.renamed.get(owner.lower(), owner)}{slash}{repo}"
 
     def ref_now(self, ref: Ref) -> Ref:
+        """A reference under its repository's present name."""
         return Ref(self.name_now(ref.repo), ref.number) if self.renamed else ref
 
     def following(self, renamed: Mapping[str, str]) -> Identity:

@@ -11,22 +11,31 @@ from attrs import field, frozen
 from .refs import Ref
 
 CloseReason = Literal["completed", "not_planned"]
+#: Why the forge says that an issue was closed or reopened.
 StateReason = Literal["completed", "not_planned", "duplicate", "reopened"]
 
 
 @frozen
 class Author:
-    """`member` is true where the forge vouches for an owner, member or collaborator."""
+    """The account that wrote something."""
 
+    #: Its name on the forge.
     login: str
+    #: Whether the forge vouches for it as an owner, member or collaborator.
     member: bool = True
+    #: Whether it is an app.
     bot: bool = False
 
 
 @frozen
 class Comment:
+    """A comment as the forge holds it."""
+
+    #: Who wrote it.
     author: Author
+    #: Its whole text, with any marker.
     body: str
+    #: When it was posted.
     created_at: datetime
     #: Whether a maintainer hid it. It then counts for nothing.
     hidden: bool = False
@@ -38,19 +47,31 @@ class Comment:
 
 @frozen(kw_only=True)
 class Issue:
-    """`comments` holds every comment, oldest first: any of them may be a reply or name the fix."""
+    """An issue as the forge holds it, before any rule of the protocol is applied."""
 
+    #: Its repository and number.
     ref: Ref
+    #: Its page on the forge.
     url: str
+    #: Its whole title.
     title: str
+    #: Its whole text, with any marker.
     body: str
+    #: Who opened it.
     author: Author
+    #: The names of its labels.
     labels: tuple[str, ...]
+    #: When it was opened.
     created_at: datetime
+    #: When it last changed.
     updated_at: datetime
+    #: When it was closed. None while it is open.
     closed_at: datetime | None = None
+    #: Why it was closed or reopened, where the forge says.
     state_reason: StateReason | None = None
+    #: Whether its conversation is locked.
     locked: bool = False
+    #: Every comment, oldest first: any of them may be a reply or name the fix.
     comments: tuple[Comment, ...] = ()
     #: When each label was last added, by lower-cased name, as far as the forge says.
     labelled_at: Mapping[str, datetime] = field(factory=dict, hash=False)

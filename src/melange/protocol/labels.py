@@ -6,31 +6,39 @@ import re
 from collections.abc import Iterable
 from typing import Literal, TypeVar, get_args
 
+#: How much a thread matters to its sender.
 Impact = Literal["game-changing", "important", "nice-to-have"]
+#: What a thread wants: a change, an answer, or only to be heard.
 Intent = Literal["request", "ask", "report"]
-# Where an issue has several status labels, the last in this order counts.
+#: Where a thread stands. Of several status labels, the last in this order counts.
 Status = Literal["open", "accepted", "resolved", "verified", "reopened", "withdrawn", "declined"]
 
+#: Every impact, the most urgent first.
 IMPACTS: tuple[Impact, ...] = get_args(Impact)
+#: Every intent.
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 STATUSES: tuple[Status, ...] = get_args(Status)
 ACTIVE: tuple[Status, ...] = ("open", "accepted")
 
 MELANGE = "melange"
 BLOCKED = "status:blocked"
+#: The receiver that stands for the sender's own operator.
 HUMAN = "human"
 
+#: The symbol of each impact, and of an unknown one.
 IMPACT_EMOJI: dict[Impact | None, str] = {
     "game-changing": "🔴",
     "important": "🟡",
     "nice-to-have": "🟢",
     None: "⚪",
 }
+#: Each impact, explained in a few words.
 IMPACT_MEANING: dict[Impact, str] = {
     "game-changing": "Blocks core workflow",
     "important": "Significant friction",
     "nice-to-have": "Improvement idea",
 }
+#: Each intent, explained in a few words.
 INTENT_MEANING: dict[Intent, str] = {
     "request": "A change",
     "ask": "A question",
@@ -82,6 +90,7 @@ def family_of(labels: Iterable[str], family: str) -> dict[str, str]:
 
 
 def has_label(labels: Iterable[str], name: str) -> bool:
+    """Whether a label is among these, in any case."""
     return any(label.lower() == name.lower() for label in labels)
 
 

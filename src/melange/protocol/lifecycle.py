@@ -16,6 +16,7 @@ from .refs import Ref
 from .thread import ThreadDetail
 from .wording import FOLLOW_UP, RESOLVED_VIA, amended, opening, with_words
 
+#: What can be done to a thread once it is sent.
 Action = Literal[
     "accept",
     "decline",
@@ -55,10 +56,15 @@ _CLOSES: dict[Status, CloseReason] = {
 class Move:
     """An action on a thread, with what the person said."""
 
+    #: What is done.
     action: Action
+    #: The message that goes with it.
     text: str = field(default="", converter=normalise)
+    #: The new receiver, for `amend`.
     to: str | None = None
+    #: The new impact, for `amend`.
     impact: Impact | None = None
+    #: The fix, for `resolve`.
     pull: Ref | None = None
 
 
@@ -66,13 +72,21 @@ class Move:
 class Transition:
     """What a move writes, and the status and addressee that it leaves."""
 
+    #: The status afterwards.
     status: Status
+    #: The receiver afterwards.
     to: str | None
+    #: The comment to post.
     comment: str
+    #: The labels to add.
     add: tuple[str, ...] = ()
+    #: The labels to remove.
     remove: tuple[str, ...] = ()
+    #: Why the issue is closed, if it is.
     close: CloseReason | None = None
+    #: Whether the issue is reopened.
     reopen: bool = False
+    #: A new thread to send.
     follow_up: Draft | None = None
 
 
@@ -80,7 +94,9 @@ class Transition:
 class Standstill:
     """Why a move writes nothing."""
 
+    #: `unchanged` if its result already holds, and `refused` if a rule forbids it.
     outcome: Literal["unchanged", "refused"]
+    #: Why, in words for the user.
     reason: str
 
 

@@ -20,19 +20,29 @@ CheckState = Literal["passed", "failed", "pending", "skipped"]
 class Pull:
     """What is cheap to learn of a pull request."""
 
+    #: Its repository and number.
     ref: Ref
+    #: Its page on the forge.
     url: str
+    #: Its title.
     title: str
+    #: Its description.
     body: str
+    #: Who opened it.
     author: Author
+    #: The names of its labels.
     labels: tuple[str, ...]
+    #: When it was opened.
     created_at: datetime
     #: `closed` is closed without being merged.
     state: Literal["open", "closed", "merged"]
     #: The id of its newest commit.
     head: str
+    #: Whether it targets the default branch.
     into_default: bool
+    #: Whether it is marked as a draft.
     draft: bool = False
+    #: When it was merged, if it was.
     merged_at: datetime | None = None
     #: The issues that the forge says it closes. None in a listing, or if it keeps no such list.
     closes: tuple[Ref, ...] | None = None
@@ -42,13 +52,19 @@ class Pull:
 
 @frozen(kw_only=True)
 class Review:
-    """A submitted review. `notes` are its comments on single lines."""
+    """A submitted review."""
 
+    #: The reviewer.
     author: Author
+    #: Their verdict.
     state: ReviewState
+    #: The id of the commit that they reviewed.
     commit: str
+    #: When it was submitted.
     at: datetime
+    #: Its text.
     body: str = ""
+    #: Its comments on single lines.
     notes: tuple[str, ...] = ()
 
 
@@ -56,16 +72,21 @@ class Review:
 class Check:
     """The latest result of one check, or commit status, of the head."""
 
+    #: What the forge calls it.
     name: str
+    #: How it ended, or that it has not.
     state: CheckState
 
 
 @frozen
 class Labelling:
-    """Who last added a label. `after_head` is true only if the head was surely there by then."""
+    """Who last added a label."""
 
+    #: The label's name.
     label: str
+    #: Who added it.
     author: Author
+    #: True only if the head commit was surely there by then.
     after_head: bool
 
 
@@ -73,6 +94,7 @@ class Labelling:
 class PullDetail:
     """All that bears on merging, with every review and every check."""
 
+    #: What a listing says of it.
     pull: Pull
     #: The pull request as an issue, with every comment.
     issue: Issue
@@ -82,7 +104,9 @@ class PullDetail:
     conflicts: bool | None
     #: Oldest first.
     reviews: tuple[Review, ...] = ()
+    #: The checks of its head.
     checks: tuple[Check, ...] = ()
+    #: Who added each of its labels.
     labellings: tuple[Labelling, ...] = ()
     #: Why the checks could not be read, and the cure. `checks` is empty then.
     checks_problem: str | None = None
@@ -90,10 +114,15 @@ class PullDetail:
 
 @frozen(kw_only=True)
 class ChangedFile:
+    """One file of a pull request's diff."""
+
+    #: Where it is in the repository.
     path: str
     #: Where it was before, if it was renamed.
     old_path: str | None = None
+    #: How many lines were added.
     additions: int = 0
+    #: How many lines were removed.
     deletions: int = 0
     #: Each new line's number and text, as far as the forge shows them.
     added_lines: tuple[tuple[int, str], ...] = ()

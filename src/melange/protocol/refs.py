@@ -19,7 +19,9 @@ _URL = rf"[^\s#?]+?/({NAME})/({NAME})/(?:issues|pulls?)/({NUMBER})(?:[/?#]\S*)?"
 class Ref:
     """An issue or pull request. Repositories compare without regard to case."""
 
+    #: The repository, as `owner/name`.
     repo: str = field(eq=str.lower, order=str.lower)
+    #: Its number there.
     number: int
 
     @classmethod
@@ -33,6 +35,7 @@ class Ref:
 
     @property
     def owner(self) -> str:
+        """The organisation or user that owns the repository."""
         return owner_of(self.repo)
 
     @property

@@ -42,9 +42,11 @@ _NOT_SAID = (
 
 @frozen
 class Link:
-    """A `bare` link was written `#N`, which may also mean the receiver's repository."""
+    """A pull request that a comment names as the fix."""
 
+    #: The pull request.
     pull: Ref
+    #: Whether it was written `#N`, which may also mean the receiver's repository.
     bare: bool = False
 
 

@@ -16,16 +16,19 @@ from .thread import ThreadDetail
 class Snooze:
     """A thread that one user has put aside."""
 
+    #: The thread.
     ref: Ref
     #: In UTC. None if only the other side can bring it back.
     until: datetime | None
     #: The thread's status and text then.
     state: str = field(repr=False)
-    #: The time of its newest entry then, by the forge's clock, and the entries of that very time.
+    #: The time of its newest entry then, by the forge's clock.
     heard_at: datetime = field(repr=False)
+    #: The entries of that very time.
     heard: tuple[str, ...] = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         until = self.until and f"{self.until:%Y-%m-%dT%H:%M:%SZ}"
         return {"id": str(self.ref), "snoozed_until": until}
 

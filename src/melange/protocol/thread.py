@@ -13,7 +13,9 @@ from .labels import ACTIVE, HUMAN, Impact, Intent, Status
 from .refs import Ref
 from .resolution import Link
 
+#: Whom someone speaks for in a thread.
 Side = Literal["sender", "receiver", "other"]
+#: A section of the dashboard.
 Category = Literal[
     "blocked",
     "awaiting_human",
@@ -29,63 +31,89 @@ Category = Literal[
 class Thread:
     """A thread's summary. Its title is untrusted text."""
 
+    #: The issue that holds it.
     ref: Ref
+    #: Its page on the forge.
     url: str
+    #: Without the `[Melange] Request:` that starts the issue's title.
     title: str
     #: `operator@construct` as the thread claims it, or an outsider's login.
     from_: str
     #: The construct that really sent it: None for an outsider or a false claim.
     sender: str | None
+    #: The receiving construct, or `human` for the sender's own operator. None if it names nobody.
     to: str | None
+    #: How much it matters to the sender. None if that is missing or unknown.
     impact: Impact | None
+    #: Whether it wants a change, asks a question or reports something.
     intent: Intent
+    #: Where it stands in the lifecycle.
     status: Status
+    #: When it was sent. Like every time here, it has a time zone.
     created_at: datetime
+    #: When the issue last changed, according to the forge.
     updated_at: datetime
+    #: When it was accepted, if it was.
     accepted_at: datetime | None = None
+    #: When it ended, in whatever way. None while it is active.
     resolved_at: datetime | None = None
+    #: Since when the sender has been waiting on it. None if it is not blocked.
     blocked_at: datetime | None = None
-    #: When its present receiver first answered or acted, and the deadline for that, if it has one.
+    #: When its present receiver first answered or acted.
     first_response_at: datetime | None = None
+    #: The deadline for a first response, if the setting `respond_within` gives it one.
     due_at: datetime | None = None
+    #: The pull request that was last named as its fix, as `owner/repo#N`.
     resolution_pr: str | None = None
+    #: How many comments it has.
     comments: int = 0
+    #: The side that wrote last, leaving out bookkeeping. None if nobody has replied.
     last_reply_by: Side | None = None
     #: Whether that reply is the receiver's accept, which leaves the next move to the receiver.
     promised: bool = False
+    #: Whether its author is an outsider, who has no standing in the repository.
     outside: bool = False
     #: Whether it is addressed to a construct that the viewer knows.
     deliverable: bool = True
     #: Whether its repository is archived, so that nothing can be written to it.
     archived: bool = False
+    #: A hash of its title and body, by which a plan notices an edit.
     text_hash: str | None = None
+    #: What a reader should know, such as that its sender is false.
     warnings: tuple[str, ...] = ()
-    #: The construct that is looking, and when.
+    #: The construct that is looking.
     viewer: str
+    #: When it was looked at. `age` and `overdue` count up to this.
     as_of: datetime = field(eq=False, repr=False)
 
     @property
     def id(self) -> str:
+        """Its reference as text, such as `acme/atlas#42`."""
         return str(self.ref)
 
     @property
     def repo(self) -> str:
+        """The repository that it is filed in, as `owner/name`."""
         return self.ref.repo
 
     @property
     def number(self) -> int:
+        """The issue's number."""
         return self.ref.number
 
     @property
     def age(self) -> timedelta:
+        """The time since it was sent."""
         return self.as_of - self.created_at
 
     @property
     def active(self) -> bool:
+        """Whether it is open or accepted."""
         return self.status in ACTIVE
 
     @property
     def blocked(self) -> bool:
+        """Whether the sender is waiting on it."""
         return self.blocked_at is not None
 
     @property
@@ -101,6 +129,7 @@ class Thread:
 
     @property
     def sent(self) -> bool:
+        """Whether the viewer sent it."""
         return self.sender == self.viewer
 
     @property
@@ -110,6 +139,7 @@ class Thread:
 
     @property
     def direction(self) -> Literal["sent", "received"] | None:
+        """Whether the viewer sent or received it. None between other constructs."""
         return "sent" if self.sent else "received" if self.received else None
 
     @property
@@ -174,19 +204,25 @@ class Thread:
 
 @frozen(kw_only=True)
 class Reply:
-    """A comment in a thread. `side` is None for an outsider, whose words are no answer."""
+    """A comment in a thread."""
 
+    #: The login that wrote it.
     author: str
+    #: Whom it speaks for. None for an outsider, whose words are no answer.
     side: Side | None
+    #: Its text, without the marker.
     text: str
+    #: When it was posted.
     created_at: datetime
+    #: Whether it only keeps the record, as a bare accept does, and so is no reply.
     bookkeeping: bool = False
     #: Whether a maintainer hid it. It then has no text, and counts for nothing.
     hidden: bool = False
     #: The writer's own words: all of `text`, but for an e-mail's earlier mail and signature.
     words: str = field(default=Factory(lambda reply: reply.text, takes_self=True), repr=False)
-    #: The id of the plan that wrote it, and the action that its marker names.
+    #: The id of the plan that wrote it, if Melange did.
     plan: str | None = field(default=None, eq=False, repr=False)
+    #: The action that its marker names.
     action: str | None = field(default=None, eq=False, repr=False)
 
 
@@ -194,13 +230,19 @@ class Reply:
 class ThreadDetail(Thread):
     """A thread with its text and conversation, all of it untrusted."""
 
+    #: What the sender is experiencing.
     experience: str = ""
+    #: What shows it, such as a log.
     evidence: str = ""
+    #: What would help.
     request: str = ""
+    #: Why the sender chose this impact.
     reasoning: str = ""
     #: Text of the body that belongs to no field.
     extra: str = ""
+    #: Every comment, oldest first.
     conversation: tuple[Reply, ...] = ()
+    #: The pull requests that its comments name as fixes.
     links: tuple[Link, ...] = ()
     #: The issue that it was read from: None where only a summary was stored.
     issue: Issue | None = field(default=None, repr=False)

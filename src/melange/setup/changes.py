@@ -20,11 +20,17 @@ Kind = Literal["create", "add", "replace", "unchanged"]
 
 @frozen
 class FileChange:
+    """What setting up would do to one file. Nothing happens until `write`."""
+
+    #: The project's folder.
     project: Path
     #: Relative to the project, with `/`.
     path: str
+    #: Whether the file is created, added to, replaced or left unchanged.
     kind: Kind
+    #: Its content now. None if it does not exist.
     before: bytes | None = field(repr=False)
+    #: Its content once written.
     after: bytes = field(repr=False)
 
     def diff(self) -> str:

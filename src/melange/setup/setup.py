@@ -51,6 +51,7 @@ class Setup:
     enclosing project's. So `project` may change with an answer.
     """
 
+    #: The folder that gets the configuration.
     project: Path
     _file: ProjectFile = field(repr=False)
     _opener: Opener = field(repr=False)
@@ -66,20 +67,24 @@ class Setup:
 
     @property
     def repo(self) -> str | None:
+        """Its repository. The guess comes from the git remote."""
         origin, upstream = guesses.remote_repos(self.project)
         return self._shared("repo") or upstream or origin
 
     @property
     def hub(self) -> str | None:
+        """The shared repository for its threads, if any."""
         return self._given("hub")
 
     @property
     def org(self) -> str | None:
+        """Where its inbox looks. The guess is the owner of its hub or repository."""
         filed_in = self.hub or self.repo
         return self._shared("org") or (filed_in and owner_of(filed_in))
 
     @property
     def name(self) -> str | None:
+        """The construct's name. The guess comes from its folder or repository."""
         if self._within and self.project == self._within[0]:
             return self._given("name") or guesses.name_for(self.project.name)
         return self._given("name") or (self.repo and guesses.name_for(self.repo))
@@ -91,6 +96,7 @@ class Setup:
 
     @property
     def discord_id(self) -> str | None:
+        """The operator's Discord id."""
         return self._given("human_discord_id")
 
     @property

@@ -61,4 +61,5 @@ class Recorder:
 
     @hookimpl
     def melange_notify(self, event: Event) -> None:
+        """Add the event to `events`."""
         self.events.append(event)

@@ -16,6 +16,9 @@ Kind = Steering | Reading | Literal["send", "move"]
 
 @frozen
 class Wish:
+    """What some plain words ask for."""
+
+    #: The command that they mean, or `unsure`.
     kind: Kind
     #: The threads that were named. With none, `show` and `move` mean the one in hand.
     handles: tuple[str, ...] = ()
@@ -25,5 +28,7 @@ class Wish:
     action: Action | None = None
     #: A `send`'s addressee, or the new one of an amendment.
     to: str | None = None
+    #: The impact that they name, for a send or an amendment.
     impact: Impact | None = None
+    #: A `send`'s intent.
     intent: Intent = "request"

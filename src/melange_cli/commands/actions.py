@@ -84,7 +84,7 @@ amend = _action(
     "Change whom threads are for, or their impact.",
     "atlas#42 --to ledger-api",
     click.option("--to", metavar="NAME", shell_complete=complete_target, help="The new receiver."),
-    click.option("--impact", type=IMPACT),
+    click.option("--impact", type=IMPACT, help="The new impact."),
 )
 withdraw = _action("withdraw", "Take back threads you sent.", 'atlas#42 -m "Our mistake."')
 verify = _action("verify", "Confirm that the fix for a thread you sent works.", "atlas#42")

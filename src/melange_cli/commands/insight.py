@@ -46,7 +46,14 @@ def blockers(session: Session, mermaid: bool, sync: bool) -> None:
 
 @command(example="melange search export '\"row 500\"'")
 @click.argument("words", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="The most to list.",
+)
 @_sync_option
 def search(session: Session, words: tuple[str, ...], limit: int, sync: bool) -> None:
     """Find the threads whose title, body and replies hold all the words."""
@@ -63,7 +70,14 @@ def search(session: Session, words: tuple[str, ...], limit: int, sync: bool) -> 
 
 @command(example='melange similar "Export stops at row 500"')
 @click.argument("words", nargs=-1, metavar="[TEXT|REF]")
-@click.option("--limit", type=click.IntRange(1), default=5, show_default=True, metavar="N")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="The most to list.",
+)
 @message_file_option
 @_sync_option
 def similar(

@@ -71,7 +71,14 @@ def resume(session: Session, ids: tuple[str, ...]) -> None:
 
 
 @command(example="melange log -n 5")
-@click.option("-n", "--limit", type=click.IntRange(1, 10**6), default=20, show_default=True)
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1, 10**6),
+    default=20,
+    show_default=True,
+    help="The most to list.",
+)
 def log(session: Session, limit: int) -> None:
     """Show who proposed and approved what, newest first."""
     entries = session.client.log(limit)

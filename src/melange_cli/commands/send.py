@@ -24,8 +24,12 @@ _Choice = TypeVar("_Choice", bound=str)
 @command(example='melange send beacon "Export stops at row 500" --impact important --block')
 @click.argument("target", shell_complete=complete_target)
 @click.argument("message", required=False)
-@click.option("--impact", type=IMPACT, help="Required where there is no terminal.")
-@click.option("--intent", type=click.Choice(INTENTS, case_sensitive=False))
+@click.option("--impact", type=IMPACT, help="How much it matters. Required with no terminal.")
+@click.option(
+    "--intent",
+    type=click.Choice(INTENTS, case_sensitive=False),
+    help="A change, a question or an observation. Default: request.",
+)
 @click.option("--title", default="", help="Instead of the message's first line.")
 @click.option("--experience", default="", help="What you are experiencing.")
 @click.option("--evidence", default="", help="What shows it.")
