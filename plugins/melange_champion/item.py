@@ -58,7 +58,7 @@ class Item:
     change: Change | None = None
     #: Whether it is a pull request with merge conflicts.
     conflicts: bool = False
-    #: Whether its author is at work on requested changes.
+    #: Whether it is a pull request that is unfinished, objected to, or changed since its approval.
     being_reworked: bool = False
 
     def to_json(self) -> dict[str, Any]:

@@ -25,11 +25,11 @@ class Traits:
 
 
 class Drafter(Protocol):
+    """Writes a job's texts. A plugin offers one through `melange_drafter`."""
+
     @property
     def traits(self) -> Traits:
         """What the client needs to know to choose it and to size its prompt."""
-
-    """Writes a job's texts. A plugin offers one through `melange_drafter`."""
 
     def write(self, job: Job) -> Mapping[str, object]:
         """A text for each of `job.fields`. It keeps to a time limit of its own.

@@ -16,9 +16,15 @@ MOST_TRIES = 20
 
 
 class Notification(NamedTuple):
+    """A notifier's `Delivery`, as a receipt reports it."""
+
+    #: The notifier's name.
     plugin: str
+    #: The id of the thread that it was about.
     thread: str
+    #: `failed` is certainly not delivered, and `unknown` may have been.
     state: Literal["sent", "skipped", "failed", "unknown"]
+    #: The notifier's own words.
     message: str
 
 

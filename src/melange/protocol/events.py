@@ -54,8 +54,8 @@ class Event:
     actor: str = ""
     #: What they said with it.
     text: str = ""
-    #: Whom to tell, if anyone: the receiver of a new or readdressed thread, and else the side that
-    #: did not act.
+    #: Whom to tell, if anyone. That is the sender for an accept, a decline or a resolution, the
+    #: other side for a comment, an amendment or a reopening, and else the receiver.
     recipient: Construct | None = None
     #: `own` for this client's writes, `observed` for other people's.
     origin: Literal["own", "observed"] = "own"
