@@ -7,7 +7,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from melange import Event, Thread, ThreadDetail
-from melange.protocol import HUMAN, IMPACT_EMOJI, Construct, harmless, harmless_line, short_age
+from melange.protocol import (
+    HOW_TO_ANSWER,
+    HUMAN,
+    IMPACT_EMOJI,
+    Construct,
+    harmless,
+    harmless_line,
+    short_age,
+)
 
 Message = dict[str, Any]
 
@@ -148,6 +156,7 @@ def _full_embed(thread: ThreadDetail, heading: str, *, blocked: bool) -> Message
         ("Intent", thread.intent, True),
         ("Experience", _text(thread.experience, 200), False),
         ("Request", _text(thread.request, 150), False),
+        ("Without Melange", HOW_TO_ANSWER if thread.url.startswith("http") else "", False),
     )
     return _embed(thread, heading, _BLOCKED if blocked else "") | {
         "color": _IMPACT_COLOURS.get(thread.impact or "", _GREY),

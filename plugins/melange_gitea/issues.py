@@ -35,7 +35,7 @@ def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
         if event["type"] == "comment"
     )
     # Gitea keeps no reason for closing, but its timeline shows a reopening.
-    reopened = not closed and any(event["type"] == "reopen" for event in timeline)
+    reopenings = [read_time(event["created_at"]) for event in timeline if event["type"] == "reopen"]
     return Issue(
         ref=ref,
         id=str(node["id"]),
@@ -47,7 +47,8 @@ def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
         created_at=read_time(node["created_at"]),
         updated_at=read_time(node["updated_at"]),
         closed_at=read_time(node["closed_at"] or node["updated_at"]) if closed else None,
-        state_reason="reopened" if reopened else None,
+        state_reason="reopened" if reopenings and not closed else None,
+        reopened_at=max(reopenings, default=None),
         locked=node["is_locked"],
         comments=comments,
         labelled_at={

@@ -37,6 +37,7 @@ _BEFORE_THE_LAST = timedelta(hours=1)
 
 
 class Gitea:
+    reports_edits = True
     limits = Limits(title=255, title_length=title_length, seconds_in_flight=10)
 
     def __init__(self, api: Api) -> None:

@@ -14,8 +14,11 @@ NEXT_PAGE = "pageInfo { hasNextPage endCursor }"
 _CONVERSATION = f"""id number url title body locked createdAt updatedAt closedAt {AUTHOR}
   labels(first: 100) {{ nodes {{ name }} }}
   comments(last: 100) {{ ...CommentPage }}
-  timelineItems(last: 100, itemTypes: [LABELED_EVENT]) {{
-    nodes {{ ... on LabeledEvent {{ createdAt label {{ name }} }} }}
+  timelineItems(last: 100, itemTypes: [LABELED_EVENT, REOPENED_EVENT]) {{
+    nodes {{
+      ... on LabeledEvent {{ createdAt label {{ name }} }}
+      ... on ReopenedEvent {{ reopenedAt: createdAt }}
+    }}
   }}"""
 # A fragment comes before those that it uses.
 _FRAGMENTS = {
@@ -54,6 +57,7 @@ def next_cursor(connection: dict[str, Any]) -> str | None:
 
 def read_issue(repo: str, node: dict[str, Any]) -> Issue:
     closed = (node.get("pullState") or node["state"]) != "OPEN"
+    events = nodes(node["timelineItems"])
     return Issue(
         ref=Ref(repo, node["number"]),
         id=node["id"],
@@ -70,9 +74,13 @@ def read_issue(repo: str, node: dict[str, Any]) -> Issue:
         comments=tuple(map(_comment, nodes(node["comments"]))),
         labelled_at={
             event["label"]["name"].lower(): read_time(event["createdAt"])
-            for event in nodes(node["timelineItems"])
+            for event in events
             if event.get("label")
         },
+        reopened_at=max(
+            (read_time(event["reopenedAt"]) for event in events if "reopenedAt" in event),
+            default=None,
+        ),
     )
 
 

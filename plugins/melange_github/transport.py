@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 class GitHub:
+    reports_edits = True
     limits = Limits(
         steps_per_write=12,
         seconds_between_writes=1,

@@ -33,6 +33,7 @@ _PAGE = 200
 
 class LocalForge:
     limits = Limits(steps_per_write=100)
+    reports_edits = True
 
     def __init__(self, path: Path, login: str, backdate: timedelta) -> None:
         self.forge = f"local:{path}"

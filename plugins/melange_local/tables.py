@@ -52,7 +52,7 @@ def _issue(db: sqlite3.Connection, row: sqlite3.Row) -> Issue:
     own = [row["id"]]
     labels = dict(db.execute("SELECT name, at FROM labelled WHERE issue = ? ORDER BY rowid", own))
     comments = tuple(
-        Comment(Author(comment["author"]), comment["body"], _time(comment["at"]))
+        Comment(Author(comment["author"]), comment["body"], _time(comment["at"]), edited=False)
         for comment in db.execute("SELECT * FROM comments WHERE issue = ? ORDER BY position", own)
     )
     return Issue(

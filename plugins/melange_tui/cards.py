@@ -101,3 +101,5 @@ def _conversation(thread: ThreadDetail) -> Iterator[Line]:
         yield Line(harmless_line(heading), GOOD if each.side else WARNING)
         if reply and (text := reply.text if each.kind == "commented" else each.text):
             yield Line(text, QUIET if reply.bookkeeping else "", _BAR)
+        if reply and reply.objection:
+            yield Line(harmless_line(f"⚠ This {reply.objection}"), WARNING)

@@ -36,6 +36,7 @@ __all__ = [
     "Pull",
     "PullDetail",
     "PullRequests",
+    "ReportsEdits",
     "Repository",
     "RepositoryFiles",
     "Review",
@@ -271,6 +272,14 @@ class Census(Protocol):
 
     def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
         """How many issues with this label, open or closed, were last updated from each time on."""
+
+
+@runtime_checkable
+class ReportsEdits(Protocol):
+    """Optional: it fills in `Comment.edited` and `Issue.reopened_at`, so a comment can act."""
+
+    @property
+    def reports_edits(self) -> bool: ...
 
 
 @runtime_checkable

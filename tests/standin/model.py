@@ -79,6 +79,10 @@ class LabeledEvent(Node):
     pass
 
 
+class ReopenedEvent(Node):
+    pass
+
+
 class Authored(Node):
     def authorAssociation(self, viewer):
         login = self.author and self.author.login
@@ -102,6 +106,7 @@ class Conversation(Authored):
     state, stateReason, closedAt = "OPEN", None, None
     #: What listings show in its place while they lag behind.
     listed_as = None
+    reopenings = ()
 
     @property
     def url(self):
@@ -123,7 +128,8 @@ class Conversation(Authored):
         return Connection(self.comment_list, **page)
 
     def timelineItems(self, viewer, itemTypes, **page):
-        return Connection(self.events, **page)
+        reopenings = self.reopenings if "REOPENED_EVENT" in itemTypes else ()
+        return Connection([*self.events, *reopenings], **page)
 
     def add_labels(self, *names, by=None):
         """As on GitHub for all that is known, this need not move the update time."""
@@ -155,6 +161,7 @@ class Conversation(Authored):
 
     def reopen(self):
         self.edit(state="OPEN", stateReason="REOPENED", closedAt=None)
+        self.reopenings = [*self.reopenings, ReopenedEvent(self.hub, createdAt=self.updatedAt)]
 
     def edit(self, **fields):
         vars(self).update(fields, updatedAt=stamp(self.hub.now()))

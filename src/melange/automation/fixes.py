@@ -11,6 +11,7 @@ from ..protocol import HUMAN, Identity, Link, Ref, ThreadDetail, links_in
 from ..protocol.history import ONE_ACTION, label_times
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label
+from ..protocol.lifecycle import catching_up
 from ..protocol.pull import Pull
 
 _ENDINGS = ("status:resolved", "status:declined", "status:withdrawn")
@@ -30,7 +31,7 @@ class Fix(NamedTuple):
 def is_resolvable(thread: ThreadDetail) -> bool:
     """Whether it is unfinished, or resolved with that not fully written down."""
     issue = thread.issue
-    if thread.active or thread.status != "resolved" or not issue:
+    if thread.active or thread.status != "resolved" or not issue or catching_up(thread):
         return thread.active
     if issue.closed_at:
         return not has_label(issue.labels, "status:resolved")

@@ -14,7 +14,7 @@ from ..protocol.pull import Pull
 from ..store.sync import Mirror
 from ..transport import PullRequests, Transport
 from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings
-from .repairs import resolution
+from .repairs import catch_up, resolution
 
 
 class Reconciler:
@@ -29,14 +29,21 @@ class Reconciler:
         return self._mirror.unsettled()
 
     def changes(self) -> Iterator[Change]:
-        """A resolution for each thread that is fixed, and the reason for each that waits."""
-        for ref, fix in self.fixes(self.listed()).items():
+        """For each thread: its resolution, the labels that it lacks, or why its fix waits."""
+        threads = self.listed()
+        fixes = self.fixes(threads)
+        for thread in threads:
+            fix = fixes.get(thread.ref, Fix(thread))
             if fix.pulls:
                 move = Move("resolve", pull=fix.pulls[-1])
                 yield evolve(resolution(fix, signed=False), move=move)
-            elif fix.obstacle and fix.thread.active:
+            elif labels := catch_up(thread):
+                yield labels
+            elif fix.obstacle and thread.active:
                 waits = Verdict("unchanged", fix.obstacle)
-                yield Change(ref=ref, title=fix.thread.title, move=Move("resolve"), verdict=waits)
+                yield Change(
+                    ref=thread.ref, title=thread.title, move=Move("resolve"), verdict=waits
+                )
 
     def fixes_by(self, merged: Ref) -> dict[Ref, Fix]:
         """The fixes of the threads that this pull request closes, or that may link it."""

@@ -9,11 +9,12 @@ from attrs import evolve
 
 from ..plans.plan import Change, State
 from ..plans.planner import steps_on
-from ..protocol import Identity, Ref, Status, ThreadDetail, Transition, read_thread
+from ..protocol import Identity, Ref, Reply, Status, ThreadDetail, Transition, read_thread
 from ..protocol.history import labels_of
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, BLOCKED, STATUSES, family_of, has_label, resolution_label
-from ..protocol.wording import RECORDED, RESOLVED_VIA, opening
+from ..protocol.lifecycle import catching_up
+from ..protocol.wording import RECORDED, RESOLVED_VIA, opening, split_command
 from .fixes import Fix
 
 _BY_HAND: dict[Status, str] = {
@@ -44,9 +45,27 @@ def resolution(fix: Fix, *, signed: bool) -> Change:
     )
 
 
+def catch_up(thread: ThreadDetail) -> Change | None:
+    """Label and close a thread as its comments alone have done. They have told of it already."""
+    result = catching_up(thread)
+    return _change(thread, result) if result else None
+
+
+def explanation(thread: ThreadDetail, command: Reply) -> Change | None:
+    """Tell someone, once, why what they typed has set no status."""
+    action = split_command(command.words)[0]
+    if not (action and command.objection):
+        return None
+    comment = f"@{command.author} Your `/{action}` {command.objection}.\n\n{RECORDED}"
+    if any(r.text == comment and r.created_at >= command.created_at for r in thread.conversation):
+        return None
+    return _change(thread, Transition(status=thread.status, to=thread.to, comment=comment))
+
+
 def is_unrecorded(thread: ThreadDetail) -> bool:
     """Whether it was closed or reopened on the forge itself, and no label says so yet."""
-    labelled = set(family_of(labels_of(thread), "status").values())
+    labels = thread.caught_up.labels if thread.caught_up else labels_of(thread)
+    labelled = set(family_of(labels, "status").values())
     if thread.active:
         return bool(labelled & {"resolved", "declined", "withdrawn"})
     return thread.status not in labelled

@@ -3,7 +3,7 @@
 One action fires many events: a send fires `opened` and a `labeled` for each label, and an accept
 fires `labeled` and a comment. Just one of them announces the action's entry in the history.
 A label speaks for whatever sets one, since people set them by hand too. A comment speaks for the
-rest, and for a label that is silent because it came in the thread's first seconds.
+rest, and for a label that is silent: one from the thread's first seconds, or one that catches up.
 """
 
 from __future__ import annotations
@@ -79,7 +79,8 @@ class Responder:
             return Response(thread, history_of(thread)[0], routing)
         match trigger.action:
             case "labeled":
-                return Response(thread, _news_of_label(trigger, thread))
+                news = _news_of_label(trigger, thread)
+                return Response(thread, None if not news or self._alone(news, thread) else news)
             case "created":
                 return self._on_comment(trigger, thread)
             case "reopened" if thread.active:
@@ -93,7 +94,11 @@ class Responder:
     def _on_comment(self, trigger: OnIssue, thread: ThreadDetail) -> Response:
         if not (said := _comment_in(trigger, thread)) or not said.reply:
             return Response(thread)
+        if alone := self._alone(said, thread):
+            return Response(thread, alone, repairs.catch_up(thread))
         told = said if _comment_speaks(said, thread) else None
+        if explanation := repairs.explanation(thread, said.reply):
+            return Response(thread, told, explanation)
         linked = {link.pull for link in thread.links}
         if not any(link.pull in linked for link in links_in(said.reply.words, thread.repo)):
             return Response(thread, told)
@@ -105,18 +110,32 @@ class Responder:
         response = _resolving(self._fix(thread) if thread.active else Fix(thread), trigger.actor)
         return response._replace(news=told, change=response.change or repairs.linking(thread))
 
+    def _alone(self, said: Happening, thread: ThreadDetail) -> Happening | None:
+        """The entry, if it is an action that came without its label."""
+        if not (reply := said.reply) or reply.unlabelled:
+            return said if reply else None
+        # Forges count in seconds, so within one, only its author's role shows which came first.
+        tied = label_times(thread).get(label_of(said.kind, said.effect)) == reply.created_at
+        if tied and not is_recorded(said) and self._mirror.only_reads(thread.repo, said.actor):
+            return evolve(said, reply=evolve(reply, unlabelled=True))
+        return None
+
     def _on_schedule(self) -> Iterator[Response]:
         """Only this repository's threads: every other runs its own schedule, maybe right now."""
         threads = [
             thread
             for thread in self._reconciler.listed()
             if self._mirror.identity.construct_in(thread.repo) == self._mirror.identity.name
-            if not thread.resolved_at or thread.as_of - thread.resolved_at < _CATCH_UP
+            if thread.caught_up
+            or not thread.resolved_at
+            or thread.as_of - thread.resolved_at < _CATCH_UP
         ]
         fixes = self._reconciler.fixes(threads)
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
-            if fix.pulls or thread.active:
+            if not fix.pulls and (labels := repairs.catch_up(thread)):
+                yield Response(thread, change=labels)
+            elif fix.pulls or thread.active:
                 yield _resolving(fix, "")
             elif repairs.is_unrecorded(thread):
                 yield _by_hand(thread, "")
@@ -150,7 +169,7 @@ def _resolving(fix: Fix, actor: str) -> Response:
 def _by_hand(thread: ThreadDetail, actor: str) -> Response:
     """For a thread that was closed or reopened, and not by a pull request."""
     if not repairs.is_unrecorded(thread):
-        return Response(thread, change=repairs.tidying(thread))
+        return Response(thread, change=repairs.catch_up(thread) or repairs.tidying(thread))
     return Response(thread, None, repairs.by_hand(thread), actor)
 
 

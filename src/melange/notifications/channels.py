@@ -13,9 +13,7 @@ from pathlib import Path
 from ..errors import MelangeError
 from ..hooks import Channel, Delivery
 from ..protocol import HUMAN, IMPACT_EMOJI, Event, Identity, Thread, runs_melange_event
-from ..protocol.history import STATUS_EVENTS, labels_of
 from ..protocol.issue import same_login
-from ..protocol.labels import has_label
 from ..transport import RepositoryFiles, Transport
 
 WORKFLOW = ".github/workflows/melange-notify.yml"
@@ -54,17 +52,11 @@ def _workflow_posts(workflow: str, channel: Channel, event: Event) -> bool:
     if not workflow or channel.variable not in re.sub(r"(?m)^\s*#.*", "", workflow):
         return False
     if runs_melange_event(workflow):
-        return not _is_unlabelled(event) or bool(_ANNOUNCES_UNLABELLED.search(workflow))
+        return not event.unlabelled or bool(_ANNOUNCES_UNLABELLED.search(workflow))
     # An older workflow tells of a pressing new thread, and knows neither blocks nor `human`.
     thread = event.thread
     plain = thread.impact in _PRESSING and not thread.blocked and thread.to != HUMAN
     return event.kind == "sent" and plain
-
-
-def _is_unlabelled(event: Event) -> bool:
-    """Whether an action is only a comment, because its author may not label."""
-    labelled = has_label(labels_of(event.thread), f"status:{event.kind}")
-    return event.kind in STATUS_EVENTS and not labelled
 
 
 class Workflows:
@@ -90,6 +82,12 @@ class Workflows:
         if not _is_worth_a_message(event):
             impact = f"{IMPACT_EMOJI[thread.impact]} {thread.impact or 'unknown impact'}"
             return Delivery("skipped", f"No {channel.name} notification ({impact})")
+        if event.in_workflow and self._depends(channel, event):
+            # A released workflow's file may install this version. Its client goes by the file.
+            text = self._text(thread.repo.lower())
+            told = runs_melange_event(text) and not _workflow_posts(text, channel, event)
+            message = f"{channel.name} notification left to {event.actor}'s client"
+            return Delivery("skipped", message) if told else None
         if self._depends(channel, event):
             left = _workflow_posts(self._text(thread.repo.lower()), channel, event)
         else:
@@ -102,7 +100,7 @@ class Workflows:
             channel.sender == "auto"
             and _is_worth_a_message(event)
             and isinstance(self._transport, RepositoryFiles)
-            and not event.in_workflow
+            and (event.unlabelled or not event.in_workflow)
             # What is written with a workflow's own token starts no workflow.
             and not same_login(event.actor, "github-actions")
         )

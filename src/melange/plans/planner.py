@@ -11,6 +11,7 @@ from attrs import evolve
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import (
+    HOW_TO_ANSWER,
     IMPACTS,
     INTENTS,
     Action,
@@ -19,11 +20,13 @@ from ..protocol import (
     Move,
     Ref,
     Standstill,
+    ThreadDetail,
     Transition,
     transition,
 )
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
+from ..protocol.lifecycle import catching_up
 from ..protocol.reach import counts
 from ..protocol.refs import bare_number
 from ..references import meanings
@@ -45,6 +48,7 @@ from .journal import Journal
 from .plan import Change, Plan, State, Verdict
 from .preconditions import absence, departure
 from .reruns import with_half_written
+from .rights import CommentsAlone, comments_can_act, without_new_links
 from .validation import check_fix, check_steps, check_texts, obstacle
 
 
@@ -205,30 +209,38 @@ class Planner:
         return evolve(
             change,
             warnings=(*change.warnings, *doubts),
-            steps=tuple(self._steps(ref, result, view.snapshot)),
+            steps=tuple(self._steps(thread, result, view.snapshot)),
             leaves=evolve(state, status=result.status, to=result.to),
         )
 
-    def _steps(self, ref: Ref, result: Transition, snapshot: Snapshot) -> Iterable[Step]:
+    def _steps(
+        self, thread: ThreadDetail, result: Transition, snapshot: Snapshot
+    ) -> Iterable[Step]:
         if result.follow_up:
-            yield self._create(result.follow_up, snapshot, ref.repo)
-        yield from steps_on(ref, result)
+            yield self._create(result.follow_up, snapshot, thread.repo)
+        if behind := catching_up(thread) if result.add or result.remove else None:
+            yield from steps_on(thread.ref, behind)
+        yield from steps_on(thread.ref, result)
 
     def _create(self, draft: Draft, snapshot: Snapshot, repo: str | None = None) -> CreateIssue:
         name = self._identity.name
         body = draft.issue_body(self._config.signature(snapshot.login), name)
+        if comments_can_act(self._transport):
+            body = f"{HOW_TO_ANSWER}\n\n{body}"
         repo = repo or self._identity.threads_repo
         return CreateIssue(repo, draft.issue_title(), body, draft.issue_labels(name))
 
     def _checked(self, changes: Iterable[Change], snapshot: Snapshot) -> Plan:
-        checked = []
+        checked, alone = [], CommentsAlone(self._identity, self._transport, snapshot)
         for change in changes:
-            steps = (*_missing_labels(change.steps, snapshot), *change.steps)
-            check_steps(steps, self._transport.limits)
-            if reason := obstacle(steps, snapshot):
-                checked.append(_doubted(change, Verdict("refused", reason)))
-            else:
-                checked.append(evolve(change, steps=steps))
+            wanted = without_new_links(change, snapshot)
+            steps = (*_missing_labels(wanted.steps, snapshot), *wanted.steps)
+            reason = obstacle(steps, snapshot)
+            fitted = alone.instead_of(change, reason) if reason else evolve(wanted, steps=steps)
+            check_steps(
+                steps if isinstance(fitted, Verdict) else fitted.steps, self._transport.limits
+            )
+            checked.append(_doubted(change, fitted) if isinstance(fitted, Verdict) else fitted)
         return Plan(
             forge=self._transport.forge,
             construct=self._identity.name,

@@ -38,6 +38,7 @@ def check(job: Job, on_thread: Sequence[Job], view: View, transport: Transport) 
 
 def confirm(job: Job, thread: ThreadDetail | None) -> None:
     """Give a written job its verdict, from what was read back: a forge can say yes and do less."""
+    own = next((r for r in thread.conversation if r.plan == job.plan.id), None) if thread else None
     if job.created and not job.new_issue:
         job.verdict = Verdict(
             "skipped", f"{job.created} was created, but has been moved or deleted"
@@ -49,11 +50,14 @@ def confirm(job: Job, thread: ThreadDetail | None) -> None:
         )
     elif thread and _lost_to_another(job, thread) and _lags(job, thread):
         job.stuck = "written, but the forge does not show it yet"
+    elif own and own.objection and job.change.action != "comment":
+        job.verdict = Verdict("skipped", f"its comment was posted, but {own.objection}")
     elif thread and _lost_to_another(job, thread):
         reason = f"written, but another change won: it is {thread.status}, for {thread.to}"
         job.verdict = Verdict("skipped", reason)
     else:
-        job.verdict = Verdict("applied")
+        alone = own and own.unlabelled
+        job.verdict = Verdict("applied", "by a comment alone; labels follow" if alone else "")
 
 
 def _interference(job: Job, on_thread: Sequence[Job], thread: ThreadDetail) -> str | None:

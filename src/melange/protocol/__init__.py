@@ -30,9 +30,11 @@ from .similarity import likeness, telling_words
 from .snooze import Snooze
 from .text import credential_in, harmless, harmless_line
 from .thread import Category, Reply, Side, Thread, ThreadDetail
+from .wording import HOW_TO_ANSWER
 
 __all__ = [
     "CATEGORY_HEADING",
+    "HOW_TO_ANSWER",
     "HUMAN",
     "IMPACTS",
     "IMPACT_EMOJI",

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from .markdown import Fences, normalise
 from .marker import split_marker
+from .wording import HOW_TO_ANSWER
 
 #: The written headings, in the order that existing notify workflows expect.
 HEADINGS = {
@@ -68,6 +69,7 @@ def write_body(fields: Mapping[str, str]) -> str:
 def read_body(text: str) -> Body:
     """Read any body. This never fails, and drops no visible text."""
     text, metadata = _split_metadata(split_marker(text.removeprefix("\ufeff"))[0])
+    text = text.removeprefix(f"{HOW_TO_ANSWER}\n")
     extra: list[str] = []
     sections: dict[str, list[str]] = {}
     current, fences, after_code = extra, Fences(), False

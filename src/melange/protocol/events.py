@@ -65,6 +65,8 @@ class Event:
     id: str = ""
     #: When it happened, by the forge's clock.
     at: datetime | None = None
+    #: Whether Melange wrote it as a comment alone, for want of the right to label.
+    unlabelled: bool = False
 
 
 def runs_melange_event(workflow: str) -> bool:

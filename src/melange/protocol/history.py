@@ -20,7 +20,15 @@ from .identity import Identity
 from .labels import ACTIVE, BLOCKED, IMPACTS, MELANGE, Impact, Status, choice, family_of
 from .marker import RECORD, split_marker
 from .thread import Reply, Side, ThreadDetail
-from .wording import FOLLOW_UP, RECORDED, amendments, is_only_an_opening, opening, split_opening
+from .wording import (
+    FOLLOW_UP,
+    RECORDED,
+    amendments,
+    is_only_an_opening,
+    opening,
+    split_command,
+    split_opening,
+)
 
 #: However slow the forge, one action's writes are taken to lie within this time.
 ONE_ACTION = timedelta(minutes=5)
@@ -103,6 +111,8 @@ def history_of(thread: ThreadDetail) -> list[Happening]:
 
     Every comment has an entry. One that no action wrote is `commented`, whatever its words.
     """
+    if thread.caught_up:
+        thread = evolve(thread, issue=thread.caught_up)
     history = _written(thread)
     for label in _labels_by_hand(thread, history):
         _insert(history, label)
@@ -159,6 +169,7 @@ def event_of(happening: Happening, thread: ThreadDetail, identity: Identity) -> 
         thread=thread,
         actor=happening.actor,
         text=happening.text,
+        unlabelled=bool(happening.plan and happening.reply and happening.reply.unlabelled),
         recipient=recipient(told_as, thread, side, identity) if side else None,
     )
 
@@ -291,7 +302,9 @@ def _comments(thread: ThreadDetail) -> Iterator[Happening]:
         known = label in times or label in present
         # A later action took the label away, so the forge has forgotten it, or its time.
         replaced = claim.plan and claim.kind in undone and (known or not keeps_history)
-        if claim.kind == "unblocked":
+        if claim.reply and (claim.reply.unlabelled or claim.reply.objection):
+            confirmed: object = claim.reply.unlabelled
+        elif claim.kind == "unblocked":
             lifted = claim.plan and BLOCKED in times
             confirmed = _is_named(claim) or (lifted and (BLOCKED in taken or not thread.blocked))
         elif _is_named(claim):
@@ -309,23 +322,11 @@ def _comments(thread: ThreadDetail) -> Iterator[Happening]:
 
 def _claim(reply: Reply) -> Happening:
     """A comment as what it says that it is."""
-    action, words = split_opening(reply.words)
+    typed = reply.unlabelled and not reply.plan
+    action, words = split_command(reply.words) if typed else split_opening(reply.words)
     if not (action and reply.side and reply.action in (None, RECORD, action)):
         action = "comment"
-    kind = EVENT_OF_ACTION[action]
-    effect: dict[str, Any] = {}
-    if kind in ("blocked", "unblocked"):
-        effect = {"blocked": kind == "blocked"}
-    elif kind == "reopened":
-        effect = _to_status("reopened" if words.startswith(FOLLOW_UP) else "open")
-    elif kind in STATUS_EVENTS:
-        effect = _to_status(kind)
-    elif kind == "amended":
-        new = amendments(reply.words)
-        if impact := choice(new.get("impact"), IMPACTS):
-            effect = {"impact": impact}
-        if "to" in new:
-            kind, effect = "readdressed", {**effect, "to": new["to"], "status": "open"}
+    kind, effect = effect_of(action, reply.words)
     return Happening(
         id="",
         at=reply.created_at,
@@ -337,6 +338,25 @@ def _claim(reply: Reply) -> Happening:
         reply=reply,
         plan=reply.plan,
     )
+
+
+def effect_of(action: str, comment: str) -> tuple[EventKind, dict[str, Any]]:
+    """The kind of event that an action with this comment is, and what it sets."""
+    kind = EVENT_OF_ACTION[action]
+    effect: dict[str, Any] = {}
+    if kind in ("blocked", "unblocked"):
+        effect = {"blocked": kind == "blocked"}
+    elif kind == "reopened":
+        effect = _to_status("reopened" if comment.startswith(FOLLOW_UP) else "open")
+    elif kind in STATUS_EVENTS:
+        effect = _to_status(kind)
+    elif kind == "amended":
+        new = amendments(comment)
+        if impact := choice(new.get("impact"), IMPACTS):
+            effect = {"impact": impact}
+        if "to" in new:
+            kind, effect = "readdressed", {**effect, "to": new["to"], "status": "open"}
+    return kind, effect
 
 
 def _is_named(claim: Happening) -> bool:

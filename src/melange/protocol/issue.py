@@ -75,6 +75,8 @@ class Issue:
     comments: tuple[Comment, ...] = ()
     #: When each label was last added, by lower-cased name, as far as the forge says.
     labelled_at: Mapping[str, datetime] = field(factory=dict, hash=False)
+    #: When it was last reopened, if the forge says.
+    reopened_at: datetime | None = None
     #: The forge's own id, if it has one. Unlike `ref`, it survives a rename and is never reused.
     id: str | None = field(default=None, eq=False)
 

@@ -51,7 +51,7 @@ _STYLES = {
     "impact:important": ("FBCA04", IMPACT_MEANING["important"]),
     "impact:nice-to-have": ("C2E0C6", IMPACT_MEANING["nice-to-have"]),
     **{f"intent:{intent}": ("D4C5F9", INTENT_MEANING[intent]) for intent in INTENTS},
-    "status:open": ("0E8A16", "Waiting for the receiver"),
+    "status:open": ("0E8A16", "Waiting for the receiver to comment /accept, /decline or /resolve"),
     "status:accepted": ("0E8A16", "The receiver will act on it"),
     "status:verified": ("0E8A16", "The sender confirmed the fix"),
     "status:declined": ("6A737D", "The receiver will not act on it"),

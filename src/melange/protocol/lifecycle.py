@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Literal
 
 from attrs import evolve, field, frozen
@@ -10,7 +9,16 @@ from attrs import evolve, field, frozen
 from .conversation import is_answer
 from .draft import Draft
 from .issue import CloseReason
-from .labels import ACTIVE, BLOCKED, STATUSES, Impact, Status, family_of, resolution_label
+from .labels import (
+    ACTIVE,
+    BLOCKED,
+    STATUSES,
+    Impact,
+    Status,
+    family_of,
+    has_label,
+    resolution_label,
+)
 from .markdown import normalise
 from .refs import Ref
 from .thread import ThreadDetail
@@ -32,7 +40,7 @@ Action = Literal[
 _Who = Literal["sender", "receiver", "either", "anyone"]
 
 # For each action: who may take it, from which statuses, and the status that it leads to.
-_TABLE: dict[Action, tuple[_Who, tuple[Status, ...], Status | None]] = {
+TABLE: dict[Action, tuple[_Who, tuple[Status, ...], Status | None]] = {
     "accept": ("receiver", ("open",), "accepted"),
     "decline": ("receiver", ACTIVE, "declined"),
     "comment": ("anyone", STATUSES, None),
@@ -45,7 +53,7 @@ _TABLE: dict[Action, tuple[_Who, tuple[Status, ...], Status | None]] = {
     "reopen": ("either", ("declined", "withdrawn"), "open"),
 }
 _FOLLOW_UP: tuple[_Who, tuple[Status, ...], Status] = ("sender", ("resolved",), "reopened")
-_CLOSES: dict[Status, CloseReason] = {
+CLOSES: dict[Status, CloseReason] = {
     "resolved": "completed",
     "declined": "not_planned",
     "withdrawn": "not_planned",
@@ -103,7 +111,7 @@ class Standstill:
 def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
     """What the thread's viewer writes to make this move, or why it writes nothing."""
     is_follow_up = move.action == "reopen" and thread.status in ("resolved", "reopened")
-    who, sources, target = _FOLLOW_UP if is_follow_up else _TABLE[move.action]
+    who, sources, target = _FOLLOW_UP if is_follow_up else TABLE[move.action]
     if refusal := _not_entitled(thread, who, move.action):
         return Standstill("refused", refusal)
     if thread.status == target:
@@ -124,6 +132,29 @@ def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
         return evolve(said, add=(BLOCKED,), comment=with_words(opening("blocked"), move.text))
     flags = tuple(name for name, value in _family(thread, "status").items() if value == "blocked")
     return evolve(said, remove=flags, comment=with_words(opening("unblocked"), move.text))
+
+
+def catching_up(thread: ThreadDetail) -> Transition | None:
+    """What makes its labels say what its comments alone have done, if they do not yet."""
+    issue, wanted = thread.issue, thread.caught_up
+    if not (issue and wanted):
+        return None
+    add = [label for label in wanted.labels if label not in issue.labels]
+    remove = tuple(label for label in issue.labels if label not in wanted.labels)
+    if not (add or remove or bool(wanted.closed_at) != bool(issue.closed_at)):
+        return None
+    fixes = thread.links if thread.status == "resolved" else ()
+    add += dict.fromkeys(resolution_label(link.pull.number) for link in fixes)
+    closes = wanted.closed_at and not issue.closed_at
+    return Transition(
+        status=thread.status,
+        to=thread.to,
+        comment="",
+        add=tuple(label for label in add if not has_label(issue.labels, label)),
+        remove=remove,
+        close=CLOSES.get(thread.status, "completed") if closes else None,
+        reopen=bool(issue.closed_at and not wanted.closed_at),
+    )
 
 
 def _not_entitled(thread: ThreadDetail, who: _Who, action: Action) -> str | None:
@@ -148,7 +179,7 @@ def _to_status(thread: ThreadDetail, move: Move, status: Status) -> Transition:
         # The flag goes even if it is not there yet: it may be added while the plan waits.
         remove=_other_statuses(thread, status) + (() if status == "accepted" else (BLOCKED,)),
         comment=with_words(opening("reopened" if status == "open" else status), move.text),
-        close=_CLOSES.get(status),
+        close=CLOSES.get(status),
         reopen=status == "open",
     )
     if move.pull:
@@ -204,8 +235,9 @@ def _follow_up(thread: ThreadDetail, move: Move) -> Draft:
 
 
 def _family(thread: ThreadDetail, family: str) -> dict[str, str]:
-    labels: Iterable[str] = thread.issue.labels if thread.issue else ()
-    return family_of(labels, family)
+    """As it is once its labels have caught up, which a plan sees to first."""
+    issue = thread.caught_up or thread.issue
+    return family_of(issue.labels if issue else (), family)
 
 
 def _other_statuses(thread: ThreadDetail, status: Status) -> tuple[str, ...]:

@@ -6,16 +6,18 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 from attrs import evolve
 
 from .body import DECORATION, Body, name_in, read_body
+from .commands import Command, Judge, Objection, Operators, Ruling, commands_in, rule, who_may
 from .conversation import is_answer, is_doubtful, read_conversation, read_post, words_of
 from .copies import split_copies
 from .draft import read_title
 from .identity import Construct, Identity
-from .issue import Author, Issue
+from .issue import Author, Comment, Issue
 from .labels import (
     ACTIVE,
     BLOCKED,
@@ -47,11 +49,14 @@ def read_thread(
     now: datetime,
     triagers: Container[tuple[str, str]] = (),
     readers: Container[tuple[str, str]] = (),
+    operators: Operators | None = None,
 ) -> ThreadDetail:
     """Read any issue as a thread. This never fails.
 
     `triagers` holds each `(repository, login)`, lower-cased, that is known to have triage rights,
-    and `readers` each that is known to lack them.
+    and `readers` each that is known to lack them. `operators` holds each construct's logins, by
+    the configuration of the issue's repository. Without it, an action that has no label yet is
+    unconfirmed.
     """
 
     def can_triage(author: Author) -> bool:
@@ -63,18 +68,26 @@ def read_thread(
     def is_outside(author: Author) -> bool:
         return not (_is_vouched_for(author) or can_triage(author) or _is_listed(author, identity))
 
-    body, labels = read_body(issue.body), _families(issue)
-    status = _status(issue, labels)
-    operator, claim = _claimed_sender(issue, labels, body, identity)
-    to = _addressee(labels, body, identity)
+    def rights(author: Author) -> bool | None:
+        return can_triage(author) or (False if only_reads(author) else None)
+
+    body, on_forge = read_body(issue.body), issue
+    operator, claim = _claimed_sender(issue, _families(issue), body, identity)
     outside = is_outside(issue.author)
     false_claim = identity.doubt_of_sender(claim, issue.ref.repo, issue.author.login)
+    comments, copies = split_copies(issue.comments)
+    ruling = _ruling(issue, comments, identity, operators, rights)
+    issue, labels = ruling.issue, _families(ruling.issue)
+    status, to = _status(issue, labels), _addressee(labels, body, identity)
     blocked = "blocked" in labels["status"] and status in ACTIVE and not outside
     sender = _sender(claim, issue, identity)
-    comments, copies = split_copies(issue.comments)
-    conversation = read_conversation(comments, sender, to, identity, is_outside, only_reads)
+    said = read_conversation(comments, sender, to, identity, is_outside, only_reads)
+    conversation = ruling.applied_to(said)
     last = next((r for r in reversed(conversation) if is_answer(r)), None)
-    links = _links(issue, can_triage)
+    # Whoever resolved it for the receiver may name its fix, whatever their rights.
+    resolving = [r for r in conversation if (r.action, r.side) == ("resolve", "receiver")]
+    fixers = {r.author for r in resolving if status not in ACTIVE and not r.objection}
+    links = _links(issue, lambda author: can_triage(author) or author.login in fixers)
 
     warnings = []
     if outside:
@@ -83,8 +96,9 @@ def read_thread(
         warnings.append(f"claims to be from {claim}, but {false_claim}")
     if len(addressees := labels["to"]) > 1:
         warnings.append(f"is labelled for {' and '.join(addressees)}; the newest label counts")
-    for login in dict.fromkeys(copy.author.login for copy in copies):
-        warnings.append(f"a comment by {login} was posted twice; the earliest is shown")
+    twice = dict.fromkeys(copy.author.login for copy in copies)
+    warnings += [f"a comment by {name} was posted twice; the earliest is shown" for name in twice]
+    warnings += ruling.doubts()
 
     thread = ThreadDetail(
         ref=issue.ref,
@@ -118,7 +132,8 @@ def read_thread(
         extra=body.extra,
         conversation=conversation,
         links=links,
-        issue=issue,
+        issue=on_forge,
+        caught_up=issue if ruling.counted else None,
     )
     response = response_to(thread, identity.respond_within)
     return evolve(thread, first_response_at=response.first_response_at, due_at=response.due_at)
@@ -145,6 +160,53 @@ def logins_in_doubt(issue: Issue, identity: Identity) -> set[str]:
         sender = _sender(claim, issue, identity)
         doubtful += [who for who, marker in signed if is_doubtful(who, marker, sender, identity)]
     return {author.login.lower() for author in doubtful if not author.bot}
+
+
+def waiting_commands(issue: Issue, identity: Identity) -> Sequence[Command]:
+    """The comments that are ahead of the labels, if their authors speak for their side."""
+    commands = commands_in(issue, split_copies(issue.comments)[0])
+    return _hopeful(_ruler(issue, commands, identity), commands) if commands else ()
+
+
+def _ruling(
+    issue: Issue,
+    comments: Sequence[Comment],
+    identity: Identity,
+    operators: Operators | None,
+    rights: Callable[[Author], bool | None],
+) -> Ruling:
+    if not (commands := commands_in(issue, comments)):
+        return Ruling(issue, {}, {})
+    ruler, repo = _ruler(issue, commands, identity), issue.ref.repo
+    waiting = _hopeful(ruler, commands)
+    if operators is not None:
+        return ruler(who_may(operators, rights, repo))._replace(waiting=waiting)
+    # Where the labels have the last word, the viewer's own list will do to tell the story.
+    own = who_may({n: each.operators for n, each in identity.constructs.items()}, rights, repo)
+    unread = Objection(f"the operators that {repo} names cannot be read", sure=False)
+    ruling = ruler(lambda command, name: unread if command in waiting else own(command, name))
+    return ruling._replace(waiting=waiting)
+
+
+def _hopeful(ruler: Callable[[Judge], Ruling], commands: Sequence[Command]) -> Sequence[Command]:
+    """From the first that would be ahead of the labels if anyone could speak for any side."""
+    places = [command.place for command in ruler(lambda *_: None).waiting]
+    return [command for command in commands if places and command.place >= min(places)]
+
+
+def _ruler(
+    issue: Issue, commands: Sequence[Command], identity: Identity
+) -> Callable[[Judge], Ruling]:
+    body, labels = read_body(issue.body), _families(issue)
+    labelled = {
+        "status": _status(issue, labels),
+        "to": _addressee(labels, body, identity),
+        "impact": _chosen(IMPACTS, labels["impact"], body["impact"]),
+    }
+    sent = {"status": "open", "to": name_in(body["to"]), "impact": choice(body["impact"], IMPACTS)}
+    claim = _claimed_sender(issue, labels, body, identity)[1]
+    is_false = identity.doubt_of_sender(claim, issue.ref.repo, issue.author.login)
+    return partial(rule, issue, commands, labelled, sent, None if is_false else claim)
 
 
 def _sender(name: str, issue: Issue, identity: Identity) -> Construct:

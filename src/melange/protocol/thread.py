@@ -222,8 +222,12 @@ class Reply:
     words: str = field(default=Factory(lambda reply: reply.text, takes_self=True), repr=False)
     #: The id of the plan that wrote it, if Melange did.
     plan: str | None = field(default=None, eq=False, repr=False)
-    #: The action that its marker names.
+    #: The action that its marker names, or the typed command that counted.
     action: str | None = field(default=None, eq=False, repr=False)
+    #: Whether it is an action by itself, which its labels follow later.
+    unlabelled: bool = field(default=False, repr=False)
+    #: For one that asks for an action in vain, `did not count: WHY` or `is unconfirmed: WHY`.
+    objection: str = field(default="", repr=False)
 
 
 @frozen(kw_only=True)
@@ -246,6 +250,8 @@ class ThreadDetail(Thread):
     links: tuple[Link, ...] = ()
     #: The issue that it was read from: None where only a summary was stored.
     issue: Issue | None = field(default=None, repr=False)
+    #: That issue as if every action had come with its labels. None where every action did.
+    caught_up: Issue | None = field(default=None, repr=False)
 
     @property
     def answered(self) -> bool:
@@ -269,6 +275,7 @@ class ThreadDetail(Thread):
                     "created_at": timestamp(reply.created_at),
                     "bookkeeping": reply.bookkeeping,
                     "hidden": reply.hidden,
+                    "objection": reply.objection or None,
                 }
                 for reply in self.conversation
             ],

@@ -9,6 +9,8 @@ RESOLVED_VIA = "Resolved via "
 FOLLOW_UP = "↩️ Follow-up created:"
 #: The last line of a comment that `melange event` writes.
 RECORDED = "_Recorded by `melange event`._"
+#: Tells whoever reads a thread or its ping how to answer without Melange.
+HOW_TO_ANSWER = "To answer, comment `/accept`, `/decline REASON` or `/resolve`."
 
 _AMENDED = "**Amended:**"
 _NAME = r"`[\w-]+`"
@@ -50,6 +52,12 @@ def split_opening(text: str) -> tuple[str | None, str]:
     """The action that a text opens like, if any, and the words after that."""
     match = re.match(_OPENING, text)
     return (match.lastgroup, text[match.end() :].strip()) if match else (None, text)
+
+
+def split_command(text: str) -> tuple[str | None, str]:
+    """The action that a person typed at the start of a text, if any, and the words after that."""
+    match = re.match(r"(?ai:/(accept|decline|resolve))[.,:!]?(?!\S)", text)
+    return (match[1].lower(), text[match.end() :].strip()) if match else (None, text)
 
 
 def amendments(text: str) -> dict[str, str]:

@@ -26,6 +26,7 @@ def load_issue(text: str) -> Issue:
         created_at=_time(data["created_at"]),
         updated_at=_time(data["updated_at"]),
         closed_at=data["closed_at"] and _time(data["closed_at"]),
+        reopened_at=data.get("reopened_at") and _time(data["reopened_at"]),
         comments=tuple(
             Comment(**c | {"author": Author(**c["author"]), "created_at": _time(c["created_at"])})
             for c in data["comments"]

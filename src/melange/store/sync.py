@@ -19,6 +19,7 @@ from ..protocol.labels import MELANGE, has_label
 from ..protocol.reading import logins_in_doubt
 from ..transport import Census, Located, Page, Role, Snapshot, Transport
 from .export import Export, Synced
+from .operators import check_commands
 from .renames import Renames, departures
 from .summaries import read_time
 from .threads import Changes, Store, Stored, rebuilding
@@ -133,15 +134,23 @@ class Mirror:
         archived: Mapping[str, bool] | None = None,
     ) -> dict[Ref, ThreadDetail]:
         """Store issues that were just read or written, and give them back as threads."""
-        people = _triagers(self._transport, _unknown(self.store, _in_doubt(issues, self.identity)))
+        checked = check_commands(issues, self.identity, self._transport)
+        in_doubt = _in_doubt(issues, self.identity) | checked.people
+        people = _triagers(self._transport, _unknown(self.store, in_doubt))
         with self.store.writing() as stored:
             stored.learn(people)
+            stored.learn_operators(checked)
             stored.drop(gone)
             stored.mark_archived(archived or {})
             stored.put(issues, read_at)
             threads = {issue.ref: stored.read(issue) for issue in issues}
         self.export()
         return threads
+
+    def only_reads(self, repo: str, login: str) -> bool:
+        """Whether the forge says that they lack triage rights."""
+        person = (repo.lower(), login.lower())
+        return not _triagers(self._transport, [person]).get(person, True)
 
     def _follow(self, snapshot: Snapshot) -> bool:
         """Learn the names that a look shows. True if any is news."""
@@ -306,6 +315,8 @@ class _Sync:
         #: Whose roles were looked up, and whether to ask even about those that the store knows.
         self._asked: set[_Person] = set()
         self._afresh = False
+        #: The issues whose comments were checked for actions.
+        self._checked: set[Ref] = set()
         self.threads = 0
         #: Whether a new thread's sender is unknown or in doubt: the roster may know better.
         self.met_strangers = False
@@ -344,6 +355,10 @@ class _Sync:
             with self._store.reading() as stored:
                 people = _in_doubt(stored.active_issues(), self._identity) - self._asked
             self._keep((), started, people)
+        # Hiding a comment, or changing who operates a construct, moves no thread's update time.
+        with self._store.reading() as stored:
+            waiting = stored.waiting(unchecked=not self._afresh)
+        self._look_at(ref for ref in waiting if ref not in self._checked)
 
         unread = (f"Could not read {repo}: {why}" for repo, why in sorted(self._problems.items()))
         synced = Synced(started, (*unread, *departures(self._config.identity, self._identity)))
@@ -458,12 +473,15 @@ class _Sync:
     ) -> None:
         if issues and self._identity.roster and not self.met_strangers:
             self.met_strangers = _has_strangers(issues, self._store, self._identity)
-        people = {*_in_doubt(issues, self._identity), *also} - self._asked
+        checked = check_commands(issues, self._identity, self._transport)
+        self._checked |= checked.waits.keys()
+        people = {*_in_doubt(issues, self._identity), *checked.people, *also} - self._asked
         self._asked |= people
         told = _triagers(self._transport, people if self._afresh else _unknown(self._store, people))
         if issues or told:
             with self._store.writing() as stored:
                 stored.learn(told)
+                stored.learn_operators(checked)
                 stored.put(issues, read_at)
 
     def _followed(self) -> list[str]:

@@ -18,12 +18,14 @@ import attrs
 
 from .. import clock
 from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail, read_thread
+from ..protocol.commands import Operators
 from ..protocol.copies import beside_copies, is_idle, post_key
 from ..protocol.labels import has_label
 from ..protocol.reach import counts, in_archive
 from .database import Damaged, Database
 from .fulltext import fold, searched_text, trigram_query
 from .issues import dump_issue, load_issue
+from .operators import Checked
 from .stems import StemIndex, Stems
 from .summaries import read_summary, summary_json
 
@@ -231,7 +233,8 @@ class Stored:
         return (_unsealed(summary) for (summary,) in rows)
 
     def read(self, issue: Issue) -> ThreadDetail:
-        thread = read_thread(issue, self._identity, self._now, *self._by_rights)
+        operators = self._operators.get(issue.ref.repo.lower())
+        thread = read_thread(issue, self._identity, self._now, *self._by_rights, operators)
         thread = in_archive(thread) if issue.ref.repo.lower() in self.archived else thread
         return beside_copies(thread, self._copies(issue.ref, post_key(issue)))
 
@@ -284,6 +287,11 @@ class Stored:
     def active_issues(self) -> Iterator[Issue]:
         return self._issues("finished_at = ?", math.inf)
 
+    def waiting(self, *, unchecked: bool = False) -> list[Ref]:
+        """Those with a comment that may be ahead of the labels; or only where that is unknown."""
+        refs = [ref for each in self.fact("waiting") or () if self.updated_at(ref := Ref(*each))]
+        return [r for r in refs if not unchecked or self._operators.get(r.repo.lower()) is None]
+
     def absent(self, repo: str, listed: set[int], listed_at: datetime) -> list[Ref]:
         """The stored issues that a whole listing lacks, though they were read before it."""
         rows = self._db.execute(
@@ -334,6 +342,22 @@ class Stored:
                 self.archived ^= {repo}
                 self.note("archived", sorted(self.archived))
                 self._derive("repo = ?", repo)
+
+    def learn_operators(self, checked: Checked) -> None:
+        """Keep who speaks for each construct, and read again the threads that wait for that."""
+        before = self.waiting()
+        waits = {**dict.fromkeys(before, True), **checked.waits}
+        waiting = [ref for ref in waits if waits[ref]]
+        if waiting != before:
+            self.note("waiting", [(ref.repo, ref.number) for ref in waiting])
+        known = self._operators
+        changed = {repo: new for repo, new in checked.operators.items() if new != known.get(repo)}
+        if changed:
+            self.note("operators", known | changed)
+            self._operators = known | changed
+        for ref in waiting:
+            if ref.repo.lower() in changed:
+                self._derive("repo = ? AND number = ?", ref.repo, ref.number)
 
     def put(self, issues: Iterable[Issue], read_at: datetime) -> None:
         """Keep each issue, unless a later state of it is stored or its repository is not read."""
@@ -486,6 +510,10 @@ class Stored:
         return (
             load_issue(_unsealed(issue).decode()) for (issue,) in self._db.execute(query, values)
         )
+
+    @cached_property
+    def _operators(self) -> dict[str, Operators | None]:
+        return self.fact("operators") or {}
 
     @cached_property
     def _by_rights(self) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:

@@ -31,9 +31,14 @@ def card(thread: ThreadDetail, *, whole: bool, place: str = "") -> list[str]:
     replies = [reply for reply in thread.conversation if whole or not reply.bookkeeping]
     shown = replies if whole else replies[-_REPLIES_IN_BRIEF:]
     sections = [(name, text) for name, text in texts.items() if text]
-    sections += [(_speaker(reply, thread), reply.text) for reply in shown]
     for name, text in sections:
         lines += ["", style(name, fg="cyan"), *_quoted(text, width, whole=whole)]
+    for reply in shown:
+        lines += ["", style(_speaker(reply, thread), fg="cyan")]
+        lines += _quoted(reply.text, width, whole=whole)
+        if reply.objection:
+            objection = wrapped(harmless_line(f"⚠ This {reply.objection}"), width)
+            lines += [style(line, fg="yellow") for line in objection]
 
     unseen = [name.lower() for name, text in rest.items() if text and not whole]
     unseen += [counted(more, "earlier comment")] if (more := len(replies) - len(shown)) else []

@@ -69,7 +69,8 @@ def _applied(session: Session, result: Result) -> None:
         named = ": ".join(filter(None, (result.ref.short if result.ref else "", title)))
         merged = any(step.kind == "merge" for step in result.change.steps)
         done = "Merged" if merged else _DONE.get(action, "Done:" if named else "Done")
-        session.say(f"✓ {done} {named}".rstrip(), fg="green")
+        how = f" ({_why(result)})" if result.reason else ""
+        session.say(f"✓ {done} {named}".rstrip() + how, fg="green")
     if new:
         session.say(f"✓ Created: {new.url}", fg="green")
     if (thread := new or result.thread) and thread.blocked and action in ("send", "block"):

@@ -1,0 +1,103 @@
+"""Fits a plan to its author's rights: whoever may not label takes an action by its comment."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+
+from attrs import evolve
+
+from ..errors import Unavailable
+from ..protocol import Author, Comment, Identity, Issue, read_thread
+from ..protocol.commands import ACTIONS, Operators
+from ..protocol.labels import has_label
+from ..protocol.marker import Marker
+from ..protocol.wording import RESOLVED_VIA, opening, with_words
+from ..steps import AddLabels, CreateIssue, CreateLabel, PostComment, Step
+from ..store.operators import operators_in
+from ..transport import ReportsEdits, Role, Snapshot, Transport
+from .plan import Change, Verdict
+from .validation import obstacle
+
+
+def comments_can_act(transport: Transport) -> bool:
+    return isinstance(transport, ReportsEdits) and transport.reports_edits
+
+
+def without_new_links(change: Change, snapshot: Snapshot) -> Change:
+    """Leave out the `resolution:` labels that a triager may not create. A comment names the fix."""
+    repo = snapshot.repos.get(change.ref.repo.lower()) if change.ref else None
+    if not (repo and repo.role == Role.TRIAGE):
+        return change
+    steps: list[Step] = []
+    warnings = list(change.warnings)
+    for step in change.steps:
+        if not isinstance(step, AddLabels):
+            steps.append(step)
+            continue
+        links = [name for name in step.labels if name.startswith("resolution:")]
+        new = [name for name in links if not has_label(repo.labels, name)]
+        warnings += [
+            f"{snapshot.login} may not create the label {n}, so it is left out" for n in new
+        ]
+        if labels := tuple(name for name in step.labels if name not in new):
+            steps.append(evolve(step, labels=labels))
+    return evolve(change, steps=tuple(steps), warnings=tuple(warnings))
+
+
+class CommentsAlone:
+    """For one plan, which reads each repository's operators once."""
+
+    def __init__(self, identity: Identity, transport: Transport, snapshot: Snapshot) -> None:
+        self._identity = identity
+        self._transport = transport
+        self._snapshot = snapshot
+        self._operators: dict[str, Operators | None] = {}
+
+    def instead_of(self, change: Change, why: str) -> Change | Verdict:
+        """The change as only its comment, if readers will count that, and else the refusal."""
+        issue = self._snapshot.issues.get(change.ref) if change.ref else None
+        comment = _comment_of(change)
+        if not (issue and comment and change.move and comments_can_act(self._transport)):
+            return Verdict("refused", why)
+        if other := obstacle([comment], self._snapshot):
+            return Verdict("refused", other)
+        marker = Marker("0", 0, self._identity.name, change.move.action)
+        try:
+            objection = self._objection(issue, marker.append_to(comment.body))
+        except Unavailable as failure:
+            objection = f"its operators cannot be read. {failure.message}"
+        if objection:
+            return Verdict("refused", f"{why}. A comment alone would not count: {objection}")
+        notice = (
+            f"{why}, so this only comments. Labels follow with the workflow or `melange "
+            "reconcile`; until then, an older Melange shows it as a reply"
+        )
+        return evolve(change, steps=(comment,), warnings=(*change.warnings, notice))
+
+    def _objection(self, issue: Issue, text: str) -> str | None:
+        """Read the thread as everyone will, once the comment is on it."""
+        repo, login = issue.ref.repo.lower(), self._snapshot.login
+        if repo not in self._operators:
+            self._operators |= operators_in([repo], self._identity, self._transport)
+        at = max(self._snapshot.at, issue.updated_at) + timedelta(seconds=1)
+        posted = Comment(Author(login), text, at, edited=False)
+        # Many readers cannot ask for a triager's role, so only being listed will do.
+        readers = {(repo, login.lower())}
+        after = evolve(issue, comments=(*issue.comments, posted))
+        thread = read_thread(after, self._identity, at, (), readers, self._operators[repo])
+        reply = thread.conversation[-1]
+        if reply.unlabelled:
+            return None
+        return reply.objection.partition(": ")[2] or "it could not be told from a reply"
+
+
+def _comment_of(change: Change) -> PostComment | None:
+    """None for an action that a comment cannot take by itself."""
+    steps = [step for step in change.steps if not isinstance(step, CreateLabel)]
+    if change.action not in ACTIONS or any(isinstance(step, CreateIssue) for step in steps):
+        return None
+    comment = next((step for step in steps if isinstance(step, PostComment)), None)
+    if comment and comment.body.startswith(RESOLVED_VIA):
+        # Without the opening, a released workflow would announce it as a reply.
+        return evolve(comment, body=with_words(opening("resolved"), comment.body))
+    return comment

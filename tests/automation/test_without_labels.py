@@ -1,0 +1,263 @@
+"""A receiver who may only read and comment, from the command line or from a browser."""
+
+import random
+
+import pytest
+
+from melange import approve_all
+from melange.protocol import HOW_TO_ANSWER, history_of
+from melange.steps import PostComment
+from melange_github.actions.files import workflows
+from tests.automation.actions import BOT, MIRA, YUKI
+from tests.release.release import SOURCE, needs_release, released_cli
+
+CONFIG = ".loa.config.yaml"
+NOTIFY = ".github/workflows/melange-notify.yml"
+NAMES = ("atlas", "beacon", "ledger-api")
+
+
+def published(org):
+    return (org.root / "atlas" / CONFIG).read_text()
+
+
+def read_only(org):
+    """atlas's repository, with its configuration committed, where tomas may only read."""
+    repo = org.hub.repos["acme/atlas"]
+    repo.roles["tomas"], repo.files[CONFIG] = "READ", published(org)
+    return repo
+
+
+def statuses(org):
+    return {org.open(name).everything(sync=True)[0].status for name in NAMES}
+
+
+def story(client, ref="atlas#1"):
+    return [(each.id, each.kind, each.actor, each.text) for each in history_of(client.thread(ref))]
+
+
+def test_a_reader_accepts_and_resolves_and_the_labels_follow(github):
+    repo, issue = read_only(github), github.seed(block=True)
+    github.hub.repos["acme/beacon"].add_pull("Page the export").merge()
+    preview = github.cli("beacon", "accept", "atlas#1", "--dry-run").out
+    assert "so this only comments" in preview
+    ran = github.cli("beacon", "accept", "atlas#1", "-m", "This week.", "--yes")
+    assert (ran.code, "labels follow" in ran.out, statuses(github)) == (0, True, {"accepted"})
+    assert github.do("beacon", "accept", "atlas#1").outcome == "unchanged"
+    assert github.do("beacon", "resolve", "atlas#1", pr=1).outcome == "applied"
+    (outcome,) = github.open("atlas").inbox().outcomes
+    assert (outcome.resolution_pr, outcome.blocked, issue.state) == ("acme/beacon#1", False, "OPEN")
+
+    before = story(github.open("atlas"))
+    assert github.cli("ledger-api", "reconcile", "--yes").code == 0
+    labels = [name for name in issue.label_names if name.startswith(("status", "resolution"))]
+    assert (labels, issue.state) == (["resolution:PR#1", "status:resolved"], "CLOSED")
+    assert (len(issue.comment_list), story(github.open("atlas"))) == (2, before)
+    assert not github.open("atlas").reconcile().steps
+    del repo.files[CONFIG]
+    assert statuses(github) == {"resolved"}
+
+
+def test_on_gitea(gitea):
+    gitea.commit("acme/atlas", {CONFIG: published(gitea)})
+    gitea.join("tomas", "read")
+    first, second = gitea.send("One").ref, gitea.send("Two").ref
+    assert gitea.cli("beacon", "decline", first, "-m", "Not ours.", "--yes").code == 0
+    gitea.comment(second, "/decline No", by="yuki")
+    gitea.comment(second, "/accept", by="tomas")
+    for name in NAMES:
+        assert [t.status for t in gitea.open(name).everything()] == ["declined", "accepted"]
+    assert gitea.cli("atlas", "reconcile", "--yes").code == 0
+    assert (gitea.issue(first)["state"], len(gitea.comments(first))) == ("closed", 1)
+    assert "status:accepted" in gitea.labels(second)
+    assert gitea.do("beacon", "reopen", first).thread.status == "open"
+    assert gitea.cli("atlas", "reconcile", "--yes").code == 0
+    assert (gitea.issue(first)["state"], gitea.open("atlas").thread(first).status) == ("open",) * 2
+
+
+def test_on_the_local_forge(local):
+    ref = local.send().ref
+    local.open("ledger-api").transport.write([PostComment(ref, "/resolve")])
+    local.open("beacon").transport.write([PostComment(ref, "/accept")])
+    assert statuses(local) == {"accepted"}
+    assert local.cli("atlas", "reconcile", "--yes").code == 0
+    assert "status:accepted" in local.open("atlas").thread(ref).issue.labels
+
+
+@pytest.mark.parametrize(
+    ("config", "cure"),
+    [
+        (None, "melange.constructs.beacon.operators"),
+        (
+            "melange: {constructs: {beacon: {operators: [kai]}}}",
+            "on the default branch of acme/atlas",
+        ),
+        ("melange: [", "cannot be read"),
+    ],
+)
+def test_what_would_not_count_is_refused_beforehand(graphql, config, cure):
+    repo, issue = read_only(graphql), graphql.seed()
+    repo.files[CONFIG] = config
+    ran = graphql.cli("beacon", "accept", "atlas#1", "--yes")
+    assert (ran.code, cure in ran.err, issue.comment_list) == (1, True, [])
+
+
+def test_a_roster_names_the_operators_too(graphql):
+    repo, issue = read_only(graphql), graphql.seed()
+    repo.files[CONFIG] = "melange: {roster: acme/ledger-api}"
+    roster = "melange: {constructs: {beacon: {operators: [kai]}}}"
+    graphql.hub.repos["acme/ledger-api"].files[CONFIG] = roster
+    issue.comment("tomas", "/resolve")
+    issue.comment("kai", "/accept")
+    assert statuses(graphql) == {"accepted"}
+    assert "This did not count: tomas is not" in graphql.cli("beacon", "show", "atlas#1").out
+
+
+def test_a_reader_who_cannot_check_says_unconfirmed_and_asks_again(graphql, time):
+    repo, issue, atlas = read_only(graphql), graphql.seed(), graphql.open("atlas")
+    issue.comment("tomas", "/accept")
+    time.advance(hours=1)
+    repo.contents_forbidden = True
+    (thread,) = atlas.inbox().replies
+    assert (thread.status, "unconfirmed" in thread.warnings[0]) == ("open", True)
+    repo.contents_forbidden = False
+    assert [(t.status, t.warnings) for t in atlas.everything(sync=True)] == [("accepted", ())]
+
+
+def test_the_configuration_is_read_only_while_a_comment_waits(graphql, time):
+    read_only(graphql)
+    issue, beacon = graphql.seed(), graphql.open("beacon")
+
+    def requests():
+        before = len(graphql.hub.requests)
+        beacon.inbox()
+        return len(graphql.hub.requests) - before
+
+    assert requests() == 1
+    comment = issue.comment("tomas", "/accept")
+    assert requests() > 1
+    time.advance(hours=1)
+    requests()
+    assert (requests(), len(beacon.inbox())) == (1, 0)
+    comment.isMinimized = True
+    time.advance(hours=7)
+    assert len(beacon.inbox()) == 1
+
+
+def test_a_triager_leaves_out_the_label_that_they_may_not_create(graphql):
+    repo, issue = read_only(graphql), graphql.seed()
+    repo.roles["tomas"] = "TRIAGE"
+    repo.ensure_label("status:resolved")
+    graphql.hub.repos["acme/beacon"].add_pull("Page the export").merge()
+    result = graphql.do("beacon", "resolve", "atlas#1", pr=1)
+    assert (issue.state, result.thread.resolution_pr) == ("CLOSED", "acme/beacon#1")
+    assert "resolution:PR#1" in result.change.warnings[0]
+
+
+def test_the_thread_and_its_ping_say_how_to_answer(actions):
+    thread = actions.org.send()
+    actions.run("mira")
+    assert (thread.issue.body.startswith(HOW_TO_ANSWER), thread.extra) == (True, "")
+    assert HOW_TO_ANSWER in actions.discord.messages[0].fields.values()
+
+
+@pytest.mark.parametrize("token_starts_workflows", [False, True])
+@pytest.mark.parametrize("text", ["/accept", "/decline Not ours", "/resolve"])
+def test_the_workflow_announces_a_command_once_and_labels(
+    actions, issue, text, token_starts_workflows
+):
+    read_only(actions.org)
+    actions.login = "mira" if token_starts_workflows else BOT
+    issue.comment("tomas", text)
+    assert (actions.run(), actions.schedule()) == ([MIRA], [])
+    (status,) = statuses(actions.org)
+    assert status.startswith(text[1:7])
+    assert (f"status:{status}" in issue.label_names, len(issue.comment_list)) == (True, 1)
+    assert (issue.state == "OPEN") == (status == "accepted")
+
+
+def test_the_schedule_labels_what_a_lost_run_left(actions, issue, time):
+    read_only(actions.org)
+    issue.comment("tomas", "/resolve")
+    actions.fired()
+    time.advance(days=9)
+    assert (actions.schedule(), issue.state, len(issue.comment_list)) == ([], "CLOSED", 1)
+
+
+@pytest.mark.parametrize(
+    ("login", "text", "why"),
+    [("yuki", "/accept", "not among beacon's operators"), ("tomas", "/decline", "needs a reason")],
+)
+def test_the_workflow_explains_once_what_did_not_count(actions, issue, login, text, why):
+    read_only(actions.org)
+    issue.comment(login, text)
+    events = actions.fired()
+    actions.run(events=events * 2)
+    _, explanation = issue.comment_texts
+    assert explanation.startswith(f"@{login} Your `{text}` did not count")
+    assert (why in explanation, statuses(actions.org)) == (True, {"open"})
+
+
+@pytest.mark.parametrize("pause", [0, 600])
+@pytest.mark.parametrize("reconcile_first", [False, True])
+@pytest.mark.parametrize("file", ["new", pytest.param("released", marks=needs_release)])
+def test_one_ping_in_all(actions, issue, time, file, reconcile_first, pause):
+    org, repo = actions.org, read_only(actions.org)
+    new = next(each.content for each in workflows("./melange") if "notify" in str(each.path))
+    old = SOURCE / "plugins/melange_github/actions/notify.yml"
+    repo.files[NOTIFY] = new if file == "new" else old.read_text()
+    beacon = org.open("beacon", MELANGE_DISCORD_WEBHOOK=actions.discord.url)
+    for move, pinged in (("accept", MIRA), ("amend", YUKI)):
+        options = {"to": "ledger-api"} if move == "amend" else {}
+        beacon.apply(getattr(beacon, move)("atlas#1", **options), approve=approve_all)
+        time.advance(seconds=pause)
+        if reconcile_first:
+            org.cli("atlas", "reconcile", "--yes", MELANGE_DISCORD_WEBHOOK=actions.discord.url)
+        assert actions.run("mira") == [pinged]
+        time.advance(minutes=1)
+    assert {"to:ledger-api", "status:open"} <= set(issue.label_names)
+
+
+@needs_release
+def test_a_released_workflow_leaves_the_ping_to_the_client(actions, issue):
+    org = actions.org
+    read_only(org)
+    org.hub.repos["acme/beacon"].add_pull("Page the export").merge()
+    org.do("beacon", "accept", "atlas#1", "Soon.")
+    org.do("beacon", "resolve", "atlas#1", pr=1)
+    with released_cli() as cli:
+        for event in actions.fired():
+            assert cli(org, "atlas", "event", **actions.environ(*event)).code == 0
+    assert actions.pings() == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_late_labels_change_no_story(graphql, time, seed):
+    """One thread gets each action with its labels. Its twin's come whenever they come."""
+    chance, repo = random.Random(seed), read_only(graphql)
+    graphql.seed(), graphql.seed()
+    clients = {name: graphql.open(name) for name in NAMES}
+    deeds = {
+        "atlas": ["withdraw", "reopen", "verify", "block", "amend"],
+        "beacon": ["accept", "accept", "decline", "resolve", "reopen", "amend"],
+    }
+    for _ in range(14):
+        time.advance(seconds=chance.choice([2, 30, 900]))
+        name = chance.choice(["atlas", "beacon", "beacon"])
+        client, deed, seen = clients[name], chance.choice(deeds[name]), []
+        if deed == "reopen" and client.thread("atlas#1").status == "resolved":
+            continue
+        change = {"impact": chance.choice(["important", "game-changing"])}
+        change = chance.choice([change, {"to": chance.choice(["beacon", "beacon", "ledger-api"])}])
+        for ref, role in (("atlas#1", "WRITE"), ("atlas#2", "READ")):
+            repo.roles["tomas"] = role
+            plan = getattr(client, deed)(ref, "Because.", **change if deed == "amend" else {})
+            (result,) = client.apply(plan, approve=approve_all).results
+            thread = clients["ledger-api"].thread(ref)
+            told = [each[1:] for each in story(clients["ledger-api"], ref)]
+            seen.append((result.outcome, thread.status, thread.to, thread.blocked, told))
+        assert seen[0] == seen[1]
+        if chance.random() < 0.3:
+            time.advance(seconds=chance.choice([1, 900]))
+            assert clients["atlas"].apply(clients["atlas"].reconcile(), approve=approve_all).ok
+            assert repo.issue_map[1].label_names == repo.issue_map[2].label_names
+            assert repo.issue_map[1].state == repo.issue_map[2].state
