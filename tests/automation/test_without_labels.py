@@ -47,6 +47,9 @@ def test_a_reader_accepts_and_resolves_and_the_labels_follow(github):
     (outcome,) = github.open("atlas").inbox().outcomes
     assert (outcome.resolution_pr, outcome.blocked, issue.state) == ("acme/beacon#1", False, "OPEN")
 
+    ran = github.cli("beacon", "reconcile", "--yes")
+    assert (ran.code, "labels wait for a triager of acme/atlas" in ran.out) == (0, True)
+
     before = story(github.open("atlas"))
     assert github.cli("ledger-api", "reconcile", "--yes").code == 0
     labels = [name for name in issue.label_names if name.startswith(("status", "resolution"))]
@@ -158,6 +161,7 @@ def test_the_thread_and_its_ping_say_how_to_answer(actions):
     actions.run("mira")
     assert (thread.issue.body.startswith(HOW_TO_ANSWER), thread.extra) == (True, "")
     assert HOW_TO_ANSWER in actions.discord.messages[0].fields.values()
+    assert "###" not in actions.org.open("atlas").send("beacon", "Hi", impact="important").preview()
 
 
 @pytest.mark.parametrize("token_starts_workflows", [False, True])

@@ -12,7 +12,7 @@ from ..plans.plan import Change, Verdict
 from ..protocol import Move, Ref, ThreadDetail
 from ..protocol.pull import Pull
 from ..store.sync import Mirror
-from ..transport import PullRequests, Transport
+from ..transport import PullRequests, Role, Transport
 from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings
 from .repairs import catch_up, resolution
 
@@ -32,12 +32,16 @@ class Reconciler:
         """For each thread: its resolution, the labels that it lacks, or why its fix waits."""
         threads = self.listed()
         fixes = self.fixes(threads)
+        unwritable = self._only_read({thread.repo for thread in threads if catch_up(thread)})
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
             if fix.pulls:
                 move = Move("resolve", pull=fix.pulls[-1])
                 yield evolve(resolution(fix, signed=False), move=move)
-            elif labels := catch_up(thread):
+            elif (labels := catch_up(thread)) and thread.repo.lower() in unwritable:
+                waits = Verdict("unchanged", f"its labels wait for a triager of {thread.repo}")
+                yield Change(ref=thread.ref, title=thread.title, verdict=waits)
+            elif labels:
                 yield labels
             elif fix.obstacle and thread.active:
                 waits = Verdict("unchanged", fix.obstacle)
@@ -82,6 +86,11 @@ class Reconciler:
         if searched := sorted(likely & readable.keys()):
             merges = _recent_merges(forge, searched, threads)
         return {t.ref: fix_of(t, identity, merges, pulls, readable) for t in threads}
+
+    def _only_read(self, repos: Collection[str]) -> set[str]:
+        """Those in which this login may not label, lower-cased."""
+        found = self._transport.look(repos=repos).repos if repos else {}
+        return {name for name, r in found.items() if r.role is not None and r.role < Role.TRIAGE}
 
     def _named_by(self, threads: Collection[ThreadDetail]) -> set[Ref]:
         each = (meanings(link, t, self._mirror.identity) for t in threads for link in t.links)

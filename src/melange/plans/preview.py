@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import assert_never
 
-from ..protocol import TEXT_FIELDS, hides_text
+from ..protocol import HOW_TO_ANSWER, TEXT_FIELDS, hides_text
 from ..protocol.body import HEADINGS, read_body, write_body
 from ..protocol.text import harmless, harmless_line, mentions
 from ..steps import (
@@ -109,7 +109,7 @@ def _step(step: Step) -> list[str]:
 def _body(text: str) -> list[str]:
     """A thread's body without its blank form, where the fields give back every character."""
     body = read_body(text)
-    if write_body(body.fields) != text:
+    if write_body(body.fields) != text.removeprefix(f"{HOW_TO_ANSWER}\n\n"):
         return _quoted(text)
     routing = (
         f"{name}: {body[name]}" for name in HEADINGS if name not in TEXT_FIELDS and body[name]
