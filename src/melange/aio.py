@@ -216,6 +216,7 @@ class AsyncMelange:
     similar = _awaited(Melange.similar)
     likely_duplicates = _awaited(Melange.likely_duplicates)
     overview = _awaited(Melange.overview)
+    report = _awaited(Melange.report)
     notes = _awaited(Melange.notes)
 
     async def export(self) -> AsyncGenerator[dict[str, Any], None]:

@@ -270,6 +270,19 @@ class Melange:
             max_age=max_age, sync=sync, finished_within=finished_within, among=among
         )
 
+    def report(self, *, since: timedelta = timedelta(days=30)) -> melange.insight.Report:
+        """What each construct received, how soon it answered and fixed, and who still waits.
+
+        It asks the forge what has changed. The result has `markdown()`, `html()` and `to_json()`.
+
+        Args:
+            since: How far back the period starts. What is still open counts however old it is.
+
+        Raises:
+            Unavailable: The forge failed, and has never been read to the end.
+        """
+        return self._reader.report(since)
+
     def export(self) -> Generator[dict[str, Any], None, None]:
         """Every thread's `to_json()`, with its text and `history`, by repository and number.
 

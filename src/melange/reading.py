@@ -31,7 +31,7 @@ from .store.threads import Stored, rebuilding
 from .turns import current_threads, turns
 
 if TYPE_CHECKING:
-    from .insight import Blockers, Matches, Overview, Similar
+    from .insight import Blockers, Matches, Overview, Report, Similar
     from .transport import Transport
 
 _Item = TypeVar("_Item", bound=str)
@@ -43,7 +43,7 @@ _IN_MEMORY = 100
 _BRIEF_PATIENCE = 4
 # Long enough to last a weekend.
 _VERDICT_STAYS = timedelta(days=3)
-_LONGEST_SNOOZE = timedelta(days=36_500)
+_LONGEST = timedelta(days=36_500)
 
 
 class _Origin(TypedDict):
@@ -141,8 +141,7 @@ class Reader:
 
     @rebuilding
     def snooze(self, handles: Sequence[Handle], duration: timedelta | None) -> list[Snooze]:
-        if duration is not None and not _NO_TIME < duration <= _LONGEST_SNOOZE:
-            raise InvalidInput(f"A snooze lasts over 0 s, and up to {_LONGEST_SNOOZE.days:,} days.")
+        _check_duration("A snooze", duration)
         until = clock.now() + duration if duration else None
         # A thread that is passed is snoozed as it was seen, so that no later reply is hidden.
         seen = {each.ref: each for each in handles if isinstance(each, ThreadDetail) and each.issue}
@@ -218,10 +217,19 @@ class Reader:
 
     @rebuilding
     def _all_refs(self) -> tuple[list[Ref], str, _Origin]:
-        with self._stored(_NO_TIME) as (stored, origin):
-            if origin["failure"] and not has_text(stored):
-                raise origin["failure"]
+        with self._whole() as (stored, origin):
             return stored.refs(), stored.fact("id"), origin
+
+    @rebuilding
+    def report(self, period: timedelta) -> Report:
+        from .insight.report import report_of
+
+        _check_duration("A report's period", period)
+        with self._whole() as (stored, origin):
+            known = stored.summaries(finished_within=period)
+            threads = (stored.detailed([thread])[0] for thread in known)
+            listing = Listing(threads=tuple(thread for thread in known if thread.active), **origin)
+            return report_of(threads, listing, self._mirror.identity, period, clock.now())
 
     @rebuilding
     def show(self, handle: Handle) -> Listing[ThreadDetail]:
@@ -352,6 +360,14 @@ class Reader:
             return stored.detailed(threads)
 
     @contextmanager
+    def _whole(self) -> Iterator[tuple[Stored, _Origin]]:
+        """The store, synced if the forge answers, and never a part that could pass for all."""
+        with self._stored(_NO_TIME) as (stored, origin):
+            if origin["failure"] and not has_text(stored):
+                raise origin["failure"]
+            yield stored, origin
+
+    @contextmanager
     def _with_text(self, *, sync: bool) -> Iterator[tuple[Stored, _Origin]]:
         """The store at any age, but not while it holds only the titles from `threads.json`."""
         with self._mirror.store.reading() as stored:
@@ -401,6 +417,11 @@ def _most_like(
     ranked = stored.most_like(Stems.of(subject), limit + 1)
     best = [(t, score) for t, score in ranked if t.ref != itself and score >= least][:limit]
     return Similar(threads=tuple(t for t, _ in best), scores=tuple(s for _, s in best), **origin)
+
+
+def _check_duration(what: str, duration: timedelta | None) -> None:
+    if duration is not None and not _NO_TIME < duration <= _LONGEST:
+        raise InvalidInput(f"{what} lasts over 0 s, and up to {_LONGEST.days:,} days.")
 
 
 def _check_limit(limit: int | None) -> None:

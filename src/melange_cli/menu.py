@@ -31,6 +31,7 @@ _MODULES = {
     "installation": ("config", "plugins", "completion"),
     "plans": ("pending", "approve", "reject", "resume", "log"),
     "propose": ("propose",),
+    "report": ("report",),
     "say": ("say",),
     "send": ("send",),
     "show": ("show",),
@@ -46,7 +47,8 @@ _EVERY_DAY = [
 _FAMILIES = {
     "Answer": ("accept", "decline", "comment", "resolve", "snooze"),
     "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
-    "Read": ("brief", "show", "search", "similar", "blockers", "wait", "watch", "export"),
+    "Read": ("brief", "show", "search", "similar", "blockers", "wait", "watch"),
+    "Measure": ("report", "export"),
     "Focus": ("open", "close", "say"),
     "Plans": ("propose", "pending", "approve", "reject", "resume", "log"),
     "Automate": ("event", "reconcile", "remind"),

@@ -9,9 +9,10 @@ from typing import Any
 from attrs import frozen
 
 from ..listings import Listing
-from ..protocol import HUMAN, Thread, harmless_line, short_age
+from ..protocol import Thread, harmless_line, short_age
 from ..protocol.blocking import Cycle, Wait
 from ..protocol.thread import timestamp
+from .figures import receiver_of
 
 
 @frozen(kw_only=True)
@@ -27,7 +28,7 @@ class Blockers(Listing[Thread]):
         """As plain data, with the keys that `--json` prints."""
         return {
             **super().to_json(),
-            "waits": [_wait_json(wait) for wait in self.waits],
+            "waits": [wait_json(wait) for wait in self.waits],
             "cycles": [list(cycle) for cycle in self.cycles],
         }
 
@@ -35,7 +36,7 @@ class Blockers(Listing[Thread]):
         """A flowchart with one arrow for each pair of constructs, thick where it is in a ring."""
         pairs: dict[tuple[str, str], list[Wait]] = defaultdict(list)
         for wait in self.waits:
-            pairs[wait.waiter, _awaited(wait)].append(wait)
+            pairs[wait.waiter, receiver_of(wait.thread, wait.waiting_on)].append(wait)
         # Names come from labels and may be Mermaid's own words, so they are never ids.
         names = sorted({name for pair in pairs for name in pair})
         ids = {name: f"n{index}" for index, name in enumerate(names)}
@@ -50,7 +51,7 @@ class Blockers(Listing[Thread]):
         return "\n    ".join(["flowchart LR", *lines])
 
 
-def _wait_json(wait: Wait) -> dict[str, Any]:
+def wait_json(wait: Wait) -> dict[str, Any]:
     return {
         "id": wait.thread.id,
         "title": wait.thread.title,
@@ -60,12 +61,6 @@ def _wait_json(wait: Wait) -> dict[str, Any]:
         "seconds": int(wait.duration.total_seconds()),
         "turn": wait.turn,
     }
-
-
-def _awaited(wait: Wait) -> str:
-    if wait.waiting_on == HUMAN:
-        return f"human at {wait.waiter}"
-    return wait.waiting_on or "no addressee"
 
 
 def _quoted(text: str) -> str:

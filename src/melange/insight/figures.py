@@ -1,0 +1,143 @@
+"""The report's figures. Each is defined here, once, for a construct, a week or everyone."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from statistics import median
+from typing import Any, Literal, NamedTuple
+
+from attrs import asdict, frozen
+
+from ..protocol import HUMAN, Happening, Thread, ThreadDetail, history_of
+from ..protocol.history import Position
+from ..protocol.responses import response_to
+
+NO_TIME = timedelta(0)
+
+_Kind = Literal["received", "answered", "resolved", "declined", "duplicate", "blocked"]
+
+
+@frozen(kw_only=True)
+class Figures:
+    """What happened in a period. A time is None where there was nothing to measure."""
+
+    #: Threads that were sent or readdressed to it.
+    received: int
+    #: First responses. A bot, bookkeeping and an outsider give none.
+    answered: int
+    #: Threads that it fixed, and that have not been reopened since.
+    resolved: int
+    #: Threads that it refused, and those that it closed as copies of another.
+    declined: int
+    duplicates: int
+    #: From receiving a thread to its first response, or to its fix, in elapsed time.
+    median_first_response: timedelta | None
+    p90_first_response: timedelta | None
+    median_resolution: timedelta | None
+    p90_resolution: timedelta | None
+    #: How long others were blocked on it, summed over their threads.
+    blocked: timedelta
+
+    def to_json(self) -> dict[str, Any]:
+        """As plain data. Each time is in whole seconds, under a key that ends in `_seconds`."""
+        data: dict[str, Any] = {}
+        for name, value in asdict(self).items():
+            if isinstance(value, int | str):
+                data[name] = value
+            else:
+                data[f"{name}_seconds"] = None if value is None else int(value.total_seconds())
+        return data
+
+
+@frozen(kw_only=True)
+class Workload(Figures):
+    """A receiver's figures for a period, and what it holds now, however old."""
+
+    name: str
+    #: Threads that are open or accepted.
+    open: int
+    #: Those of them that are past their deadline for a first response.
+    overdue: int
+
+
+class Mark(NamedTuple):
+    """One thing that counts. `length` is how long it took, or how long a block lasted from `at`."""
+
+    kind: _Kind
+    receiver: str
+    at: datetime
+    length: timedelta = NO_TIME
+
+
+def figures_of(marks: Iterable[Mark]) -> Figures:
+    lengths: dict[_Kind, list[timedelta]] = defaultdict(list)
+    for mark in marks:
+        lengths[mark.kind].append(max(NO_TIME, mark.length))
+    return Figures(
+        received=len(lengths["received"]),
+        answered=len(lengths["answered"]),
+        resolved=len(lengths["resolved"]),
+        declined=len(lengths["declined"]),
+        duplicates=len(lengths["duplicate"]),
+        median_first_response=_median(lengths["answered"]),
+        p90_first_response=_p90(lengths["answered"]),
+        median_resolution=_median(lengths["resolved"]),
+        p90_resolution=_p90(lengths["resolved"]),
+        blocked=sum(lengths["blocked"], NO_TIME),
+    )
+
+
+def workload_of(name: str, marks: Iterable[Mark], active: Sequence[Thread]) -> Workload:
+    overdue = sum(thread.overdue for thread in active)
+    return Workload(name=name, open=len(active), overdue=overdue, **asdict(figures_of(marks)))
+
+
+def marks_of(thread: ThreadDetail) -> Iterator[Mark]:
+    """All but a block go to its present receiver, whose clock started when the thread came."""
+    history, receiver = history_of(thread), receiver_of(thread, thread.to)
+    asked_at, answered_at, _ = response_to(thread, {})
+    yield Mark("received", receiver, asked_at)
+    if answered_at:
+        yield Mark("answered", receiver, answered_at, answered_at - asked_at)
+    if thread.status in ("resolved", "verified"):
+        fixed_at = _last_time(history, "resolved")
+        yield Mark("resolved", receiver, fixed_at, fixed_at - asked_at)
+    if thread.status == "declined":
+        yield Mark("declined", receiver, _last_time(history, "declined"))
+    yield from _blocks(thread, history)
+
+
+def receiver_of(thread: Thread, to: str | None) -> str:
+    """`human` is another person for each sender. An outsider's words invent no construct."""
+    if not to or (thread.outside and not thread.deliverable):
+        return "no addressee"
+    return f"human at {thread.from_name}" if to == HUMAN else to
+
+
+def _blocks(thread: ThreadDetail, history: Sequence[Happening]) -> Iterator[Mark]:
+    """Each stretch for which the sender was blocked, against whoever held the thread then."""
+    position = Position(**history[0].effect)
+    ends = [*(each.at for each in history[1:]), thread.as_of]
+    for happening, end in zip(history, ends, strict=True):
+        position = position.after(happening)
+        if position.blocked and thread.sender and thread.sender != position.to:
+            receiver = receiver_of(thread, position.to)
+            yield Mark("blocked", receiver, happening.at, end - happening.at)
+
+
+def _last_time(history: Sequence[Happening], kind: str) -> datetime:
+    # A label by hand can lead straight to `verified`.
+    ends = [each for each in history if each.kind == kind]
+    return (ends or [each for each in history if "status" in each.effect])[-1].at
+
+
+def _median(lengths: Sequence[timedelta]) -> timedelta | None:
+    return timedelta(seconds=median(map(timedelta.total_seconds, lengths))) if lengths else None
+
+
+def _p90(lengths: Sequence[timedelta]) -> timedelta | None:
+    """By nearest rank, so that it is a time that some thread really took."""
+    return sorted(lengths)[math.ceil(9 * len(lengths) / 10) - 1] if lengths else None

@@ -1,0 +1,50 @@
+"""A report as GitHub's Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from .layout import Cell, Layout, Table
+
+# Names and figures in which a forge finds nothing to format, to link or to ping.
+_INERT = re.compile(r"(?:[a-zA-Z0-9 ,-]|\.(?=\d))*")
+
+
+def markdown_of(layout: Layout) -> str:
+    blocks = [f"# {_text(layout.title)}", layout.period]
+    blocks += [f"> ⚠ {_text(warning)}" for warning in layout.warnings]
+    for table in layout.counts, layout.times, layout.trend, layout.oldest, layout.pairs:
+        blocks += [f"## {table.title}", "\n".join(_lines(table)), table.note]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _lines(table: Table) -> Iterator[str]:
+    if table.rows:
+        yield _line(table.headings)
+        yield _line("---" if n < table.words else "--:" for n in range(len(table.headings)))
+        yield from (_line(map(_cell, row)) for row in table.rows)
+    if table.total:
+        yield _line(f"**{cell.text}**" for cell in table.total)
+
+
+def _line(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+
+def _cell(cell: Cell) -> str:
+    text = _code(cell.text) if cell.quoted else _text(cell.text)
+    if cell.url:
+        return f"[{text}]({cell.url})"
+    return f"**{text}**" if cell.alarming else text
+
+
+def _text(text: str) -> str:
+    return text if _INERT.fullmatch(text) else _code(text)
+
+
+def _code(text: str) -> str:
+    """A backslash stops no mention, and no link to an issue. A code span stops them all."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    gap = " " if "`" in text else ""
+    return f"{fence}{gap}{text}{gap}{fence}"

@@ -1,0 +1,145 @@
+"""How each construct keeps up with what it is sent."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from attrs import field, frozen
+
+from ..errors import ConfigError
+from ..listings import Listing
+from ..protocol import Identity, Thread, ThreadDetail
+from ..protocol.blocking import Cycle, Wait, cycles, waits
+from ..protocol.thread import timestamp
+from .blockers import wait_json
+from .figures import Figures, Mark, Workload, figures_of, marks_of, receiver_of, workload_of
+
+_WEEK = timedelta(weeks=1)
+
+
+@frozen(kw_only=True)
+class Report(Listing[Thread]):
+    """A period's figures. Its threads are those that wait now, longest first.
+
+    A thread waits while it has had no first response, or while its sender is blocked.
+    """
+
+    org: str
+    since: datetime
+    until: datetime
+    #: One for each receiver, by name, and all of them as one.
+    constructs: tuple[Workload, ...]
+    total: Workload
+    #: By their Mondays in UTC, from the first in which something happened.
+    weeks: Mapping[date, Figures] = field(hash=False)
+    #: When each of `threads` began to wait.
+    waiting_since: tuple[datetime, ...]
+    #: Who is blocked on whom now, longest first, and the rings of those who wait on each other.
+    waits: tuple[Wait, ...]
+    cycles: tuple[Cycle, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        data = super().to_json()
+        for entry, since in zip(data["threads"], self.waiting_since, strict=True):
+            entry["waiting_since"] = timestamp(since)
+        return {
+            "since": timestamp(self.since),
+            "until": timestamp(self.until),
+            "constructs": [each.to_json() for each in self.constructs],
+            "total": self.total.to_json(),
+            "weeks": [{"week": str(day), **week.to_json()} for day, week in self.weeks.items()],
+            "waits": [wait_json(wait) for wait in self.waits],
+            "cycles": [list(ring) for ring in self.cycles],
+            **data,
+        }
+
+    def markdown(self) -> str:
+        """As GitHub's Markdown, in which no title pings, links or formats anything."""
+        from .layout import layout_of
+        from .markdown import markdown_of
+
+        return markdown_of(layout_of(self))
+
+    def html(self) -> str:
+        """As one page with charts, which runs no script and loads nothing.
+
+        Raises:
+            ConfigError: The extra `report` is not installed.
+        """
+        from .layout import layout_of
+
+        try:
+            from .page import page_of
+        except ImportError as error:
+            hint = 'Install Melange with it, as in `pip install "./melange[report]"`.'
+            raise ConfigError("A report's page needs the extra `report`.", hint) from error
+        return page_of(layout_of(self), self.weeks)
+
+
+def report_of(
+    threads: Iterable[ThreadDetail],
+    active: Listing[Thread],
+    identity: Identity,
+    period: timedelta,
+    now: datetime,
+) -> Report:
+    """`threads` are at least those that were active at some time in the period."""
+    since, asked_at = now - period, {}
+    by_receiver: dict[str, list[Mark]] = defaultdict(list)
+    by_week: dict[date, list[Mark]] = defaultdict(list)
+    for thread in threads:
+        for mark in marks_of(thread):
+            if mark.kind == "received":
+                asked_at[thread.ref] = mark.at
+            for monday, part in _by_week(mark, since, now):
+                by_receiver[mark.receiver].append(part)
+                by_week[monday].append(part)
+
+    held: dict[str, list[Thread]] = defaultdict(list)
+    for each in active:
+        held[receiver_of(each, each.to)].append(each)
+    names = sorted({identity.name, *identity.constructs, *by_receiver, *held})
+    blocks = waits(active)
+    waiting = {wait.thread: wait.since for wait in blocks}
+    waiting |= {each: asked_at[each.ref] for each in active if not each.first_response_at}
+    longest_first = sorted(waiting, key=waiting.__getitem__)
+    first = min(by_week, default=_monday(now))
+    mondays = (first + n * _WEEK for n in range((_monday(now) - first) // _WEEK + 1))
+    return Report(
+        org=identity.org,
+        since=since,
+        until=now,
+        constructs=tuple(workload_of(name, by_receiver[name], held[name]) for name in names),
+        total=workload_of(identity.org, (m for name in names for m in by_receiver[name]), active),
+        weeks={monday: figures_of(by_week[monday]) for monday in mondays},
+        threads=tuple(longest_first),
+        waiting_since=tuple(waiting[each] for each in longest_first),
+        waits=tuple(blocks),
+        cycles=cycles(active),
+        synced_at=active.synced_at,
+        failure=active.failure,
+        warnings=active.warnings,
+    )
+
+
+def _by_week(mark: Mark, since: datetime, now: datetime) -> Iterator[tuple[date, Mark]]:
+    """What of a mark lies in the period. Only a block can span weeks."""
+    if mark.kind != "blocked":
+        if mark.at >= since:
+            # The forge's clock may be ahead of ours.
+            yield _monday(min(mark.at, now)), mark
+        return
+    start, end = max(mark.at, since), min(mark.at + mark.length, now)
+    while start < end:
+        monday = _monday(start)
+        stop = min(end, datetime.combine(monday + _WEEK, time(), UTC))
+        yield monday, mark._replace(at=start, length=stop - start)
+        start = stop
+
+
+def _monday(at: datetime) -> date:
+    day = at.astimezone(UTC).date()
+    return day - timedelta(day.weekday())

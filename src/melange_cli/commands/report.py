@@ -1,0 +1,54 @@
+"""`melange report`."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from melange import InvalidInput
+from melange.files import write_file
+
+from ..api import DURATION, command
+from ..session import Session
+from ..views.markdown import drawn
+
+
+@command(example="melange report --since 7d --html week.html")
+@click.option("--since", type=DURATION, default="30d", show_default=True, help="The period.")
+@click.option("--markdown", is_flag=True, help="Print it as Markdown.")
+@click.option(
+    "--html",
+    "page",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    metavar="FILE",
+    help="Write it as one page with charts, or print that with -. It needs the extra `report`.",
+)
+def report(session: Session, since: timedelta, markdown: bool, page: Path | None) -> None:
+    """Show what each construct received, how soon it answered, and who waits on whom."""
+    if str(page) == "-" and (markdown or session.json):
+        raise click.UsageError("Give --html a file, since something else is printed.")
+    found = session.client.report(since=since)
+    if str(page) == "-":
+        session.write(found.html().encode())
+    elif page:
+        _save(page, found.html())
+        session.note(f"✓ Wrote {page}", fg="green")
+    if session.json:
+        session.emit(found.to_json() | ({"markdown": found.markdown()} if markdown else {}))
+    elif markdown:
+        session.say(found.markdown().rstrip())
+    elif not page:
+        session.draw(drawn(found.markdown()))
+    session.vouch_for(found)
+
+
+def _save(page: Path, html: str) -> None:
+    if page.exists() and not page.is_file():
+        # Writing in one step would put a file in the place of a pipe or a device.
+        raise InvalidInput(f"{page} is not a regular file.", "`--html -` prints the page.")
+    try:
+        write_file(page, html.encode())
+    except OSError as error:
+        raise InvalidInput(f"{page} cannot be written: {error.strerror}.") from None
