@@ -26,6 +26,7 @@ FORCED = {
     ("melange.setup.setup", "melange"): "Setup.open",
     ("melange.transport", "melange"): "Transport.write, whose steps a read must not load",
     ("melange.plans.plan", "melange.plans.preview"): "Plan.preview",
+    ("melange.insight.layout", "melange.insight.report"): "Report.markdown",
     ("melange_cli.session", "melange_cli.main"): "Session.invoke",
     ("melange_cli.session", "melange_cli.writing.running"): "Session.run",
     ("melange_cli.session", "melange_cli.writing.reporting"): "Session.run",
