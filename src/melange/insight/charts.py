@@ -26,14 +26,14 @@ _STYLE = {
     "axes.spines.left": False,
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "font.size": 9,
+    "font.size": 8.5,
     "grid.color": _COLOURS["rule"],
     "svg.fonttype": "none",
     "xtick.color": _COLOURS["quiet"],
     "ytick.color": _COLOURS["quiet"],
     "ytick.major.size": 0,
 }
-_MOST_LABELS = 5
+_MOST_LABELS = 6
 
 
 class Chart(NamedTuple):
@@ -42,9 +42,9 @@ class Chart(NamedTuple):
     svg: str
 
 
-def charts_of(weeks: Mapping[date, Figures]) -> list[Chart]:
+def charts_of(weeks: Mapping[date, Figures], since: date) -> list[Chart]:
     def counts(title: str, series: Mapping[str, Sequence[float]], unit: str = "") -> Chart:
-        return Chart(title, list(series), _bars(list(weeks), list(series.values()), unit))
+        return Chart(title, list(series), _bars(list(weeks), since, list(series.values()), unit))
 
     def times(title: str, series: Mapping[str, Sequence[timedelta | None]]) -> Chart:
         longest = max(time or timedelta(0) for each in series.values() for time in each)
@@ -65,13 +65,17 @@ def charts_of(weeks: Mapping[date, Figures]) -> list[Chart]:
     ]
 
 
-def _bars(mondays: Sequence[date], series: Sequence[Sequence[float]], unit: str) -> str:
+def _bars(
+    mondays: Sequence[date], since: date, series: Sequence[Sequence[float]], unit: str
+) -> str:
     with style.context(["default", _STYLE]):
         figure = Figure(figsize=(3.4, 2.1), layout="constrained")
         axes, width = figure.subplots(), 0.72 / len(series)
         for n, (values, colour) in enumerate(zip(series, _COLOURS.values(), strict=False)):
             places = [week + (n - (len(series) - 1) / 2) * width for week in range(len(mondays))]
-            axes.bar(places, values, 0.92 * width, color=colour)
+            bars = axes.bar(places, values, 0.92 * width, color=colour)
+            for monday, bar in zip(mondays, bars, strict=True):
+                bar.set_alpha(1 if since < monday < mondays[-1] else 0.5)
         labelled = range(len(mondays))[:: -math.ceil(len(mondays) / _MOST_LABELS)]
         axes.set_xticks(labelled, [day_of(mondays[week]) for week in labelled])
         axes.set(xlim=(-0.6, len(mondays) - 0.4), ylim=(0, max(1, axes.get_ylim()[1])))

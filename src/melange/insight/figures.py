@@ -30,13 +30,17 @@ class Figures:
     answered: int
     #: Threads that it fixed, and that have not been reopened since.
     resolved: int
-    #: Threads that it refused, and those that it closed as copies of another.
+    #: Threads that it refused.
     declined: int
+    #: Threads that it closed as copies of another.
     duplicates: int
-    #: From receiving a thread to its first response, or to its fix, in elapsed time.
+    #: From receiving a thread to its first response, in elapsed time.
     median_first_response: timedelta | None
+    #: The time within which nine in ten of those responses came.
     p90_first_response: timedelta | None
+    #: From receiving a thread to its fix.
     median_resolution: timedelta | None
+    #: The time within which nine in ten of those fixes came.
     p90_resolution: timedelta | None
     #: How long others were blocked on it, summed over their threads.
     blocked: timedelta
@@ -56,6 +60,7 @@ class Figures:
 class Workload(Figures):
     """A receiver's figures for a period, and what it holds now, however old."""
 
+    #: A construct, `human at NAME` or `no addressee`. For a total, the organisation.
     name: str
     #: Threads that are open or accepted.
     open: int

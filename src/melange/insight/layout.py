@@ -55,7 +55,7 @@ def layout_of(report: Report) -> Layout:
         age = f"from {_moment(report.synced_at)} UTC" if report.synced_at else "of unknown age"
         warnings.insert(0, f"The forge could not be asked, so these are stored figures {age}.")
     return Layout(
-        title=harmless_line(f"Feedback in {report.org}"),
+        title=harmless_line(f"Feedback in {report.total.name}"),
         period=f"{_moment(report.since)} to {_moment(report.until)} UTC",
         warnings=[harmless_line(warning) for warning in warnings],
         highlights=_highlights(report.total),
@@ -150,7 +150,8 @@ def _oldest(report: Report) -> Table:
         ]
 
     rows = list(map(row, report.threads[:_MOST_WAITS], report.waiting_since))
-    note = f"Unanswered, or blocking the sender: {len(rows)} shown of {len(report):,}."
+    some = f" These are {len(rows)} of {len(report):,}." if len(report) > len(rows) else ""
+    note = f"Unanswered, or blocking the sender.{some}"
     headings = ("Thread", "Title", "Waits on", "State", "For")
     return Table("Oldest waits", 4, headings, rows, note if rows else "No thread is known to wait.")
 

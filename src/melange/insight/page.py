@@ -12,7 +12,7 @@ from .figures import Figures
 from .layout import Layout
 
 
-def page_of(layout: Layout, weeks: Mapping[date, Figures]) -> str:
+def page_of(layout: Layout, weeks: Mapping[date, Figures], since: date) -> str:
     templates = Environment(
         loader=PackageLoader("melange.insight"),
         autoescape=True,
@@ -20,4 +20,5 @@ def page_of(layout: Layout, weeks: Mapping[date, Figures]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("report.html").render(layout._asdict(), charts=charts_of(weeks))
+    page = templates.get_template("report.html")
+    return page.render(layout._asdict(), charts=charts_of(weeks, since))

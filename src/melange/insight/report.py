@@ -27,21 +27,25 @@ class Report(Listing[Thread]):
     A thread waits while it has had no first response, or while its sender is blocked.
     """
 
-    org: str
+    #: The start of the period.
     since: datetime
+    #: Its end, when the report was made.
     until: datetime
-    #: One for each receiver, by name, and all of them as one.
+    #: One for each receiver, by name.
     constructs: tuple[Workload, ...]
+    #: All of them as one.
     total: Workload
     #: By their Mondays in UTC, from the first in which something happened.
     weeks: Mapping[date, Figures] = field(hash=False)
     #: When each of `threads` began to wait.
     waiting_since: tuple[datetime, ...]
-    #: Who is blocked on whom now, longest first, and the rings of those who wait on each other.
+    #: Who is blocked on whom now, longest first.
     waits: tuple[Wait, ...]
+    #: Rings of constructs that wait on each other.
     cycles: tuple[Cycle, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
         data = super().to_json()
         for entry, since in zip(data["threads"], self.waiting_since, strict=True):
             entry["waiting_since"] = timestamp(since)
@@ -76,7 +80,7 @@ class Report(Listing[Thread]):
         except ImportError as error:
             hint = 'Install Melange with it, as in `pip install "./melange[report]"`.'
             raise ConfigError("A report's page needs the extra `report`.", hint) from error
-        return page_of(layout_of(self), self.weeks)
+        return page_of(layout_of(self), self.weeks, self.since.date())
 
 
 def report_of(
@@ -109,7 +113,6 @@ def report_of(
     first = min(by_week, default=_monday(now))
     mondays = (first + n * _WEEK for n in range((_monday(now) - first) // _WEEK + 1))
     return Report(
-        org=identity.org,
         since=since,
         until=now,
         constructs=tuple(workload_of(name, by_receiver[name], held[name]) for name in names),
