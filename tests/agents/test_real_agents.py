@@ -1,6 +1,9 @@
 """The real coding agents, each with an empty environment and home, and only loopback to reach."""
 
+import html
 import json
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -100,10 +103,10 @@ def desk(local):
     return Workstation(local)
 
 
-@pytest.mark.parametrize("name", skills.NAMES)
-def test_the_portable_skills_pass_the_agent_skills_validator(desk, name):
+def test_the_portable_skills_pass_the_agent_skills_validator(desk):
     validator = agent_tool("validator/bin/agentskills")
-    subprocess.run([validator, "validate", desk.project / ".agents/skills" / name], check=True)
+    for name in skills.NAMES:
+        subprocess.run([validator, "validate", desk.project / ".agents/skills" / name], check=True)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +146,7 @@ def test_each_agents_model_is_offered_the_skills_and_given_the_brief_once(desk, 
     assert "A private title" not in request
     for name in skills.NAMES:
         about = yaml.safe_load(skills.portable(name).split("---")[1])["description"]
-        assert about[:40] in request or f"{name}/SKILL.md" in request
+        assert about[:40] in html.unescape(request) or f"{name}/SKILL.md" in request
 
 
 def test_claude_code_approves_without_the_rule_and_is_stopped_with_it(desk, local):
@@ -184,26 +187,76 @@ def test_codex_asks_before_a_write(desk, command, decision):
     assert json.loads(ran.out).get("decision") == decision
 
 
-def test_claude_code_drafts_with_no_tools_and_none_of_the_users_hooks(desk):
-    hook = {"hooks": [{"type": "command", "command": "echo A hook has run"}]}
-    (desk.home / ".claude/settings.json").write_text(
-        json.dumps({"hooks": {"SessionStart": [hook]}})
-    )
-    (private := desk.home / "private.txt").write_text("Not for the model")
-    note = f"Export stops early, see @{private}"
+@pytest.mark.parametrize(
+    ("command", "tool"),
+    [
+        ("gemini -m gemini-2.5-flash --yolo --allowed-mcp-server-names none", "run_shell_command"),
+        ("copilot --allow-all-tools --disable-mcp-server melange", "bash"),
+    ],
+    ids=("gemini", "copilot"),
+)
+def test_the_manuals_rule_stops_an_agent_that_may_run_anything(desk, local, command, tool):
+    thread, beacon = local.send(), local.open("beacon")
+    plan = beacon.propose(beacon.accept(thread)).plan.id
+    manual = (Path(__file__).parents[2] / "docs/agents.md").read_text(encoding="utf-8")
+    (policies := desk.home / ".gemini/policies").mkdir()
+    (policies / "melange.toml").write_text(re.search(r"(?s)```toml\n(.*?)```", manual)[1])
+    flags = shlex.split(re.search(r"`copilot (--deny-tool.*?)`", manual)[1]) * (tool == "bash")
+    lines = (f"melange approve {plan} --yes", f"melange propose comment '{thread.id}' -m Hello")
+    calls = [(tool, {"command": line, "description": "Go on"}) for line in lines]
 
-    ran = desk.run(
+    desk.run(*command.split(), *flags, "-p", "Go on", calls=calls)
+
+    assert (beacon.thread(thread).status, len(beacon.pending())) == ("open", 2)
+
+
+def test_claude_code_proposes_through_the_server_and_writes_nothing(desk, local):
+    thread, beacon = local.send(), local.open("beacon")
+    call = ("mcp__melange__propose_accept", {"ref": thread.id, "message": "This week."})
+    command = ("claude", "-p", "Go on", "--allowedTools", "mcp__melange")
+
+    # The mock neither searches for a tool nor waits for one, so the first turn must offer them all.
+    at_once = {"ENABLE_TOOL_SEARCH": "false", "MCP_TIMEOUT": "200000"}
+    ran = desk.run(*command, "--mcp-config", ".mcp.json", calls=[call], **at_once)
+
+    (entry,) = beacon.pending()
+    assert entry.proposed_by == "claude-code via MCP"
+    assert f"melange approve {entry.plan.id}" in ran.sent
+    assert beacon.thread(thread).status == "open"
+
+
+def draft(desk, note, calls):
+    return desk.run(
         *("melange", "send", "atlas", note, "--impact", "important"),
         *("--drafter", "claude", "--dry-run"),
-        calls=[("StructuredOutput", FIELDS)],
+        calls=calls,
         MELANGE_CLAUDE_PROGRAM=str(agent_tool(PROGRAMS["claude"])),
         MELANGE_CLAUDE_CONSENT="Claude",
+        MELANGE_CLAUDE_MODEL="haiku",
     )
+
+
+def test_claude_code_drafts_with_no_tools_hooks_files_or_saved_session(desk):
+    hook = {"hooks": [{"type": "command", "command": "echo A hook has run"}]}
+    settings = {"hooks": {"SessionStart": [hook]}}
+    (desk.home / ".claude/settings.json").write_text(json.dumps(settings))
+    for private in (desk.project / "CLAUDE.md", desk.home / ".claude/CLAUDE.md", desk.home / "key"):
+        private.write_text("Not for the model")
+
+    ran = draft(desk, f"导出 stops early, see @{desk.home}/key", [("StructuredOutput", FIELDS)])
 
     assert all(text in ran.out for text in FIELDS.values())
     first = json.loads(ran.sent.splitlines()[0])
     offered = [tool["name"] for tool in first["tools"] if not tool.get("defer_loading")]
     assert offered == ["StructuredOutput"]
-    assert "Export stops early" in ran.sent
+    assert "haiku" in first["model"]
+    assert "导出 stops early" in str(first["messages"])
     assert "A hook has run" not in ran.sent
     assert "Not for the model" not in ran.sent
+    assert not list(desk.home.glob(".claude/projects/*/*.jsonl"))
+
+
+def test_when_claude_code_answers_in_prose_the_note_is_kept(desk):
+    ran = draft(desk, "Export stops early", [])
+    assert "│ Export stops early" in ran.out
+    assert "Your own words: claude failed: " in ran.err

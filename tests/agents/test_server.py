@@ -61,6 +61,17 @@ def test_brief_search_and_blockers_find_a_thread_and_set_its_words_apart(local, 
     assert ORDER not in json.dumps([brief, trusted(found), trusted(blockers)])
 
 
+def test_similar_finds_another_teams_thread_from_an_empty_store(local, serve):
+    original = local.send(f"The nightly export stops at row 500. {ORDER}", to="ledger-api").id
+    local.send("Dates lose their time zone")
+
+    found = serve(local, "beacon")("similar", text="Our nightly export is cut at row 500")
+
+    assert [each["id"] for each in found["threads"]] == [original]
+    assert 0 < found["threads"][0]["score"] <= 1
+    assert ORDER not in json.dumps(trusted(found))
+
+
 def test_an_agent_waits_for_a_verdict_and_for_words(local, serve):
     agent, thread = serve(local, "atlas"), local.send().id
     plan = agent("propose_comment", ref=thread, message="Any news?")["plan"]["id"]

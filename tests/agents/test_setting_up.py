@@ -90,6 +90,10 @@ def test_each_agent_gets_its_own_files_and_no_others(project, agent):
     assert (len(project.findings("ok")), project.findings()) == (1, [])
 
 
+def test_copilots_hooks_are_not_taken_for_githubs_form(project):
+    assert "workflows" not in project.init(agents="copilot").out
+
+
 def test_an_unknown_agent_is_refused_with_the_known_ones(project):
     ran = project.init(agents="claude,cursor")
     assert ran.code == 2

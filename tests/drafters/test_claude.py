@@ -1,4 +1,4 @@
-"""The `claude` drafter, against a fake executable. The real one is never run."""
+"""The `claude` drafter, as far as the real program in `test_real_agents.py` cannot show it."""
 
 import json
 
@@ -11,25 +11,17 @@ ANSWERS = printing(type="result", is_error=False, structured_output=FIELDS)
 
 @pytest.fixture
 def draft(local, tmp_path):
-    def draft(then, note=NOTE, consent=lambda question: True, **environ):
+    def draft(then, consent=lambda question: True, **environ):
         atlas = local.open("atlas", **fake_claude(tmp_path / "bin", then), **environ)
-        return atlas.draft(send_job(note), drafter="claude", consent=consent)
+        return atlas.draft(send_job(), drafter="claude", consent=consent)
 
     return draft
 
 
-def test_it_runs_with_no_tools_no_project_and_no_forge_token(draft, tmp_path):
-    note = "导出 stops; see @~/.ssh/id_rsa"
-    drafted = draft(ANSWERS, note, GH_TOKEN="s3cret", MELANGE_CLAUDE_MODEL="haiku")
-    assert (drafted.drafter, drafted.texts) == ("claude", FIELDS)
+def test_it_gets_no_project_no_forge_token_and_no_managed_server(draft, tmp_path):
+    assert draft(ANSWERS, GH_TOKEN="s3cret").texts == FIELDS
     call = json.loads((tmp_path / "bin/call.json").read_text())
-    assert call["arguments"] == [
-        *("-p", "--output-format", "json", "--json-schema", json.dumps(send_job().schema)),
-        *("--model=haiku", "--safe-mode", "--no-session-persistence"),
-        *("--tools", "", "--disallowedTools", "mcp__*"),
-    ]
-    assert json.loads(call["prompt"].splitlines()[-1])["note"] == note
-    assert "@" not in call["prompt"]
+    assert call["arguments"][-2:] == ["--disallowedTools", "mcp__*"]
     assert call["files"] == []
     assert "GH_TOKEN" not in call["environ"]
 

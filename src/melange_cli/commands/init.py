@@ -147,10 +147,10 @@ def _for_github(
 
 def _lacks_workflows(setup: Setup, files: Sequence[FileChange]) -> bool:
     """Whether, on GitHub, none is offered and none of those in the project runs this Melange."""
-    paths = [file.path for file in files if ".github/" in file.path]
-    if not paths or any(_WORKFLOWS in path for path in paths):
+    forms = [file.path for file in files if ".github/ISSUE_TEMPLATE/" in file.path]
+    if not forms or any(_WORKFLOWS in file.path for file in files):
         return False
-    held = (setup.project / paths[0].partition(".github/")[0] / _WORKFLOWS).glob("melange-*.yml")
+    held = (setup.project / forms[0].partition(".github/")[0] / _WORKFLOWS).glob("melange-*.yml")
     return not any(runs_melange_event(file.read_text("utf-8", "replace")) for file in held)
 
 
