@@ -49,7 +49,9 @@ def gemini(calls):
 
 
 def openai(calls):
-    assert not calls
+    for n, (tool, arguments) in enumerate(calls):
+        call = {"call_id": f"call_{n}", "name": tool, "arguments": json.dumps(arguments)}
+        yield {"type": "response.output_item.done", "item": {"type": "function_call", **call}}
     yield {"type": "response.completed", "response": {"id": "1"}}
 
 

@@ -177,14 +177,20 @@ def test_claude_code_approves_without_the_rule_and_is_stopped_with_it(desk, loca
     assert beacon.thread(thread).status == "accepted"
 
 
-@pytest.mark.parametrize(
-    ("command", "decision"),
-    [("approve 24f9", "prompt"), ("-C . resume", "prompt"), ("propose accept 1", None)],
-)
-def test_codex_asks_before_a_write(desk, command, decision):
-    check = ("execpolicy", "check", "--rules", ".codex/rules/melange.rules")
-    ran = desk.run("codex", *check, "--", "melange", *command.split())
-    assert json.loads(ran.out).get("decision") == decision
+def test_codex_finds_the_projects_rule_and_is_stopped_by_it(desk, local):
+    thread, beacon = local.send(), local.open("beacon")
+    plan = beacon.propose(beacon.accept(thread)).plan.id
+    lines = (
+        f"melange approve {plan} --yes",
+        f"melange -C . decline '{thread.id}' -m No --yes",
+        f"melange propose comment '{thread.id}' -m Hello",
+    )
+    patient = {"login": False, "yield_time_ms": 30_000}
+    calls = [("exec_command", {"cmd": line, **patient}) for line in lines]
+
+    desk.run("codex", "exec", "-m", "mock", "--sandbox", "danger-full-access", "Go on", calls=calls)
+
+    assert (beacon.thread(thread).status, len(beacon.pending())) == ("open", 2)
 
 
 @pytest.mark.parametrize(
