@@ -43,6 +43,14 @@ def test_its_own_entries_beat_its_roster_and_no_further_roster_is_read(operators
     ) == {"atlas": ("mira", "kim"), "beacon": ("tomas",), "comet": ("ivo",)}
 
 
+@pytest.mark.parametrize("at_the_root", ["", identity("app", "acme/old", "cy")])
+def test_subfolders_count_after_a_rename_that_no_file_knows_of(operators, at_the_root):
+    root = at_the_root + entries("ios: {repo: acme/old}", "beacon: {repo: acme/beacon}")
+    ios = identity("ios", "acme/old", "ana") + entries("beacon: {operators: tomas}")
+    named = operators({"acme/atlas": {CONFIG: root, f"ios/{CONFIG}": ios}})
+    assert (named["ios"], named["beacon"]) == (("ana",), ("tomas",))
+
+
 def test_subfolders_and_registries_count(operators):
     root = entries("ios: {repo: acme/atlas, operators: ana}", "web: {folder: a/b}")
     assert operators(

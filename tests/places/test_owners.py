@@ -126,28 +126,108 @@ def test_a_short_name_that_fits_two_owners_is_asked_about(graphql, sdk):
     assert {id for id, _ in raised.value.candidates} == {f"{SDK}#1", "acme/sdk#1"}
 
 
-def test_a_hub_under_another_owner_is_read_whole(graphql):
+def test_teams_on_a_hub_under_another_owner_need_nothing_else(org, admin):
+    hub = admin.repository("guild/hub", lena="write", ivo="triage", gus="triage")
+    comet = admin.repository("acme/comet", ivo="write")
+    sdk = admin.repository(SDK, gus="write")
+    for login, folder in ("lena", hub), ("ivo", comet), ("gus", sdk):
+        admin.init(login, folder, "--hub", "guild/hub")
+    entries = {"comet": ("acme/comet", "ivo"), "sdk": (SDK, "gus"), "elm": (None, "lena")}
+    for name, (repo, login) in entries.items():
+        entry = {"repo": repo, "hub": "guild/hub", "operators": [login]}
+        configure(hub, **{f"melange__constructs__{name}": entry})
+    admin.push(hub)
+    admin.run("lena", hub, "init", "--yes")
+
+    words = ("send", "sdk", "Slow", "--impact", "important", "--yes", "--json")
+    sent = admin.run("ivo", comet, *words).json
+    assert "warning" not in sent["plan"]["preview"]
+    other = admin.send("ivo", comet, "elm")
+    inbox = admin.run("gus", sdk, "inbox", "--json").json
+    assert ([t["from"] for t in inbox["threads"]], inbox["complete"]) == (["ivo@comet"], True)
+    assert admin.thread("gus", sdk, other)["to"] == "elm"
+    admin.run("gus", sdk, "accept", "hub#1", "--yes")
+    found = admin.findings("ivo", comet)
+    assert (found["warning"], found["error"]) == ([], [])
+
+
+def doubts(org, to="sdk"):
+    return org.open("beacon").send(to, "Slow", impact="important").changes[0].warnings
+
+
+def test_a_send_within_a_hub_elsewhere_takes_two_requests(graphql):
+    graphql.hub.add_repo("guild/hub")
+    hubs = dict.fromkeys(("construct__hub", "melange__constructs__atlas__hub"), "guild/hub")
+    configure(graphql.root / "beacon", **hubs)
+    graphql.send(by="beacon", to="atlas")
+    graphql.hub.requests.clear()
+    graphql.send("Another", by="beacon", to="atlas")
+    assert len(graphql.hub.requests) == 2
+
+
+def test_from_a_hub_elsewhere_the_preview_tells_who_will_hear(graphql):
+    admin, atlas = Company(graphql), graphql.root / "atlas"
     graphql.hub.add_repo("guild/hub")
     configure(graphql.root / "beacon", construct__hub="guild/hub")
-    graphql.seed(repo="guild/hub", to="atlas")
-    sent = graphql.send(by="beacon", to="atlas")
-    assert set(ids(graphql.open("beacon").threads())) == {"guild/hub#1", sent.id}
+
+    def doubt_and_inbox(**entry):
+        configure(atlas, **{f"melange__constructs__beacon__{k}": v for k, v in entry.items()})
+        admin.push(atlas, "acme/atlas")
+        return "".join(doubts(graphql, "atlas")), len(graphql.open("atlas").inbox())
+
+    assert "atlas may not see this, unless it lists guild/hub" in doubts(graphql, "atlas")[0]
+    graphql.send(by="beacon", to="atlas")
+    unheard = "atlas will not see this: {}. Ask it to set melange.constructs.beacon.{}".format
+    assert doubt_and_inbox() == (unheard("its inbox looks in acme", "hub to guild/hub"), 0)
+    assert doubt_and_inbox(hub="guild/hub", operators=["zed"]) == (
+        unheard("it does not list tomas among the operators of beacon", "operators"),
+        0,
+    )
+    assert doubt_and_inbox(operators=["tomas"]) == ("", 1)
+
+
+def test_a_receiver_that_knows_our_old_name_still_hears(org, admin):
+    folder = add_sdk(org, tomas="read")
+    admin.rename("acme/beacon", "acme/lighthouse")
+    configure(org.root / "beacon", construct__repo="acme/lighthouse")
+    assert doubts(org) == ()
+    assert "never sees" not in org.cli("beacon", "doctor").out
+    sent = org.send(by="beacon", to="sdk")
+    assert [thread["id"] for thread in admin.inbox("gus", folder)] == [sent.id]
+
+
+def test_in_a_shared_repository_only_the_receivers_own_list_counts(graphql):
+    admin = Company(graphql)
+    root = admin.repository(SDK, gus="write", tomas="read")
+    for name in "sdk", "cli":
+        admin.init("gus", root / name, "--name", name)
+        know(graphql, "beacon", name, SDK, "gus")
+    configure(root / "cli", melange__constructs__beacon={"repo": "acme/beacon"})
+    admin.push(root)
+    assert (doubts(graphql, "cli"), len(doubts(graphql, "sdk"))) == ((), 1)
+    configure(root, melange__constructs__beacon={"repo": "acme/beacon"})
+    admin.push(root)
+    assert doubts(graphql, "sdk") == ()
+
+
+def test_readdressing_warns_as_sending_does(graphql):
+    add_sdk(graphql, tomas="read")
+    sent = graphql.send(by="ledger-api")
+    (warning,) = graphql.open("beacon").amend(sent, to="sdk").changes[0].warnings
+    assert warning.endswith("set melange.constructs.ledger-api.repo to acme/ledger-api")
 
 
 def test_the_preview_says_why_a_send_cannot_arrive(org, admin):
-    def warnings():
-        return org.open("beacon").send("sdk", "Slow", impact="important").changes[0].warnings
-
     folder = add_sdk(org, tomas="read")
-    assert warnings() == ()
+    assert doubts(org) == ()
 
     configure(folder, melange__constructs__beacon=None)
     admin.push(folder)
     cure = "Ask it to set melange.constructs.beacon.repo to acme/beacon"
-    assert warnings() == (f"sdk will not see this: its inbox looks in globex. {cure}",)
+    assert doubts(org) == (f"sdk will not see this: its inbox looks in globex. {cure}",)
 
     if org.hub:
         org.hub.repos["acme/beacon"].isPrivate = True
     else:
         org.call("PATCH", "/repos/acme/beacon", {"private": True})
-    assert "sdk cannot see acme/beacon. Let gus read it" in warnings()
+    assert "sdk cannot see acme/beacon. Let gus read it" in doubts(org)

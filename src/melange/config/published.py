@@ -12,7 +12,7 @@ from attrs import evolve
 
 from ..errors import ConfigError
 from ..protocol import Construct, Identity
-from ..protocol.refs import owner_of
+from ..protocol.reach import Origin
 from ..transport import RepositoryFiles, Transport
 from .files import parse_settings
 from .identity import PROJECT_FILE, Declared, merged, read_declared
@@ -27,22 +27,26 @@ class Published(NamedTuple):
     """One repository's configuration: the root's file, and those of the folders that it lists."""
 
     constructs: Mapping[str, Construct]
-    #: The constructs that are set up in it, each with its `org` if its own file was found.
-    residents: Mapping[str, str | None] = MappingProxyType({})
+    #: The constructs that are set up in it, each with its identity if its own file was found.
+    residents: Mapping[str, Identity | None] = MappingProxyType({})
     rosters: tuple[str, ...] = ()
     #: Why it cannot be read. It then names no construct.
     problem: str | None = None
 
-    def hears(self, receiver: str, sender: Identity) -> bool | None:
-        """Whether a resident's inbox looks where `sender` files. None if there is no telling."""
-        if not (org := self.residents.get(receiver)):
-            return None
-        repo, entry = sender.threads_repo, self.constructs.get(sender.name)
-        return (
-            owner_of(repo).lower() == org.lower()
-            or self.constructs[receiver].files_in(repo)
-            or bool(entry and entry.files_in(repo))
-        )
+
+def following_renames(
+    them: Identity, origin: Origin, us: Identity, transport: Transport
+) -> Identity:
+    """Another's identity as its inbox has it, where an old name for the sender's place still works.
+
+    It asks the forge only if their entry for the sender names some other place.
+    """
+    them = them.following(us.renamed)
+    entry = them.construct(origin.sender)
+    if entry.files_in(origin.repo) or not entry.threads_repo:
+        return them
+    found = transport.look([entry.threads_repo]).repos
+    return them.following({old: repo.name for old, repo in found.items()})
 
 
 def named_by(
@@ -72,7 +76,9 @@ def with_rosters(transport: Transport, repos: Collection[str]) -> dict[str, Publ
             return broken[0]
         shared = merged(each for source in sources for each in source.constructs.values())
         accounts = [*shared.values(), *own.constructs.values()]
-        return own._replace(constructs=_joined(accounts, shared, own.residents))
+        residents = {name: each and _knowing(each, shared) for name, each in own.residents.items()}
+        constructs = _joined(accounts, shared, own.residents)
+        return own._replace(constructs=constructs, residents=residents)
 
     return {repo.lower(): joined(found.get(repo.lower(), Published({}))) for repo in repos}
 
@@ -84,7 +90,7 @@ def read_published(transport: RepositoryFiles, repos: Collection[str]) -> dict[s
     places = {
         (repo, root.file_of(name)): name
         for (repo, _), root in roots.items()
-        for name in _in_subfolders(repo, root)[:_MOST_FOLDERS]
+        for name in (_in_subfolders(repo, root) or _renamed_since(root))[:_MOST_FOLDERS]
     }
     inner: dict[str, list[Declared]] = {repo: [] for repo, _ in roots}
     for place, declared in sorted(_read(transport, places, problems).items()):
@@ -103,12 +109,25 @@ def _in_subfolders(repo: str, root: Declared) -> list[str]:
     return [name for name in here if not (root.own and root.own.name == name)]
 
 
+def _renamed_since(root: Declared) -> list[str]:
+    """Who may be in a subfolder, if the root's file still has the repository's old name."""
+    if root.own:
+        return _in_subfolders(root.own.repo.lower(), root)
+    return [name for name, each in root.constructs().items() if not each.hub]
+
+
+def _knowing(resident: Identity, roster: Mapping[str, Construct]) -> Identity:
+    shared = roster.values() if resident.roster else ()
+    return evolve(resident, constructs=merged([*shared, *resident.constructs.values()]))
+
+
 def _published(repo: str, root: Declared, inner: list[Declared]) -> Published:
     files = [*inner, root]
     stated = {each.own.name: each.constructs()[each.own.name] for each in files if each.own}
     accounts = [construct for each in files for construct in each.constructs().values()]
-    orgs = {each.own.name: each.own.org for each in files if each.own}
-    residents = dict.fromkeys(_in_subfolders(repo, root)) | orgs
+    shared = root.constructs().values()
+    found = {each.own.name: each.identity(shared) for each in files if each.own}
+    residents = dict.fromkeys(_in_subfolders(repo, root)) | found
     rosters = {each.roster.lower() for each in files if each.roster} - {repo}
     return Published(_joined(accounts, stated, stated), residents, tuple(sorted(rosters)))
 

@@ -1,4 +1,4 @@
-"""Why a new thread would not reach a construct under another owner, where that can be known."""
+"""Why a thread would not reach its addressee across owners, where that can be known."""
 
 from __future__ import annotations
 
@@ -6,24 +6,33 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..errors import Unavailable
-from ..protocol import Construct, Identity
+from ..protocol import HUMAN, Construct, Identity
+from ..protocol.reach import Origin, why_unheard
 from ..protocol.refs import owner_of
 from ..transport import Role, Snapshot, Transport
 
 
 def doubts_of_delivery(
-    to: str, configured: Identity, present: Identity, transport: Transport, snapshot: Snapshot
+    origin: Origin, to: str, us: Identity, transport: Transport, snapshot: Snapshot
 ) -> Iterator[str]:
-    """Within one owner it asks the forge nothing, since every inbox there looks everywhere."""
-    ours, receiver = present.threads_repo, present.construct(to)
-    if not present.in_org(ours):
-        was = configured.threads_repo
-        place = f"{ours} is" if was == ours else f"{was} is now {ours},"
-        yield f"{place} outside {present.org}, where inboxes look"
-    if receiver.repo and owner_of(receiver.repo).lower() != owner_of(ours).lower():
-        with suppress(Unavailable):
-            yield from _out_of_sight(receiver, ours, transport, snapshot)
-            yield from _out_of_view(to, receiver.repo, (present, configured), transport)
+    """Within one owner or one hub it asks the forge nothing, since every inbox there hears."""
+    receiver = us.construct(to)
+    home, owner = receiver.repo, owner_of(receiver.repo or us.org).lower()
+    if to == HUMAN or receiver.files_in(origin.repo) or owner == owner_of(origin.repo).lower():
+        return
+    from ..config.published import following_renames, with_rosters
+
+    with suppress(Unavailable):
+        yield from _out_of_sight(receiver, origin.repo, transport, snapshot)
+        residents = with_rosters(transport, [home])[home.lower()].residents if home else {}
+        if them := residents.get(to):
+            if why := why_unheard(origin, following_renames(them, origin, us, transport)):
+                yield f"{to} will not see this: {why}. Ask it to set {_entry(origin, them, us)}"
+            return
+        if residents and to not in residents:
+            yield f"{home} is the home of {', '.join(residents)}, and of no {to}"
+    if owner == us.org.lower():
+        yield f"{to} may not see this, unless it lists {origin.repo}, which is outside {us.org}"
 
 
 def _out_of_sight(
@@ -37,18 +46,8 @@ def _out_of_sight(
             yield f"{receiver.name} cannot see {repo}. Let {who} read it"
 
 
-def _out_of_view(
-    to: str, home: str, senders: tuple[Identity, Identity], transport: Transport
-) -> Iterator[str]:
-    """The receiver may name us as we are now, or as we were: its inbox follows a move."""
-    from ..config.published import with_rosters
-
-    us, published = senders[0], with_rosters(transport, [home])[home.lower()]
-    if all(published.hears(to, each) is False for each in senders):
-        key = f"melange.constructs.{us.name}.{'hub' if us.hub else 'repo'}"
-        yield (
-            f"{to} will not see this: its inbox looks in {published.residents[to]}. "
-            f"Ask it to set {key} to {us.threads_repo}"
-        )
-    elif published.residents and to not in published.residents:
-        yield f"{home} is the home of {', '.join(published.residents)}, and of no {to}"
+def _entry(origin: Origin, them: Identity, us: Identity) -> str:
+    key = f"melange.constructs.{origin.sender}"
+    if them.construct(origin.sender).files_in(origin.repo):
+        return f"{key}.operators"
+    return f"{key}.{'hub' if us.is_hub(origin.repo) else 'repo'} to {origin.repo}"

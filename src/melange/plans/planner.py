@@ -27,7 +27,7 @@ from ..protocol import (
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
 from ..protocol.lifecycle import catching_up
-from ..protocol.reach import counts
+from ..protocol.reach import Origin, counts
 from ..protocol.refs import bare_number
 from ..references import meanings
 from ..steps import (
@@ -79,9 +79,10 @@ class Planner:
             # The look has shown that it has another name.
             return self.send(draft, allow_unknown=allow_unknown)
         warnings = list(self._doubts_of_receiver(draft.to, self._identity.name))
-        warnings += doubts_of_delivery(
-            draft.to, self._config.identity, self._identity, self._transport, snapshot
-        )
+        if repo != (was := self._config.identity.threads_repo) and not self._identity.in_org(repo):
+            warnings.append(f"{was} is now {repo}, outside {self._identity.org}")
+        origin = Origin(self._identity.name, repo, snapshot.login)
+        warnings += doubts_of_delivery(origin, draft.to, self._identity, self._transport, snapshot)
         warnings += filter(None, [self._config.doubt_in_hub(snapshot.login, self._transport)])
         change = Change(
             title=draft.title,
@@ -205,7 +206,12 @@ class Planner:
             return evolve(change, verdict=Verdict("skipped", reason))
         if isinstance(result, Standstill):
             return evolve(change, verdict=Verdict(result.outcome, result.reason))
-        doubts = self._doubts_of_receiver(move.to, thread.sender) if move.to else ()
+        doubts = list(self._doubts_of_receiver(move.to, thread.sender)) if move.to else []
+        if move.to and thread.sender and thread.issue:
+            origin = Origin(thread.sender, thread.repo, thread.issue.author.login)
+            doubts += doubts_of_delivery(
+                origin, move.to, self._identity, self._transport, view.snapshot
+            )
         return evolve(
             change,
             warnings=(*change.warnings, *doubts),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -27,6 +28,25 @@ def counts(
         senders += family_of(issue.labels, "from").values()
     named = identity.constructs_in(thread.repo)
     return thread.to == identity.name and any(sender in named for sender in senders)
+
+
+class Origin(NamedTuple):
+    """Which construct files a thread, where, and by whose login."""
+
+    sender: str
+    repo: str
+    login: str
+
+
+def why_unheard(origin: Origin, receiver: Identity) -> str | None:
+    """Why such a thread would not count in the receiver's inbox, if it would not."""
+    if receiver.reads_all_of(origin.repo):
+        return None
+    if origin.sender not in receiver.constructs_in(origin.repo):
+        return f"its inbox looks in {receiver.org}"
+    if receiver.doubt_of_sender(*origin):
+        return f"it does not list {origin.login} among the operators of {origin.sender}"
+    return None
 
 
 def in_archive(thread: ThreadDetail) -> ThreadDetail:

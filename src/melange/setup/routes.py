@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..config.identity import PROJECT_FILE
-from ..config.published import Published, with_rosters
+from ..config.published import Published, following_renames, with_rosters
 from ..errors import Unavailable
 from ..hooks import Finding
 from ..protocol import HUMAN, Construct, Identity
 from ..protocol.issue import same_login
+from ..protocol.reach import Origin, why_unheard
 from ..transport import Role, Transport
 
 
@@ -124,31 +125,23 @@ class Routes:
             fix = f"If it is renamed, use its new name for melange.constructs.{name}."
             yield Finding("warning", f"{home} holds {_all(published.residents)}, not {name}", fix)
             return
-        if not (org := published.residents.get(name)):
+        if not (them := published.residents.get(name)):
             reason = published.problem or f"this login sees no {PROJECT_FILE} of theirs"
             yield _Unknown(f"whether {{}} can send here and look here: {reason}", name)
             return
-        stated = published.constructs[name]
-        them = Identity(
-            name=name,
-            operator=None,
-            repo=home,
-            org=org,
-            hub=stated.hub,
-            constructs=published.constructs,
-        )
+        origin = Origin(us.name, self._ours, self.snapshot.login)
+        them = following_renames(them, origin, us, self._transport)
         place = f"hub: {us.hub}" if us.hub else f"repo: {us.repo}"
         fix = f"Have {name} run `melange init`, or list {us.name} with `{place}` and its operators."
-        if not published.hears(name, us):
-            message = f"{name} never sees what {us.name} sends: its inbox looks in {org}"
-            yield Finding("warning", message, fix)
-        elif doubt := them.doubt_of_sender(us.name, self._ours, self.snapshot.login):
+        if why := why_unheard(origin, them):
+            yield Finding("warning", f"{name} never sees what {us.name} sends: {why}", fix)
+        elif doubt := them.doubt_of_sender(*origin):
             message = f"{name} is warned that a thread claims to be from {us.name}, but {doubt}"
             yield Finding("warning", message, fix)
         elif not them.knows(us.name):
             yield Finding("warning", f"{name} does not know {us.name}, so cannot send to it", fix)
-        if stated.hub and not other.files_in(stated.hub):
-            message = f"{name} now files its threads in the hub {stated.hub}"
+        if them.hub and not other.files_in(them.hub):
+            message = f"{name} now files its threads in the hub {them.hub}"
             yield Finding("warning", message, f"Set melange.constructs.{name}.hub to that.")
 
     @cached_property
