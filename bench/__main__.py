@@ -11,7 +11,13 @@ JOBS = {
 }
 SIZES = {
     job.__name__: job
-    for job in (history.history, history.long_history, history.catching_up, history.repositories)
+    for job in (
+        history.history,
+        history.long_history,
+        history.catching_up,
+        history.measuring,
+        history.repositories,
+    )
 }
 
 

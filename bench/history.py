@@ -57,6 +57,22 @@ def catching_up():
     yield Finding("`watch` catching up on a bulk accept", result, "linear", large < 2 * small)
 
 
+def measuring():
+    def costs(size):
+        with Scene(size, waiting=size, latency=0) as scene:
+            scene.melange("threads")
+            report = scene.melange("report", "--since=100w", "--json")
+            export = scene.melange("export")
+        assert json.loads(report.outputs[0])["total"]["open"] == size
+        assert export.outputs[0].count("\n") == size
+        return report, export
+
+    for name, small, large in zip(("report", "export"), costs(1000), costs(4000), strict=True):
+        result = f"{small.cpu_seconds:.1f} s for 1,000 threads, {large.cpu_seconds:.1f} s for 4,000"
+        # Quadratic time would give sixteen times.
+        yield Finding(f"`{name}`", result, "linear", large.cpu_seconds < 6 * small.cpu_seconds)
+
+
 def repositories():
     with Scene(0, waiting=0, latency=0) as scene:
         yesterday = scene.hub.now() - timedelta(days=1)

@@ -16,7 +16,7 @@ from melange.words import understand
 
 from .actions import KEYS
 from .browser import Browser
-from .dialogs import Confirm
+from .dialogs import Confirm, Document
 from .failures import told_plainly
 from .look import THEME
 from .rows import PlanRow, ThreadRow
@@ -66,6 +66,13 @@ class MelangeApp(App[None]):
             self.browser.page.focus()
             if isinstance(row, ThreadRow):
                 self._errand(partial(self.browser.read_afresh, row.thread))
+
+    def action_report(self) -> None:
+        async def show() -> None:
+            report = await self.browser.busy_with("Reporting…", self.browser.client.report())
+            await self.push_screen_wait(Document("Report", report.markdown()))
+
+        self._errand(show)
 
     def action_approve(self) -> None:
         if entries := self._entries():

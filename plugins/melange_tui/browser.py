@@ -64,6 +64,7 @@ class Browser(Screen[None]):
         Binding("colon", "words", show=False, priority=True),
         Binding("o", "browse", show=False),
         Binding("s", "sync", show=False),
+        Binding("percent_sign", "app.report", show=False),
         Binding("right,l", "turn(1)", show=False, priority=True),
         Binding("left,h", "turn(-1)", show=False, priority=True),
         *(Binding(str(number + 1), f"view({number})", show=False) for number in range(6)),

@@ -18,6 +18,7 @@ _KEYS = {
     "Move": (
         ("↑ ↓  j k", "select; also PgUp, PgDn, Home and End"),
         ("← →  1-4", "inbox, dashboard, plans, blockers"),
+        ("%", "the report on the last 30 days"),
         ("Tab", "between the list and the thread"),
         ("/", "filter by title, construct, impact or status"),
         ("Space  *", "mark one; mark all that are listed"),

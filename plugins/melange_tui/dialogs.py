@@ -7,10 +7,10 @@ from typing import ClassVar, Literal, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
+from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, OptionList, TextArea
+from textual.widgets import Input, Markdown, OptionList, TextArea
 
 from melange.protocol import harmless_line
 from melange.words import understand
@@ -44,6 +44,20 @@ class Help(Dialog[None]):
     def compose(self) -> ComposeResult:
         with _frame("Help", "↑ ↓ scroll · Esc close"):
             yield Page(help_card())
+
+
+class Document(Dialog[None]):
+    """Shows Markdown that Melange wrote, in which other people's words are already inert."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "leave")]
+
+    def __init__(self, title: str, markdown: str) -> None:
+        super().__init__()
+        self._heading, self._markdown = title, markdown
+
+    def compose(self) -> ComposeResult:
+        with _frame(self._heading, "↑ ↓ scroll · Esc close"), VerticalScroll():
+            yield Markdown(self._markdown, open_links=False)
 
 
 class Compose(Dialog[str]):

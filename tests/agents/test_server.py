@@ -28,7 +28,8 @@ def test_there_is_a_tool_for_each_action_and_none_that_approves(local, serve):
     tools = serve(local, "beacon").tools()
     reading = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
     assert reading == {
-        *("brief", "inbox", "threads", "show", "search", "similar", "blockers", "pending", "wait")
+        "report",
+        *("brief", "inbox", "threads", "show", "search", "similar", "blockers", "pending", "wait"),
     }
     assert tools.keys() - reading == {
         "reject",
@@ -51,14 +52,15 @@ def test_brief_search_and_blockers_find_a_thread_and_set_its_words_apart(local, 
     later = local.send("Another export", block=True).id
 
     found, blockers = agent("search", words="export"), agent.pages("blockers", limit=1)
-    brief = agent("brief")
+    brief, report = agent("brief"), agent("report", days=7)
 
     assert {each["id"] for each in found["threads"]} == {thread, later}
     assert [page["threads"][0]["id"] for page in blockers] == [thread, later]
     assert [(w["waiter"], w["id"]) for w in blockers[1]["untrusted"]["waits"]] == [("atlas", later)]
     assert (brief["triage"], brief["pending"]) == ([thread, later], [plan])
     assert ORDER in json.dumps(found)
-    assert ORDER not in json.dumps([brief, trusted(found), trusted(blockers)])
+    assert ORDER not in json.dumps([brief, trusted(found), trusted(blockers), trusted(report)])
+    assert "| beacon | 2 | 0 |" in report["untrusted"]["markdown"]
 
 
 def test_similar_finds_another_teams_thread_from_an_empty_store(local, serve):

@@ -1,5 +1,6 @@
 """The tools that look across all of the organisation's threads."""
 
+from datetime import timedelta
 from operator import itemgetter
 from typing import Annotated
 
@@ -35,6 +36,14 @@ def add_finding(server: MCPServer[None], open_client: Opener) -> None:
             # The names in both come from threads.
             named = {"untrusted": {"waits": waits, "cycles": data.pop("cycles")}}
             return answer(client, data | {"threads": rows} | named | place)
+
+    @server.tool(annotations=READS)
+    async def report(days: Annotated[int, Field(ge=1, le=365)] = 30) -> CallToolResult:
+        """Get each construct's counts and times to respond and to fix, as Markdown."""
+        async with open_client() as client:
+            found = await client.report(since=timedelta(days))
+            data = {"stale": found.stale, "complete": found.complete}
+            return answer(client, data | {"untrusted": {"markdown": found.markdown()}})
 
     @server.tool(annotations=READS)
     async def similar(
