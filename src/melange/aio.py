@@ -142,12 +142,12 @@ class AsyncMelange:
         plugins: Iterable[object] = (),
         settings: Mapping[str, Any] | None = None,
         environ: Mapping[str, str] | None = None,
+        check_rights: bool = True,
     ) -> Self:
         """As `Melange.open`. Use it in `async with`, or await it: that reads the configuration."""
         folder, variables = Path(path).absolute(), dict(os.environ if environ is None else environ)
-        return cls(
-            partial(Melange.open, folder, plugins=plugins, settings=settings, environ=variables)
-        )
+        opener = partial(Melange.open, folder, plugins=plugins, settings=settings)
+        return cls(partial(opener, environ=variables, check_rights=check_rights))
 
     async def close(self) -> None:
         """End every watch, and close the client as soon as its calls have ended."""
@@ -279,6 +279,8 @@ class AsyncMelange:
 
     would_apply = _awaited(Melange.would_apply)
     propose = _awaited(Melange.propose)
+    export_proposal = _awaited(Melange.export_proposal)
+    import_proposal = _awaited(Melange.import_proposal)
     ping = _awaited(Melange.ping)
     remind = _awaited(Melange.remind)
     undelivered = _awaited(Melange.undelivered)

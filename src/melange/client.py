@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from .plans.apply import Applier
     from .plans.journal import Journal
     from .plans.planner import Planner
+    from .plans.travel import Courier
 
 _DAY = 86_400
 
@@ -62,6 +63,7 @@ class Melange:
 
     def __init__(self, config: Config, plugins: Iterable[object]) -> None:
         self._config = config
+        self._check_rights = True
         self._plugins = Plugins(config, self.context, plugins)
         self._transport: melange.transport.Transport | None = None
         # The transport alone has state in memory, so two threads must not make one each.
@@ -77,6 +79,7 @@ class Melange:
         plugins: Iterable[object] = (),
         settings: Mapping[str, Any] | None = None,
         environ: Mapping[str, str] | None = None,
+        check_rights: bool = True,
     ) -> Self:
         """Open a construct. This makes no request.
 
@@ -85,12 +88,16 @@ class Melange:
             plugins: Objects or modules with hooks, which join the installed plugins.
             settings: Shaped like a file's `melange:` block. It beats every other source.
             environ: Stands in for the process's environment.
+            check_rights: False plans as if the login had every right, for `export_proposal`.
+                `apply` checks them either way.
 
         Raises:
             ConfigError: The configuration is missing or wrong.
         """
         variables = dict(os.environ if environ is None else environ)
-        return cls(Config(Path(path), variables, settings or {}), plugins)
+        client = cls(Config(Path(path), variables, settings or {}), plugins)
+        client._check_rights = check_rights
+        return client
 
     def close(self) -> None:
         """End the transport's connections, and flush any telemetry."""
@@ -617,6 +624,37 @@ class Melange:
         """
         return self._applier.propose(plan, by)
 
+    def export_proposal(
+        self, plan: melange.Plan, path: str | os.PathLike[str], *, by: str = "script"
+    ) -> melange.Plan:
+        """Write what a plan asks for to a file, and give the plan under that proposal's id.
+
+        With a login that can only read, open the client with `check_rights=False`.
+
+        Args:
+            plan: Sends and actions. Threads for which it has nothing to write are left out.
+            path: A new file, or an earlier proposal's.
+            by: Who proposes it, for the approver's preview and log.
+
+        Raises:
+            InvalidInput: The plan has a plugin's own steps or is too large, or the file cannot
+                be written.
+            Refused: The plan has nothing to write.
+        """
+        return self._courier.export(plan, Path(path), by)
+
+    def import_proposal(self, path: str | os.PathLike[str]) -> melange.Plan:
+        """Plan an exported proposal again, under this login. The file is not trusted.
+
+        A thread that has changed since is skipped, and what an approval of the same file has
+        written anywhere is `unchanged`. Pass the plan to `apply` or `propose`.
+
+        Raises:
+            InvalidInput: The file is damaged or too large, or asks for what `propose` cannot.
+            Refused: It is for another construct or forge, or is over seven days old.
+        """
+        return self._courier.plan(Path(path))
+
     def ping(self, entry: melange.Entry) -> list[melange.Notification]:
         """Have the notifiers tell the operator that this plan waits. They get none of its text."""
         from .notifications.prompts import ping
@@ -955,7 +993,14 @@ class Melange:
     def _planner(self) -> Planner:
         from .plans.planner import Planner
 
-        return Planner(self._config, self.transport, self._mirror, self._journal)
+        parts = (self._config, self.transport, self._mirror, self._journal)
+        return Planner(*parts, check_rights=self._check_rights)
+
+    @cached_property
+    def _courier(self) -> Courier:
+        from .plans.travel import Courier
+
+        return Courier(self._config, self.transport, self._mirror, self._planner, self._reader)
 
     @cached_property
     def _applier(self) -> Applier:

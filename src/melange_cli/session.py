@@ -27,9 +27,10 @@ class Session(Terminal):
         self.yes = False
         self.dry_run = False
         self.verbose = False
-        #: Under `propose`: who proposes, and whether to ping the operator.
+        #: Under `propose`: who proposes, whether to ping the operator, and a file to travel in.
         self.proposer: str | None = None
         self.ping = False
+        self.export_to: Path | None = None
         self.exit_code: int = Exit.DONE
         self._client: Melange | None = None
 
@@ -38,7 +39,9 @@ class Session(Terminal):
         if self._client is None:
             from melange import Melange
 
-            self._client = Melange.open(self.folder, environ=self.environ)
+            self._client = Melange.open(
+                self.folder, environ=self.environ, check_rights=not self.export_to
+            )
             # At once, since one may say that the command is about to use the wrong forge.
             for warning in self._client.warnings:
                 self.warn(warning)

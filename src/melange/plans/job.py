@@ -81,7 +81,14 @@ class Job:
         return number in self.records and self.records[number].state == "unknown"
 
     def marker(self, number: int) -> Marker:
-        return Marker(self.plan.id, number, self.plan.construct, self._action(self.steps[number]))
+        step = self.steps[number]
+        if self.plan.exported_at:
+            number = self.travelling_step(new_issue=isinstance(step, CreateIssue))
+        return Marker(self.plan.id, number, self.plan.construct, self._action(step))
+
+    def travelling_step(self, *, new_issue: bool) -> int:
+        """A post's number wherever a file is approved, though labels and rights add other steps."""
+        return 2 * self.index + (not new_issue)
 
     def _action(self, step: Step) -> str | None:
         """What a post says that it is, so that no reader has to guess from its words."""

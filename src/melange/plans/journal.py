@@ -199,10 +199,12 @@ class Journal:
             "UPDATE plans SET state = 'replaced' WHERE owner = ? AND request = ? AND state = ?",
             (self._owner, request, "pending"),
         )
+        by = f"{plan.exported_by} (in a file)" if plan.exported_at else by
+        at = timestamp(plan.exported_at or clock.now())
         db.execute(
             """INSERT INTO plans (id, owner, request, state, plan, proposed_by, proposed_at)
             VALUES (?, ?, ?, 'pending', ?, ?, ?)""",
-            (plan.id, self._owner, request, records.dump(plan), by, timestamp(clock.now())),
+            (plan.id, self._owner, request, records.dump(plan), by, at),
         )
         return self._select(db, "id = ?", plan.id)[0]
 

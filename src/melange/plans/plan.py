@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
@@ -108,6 +109,9 @@ class Plan:
     changes: tuple[Change, ...]
     #: Its name in the journal, and in the markers of what it posts.
     id: str = field(factory=_new_id)
+    #: For a proposal that travels in a file: who made it and when, as the file claims.
+    exported_by: str | None = None
+    exported_at: datetime | None = None
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -119,7 +123,8 @@ class Plan:
     @property
     def digest(self) -> str:
         """What an approval is bound to: it changes if anything but the id does."""
-        return records.fingerprint(self.forge, self.construct, self.login, *self.changes)
+        origin = (self.exported_by, self.exported_at) if self.exported_at else ()
+        return records.fingerprint(self.forge, self.construct, self.login, *self.changes, *origin)
 
     def preview(self) -> str:
         """All that it would write and whom that would notify, safe to print."""
@@ -144,6 +149,8 @@ class Plan:
             return NotImplemented
         if (self.forge, self.construct, self.login) != (other.forge, other.construct, other.login):
             raise InvalidInput("Plans for different forges, constructs or logins do not add up.")
+        if self.exported_at or other.exported_at:
+            raise InvalidInput("A proposal from a file is approved by itself.")
         changes = dict.fromkeys((*self.changes, *other.changes))
         moved: set[Ref] = set()
         for change in changes:

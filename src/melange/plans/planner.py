@@ -49,13 +49,20 @@ from .plan import Change, Plan, State, Verdict
 from .preconditions import absence, departure
 from .reruns import with_half_written
 from .rights import CommentsAlone, comments_can_act, without_new_links
-from .validation import check_fix, check_steps, check_texts, obstacle
+from .validation import check_fix, check_steps, check_texts, obstacle, without_roles
 
 
 class Planner:
     def __init__(
-        self, config: Config, transport: Transport, mirror: Mirror, journal: Journal
+        self,
+        config: Config,
+        transport: Transport,
+        mirror: Mirror,
+        journal: Journal,
+        *,
+        check_rights: bool = True,
     ) -> None:
+        self._check_rights = check_rights
         self._config = config
         self._transport = transport
         self._mirror = mirror
@@ -111,6 +118,9 @@ class Planner:
         return with_half_written(plan, move, self._journal.unfinished_like(plan), listed=listed)
 
     def revise(self, plan: Plan, wording: Draft | str) -> Plan:
+        if plan.exported_at:
+            # Other words would be another plan, beside which the file could land too.
+            raise InvalidInput("A proposal from a file cannot be reworded.", "Write your own.")
         if isinstance(wording, Draft):
             if [change.action for change in plan.changes] != ["send"]:
                 raise InvalidInput("Only a plan with one send, and no more, takes a new draft.")
@@ -237,6 +247,7 @@ class Planner:
         return CreateIssue(repo, draft.issue_title(), body, draft.issue_labels(name))
 
     def _checked(self, changes: Iterable[Change], snapshot: Snapshot) -> Plan:
+        snapshot = snapshot if self._check_rights else without_roles(snapshot)
         checked, alone = [], CommentsAlone(self._identity, self._transport, snapshot)
         for change in changes:
             wanted = without_new_links(change, snapshot)

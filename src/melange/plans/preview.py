@@ -20,6 +20,7 @@ from ..steps import (
     Reopen,
     Step,
 )
+from ..store import records
 from .plan import Change, Plan
 
 
@@ -27,6 +28,9 @@ def preview(plan: Plan) -> str:
     steps = plan.steps
     repos = ", ".join(dict.fromkeys(step.repo for step in steps))
     lines = [f"Plan {plan.id}: as {plan.login} for {plan.construct}, on {plan.forge}"]
+    if at := plan.exported_at:
+        by = harmless_line(plan.exported_by or "")
+        lines += [f'In a file, which says that "{by}" proposed it at {at:%Y-%m-%d %H:%M %Z}']
     lines += [f"Writes to {repos}" if steps else "Writes nothing"]
 
     labels: dict[str, list[str]] = {}
@@ -36,7 +40,7 @@ def preview(plan: Plan) -> str:
     lines += [f"Creates labels in {repo}: {', '.join(names)}" for repo, names in labels.items()]
 
     # Threads that get the same are listed together, so that a long plan can still be read.
-    for details, alike in groupby(plan.changes, key=lambda change: list(_details(change))):
+    for details, alike in groupby(plan.changes, key=lambda change: list(_details(change, plan))):
         changes = list(alike)
         headings = [heading for change in changes for heading in _heading(change)]
         if len(changes) > 1 and all(change.ref for change in changes):
@@ -60,9 +64,15 @@ def _heading(change: Change) -> Iterator[str]:
         yield f"Send to {change.draft.to}"
 
 
-def _details(change: Change) -> Iterator[str]:
+def _details(change: Change, plan: Plan) -> Iterator[str]:
     if change.verdict:
         yield f"  {change.verdict.outcome}: {harmless_line(change.verdict.reason)}"
+    if plan.exported_at and change.move and not change.steps:
+        # Whoever reads this may be approving for another login, which can write it.
+        asked = records.to_data(change.move)
+        text = asked.pop("text", "")
+        yield f"  asked for: {harmless_line(', '.join(f'{k} {v}' for k, v in asked.items()))}"
+        yield from (f"  {line}" for line in _quoted(text) if text)
     for warning in change.warnings:
         yield f"  ⚠ {harmless_line(warning)}"
     if any(map(hides_text, _words(change))):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 
 from .. import clock
@@ -16,6 +17,7 @@ from ..store.sync import Mirror, View
 from ..transport import Limits, Transport
 from .job import Job, jobs_of
 from .journal import Also, Entry, Journal
+from .landed import find_landed
 from .pace import Pace
 from .plan import Verdict
 from .preconditions import check, confirm, dropped_labels
@@ -126,6 +128,7 @@ class Run:
                 "Sign in as they did, or reject the plan and make it again.",
                 code="wrong_login",
             )
+        self._leave_what_landed(jobs, view)
         for job in jobs:
             if job.running and job.left:
                 on_thread = [j for j in self._jobs if j.change.ref == job.change.ref]
@@ -135,6 +138,17 @@ class Run:
         finally:
             self._settle(jobs)
         self._confirm([job for job in jobs if job.running], announce)
+
+    def _leave_what_landed(self, jobs: Sequence[Job], view: View) -> None:
+        """A file may have been approved elsewhere since this plan was made from it."""
+        if not self._plan.exported_at:
+            return
+        fresh = [job for job in jobs if job.running and not job.begun]
+        find = partial(find_landed, fresh, view.threads, self._transport, self._mirror)
+        for job, (verdict, issue) in self._pace.read(find).items():
+            job.verdict = verdict
+            if issue:
+                self._writer.adopt(job, issue)
 
     def _look(self, jobs: Sequence[Job]) -> View:
         refs = {ref for job in jobs for ref in job.refs}

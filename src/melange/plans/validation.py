@@ -67,6 +67,12 @@ def obstacle(steps: Sequence[Step], snapshot: Snapshot) -> str | None:
     return None
 
 
+def without_roles(snapshot: Snapshot) -> Snapshot:
+    """As if the forge did not say what the login may do, so that no right is an obstacle."""
+    repos = {key: repo._replace(role=None) for key, repo in snapshot.repos.items()}
+    return snapshot._replace(repos=repos)
+
+
 def check_fix(pull: Ref, transport: Transport, snapshot: Snapshot) -> Verdict | str | None:
     """A refusal if the forge says that this is no pull request, or else a warning if need be."""
     unchecked = f"{pull} cannot be checked: it may be unmerged, or no pull request"

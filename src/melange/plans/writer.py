@@ -89,6 +89,11 @@ class Writer:
             lost = self._not_found(lost)
         self._record((job, number, Written("refused")) for job, number in lost)
 
+    def adopt(self, job: Job, issue: Issue) -> None:
+        """Take an issue that is there already for the one that a job was to create."""
+        creating = (n for n, step in job.left.items() if isinstance(step, CreateIssue))
+        self._record(((job, n, Written("done", issue=issue)) for n in creating), issue.created_at)
+
     def _not_found(self, lost: list[tuple[Job, int]]) -> list[tuple[Job, int]]:
         answers = self._pace.read(lambda: _find_posts(self._transport, self._plan.login, lost))
         ends = [(job, number, answers[number]) for job, number in lost if number in answers]

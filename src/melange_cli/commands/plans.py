@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import click
@@ -40,11 +41,23 @@ def pending(session: Session) -> None:
 
 
 @command(example="melange approve 24f92cb2f6ab")
-@_ids
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_plan)
+@click.option(
+    "--file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Instead of an ID, a proposal from `propose --export`.",
+)
 @write_options
-def approve(session: Session, ids: tuple[str, ...]) -> None:
+def approve(session: Session, ids: tuple[str, ...], file: Path | None) -> None:
     """Show pending plans, and apply those that you agree to."""
-    _each(session, _entries(session, ids), _approve)
+    if bool(ids) == bool(file):
+        raise click.UsageError("Give the ID of a pending plan, or else --file.")
+    if file:
+        session.run(session.client.import_proposal(file))
+        session.emit({"plans": [session.emitted["plan"]]})
+    else:
+        _each(session, _entries(session, ids), _approve)
 
 
 @command(example="melange reject 24f92cb2f6ab -m 'Ask ledger-api instead.'", writes=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
+from pathlib import Path
 
 import click
 
@@ -18,6 +19,12 @@ def _options() -> list[click.Parameter]:
     return [
         session_option("--by", "proposer", metavar="NAME", help="Who proposes it."),
         session_option("--ping", is_flag=True, help="Tell the operator that a plan is waiting."),
+        session_option(
+            "--export",
+            "export_to",
+            type=click.Path(dir_okay=False, path_type=Path),
+            help="Write it to this file instead, for `approve --file` on another machine.",
+        ),
         click.Option(["-y", "--yes"], is_flag=True, hidden=True, expose_value=False, callback=_no),
     ]
 

@@ -25,7 +25,7 @@ _QUESTIONS = {
 
 def is_editable(plan: Plan) -> bool:
     wordings = {change.draft or change.move for change in plan.changes}
-    return len(wordings) == 1 and None not in wordings
+    return len(wordings) == 1 and None not in wordings and not plan.exported_at
 
 
 def empty_fields(plan: Plan) -> list[str]:

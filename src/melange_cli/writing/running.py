@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -24,6 +26,9 @@ def run(session: Session, plan: Plan) -> Receipt | None:
     if session.dry_run:
         _show(session, plan, "preview")
         session.note("\nDry run. Nothing was written.")
+        return None
+    if session.export_to and plan.steps:
+        _export(session, plan, session.export_to)
         return None
     shown = original = client.would_apply(plan)
     if not shown.steps or _state(session, shown) == "applied":
@@ -83,7 +88,7 @@ def _ask(session: Session, plan: Plan) -> str:
         return "yes"
     choices = ["yes", "no", "edit"] if is_editable(plan) and not begun else ["yes", "no"]
     keys = "/".join(("Y", "n", *choices[2:]))
-    if not begun and (empty := empty_fields(plan)):
+    if "edit" in choices and (empty := empty_fields(plan)):
         session.note(f"Still empty: {', '.join(empty)}. Answer f to fill them in.")
         choices.append("fill")
     try:
@@ -102,11 +107,23 @@ def _question(plan: Plan) -> str:
     return "Apply this plan?" if actions & {"send", "write"} else "Post this comment?"
 
 
-def _leave_pending(session: Session, plan: Plan) -> None:
+def _proposer(session: Session) -> str:
     by = session.proposer or "cli"
     if drafter := session.emitted.get("draft", {}).get("drafter"):
         by += f" with the {drafter} drafter"
-    entry = session.client.propose(plan, by=by)
+    return by
+
+
+def _export(session: Session, plan: Plan, path: Path) -> None:
+    _show(session, session.client.export_proposal(plan, path, by=_proposer(session)), "pending")
+    command = f"melange approve --file {shlex.quote(str(path))}"
+    session.say(f"\nNothing was written. To approve it, here or elsewhere: {command}")
+    if session.ping:
+        session.warn("Nobody was pinged: a ping names a stored plan, and this one is in a file.")
+
+
+def _leave_pending(session: Session, plan: Plan) -> None:
+    entry = session.client.propose(plan, by=_proposer(session))
     plan = entry.plan
     if entry.state == "partial":
         report(session, session.client.receipt(plan.id))

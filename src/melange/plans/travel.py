@@ -1,0 +1,149 @@
+"""Carries a proposal to another machine, where it is planned again under that login."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import reduce
+from operator import add
+from pathlib import Path
+
+from attrs import evolve
+
+from .. import clock
+from ..config.settings import Config
+from ..errors import InvalidInput, Refused
+from ..protocol import Move, Ref, ThreadDetail, harmless_line
+from ..reading import Reader
+from ..store.sync import Mirror
+from ..transport import Transport
+from .job import jobs_of
+from .landed import find_landed
+from .plan import Change, Plan, State, Verdict
+from .planner import Planner
+from .preconditions import departure
+from .proposal import Proposal, Request, Seen, read, write
+from .states import PENDING_FOR, owners
+
+# Two machines' clocks differ a little. A later date would put off the expiry.
+_MOST_AHEAD = timedelta(hours=1)
+
+
+class Courier:
+    def __init__(
+        self, config: Config, transport: Transport, mirror: Mirror, planner: Planner, reader: Reader
+    ) -> None:
+        self._reader = reader
+        self._config = config
+        self._transport = transport
+        self._mirror = mirror
+        self._planner = planner
+
+    def export(self, plan: Plan, path: Path, by: str) -> Plan:
+        if not plan.steps:
+            hint = "The plan's preview says why."
+            raise Refused("There is nothing to write.", hint, code="nothing_to_write")
+        commands = _by_command(change for change in plan.changes if change.steps)
+        proposal = Proposal(
+            forge=plan.forge,
+            org=self._config.identity.org,
+            construct=plan.construct,
+            by=harmless_line(by),
+            at=clock.now().replace(microsecond=0),
+            requests=tuple(map(_request, commands)),
+        )
+        if (replaced := write(proposal, path)) and replaced != proposal.id:
+            self._config.warnings.append(f"{path} held the proposal {replaced}, which is replaced.")
+        idle = [change for change in plan.changes if not change.steps]
+        changes = tuple(change for each in (*commands, idle) for change in each)
+        return _of(proposal, evolve(plan, changes=changes))
+
+    def plan(self, path: Path) -> Plan:
+        proposal = read(path)
+        self._check(proposal)
+        plan = _of(proposal, reduce(add, map(self._plan, proposal.requests)))
+        threads = self._mirror.details(change.ref for change in plan.changes if change.ref)
+        jobs = jobs_of(plan, {}, {})
+        landed = find_landed(jobs, threads, self._transport, self._mirror)
+        changes = []
+        for job in jobs:
+            if (found := landed.get(job)) and found.verdict:
+                changes.append(_without_steps(job.change, found.verdict))
+            else:
+                changes.append(_with_news(job.change, threads, proposal.at))
+        return evolve(plan, changes=tuple(changes))
+
+    def _check(self, proposal: Proposal) -> None:
+        identity, forge = self._config.identity, self._transport.forge
+        theirs = f"{proposal.org}/{proposal.construct}"
+        ours = owners(self._config.folders.state, identity)
+        if proposal.forge != forge or theirs.lower() not in ours:
+            raise Refused(
+                f"The proposal is for {harmless_line(f'{theirs} on {proposal.forge}')[:300]}, "
+                f"but this is {identity.org}/{identity.name} on {forge}.",
+                "Approve it in that construct's folder.",
+                code="wrong_forge",
+            )
+        age, dated = clock.now() - proposal.at, f"It is dated {proposal.at:%Y-%m-%d %H:%M %Z}"
+        if age > PENDING_FOR:
+            message = f"The proposal has expired. {dated}, and lasts {PENDING_FOR.days} days."
+            raise Refused(message, "Have it proposed again.", code="expired")
+        if -age > _MOST_AHEAD:
+            message = f"The proposal is from the future. {dated}."
+            raise InvalidInput(message, "Check both machines' clocks.", code="bad_proposal")
+
+    def _plan(self, request: Request) -> Plan:
+        if request.send:
+            return self._planner.send(request.send, allow_unknown=False)
+        assert request.move
+        refs = self._reader.find(each.ref for each in request.threads)
+        states = (State(each.status, each.to, each.text_hash) for each in request.threads)
+        seen = dict(zip(refs, states, strict=True))
+        plan = self._planner.move(seen, request.move, allow_unknown=False, listed=False)
+        # One that someone else has put in the wanted state lacks the proposal's words.
+        name = self._mirror.identity.ref_now
+        seen = {name(ref): state for ref, state in seen.items()}
+        idle = [c.ref for c in plan.changes if c.ref and c.assumes and not c.steps]
+        void = {
+            ref: Verdict("skipped", reason)
+            for ref, thread in self._mirror.details(idle).items()
+            if name(ref) in seen and (reason := departure(seen[name(ref)], thread))
+        }
+        changes = (evolve(c, verdict=void[c.ref]) if c.ref in void else c for c in plan.changes)
+        return evolve(plan, changes=tuple(changes))
+
+
+def _by_command(changes: Iterable[Change]) -> list[list[Change]]:
+    commands: dict[Move | Change, list[Change]] = {}
+    for change in changes:
+        commands.setdefault(change.move or change, []).append(change)
+    return list(commands.values())
+
+
+def _request(changes: Sequence[Change]) -> Request:
+    first = changes[0]
+    if not (first.move or first.draft):
+        raise InvalidInput("Only sends and actions on threads can be exported.")
+    threads = [
+        Seen(change.ref, state.status, state.to, state.text_hash or "")
+        for change in changes
+        if change.ref and (state := change.assumes)
+    ]
+    return Request(send=first.draft, move=first.move, threads=tuple(threads))
+
+
+def _of(proposal: Proposal, plan: Plan) -> Plan:
+    return evolve(plan, id=proposal.id, exported_by=proposal.by, exported_at=proposal.at)
+
+
+def _without_steps(change: Change, verdict: Verdict) -> Change:
+    return evolve(change, steps=(), leaves=change.assumes, verdict=verdict, warnings=())
+
+
+def _with_news(change: Change, threads: Mapping[Ref, ThreadDetail], since: datetime) -> Change:
+    thread = threads.get(change.ref) if change.ref else None
+    replies = thread.conversation if thread else ()
+    if not (who := dict.fromkeys(reply.author for reply in replies if reply.created_at > since)):
+        return change
+    warning = f"{', '.join(who)} wrote in this thread after it was proposed"
+    return evolve(change, warnings=(*change.warnings, warning))
