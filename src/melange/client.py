@@ -1000,7 +1000,7 @@ class Melange:
     def _courier(self) -> Courier:
         from .plans.travel import Courier
 
-        return Courier(self._config, self.transport, self._mirror, self._planner, self._reader)
+        return Courier(self._config, self.transport, self._mirror, self._planner, self.find)
 
     @cached_property
     def _applier(self) -> Applier:

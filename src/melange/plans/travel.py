@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import reduce
 from operator import add
@@ -14,7 +14,6 @@ from .. import clock
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import Move, Ref, ThreadDetail, harmless_line
-from ..reading import Reader
 from ..store.sync import Mirror
 from ..transport import Transport
 from .job import jobs_of
@@ -31,9 +30,14 @@ _MOST_AHEAD = timedelta(hours=1)
 
 class Courier:
     def __init__(
-        self, config: Config, transport: Transport, mirror: Mirror, planner: Planner, reader: Reader
+        self,
+        config: Config,
+        transport: Transport,
+        mirror: Mirror,
+        planner: Planner,
+        find: Callable[[Iterable[Ref]], list[Ref]],
     ) -> None:
-        self._reader = reader
+        self._find = find
         self._config = config
         self._transport = transport
         self._mirror = mirror
@@ -96,7 +100,7 @@ class Courier:
         if request.send:
             return self._planner.send(request.send, allow_unknown=False)
         assert request.move
-        refs = self._reader.find(each.ref for each in request.threads)
+        refs = self._find(each.ref for each in request.threads)
         states = (State(each.status, each.to, each.text_hash) for each in request.threads)
         seen = dict(zip(refs, states, strict=True))
         plan = self._planner.move(seen, request.move, allow_unknown=False, listed=False)
