@@ -48,7 +48,7 @@ def link_to_reference(app: Sphinx, page: str, source: list[str]) -> None:
     """A name that leads to its source in the repository leads to its entry on the site."""
 
     def entry(link: re.Match[str]) -> str:
-        home = homes().get(link[1].partition(".")[0])
+        home = {**homes(), "Hooks": "melange.hooks"}.get(link[1])
         return f"[`{link[1]}`](#{f'{home}.' if home else ''}{link[1]})"
 
     source[0] = re.sub(r"\[`([\w.]+)`\]\(\.\./[\w/]+\.py\)", entry, source[0])

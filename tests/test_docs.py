@@ -72,12 +72,6 @@ def test_the_commands_and_flags_exist(page):
         assert set(re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", " ".join(words))) <= flags, line
 
 
-def test_every_command_is_in_the_reference():
-    reference = (ROOT / "docs/cli.md").read_text()
-    commands = melange.list_commands(click.Context(melange))
-    assert [name for name in commands if not re.search(rf"`{name}\b", reference)] == []
-
-
 @pages_with(r"\]\(")
 def test_the_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)

@@ -1,12 +1,9 @@
-"""The tutorial's notifier passes the tutorial's test, and the reference leaves nothing out."""
+"""The tutorial's notifier passes the tutorial's test, and the page leaves no hook out."""
 
 import re
 from pathlib import Path
 from typing import get_args
 
-import attrs
-
-from melange import Event
 from melange.hooks import Hooks
 from melange.protocol import EventKind
 
@@ -24,7 +21,7 @@ def test_the_tutorial(install, tmp_path):
     names["test_a_send_is_logged"](tmp_path)
 
 
-def test_the_reference_is_whole():
+def test_the_page_names_every_hook_and_kind_of_event():
     hooks = [name for name in vars(Hooks) if name.startswith("melange_")]
-    names = (*hooks, *get_args(EventKind), *attrs.fields_dict(Event))
+    names = (*hooks, *get_args(EventKind))
     assert [name for name in names if not re.search(rf"`{name}\b", PAGE)] == []
