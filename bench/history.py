@@ -4,9 +4,9 @@ import json
 from contextlib import ExitStack
 from datetime import timedelta
 from typing import NamedTuple
-from unittest.mock import patch
 
-from melange import approve_all, clock
+from melange import approve_all
+from melange.testing import Clock
 from tests.standin.price import price
 
 from .scene import INBOX, Scene
@@ -115,8 +115,8 @@ def _first_inbox_of_the_morning(scene):
     before = len(beacon.everything(max_age=timedelta(0)))
     scene.oldest.delete()
     scene.hub.requests.clear()
-    scene.hub.clock_offset = timedelta(hours=14)
-    with patch.object(clock, "now", scene.hub.now):
+    with Clock() as clock:
+        clock.advance(hours=14)
         assert len(beacon.inbox(all=True)) == len(scene.inbox)
     requests, noticed = len(scene.hub.requests), len(scene.cached()) == before - 1
     result = f"{requests} requests, {'noticed' if noticed else 'missed'} a deletion"

@@ -1,12 +1,10 @@
 import asyncio
 import inspect
 import os
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from melange import clock
 from tests.discord.server import Discord
 from tests.org import Org
 from tests.standin import StandIn
@@ -83,27 +81,7 @@ def anywhere(request, tmp_path):
         yield org
 
 
-class Time:
-    """The library's clock. Sleeping takes no time, but moves it, and the stand-in's too."""
-
-    def __init__(self, hub):
-        self.hub, self.offset, self.slept = hub, timedelta(0), []
-
-    def now(self):
-        return datetime.now(UTC) + self.offset
-
-    def sleep(self, seconds):
-        self.slept.append(seconds)
-        self.advance(seconds=max(0, seconds))
-
-    def advance(self, **period):
-        self.offset += timedelta(**period)
-        self.hub.clock_offset += timedelta(**period)
-
-
 @pytest.fixture
-def time(monkeypatch, hub):
-    time = Time(hub)
-    monkeypatch.setattr(clock, "now", time.now)
-    monkeypatch.setattr(clock, "sleep", time.sleep)
-    return time
+def time(melange_clock):
+    """The stand-in's clock moves with it."""
+    return melange_clock

@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 from datetime import timedelta
 from pathlib import Path
 from unittest.mock import patch
@@ -42,13 +44,16 @@ def at_beacon(tmp_path, monkeypatch):
 @pages_with("^```python$")
 def test_the_python_examples_run(page, at_beacon, tmp_path):
     text, names = page.read_text(), {"__name__": "example"}
-    for block in re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+    blocks = list(re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+    for block in blocks:
         padding = "\n" * text.count("\n", 0, block.start(1))
         exec(compile(padding + block[1], page, "exec"), names)
-    # A page's own tests are examples too.
-    for name, test in names.items():
-        if name.startswith("test_"):
-            test(tmp_path / name)
+    # A page's own tests are examples too. They get only what a reader's pytest would find.
+    if any(name.startswith("test_") for name in names):
+        Path("test_page.py").write_text("\n".join(block[1] for block in blocks))
+        command = [sys.executable, "-m", "pytest", "-Werror", f"--basetemp={tmp_path / 'pytest'}"]
+        ran = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert ran.returncode == 0, ran.stdout
 
 
 def commands_in(page):

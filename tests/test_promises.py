@@ -31,6 +31,7 @@ PROMISES = Path(__file__).with_name("promises.txt")
 MODULES = [
     "melange",
     "melange.aio",
+    "melange.clock",
     "melange.drafting",
     "melange.files",
     "melange.http",

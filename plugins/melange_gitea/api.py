@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
-from melange import NotSignedIn, RateLimited, Unavailable
+from melange import NotSignedIn, RateLimited, Unavailable, clock
 from melange.http import NoReply, Reply, attempts
 
 from .wire import SIGN_IN, Wire
@@ -137,7 +137,7 @@ class Api:
         answered = f"{self.host} answered HTTP {status}: {said}"
         if status == 429:
             delay = timedelta(seconds=60 if reply.retry_after is None else reply.retry_after)
-            return RateLimited(f"Rate limited by {self.host}.", datetime.now(UTC) + delay)
+            return RateLimited(f"Rate limited by {self.host}.", clock.now() + delay)
         if status == 401 or (status == 403 and "scope" in said):
             return NotSignedIn(f"{self.host} refused the token: {said}", SIGN_IN)
         # Gitea's own errors link to its API's manual. A gateway's 404 or 408 proves nothing.

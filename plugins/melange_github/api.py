@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from melange import MelangeError, NotSignedIn, RateLimited, Unavailable
+from melange import MelangeError, NotSignedIn, RateLimited, Unavailable, clock
 from melange.http import NoReply, Reply, attempts
 
 from .fragments import with_fragments
@@ -214,7 +214,7 @@ class Api:
         return Unavailable(answered)
 
     def _rate_limited(self, seconds: float) -> RateLimited:
-        until = datetime.now(UTC) + timedelta(seconds=seconds)
+        until = clock.now() + timedelta(seconds=seconds)
         return RateLimited(f"Rate limited by {self._wire.host}.", until)
 
 

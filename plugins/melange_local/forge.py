@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sqlite3
-import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
+from melange import clock
 from melange.protocol import Issue, Ref
 from melange.steps import (
     AddLabels,
@@ -45,13 +45,13 @@ class LocalForge:
         with transaction(self._path) as db:
             return Snapshot(
                 self._login,
-                datetime.now(UTC),
+                clock.now(),
                 {repo.lower(): Repository(repo, _labels(db, repo), Role.WRITE) for repo in repos},
                 {ref: i for ref in issues for i in select_issues(db, _NAMED, ref.repo, ref.number)},
             )
 
     def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
-        at = datetime.now(UTC)
+        at = clock.now()
         with transaction(self._path) as db:
             held = [name for (name,) in db.execute(_REPOS)]
         owned = dict.fromkeys(name for name in held if name.startswith(f"{owner.lower()}/"))
@@ -142,10 +142,11 @@ class LocalForge:
                 query = "UPDATE issues SET closed_at = ?, state_reason = ? WHERE id = ?"
                 db.execute(query, (*state, issue))
         # Never backdated, or a sync would step over the change.
-        db.execute("UPDATE issues SET updated_at = ? WHERE id = ?", (time.time(), issue))
+        updated_at = clock.now().timestamp()
+        db.execute("UPDATE issues SET updated_at = ? WHERE id = ?", (updated_at, issue))
 
     def _now(self) -> float:
-        return time.time() - self._backdate
+        return clock.now().timestamp() - self._backdate
 
 
 def _labels(db: sqlite3.Connection, repo: str) -> frozenset[str]:

@@ -6,7 +6,6 @@ import asyncio
 import threading
 import webbrowser
 from collections.abc import Awaitable, Sequence
-from datetime import UTC, datetime
 from typing import ClassVar, TypeVar
 
 from attrs import evolve
@@ -17,7 +16,7 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
-from melange import MelangeError, Thread
+from melange import MelangeError, Thread, clock
 from melange.aio import AsyncMelange
 from melange.protocol import harmless, harmless_line
 
@@ -297,7 +296,7 @@ class Browser(Screen[None]):
     def draw_bars(self) -> None:
         seen = self.snapshot.overview if self.snapshot else None
         doing = self.activity or ("Syncing…" if self._syncing else "")
-        status = bars.status(self.client.identity, seen, doing, datetime.now(UTC))
+        status = bars.status(self.client.identity, seen, doing, clock.now())
         self.query_one("#status", Static).update(status, layout=False)
         sizes = {view: len(self.rows_of(view)) if seen is not None else None for view in self.views}
         tabs = bars.tabs(sizes, self.view, len(self.list.marked))

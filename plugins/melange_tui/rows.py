@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
-
 from attrs import frozen
 from rich.text import Text
 
-from melange import Entry, Thread
+from melange import Entry, Thread, clock
 from melange.protocol import IMPACT_EMOJI, harmless_line, short_age
 
 from .look import QUIET, WARNING, ago, flags, gist, route
@@ -62,7 +60,7 @@ class PlanRow:
 
     def lines(self, width: int) -> tuple[Text, Text]:
         entry = self.entry
-        when = ago(entry.proposed_at, datetime.now(UTC))
+        when = ago(entry.proposed_at, clock.now())
         below = _joined(f"by {entry.proposed_by}", when, self.key)
         return Text(f"📝 {harmless_line(gist(entry.plan))}"), Text(f"   {below}", QUIET)
 

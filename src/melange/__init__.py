@@ -129,6 +129,7 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 _MODULES = (
     "aio",
+    "clock",
     "drafting",
     "files",
     "http",

@@ -8,6 +8,7 @@ from tests.automation.act import Act
 from tests.automation.actions import BOT, MIRA, TOMAS, WORKFLOWS, starts_a_job
 from tests.automation.test_cost import send
 from tests.automation.test_workflows import NOTIFY, RESOLVE, files
+from tests.notifications.servers import SECRET, Ntfy
 
 
 @pytest.fixture
@@ -26,6 +27,17 @@ def test_opening_labelling_and_commenting(actions, act, time):
     for event in actions.fired():
         act.run(NOTIFY, *event)
     assert actions.pings() == [TOMAS, MIRA, TOMAS]
+
+
+def test_apprise_is_installed_and_posts_where_its_secrets_say(actions, act, tmp_path):
+    with Ntfy(tmp_path) as ntfy:
+        ntfy.start()
+        actions.org.seed()
+        routes = json.dumps({name: ntfy.address(name) for name in ("atlas", "beacon")})
+        secrets = {"MELANGE_APPRISE_URLS": ntfy.address("all"), "MELANGE_APPRISE_ROUTES": routes}
+        log = act.run(NOTIFY, *actions.fired()[0], **secrets)
+        assert [len(ntfy.messages(topic)) for topic in ("all", "beacon", "atlas")] == [1, 1, 0]
+    assert ("Success - Main Install Apprise" in log, SECRET in log) == (True, False)
 
 
 def test_a_closing_does_a_cancelled_runs_work_and_a_reopening_is_recorded(actions, act, issue):

@@ -14,11 +14,11 @@ def last_listing(file_name):
     return re.findall(rf"^```py\w*\n(# {file_name}\n.*?)^```", PAGE, re.MULTILINE | re.DOTALL)[-1]
 
 
-def test_the_tutorial(install, tmp_path):
+def test_the_tutorial(install, melange_sandbox, tmp_path):
     install(last_listing("melange_logbook.py"), "logbook")
     names = {}
     exec(last_listing("test_logbook.py"), names)
-    names["test_a_send_is_logged"](tmp_path)
+    names["test_a_send_is_logged"](melange_sandbox, tmp_path)
 
 
 def test_the_page_names_every_hook_and_kind_of_event():

@@ -1,20 +1,11 @@
 import pytest
 
-from melange import InvalidInput, MelangeError, NotFound, clock
+from melange import InvalidInput, MelangeError, NotFound
 
 
 @pytest.fixture
-def meanwhile(time, monkeypatch):
-    """Things that other people do, one during each of the waiter's sleeps."""
-    deeds = []
-
-    def sleep(seconds):
-        time.sleep(seconds)
-        if deeds:
-            deeds.pop(0)()
-
-    monkeypatch.setattr(clock, "sleep", sleep)
-    return deeds
+def meanwhile(time):
+    return time.meanwhile
 
 
 def texts(waited):

@@ -83,7 +83,7 @@ def test_not_even_if_the_forge_offers_it(graphql, monkeypatch):
 
 @pytest.mark.parametrize("fast", [0, 10])
 def test_a_refresh_does_not_step_over_a_change_that_is_listed_late(github, time, fast):
-    time.offset += timedelta(minutes=fast)
+    github.hub.clock_offset = -timedelta(minutes=fast)
     issue, atlas = github.seed(at=github.hub.now() - LONG_AGO), github.open("atlas")
     atlas.threads()
     issue.listed_as = copy.copy(issue)

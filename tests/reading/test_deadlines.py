@@ -18,7 +18,7 @@ def at(time):
     """Moves the clock, which starts on Friday the 5th at 15:00."""
 
     def at(day, hour):
-        time.advance(seconds=(march(day, hour) - time.now()).total_seconds())
+        time.move_to(march(day, hour))
 
     at(5, 15)
     return at

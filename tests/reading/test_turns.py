@@ -4,19 +4,13 @@ from datetime import timedelta
 
 import pytest
 
-from melange import InvalidInput, NotFound, approve_all, clock
+from melange import InvalidInput, NotFound, approve_all
 from melange.protocol import outcome_of
 from melange.testing import Recorder
 
 
 def numbers(threads):
     return [thread.number for thread in threads]
-
-
-@pytest.fixture
-def later(monkeypatch):
-    now = clock.now
-    return lambda **time: monkeypatch.setattr(clock, "now", lambda: now() + timedelta(**time))
 
 
 def test_outcomes_come_with_their_reasons_until_they_are_dealt_with(anywhere):
@@ -57,14 +51,15 @@ def test_closing_by_hand_takes_its_reason_from_the_comment_beside_it(graphql):
     assert (thread.status, outcome_of(thread).text) == ("declined", "Use the new endpoint instead.")
 
 
-def test_an_outcome_stays_two_weeks_and_as_long_again_after_a_timed_snooze(local, later):
+def test_an_outcome_stays_two_weeks_and_as_long_again_after_a_timed_snooze(local, time):
     for title in ("A", "B", "C"):
         local.do("beacon", "decline", local.send(title).ref, "No")
     atlas = local.open("atlas")
     atlas.snooze(2)
     atlas.snooze(3, timedelta(days=30))
+    start = time.now()
     for days, outcomes, snoozed in [(13, [1], 2), (15, [], 1), (31, [3], 0), (45, [], 0)]:
-        later(days=days)
+        time.move_to(start + timedelta(days=days))
         inbox = atlas.inbox()
         assert (numbers(inbox.outcomes), inbox.snoozed) == (outcomes, snoozed), days
 

@@ -7,11 +7,13 @@ import threading
 import time
 import traceback
 from contextlib import ExitStack, suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler
 from itertools import count
 from pathlib import Path
+
+from melange import clock
 
 from . import schema
 from .executor import Execution
@@ -33,6 +35,7 @@ class StandIn:
     def __init__(self, *, latency=0.0, validate=True):
         self.latency = latency
         self.validate = validate and schema.SCHEMA_FILE.exists()
+        #: How far its clock is ahead of the client's.
         self.clock_offset = timedelta(0)
         self.nodes, self.repos, self.actors = {}, {}, {}
         self.private_members = set()
@@ -45,7 +48,7 @@ class StandIn:
         self.lock = threading.RLock()
 
     def now(self):
-        return datetime.now(UTC) + self.clock_offset
+        return clock.now() + self.clock_offset
 
     def actor(self, login):
         if login not in self.actors:

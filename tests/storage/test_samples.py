@@ -32,7 +32,7 @@ def restore(sample, path):
 
 
 @pytest.fixture
-def beacon(local, monkeypatch):
+def beacon(local, time):
     for folder in (local.root / "home/state", local.cache_file("beacon").parent):
         folder.mkdir(parents=True)
     shutil.copy(CACHE, local.cache_file("beacon"))
@@ -41,7 +41,7 @@ def beacon(local, monkeypatch):
     for sample, place in databases.items():
         restore(sample, local.root / f"{place}.sqlite3")
     written = datetime.fromisoformat(json.loads(CACHE.read_bytes())["last_sync"])
-    monkeypatch.setattr(clock, "now", lambda: written + timedelta(minutes=1))
+    time.move_to(written + timedelta(minutes=1))
     client = local.open("beacon")
     # A local forge is named for its path, which the samples cannot know.
     client.transport.forge = "local:sample"

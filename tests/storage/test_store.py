@@ -2,7 +2,7 @@
 
 import json
 import stat
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from attrs import evolve
@@ -49,12 +49,14 @@ def test_a_slow_reader_cannot_put_back_an_older_state(store):
 def test_what_was_stored_by_a_fast_clock_is_corrected(graphql, time, fast):
     beacon = graphql.open("beacon")
     if fast == "this clock":
-        time.offset += timedelta(days=30)
+        time.advance(days=30)
+        graphql.hub.clock_offset -= timedelta(days=30)
     else:
         graphql.hub.clock_offset += timedelta(days=30)
     seeded = graphql.seed()
     beacon.threads()
-    time.offset = graphql.hub.clock_offset = timedelta(0)
+    time.move_to(datetime.now(UTC))
+    graphql.hub.clock_offset = timedelta(0)
     seeded.add_labels("status:accepted")
     if fast == "the forge's":
         seeded.edit()

@@ -98,21 +98,17 @@ async def test_plain_words(local):
     assert [thread.title for thread in local.open("atlas").inbox()] == ["the import is broken"]
 
 
-async def test_what_was_typed_survives_a_failure(local, monkeypatch):
-    def down(*_):
-        raise KeyError("a secret")
-
+async def test_what_was_typed_survives_a_failure(local):
     local.send()
     beacon = local.open("beacon")
     async with driving(beacon) as ui:
         await ui.see("To triage (1)")
         await ui.press("c")
-        monkeypatch.setattr(beacon.transport, "look", down)
-        await ui.type("Two\nlines")
-        await ui.see("Unexpected KeyError")
-        assert "a secret" not in ui.text
-        await ui.rest()
-        monkeypatch.undo()
+        with local.sandbox.failing(KeyError("a secret")):
+            await ui.type("Two\nlines")
+            await ui.see("Unexpected KeyError")
+            assert "a secret" not in ui.text
+            await ui.rest()
         await ui.press("c", "enter")
         await ui.see("│ Two", "│ lines", ASKED)
 

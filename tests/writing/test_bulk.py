@@ -103,15 +103,12 @@ def test_the_pipeline_run_again_finishes_what_has_left_the_inbox(graphql, thread
     }
 
 
-def test_ctrl_c_ends_the_command_and_not_just_one_of_its_plans(local, monkeypatch):
+def test_ctrl_c_ends_the_command_and_not_just_one_of_its_plans(local):
     threads, beacon = [local.send() for _ in range(2)], local.open("beacon")
     first, second = (beacon.propose(beacon.accept(thread)).plan.id for thread in threads)
 
-    def interrupt(self, steps):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(type(beacon.transport), "write", interrupt)
-    ran = local.cli("beacon", "approve", first, second, "--yes", "--json")
+    with local.sandbox.failing(KeyboardInterrupt(), writes_only=True):
+        ran = local.cli("beacon", "approve", first, second, "--yes", "--json")
 
     assert (ran.code, [plan["id"] for plan in ran.json["plans"]]) == (6, [first])
     assert [entry.state for entry in beacon.log()] == ["pending", "partial"]

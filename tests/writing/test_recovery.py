@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from melange import MelangeError, approve_all, clock
+from melange import MelangeError, approve_all
 from melange.store.database import Database
 from melange.testing import Recorder
 from tests.writing.actions import is_write, outage_at, outcomes, ref, sending, statuses
@@ -82,16 +82,15 @@ def test_a_marker_from_another_login_does_not_count(graphql):
     assert issue.comment_texts == ["Forged", "Once"]
 
 
-def test_a_write_that_lands_late_is_waited_for(graphql, time, monkeypatch):
+def test_a_write_that_lands_late_is_waited_for(graphql, time):
     issue, beacon = graphql.seed(), graphql.open("beacon", MELANGE_PACE="true")
     graphql.hub.fail(when=COMMENT, status=504)
 
-    def sleep(seconds):
-        time.sleep(seconds)
+    def land():
         (given,) = graphql.hub.writes[0].variables.values()
         issue.comment("tomas", given["body"])
 
-    monkeypatch.setattr(clock, "sleep", sleep)
+    time.meanwhile.append(land)
     assert beacon.apply(beacon.comment(ref(issue), "Once"), approve=approve_all).ok
     assert (issue.comment_texts, len(graphql.hub.writes)) == (["Once"], 1)
 

@@ -6,8 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from melange import approve_all
-from melange.testing import Sandbox
+from melange import Unavailable, approve_all
 
 
 class Channel(BaseHTTPRequestHandler):
@@ -15,6 +14,7 @@ class Channel(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.texts.append(body["text"])
         self.send_response(self.server.status)
+        self.send_header("Retry-After", "600")
         self.end_headers()
 
     def log_message(self, *arguments):
@@ -31,10 +31,10 @@ def slack():
 
 
 @pytest.fixture
-def send(tmp_path, slack):
+def send(melange_sandbox, slack):
     def send(message, **settings):
         settings["webhook"] = f"http://127.0.0.1:{slack.server_port}/the-secret"
-        with Sandbox(tmp_path).open("atlas", settings={"plugins": {"slack": settings}}) as atlas:
+        with melange_sandbox.open("atlas", settings={"plugins": {"slack": settings}}) as atlas:
             plan = atlas.send("beacon", message, impact="important")
             receipt = atlas.apply(plan, approve=approve_all)
         assert receipt.ok
@@ -70,3 +70,17 @@ def test_a_server_error_is_not_repeated(send, slack):
     assert send("Export stops early") == ["Slack did not confirm the notification"]
     slack.status = 200
     assert send("Totals drift") == ["Slack notification sent"]
+
+
+def test_a_rate_limited_message_goes_out_with_a_later_write(send, slack, melange_clock):
+    slack.status = 429
+    assert "HTTP 429" in send("Export stops early")[0]
+    slack.status = 200
+    melange_clock.advance(minutes=11)
+    assert send("Totals drift") == ["Slack notification sent"] * 2
+
+
+def test_a_send_whose_reply_was_lost_is_posted_once(send, slack, melange_sandbox):
+    with melange_sandbox.failing(Unavailable("HTTP 502"), writes_only=True, applied=True):
+        send("Export stops early")
+    assert len(slack.texts) == 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ class Sandbox:
         self.root = Path(root).absolute()
         #: All that a client or the CLI needs in order to stay inside the sandbox.
         self.environ = {"MELANGE_HOME": str(self.root / "home")}
+        self._names = list(operators)
         known = {
             name: {"repo": f"acme/{name}", "operators": [login], "discord_id": str(10**17 + n)}
             for n, (name, login) in enumerate(operators.items(), 1)
@@ -51,6 +53,35 @@ class Sandbox:
         """One construct's client. What it writes looks as old as `ago`."""
         environ = self.environ | {"MELANGE_LOCAL_BACKDATE": str(ago.total_seconds())}
         return Melange.open(self.root / name, plugins=plugins, settings=settings, environ=environ)
+
+    def failing(
+        self,
+        error: BaseException,
+        *,
+        writes_only: bool = False,
+        skip: int = 0,
+        times: int | None = None,
+        applied: bool = False,
+    ) -> AbstractContextManager[None]:
+        """In a `with` block, calls to the forge raise `error`, for every client in this process.
+
+        Args:
+            error: A real forge's are `Unavailable`, `RateLimited` and `NotSignedIn`.
+            writes_only: Let reads through, and do not count them.
+            skip: How many calls succeed first.
+            times: How many calls then fail. By default, all of them.
+            applied: The call takes effect, and only its reply is lost.
+
+        Raises:
+            AssertionError: The block ended and no call had failed, so it tested nothing.
+        """
+        from .faults import failing
+
+        with self.open(self._names[0]) as client:
+            forge = client.transport
+        return failing(
+            forge, error, writes_only=writes_only, skip=skip, times=times, applied=applied
+        )
 
 
 class Recorder:

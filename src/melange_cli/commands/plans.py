@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
-from melange import Entry, MelangeError, NotApproved
+from melange import Entry, MelangeError, NotApproved, clock
 from melange.protocol import harmless_line, short_age
 
 from ..api import command, write_options
@@ -181,5 +180,5 @@ def _summary(entry: Entry) -> str:
 
 
 def _proposal(entry: Entry) -> str:
-    age = short_age(datetime.now(UTC) - entry.proposed_at)
+    age = short_age(clock.now() - entry.proposed_at)
     return harmless_line(f"proposed by {entry.proposed_by}, {age} ago")
