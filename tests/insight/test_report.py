@@ -10,7 +10,7 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from melange import InvalidInput, clock
+from melange import InvalidInput
 from melange.aio import AsyncMelange
 from melange.insight.figures import Mark, figures_of
 from melange.store import threads
@@ -24,13 +24,11 @@ TITLES = [
 
 
 @pytest.fixture
-def at(graphql, monkeypatch):
+def at(graphql, time):
     """Stops both clocks at a day and an hour of March 2026, whose 2nd is a Monday."""
 
     def at(day, hour):
-        now = datetime(2026, 3, day, hour, tzinfo=UTC)
-        monkeypatch.setattr(clock, "now", lambda: now)
-        monkeypatch.setattr(graphql.hub, "now", lambda: now)
+        time.move_to(datetime(2026, 3, day, hour, tzinfo=UTC), stopped=True)
         return graphql
 
     return at

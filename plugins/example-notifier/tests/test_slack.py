@@ -81,6 +81,7 @@ def test_a_rate_limited_message_goes_out_with_a_later_write(send, slack, melange
 
 
 def test_a_send_whose_reply_was_lost_is_posted_once(send, slack, melange_sandbox):
-    with melange_sandbox.failing(Unavailable("HTTP 502"), writes_only=True, applied=True):
+    # The first write makes the labels, and the second the issue.
+    with melange_sandbox.failing(Unavailable("HTTP 502"), writes_only=True, skip=1, applied=True):
         send("Export stops early")
     assert len(slack.texts) == 1

@@ -21,6 +21,7 @@ class Clock:
         #: What others do while the code under test waits. Each sleep takes the first and calls it.
         self.meanwhile: list[Callable[[], object]] = []
         self._offset = timedelta(0)
+        self._stopped_at: datetime | None = None
 
     def __enter__(self) -> Self:
         self._displaced, clock._substitute = clock._substitute, self
@@ -31,7 +32,7 @@ class Clock:
 
     def now(self) -> datetime:
         """The time that it shows, in UTC."""
-        return datetime.now(UTC) + self._offset
+        return (self._stopped_at or datetime.now(UTC)) + self._offset
 
     def sleep(self, seconds: float) -> None:
         """Move on by so many seconds, and do the next deed of `meanwhile`."""
@@ -46,6 +47,7 @@ class Clock:
         """Move it by this period, which may be negative."""
         self._offset += timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
 
-    def move_to(self, moment: datetime) -> None:
-        """Set it to a moment with a time zone. Do so first, if the day of the week matters."""
-        self._offset = moment - datetime.now(UTC)
+    def move_to(self, moment: datetime, *, stopped: bool = False) -> None:
+        """Set it to a moment with a time zone. If `stopped`, only sleeps and the test move it."""
+        real = datetime.now(UTC)
+        self._offset, self._stopped_at = moment - real, real if stopped else None
