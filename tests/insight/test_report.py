@@ -143,11 +143,22 @@ def test_the_median_and_the_90th_percentile(count, median, p90):
 
 def test_what_is_done_by_hand_on_the_forge_counts(at):
     fixed, refused = (at(2, 9).seed(block=True) for _ in range(2))
-    at(2, 12), fixed.close()
-    at(2, 14), refused.close("NOT_PLANNED")
+    at(2, 12)
+    fixed.close()
+    at(2, 14)
+    refused.close("NOT_PLANNED")
     total = at(3, 9).open("beacon").report().total
     assert (total.resolved, total.declined, total.open) == (1, 1, 0)
     assert (total.median_resolution, total.blocked) == (3 * HOUR, (3 + 5) * HOUR)
+
+
+def test_an_action_counts_before_its_labels_have_caught_up(at):
+    issue = at(2, 9).seed(block=True)
+    at(2, 12)
+    issue.comment("tomas", "/resolve")
+    total = at(3, 9).open("beacon").report().total
+    assert (total.answered, total.resolved, total.open) == (1, 1, 0)
+    assert total.median_resolution == total.blocked == 3 * HOUR
 
 
 def test_an_outsider_blocks_nobody_and_invents_no_construct(at):

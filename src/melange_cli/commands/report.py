@@ -31,7 +31,8 @@ def report(session: Session, since: timedelta, markdown: bool, page: Path | None
         raise click.UsageError("Give --html a file, since something else is printed.")
     found = session.client.report(since=since)
     if str(page) == "-":
-        session.write(found.html().encode())
+        # A workflow's runner obeys `##[name]` anywhere in its log.
+        session.write(found.html().replace("##[", "##&#91;").encode())
     elif page:
         _save(page, found.html())
         session.note(f"✓ Wrote {page}", fg="green")
