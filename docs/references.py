@@ -66,7 +66,7 @@ def describe(
     if re.fullmatch(r"\s*(Alias for field number \d+|\w+\(.*\))?\s*", "".join(lines)):
         _log.warning("%s has no description", name)
     # Not fields: there, Napoleon would take whatever stands before a colon for a type.
-    elif kind in ("function", "method"):
+    elif kind in ("class", "function", "method"):
         lines[:] = GoogleDocstring(lines).lines()
 
 

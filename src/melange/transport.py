@@ -279,7 +279,8 @@ class ReportsEdits(Protocol):
     """Optional: it fills in `Comment.edited` and `Issue.reopened_at`, so a comment can act."""
 
     @property
-    def reports_edits(self) -> bool: ...
+    def reports_edits(self) -> bool:
+        """Whether it does so."""
 
 
 @runtime_checkable
