@@ -14,6 +14,8 @@ html_show_copyright = html_copy_source = html_use_index = html_domain_indices = 
 # Links to headings work as they do in the repository.
 myst_heading_anchors = 3
 myst_enable_extensions = ["deflist"]
+# Otherwise the two hyphens of a flag become a dash.
+smartquotes = False
 
 # In docstrings, as in Markdown, one pair of backticks marks code.
 default_role = "literal"

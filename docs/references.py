@@ -14,10 +14,11 @@ from pathlib import Path
 
 import click
 from sphinx.application import Sphinx
-from sphinx.ext.napoleon import GoogleDocstring
+from sphinx.ext.napoleon import Config, GoogleDocstring
 from sphinx.pycode import ModuleAnalyzer
 from sphinx.util.logging import getLogger
 
+from melange_cli.declaring import common_options
 from melange_cli.main import melange
 from tests.test_promises import MODULES
 
@@ -29,7 +30,7 @@ def setup(app: Sphinx) -> None:
     app.connect("builder-inited", write_pages)
     app.connect("source-read", link_to_reference)
     app.connect("autodoc-process-docstring", describe)
-    app.connect("autodoc-process-signature", omit_repeated_fields)
+    app.connect("autodoc-process-signature", omit_constructor)
 
 
 def write_pages(app: Sphinx) -> None:
@@ -67,15 +68,14 @@ def describe(
         _log.warning("%s has no description", name)
     # Not fields: there, Napoleon would take whatever stands before a colon for a type.
     elif kind in ("class", "function", "method"):
-        lines[:] = GoogleDocstring(lines).lines()
+        lines[:] = GoogleDocstring(lines, Config(strip_signature_backslash=True)).lines()
 
 
-def omit_repeated_fields(
-    app: Sphinx, kind: str, name: str, thing: object, *rest: object
+def omit_constructor(
+    app: Sphinx, kind: str, name: str, thing: object, options: object, given: str | None, _: object
 ) -> tuple[str, None] | None:
-    """A record's fields are listed below it, so its constructor would only repeat them."""
-    is_record = hasattr(thing, "__attrs_attrs__") or hasattr(thing, "_fields")
-    return ("", None) if kind == "class" and is_record else None
+    """Leave out one that takes a private `Config`, or only repeats the fields listed below it."""
+    return ("", None) if kind == "class" and re.search(r"^\(\*,|\bConfig\b", given or "") else None
 
 
 # Commands
@@ -84,13 +84,13 @@ def omit_repeated_fields(
 def command_page() -> Iterator[str]:
     context = click.Context(melange, info_name="melange")
     yield "# Commands"
-    yield "Every command takes these options. [The command line](../cli.md) says what they share."
-    yield from options(melange.params, context)
+    yield "Every command takes these options. [The command line](/cli.md) says what they share."
+    yield from options(common_options(), context)
     yield from commands_of(melange, context)
 
 
 def commands_of(group: click.Group, parent: click.Context) -> Iterator[str]:
-    shared = {option.name for option in melange.params}
+    shared = {option.name for option in common_options()}
     for name in group.list_commands(parent):
         command = group.get_command(parent, name)
         assert command

@@ -142,13 +142,19 @@ class Hooks:
     def melange_notify(
         self, event: Event, context: PluginContext, channel: Channel | None
     ) -> Delivery | Retry | None:
-        """Hear of something that happened to a thread: once, unless the answer is `Retry`."""
+        """Hear of something that happened to a thread: once, unless the answer is `Retry`.
+
+        It is called after a write is confirmed, by `melange event`, and by `watch --notify`.
+        """
 
     @hookspec
     def melange_notify_many(
         self, events: Sequence[Event], context: PluginContext, channel: Channel | None
     ) -> Delivery | Retry | Iterable[Delivery] | None:
-        """Hear of one plan's events together, in place of `melange_notify`."""
+        """Hear of one plan's events together, in place of `melange_notify`.
+
+        Give one answer for them all, or a `Delivery` for each.
+        """
 
     @hookspec
     def melange_channels(self, context: PluginContext) -> Iterable[Channel] | None:
@@ -158,7 +164,7 @@ class Hooks:
     def melange_plan_waiting(
         self, plan_id: str, proposed_by: str, context: PluginContext, channel: Channel | None
     ) -> Delivery | Retry | None:
-        """Hear that a plan waits for the operator, where its proposer asked for a ping."""
+        """Hear that a plan waits, where its proposer asked for a ping. None of its text comes."""
 
     @hookspec
     def melange_remind(
@@ -190,7 +196,7 @@ class Hooks:
     def melange_setup_files(
         self, wanted: frozenset[str], install_from: str | None, context: PluginContext
     ) -> Iterable[SetupFile] | None:
-        """The files for the parts that `init` was asked for, such as `workflows` or `claude`."""
+        """The files for the parts that `init` was asked for: `workflows`, or agents by name."""
 
     @hookspec
     def melange_check(self, context: PluginContext) -> Iterable[Finding] | None:

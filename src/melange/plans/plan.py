@@ -109,8 +109,9 @@ class Plan:
     changes: tuple[Change, ...]
     #: Its name in the journal, and in the markers of what it posts.
     id: str = field(factory=_new_id)
-    #: For a proposal that travels in a file: who made it and when, as the file claims.
+    #: Who made it, as the file claims, for a proposal that travels in one.
     exported_by: str | None = None
+    #: When they did, as the file claims.
     exported_at: datetime | None = None
 
     @property
