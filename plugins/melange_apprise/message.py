@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from melange import Event, Thread
-from melange.protocol import HUMAN, IMPACT_EMOJI, harmless_line, short_age
+from melange.protocol import HOW_TO_ANSWER, HUMAN, IMPACT_EMOJI, harmless_line, short_age
 
 from .settings import DIGEST
 
@@ -48,6 +48,7 @@ def about_events(events: Sequence[Event]) -> Message:
         lines += ["⏳ The sender is blocked"] * thread.blocked
         lines += _quoted("Experience", thread.experience, 200)
         lines += _quoted("Request", thread.request, 150)
+        lines += [HOW_TO_ANSWER.replace("`", "")] * thread.url.startswith("http")
     else:
         lines += [f"{_heading(event)} by {_cut(event.actor, 60)}"] * bool(event.actor)
         lines += _quoted("Message", event.text, 200)

@@ -74,6 +74,21 @@ def test_similar_finds_another_teams_thread_from_an_empty_store(local, serve):
     assert ORDER not in json.dumps(trusted(found))
 
 
+def test_an_agent_whose_operator_may_only_read_proposes_an_accept(graphql, serve):
+    issue, agent = graphql.seed(), serve(graphql, "beacon")
+    issue.repository.roles["tomas"] = "READ"
+    issue.repository.files[".loa.config.yaml"] = (
+        "melange: {constructs: {beacon: {operators: [tomas]}}}"
+    )
+    issue.comment("yuki", "/resolve")
+    proposal = agent("propose_accept", ref="atlas#1")
+    assert "so this only comments" in proposal["plan"]["untrusted"]["preview"]
+    approve(graphql, "beacon", proposal)
+    shown = agent("show", ref="atlas#1")
+    assert (shown["thread"]["status"], "status:open" in issue.label_names) == ("accepted", True)
+    assert shown["conversation"][0]["untrusted"]["objection"].startswith("did not count")
+
+
 def test_an_agent_waits_for_a_verdict_and_for_words(local, serve):
     agent, thread = serve(local, "atlas"), local.send().id
     plan = agent("propose_comment", ref=thread, message="Any news?")["plan"]["id"]

@@ -68,6 +68,24 @@ def test_each_side_hears_what_the_other_did(graphql, released, behind):
         assert as_known_to(then, now) == then, line
 
 
+def test_the_release_sees_an_action_without_labels_as_a_reply_until_they_follow(graphql, released):
+    org, repo = graphql, graphql.hub.repos["acme/atlas"]
+    repo.roles["tomas"] = "READ"
+    repo.files[".loa.config.yaml"] = (org.root / "atlas/.loa.config.yaml").read_text()
+    org.send("One"), org.send("Two")
+    org.do("beacon", "decline", "atlas#1", "Not ours.")
+    repo.issue_map[2].comment("tomas", "/accept")
+
+    def seen():
+        home = {"MELANGE_HOME": str(org.root / "old")}
+        shown = [released(org, "atlas", "show", n, "--json", **home).json["thread"] for n in (1, 2)]
+        return [(t["status"], t["last_reply_by"], t["comments"]) for t in shown]
+
+    assert seen() == [("open", "receiver", 1)] * 2
+    succeed(org.cli("atlas", "reconcile", "--yes"))
+    assert seen() == [("declined", "receiver", 1), ("accepted", "receiver", 1)]
+
+
 def test_the_release_gets_a_hubs_thread_with_a_warning_and_can_answer_it(graphql, released):
     org, file = graphql, graphql.root / "atlas/.loa.config.yaml"
     org.hub.add_repo("acme/hub")
