@@ -12,7 +12,7 @@ from melange.http import read_time
 from melange.protocol import Ref
 from melange.transport import Pull
 
-from .api import Api, Data, each, in_repo
+from .api import Api, Data, Hidden, each, in_repo
 from .issues import ref_of
 from .people import People
 
@@ -45,7 +45,10 @@ class Pulls:
         if not self._has_pulls(repo):
             return
         query = {"type": "pulls", "state": "closed", "since": since.isoformat(timespec="seconds")}
-        listed = self._api.listing(in_repo(repo, "issues"), **query)
+        try:
+            listed = list(self._api.listing(in_repo(repo, "issues"), **query))
+        except Hidden:
+            return  # A team may be given a repository's issues, and not its pull requests.
         for ref, merged_at in {ref_of(n): n["pull_request"]["merged_at"] for n in listed}.items():
             if merged_at and read_time(merged_at) >= since:
                 yield read_pull(self._people, self._api.get(pull_path(ref)))

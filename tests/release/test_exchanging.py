@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from melange.protocol import HOW_TO_ANSWER
 from tests.org import Org
 from tests.release.release import needs_release, succeed, watch
 
@@ -65,6 +66,8 @@ def test_each_side_hears_what_the_other_did(graphql, released, behind):
             assert {change["origin"] for change in changes} == {origin}, (line, watcher)
         show = ("ledger-api", "show", changes[0]["thread"]["id"], "--json")
         then, now = (succeed(cli(org, *show)).json["thread"] for cli in (old, new))
+        # The release shows the line on how to answer as text that belongs to no field.
+        then["extra"] = then["extra"].removeprefix(HOW_TO_ANSWER)
         assert as_known_to(then, now) == then, line
 
 
