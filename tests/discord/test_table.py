@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from melange import Event, approve_all
-from melange.protocol import Construct
+from melange.protocol import HOW_TO_ANSWER, Construct
 from melange_discord.message import DIGEST, message_for
 from tests.discord.server import Message, violations
 
@@ -109,6 +109,7 @@ def test_the_embed(graphql, discord):
         ("Intent", "ask", True),
         ("Experience", "x" * 199 + "…", False),
         ("Request", "y" * 149 + "…", False),
+        ("Without Melange", HOW_TO_ANSWER, False),
     ]
 
 
