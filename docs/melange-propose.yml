@@ -1,0 +1,102 @@
+# An agent proposes with a token that only reads, and a reviewer's yes applies it.
+# Copy this to .github/workflows/, and fill in INSTALL_FROM and the agent's step.
+name: Melange propose
+
+on: workflow_dispatch
+
+# No job's own token can write.
+permissions:
+  contents: read
+  issues: read
+  pull-requests: read
+
+env:
+  INSTALL_FROM: "INSTALL_FROM"
+  MELANGE_TRANSPORT: graphql
+
+defaults:
+  run:
+    # With this, a failure before a pipe fails its step.
+    shell: bash
+
+jobs:
+  agent:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    outputs:
+      proposal: ${{ steps.pack.outputs.proposal }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Install Melange
+        run: |
+          python3 -m venv "$RUNNER_TEMP/melange"
+          "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
+          echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
+      - name: Run the agent
+        # Put your agent here, and tell it to end with a command like this one.
+        run: melange propose send beacon 'The export failed' --impact important --export proposal.json
+        env:
+          # Optional: a token that reads, and only reads, other private repositories.
+          GH_TOKEN: ${{ secrets.MELANGE_READ_TOKEN || github.token }}
+      - id: pack
+        name: Hand on the proposal, if there is one
+        run: |
+          [ -s proposal.json ] || exit 0
+          if [ "$(wc -c < proposal.json)" -gt 90000 ]; then
+            echo "::error::The proposal is past the 90,000 bytes that fit in a variable."
+            exit 1
+          fi
+          echo "proposal=$(base64 -w0 proposal.json)" >> "$GITHUB_OUTPUT"
+
+  # A fresh runner makes the preview, since the agent could have changed anything on its own.
+  preview:
+    needs: agent
+    if: needs.agent.outputs.proposal != ''
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Install Melange
+        run: |
+          python3 -m venv "$RUNNER_TEMP/melange"
+          "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
+          echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
+      - name: Show the plan in the summary
+        # Indented, it is a block of code, so no text in it can hide or pose as anything else.
+        run: |
+          base64 -d <<< "$PROPOSAL" > "$RUNNER_TEMP/proposal.json"
+          melange approve --file "$RUNNER_TEMP/proposal.json" --dry-run 2>&1 |
+            sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
+        env:
+          PROPOSAL: ${{ needs.agent.outputs.proposal }}
+          GH_TOKEN: ${{ secrets.MELANGE_READ_TOKEN || github.token }}
+
+  apply:
+    needs: [agent, preview]
+    # Give this environment required reviewers, and the secret MELANGE_APPROVER_TOKEN.
+    environment: melange-approval
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Install Melange
+        run: |
+          python3 -m venv "$RUNNER_TEMP/melange"
+          "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
+          echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
+      - name: Apply it
+        # The journal ends with the job, so a plan that was interrupted gets its second try here.
+        run: |
+          base64 -d <<< "$PROPOSAL" > "$RUNNER_TEMP/proposal.json"
+          approve() { melange approve --file "$RUNNER_TEMP/proposal.json" --yes; }
+          { approve || approve; } 2>&1 | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
+        env:
+          PROPOSAL: ${{ needs.agent.outputs.proposal }}
+          # Unlike a job's own token, this one's writes start the notify workflow.
+          GH_TOKEN: ${{ secrets.MELANGE_APPROVER_TOKEN }}

@@ -1,0 +1,64 @@
+"""The manual's workflow in which an agent proposes and a reviewer approves."""
+
+import subprocess
+
+import pytest
+import yaml
+
+from tests.automation.act import ROOT, Act
+from tests.programs import program
+
+RECIPE = ROOT / "docs/melange-propose.yml"
+PATH = ".github/workflows/melange-propose.yml"
+WORDS = "<!-- hidden --> ```` $(touch pwned)"
+
+
+def test_it_passes_actionlint_and_only_the_protected_job_can_write():
+    linted = subprocess.run([program("actionlint"), RECIPE], capture_output=True, check=False)
+    assert (linted.returncode, linted.stdout) == (0, b"")
+    workflow = yaml.safe_load(RECIPE.read_text())
+    assert set(workflow["permissions"].values()) == {"read"}
+    for job in workflow["jobs"].values():
+        assert "permissions" not in job
+        assert ("APPROVER_TOKEN" in str(job)) == ("environment" in job)
+        assert not any("${{" in step.get("run", "") for step in job["steps"])
+
+
+@pytest.fixture
+def run(actions, tmp_path):
+    act = Act(actions, tmp_path)
+
+    def run(*edits, **secrets):
+        text = RECIPE.read_text().replace('"INSTALL_FROM"', act.source)
+        for old, new in edits:
+            text = text.replace(old, new)
+        workflow = yaml.safe_load(text)
+        workflow["on"] = workflow.pop(True)
+        # act keeps no summary, so each job ends by saving what its last step added to that.
+        for name in ("preview", "apply"):
+            workflow["jobs"][name]["steps"][-1]["run"] += (
+                f'cp "$GITHUB_STEP_SUMMARY" "{tmp_path}/{name}.md"'
+            )
+        file = actions.org.root / "atlas" / PATH
+        file.parent.mkdir(parents=True)
+        file.write_text(yaml.safe_dump(workflow))
+        return act.run(PATH, "workflow_dispatch", {}, **secrets)
+
+    return run
+
+
+def test_under_act_the_preview_is_in_the_summary_and_the_approver_writes(run, hub, tmp_path):
+    run(("The export failed", WORDS), MELANGE_APPROVER_TOKEN="token-mira")
+    (issue,) = hub.repos["acme/atlas"].issue_map.values()
+    assert WORDS in issue.title
+    assert {seen.login for seen in hub.writes} == {"mira"}
+    preview = (tmp_path / "preview.md").read_text()
+    assert "as github-actions" in preview
+    assert f"│ {WORDS}" in preview
+    assert all(line.startswith("    ") for line in preview.splitlines())
+    assert "✓ Created" in (tmp_path / "apply.md").read_text()
+
+
+def test_under_act_nobody_is_asked_if_the_agent_proposes_nothing(run):
+    log = run(("run: melange propose", "run: echo"), ("python3 -m venv", "exit 0;"))
+    assert ("/agent]" in log, "/preview" in log, "/apply" in log) == (True, False, False)
