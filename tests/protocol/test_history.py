@@ -169,4 +169,7 @@ def test_only_an_exact_copy_of_a_marked_comment_is_folded():
     ]
     found = story(first, evolve(first, created_at=at(2)), *others)
     assert (found.comments, found.conversation[0].created_at) == (6, at(1))
-    assert found.warnings == ("a comment by tomas was posted twice; the earliest is shown",)
+    assert found.warnings == (
+        "a comment by tomas was posted twice; the earliest is shown",
+        "a comment by yuki may be a copy of one by tomas, whose marker it bears",
+    )

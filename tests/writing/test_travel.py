@@ -94,11 +94,12 @@ def test_another_machine_finishes_a_follow_up_whose_issue_was_created(graphql, h
 
 
 @pytest.mark.parametrize("name", ["send", "comment"])
-def test_two_approvals_in_one_moment_leave_a_flagged_copy(graphql, hub, file, name):
+@pytest.mark.parametrize("login", [None, "yuki"])
+def test_two_approvals_in_one_moment_leave_a_flagged_copy(graphql, hub, file, name, login):
     trial = Trial(graphql, name)
     by = trial.action.by
     export(graphql, file, by, *trial.command[:-1])
-    one, other = (graphql.open(by, **machine(graphql, each)) for each in ("laptop", "desktop"))
+    one, other = graphql.open(by), graphql.open(by, **machine(graphql, "desktop", login))
     write = one.transport.write
 
     def overtaken(steps):
@@ -109,8 +110,10 @@ def test_two_approvals_in_one_moment_leave_a_flagged_copy(graphql, hub, file, na
     one.apply(one.import_proposal(file), approve=approve_all)
     assert sum(map(sending("createIssue" if name == "send" else "addComment"), hub.writes)) == 2
     reader = graphql.open("beacon")
-    trial.assert_read_once(reader)
-    assert "twice" in " ".join(reader.thread("atlas#1").warnings)
+    warnings = [warning for thread in reader.everything(sync=True) for warning in thread.warnings]
+    assert [("may be a copy" if login else "posted twice") in each for each in warnings] == [True]
+    if not login:
+        trial.assert_read_once(reader)
 
 
 @pytest.mark.parametrize("name", ["send", "comment"])

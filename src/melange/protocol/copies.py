@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import evolve
 
 from .issue import Comment, Issue
-from .marker import split_marker
+from .marker import Marker, split_marker
 from .refs import Ref
 from .thread import Thread, ThreadDetail
 
@@ -22,8 +22,14 @@ def post_key(post: Issue | Comment) -> str | None:
     if not marker:
         return None
     title = post.title if isinstance(post, Issue) else ""
-    alike = (post.author.login.lower(), marker.plan, marker.step, marker.construct, title, text)
-    return hashlib.sha256(ascii(alike).encode()).hexdigest()[:32]
+    parts = (marker.plan, marker.step, marker.construct), (post.author.login.lower(), title, text)
+    return ":".join(hashlib.sha256(ascii(part).encode()).hexdigest()[:24] for part in parts)
+
+
+def keys_of_marker(key: str) -> tuple[str, str]:
+    """The range of the keys of all posts with this one's marker, whoever wrote them."""
+    marker = key.partition(":")[0]
+    return f"{marker}:", f"{marker};"
 
 
 def is_idle(thread: Thread) -> bool:
@@ -31,15 +37,22 @@ def is_idle(thread: Thread) -> bool:
     return thread.status == "open" and not thread.comments
 
 
-def beside_copies(thread: ThreadDetail, numbers: Collection[int]) -> ThreadDetail:
-    """The thread, saying which other issues of its repository are the same post."""
-    if not numbers:
-        return thread
-    others = [Ref(thread.repo, number).short for number in sorted(numbers)]
-    if min(numbers) < thread.number:
+def beside_copies(thread: ThreadDetail, marked: Mapping[int, bool]) -> ThreadDetail:
+    """The thread, warning of the other issues with its marker: true for each that is the same post.
+
+    Two people who approve one file post under two logins. Anyone can copy a marker, so such a
+    thread is never hidden, and only the later one is warned of.
+    """
+    numbers = sorted(number for number, same in marked.items() if same)
+    others = [Ref(thread.repo, number).short for number in numbers]
+    if numbers and numbers[0] < thread.number:
         warning = f"is a copy of {others[0]}, which was posted twice"
-    else:
+    elif numbers:
         warning = f"was posted twice, and has a copy: {', '.join(others)}"
+    elif marked and min(marked) < thread.number:
+        warning = f"may be a copy of {Ref(thread.repo, min(marked)).short}, whose marker it bears"
+    else:
+        return thread
     return evolve(thread, warnings=(*thread.warnings, warning))
 
 
@@ -54,3 +67,13 @@ def split_copies(comments: Iterable[Comment]) -> tuple[list[Comment], list[Comme
         else:
             shown[key or place] = comment
     return list(shown.values()), copies
+
+
+def echoes(shown: Iterable[Comment]) -> Iterator[str]:
+    """A warning for each comment that bears the marker of an earlier one by someone else."""
+    authors: dict[Marker, str] = {}
+    for comment in shown:
+        login = comment.author.login
+        marker = None if comment.hidden or comment.by_email else split_marker(comment.body)[1]
+        if marker and (first := authors.setdefault(marker, login)) != login:
+            yield f"a comment by {login} may be a copy of one by {first}, whose marker it bears"

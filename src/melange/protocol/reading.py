@@ -14,7 +14,7 @@ from attrs import evolve
 from .body import DECORATION, Body, name_in, read_body
 from .commands import Command, Judge, Objection, Operators, Ruling, commands_in, rule, who_may
 from .conversation import is_answer, is_doubtful, read_conversation, read_post, words_of
-from .copies import split_copies
+from .copies import echoes, split_copies
 from .draft import read_title
 from .identity import Construct, Identity
 from .issue import Author, Comment, Issue
@@ -98,6 +98,7 @@ def read_thread(
         warnings.append(f"is labelled for {' and '.join(addressees)}; the newest label counts")
     twice = dict.fromkeys(copy.author.login for copy in copies)
     warnings += [f"a comment by {name} was posted twice; the earliest is shown" for name in twice]
+    warnings += echoes(comments)
     warnings += ruling.doubts()
 
     thread = ThreadDetail(

@@ -19,7 +19,7 @@ import attrs
 from .. import clock
 from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail, read_thread
 from ..protocol.commands import Operators
-from ..protocol.copies import beside_copies, is_idle, post_key
+from ..protocol.copies import beside_copies, is_idle, keys_of_marker, post_key
 from ..protocol.labels import has_label
 from ..protocol.reach import counts, in_archive
 from .database import Damaged, Database
@@ -374,8 +374,8 @@ class Stored:
             else:
                 row = self._insert(self.read(issue), read)
                 self._db.execute("INSERT INTO issues VALUES (?, ?)", (row, sealed))
-                if self._copies(issue.ref, post := post_key(issue)):
-                    self._derive("post = ?", post)
+                if (post := post_key(issue)) and self._copies(issue.ref, post):
+                    self._derive("post BETWEEN ? AND ?", *keys_of_marker(post))
 
     def put_summaries(self, threads: Iterable[Thread]) -> None:
         """They stand in for their issues until the forge has been read."""
@@ -388,7 +388,7 @@ class Stored:
             posts = self._db.execute(query, (ref.repo, ref.number)).fetchall()
             self._delete("repo = ? AND number = ?", ref.repo, ref.number)
             for (post,) in posts:
-                self._derive("post = ?", post)
+                self._derive("post BETWEEN ? AND ?", *keys_of_marker(post))
 
     def drop_repo(self, repo: str) -> None:
         self._delete("repo = ?", repo)
@@ -468,13 +468,17 @@ class Stored:
     def _is_folded(self, thread: ThreadDetail) -> bool:
         """Whether lists leave it out. It is stored all the same, so that counts add up."""
         copies = self._copies(thread.ref, post_key(thread.issue) if thread.issue else None)
-        is_idle_copy = min(copies, default=math.inf) < thread.number and is_idle(thread)
+        is_idle_copy = any(copies[n] for n in copies if n < thread.number) and is_idle(thread)
         return is_idle_copy or not counts(thread, self._identity, self._by_rights[1])
 
-    def _copies(self, ref: Ref, post: str | None) -> list[int]:
-        """The numbers of the other issues in its repository that are the same post."""
-        query = "SELECT number FROM threads WHERE post = ? AND +repo = ? AND number != ?"
-        return [n for (n,) in self._db.execute(query, (post, ref.repo, ref.number))] if post else []
+    def _copies(self, ref: Ref, post: str | None) -> dict[int, bool]:
+        """The other issues in its repository with its marker, and if each is the same post."""
+        query = """SELECT number, post FROM threads
+            WHERE post BETWEEN ? AND ? AND +repo = ? AND number != ?"""
+        if not post:
+            return {}
+        rows = self._db.execute(query, (*keys_of_marker(post), ref.repo, ref.number))
+        return {number: other == post for number, other in rows}
 
     def _delete(self, where: str, *values: object) -> None:
         # Asked first: a DELETE, even of nothing, makes the full-text index write out its buffer.
