@@ -63,7 +63,7 @@ class Reader:
         self._config = config
         self._pending = pending
         self._state = config.folders.state
-        self._snoozes = Snoozes(config.folders.state, config.identity, transport.forge)
+        self._snoozes = Snoozes(config.folders.state, lambda: mirror.identity, transport.forge)
         self._transport = transport
         self._warnings = config.warnings
         self._mirror = mirror

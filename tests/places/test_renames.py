@@ -1,6 +1,7 @@
 """Repositories, owners, logins and constructs that are renamed, moved, deleted or archived."""
 
 import shutil
+from datetime import timedelta
 
 import pytest
 
@@ -9,6 +10,7 @@ from melange.transport import Page
 from melange_github.transport import GitHub
 from tests.automation.actions import Actions
 from tests.setup.company import Company, configure
+from tests.setup.test_hub import on_a_hub
 from tests.writing.actions import is_write, outage_at
 
 ATLAS, CORE, AWAY = "acme/atlas", "acme/atlas-core", "globex/atlas"
@@ -134,6 +136,41 @@ def test_an_old_name_that_is_used_again_means_the_new_repository(org, admin, not
     assert org.send("New").id == f"{ATLAS}#1"
     assert told(beacon) == [(f"{ATLAS}#1", "sent")]
     assert {t.title: t.sender for t in beacon.inbox()} == {"Old": None, "New": "atlas"}
+
+
+def test_a_name_that_passes_to_a_repository_with_older_threads_shows_those(graphql):
+    graphql.hub.add_repo("acme/rewrite")
+    graphql.seed("Older", repo="acme/rewrite", at=graphql.hub.now() - timedelta(minutes=1))
+    graphql.seed("Newer")
+    beacon = graphql.open("beacon")
+    beacon.inbox()
+    graphql.hub.delete(ATLAS)
+    graphql.hub.rename("acme/rewrite", ATLAS)
+    assert [(thread.id, thread.title) for thread in beacon.inbox()] == [(f"{ATLAS}#1", "Older")]
+
+
+@pytest.mark.parametrize(("old", "new"), [(ATLAS, CORE), ("acme", "apex")])
+def test_a_snooze_outlasts_a_rename(graphql, old, new):
+    graphql.seed()
+    beacon = graphql.open("beacon")
+    beacon.snooze("atlas#1")
+    Company(graphql).rename(old, new)
+    assert ids(beacon.inbox()) == []
+    (thread,) = beacon.inbox(snoozed=True)
+    assert (beacon.unsnooze(thread), ids(beacon.inbox())) == ([thread.ref], [thread.id])
+
+
+def test_a_hub_that_is_transferred_goes_on_working_with_one_warning(graphql):
+    admin = Company(graphql)
+    teams = on_a_hub(admin)
+    admin.send("ivo", teams.comet, "dune")
+    admin.inbox("dana", teams.dune)
+    admin.rename("acme/hub", "guild/hub")
+    admin.send("ivo", teams.comet, "dune")
+    ran = admin.run("dana", teams.dune, "inbox", "--ids")
+    assert ran.out.split() == ["guild/hub#1", "guild/hub#2"]
+    assert ran.err.count("acme/hub is now guild/hub, outside acme. Set construct.hub, ") == 1
+    assert admin.findings("dana", teams.dune)["warning"] == ["acme/hub is now guild/hub"]
 
 
 def test_a_renamed_owner_is_followed_and_its_plans_outlast_the_edit(org, admin):
@@ -274,13 +311,13 @@ def test_a_renamed_construct_is_told_how_to_get_its_threads_back(org, admin, ent
     assert (ids(inbox), inbox.complete) == ([sent.id], True)
 
 
-def test_a_renamed_login_keeps_its_threads_and_doctor_names_the_edit(graphql):
-    sent, beacon = graphql.send(), graphql.open("beacon")
-    graphql.do("atlas", "comment", sent, "Any news?")
+def test_a_renamed_login_keeps_its_threads_and_doctor_names_the_edit(org, admin, request):
+    sent, beacon = org.send(), org.open("beacon")
+    org.do("atlas", "comment", sent, "Any news?")
     assert told(beacon) == []
-    graphql.hub.rename_login("mira", "mira-k")
+    admin.rename_login("mira", "mira-k")
+    # One Gitea serves every test.
+    request.addfinalizer(lambda: admin.rename_login("mira-k", "mira"))
     (thread,) = beacon.threads(sync=True)
     assert (thread.sender, thread.last_reply_by, told(beacon)) == ("atlas", "sender", [])
-    assert "If it is renamed, correct melange.constructs.atlas.operators" in advice(
-        graphql, "beacon"
-    )
+    assert "If it is renamed, correct melange.constructs.atlas.operators" in advice(org, "beacon")

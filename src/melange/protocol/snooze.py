@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from .history import history_of, is_news
+from .history import Happening, history_of, is_news
 from .refs import Ref
 from .thread import ThreadDetail
 
@@ -34,7 +34,7 @@ class Snooze:
 
 
 def snooze_of(thread: ThreadDetail, until: datetime | None) -> Snooze:
-    history = history_of(thread)
+    history = _history(thread)
     newest = max(each.at for each in history)
     heard = tuple(each.id for each in history if each.at == newest)
     return Snooze(ref=thread.ref, until=until, state=_state(thread), heard_at=newest, heard=heard)
@@ -47,9 +47,14 @@ def hides(snooze: Snooze, thread: ThreadDetail) -> bool:
     own = "sender" if thread.sent else "receiver"
     return not any(
         each.side not in (own, None) and is_news(each)
-        for each in history_of(thread)
+        for each in _history(thread)
         if each.at >= snooze.heard_at and each.id not in snooze.heard
     )
+
+
+def _history(thread: ThreadDetail) -> list[Happening]:
+    """With ids that outlast a rename of its repository."""
+    return history_of(evolve(thread, ref=Ref("", thread.number)))
 
 
 def _state(thread: ThreadDetail) -> str:

@@ -68,21 +68,19 @@ def _forge(
         raise threads.failure
     present = mirror().identity
     yield Finding("ok", f"Threads read in {present.org}: {len(threads)}")
+    moves = list(edits(client.identity, present))
     for warning in threads.warnings:
-        yield Finding("warning", warning, "Ask for access, or correct melange.constructs.")
-    for key, old, name in edits(client.identity, present):
-        where = present.roster if _is_from_roster(key, old, config) else PROJECT_FILE
-        yield Finding("warning", f"{old} is now {name}", f"Set {key} to {name}, in {where}.")
+        if not any(warning.endswith(edit) for *_, edit in moves):
+            yield Finding("warning", warning, "Ask for access, or correct melange.constructs.")
+    for old, name, edit in moves:
+        listed = any(each.files_in(old) for each in config.on_roster.values())
+        where = f"{PROJECT_FILE} here or in {present.roster}" if listed else PROJECT_FILE
+        yield Finding("warning", f"{old} is now {name}", f"{edit}, in {where}.")
     for message, fix in former_names(config, present, threads):
         yield Finding("warning", message, fix)
     waiting_in = {thread.repo for thread in threads if thread.received and thread.active}
     yield from Routes(present, transport, waiting_in).both_ways()
     yield from _undeliverable([t for t in threads if t.active and not t.deliverable])
-
-
-def _is_from_roster(key: str, repo: str, config: Config) -> bool:
-    listed = config.on_roster.values()
-    return key.startswith("melange.constructs.") and any(each.files_in(repo) for each in listed)
 
 
 def _labels(identity: Identity, repo: Repository) -> Finding:

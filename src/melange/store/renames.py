@@ -16,6 +16,7 @@ from ..protocol import Identity, Thread
 from ..protocol.refs import owner_of
 
 _VERSION = 1
+_MOST_KEYS = 3
 
 
 class Renames:
@@ -71,7 +72,7 @@ class Renames:
 
 
 def edits(configured: Identity, present: Identity) -> Iterator[tuple[str, str, str]]:
-    """Each setting that holds an old name: its key, that name, and the present one."""
+    """Each old name that the settings hold, the present one, and the edit to make."""
     settings = {
         "construct.org": configured.org,
         "construct.repo": configured.repo,
@@ -82,9 +83,15 @@ def edits(configured: Identity, present: Identity) -> Iterator[tuple[str, str, s
         if name != configured.name:
             settings[f"melange.constructs.{name}.repo"] = construct.repo
             settings[f"melange.constructs.{name}.hub"] = construct.hub
+    keys: dict[str, list[str]] = {}
     for key, old in settings.items():
         if old and present.name_now(old) != old:
-            yield key, old, present.name_now(old)
+            keys.setdefault(old, []).append(key)
+    for old, held in keys.items():
+        # A hub's name is in the entry of each of its teams.
+        more = f" and {len(held) - _MOST_KEYS} more" if len(held) > _MOST_KEYS else ""
+        name = present.name_now(old)
+        yield old, name, f"Set {', '.join(held[:_MOST_KEYS])}{more} to {name}"
 
 
 def departures(configured: Identity, present: Identity) -> Iterator[str]:
@@ -95,9 +102,9 @@ def departures(configured: Identity, present: Identity) -> Iterator[str]:
         for old in present.renamed
         if present.in_org(now(owner_of(old))) and not present.in_org(now(old))
     }
-    for key, old, name in edits(configured, present):
+    for old, name, edit in edits(configured, present):
         if old.lower() in left:
-            yield f"{old} is now {name}, outside {present.org}. Set {key} to {name}"
+            yield f"{old} is now {name}, outside {present.org}. {edit}"
     for old, name in left.items():
         construct = present.constructs.get(old.partition("/")[2])
         if construct and not construct.repo:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
+
+from attrs import evolve
 
 from ..protocol import Identity, Ref, Snooze
 from .database import Damaged, Database
@@ -21,30 +23,45 @@ _MIGRATIONS = [
 
 
 class Snoozes:
-    def __init__(self, state_folder: Path, identity: Identity, forge: str) -> None:
+    def __init__(self, state_folder: Path, identity: Callable[[], Identity], forge: str) -> None:
+        """`identity` gives it as the forge now names things."""
         self._database = Database(state_folder / "snoozes.sqlite3", _MIGRATIONS)
-        self._owner = f"{forge} {identity.org.lower()}/{identity.name}"
+        self._identity, self._forge = identity, forge
 
     def all(self) -> dict[Ref, Snooze]:
         if not self._database.path.exists():
             return {}
         with self._database.reading() as db:
-            rows = db.execute("SELECT * FROM snoozes WHERE owner = ?", [self._owner]).fetchall()
-        try:
-            return {snooze.ref: snooze for snooze in map(_read, rows)}
-        except (ValueError, TypeError, AttributeError) as error:
-            raise Damaged(f"{self._database.path} is damaged.", "Move it aside.") from error
+            return {snooze.ref: snooze for snooze in self._held(db).values()}
 
     def change(self, add: Iterable[Snooze] = (), drop: Iterable[Ref] = ()) -> None:
+        new = {snooze.ref: snooze for snooze in add}
+        gone = {*drop, *new}
         with self._database.transaction() as db:
             db.executemany(
-                "DELETE FROM snoozes WHERE owner = ? AND repo = ? AND number = ?",
-                [(self._owner, ref.repo, ref.number) for ref in drop],
+                "DELETE FROM snoozes WHERE rowid = ?",
+                [(row,) for row, snooze in self._held(db).items() if snooze.ref in gone],
             )
             db.executemany(
                 "REPLACE INTO snoozes VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [(self._owner, *_row(snooze)) for snooze in add],
+                [(self._owners()[0], *_row(snooze)) for snooze in new.values()],
             )
+
+    def _owners(self) -> list[str]:
+        """Under the organisation's present name, and then its former ones."""
+        us = self._identity()
+        former = (old for old, name in us.renamed.items() if name.lower() == us.org.lower())
+        return [f"{self._forge} {org}/{us.name}" for org in (us.org.lower(), *former)]
+
+    def _held(self, db: sqlite3.Connection) -> dict[int, Snooze]:
+        """By row, each under its thread's present name."""
+        owners, now = self._owners(), self._identity().ref_now
+        rows = db.execute("SELECT rowid, * FROM snoozes").fetchall()
+        try:
+            held = {row["rowid"]: _read(row) for row in rows if row["owner"] in owners}
+        except (ValueError, TypeError, AttributeError) as error:
+            raise Damaged(f"{self._database.path} is damaged.", "Move it aside.") from error
+        return {row: evolve(snooze, ref=now(snooze.ref)) for row, snooze in held.items()}
 
 
 def _row(snooze: Snooze) -> tuple[object, ...]:

@@ -366,7 +366,7 @@ class Stored:
         read = read_at.timestamp()
         for issue in (each for each in issues if self._identity.reads(each.ref.repo)):
             held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
-            if held and held[1:3] > (issue.updated_at.timestamp(), read) and self._past(*held[1:3]):
+            if held and self._is_later(held, issue, read):
                 continue
             sealed = _sealed(dump_issue(issue))
             if held and held[3] == sealed:
@@ -376,6 +376,14 @@ class Stored:
                 self._db.execute("INSERT INTO issues VALUES (?, ?)", (row, sealed))
                 if (post := post_key(issue)) and self._copies(issue.ref, post):
                     self._derive("post BETWEEN ? AND ?", *keys_of_marker(post))
+
+    def _is_later(self, held: sqlite3.Row, issue: Issue, read: float) -> bool:
+        row, updated_at, read_at, _ = held
+        if (updated_at, read_at) <= (issue.updated_at.timestamp(), read):
+            return False
+        # A repository's name can pass to another, whose issue of that number may be older.
+        replaced = read_at <= read and next(self._issues("id = ?", row)).id != issue.id
+        return self._past(updated_at, read_at) and not replaced
 
     def put_summaries(self, threads: Iterable[Thread]) -> None:
         """They stand in for their issues until the forge has been read."""
