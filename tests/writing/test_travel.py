@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from melange import Change, InvalidInput, Melange, approve_all, clock
+from melange import Change, InvalidInput, Melange, approve_all
 from melange.aio import AsyncMelange
 from melange.steps import CreateIssue, CreateLabel, PostComment
 from melange.store.records import fingerprint
@@ -302,9 +302,9 @@ def test_a_send_lands_once_on_each_transport(anywhere, file):
     assert rounds == [(0, ["applied"]), (0, ["unchanged"])]
 
 
-def test_the_sample_opens(local, monkeypatch):
+def test_the_sample_opens(local, time):
     made = datetime.fromisoformat(json.loads(SAMPLE.read_bytes())["proposal"]["at"])
-    monkeypatch.setattr(clock, "now", lambda: made)
+    time.move_to(made)
     title, labels = "[Melange] Request: Export stops early", ("melange", "status:open", "to:beacon")
     client = local.open("beacon")
     client.transport.forge = "local:sample"
