@@ -19,7 +19,6 @@ from melange.drafting.failures import Failures
 from melange_champion import Champion
 from melange_champion.standing import Standing
 from melange_drafters.memory import open_memory
-from melange_drafters.memory.store import Memory
 
 SAMPLES = Path(__file__).with_name("samples")
 CACHE = SAMPLES / "threads-v1.json"
@@ -115,7 +114,7 @@ def test_standing_approvals_open(local, beacon):
 
 def test_memory_opens(beacon):
     restore("memory-v1", beacon.state_folder / "plugins/memory/beacon@acme.sqlite3")
-    memory = Memory(open_memory(beacon.context("memory")).path, clock.now)
+    memory = open_memory(beacon.context("memory"))
     assert [entry.text for entry in memory.search("csv")] == ["We never ship CSV."]
     assert [entry.outcome for entry in memory.search("totals")] == ["resolved"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from melange import Event, PluginContext, ThreadDetail, hookimpl
+from melange import Event, PluginContext, ThreadDetail, clock, hookimpl
 
 from .entry import Entry
 from .store import Memory
@@ -32,7 +32,8 @@ _MOST_RECALLED = 8
 def open_memory(context: PluginContext) -> Memory:
     """This construct's memory. A script passes `client.context("memory")`."""
     identity = context.identity
-    return Memory(context.state_folder / f"{identity.name}@{identity.org.lower()}.sqlite3")
+    path = context.state_folder / f"{identity.name}@{identity.org.lower()}.sqlite3"
+    return Memory(path, clock.now)
 
 
 @hookimpl
