@@ -86,4 +86,5 @@ def test_a_copy_takes_the_place_of_a_deleted_thread_and_a_forgery_is_no_copy(gra
         repo.add_issue(first.title, first.body, first.label_names, login)
     assert [thread.number for thread in beacon.inbox()] == [1, 3]
     first.delete()
-    assert [(thread.number, thread.warnings) for thread in beacon.inbox()] == [(2, ()), (3, ())]
+    doubt = ("may be a copy of atlas#2, whose marker it bears",)
+    assert [(thread.number, thread.warnings) for thread in beacon.inbox()] == [(2, ()), (3, doubt)]
