@@ -21,7 +21,6 @@ smartquotes = False
 default_role = "literal"
 add_module_names = False
 autodoc_default_options = {"members": True, "undoc-members": True, "member-order": "bysource"}
-autodoc_preserve_defaults = True
 python_maximum_signature_line_length = 80
 python_use_unqualified_type_names = python_display_short_literal_types = True
 toc_object_entries_show_parents = "hide"

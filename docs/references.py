@@ -75,7 +75,8 @@ def omit_constructor(
     app: Sphinx, kind: str, name: str, thing: object, options: object, given: str | None, _: object
 ) -> tuple[str, None] | None:
     """Leave out one that takes a private `Config`, or only repeats the fields listed below it."""
-    return ("", None) if kind == "class" and re.search(r"^\(\*,|\bConfig\b", given or "") else None
+    needless = hasattr(thing, "_fields") or re.search(r"^\(\*,|\bConfig\b", given or "")
+    return ("", None) if kind == "class" and needless else None
 
 
 # Commands
