@@ -34,6 +34,12 @@ def forked_from(api: Api, repo: str) -> str | None:
     return parent["full_name"] if parent else None
 
 
+def is_public(api: Api, repo: str) -> bool:
+    """An owner who is private hides even the repositories that are not."""
+    found = api.find(in_repo(repo))
+    return bool(found and not found["private"] and found["owner"]["visibility"] != "private")
+
+
 def read_text(api: Api, repo: str, path: str) -> str | None:
     # A folder is a list, and a file that is too large has no content.
     found = api.find(in_repo(repo, "contents", path))

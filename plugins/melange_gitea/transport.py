@@ -29,7 +29,7 @@ from .labels import Labels
 from .merging import read_detail
 from .people import People
 from .pulls import Pulls
-from .repos import forked_from, owned_by, read_text
+from .repos import forked_from, is_public, owned_by, read_text
 from .scan import Scan, counts_since, issues_with, open_labels
 from .write import Writer, title_length
 
@@ -146,6 +146,10 @@ class Gitea:
     @parses_replies
     def forked_from(self, repo: str) -> str | None:
         return forked_from(self._api, repo)
+
+    @parses_replies
+    def public(self, repos: Collection[str]) -> Sequence[str]:
+        return [repo for repo in repos if is_public(self._api, repo)]
 
     @parses_replies
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:

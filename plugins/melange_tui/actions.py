@@ -20,11 +20,15 @@ class Key(NamedTuple):
 
 
 def _to_answer(thread: Thread) -> bool:
-    return thread.received and thread.active
+    return thread.received and (thread.active or thread.returned)
+
+
+def _to_accept(thread: Thread) -> bool:
+    return _to_answer(thread) and thread.status != "accepted"
 
 
 def _to_resolve(thread: Thread) -> bool:
-    return _to_answer(thread) or (thread.sent and thread.active and thread.intent == "ask")
+    return thread.active and (thread.received or (thread.sent and thread.intent == "ask"))
 
 
 def _to_reopen(thread: Thread) -> bool:
@@ -33,12 +37,14 @@ def _to_reopen(thread: Thread) -> bool:
 
 
 KEYS = (
-    Key("a", "Accept", "accept", lambda thread: thread.received and thread.status == "open"),
+    Key("a", "Accept", "accept", _to_accept),
     Key("d", "Decline", "decline", _to_answer, "The reason"),
     Key("v", "Verify", "verify", lambda thread: thread.sent and thread.status == "resolved"),
     Key("R", "Reopen", "reopen", _to_reopen, "Why"),
     Key("c", "Comment", "comment", lambda _: True, "Your comment"),
     Key("r", "Resolve", "resolve", _to_resolve, "The answer, if there is one"),
     Key("f", "Forward", "forward"),
+    Key("t", "Track", "track"),
+    Key("u", "Duplicate", "duplicate"),
     Key("z", "Snooze", "snooze", lambda thread: bool(thread.direction)),
 )

@@ -7,7 +7,7 @@ from datetime import datetime
 from textual.theme import Theme
 
 from melange import Plan, Thread
-from melange.protocol import short_age
+from melange.protocol import short_age, tie_notes
 
 ACCENT = "#a99cf7"
 QUIET = "#8d93ab"
@@ -44,14 +44,15 @@ def route(thread: Thread) -> str:
 
 def flags(thread: Thread) -> list[tuple[str, str]]:
     """What stands out about a thread: each as a sign, and in words."""
-    blocked = "blocked" if thread.sent else "sender blocked"
+    blocked = "blocked" if thread.viewer in thread.blocks else "sender blocked"
     asked = thread.direction == "received" and thread.last_reply_by == "receiver"
     return [
         *(("⚠", warning) for warning in thread.warnings),
         *([("⚠", "no known construct is addressed")] * (thread.sent and not thread.deliverable)),
-        *([("⏳", blocked)] * thread.blocked),
+        *([("⏳", blocked)] * bool(thread.blocks)),
         *([("⏰", "overdue")] * thread.overdue),
         *([("🔗", "fix linked")] * (thread.active and bool(thread.resolution_pr))),
+        *(("↳", note) for note in tie_notes(thread)),
         *([("💬", "reply for you")] * thread.reply_waiting),
         *([("💭", "you wrote last")] * (asked and thread.status == "open")),
     ]

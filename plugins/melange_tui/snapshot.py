@@ -39,7 +39,8 @@ class Snapshot(NamedTuple):
         rows: dict[View, Sequence[Row]] = {
             "inbox": [
                 *(ThreadRow(thread, "To triage") for thread in seen.inbox),
-                *(ThreadRow(thread, "Replies for you") for thread in seen.replies),
+                *(ThreadRow(t, "Replies for you") for t in seen.replies if not t.returned),
+                *(ThreadRow(t, "Back with you") for t in seen.replies if t.returned),
                 *map(_ended, seen.outcomes),
             ],
             "snoozed": [ThreadRow(thread, "z brings one back") for thread in seen.snoozed],
@@ -56,7 +57,7 @@ class Snapshot(NamedTuple):
         """A headline and a title for each thing that now needs this construct."""
         for thread in self.overview.inbox:
             before = earlier.by_id.get(thread.id)
-            if not before or before.to != thread.to or not before.active:
+            if not before or before.to != thread.to or not (before.active or before.returned):
                 yield f"New from {thread.from_name}: {thread.impact or thread.intent}", thread.title
         for thread in (*self.overview.inbox, *self.overview.replies):
             before = earlier.by_id.get(thread.id)

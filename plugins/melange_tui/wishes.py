@@ -31,6 +31,12 @@ class Wishes:
         match key.name:
             case "forward":
                 await self._forward()
+            case "track":
+                threads = self._chosen()
+                plan_for = partial(self._client.accept, threads, track=True)
+                await self._writer.write(f"Track {_named(threads)}", plan_for)
+            case "duplicate":
+                await self._duplicate()
             case "snooze":
                 await self._snooze()
             case action:
@@ -87,6 +93,25 @@ class Wishes:
         threads, names = self._chosen(), {name: name for name in self._client.identity.targets}
         if to := await self._screen.app.push_screen_wait(Choose("Forward to whom?", names)):
             await self._act(threads, Wish("move", action="amend", to=to))
+
+    async def _duplicate(self) -> None:
+        """Offer every thread that can be their original, the most alike first."""
+        threads, client = self._chosen(), self._client
+        active = await client.everything(max_age=timedelta.max, finished_within=timedelta(0))
+        alike = await client.similar(threads[0], limit=_MOST_FOUND)
+        copies = {thread.ref for thread in threads}
+        originals = {
+            each.id: harmless_line(f"{each.ref.short} {each.title}")
+            for each in (*alike, *active)
+            if each.active and each.received and each.ref not in copies
+        }
+        if not originals:
+            raise InvalidInput("No other unfinished thread is addressed to this construct.")
+        if of := await self._screen.app.push_screen_wait(
+            Choose("A duplicate of which?", originals)
+        ):
+            plan_for = partial(client.duplicate, threads, of=of)
+            await self._writer.write(f"Duplicate {_named(threads)}", plan_for)
 
     async def _snooze(self) -> None:
         """Or bring them back, if they are all snoozed."""

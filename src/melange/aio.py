@@ -238,6 +238,7 @@ class AsyncMelange:
     act = _awaited(Melange.act)
     accept = _awaited(Melange.accept)
     decline = _awaited(Melange.decline)
+    duplicate = _awaited(Melange.duplicate)
     comment = _awaited(Melange.comment)
     resolve = _awaited(Melange.resolve)
     block = _awaited(Melange.block)

@@ -479,6 +479,9 @@ class Melange:
         to: str | None = None,
         impact: Impact | None = None,
         allow_unknown: bool = False,
+        track: bool = False,
+        tracked_in: str | int | Ref | None = None,
+        of: Handle | None = None,
     ) -> melange.Plan:
         """Plan an action by its name. Each action is also a method of its own.
 
@@ -493,17 +496,30 @@ class Melange:
             to: For `amend`, the new receiver.
             impact: For `amend`, the new impact.
             allow_unknown: For `amend`, permit a construct that the configuration does not know.
+            track: For `accept`, open an issue for the work in this construct's repository.
+            tracked_in: For `accept`, name that issue instead. A bare number is in that repository.
+            of: For `decline`, the thread of which these are duplicates.
 
         Raises:
             InvalidInput: There is no such action, or the arguments do not fit it.
             NotFound: No thread fits a number or a title.
             Ambiguous: Several do.
-            Refused: The message is too long or holds a credential.
+            Refused: The message is too long or holds a credential, or the original or the
+                tracking issue cannot be one.
         """
         from .plans.plan import State
 
-        pull = None if pr is None else self._planner.pull(pr)
-        move = Move(action, message, to and to.strip().lower(), impact, pull)
+        named = self._planner.outside_ref
+        move = Move(
+            action,
+            message,
+            to and to.strip().lower(),
+            impact,
+            pull=None if pr is None else named(pr, "pull request"),
+            track=track,
+            tracked_in=None if tracked_in is None else named(tracked_in, "issue"),
+            of=None if of is None else self.find([of])[0],
+        )
         handles = _listed(threads)
         seen = {
             ref: State.of(handle) if isinstance(handle, Thread) else None
@@ -512,13 +528,34 @@ class Melange:
         listed = not isinstance(threads, Handle)
         return self._planner.move(seen, move, allow_unknown=allow_unknown, listed=listed)
 
-    def accept(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
-        """As the receiver, plan a promise to act. The arguments are those of `act`."""
-        return self.act("accept", threads, message)
+    def accept(
+        self,
+        threads: Handle | Iterable[Handle],
+        message: str = "",
+        *,
+        track: bool = False,
+        tracked_in: str | int | Ref | None = None,
+    ) -> melange.Plan:
+        """As the receiver, plan a promise to act. The arguments are those of `act`.
+
+        A thread that is accepted already can still be tracked. When its tracking issue closes as
+        completed, `reconcile` resolves it.
+        """
+        return self.act("accept", threads, message, track=track, tracked_in=tracked_in)
 
     def decline(self, threads: Handle | Iterable[Handle], reason: str) -> melange.Plan:
         """As the receiver, plan to close without acting, and say why."""
         return self.act("decline", threads, reason)
+
+    def duplicate(
+        self, threads: Handle | Iterable[Handle], message: str = "", *, of: Handle
+    ) -> melange.Plan:
+        """As the receiver, plan to close threads as copies of another, which their senders follow.
+
+        The original must be active, and addressed to this construct. If `of` is itself a
+        duplicate, its own original is taken.
+        """
+        return self.act("decline", threads, message, of=of)
 
     def comment(self, threads: Handle | Iterable[Handle], message: str) -> melange.Plan:
         """Plan a reply. Anyone may write one, in any thread."""
@@ -577,9 +614,9 @@ class Melange:
         return self._planner.compose(list(changes))
 
     def reconcile(self) -> melange.Plan:
-        """Plan to resolve every thread whose pull requests have merged, whoever sent it.
+        """Plan to resolve every thread whose fix has merged or whose tracking issue is done.
 
-        A thread whose linked pull requests do not resolve it yet is `unchanged`, with the reason.
+        A thread that these do not resolve yet is `unchanged`, with the reason.
         """
         return self.compose(self._reconciler.changes())
 
@@ -755,7 +792,8 @@ class Melange:
             thread: The thread to wait on.
             until: `reply` waits until the other side writes or the status leaves open.
                 `answer` waits until the other side has written since this one did, or the
-                thread ends. `resolved` waits for the thread's end, which may be a decline.
+                thread ends. `resolved` waits for the thread's end, which may be a decline. For a
+                duplicate, that is its original's end, and the original is given.
             timeout: The most seconds to wait.
             trouble: Hears of an outage or a rate limit, in one line.
             sleep: Takes each pause in the library's place, and may raise to end the wait.
@@ -767,7 +805,12 @@ class Melange:
 
         # Found once: a title or number may fit a second thread by tomorrow.
         ref = cache(lambda: self.find([thread])[0])
-        return wait(lambda: self.thread(ref()), until, timeout, trouble, sleep or clock.sleep)
+
+        def read() -> ThreadDetail:
+            found = self.thread(ref())
+            return self._reader.or_its_original(found) if until == "resolved" else found
+
+        return wait(read, until, timeout, trouble, sleep or clock.sleep)
 
     def wait_for_plan(
         self,

@@ -181,7 +181,7 @@ class Reader:
         only = _filter((), impact, older_than)
         with self._stored(FRESH_FOR, full=sync) as (stored, origin):
             known = stored.summaries(finished_within=LOOKS_BACK if resolved else RECENT)
-        scope = [thread for thread in known if thread.direction or not mine]
+        scope = [thread for thread in known if thread.direction or thread.followed or not mine]
         return Board(
             threads=tuple(select_board(scope, only, blocked=blocked, resolved=resolved)),
             counts=count(scope),
@@ -248,12 +248,18 @@ class Reader:
             raise NotFound(f"{ref}: {absence(ref, view.snapshot).reason}.")
         return Listing(threads=(view.threads[ref],), synced_at=clock.now())
 
+    def or_its_original(self, thread: ThreadDetail) -> ThreadDetail:
+        """For a duplicate that `show` has just given, the thread whose end it waits for."""
+        if not thread.duplicate_of or thread.tie not in ("open", "ended"):
+            return thread
+        return self._mirror.original_of(thread) or thread
+
     @rebuilding
     def blockers(self, *, sync: bool = False) -> Blockers:
         from .insight import Blockers
 
         with self._stored(_age(sync=sync)) as (stored, origin):
-            found = tuple(waits(stored.summaries(finished_within=_NO_TIME)))
+            found = tuple(waits([*stored.summaries(finished_within=_NO_TIME), *stored.adrift()]))
         threads = tuple(wait.thread for wait in found)
         return Blockers(threads=threads, waits=found, cycles=cycles(threads), **origin)
 

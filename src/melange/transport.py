@@ -43,6 +43,7 @@ __all__ = [
     "Role",
     "Snapshot",
     "Transport",
+    "Visibility",
     "Written",
     "added_lines",
     "sighting",
@@ -289,6 +290,14 @@ class Forks(Protocol):
 
     def forked_from(self, repo: str) -> str | None:
         """`owner/name` of the original. None if it is no fork, or either is unreadable."""
+
+
+@runtime_checkable
+class Visibility(Protocol):
+    """Optional: lets a preview warn before private text goes into a public repository."""
+
+    def public(self, repos: Collection[str]) -> Sequence[str]:
+        """Those of them that people outside their organisation can read, spelt as given."""
 
 
 @runtime_checkable

@@ -52,5 +52,9 @@ def current_threads(stored: Stored, snoozes: Mapping[Ref, Snooze]) -> list[Threa
     """Those that an inbox can hold. An outcome's days count anew from the end of its snooze."""
     lately = clock.now() - OUTCOME_STAYS
     promised = [ref for ref, snooze in snoozes.items() if snooze.until and snooze.until > lately]
-    threads = (*stored.summaries(OUTCOME_STAYS), *stored.summaries(among=promised))
+    threads = (
+        *stored.summaries(OUTCOME_STAYS),
+        *stored.summaries(among=promised),
+        *stored.adrift(),
+    )
     return list({thread.ref: thread for thread in threads}.values())

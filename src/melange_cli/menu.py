@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 ACTIONS = (
     *("accept", "decline", "comment", "resolve", "block"),
-    *("unblock", "amend", "withdraw", "verify", "reopen"),
+    *("unblock", "amend", "withdraw", "verify", "reopen", "duplicate"),
 )
 _MODULES = {
     "actions": ACTIONS,
@@ -45,7 +45,7 @@ _EVERY_DAY = [
     ("threads", "See every thread on one dashboard"),
 ]
 _FAMILIES = {
-    "Answer": ("accept", "decline", "comment", "resolve", "snooze"),
+    "Answer": ("accept", "decline", "comment", "resolve", "duplicate", "snooze"),
     "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
     "Read": ("brief", "show", "search", "similar", "blockers", "wait", "watch"),
     "Measure": ("report", "export"),

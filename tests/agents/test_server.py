@@ -34,7 +34,7 @@ def test_there_is_a_tool_for_each_action_and_none_that_approves(local, serve):
     assert tools.keys() - reading == {
         "reject",
         "snooze",
-        *(f"propose_{a}" for a in ("send", *get_args(Action))),
+        *(f"propose_{a}" for a in ("send", "duplicate", *get_args(Action))),
     }
     assert tools["propose_send"].input_schema["required"] == ["target", "message", "impact"]
     assert tools["propose_decline"].input_schema["required"] == ["ref", "message"]

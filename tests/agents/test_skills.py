@@ -128,6 +128,8 @@ def test_every_command_runs_and_only_approve_writes(local, name, command):
     values = {"TARGET": "atlas", "IMPACT": "important", "INTENT": "ask", "ARGS": "--all"}
     values |= {"REF": thread.id, "ID": staged} | {text: f"{text} {AWKWARD}" for text in TEXTS}
     values |= {"WORDS": "export", "PR": "beacon#7", "PATH:FROM-TO": "run.log:2-2"}
+    if "OTHER" in command:
+        values["OTHER"] = local.send("The original").id
     before = beacon.everything(sync=True).threads
 
     ran = run(local, fill(command, values))

@@ -133,7 +133,7 @@ def test_triage_forwards_resolves_and_snoozes(local):
     for title in ("One", "Two", "Three"):
         local.send(title)
     terminal = local.terminal("beacon", "inbox")
-    terminal.expect("Also: [R]esolve / [F]orward / Snoo[z]e")
+    terminal.expect("Also: [R]esolve / [F]orward / [T]rack / D[u]plicate / Snoo[z]e")
     for answers in (
         [(TRIAGE, "f"), ("Forward to", "led"), ("Message", "Yours"), ("Post this comment?", "y")],
         [(TRIAGE, "r"), ("Message", ""), ("Post this comment?", "y")],

@@ -26,6 +26,7 @@ _FACTS = {
     *("first_response_at", "due_at", "overdue"),
     *("promised", "side", "bookkeeping", "hidden", "action", "outcome", "created", "score"),
     *("answered", "snoozed_until", "place"),
+    *("tracked_in", "duplicate_of", "tie", "carried_block_at"),
 }
 _NOT_WORTH_TOKENS = {"repo", "number", "text_hash"}
 _HIDDEN = "Part of this text does not show on the forge's page. Your person may not have seen it."

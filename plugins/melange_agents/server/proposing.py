@@ -20,7 +20,6 @@ from .parameters import STORES, ImpactLevel, IntentKind, Opener, Ping, Refs
 from .plans import next_step
 
 _PLAIN: dict[Action, str] = {
-    "accept": "As the receiver, promise to act on a thread.",
     "block": "As the sender, say that you are waiting on a thread.",
     "unblock": "As the sender, say that you are no longer waiting.",
     "withdraw": "As the sender, take a thread back.",
@@ -74,6 +73,32 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
             )
             return await _propose(client, plan, context, ping)
 
+    async def accept(
+        context: Context,
+        ref: Refs,
+        message: str = "",
+        track: Annotated[
+            bool, Field(description="Open an issue for it in your repository.")
+        ] = False,
+        tracked_in: Annotated[str | int | None, Field(description="Or name that issue.")] = None,
+        ping: Ping = False,
+    ) -> CallToolResult:
+        async with open_client() as client:
+            plan = await client.accept(ref, message, track=track, tracked_in=tracked_in)
+            return await _propose(client, plan, context, ping)
+
+    async def duplicate(
+        context: Context,
+        ref: Refs,
+        of: Annotated[str | int, Field(description="The original, such as repo#7.")],
+        message: str = "",
+        ping: Ping = False,
+    ) -> CallToolResult:
+        async with open_client() as client:
+            return await _propose(
+                client, await client.duplicate(ref, message, of=of), context, ping
+            )
+
     async def resolve(
         context: Context,
         ref: Refs,
@@ -98,6 +123,8 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
             )
 
     add("send", "Send feedback to another construct, as a new thread.", send)
+    add("accept", "As the receiver, promise to act on a thread, or track accepted work.", accept)
+    add("duplicate", "As the receiver, close a copy. Its sender follows the original.", duplicate)
     add("resolve", "Close a thread sent to you as done, or your own `ask` once answered.", resolve)
     add("amend", "Change whom a thread is for, or its impact.", amend)
     for action, about in (_PLAIN | _WORDED).items():

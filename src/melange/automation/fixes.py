@@ -1,4 +1,4 @@
-"""Whether pull requests have resolved a thread. Pure rules."""
+"""Whether pull requests or a tracking issue have resolved a thread. Pure rules."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from collections.abc import Container, Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ..protocol import HUMAN, Identity, Link, Ref, ThreadDetail, links_in
+from ..protocol import HUMAN, Identity, Issue, Link, Ref, ThreadDetail, links_in
 from ..protocol.history import ONE_ACTION, label_times
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label
 from ..protocol.lifecycle import catching_up
 from ..protocol.pull import Pull
+from ..protocol.ties import tracking_tie
 
 _ENDINGS = ("status:resolved", "status:declined", "status:withdrawn")
 _MERGE_CLOSES_WITHIN = timedelta(minutes=2)
@@ -26,6 +27,26 @@ class Fix(NamedTuple):
     thread: ThreadDetail
     pulls: tuple[Ref, ...] = ()
     obstacle: str = ""
+    #: Its tracking issue, where that has closed as completed.
+    done_in: Ref | None = None
+
+    @property
+    def resolves(self) -> bool:
+        return bool(self.pulls or self.done_in)
+
+
+def with_tracking(fix: Fix, issue: Issue | None, login: str) -> Fix:
+    """`issue` is the thread's tracking issue, if `login` can read it."""
+    tracking, tie = fix.thread.tracking, tracking_tie(issue)
+    if fix.pulls:
+        return fix
+    if tie == "ended":
+        return Fix(fix.thread, done_in=tracking)
+    obstacles = {
+        "dropped": f"its tracking issue {tracking} was closed as not planned",
+        "unreadable": f"the token of {login} cannot read its tracking issue {tracking}",
+    }
+    return fix._replace(obstacle=obstacles.get(tie, fix.obstacle))
 
 
 def is_resolvable(thread: ThreadDetail) -> bool:

@@ -13,7 +13,7 @@ from ..protocol import Move, Ref, ThreadDetail
 from ..protocol.pull import Pull
 from ..store.sync import Mirror
 from ..transport import PullRequests, Role, Transport
-from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings
+from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings, with_tracking
 from .repairs import catch_up, resolution
 
 
@@ -31,12 +31,12 @@ class Reconciler:
     def changes(self) -> Iterator[Change]:
         """For each thread: its resolution, the labels that it lacks, or why its fix waits."""
         threads = self.listed()
-        fixes = self.fixes(threads)
+        fixes = self.fixes_and_tracking(threads)
         unwritable = self._only_read({thread.repo for thread in threads if catch_up(thread)})
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
-            if fix.pulls:
-                move = Move("resolve", pull=fix.pulls[-1])
+            if fix.resolves:
+                move = Move("resolve", pull=fix.pulls[-1] if fix.pulls else None)
                 yield evolve(resolution(fix, signed=False), move=move)
             elif (labels := catch_up(thread)) and thread.repo.lower() in unwritable:
                 waits = Verdict("unchanged", f"its labels wait for a triager of {thread.repo}")
@@ -48,6 +48,16 @@ class Reconciler:
                 yield Change(
                     ref=thread.ref, title=thread.title, move=Move("resolve"), verdict=waits
                 )
+
+    def fixes_and_tracking(self, threads: Collection[ThreadDetail]) -> dict[Ref, Fix]:
+        """As `fixes`, with what has become of the issues that accepted threads are tracked in."""
+        fixes = self.fixes(threads)
+        if tracked := [(t, t.tracking) for t in threads if t.tracking and t.status == "accepted"]:
+            seen = self._transport.look((), {ref for _, ref in tracked})
+            for thread, ref in tracked:
+                fix = fixes.get(thread.ref, Fix(thread))
+                fixes[thread.ref] = with_tracking(fix, seen.issues.get(ref), seen.login)
+        return fixes
 
     def fixes_by(self, merged: Ref) -> dict[Ref, Fix]:
         """The fixes of the threads that this pull request closes, or that may link it."""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from attrs import evolve
 
 from ..plans.plan import Change, State
 from ..plans.planner import steps_on
-from ..protocol import Identity, Ref, Reply, Status, ThreadDetail, Transition, read_thread
+from ..protocol import Identity, Reply, Status, ThreadDetail, Transition, read_thread
 from ..protocol.history import labels_of
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, BLOCKED, STATUSES, family_of, has_label, resolution_label
@@ -24,13 +24,15 @@ _BY_HAND: dict[Status, str] = {
 }
 
 
-def _resolved_via(pulls: Sequence[Ref]) -> str:
-    return f"{RESOLVED_VIA}{', '.join(map(str, pulls))}"
+def _resolved_via(fix: Fix) -> str:
+    # Straight after `via`, a reference would be taken for a pull request's.
+    tracking = f"its tracking issue, {fix.done_in}"
+    return f"{RESOLVED_VIA}{', '.join(map(str, fix.pulls)) or tracking}"
 
 
 def resolution(fix: Fix, *, signed: bool) -> Change:
-    """Resolve a thread by merged pull requests. `signed` says that its writer announces it."""
-    thread, pulls, comment = fix.thread, fix.pulls, _resolved_via(fix.pulls)
+    """Resolve a thread that its fix `resolves`. `signed` says that its writer announces it."""
+    thread, pulls, comment = fix.thread, fix.pulls, _resolved_via(fix)
     said = thread.status == "resolved" and any(
         reply.words.startswith(comment) and has_label(labels_of(thread), "status:resolved")
         for reply in thread.conversation

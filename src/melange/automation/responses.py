@@ -130,10 +130,10 @@ class Responder:
             or not thread.resolved_at
             or thread.as_of - thread.resolved_at < _CATCH_UP
         ]
-        fixes = self._reconciler.fixes(threads)
+        fixes = self._reconciler.fixes_and_tracking(threads)
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
-            if not fix.pulls and (labels := repairs.catch_up(thread)):
+            if not fix.resolves and (labels := repairs.catch_up(thread)):
                 yield Response(thread, change=labels)
             elif fix.pulls or thread.active:
                 yield _resolving(fix, "")
@@ -161,7 +161,7 @@ def _announces_sending(trigger: OnIssue, thread: ThreadDetail) -> bool:
 
 
 def _resolving(fix: Fix, actor: str) -> Response:
-    if not fix.pulls:
+    if not fix.resolves:
         return Response(fix.thread, obstacle=fix.obstacle if fix.thread.active else "")
     return Response(fix.thread, None, repairs.resolution(fix, signed=True), actor)
 

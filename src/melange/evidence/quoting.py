@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from attrs import evolve
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import Draft, harmless_line
-from ..protocol.markdown import Fences
+from ..protocol.markdown import Fences, fenced
 from ..transport import Limits, Transport
 from .excerpts import Excerpt, read_excerpt
 from .permalinks import Permalinks
@@ -38,7 +37,7 @@ def with_files(
     share = _share([len(each.text) for each in excerpts], room)
     if share < min(_LEAST_WORTH_SHOWING, max(len(each.text) for each in excerpts)):
         raise Refused("The text leaves no room for the files.", "Shorten it.", code="too_long")
-    quoted = [f"{c}\n\n{_fenced(_cut(e, share))}" for c, e in zip(captions, excerpts, strict=True)]
+    quoted = [f"{c}\n\n{fenced(_cut(e, share))}" for c, e in zip(captions, excerpts, strict=True)]
     return evolve(draft, evidence="\n\n".join([_closed(draft.evidence), *quoted]))
 
 
@@ -74,11 +73,6 @@ def _cut(excerpt: Excerpt, room: int) -> str:
     last = first + gone.removesuffix("\n").count("\n")
     note = f"[… cut: {len(gone):,} characters, in lines {first}-{last} …]"
     return "\n".join((head.removesuffix("\n"), note, tail))
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}\n{text}\n{fence}"
 
 
 def _closed(text: str) -> str:

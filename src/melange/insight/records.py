@@ -14,7 +14,8 @@ from ..protocol.thread import timestamp
 _COLUMNS = (
     *("id", "url", "title", "from", "to", "intent", "impact", "status", "blocked", "overdue"),
     *("created_at", "first_response_at", "due_at", "accepted_at", "resolved_at", "updated_at"),
-    *("resolution_pr", "comments", "warnings", *TEXT_FIELDS, "extra", "history"),
+    *("resolution_pr", "tracked_in", "duplicate_of", "comments", "warnings"),
+    *(*TEXT_FIELDS, "extra", "history"),
 )
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 # In UTF-16 units. Excel spills what is past 32,767 into other cells, where it could be a formula.

@@ -10,17 +10,19 @@ from ..protocol import Event, Identity
 from ..protocol.events import EVENT_OF_ACTION
 from ..protocol.history import event_of, latest
 from ..protocol.thread import Side
-from .plan import Plan
+from .plan import Plan, moves
 from .receipt import Result
 
 
 def events_of(result: Result, plan: Plan, identity: Identity) -> Iterator[Event]:
     """The entries that one change of a plan added to its threads' histories."""
     change, thread = result.change, result.thread
-    if change.move and thread:
+    # Tracking what was accepted earlier changes no status, so only its words are news.
+    only_tracks = change.move and change.move.tracks and not moves(change)
+    if change.move and thread and (change.move.text or not only_tracks):
         readdressed = change.assumes and change.leaves and change.assumes.to != change.leaves.to
         kind = "readdressed" if readdressed else EVENT_OF_ACTION[change.move.action]
-        written = latest(thread, kind, plan.id)
+        written = latest(thread, "commented" if only_tracks else kind, plan.id)
         if not written.reply:
             # Its comment cannot be read back yet.
             side: Side = "sender" if thread.sent else "receiver" if thread.received else "other"

@@ -70,7 +70,8 @@ class Job:
     def refs(self) -> set[Ref]:
         """Every issue or pull request that it acts on, or has created."""
         named = (getattr(s, "issue", getattr(s, "pull", None)) for s in self.steps.values())
-        return {ref for ref in (self.change.ref, self.created, *named) if ref}
+        original = self.change.move and self.change.move.of
+        return {ref for ref in (self.change.ref, self.created, original, *named) if ref}
 
     @property
     def created(self) -> Ref | None:
@@ -84,7 +85,9 @@ class Job:
         step = self.steps[number]
         if self.plan.exported_at:
             number = self.travelling_step(new_issue=isinstance(step, CreateIssue))
-        return Marker(self.plan.id, number, self.plan.construct, self._action(step))
+        move = self.change.move
+        ties = bool(move and (move.tracks or move.of))
+        return Marker(self.plan.id, number, self.plan.construct, self._action(step), ties)
 
     def travelling_step(self, *, new_issue: bool) -> int:
         """A post's number wherever a file is approved, though labels and rights add other steps."""
@@ -92,9 +95,10 @@ class Job:
 
     def _action(self, step: Step) -> str | None:
         """What a post says that it is, so that no reader has to guess from its words."""
-        if isinstance(step, CreateIssue):
+        move = self.change.move
+        if isinstance(step, CreateIssue) and not (move and move.track):
             return "block" if BLOCKED in step.labels else None
-        if move := self.change.move:
+        if move:
             return move.action
         return RECORD if isinstance(step, PostComment) and step.body.endswith(RECORDED) else None
 

@@ -49,6 +49,7 @@ from .plan import Change, Plan, State, Verdict
 from .preconditions import absence, departure
 from .reruns import with_half_written
 from .rights import CommentsAlone, comments_can_act, without_new_links
+from .ties import Tracking, check_tie, with_original
 from .validation import check_fix, check_steps, check_texts, obstacle, without_roles
 
 
@@ -109,8 +110,10 @@ class Planner:
     ) -> Plan:
         """`seen` holds each thread as the caller last saw it, where they did."""
         self._check_move(move, allow_unknown=allow_unknown)
-        seen, view = self._look(seen, move.pull)
-        changes = [self._moved(ref, state, move, view) for ref, state in seen.items()]
+        seen, view = self._look(seen, move)
+        move = with_original(move, view, self._mirror)
+        tracking = Tracking(move, view, self._mirror, self._transport)
+        changes = [self._moved(ref, state, move, view, tracking) for ref, state in seen.items()]
         if move.pull and any(change.steps for change in changes):
             doubt = check_fix(move.pull, self._transport, view.snapshot)
             changes = [_doubted(change, doubt) if change.steps else change for change in changes]
@@ -131,19 +134,22 @@ class Planner:
         seen = {change.ref: change.assumes for change in plan.changes if change.ref}
         return self.move(seen, evolve(move, text=wording), allow_unknown=True, listed=False)
 
-    def pull(self, named: str | int) -> Ref:
+    def outside_ref(self, named: str | int | Ref, kind: str) -> Ref:
+        """A pull request or an ordinary issue. A bare number is in this construct's repository."""
         if number := bare_number(str(named)):
             return Ref(self._identity.repo, number)
         if refs := meanings(str(named), self._identity, self._transport):
             return refs[0]
-        raise InvalidInput(f"`{named}` names no pull request.", "Use 7, repo#7 or its URL.")
+        raise InvalidInput(f"`{named}` names no {kind}.", "Use 7, repo#7 or its URL.")
 
     def compose(self, changes: Sequence[Change]) -> Plan:
         repos = {step.repo for change in changes for step in change.steps}
-        return self._checked(changes, self._mirror.look(repos=repos).snapshot)
+        # Whether a move could be a comment alone depends on its thread.
+        refs = [change.ref for change in changes if change.ref and change.move and change.steps]
+        return self._checked(changes, self._mirror.look(refs, repos).snapshot)
 
     def _look(
-        self, seen: Mapping[Ref, State | None], pull: Ref | None
+        self, seen: Mapping[Ref, State | None], move: Move
     ) -> tuple[Mapping[Ref, State | None], View]:
         """Each thread once: under its present name, unless an unfinished plan knows another.
 
@@ -152,13 +158,15 @@ class Planner:
         numbers = {ref.number for ref in seen}
         changes = (c for entry in self._journal.entries("partial") for c in entry.plan.changes)
         begun = [c.ref for c in changes if c.ref and c.ref.number in numbers]
-        repos = {ref.repo for ref in (*seen, *begun, pull) if ref}
-        view = self._mirror.look(list(seen), repos)
+        tied = [ref for ref in (move.of, move.tracked_in) if ref]
+        repos = {ref.repo for ref in (*seen, *begun, *tied, move.pull) if ref}
+        repos |= {self._identity.repo} if move.track else set()
+        view = self._mirror.look([*seen, *tied], repos)
         now = self._identity.ref_now
         as_begun = {now(ref): ref for ref in begun}
         named = {as_begun.get(now(ref), now(ref)): state for ref, state in seen.items()}
         if named.keys() - seen.keys():
-            view = self._mirror.look(list(named), repos | {ref.repo for ref in named})
+            view = self._mirror.look([*named, *tied], repos | {ref.repo for ref in named})
         return named, view
 
     def _check_target(self, name: str, *, allow_unknown: bool) -> None:
@@ -187,7 +195,8 @@ class Planner:
             raise InvalidInput("Only `resolve` takes a pull request.")
         if (move.to or move.impact) and move.action != "amend":
             raise InvalidInput("Only `amend` takes a new addressee or a new impact.")
-        if not move.text and move.action in ("decline", "comment"):
+        check_tie(move)
+        if not (move.text or move.of) and move.action in ("decline", "comment"):
             needed = "reason" if move.action == "decline" else "message"
             raise InvalidInput(f"A {move.action} needs a {needed}.")
         if move.action == "amend" and not (move.to or move.impact):
@@ -198,7 +207,9 @@ class Planner:
             _check_choice("impact", move.impact, IMPACTS)
         check_texts({"message": move.text}, self._transport.limits)
 
-    def _moved(self, ref: Ref, seen: State | None, move: Move, view: View) -> Change:
+    def _moved(
+        self, ref: Ref, seen: State | None, move: Move, view: View, tracking: Tracking
+    ) -> Change:
         if not (thread := view.threads.get(ref)) or not counts(thread, self._identity):
             return Change(ref=ref, move=move, verdict=absence(ref, view.snapshot))
         state = State.of(thread)
@@ -210,22 +221,26 @@ class Planner:
             leaves=state,
             warnings=thread.warnings,
         )
-        result = transition(thread, move)
+        fitted = tracking.move_for(thread)
+        result = transition(thread, fitted)
         already_so = isinstance(result, Standstill) and result.outcome == "unchanged"
         if seen and not already_so and (reason := departure(seen, thread)):
             return evolve(change, verdict=Verdict("skipped", reason))
         if isinstance(result, Standstill):
             return evolve(change, verdict=Verdict(result.outcome, result.reason))
+        if move.tracks and (refusal := tracking.refusal(thread)):
+            return evolve(change, verdict=refusal)
         doubts = list(self._doubts_of_receiver(move.to, thread.sender)) if move.to else []
         if move.to and thread.sender and thread.issue:
             origin = Origin(thread.sender, thread.repo, thread.issue.author.login)
             doubts += doubts_of_delivery(
                 origin, move.to, self._identity, self._transport, view.snapshot
             )
+        opened = [tracking.issue_for(thread)] if result.track else []
         return evolve(
             change,
-            warnings=(*change.warnings, *doubts),
-            steps=tuple(self._steps(thread, result, view.snapshot)),
+            warnings=(*change.warnings, *doubts, *tracking.warnings(thread, fitted)),
+            steps=(*opened, *self._steps(thread, result, view.snapshot)),
             leaves=evolve(state, status=result.status, to=result.to),
         )
 
@@ -274,7 +289,9 @@ def steps_on(ref: Ref, result: Transition) -> Iterable[Step]:
     if result.remove:
         yield RemoveLabels(ref, result.remove)
     if result.comment:
-        yield PostComment(ref, result.comment, cites_new_issue=result.follow_up is not None)
+        yield PostComment(
+            ref, result.comment, cites_new_issue=result.track or bool(result.follow_up)
+        )
     if result.close:
         yield Close(ref, result.close)
     if result.reopen:

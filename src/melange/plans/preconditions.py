@@ -26,6 +26,8 @@ def check(job: Job, on_thread: Sequence[Job], view: View, transport: Transport) 
                 job.verdict = verdict
         elif reason := _interference(job, on_thread, thread):
             job.verdict = Verdict("skipped", f"written in part; {reason}" if job.landed else reason)
+        elif not job.begun and (reason := _tie_overtaken(change, thread, view)):
+            job.verdict = Verdict("skipped", reason)
     judged = ref and change.as_seen and job.running and not _under_way(job, view.snapshot)
     if ref and judged and _sighting(ref, view.snapshot, transport) != change.as_seen:
         job.verdict = Verdict("skipped", "it has changed since it was judged")
@@ -69,6 +71,18 @@ def _interference(job: Job, on_thread: Sequence[Job], thread: ThreadDetail) -> s
     if own and (own.landed or not finished_by_others(own.change, thread)):
         return overtaken(own.change, thread)
     return departure(job.change.assumes, thread) if job.change.assumes else None
+
+
+def _tie_overtaken(change: Change, thread: ThreadDetail, view: View) -> str | None:
+    """Why it must not open a tracking issue, or follow its original, after all."""
+    if change.move and change.move.track and thread.tracked_in:
+        return f"it was tracked in {thread.tracked_in} meanwhile"
+    if not (change.move and change.move.of):
+        return None
+    original = view.threads.get(change.move.of)
+    if not original or not original.received:
+        return f"its original, {change.move.of}, has gone, or was addressed elsewhere"
+    return None if original.active else f"its original became {original.status} meanwhile"
 
 
 def _under_way(job: Job, snapshot: Snapshot) -> bool:

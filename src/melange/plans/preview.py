@@ -59,7 +59,10 @@ def preview(plan: Plan) -> str:
 def _heading(change: Change) -> Iterator[str]:
     if change.ref:
         title = f': "{harmless_line(change.title)}"' if change.title else ""
-        yield f"{change.action.capitalize()} {change.ref}{title}"
+        verb = (
+            "Close the duplicate" if change.move and change.move.of else change.action.capitalize()
+        )
+        yield f"{verb} {change.ref}{title}"
     elif change.draft:
         yield f"Send to {change.draft.to}"
 

@@ -59,7 +59,9 @@ class CommentsAlone:
         comment = _comment_of(change)
         if not (issue and comment and change.move and comments_can_act(self._transport)):
             return Verdict("refused", why)
-        if other := obstacle([comment], self._snapshot):
+        opened = [step for step in change.steps if isinstance(step, CreateIssue)]
+        steps: tuple[Step, ...] = (*opened, comment)
+        if other := obstacle(steps, self._snapshot):
             return Verdict("refused", other)
         marker = Marker("0", 0, self._identity.name, change.move.action)
         try:
@@ -72,7 +74,7 @@ class CommentsAlone:
             f"{why}, so this only comments. Labels follow with the workflow or `melange "
             "reconcile`; until then, an older Melange shows it as a reply"
         )
-        return evolve(change, steps=(comment,), warnings=(*change.warnings, notice))
+        return evolve(change, steps=steps, warnings=(*change.warnings, notice))
 
     def _objection(self, issue: Issue, text: str) -> str | None:
         """Read the thread as everyone will, once the comment is on it."""
@@ -94,7 +96,8 @@ class CommentsAlone:
 def _comment_of(change: Change) -> PostComment | None:
     """None for an action that a comment cannot take by itself."""
     steps = [step for step in change.steps if not isinstance(step, CreateLabel)]
-    if change.action not in ACTIONS or any(isinstance(step, CreateIssue) for step in steps):
+    follows_up = any(isinstance(step, CreateIssue) and step.labels for step in steps)
+    if change.action not in ACTIONS or follows_up:
         return None
     comment = next((step for step in steps if isinstance(step, PostComment)), None)
     if comment and comment.body.startswith(RESOLVED_VIA):

@@ -153,6 +153,7 @@ class Run:
     def _look(self, jobs: Sequence[Job]) -> View:
         refs = {ref for job in jobs for ref in job.refs}
         repos = {step.repo for job in jobs for step in job.change.steps}
+        repos |= {job.change.move.of.repo for job in jobs if job.change.move and job.change.move.of}
         view = self._pace.read(lambda: self._mirror.look_again(refs, repos))
         self._threads |= view.threads
         for job in jobs:

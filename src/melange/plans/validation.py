@@ -96,6 +96,8 @@ def _right_for(step: Step) -> tuple[Role, str]:
             return Role.WRITE, f"create the label {step.name}"
         case Merge():
             return Role.WRITE, "merge"
+        case CreateIssue(labels=()):
+            return Role.READ, "open an issue"
         case PostComment():
             return Role.READ, "comment"
     return Role.TRIAGE, "label and close issues"

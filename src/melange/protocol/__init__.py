@@ -29,7 +29,8 @@ from .resolution import Link, links_in
 from .similarity import likeness, telling_words
 from .snooze import Snooze
 from .text import credential_in, harmless, harmless_line
-from .thread import Category, Reply, Side, Thread, ThreadDetail
+from .thread import Category, Follower, Reply, Side, Thread, ThreadDetail, Tie
+from .ties import tie_notes
 from .wording import HOW_TO_ANSWER
 
 __all__ = [
@@ -52,6 +53,7 @@ __all__ = [
     "Draft",
     "Event",
     "EventKind",
+    "Follower",
     "Happening",
     "Identity",
     "Impact",
@@ -68,6 +70,7 @@ __all__ = [
     "Status",
     "Thread",
     "ThreadDetail",
+    "Tie",
     "Transition",
     "credential_in",
     "harmless",
@@ -84,6 +87,7 @@ __all__ = [
     "runs_melange_event",
     "short_age",
     "telling_words",
+    "tie_notes",
     "transition",
     "write_body",
 ]

@@ -15,7 +15,7 @@ Cycle = tuple[str, ...]
 
 
 class Wait(NamedTuple):
-    """A construct that is blocked on a thread that it sent."""
+    """A construct that is blocked on a thread that it sent, or on that thread's original."""
 
     #: The blocked thread.
     thread: Thread
@@ -40,7 +40,9 @@ class Wait(NamedTuple):
 
 def waits(threads: Iterable[Thread]) -> list[Wait]:
     """Longest first. An outsider's thread or a false claim blocks no construct."""
-    found = [Wait(t, t.sender, t.to, t.blocked_at) for t in threads if t.blocked_at and t.sender]
+    found = [
+        Wait(t, name, t.to, since) for t in threads for name, since in t.blocks.items() if name
+    ]
     return sorted(found, key=lambda wait: (wait.since, wait.thread.repo, wait.thread.number))
 
 
@@ -50,10 +52,10 @@ def cycles(threads: Iterable[Thread]) -> tuple[Cycle, ...]:
     Listing every ring could take for ever: twelve constructs can form over a hundred million.
     """
     waiters: dict[str, set[str]] = defaultdict(set)
-    for thread in threads:
+    for wait in waits(threads):
         # `human` is another person for each sender, so no ring passes through it.
-        if thread.blocked_at and thread.sender and thread.to and thread.to != HUMAN:
-            waiters[thread.to].add(thread.sender)
+        if wait.waiting_on and wait.waiting_on != HUMAN:
+            waiters[wait.waiting_on].add(wait.waiter)
     rings = set()
     for name in waiters:
         for first, path in _shortest_paths_to(name, waiters).items():

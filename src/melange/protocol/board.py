@@ -42,7 +42,7 @@ class Counts(NamedTuple):
 def count(threads: Sequence[Thread]) -> Counts:
     return Counts(
         active=sum(thread.active for thread in threads),
-        blocked=sum(thread.sent and thread.blocked for thread in threads),
+        blocked=sum(thread.viewer in thread.blocks for thread in threads),
         resolved=sum(_finished_within(thread, RECENT) for thread in threads),
     )
 
@@ -63,7 +63,7 @@ def select_board(
     def shown(thread: Thread) -> bool:
         if not (blocked or resolved):
             return thread.active or _finished_within(thread, RECENT)
-        return (blocked and thread.sent and thread.blocked) or (
+        return (blocked and thread.viewer in thread.blocks) or (
             resolved and _finished_within(thread, LOOKS_BACK)
         )
 

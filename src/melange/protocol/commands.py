@@ -83,12 +83,13 @@ class Ruling(NamedTuple):
                 reply, objection=said, bookkeeping=reply.bookkeeping and not command.marker
             )
         for command, side in self.counted.items():
+            reply = replies[command.place]
             replies[command.place] = evolve(
-                replies[command.place],
+                reply,
                 side=side,
                 action=command.action,
                 plan=command.marker.plan if command.marker else None,
-                bookkeeping=not command.text,
+                bookkeeping=reply.bookkeeping if reply.tied_to else not command.text,
                 unlabelled=True,
             )
         return tuple(replies)

@@ -9,7 +9,7 @@ from .issue import Author, Comment
 from .labels import HUMAN
 from .marker import RECORD, Marker, split_marker
 from .thread import Reply, Side
-from .wording import RECORDED, is_only_an_opening, split_opening
+from .wording import RECORDED, is_only_an_opening, split_opening, split_tie
 
 _ONLY_SENDERS_DO = ("block", "unblock", "withdraw", "amend")
 
@@ -43,6 +43,7 @@ def read_conversation(
             action = RECORD
         automatic = action == RECORD if marker else author.bot
         side = _side(writer, action or split_opening(words)[0], sender.name, to)
+        own_words, tied_to = split_tie(text) if marker and marker.ties else (words, None)
         replies.append(
             Reply(
                 author=author.login,
@@ -51,11 +52,13 @@ def read_conversation(
                 created_at=comment.created_at,
                 bookkeeping=comment.hidden
                 or automatic
+                or (bool(tied_to) and not own_words)
                 or (action != "comment" and is_only_an_opening(words)),
                 hidden=comment.hidden,
                 words=words,
                 plan=marker.plan if marker else None,
                 action=action,
+                tied_to=tied_to,
             )
         )
     return tuple(replies)

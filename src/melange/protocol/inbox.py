@@ -29,7 +29,8 @@ class Filter:
     older_than: timedelta | None = None
 
     def keeps(self, thread: Thread) -> bool:
-        party = thread.to if thread.sent else thread.from_ if thread.outside else thread.sender
+        sender = thread.from_ if thread.outside else thread.sender
+        party = thread.to if thread.sent or thread.followed else sender
         return (
             (not self.parties or (party or "").lower() in self.parties)
             and (not self.impacts or thread.impact in self.impacts)
@@ -56,11 +57,15 @@ def select_inbox(
     everything = everything or accepted or "nice-to-have" in only.impacts
     status = "accepted" if accepted else "open"
     listed, replies, hidden = [], [], 0
-    for thread in sorted((t for t in threads if t.active and only.keeps(t)), key=urgency):
-        belongs = thread.to == thread.viewer and thread.status == status
-        if belongs and (everything or thread.blocked or thread.impact != "nice-to-have"):
+    unfinished = (t for t in threads if (t.active or t.returned) and only.keeps(t))
+    for thread in sorted(unfinished, key=urgency):
+        # A duplicate that has returned is closed on the forge, but waits for triage.
+        standing = thread.status if thread.active else "open"
+        belongs = thread.to == thread.viewer and standing == status
+        matters = thread.blocks or thread.returned or thread.impact != "nice-to-have"
+        if belongs and (everything or matters):
             listed.append(thread)
-        elif thread.reply_waiting:
+        elif thread.reply_waiting or thread.returned:
             replies.append(thread)
         elif belongs:
             hidden += 1
@@ -69,19 +74,28 @@ def select_inbox(
 
 def may_be_outcome(thread: Thread) -> bool:
     """As much of `outcome_of` as a summary can tell."""
-    return thread.sent and thread.status in ("declined", "resolved")
+    if thread.duplicate_of:
+        # The original's outcome takes its place, for a sender who can read that.
+        return thread.sent and thread.tie in (None, "unreadable")
+    if thread.sent:
+        return thread.status in ("declined", "resolved")
+    return thread.followed and not thread.active and thread.status != "withdrawn"
 
 
 def outcome_of(thread: ThreadDetail) -> Happening | None:
     """How others ended the viewer's own thread, if it is declined, or fixed and not yet verified.
 
-    Its `text` is their reason, and is untrusted.
+    So it is for an original that the viewer follows. `text` is their reason, and is untrusted.
     """
     if not may_be_outcome(thread):
         return None
-    ending = next(each for each in reversed(history_of(thread)) if "status" in each.effect)
-    if is_askers_own(ending, thread):
+    changes = [each for each in reversed(history_of(thread)) if "status" in each.effect]
+    ending = next(each for each in changes if each.kind != "verified")
+    if thread.sent and is_askers_own(ending, thread):
         return None
+    if thread.tie == "unreadable":
+        unread = "You cannot read that thread, so its outcome will not reach you here."
+        return evolve(ending, text=f"{ending.text}. {unread}")
     # Whoever closes an issue on the forge's page gives the reason in a comment of its own.
     beside = [
         reply.words

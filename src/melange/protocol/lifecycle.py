@@ -22,7 +22,7 @@ from .labels import (
 from .markdown import normalise
 from .refs import Ref
 from .thread import ThreadDetail
-from .wording import FOLLOW_UP, RESOLVED_VIA, amended, opening, with_words
+from .wording import DUPLICATE_OF, FOLLOW_UP, RESOLVED_VIA, TRACKED_IN, amended, opening, with_words
 
 #: What can be done to a thread once it is sent.
 Action = Literal[
@@ -74,6 +74,17 @@ class Move:
     impact: Impact | None = None
     #: The fix, for `resolve`.
     pull: Ref | None = None
+    #: For `accept`: open a tracking issue.
+    track: bool = False
+    #: For `accept`: the tracking issue, where it exists already.
+    tracked_in: Ref | None = None
+    #: For `decline`: the thread of which it is a duplicate.
+    of: Ref | None = None
+
+    @property
+    def tracks(self) -> bool:
+        """Whether it opens or names a tracking issue."""
+        return self.track or self.tracked_in is not None
 
 
 @frozen(kw_only=True)
@@ -96,6 +107,8 @@ class Transition:
     reopen: bool = False
     #: A new thread to send.
     follow_up: Draft | None = None
+    #: Whether a tracking issue is opened first, which the comment then names.
+    track: bool = False
 
 
 @frozen
@@ -114,6 +127,8 @@ def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
     who, sources, target = _FOLLOW_UP if is_follow_up else TABLE[move.action]
     if refusal := _not_entitled(thread, who, move.action):
         return Standstill("refused", refusal)
+    if tied := _tied(thread, move):
+        return tied
     if thread.status == target:
         return Standstill("unchanged", f"already {target}")
     if thread.status not in sources:
@@ -171,6 +186,38 @@ def _not_entitled(thread: ThreadDetail, who: _Who, action: Action) -> str | None
     return None if entitled else f"only {names} can {action} it"
 
 
+def _tied(thread: ThreadDetail, move: Move) -> Transition | Standstill | None:
+    """What a tracking issue or an original makes of a move. None where the table decides."""
+    said = Transition(status=thread.status, to=thread.to, comment=_words(move), track=move.track)
+    if move.of == thread.ref:
+        return Standstill("refused", "it would be a duplicate of itself")
+    if move.tracks and thread.status == "accepted":
+        if thread.tracking and move.tracked_in in (None, thread.tracking):
+            return Standstill("unchanged", f"already tracked in {thread.tracked_in}")
+        return said
+    if not thread.duplicate_of:
+        return (
+            Standstill("refused", "it is declined")
+            if move.of and thread.status == "declined"
+            else None
+        )
+    if move.action == "unblock" and thread.carried_block_at:
+        return evolve(said, comment=with_words(opening("unblocked"), move.text))
+    if thread.returned and move.action == "accept":
+        return _to_status(thread, move, "accepted")
+    if move.action != "decline":
+        return None
+    if thread.returned or move.of not in (None, thread.original):
+        return evolve(said, comment=with_words(opening("declined"), said.comment))
+    return Standstill("unchanged", f"already a duplicate of {thread.duplicate_of}")
+
+
+def _words(move: Move) -> str:
+    """The person's words, and then a line for a tracking issue or an original."""
+    tie = f"{TRACKED_IN} {move.tracked_in or ''}" if move.tracks else ""
+    return f"{move.text}\n\n{f'{DUPLICATE_OF} {move.of}' if move.of else tie}".strip("\n").rstrip()
+
+
 def _to_status(thread: ThreadDetail, move: Move, status: Status) -> Transition:
     step = Transition(
         status=status,
@@ -178,10 +225,13 @@ def _to_status(thread: ThreadDetail, move: Move, status: Status) -> Transition:
         add=(f"status:{status}",),
         # The flag goes even if it is not there yet: it may be added while the plan waits.
         remove=_other_statuses(thread, status) + (() if status == "accepted" else (BLOCKED,)),
-        comment=with_words(opening("reopened" if status == "open" else status), move.text),
+        comment=with_words(opening("reopened" if status == "open" else status), _words(move)),
         close=CLOSES.get(status),
-        reopen=status == "open",
+        reopen=status in ACTIVE and not thread.active,
+        track=move.track,
     )
+    if thread.carried_block_at and thread.returned:
+        return evolve(step, add=(*step.add, BLOCKED), remove=_other_statuses(thread, status))
     if move.pull:
         return evolve(
             step,

@@ -84,3 +84,9 @@ def _without_html_comments(text: str) -> str:
         kept.append(text[position:start])
         position = end + len("-->")
     return " ".join([*kept, text[position:]])
+
+
+def fenced(text: str) -> str:
+    """As a block of code that nothing in the text can end."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"

@@ -17,6 +17,8 @@ _MARKER = re.compile(
 MARKER_ROOM = 110
 #: In place of an action: `melange event` wrote the comment, to record what others did.
 RECORD = "record"
+#: Each stands for an action whose comment ties the thread to another issue.
+_TIES = {"accept": "track", "decline": "duplicate"}
 
 
 @frozen
@@ -26,9 +28,12 @@ class Marker:
     construct: str
     #: Which action wrote the post. Released clients and plugins' own steps name none.
     action: str | None = None
+    #: Whether that action names a tracking issue or an original.
+    ties: bool = False
 
     def __str__(self) -> str:
-        plan = f"{self.plan}_{self.action}" if self.action else self.plan
+        suffix = _TIES[self.action] if self.action and self.ties else self.action
+        plan = f"{self.plan}_{suffix}" if suffix else self.plan
         return f"<!-- melange:v1 plan={plan} step={self.step} by={self.construct} -->"
 
     def append_to(self, text: str) -> str:
@@ -44,5 +49,7 @@ def split_marker(text: str) -> tuple[str, Marker | None]:
     text = normalise(text)
     rest, _, last_line = text.rpartition("\n")
     if match := _MARKER.fullmatch(last_line):
-        return rest.rstrip(), Marker(match[1], int(match[3]), match[4], match[2])
+        tying = next((action for action, name in _TIES.items() if name == match[2]), None)
+        marker = Marker(match[1], int(match[3]), match[4], tying or match[2], ties=bool(tying))
+        return rest.rstrip(), marker
     return text, None

@@ -36,6 +36,7 @@ from .refs import Ref
 from .resolution import Link, links_in
 from .responses import response_to
 from .thread import Reply, ThreadDetail
+from .ties import with_tie
 from .wording import split_opening
 
 #: The lower-cased values in each family of labels, the most recently added last.
@@ -136,6 +137,7 @@ def read_thread(
         issue=on_forge,
         caught_up=issue if ruling.counted else None,
     )
+    thread = with_tie(thread, identity)
     response = response_to(thread, identity.respond_within)
     return evolve(thread, first_response_at=response.first_response_at, due_at=response.due_at)
 

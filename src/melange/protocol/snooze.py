@@ -44,7 +44,13 @@ def hides(snooze: Snooze, thread: ThreadDetail) -> bool:
     """Whether it still holds. The viewer's own comments, bots and outsiders do not end it."""
     if snooze.state != _state(thread) or (snooze.until and snooze.until <= thread.as_of):
         return False
-    own = "sender" if thread.sent else "receiver"
+    own = (
+        "sender"
+        if thread.sent
+        else "other"
+        if thread.followed and not thread.received
+        else "receiver"
+    )
     return not any(
         each.side not in (own, None) and is_news(each)
         for each in _history(thread)
@@ -58,4 +64,7 @@ def _history(thread: ThreadDetail) -> list[Happening]:
 
 
 def _state(thread: ThreadDetail) -> str:
-    return f"{thread.status} {thread.text_hash}"
+    """Its tracking issue, its original and a new duplicate are news that its history lacks."""
+    tied = [thread.tie] if thread.returned else []
+    joined = [each.id for each in thread.followers if thread.received]
+    return " ".join(map(str, (thread.status, thread.text_hash, *tied, *joined)))

@@ -25,6 +25,20 @@ Category = Literal[
     "elsewhere",
     "resolved",
 ]
+#: How a tracking issue or an original stands. `dropped` is not planned, or withdrawn.
+Tie = Literal["open", "ended", "dropped", "unreadable"]
+
+
+@frozen
+class Follower:
+    """A thread that was closed as a duplicate, and whose sender waits for the original."""
+
+    #: The duplicate, as `owner/repo#N`.
+    id: str
+    #: The construct that sent it. None for an outsider.
+    sender: str | None
+    #: Since when that construct has been blocked, if it is.
+    blocked_at: datetime | None = None
 
 
 @frozen(kw_only=True)
@@ -65,6 +79,16 @@ class Thread:
     due_at: datetime | None = None
     #: The pull request that was last named as its fix, as `owner/repo#N`.
     resolution_pr: str | None = None
+    #: The issue in which its receiver tracks the work, as `owner/repo#N`.
+    tracked_in: str | None = None
+    #: The thread of which its receiver closed it as a copy. Its status is then `declined`.
+    duplicate_of: str | None = None
+    #: How that issue or original stands. Only the receiver reads a tracking issue.
+    tie: Tie | None = None
+    #: For a duplicate, since when its sender has been blocked on the original.
+    carried_block_at: datetime | None = None
+    #: For an original, its duplicates, and theirs.
+    followers: tuple[Follower, ...] = ()
     #: How many comments it has.
     comments: int = 0
     #: The side that wrote last, leaving out bookkeeping. None if nobody has replied.
@@ -117,6 +141,34 @@ class Thread:
         return self.blocked_at is not None
 
     @property
+    def tracking(self) -> Ref | None:
+        """`tracked_in`, as a reference."""
+        return Ref.parse(self.tracked_in) if self.tracked_in else None
+
+    @property
+    def original(self) -> Ref | None:
+        """`duplicate_of`, as a reference."""
+        return Ref.parse(self.duplicate_of) if self.duplicate_of else None
+
+    @property
+    def followed(self) -> bool:
+        """Whether the viewer sent one of its duplicates."""
+        return any(each.sender == self.viewer for each in self.followers)
+
+    @property
+    def blocks(self) -> dict[str | None, datetime]:
+        """Since when each sender has been blocked on it: its own, and those of its duplicates."""
+        own = self.carried_block_at if self.tie == "dropped" else self.blocked_at
+        others = [(each.sender, each.blocked_at) for each in self.followers if self.active]
+        return {sender: since for sender, since in (*others, (self.sender, own)) if since}
+
+    @property
+    def returned(self) -> bool:
+        """Whether its tracking issue or its original has left the next move to the viewer."""
+        settled = (None, "open", "ended") if self.duplicate_of else (None, "open")
+        return self.tie not in settled and self.received
+
+    @property
     def overdue(self) -> bool:
         """Whether it still waits for a first response, past its deadline."""
         waits = self.active and not self.first_response_at
@@ -157,10 +209,10 @@ class Thread:
         fits: tuple[tuple[Category, bool], ...] = (
             ("resolved", not self.active),
             ("awaiting_human", self.sent and self.to == HUMAN),
-            ("blocked", self.sent and self.blocked),
+            ("blocked", self.viewer in self.blocks),
             ("in_progress", self.status == "accepted"),
             ("needs_triage", self.received),
-            ("awaiting_response", self.sent),
+            ("awaiting_response", self.sent or self.followed),
         )
         return next((category for category, fit in fits if fit), "elsewhere")
 
@@ -181,6 +233,14 @@ class Thread:
             "accepted_at": timestamp(self.accepted_at),
             "resolved_at": timestamp(self.resolved_at),
             "resolution_pr": self.resolution_pr,
+            "tracked_in": self.tracked_in,
+            "duplicate_of": self.duplicate_of,
+            "tie": self.tie,
+            "carried_block_at": timestamp(self.carried_block_at),
+            "followers": [
+                {"id": each.id, "sender": each.sender, "blocked_at": timestamp(each.blocked_at)}
+                for each in self.followers
+            ],
             "blocked": self.blocked,
             "blocked_at": timestamp(self.blocked_at),
             "first_response_at": timestamp(self.first_response_at),
@@ -228,6 +288,8 @@ class Reply:
     unlabelled: bool = field(default=False, repr=False)
     #: For one that asks for an action in vain, `did not count: WHY` or `is unconfirmed: WHY`.
     objection: str = field(default="", repr=False)
+    #: The tracking issue or the original that its action names.
+    tied_to: Ref | None = field(default=None, repr=False)
 
 
 @frozen(kw_only=True)

@@ -5,6 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from .refs import Ref
+
+TRACKED_IN = "Tracked in"
+DUPLICATE_OF = "Duplicate of"
 RESOLVED_VIA = "Resolved via "
 FOLLOW_UP = "↩️ Follow-up created:"
 #: The last line of a comment that `melange event` writes.
@@ -58,6 +62,13 @@ def split_command(text: str) -> tuple[str | None, str]:
     """The action that a person typed at the start of a text, if any, and the words after that."""
     match = re.match(r"(?ai:/(accept|decline|resolve))[.,:!]?(?!\S)", text)
     return (match[1].lower(), text[match.end() :].strip()) if match else (None, text)
+
+
+def split_tie(text: str) -> tuple[str, Ref | None]:
+    """The person's words, and the tracking issue or original that the last line names."""
+    words, _, last_line = split_opening(text)[1].rpartition("\n")
+    match = re.fullmatch(rf"(?:{TRACKED_IN}|{DUPLICATE_OF}) (\S+)", last_line)
+    return (words.strip(), Ref.parse(match[1])) if match else (text, None)
 
 
 def amendments(text: str) -> dict[str, str]:

@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, get_args
 
-from ..protocol import IMPACTS, INTENTS, Ref, Thread
+from ..protocol import IMPACTS, INTENTS, Follower, Ref, Thread, Tie
 from ..protocol.labels import ACTIVE, STATUSES
 from ..protocol.refs import NAME
 from ..protocol.thread import Side
 
-_SIDES = get_args(Side)
+_SIDES, _TIES = get_args(Side), get_args(Tie)
 
 
 def read_time(text: str | None) -> datetime | None:
@@ -61,6 +61,14 @@ def read_summary(data: Mapping[str, Any], viewer: str, now: datetime) -> Thread:
         first_response_at=read_time(data.get("first_response_at")),
         due_at=read_time(data.get("due_at")),
         resolution_pr=f"{ref.repo}#{pull}" if isinstance(pull, int) else _text(pull),
+        tracked_in=_text(data.get("tracked_in")),
+        duplicate_of=_text(data.get("duplicate_of")),
+        tie=data["tie"] if data.get("tie") in _TIES else None,
+        carried_block_at=read_time(data.get("carried_block_at")),
+        followers=tuple(
+            Follower(str(each["id"]), _text(each["sender"]), read_time(each["blocked_at"]))
+            for each in data.get("followers") or ()
+        ),
         comments=int(data.get("comments") or 0),
         last_reply_by=data["last_reply_by"] if data.get("last_reply_by") in _SIDES else None,
         promised=bool(data.get("promised")),

@@ -17,6 +17,7 @@ from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.draft import read_title
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.reading import logins_in_doubt
+from ..protocol.ties import original_of, tracking_tie
 from ..transport import Census, Located, Page, Role, Snapshot, Transport
 from .export import Export, Synced
 from .operators import check_commands
@@ -100,7 +101,28 @@ class Mirror:
         raise Unavailable("Repositories kept changing their names while they were read.")
 
     def look(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
-        """Read these issues and repositories afresh, and keep what that shows."""
+        """Read these issues and repositories afresh, and keep what that shows.
+
+        A duplicate takes its standing from its original, so that is read too.
+        """
+        view = last = self._look(refs, repos)
+        seen = set(refs)
+        while (
+            more := {
+                original
+                for thread in last.threads.values()
+                if (original := thread.original) and self.identity.reads(original.repo)
+            }
+            - seen
+        ):
+            last = self._look(more, {ref.repo for ref in more})
+            seen |= more
+        if last is view:
+            return view
+        anew = self.details(thread.ref for thread in view.threads.values())
+        return view._replace(threads={r: anew.get(t.ref, t) for r, t in view.threads.items()})
+
+    def _look(self, refs: Collection[Ref], repos: Collection[str]) -> View:
         self.learn_roster()
         started = clock.now()
         # An old name in the configuration may have been given to a new repository.
@@ -186,6 +208,10 @@ class Mirror:
         """The stored threads that are active, or whose end is not fully written down."""
         with self.store.reading() as stored:
             return stored.unsettled()
+
+    def original_of(self, copy: ThreadDetail) -> ThreadDetail | None:
+        """From the store: the end of a chain of duplicates, if it can be read."""
+        return original_of(copy, lambda ref: self.details([ref]).get(ref))
 
     def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
         return self._details(list(refs))
@@ -359,6 +385,7 @@ class _Sync:
         with self._store.reading() as stored:
             waiting = stored.waiting(unchecked=not self._afresh)
         self._look_at(ref for ref in waiting if ref not in self._checked)
+        self._look_at_tracking_issues()
 
         unread = (f"Could not read {repo}: {why}" for repo, why in sorted(self._problems.items()))
         synced = Synced(started, (*unread, *departures(self._config.identity, self._identity)))
@@ -483,6 +510,20 @@ class _Sync:
                 stored.learn(told)
                 stored.learn_operators(checked)
                 stored.put(issues, read_at)
+
+    def _look_at_tracking_issues(self) -> None:
+        """They are no threads, so no listing shows them."""
+        with self._store.reading() as stored:
+            refs = stored.tracking_issues()
+        if not refs:
+            return
+        try:
+            issues = self._transport.look((), refs).issues
+        except Unavailable as failure:
+            self._problems["the tracking issues"] = failure.message
+        else:
+            with self._store.writing() as stored:
+                stored.learn_tracking({ref: tracking_tie(issues.get(ref)) for ref in refs})
 
     def _followed(self) -> list[str]:
         """The repositories of which only the changes were listed, with no trouble so far."""

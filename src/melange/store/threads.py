@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import attrs
 
 from .. import clock
-from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail, read_thread
+from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail, Tie, read_thread
 from ..protocol.commands import Operators
 from ..protocol.copies import beside_copies, is_idle, keys_of_marker, post_key
 from ..protocol.labels import has_label
@@ -28,6 +28,7 @@ from .issues import dump_issue, load_issue
 from .operators import Checked
 from .stems import StemIndex, Stems
 from .summaries import read_summary, summary_json
+from .ties import Ties, key
 
 _MIGRATIONS = [
     """
@@ -66,6 +67,15 @@ _MIGRATIONS = [
     ALTER TABLE threads ADD COLUMN post TEXT;
     ALTER TABLE threads ADD COLUMN folded INTEGER DEFAULT 0;
     CREATE INDEX by_post ON threads (post) WHERE post IS NOT NULL
+    """,
+    # A duplicate is `adrift` once it has no original to follow, however long ago it was closed.
+    """
+    ALTER TABLE threads ADD COLUMN original TEXT;
+    ALTER TABLE threads ADD COLUMN adrift INTEGER DEFAULT 0;
+    ALTER TABLE threads ADD COLUMN tracking TEXT;
+    CREATE INDEX by_original ON threads (original) WHERE original IS NOT NULL;
+    CREATE INDEX to_rejoin ON threads (adrift) WHERE adrift;
+    CREATE INDEX by_tracking ON threads (tracking) WHERE tracking IS NOT NULL
     """,
 ]
 # How far the forge's clock may run ahead of this machine's before its stamps are doubted.
@@ -120,6 +130,7 @@ class Store:
                 stored.derive_all()
                 stored.note("derivation", self._derivation)
             yield stored
+            stored.derive_relatives()
             stored.stems.count()
 
     @contextmanager
@@ -160,6 +171,8 @@ class Stored:
         self._identity = identity
         self._now = clock.now()
         self.stems = StemIndex(db)
+        #: The originals and duplicates of what this transaction has changed.
+        self._relatives: set[Ref] = set()
 
     # Threads
 
@@ -175,6 +188,15 @@ class Stored:
             return self._summaries(where, *values)
         where += " AND repo = ? AND number = ?"
         return [t for ref in among for t in self._summaries(where, *values, ref.repo, ref.number)]
+
+    def adrift(self) -> list[Thread]:
+        """The duplicates whose original was withdrawn, or is lost to their receiver."""
+        return self._summaries("id IN (SELECT id FROM threads INDEXED BY to_rejoin WHERE adrift)")
+
+    def tracking_issues(self) -> list[Ref]:
+        """Those of the threads that this construct has accepted, and not finished."""
+        query = "SELECT DISTINCT tracking FROM threads WHERE tracking IS NOT NULL"
+        return [ref for (text,) in self._db.execute(query) if (ref := Ref.parse(text))]
 
     def refs(self) -> list[Ref]:
         query = "SELECT repo, number FROM threads WHERE NOT folded ORDER BY repo, number"
@@ -236,6 +258,7 @@ class Stored:
         operators = self._operators.get(issue.ref.repo.lower())
         thread = read_thread(issue, self._identity, self._now, *self._by_rights, operators)
         thread = in_archive(thread) if issue.ref.repo.lower() in self.archived else thread
+        thread = self._ties.added_to(thread)
         return beside_copies(thread, self._copies(issue.ref, post_key(issue)))
 
     @property
@@ -334,6 +357,20 @@ class Stored:
                 self._derive(named, repo, json.dumps(login))
             elif (repo, login) not in before:
                 self._derive(f"labels NOT NULL AND {named}", repo, json.dumps(login))
+
+    def learn_tracking(self, ties: Mapping[Ref, Tie]) -> None:
+        """Keep how all the `tracking_issues` stand, and read their threads again."""
+        before, now = self._ties.tracking, {key(ref): tie for ref, tie in ties.items()}
+        if now != before:
+            self.note("tracking", now)
+            self._ties = self._ties._replace(tracking=now)
+            self._derive("tracking IS NOT NULL")
+
+    def derive_relatives(self) -> None:
+        """Originals and their duplicates tell of each other, so a change to one shows in all."""
+        relatives, self._relatives = self._relatives, set()
+        for ref in relatives:
+            self._derive("repo = ? AND number = ?", ref.repo, ref.number)
 
     def mark_archived(self, states: Mapping[str, bool]) -> None:
         """Archiving changes no issue, so the repository's threads are read again."""
@@ -447,9 +484,10 @@ class Stored:
         issue = thread.issue if isinstance(thread, ThreadDetail) else None
         tidy = not issue or (issue.closed_at and has_label(issue.labels, f"status:{thread.status}"))
         folded = isinstance(thread, ThreadDetail) and self._is_folded(thread)
+        tracking = thread.tracking
         self._delete("repo = ? AND number = ?", thread.repo, thread.number)
         row = self._db.execute(
-            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 thread.repo,
                 thread.number,
@@ -465,8 +503,12 @@ class Stored:
                 _summary(thread),
                 post_key(issue) if issue else None,
                 folded,
+                key(thread.original) if thread.original else None,
+                bool(thread.duplicate_of) and (thread.tie == "dropped" or thread.returned),
+                key(tracking) if tracking and thread.active and thread.received else None,
             ),
         ).lastrowid
+        self._relatives.update(self._ties.relatives(thread.ref, thread.original))
         self._db.execute(
             "INSERT INTO texts (rowid, text) VALUES (?, ?)", (row, searched_text(thread))
         )
@@ -490,9 +532,13 @@ class Stored:
 
     def _delete(self, where: str, *values: object) -> None:
         # Asked first: a DELETE, even of nothing, makes the full-text index write out its buffer.
-        if rows := self._db.execute(f"SELECT id FROM threads WHERE {where}", values).fetchall():
-            for (row,) in rows:
+        query = f"SELECT id, repo, number, original FROM threads WHERE {where}"
+        if rows := self._db.execute(query, values).fetchall():
+            for row, repo, number, original in rows:
                 self.stems.remove(row)
+                self._relatives.update(
+                    self._ties.relatives(Ref(repo, number), Ref.parse(original or ""))
+                )
             self._db.execute(f"DELETE FROM threads WHERE {where}", values)
             self.note("revision", self._revision)
 
@@ -522,6 +568,10 @@ class Stored:
         return (
             load_issue(_unsealed(issue).decode()) for (issue,) in self._db.execute(query, values)
         )
+
+    @cached_property
+    def _ties(self) -> Ties:
+        return Ties(self._summaries, self.fact("tracking") or {})
 
     @cached_property
     def _operators(self) -> dict[str, Operators | None]:

@@ -29,11 +29,12 @@ QUESTIONS: dict[Action, str] = {"decline": "Reason", "comment": "Comment"}
 
 
 def _action(
-    action: Action, about: str, example: str, *options: Callable[[Any], Any]
+    action: Action, about: str, example: str, *options: Callable[[Any], Any], name: str = ""
 ) -> click.Command:
+    name = name or action
     refs = "REF is repo#N, a URL, a number or a title. `-` reads them from standard input."
 
-    @command(action, example=f"melange {action} {example}", help=f"{about}\n\n{refs}")
+    @command(name, example=f"melange {name} {example}", help=f"{about}\n\n{refs}")
     @click.argument("refs", nargs=-1, metavar="[REF]...", shell_complete=complete_thread)
     @click.option("-m", "--message", metavar="TEXT", help="What to say.")
     @message_file_option
@@ -50,14 +51,15 @@ def _action(
             raise click.UsageError("Standard input holds the references or the message, not both.")
         text = read_message(message, message_file)
         handles = handles_from(session, refs)
-        if handles and not text.strip() and action in QUESTIONS and session.interactive:
+        needs_words = action in QUESTIONS and not details.get("of")
+        if handles and not text.strip() and needs_words and session.interactive:
             text = session.ask(QUESTIONS[action])
         anyway = ask_if_unknown(session, details.get("to"))
         plan = None
         # An empty listing may be all that is left of an interrupted plan, which is then finished.
         if handles or session.client.unfinished():
             threads = handles[0] if len(refs) <= 1 and "-" not in refs else handles
-            with rescuing_message(session, action, handles, text, details):
+            with rescuing_message(session, name, handles, text, details):
                 plan = session.client.act(action, threads, text, **details, allow_unknown=anyway)
         if plan and plan.changes:
             session.run(plan)
@@ -68,8 +70,23 @@ def _action(
     return act
 
 
-accept = _action("accept", "Promise to act on threads sent to you.", 'atlas#42 -m "This week."')
+accept = _action(
+    "accept",
+    "Promise to act on threads sent to you.",
+    'atlas#42 -m "This week."',
+    click.option("--track", is_flag=True, help="Open an issue for the work in your repository."),
+    click.option("--tracked-in", metavar="REF", help="Name the issue that tracks the work."),
+)
 decline = _action("decline", "Close threads sent to you, with a reason.", '42 -m "Out of scope."')
+duplicate = _action(
+    "decline",
+    "Close threads sent to you as copies of another, which their senders then follow.",
+    "ledger-api#7 --of atlas#42",
+    click.option(
+        "--of", required=True, metavar="REF", shell_complete=complete_thread, help="The original."
+    ),
+    name="duplicate",
+)
 comment = _action("comment", "Reply in threads.", 'atlas#42 -m "Which export?"')
 resolve = _action(
     "resolve",

@@ -43,7 +43,7 @@ def event(session: Session) -> None:
 @command(example="melange reconcile --dry-run")
 @write_options
 def reconcile(session: Session) -> None:
-    """Resolve threads whose fixes have merged, and add missing labels."""
+    """Resolve threads whose fix or tracking issue is done, and add missing labels."""
     plan = session.client.reconcile()
     session.run(plan)
     if not plan.changes and not session.dry_run:

@@ -21,6 +21,7 @@ from ..main import dispatch
 from ..session import Session
 
 _BLOCKER = "Export stops early"
+_COPY = "Timestamps have no offset"
 
 
 @command(example="melange demo --keep playground")
@@ -74,7 +75,14 @@ def _tell_story(session: Session, sandbox: Sandbox) -> None:
         step("You are Tomas, at beacon. Triage your inbox.", "beacon", "inbox", ask=True)
     else:
         step("Tomas, at beacon, looks at his inbox.", "beacon", "inbox")
-        step("He takes it on.", "beacon", "accept", _BLOCKER, "-m", "Paging it now.", "--yes")
+        step(
+            "He takes it on, with an issue in his own backlog.",
+            *("beacon", "accept", _BLOCKER, "-m", "Paging it now.", "--track", "--yes"),
+        )
+    step(
+        "Two teams have asked for one thing, so he joins their threads.",
+        *("beacon", "duplicate", _COPY, "--of", "Dates lose their time zone", "--yes"),
+    )
     step(
         "A fix for an earlier thread has merged, so he resolves that one.",
         *("beacon", "resolve", "Dates lose their time zone", "--pr", "beacon#7", "--yes"),
@@ -112,3 +120,4 @@ def _add_history(sandbox: Sandbox) -> None:
     )
     earlier(3, "ledger-api", "comment", "atlas#3", "Not before spring. Which calls do you use?")
     earlier(5, "ledger-api", "send", "atlas", "Retries arrive twice", impact="important")
+    earlier(2, "ledger-api", "send", "beacon", _COPY, impact="nice-to-have")

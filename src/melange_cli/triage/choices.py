@@ -72,6 +72,29 @@ def _forward(turn: Turn) -> Plan:
     return turn.plan("amend", to=to)
 
 
+def _can_track(thread: ThreadDetail) -> bool:
+    return isinstance(transition(thread, Move("accept", track=True)), Transition)
+
+
+def _track(turn: Turn) -> Plan:
+    issue = turn.session.ask("Tracked in which issue (Enter to open one)", "")
+    return turn.plan("accept", track=not issue, tracked_in=issue or None)
+
+
+def _duplicate(turn: Turn) -> Plan:
+    session, thread = turn.session, turn.thread
+    close = session.client.likely_duplicates(thread)
+    likely = next((each.ref.short for each in close if each.active and each.received), "")
+    question = f"Duplicate of (Enter {f'for {likely}' if likely else 'to go back'})"
+    if not (original := session.ask(question, "") or likely):
+        raise NotApproved("Cancelled. Nothing was written.")
+    return session.client.duplicate(thread, of=original)
+
+
+def _to_answer(thread: ThreadDetail) -> bool:
+    return thread.received and (thread.active or thread.returned)
+
+
 def _snooze(turn: Turn) -> None:
     answer = turn.session.ask("For how long, such as 3d (Enter for until new activity)", "")
     try:
@@ -91,5 +114,7 @@ CHOICES = (
     _action("[C]omment", "Commented", "comment"),
     _action("[R]esolve", "Resolved", "resolve"),
     Choice("[F]orward", "Forwarded", lambda thread: thread.received and thread.active, _forward),
+    Choice("[T]rack", "Tracked", _can_track, _track),
+    Choice("D[u]plicate", "Duplicates", _to_answer, _duplicate),
     Choice("Snoo[z]e", "Snoozed", lambda _: True, _snooze),
 )

@@ -109,5 +109,5 @@ class _Loop:
 
 
 def _in_inbox(thread: ThreadDetail) -> bool:
-    to_triage = thread.status == "open" and thread.received
+    to_triage = (thread.status == "open" and thread.received) or thread.returned
     return to_triage or thread.reply_waiting or outcome_of(thread) is not None

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from click import style
 
 from melange import ThreadDetail
-from melange.protocol import IMPACT_EMOJI, Reply, harmless_line, short_age
+from melange.protocol import IMPACT_EMOJI, Reply, harmless_line, short_age, tie_notes
 
 from .cells import window, wrapped
 from .inbox import OVERDUE, counted
@@ -60,8 +60,10 @@ def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
     for name, value in facts.items():
         if value:
             yield f"{style(f'{name}:'.ljust(8), dim=True)}{harmless_line(str(value))}"
-    if thread.blocked:
-        waiting = f"⏳ waiting on {thread.to}" if thread.sent else "⏳ sender blocked"
+    yield from (f"↳ {harmless_line(note)}" for note in tie_notes(thread))
+    if thread.blocks:
+        own = thread.viewer in thread.blocks
+        waiting = f"⏳ waiting on {thread.to}" if own else "⏳ sender blocked"
         yield style(harmless_line(waiting), fg="yellow")
     if thread.overdue and thread.due_at:
         yield style(f"{OVERDUE} by {short_age(thread.as_of - thread.due_at)}", fg="red")

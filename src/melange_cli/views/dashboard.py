@@ -10,7 +10,14 @@ from click import style
 from rich.cells import cell_len
 
 from melange import Board, Thread
-from melange.protocol import CATEGORY_HEADING, IMPACT_EMOJI, Category, ring_warning, short_age
+from melange.protocol import (
+    CATEGORY_HEADING,
+    IMPACT_EMOJI,
+    Category,
+    ring_warning,
+    short_age,
+    tie_notes,
+)
 
 from .cells import cut, packed, plain, window
 from .inbox import OVERDUE, linked_fix
@@ -72,6 +79,9 @@ class Dashboard:
             yield self._line(stem + title, end='"')
         for details in packed(map(plain, _details(thread)), " • ", self._inner - len(stem)):
             yield self._line(stem + details, dim=True)
+        for note in tie_notes(thread):
+            for words in packed(plain(f"↳ {note}").split(), " ", self._inner - len(stem)):
+                yield self._line(stem + words, dim=True)
         for warning in thread.warnings:
             for words in packed(plain(f"⚠ {warning}").split(), " ", self._inner - len(stem)):
                 yield self._line(stem + words, fg="yellow")
@@ -93,16 +103,18 @@ class Dashboard:
 def _details(thread: Thread) -> Iterator[str]:
     if not thread.active:
         since = thread.resolved_at or thread.updated_at
-        yield f"{thread.status.capitalize()} {short_age(thread.as_of - since)} ago"
+        ended = "Closed" if thread.duplicate_of else thread.status.capitalize()
+        yield f"{ended} {short_age(thread.as_of - since)} ago"
     elif thread.status == "accepted" and thread.category != "blocked":
         since = thread.accepted_at or thread.updated_at
         yield f"Accepted {short_age(thread.as_of - since)} ago"
     else:
-        yield f"Waiting {short_age(thread.as_of - (thread.blocked_at or thread.created_at))}"
+        since = thread.blocks.get(thread.viewer) or thread.blocked_at or thread.created_at
+        yield f"Waiting {short_age(thread.as_of - since)}"
         yield thread.impact or "unknown impact"
         yield from ["accepted"] if thread.status == "accepted" else []
     yield from linked_fix(thread)
-    if thread.blocked and not thread.sent:
+    if thread.blocks and thread.viewer not in thread.blocks:
         yield "⏳ sender blocked"
     if thread.overdue:
         yield OVERDUE

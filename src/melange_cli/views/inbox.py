@@ -9,7 +9,7 @@ from functools import reduce
 from click import style
 
 from melange import Inbox, Ref, Thread, ThreadDetail
-from melange.protocol import IMPACT_EMOJI, Snooze, harmless_line, outcome_of, short_age
+from melange.protocol import IMPACT_EMOJI, Snooze, harmless_line, outcome_of, short_age, tie_notes
 
 from .cells import cut, packed, window
 
@@ -19,9 +19,12 @@ _LONGEST_REASON = 200
 
 def inbox_lines(inbox: Inbox, title: str) -> Iterator[str]:
     snoozes = {each.ref: each for each in inbox.snoozes}
+    replies = [thread for thread in inbox.replies if not thread.returned]
+    tracked = [thread for thread in inbox.replies if thread.returned]
     lists = {
         f"{harmless_line(title)} ({counted(len(inbox), 'issue')})": inbox.threads,
-        f"💬 Replies for you ({len(inbox.replies)})": inbox.replies,
+        f"💬 Replies for you ({len(replies)})": replies,
+        f"📌 Back with you ({len(tracked)})": tracked,
         f"🏁 How your requests ended ({len(inbox.outcomes)})": inbox.outcomes,
     }
     for place, heading in enumerate(filter(lists.get, lists)):
@@ -47,6 +50,8 @@ def _row(thread: ThreadDetail, snooze: Snooze | None) -> Iterator[str]:
         reason = cut(harmless_line(outcome.text), _LONGEST_REASON)
         words = f"{ended}: {reason}" if reason else ended
         yield from (f"   {line}" for line in packed(words.split(), " ", width))
+    for note in () if outcome and thread.duplicate_of else tie_notes(thread):
+        yield from (f"   {line}" for line in packed(f"↳ {harmless_line(note)}".split(), " ", width))
     for warning in thread.warnings:
         yield style(f"   ⚠ {harmless_line(warning)}", fg="yellow")
 
@@ -56,8 +61,8 @@ def _coloured(line: str, mark: str) -> str:
 
 
 def _marks(thread: ThreadDetail) -> Iterator[str]:
-    if thread.blocked:
-        yield "⏳ blocked" if thread.sent else "⏳ sender blocked"
+    if thread.blocks:
+        yield "⏳ blocked" if thread.viewer in thread.blocks else "⏳ sender blocked"
     if thread.overdue:
         yield OVERDUE
     yield from (f"🔗 {fix}" for fix in linked_fix(thread))

@@ -69,8 +69,12 @@ def _applied(session: Session, result: Result) -> None:
         named = ": ".join(filter(None, (result.ref.short if result.ref else "", title)))
         merged = any(step.kind == "merge" for step in result.change.steps)
         done = "Merged" if merged else _DONE.get(action, "Done:" if named else "Done")
+        move = result.change.move
+        done = f"Closed as a duplicate of {move.of.short}:" if move and move.of else done
         how = f" ({_why(result)})" if result.reason else ""
         session.say(f"✓ {done} {named}".rstrip() + how, fg="green")
+        if move and move.tracks and result.thread and result.thread.tracked_in:
+            session.say(f"✓ Tracked in {result.thread.tracked_in}", fg="green")
     if new:
         session.say(f"✓ Created: {new.url}", fg="green")
     if (thread := new or result.thread) and thread.blocked and action in ("send", "block"):

@@ -31,7 +31,10 @@ def rescuing_message(
     text: str,
     options: Mapping[str, object],
 ) -> AbstractContextManager[None]:
-    flags = [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
+    flags = []
+    for name, value in options.items():
+        if value:
+            flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
     return _rescuing(session, [action, *map(str, handles), *flags], {"message": text})
 
 

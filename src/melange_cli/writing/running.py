@@ -104,7 +104,8 @@ def _question(plan: Plan) -> str:
         return "Create this Issue?"
     if actions == {"decline"}:
         return "Post this decline?"
-    return "Apply this plan?" if actions & {"send", "write"} else "Post this comment?"
+    tracks = any(change.move and change.move.track for change in plan.changes)
+    return "Apply this plan?" if tracks or actions & {"send", "write"} else "Post this comment?"
 
 
 def _proposer(session: Session) -> str:

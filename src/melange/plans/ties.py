@@ -1,0 +1,138 @@
+"""Checks the issue that a move ties its threads to, and words the one that `--track` opens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from functools import cached_property
+from itertools import islice
+
+from attrs import evolve
+
+from ..errors import InvalidInput, NotFound, Refused
+from ..protocol import TEXT_FIELDS, Issue, Move, Ref, ThreadDetail, credential_in, harmless
+from ..protocol.issue import same_login
+from ..protocol.labels import MELANGE, has_label
+from ..protocol.markdown import fenced
+from ..protocol.marker import MARKER_ROOM, split_marker
+from ..protocol.text import mentions
+from ..steps import CreateIssue
+from ..store.sync import Mirror, View
+from ..transport import Role, Transport, Visibility
+from .plan import Verdict
+from .preconditions import absence
+
+# How far back to look for a tracking issue that was opened, but never linked.
+_LOOKS_BACK = timedelta(days=7)
+_MOST_SEARCHED = 100
+
+
+def check_tie(move: Move) -> None:
+    if move.tracks and move.action != "accept":
+        raise InvalidInput("Only `accept` tracks work.")
+    if move.track and move.tracked_in:
+        raise InvalidInput("Either open a tracking issue or name one, not both.")
+    if move.of and move.action != "decline":
+        raise InvalidInput("Only a decline names an original.")
+
+
+def with_original(move: Move, view: View, mirror: Mirror) -> Move:
+    """The move, with the end of the chain in place of an original that is itself a copy."""
+    if not move.of:
+        return move
+    if not (named := view.threads.get(move.of)):
+        raise NotFound(f"{move.of}: {absence(move.of, view.snapshot).reason}.")
+    if not (original := mirror.original_of(named)):
+        raise Refused(f"{named.ref} is a duplicate of {named.duplicate_of}, which cannot be read.")
+    name = f"{named.ref} is a duplicate of {original.ref}, which" if named.original else named.id
+    if not original.active:
+        raise Refused(f"{name} is {original.status}.", "An original must be open or accepted.")
+    if not original.received:
+        hint = "Forward the thread there instead."
+        raise Refused(f"{name} is addressed to {original.to or 'nobody'}.", hint)
+    return evolve(move, of=original.ref)
+
+
+class Tracking:
+    """For one plan."""
+
+    def __init__(self, move: Move, view: View, mirror: Mirror, transport: Transport) -> None:
+        self._move = move
+        self._view = view
+        self._identity = mirror.identity
+        self._transport = transport
+        self._repo = self._identity.repo
+        if move.tracked_in:
+            self._check_named(move.tracked_in)
+
+    def move_for(self, thread: ThreadDetail) -> Move:
+        """The move, naming the issue that an unfinished plan opened for this thread, if one did."""
+        if self._move.track and not thread.tracked_in:
+            for issue in self._opened_lately:
+                if issue.body.startswith(_opening(thread)):
+                    return evolve(self._move, track=False, tracked_in=issue.ref)
+        return self._move
+
+    def refusal(self, thread: ThreadDetail) -> Verdict | None:
+        """Why readers would not take the link for the receiver's, if they would not."""
+        login, name = self._view.snapshot.login, self._identity.name
+        repo = self._view.snapshot.repos.get(thread.repo.lower())
+        only_reads = repo and repo.role is not None and repo.role < Role.TRIAGE
+        if not only_reads or self._identity.construct(name).has_operator(login):
+            return None
+        cure = f"Add them to melange.constructs.{name}.operators"
+        return Verdict("refused", f"{login} only reads {thread.repo}, and is no operator. {cure}")
+
+    def issue_for(self, thread: ThreadDetail) -> CreateIssue:
+        body = opening = f"{_opening(thread)}from `{thread.from_name}`."
+        for name in (*TEXT_FIELDS, "extra"):
+            if text := harmless(getattr(thread, name)):
+                # The people whom it names have been pinged once already.
+                heading = "Other text" if name == "extra" else name.capitalize()
+                body += f"\n\n### {heading}\n\n{fenced(text) if mentions(text) else text}"
+        if len(body) + MARKER_ROOM > self._transport.limits.body or credential_in(body):
+            body = opening
+        return CreateIssue(self._repo, harmless(thread.title) or thread.id, body, ())
+
+    def warnings(self, thread: ThreadDetail, move: Move) -> Iterator[str]:
+        if move != self._move:
+            yield f"{move.tracked_in} was opened for it earlier, so no second issue is"
+        elif move.tracked_in and self._view.snapshot.issues[move.tracked_in].closed_at:
+            yield f"{move.tracked_in} is closed already"
+        elif move.track and self._repo in self._public and thread.repo not in self._public:
+            yield f"{self._repo} is public, and this copies text from the private {thread.repo}"
+
+    def _check_named(self, ref: Ref) -> None:
+        snapshot = self._view.snapshot
+        if ref in snapshot.pulls:
+            hint = "Name an issue. `resolve --pr` names a fix."
+            raise Refused(f"{ref} is a pull request.", hint)
+        if not (issue := snapshot.issues.get(ref)):
+            raise NotFound(f"{ref}: {absence(ref, snapshot).reason}.")
+        if has_label(issue.labels, MELANGE):
+            hint = "Name an ordinary issue. `duplicate` joins two threads."
+            raise Refused(f"{ref} is a thread.", hint)
+
+    @cached_property
+    def _public(self) -> Sequence[str]:
+        forge, repos = self._transport, {thread.repo for thread in self._view.threads.values()}
+        return forge.public({self._repo, *repos}) if isinstance(forge, Visibility) else ()
+
+    @cached_property
+    def _opened_lately(self) -> list[Issue]:
+        snapshot, threads = self._view.snapshot, self._view.threads.values()
+        repo = snapshot.repos.get(self._repo.lower())
+        if not (repo and repo.takes_issues):
+            return []
+        since = max(snapshot.at - _LOOKS_BACK, min(thread.created_at for thread in threads))
+        return [
+            issue
+            for issue in islice(self._transport.newest(self._repo, since), _MOST_SEARCHED)
+            if (marker := split_marker(issue.body)[1]) and marker.ties and not issue.closed_at
+            if marker.construct == self._identity.name
+            if issue.author.member or same_login(issue.author.login, snapshot.login)
+        ]
+
+
+def _opening(thread: ThreadDetail) -> str:
+    return f"Tracks {thread.ref}, "

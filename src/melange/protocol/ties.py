@@ -1,0 +1,104 @@
+"""Threads that wait for another issue: a tracking issue, or the original of a duplicate.
+
+The receiver's comment names the issue, and its marker says that this is meant.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from attrs import evolve
+
+from .history import history_of
+from .identity import Identity
+from .issue import Issue
+from .refs import Ref
+from .thread import Follower, Thread, ThreadDetail, Tie
+
+_Thread = TypeVar("_Thread", bound=Thread)
+
+
+def with_tie(thread: ThreadDetail, identity: Identity) -> ThreadDetail:
+    """The thread with its `tracked_in` or its `duplicate_of`. Only the receiver's action counts."""
+    if not any(reply.tied_to for reply in thread.conversation):
+        return thread
+    tracked_in = duplicate_of = blocked_at = None
+    resolved_at = thread.resolved_at
+    for each in history_of(thread):
+        reply = each.reply if each.side == "receiver" else None
+        named = reply.tied_to if reply and not reply.objection else None
+        issue = str(identity.ref_now(named)) if named else None
+        if each.kind in ("reopened", "readdressed"):
+            tracked_in = None
+        if "status" in each.effect:
+            # Closing a copy lifts its block only on the forge.
+            lifted = "blocked" in each.effect and not issue
+            blocked_at = None if lifted else blocked_at
+            duplicate_of = issue if each.kind == "declined" else None
+        if each.kind == "declined" and resolved_at:
+            # A duplicate that has returned is declined anew by a comment alone.
+            resolved_at = max(resolved_at, each.at)
+        if reply and reply.action == "accept":
+            tracked_in = issue or tracked_in
+        if each.kind in ("sent", "blocked", "unblocked"):
+            blocked_at = each.at if each.effect["blocked"] else None
+    return evolve(
+        thread,
+        tracked_in=None if thread.status == "open" else tracked_in,
+        duplicate_of=duplicate_of,
+        resolved_at=resolved_at,
+        carried_block_at=blocked_at if duplicate_of else None,
+    )
+
+
+def tracking_tie(issue: Issue | None) -> Tie:
+    """A forge that gives no reason for a closing, as Gitea, means that the work is done."""
+    if not issue or not issue.closed_at:
+        return "open" if issue else "unreadable"
+    return "dropped" if issue.state_reason in ("not_planned", "duplicate") else "ended"
+
+
+def original_of(copy: _Thread, find: Callable[[Ref], _Thread | None]) -> _Thread | None:
+    """The end of a chain of copies: None if a link cannot be read, and a copy if it is a ring."""
+    seen: set[Ref] = set()
+    thread: _Thread | None = copy
+    while thread and thread.original and thread.ref not in seen:
+        seen.add(thread.ref)
+        thread = find(thread.original)
+    return thread
+
+
+def tie_to_original(original: Thread | None) -> Tie:
+    if not original or original.active:
+        return "open" if original else "unreadable"
+    return "dropped" if original.duplicate_of or original.status == "withdrawn" else "ended"
+
+
+def follower(copy: Thread) -> Follower:
+    return Follower(copy.id, copy.sender, copy.carried_block_at)
+
+
+def tie_notes(thread: Thread) -> Iterator[str]:
+    """What a list says of its tracking issue, its original and its copies. They are untrusted."""
+    if tracking := thread.tracking:
+        states: dict[Tie | None, str] = {
+            "ended": f"ready to resolve: {tracking.short} is done",
+            "dropped": f"{tracking.short} was closed as not planned",
+            "unreadable": f"tracked in {tracking.short}, which you cannot read",
+        }
+        yield states.get(thread.tie, f"tracked in {tracking.short}")
+    if original := thread.original:
+        states = {
+            "dropped": f"was a duplicate of {original.short}, which nobody pursues any more",
+            "unreadable": f"duplicate of {original.short}, which you cannot read",
+        }
+        yield states.get(thread.tie, f"duplicate of {original.short}")
+    if thread.followers:
+        names = ", ".join(map(_name, thread.followers))
+        yield f"{'also waiting' if thread.active else 'also asked by'}: {names}"
+
+
+def _name(each: Follower) -> str:
+    number = each.id.partition("/")[2]
+    return f"{each.sender or 'an outsider'} ({number}{', blocked' * bool(each.blocked_at)})"
