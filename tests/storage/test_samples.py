@@ -16,6 +16,7 @@ import pytest
 
 from melange import approve_all, clock
 from melange.drafting.failures import Failures
+from melange.store.renames import Renames
 from melange_champion import Champion
 from melange_champion.standing import Standing
 from melange_drafters.memory import open_memory
@@ -60,6 +61,11 @@ def test_a_snooze_still_holds(beacon):
     restore("snoozes-v1", beacon.state_folder / "snoozes.sqlite3")
     inbox = beacon.inbox(all=True)
     assert [snooze.ref.number for snooze in inbox.snoozes] == [2]
+
+
+def test_new_names_are_remembered(beacon):
+    shutil.copy(SAMPLES / "renames-v1.json", beacon.state_folder / "renames.json")
+    assert Renames(beacon.state_folder).on("local:sample") == {"acme/atlas": "acme/atlas-core"}
 
 
 def test_the_local_forge_opens(beacon):
