@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from melange.http import read_time
-from melange.protocol import Comment, Issue, Ref
+from melange.protocol import Comment, Issue, Ref, looks_like_mail
 
 from .api import Api, Data, in_repo
 from .people import People
@@ -29,6 +29,7 @@ def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
             people.author(ref.repo, event["user"]),
             event["body"],
             read_time(event["created_at"]),
+            by_email=looks_like_mail(event["body"]),
             edited=event["updated_at"] != event["created_at"],
         )
         for event in timeline

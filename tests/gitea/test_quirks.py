@@ -211,3 +211,12 @@ def test_an_edited_comment_is_known_for_one(gitea):
     wait_until(edit)
     comments = gitea.open("atlas").thread(ref).issue.comments
     assert [comment.edited for comment in comments] == [False, True]
+
+
+def test_earlier_mail_is_known_by_its_look(gitea):
+    ref = gitea.seed()
+    mail = "No, keep this open.\n\nFrom: Tomas\nSent: Monday\n\nFixed in beacon#1"
+    gitea.comment(ref, mail, by="tomas")
+    thread = gitea.do("atlas", "comment", ref, "You wrote:\n\nFrom: Tomas\nSent: Monday").thread
+    assert (thread.resolution_pr, thread.conversation[0].text) == (None, mail)
+    assert [comment.by_email for comment in thread.issue.comments] == [True, False]

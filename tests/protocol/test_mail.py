@@ -48,6 +48,13 @@ HEADERS = {
     "Chinese": f"发件人\uff1a{BO}\n发送时间\uff1a2026年12月1日 9:14",
     "Greek": f"Από: {BO}\nΣτάλθηκε: 1 Δεκεμβρίου 2026 9:14\nΘέμα: {SUBJECT}",  # noqa: RUF001
     "date first": f"Date: Tue, 1 Dec 2026 09:14:00\nFrom: {BO}\nSubject: {SUBJECT}",
+    "sent first": 'Sent: Tuesday at 9:14\nFrom: "Bo Lind"',
+    "no sender": f"To: Mira\nCc: Yuki\nSubject: {SUBJECT}",
+    "Hebrew": "מאת: Bo Lind\nנשלח: יום שלישי",
+    "Thai": "จาก: Bo Lind\nส่ง: 1 ธันวาคม 2569 9:14",
+    "Proton": "\u2010\u2010\u2010\u2010 Original Message \u2010\u2010\u2010\u2010",
+    "BlackBerry": "  Original Message  \nFrom: Bo Lind",
+    "GroupWise": f">>> {BO} 12/1/2026 9:14 AM >>>",
     "original": "-----Original Message-----",
     "Italian banner": f"----- Messaggio originale -----\nDa: {BO}",
     "Zoho": f"---- On Tue, 01 Dec 2026 09:14:00 +0100 {BO} wrote ----",
@@ -61,6 +68,9 @@ FORMS = {
     "Yahoo": f"    On Tuesday, December 1, 2026, 09:14:00 AM, {BO} wrote:  {EARLIER}",
 }
 OTHERS = {
+    "QQ": (f"{OWN}\n\n--------&nbsp;原始邮件&nbsp;--------\n{EARLIER}", OWN),
+    "help desk": (f"{OWN}\n\n##- Please type your reply above this line -##\n{EARLIER}", OWN),
+    "said": (f"{OWN}\n\nOn Tuesday Bo said:\n\n{EARLIER}", OWN),
     "quote alone": (f"{OWN}\n\n{QUOTED}", OWN),
     "no date": (f"{OWN}\n\nBo Lind wrote:\n{EARLIER}", OWN),
     "quoted attribution": (f"{OWN}\n\n> {ATTRIBUTIONS['Apple Mail']}\n> \n{QUOTED}", OWN),
@@ -85,6 +95,7 @@ TYPED = [
     "From what I see, it works.\nStatus: done\nOwner: Bo\nDue: 2026-12-01\n\nFixed in beacon#1",
     "Two things:\n\n- **one**\n- two\n\n---\n\nFixed in beacon#1",
     "Sent from the worker, the request fails.\n\nFixed in beacon#1",
+    "This is ***not*** new, and __init__ is ___fine___.\n\nFixed in beacon#1",
     "I wrote a test for it:\n\nFixed in beacon#1",
 ]
 

@@ -23,6 +23,7 @@ from .labels import (
     has_label,
 )
 from .lifecycle import Action, Move, Standstill, Transition, transition
+from .mail import looks_like_mail
 from .reading import read_thread
 from .refs import Ref
 from .resolution import Link, links_in
@@ -80,6 +81,7 @@ __all__ = [
     "history_of",
     "likeness",
     "links_in",
+    "looks_like_mail",
     "outcome_of",
     "read_body",
     "read_thread",

@@ -13,6 +13,7 @@ import re
 from collections.abc import Sequence
 
 from .markdown import normalise
+from .marker import split_marker
 
 _ADDRESS = r"[\w*]@[\w*][\w*-]{0,60}\.[\w*]"
 _YEAR = r"(?<![#\d])20\d\d(?!\d)|\d[./]\d\d?[./]\d\d"
@@ -21,23 +22,34 @@ _QUOTE = r"\w{0,12}>|&gt;|\|"
 
 # "On Monday, Bo <bo@example.org> wrote:", perhaps with the earlier mail on the same line.
 _WROTE = (
-    r"(?:\b(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|kirjoitti"
-    r"|napisał|napsal|írta|menulis|написал|писал|пишет|έγραψε|đã viết|작성)"
+    r"(?:\b(?:wrote|writes|said|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev"
+    r"|kirjoitti|napisał|napsal|írta|menulis|написал|писал|пишет|έγραψε|đã viết|작성)"
     r"|写道|寫道|書きました)"
 )
 _COLON = "[:\N{FULLWIDTH COLON}]"
 _WORDS_BEFORE_ON = r"(.*?[.!?]) ?On (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|\w{3,9} \d|\d)"
 
 # "From: Bo", "Sent: Monday", and so on.
-_FIELD = rf"(\w[\w -]{{0,19}}?) ?{_COLON}"
+_FIELD = rf"(\w[\w\u0900-\u0eff -]{{0,19}}?) ?{_COLON}"
 _FROM = (
     r"from|von|de|da|van|fra|från|od|lähettäjä|feladó|kimden|от|від|发件人|寄件者|差出人|보낸 사람"
+    r"|מאת|من|จาก|प्रेषक|από|từ|dari"
 )
 _FIELDS_ON_ONE_LINE = r"From: .{1,200}?(?:Sent|Date): "
 
 # "-----Original Message-----" in any language, and Outlook's bare rule.
-_BANNER = r"(?<![-=])[-=]{3,40} ?[^\W\d][^\n]{2,200}?[-=]{3}"
-_RULE = r"_{10}|<blockquote|<div[^>]{0,80}quote|Begin forwarded message"
+_DASH = r"[-=\u2010-\u2015]"
+_BANNER = rf"(?<!{_DASH}){_DASH}{{3,40}} ?[^\W\d][^\n]{{2,200}}?{_DASH}{{3}}"
+_ORIGINAL = (
+    rf"(?:^\W{{0,40}}|{_DASH}{{3}} ?)(?:Original|Forwarded) [Mm]essage"
+    rf"(?:\W{{0,40}}$| ?{_DASH}{{3}})"
+)
+_RULE = (
+    rf"_{{10}}|<blockquote|<div[^>]{{0,80}}quote|Begin forwarded message|{_ORIGINAL}"
+    r"|^.{0,40}reply above this line"
+)
+# GroupWise's attribution looks like a quote, and the earlier mail below it does not.
+_BETWEEN_ARROWS = r">>> .{1,200} >>>$"
 
 _SIGNATURE = (
     r"(?:--|__|[\N{EM DASH}\N{EN DASH}]|(?:(?:best|kind|warm) )?regards|sincerely|cordialement"
@@ -68,6 +80,8 @@ def own_words(text: str) -> str:
     own: dict[int, str] = {}
     first_quote, wrapped = len(lines), False
     for at, line in enumerate(plain):
+        if re.match(_BETWEEN_ARROWS, line):
+            break
         if re.match(_QUOTE, line):
             first_quote = min(first_quote, at)
             wrapped = _runs_on(line, plain[at + 1 : at + 2])
@@ -95,11 +109,14 @@ def own_words(text: str) -> str:
 def looks_like_mail(text: str) -> bool:
     """Whether a text holds earlier mail, for a forge that does not say how a comment came.
 
-    Quotes, rules and signatures are not enough, since people type those in a browser too.
+    Quotes, rules and signatures are not enough, since people type those in a browser too. What
+    Melange posted is no mail, whatever it quotes.
     """
+    if split_marker(text)[1]:
+        return False
     plain = _plain(_lines(text))
     return any(
-        re.search(f"{_FOOTER}|{_FIELDS_ON_ONE_LINE}|--- ?(?:Original|Forwarded) [Mm]essage", line)
+        re.search(f"{_FOOTER}|{_FIELDS_ON_ONE_LINE}|{_ORIGINAL}|^{_BETWEEN_ARROWS}", line)
         or _starts_headers(plain, at)
         or (
             _attribution(plain, at) is not None
@@ -116,7 +133,7 @@ def _lines(text: str) -> list[str]:
 def _plain(lines: Sequence[str]) -> list[str]:
     """Without the odd spaces, direction marks and bold type that mail programs put in."""
     unseen = r"[\ufeff\u200b-\u200f\u202a-\u202e]|(?<![*@.])\*{1,2}(?![*@])"
-    return [" ".join(re.sub(unseen, "", line).split()) for line in lines]
+    return [" ".join(re.sub(unseen, "", line).replace("&nbsp;", " ").split()) for line in lines]
 
 
 def _runs_on(quoted: str, following: Sequence[str]) -> bool:
@@ -163,6 +180,10 @@ def _starts_headers(plain: Sequence[str], at: int) -> bool:
     if re.fullmatch(_FROM, first[1], re.IGNORECASE):
         return len(fields) > 1 or _has(_ADDRESS, block[:1])
     # In another language, or in another order.
+    if re.fullmatch("Sent|Date|To|Subject", first[1]) and _has(
+        "^From:|^Subject: R[Ee]:", fields[1:]
+    ):
+        return True
     return len(fields) > 2 and _has(_YEAR, fields[:2]) and _has(f"{_ADDRESS}|R[Ee]:", fields)
 
 
