@@ -23,6 +23,14 @@ def test_earlier_mail_and_hidden_comments_resolve_nothing(actions, issue, beacon
     assert ('"hidden": true' in data, "secret" in data) == (True, False)
 
 
+@pytest.mark.parametrize(("host", "state"), [("mirror.example", "OPEN"), ("github.com", "CLOSED")])
+def test_a_fix_on_another_host_is_not_this_forges(actions, issue, beacon, host, state):
+    beacon.add_pull("Page the export").merge()
+    issue.comment("tomas", f"Fixed in https://{host}/acme/beacon/pull/1")
+    actions.run()
+    assert issue.state == state
+
+
 def test_a_readers_marker_speaks_for_nobody(graphql):
     issue = graphql.seed()
     issue.repository.roles["kai"] = "READ"

@@ -147,5 +147,5 @@ def _has_news(thread: ThreadDetail, linked: Iterable[Pull], ended: datetime) -> 
     # The comment that ended it came just after its label, and named the old fix.
     later = [r for r in thread.conversation if r.side and r.created_at > ended + ONE_ACTION]
     return any(pull.merged_at and pull.merged_at > ended for pull in linked) or any(
-        links_in(reply.words, thread.repo) for reply in later
+        links_in(reply.words, thread.repo, thread.url) for reply in later
     )

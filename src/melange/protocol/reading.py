@@ -305,7 +305,8 @@ def _is_accept(reply: Reply) -> bool:
 def _named(issue: Issue) -> Iterator[tuple[Author, Link]]:
     """Each pull request that a comment names as the fix, and who named it."""
     for comment in issue.comments:
-        yield from ((comment.author, link) for link in links_in(words_of(comment), issue.ref.repo))
+        links = links_in(words_of(comment), issue.ref.repo, issue.url)
+        yield from ((comment.author, link) for link in links)
 
 
 def _is_labelled(link: Link, author: Author, issue: Issue) -> bool:

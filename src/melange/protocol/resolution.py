@@ -9,7 +9,7 @@ from functools import cache
 from attrs import frozen
 
 from .markdown import prose
-from .refs import NAME, NUMBER, Ref, owner_of
+from .refs import NAME, NUMBER, Ref, host_of, owner_of
 
 _STEMS = ("resolve", "fix", "close", "address", "implement")
 _VERB = (
@@ -19,7 +19,8 @@ _VERB = (
 )
 _TARGET = (
     r"(?:(?:the )?(?:PR|pull request):?[ \t]{0,9})?"
-    rf"(?:(?:\[[^\]\n]{{0,200}}\]\(|<)?https?://[^\s)]{{1,200}}?/(?P<path>{NAME}/{NAME})/pulls?/"
+    r"(?:(?:\[[^\]\n]{0,200}\]\(|<)?"
+    rf"(?P<site>https?://[^\s)]{{1,200}}?)/(?P<path>{NAME}/{NAME})/pulls?/"
     rf"|(?:(?:(?P<owner>{NAME})/)?(?P<name>{NAME}))?\#)"
     rf"(?P<number>{NUMBER})(?!_*[^\W_])"
     r"(?:(?:[/#]|\?(?=\w))(?:[\w/#=&-]|\?(?=\w)){0,80})?[)>]?"
@@ -50,8 +51,11 @@ class Link:
     bare: bool = False
 
 
-def links_in(text: str, repo: str) -> list[Link]:
-    """The pull requests that a comment in `repo` says resolve its thread, each once."""
+def links_in(text: str, repo: str, url: str = "") -> list[Link]:
+    """The pull requests that a comment in `repo` says resolve its thread, each once.
+
+    Given the thread's web address as `url`, it leaves out those on another host.
+    """
     # Most comments link nothing, and this shows it at little cost.
     lowered = text.lower()
     if not (("#" in text or "/pull" in lowered) and any(stem in lowered for stem in _STEMS)):
@@ -66,6 +70,12 @@ def links_in(text: str, repo: str) -> list[Link]:
         if _compiled(_DOUBT).search(spoken, max(0, verb.start() - 60), verb.start()):
             continue
         for target in targets:
+            if (
+                target["site"]
+                and url.startswith("http")
+                and host_of(target["site"]) != host_of(url)
+            ):
+                continue
             link = _link(target, repo)
             if not link.bare or link.pull not in links:
                 links[link.pull] = link
