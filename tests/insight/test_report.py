@@ -131,6 +131,8 @@ def test_a_fortnight_worked_out_on_paper(at):
         ]:
             assert line in " ".join(text.split()), form
     assert max(map(len, shown["terminal"].splitlines())) <= 80
+    narrow = org.cli("beacon", "report", "--since=14d", COLUMNS="40").out
+    assert "\nbeacon\n  Received: 5 • Answered: 4 • Fixed: 2\n" in narrow
 
 
 @pytest.mark.parametrize(

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import io
 import re
+from collections.abc import Iterator
 from typing import ClassVar
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Heading, Markdown, MarkdownElement, TableElement
 from rich.table import Table
+from rich.text import Text
 from rich.theme import Theme
 
-from .cells import window
+from .cells import packed, window
 
-_WIDEST = 110
+_WIDEST, _NARROWEST_TABLE = 110, 76
 _STYLES = {
     "markdown.block_quote": "yellow",
     "markdown.code": "none",
@@ -33,7 +35,7 @@ class _Heading(Heading):
 
 
 class _Table(TableElement):
-    """Where the window is narrow a cell goes on in the next line, so that no figure is cut."""
+    """Nothing is cut: a long cell goes on in the next line, and a narrow window gets a list."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):
@@ -41,7 +43,18 @@ class _Table(TableElement):
             table.show_edge = False
             for column in table.columns:
                 column.overflow = "fold"
-            yield table
+            if options.max_width >= _NARROWEST_TABLE:
+                yield table
+            else:
+                yield from _as_list(table, options.max_width)
+
+
+def _as_list(table: Table, width: int) -> Iterator[Text]:
+    headings = [column.header for column in table.columns[1:]]
+    for first, *rest in zip(*(column.cells for column in table.columns), strict=True):
+        facts = (f"{heading}: {cell}" for heading, cell in zip(headings, rest, strict=True))
+        yield Text(str(first), "bold")
+        yield from (Text(f"  {line}") for line in packed(facts, " • ", width - 2))
 
 
 class _Markdown(Markdown):
