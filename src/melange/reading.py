@@ -226,10 +226,12 @@ class Reader:
 
         _check_duration("A report's period", period)
         with self._whole() as (stored, origin):
-            known = stored.summaries(finished_within=period)
-            threads = (stored.detailed([thread])[0] for thread in known)
-            listing = Listing(threads=tuple(thread for thread in known if thread.active), **origin)
-            return report_of(threads, listing, self._mirror.identity, period, clock.now())
+            recent = stored.summaries(finished_within=period)
+            # A duplicate's sender waits on, however long ago it was closed.
+            copies = filter(None, (Ref.parse(each.id) for t in recent for each in t.followers))
+            known = {t.ref: t for t in (*recent, *stored.summaries(among=copies), *stored.adrift())}
+            listing = Listing(threads=tuple(known.values()), **origin)
+            return report_of(listing, stored.detailed, self._mirror.identity, period, clock.now())
 
     @rebuilding
     def show(self, handle: Handle) -> Listing[ThreadDetail]:

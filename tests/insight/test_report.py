@@ -154,6 +154,36 @@ def test_what_is_done_by_hand_on_the_forge_counts(at):
     assert (total.median_resolution, total.blocked) == (3 * HOUR, (3 + 5) * HOUR)
 
 
+@pytest.mark.parametrize(
+    ("end", "still_open", "hours"),
+    [
+        (("beacon", "accept"), 1, 16 * 24),
+        (("beacon", "resolve"), 0, 8 * 24),
+        (("atlas", "withdraw"), 1, 16 * 24),
+    ],
+)
+def test_a_duplicate_is_no_refusal_and_blocks_until_its_original_ends(
+    local, time, end, still_open, hours
+):
+    def on(day):
+        time.move_to(datetime(2026, 3, day, 12, tzinfo=UTC), stopped=True)
+        return local
+
+    original, copy = on(2).send(), on(2).send("The same", by="ledger-api", block=True)
+    on(3).do("beacon", "duplicate", copy.id, of=original.id)
+    on(10).do(*end, original.id)
+
+    report = on(18).open("beacon").report()
+    beacon = report.constructs[1]
+    assert (beacon.duplicates, beacon.declined, beacon.open) == (1, 0, still_open)
+    assert beacon.blocked == hours * HOUR
+    assert [wait.waiter for wait in report.waits] == ["ledger-api"] * still_open
+    assert ("| blocked |" in report.markdown()) == bool(still_open)
+    # This period starts two days into the block, and a day after the duplicate was closed.
+    later = local.open("beacon").report(since=FORTNIGHT).total
+    assert (later.duplicates, later.blocked) == (0, (hours - 48) * HOUR)
+
+
 def test_an_action_counts_before_its_labels_have_caught_up(at):
     issue = at(2, 9).seed(block=True)
     at(2, 12)

@@ -62,7 +62,7 @@ class Workload(Figures):
 
     #: A construct, `human at NAME` or `no addressee`. For a total, the organisation.
     name: str
-    #: Threads that are open or accepted.
+    #: Threads that are open or accepted, and duplicates whose original was withdrawn.
     open: int
     #: Those of them that are past their deadline for a first response.
     overdue: int
@@ -100,19 +100,37 @@ def workload_of(name: str, marks: Iterable[Mark], active: Sequence[Thread]) -> W
     return Workload(name=name, open=len(active), overdue=overdue, **asdict(figures_of(marks)))
 
 
-def marks_of(thread: ThreadDetail) -> Iterator[Mark]:
-    """All but a block go to its present receiver, whose clock started when the thread came."""
+def marks_of(thread: ThreadDetail, original: tuple[str, datetime] | None) -> Iterator[Mark]:
+    """All but a block go to its present receiver, whose clock started when the thread came.
+
+    For a duplicate, `original` says who holds the original and when that ended, if it is known.
+    """
     history, receiver = history_of(thread), receiver_of(thread, thread.to)
     asked_at, answered_at, _ = response_to(thread, {})
     yield Mark("received", receiver, asked_at)
     if answered_at:
         yield Mark("answered", receiver, answered_at, answered_at - asked_at)
     if thread.status in ("resolved", "verified"):
-        fixed_at = _last_time(history, "resolved")
+        fixed_at = ended_at(thread)
         yield Mark("resolved", receiver, fixed_at, fixed_at - asked_at)
     if thread.status == "declined":
-        yield Mark("declined", receiver, _last_time(history, "declined"))
+        closed_at = ended_at(thread)
+        yield Mark("duplicate" if thread.duplicate_of else "declined", receiver, closed_at)
+        # With no original left to wait for, the sender waits on the duplicate again.
+        carried = (receiver, thread.as_of) if thread.tie == "dropped" else original
+        if carried and thread.carried_block_at and thread.sender not in (None, carried[0]):
+            yield Mark("blocked", carried[0], closed_at, carried[1] - closed_at)
     yield from _blocks(thread, history)
+
+
+def ended_at(thread: ThreadDetail) -> datetime:
+    """When it was fixed, declined or withdrawn, whatever followed; or now, if it is active."""
+    if thread.active:
+        return thread.as_of
+    changes = [each for each in history_of(thread) if "status" in each.effect]
+    ends = [each for each in changes if each.kind in ("resolved", "declined", "withdrawn")]
+    # A label by hand can lead straight to `verified`.
+    return (ends or changes)[-1].at
 
 
 def receiver_of(thread: Thread, to: str | None) -> str:
@@ -131,12 +149,6 @@ def _blocks(thread: ThreadDetail, history: Sequence[Happening]) -> Iterator[Mark
         if position.blocked and thread.sender and thread.sender != position.to:
             receiver = receiver_of(thread, position.to)
             yield Mark("blocked", receiver, happening.at, end - happening.at)
-
-
-def _last_time(history: Sequence[Happening], kind: str) -> datetime:
-    # A label by hand can lead straight to `verified`.
-    ends = [each for each in history if each.kind == kind]
-    return (ends or [each for each in history if "status" in each.effect])[-1].at
 
 
 def _median(lengths: Sequence[timedelta]) -> timedelta | None:

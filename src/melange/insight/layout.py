@@ -140,7 +140,7 @@ def _oldest(report: Report) -> Table:
         # Any other address could run a script or open a program.
         on_the_web = thread.url.startswith(("https://", "http://"))
         url = quote(thread.url, safe=":/%", errors="replace") if on_the_web else ""
-        state = "overdue" if thread.overdue else "blocked" if thread.blocked else "unanswered"
+        state = "overdue" if thread.overdue else "blocked" if thread.blocks else "unanswered"
         return [
             Cell(harmless_line(thread.ref.short), url=url),
             Cell(harmless_line(thread.title) or "(no title)", quoted=True),

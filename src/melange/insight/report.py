@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
@@ -15,7 +15,16 @@ from ..protocol import Identity, Thread, ThreadDetail
 from ..protocol.blocking import Cycle, Wait, cycles, waits
 from ..protocol.thread import timestamp
 from .blockers import wait_json
-from .figures import Figures, Mark, Workload, figures_of, marks_of, receiver_of, workload_of
+from .figures import (
+    Figures,
+    Mark,
+    Workload,
+    ended_at,
+    figures_of,
+    marks_of,
+    receiver_of,
+    workload_of,
+)
 
 _WEEK = timedelta(weeks=1)
 
@@ -84,30 +93,32 @@ class Report(Listing[Thread]):
 
 
 def report_of(
-    threads: Iterable[ThreadDetail],
-    active: Listing[Thread],
+    known: Listing[Thread],
+    detailed: Callable[[Sequence[Thread]], Sequence[ThreadDetail]],
     identity: Identity,
     period: timedelta,
     now: datetime,
 ) -> Report:
-    """`threads` are at least those that were active at some time in the period."""
+    """`known` holds the threads that were active at some time in the period, and their copies."""
     since, asked_at = now - period, {}
     by_receiver: dict[str, list[Mark]] = defaultdict(list)
     by_week: dict[date, list[Mark]] = defaultdict(list)
-    for thread in threads:
-        for mark in marks_of(thread):
+    for thread, marks in _marked(known, detailed):
+        for mark in marks:
             if mark.kind == "received":
                 asked_at[thread.ref] = mark.at
             for monday, part in _by_week(mark, since, now):
                 by_receiver[mark.receiver].append(part)
                 by_week[monday].append(part)
 
+    # A duplicate whose original was withdrawn is back with its receiver.
+    active = [each for each in known if each.active or each.tie == "dropped"]
     held: dict[str, list[Thread]] = defaultdict(list)
     for each in active:
         held[receiver_of(each, each.to)].append(each)
     names = sorted({identity.name, *identity.constructs, *by_receiver, *held})
     blocks = waits(active)
-    waiting = {wait.thread: wait.since for wait in blocks}
+    waiting = {wait.thread: wait.since for wait in reversed(blocks)}
     waiting |= {each: asked_at[each.ref] for each in active if not each.first_response_at}
     longest_first = sorted(waiting, key=waiting.__getitem__)
     first = min(by_week, default=_monday(now))
@@ -122,10 +133,23 @@ def report_of(
         waiting_since=tuple(waiting[each] for each in longest_first),
         waits=tuple(blocks),
         cycles=cycles(active),
-        synced_at=active.synced_at,
-        failure=active.failure,
-        warnings=active.warnings,
+        synced_at=known.synced_at,
+        failure=known.failure,
+        warnings=known.warnings,
     )
+
+
+def _marked(
+    known: Sequence[Thread], detailed: Callable[[Sequence[Thread]], Sequence[ThreadDetail]]
+) -> Iterator[tuple[Thread, Iterator[Mark]]]:
+    """One thread's text is in memory at a time, and each is read once."""
+    ends: dict[str, tuple[str, datetime]] = {}
+    for summary in sorted(known, key=lambda thread: bool(thread.duplicate_of)):
+        (thread,) = detailed([summary])
+        if thread.followers:
+            end = receiver_of(thread, thread.to), ended_at(thread)
+            ends |= {copy.id: end for copy in thread.followers}
+        yield thread, marks_of(thread, ends.get(thread.id))
 
 
 def _by_week(mark: Mark, since: datetime, now: datetime) -> Iterator[tuple[date, Mark]]:
