@@ -92,7 +92,8 @@ class Brief:
 def news_in(thread: Thread) -> tuple[str, ...]:
     """A block, a raised impact and each further reply are worth telling. Its own words are not."""
     marks = {
-        "blocked": thread.blocked and thread.received,
+        "blocked": thread.blocks and thread.received,
+        f"tie-{thread.tie}": thread.returned,
         "game-changing": thread.impact == "game-changing",
         f"reply-{thread.comments}": thread.reply_waiting,
     }

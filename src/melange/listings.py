@@ -114,7 +114,7 @@ class Board(Listing[Thread]):
     counts: Counts
     #: Rings of constructs that wait on each other.
     cycles: tuple[tuple[str, ...], ...] = ()
-    #: `counts.resolved`, by how they ended. Only fixes count as `resolved` here.
+    #: `counts.resolved`, by how they ended. Only fixes are `resolved`; duplicates are left out.
     ended: Mapping[Status, int] = field(factory=dict, hash=False)
 
     def to_json(self) -> dict[str, Any]:

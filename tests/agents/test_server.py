@@ -89,6 +89,14 @@ def test_an_agent_whose_operator_may_only_read_proposes_an_accept(graphql, serve
     assert shown["conversation"][0]["untrusted"]["objection"].startswith("did not count")
 
 
+def test_an_agent_proposes_to_track_and_to_join(local, serve):
+    agent, original, copy = serve(local, "beacon"), local.send("One").id, local.send("Two").id
+    approve(local, "beacon", agent("propose_accept", ref=original, track=True))
+    approve(local, "beacon", agent("propose_duplicate", ref=copy, of=original))
+    assert agent("show", ref=original)["thread"]["tracked_in"] == "acme/beacon#1"
+    assert agent("show", ref=copy)["thread"]["duplicate_of"] == original
+
+
 def test_an_agent_waits_for_a_verdict_and_for_words(local, serve):
     agent, thread = serve(local, "atlas"), local.send().id
     plan = agent("propose_comment", ref=thread, message="Any news?")["plan"]["id"]

@@ -138,6 +138,8 @@ def test_the_feed_gives_what_changed_and_everything_once_the_store_is_rebuilt(st
 def test_no_everyday_command_reads_a_long_finished_thread(graphql, monkeypatch):
     graphql.hub.clock_offset = -timedelta(days=90)
     finished = graphql.seed("Old news")
+    copy = graphql.seed("Older news", repo="acme/ledger-api")
+    graphql.do("beacon", "duplicate", f"ledger-api#{copy.number}", of="atlas#1")
     finished.add_labels("status:resolved")
     finished.close()
     graphql.hub.clock_offset = timedelta(0)

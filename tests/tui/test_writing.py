@@ -40,6 +40,26 @@ async def test_marked_threads_get_one_preview_and_only_a_yes_writes(local):
     assert [entry.approval.how for entry in beacon.log()] == ["ui"]
 
 
+async def test_a_copy_is_joined_to_its_original_and_that_is_tracked(local):
+    local.send("Export stops early")
+    local.send("Unrelated")
+    local.send("The export stops too early", by="ledger-api", impact="game-changing")
+    async with driving(local.open("beacon")) as ui:
+        await ui.see("To triage (3)")
+        await ui.press("u")
+        await ui.see("A duplicate of which?")
+        await ui.press("enter")
+        await ui.see("Duplicate of acme/atlas#1", ASKED)
+        await ui.type("yes")
+        await ui.see("To triage (2)", "also waiting: ledger-api")
+        await ui.rest()
+        await ui.press("t")
+        await ui.see("new issue in acme/beacon", ASKED)
+        await ui.type("yes")
+        await ui.see("To triage (1)")
+    assert local.open("atlas").thread("atlas#1").tracked_in == "acme/beacon#1"
+
+
 async def test_the_library_has_the_last_word(local):
     thread = local.send()
     local.send("Ours", by="beacon", to="atlas")

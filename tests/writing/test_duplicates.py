@@ -17,7 +17,7 @@ def joined(org, **copy):
     org.send("Export stops early", impact="nice-to-have")
     org.send("Rows are missing", by="ledger-api", **copy)
     ran = org.cli("beacon", "duplicate", COPY, "--of", "atlas#1", "--yes")
-    assert (ran.code, "Closed as a duplicate of atlas#1" in ran.out) == (0, True), ran
+    assert (ran.code, "ledger-api#1 as a duplicate of atlas#1" in ran.out) == (0, True), ran
 
 
 def ids(threads):
@@ -35,7 +35,8 @@ def follow_to_the_end(org):
     assert not sender.inbox().outcomes
     assert ids(sender.threads(mine=True, blocked=True)) == [ORIGINAL]
     assert [(w.waiter, w.waiting_on) for w in sender.blockers().waits] == [("ledger-api", "beacon")]
-    assert not org.open("atlas").threads(blocked=True)
+    board = org.open("atlas").threads(blocked=True)
+    assert (ids(board), board.ended["declined"]) == ([], 0)
 
     org.do("beacon", "resolve", ORIGINAL, "Paged.")
     org.do("atlas", "verify", ORIGINAL)
@@ -174,6 +175,20 @@ def test_only_the_receivers_own_action_counts(graphql):
     marker = "<!-- melange:v1 plan=abc_duplicate step=1 by=atlas -->"
     copy.comment("mira", f"**Declined.** Duplicate of {ORIGINAL}\n\n{marker}")
     assert graphql.open("beacon").thread("atlas#2").duplicate_of is None
+
+
+def test_a_proposal_carries_both_to_another_machine(local, tmp_path):
+    local.send("One")
+    local.send("Two", by="ledger-api")
+    for words in (("accept", ORIGINAL, "--track"), ("duplicate", COPY, "--of", ORIGINAL)):
+        file = tmp_path / f"{words[0]}.json"
+        assert local.cli("beacon", "propose", *words, "--export", file).code == 0
+        for machine in ("one", "two"):
+            state = {"XDG_STATE_HOME": str(tmp_path / machine)}
+            assert local.cli("beacon", "approve", "--file", file, "--yes", **state).code == 0
+    thread = local.open("beacon").thread(ORIGINAL)
+    assert (thread.tracked_in, thread.comments) == ("acme/beacon#1", 1)
+    assert ids(thread.followers) == [COPY]
 
 
 def test_it_is_exported(local):

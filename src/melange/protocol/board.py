@@ -48,8 +48,8 @@ def count(threads: Sequence[Thread]) -> Counts:
 
 
 def endings(threads: Iterable[Thread]) -> dict[Status, int]:
-    """`Counts.resolved`, by how they ended. Only fixes count as `resolved` here."""
-    ended = Counter(t.status for t in threads if _finished_within(t, RECENT))
+    """`Counts.resolved`, by how they ended. Only fixes are `resolved`, and no copy is a refusal."""
+    ended = Counter(t.status for t in threads if _finished_within(t, RECENT) and not t.duplicate_of)
     ended["resolved"] += ended["verified"]
     shown: tuple[Status, ...] = ("resolved", "declined", "withdrawn", "reopened")
     return {status: ended[status] for status in shown}

@@ -70,7 +70,8 @@ def _applied(session: Session, result: Result) -> None:
         merged = any(step.kind == "merge" for step in result.change.steps)
         done = "Merged" if merged else _DONE.get(action, "Done:" if named else "Done")
         move = result.change.move
-        done = f"Closed as a duplicate of {move.of.short}:" if move and move.of else done
+        if move and move.of and result.ref:
+            done, named = "Closed", f"{result.ref.short} as a duplicate of {move.of.short}: {title}"
         how = f" ({_why(result)})" if result.reason else ""
         session.say(f"✓ {done} {named}".rstrip() + how, fg="green")
         if move and move.tracks and result.thread and result.thread.tracked_in:
