@@ -27,7 +27,7 @@ _KEYS = {
     "Act on what is marked, or else selected": (
         *(
             (" ".join(k.key for k in some), ", ".join(k.label.lower() for k in some))
-            for some in (KEYS[start : start + 4] for start in range(0, len(KEYS), 4))
+            for some in (KEYS[start : start + 5] for start in range(0, len(KEYS), 5))
         ),
         ("Enter", "read a thread afresh; approve a plan"),
         ("x", "reject a plan"),
