@@ -41,7 +41,7 @@ def test_a_triager_is_refused_only_while_the_label_is_missing(graphql):
     [
         (lambda issue: issue.repository.roles.update(tomas="READ"), "triage role"),
         (lambda issue: setattr(issue.repository, "isArchived", True), "archived"),
-        (lambda issue: setattr(issue.repository, "forbidden", True), "cannot see it"),
+        (lambda issue: setattr(issue.repository, "forbidden", True), "single sign-on"),
     ],
 )
 def test_rights_are_checked_again_when_a_plan_is_applied(graphql, spoil, reason):

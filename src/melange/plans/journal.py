@@ -21,7 +21,7 @@ from ..store.summaries import read_time
 from .approval import Approval
 from .job import Job, StepRecord, jobs_of
 from .plan import Plan, Verdict
-from .reruns import continues, repeats, whole_request_of
+from .reruns import continues, repeats, whole_request_of, writes_the_same
 from .states import PENDING_FOR, PlanState, journal_file, owners
 
 #: Writes in a transaction of the journal's.
@@ -187,7 +187,7 @@ class Journal:
             if (
                 continues(plan, e.plan, e.verdicts)
                 if e.state == "partial"
-                else e.plan.digest == plan.digest
+                else writes_the_same(plan, e.plan)
             )
         )
         return next(same, None)

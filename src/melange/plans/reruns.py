@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from attrs import evolve
 
-from ..protocol import Move
-from ..steps import CreateLabel, Step, creates_content
+from ..protocol import HOW_TO_ANSWER, Move
+from ..steps import CreateIssue, CreateLabel, Step, creates_content
 from ..store import records
 from .job import Job
 from .plan import Change, Plan, Verdict
@@ -27,6 +27,21 @@ def request_of(change: Change) -> str:
 def whole_request_of(plan: Plan) -> str:
     asked = sorted(map(request_of, plan.changes))
     return records.fingerprint(plan.forge, plan.construct, plan.login, asked)
+
+
+def writes_the_same(plan: Plan, earlier: Plan) -> bool:
+    """The release's plans do not say how to answer, which is no reason to replace one."""
+    return _without_hints(plan).digest == _without_hints(earlier).digest
+
+
+def _without_hints(plan: Plan) -> Plan:
+    def bare(step: Step) -> Step:
+        if isinstance(step, CreateIssue):
+            return evolve(step, body=step.body.removeprefix(f"{HOW_TO_ANSWER}\n\n"))
+        return evolve(step, description="") if isinstance(step, CreateLabel) else step
+
+    changes = (evolve(each, steps=tuple(map(bare, each.steps))) for each in plan.changes)
+    return evolve(plan, changes=tuple(changes))
 
 
 def repeats(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> dict[int, int]:
