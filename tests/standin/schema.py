@@ -14,17 +14,17 @@ SCHEMA_FILE = TOOLS / "node_modules/@octokit/graphql-schema/schema.graphql"
 
 
 @cache
-def _schema():
+def load():
     return build_schema(SCHEMA_FILE.read_text(), assume_valid=True, no_location=True)
 
 
 @cache
 def _query_errors(query):
-    return validate(_schema(), parsed(query))
+    return validate(load(), parsed(query))
 
 
 def violations(query, variables):
     """What GitHub would refuse in this request."""
     operation = parsed(query).definitions[0]
-    coerced = get_variable_values(_schema(), operation.variable_definitions or (), variables)
+    coerced = get_variable_values(load(), operation.variable_definitions or (), variables)
     return [*_query_errors(query), *(coerced if isinstance(coerced, list) else ())]

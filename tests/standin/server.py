@@ -120,6 +120,9 @@ class StandIn:
         }
 
     def __enter__(self):
+        if self.validate:
+            # On a busy machine, that takes longer than the first request would wait.
+            schema.load()
         self._stack = ExitStack()
         # A socket's path must be short, so it cannot be under pytest's folder.
         self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="hub")))
