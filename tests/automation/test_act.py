@@ -8,8 +8,8 @@ from tests.automation.act import Act
 from tests.automation.actions import BOT, MIRA, TOMAS, WORKFLOWS, starts_a_job
 from tests.automation.test_cost import send
 from tests.automation.test_workflows import NOTIFY, RESOLVE, files
-from tests.release.release import SOURCE, needs_release
 from tests.notifications.servers import SECRET, Ntfy
+from tests.release.release import SOURCE, needs_release
 
 
 @pytest.fixture

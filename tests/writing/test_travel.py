@@ -70,6 +70,37 @@ def test_each_action_lands_once_whoever_approves_and_wherever(graphql, hub, file
     trial.assert_done_once()
 
 
+@pytest.mark.parametrize(
+    ("command", "key", "tie"),
+    [
+        (("accept", "--track"), "tracked_in", "acme/beacon#2"),
+        (("accept", "--tracked-in", "1"), "tracked_in", "acme/beacon#1"),
+        (("duplicate", "--of", "atlas#2"), "duplicate_of", "acme/atlas#2"),
+    ],
+)
+def test_tracking_and_duplicates_travel(graphql, hub, file, command, key, tie):
+    issue, _ = graphql.seed(), graphql.seed()
+    hub.repos["acme/beacon"].add_issue("Page the export", author="tomas")
+    export(graphql, file, "beacon", *command, "atlas#1")
+    desktop = graphql.open("beacon", **machine(graphql, "desktop", "yuki"))
+    waiting = desktop.import_proposal(file)
+    ran = approve(graphql, file)
+    assert (said(ran), ran.json["threads"][0][key]) == ((0, ["applied"]), tie)
+    writes = len(hub.writes)
+    assert outcomes(desktop.apply(waiting, approve=approve_all)) == ["unchanged"]
+    assert said(approve(graphql, file, on="third")) == (0, ["unchanged"])
+    assert (len(hub.writes), len(issue.comment_texts)) == (writes, 1)
+
+
+def test_an_approver_who_only_reads_answers_by_a_comment_once(graphql, hub, file, accepting):
+    repo = hub.repos["acme/atlas"]
+    repo.roles["tomas"] = "READ"
+    repo.files[".loa.config.yaml"] = (graphql.root / "atlas/.loa.config.yaml").read_text()
+    assert said(approve(graphql, file)) == (0, ["applied"])
+    assert said(approve(graphql, file, on="desktop", login="yuki")) == (0, ["unchanged"])
+    assert [seen.fields for seen in hub.writes] == [["addComment"]]
+
+
 @pytest.mark.parametrize("name", ["send", "comment", "follow-up"])
 def test_a_plan_that_waited_looks_again_before_it_writes(graphql, file, name):
     trial = Trial(graphql, name)
