@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import get_args
 
 from attrs import evolve
@@ -82,7 +82,7 @@ class Planner:
         check_texts({**draft.texts, "title": draft.title}, self._transport.limits)
 
         repo = self._identity.threads_repo
-        snapshot = self._mirror.look(repos=[repo]).snapshot
+        snapshot = self._view(repos=[repo]).snapshot
         if repo != self._identity.threads_repo:
             # The look has shown that it has another name.
             return self.send(draft, allow_unknown=allow_unknown)
@@ -146,7 +146,11 @@ class Planner:
         repos = {step.repo for change in changes for step in change.steps}
         # Whether a move could be a comment alone depends on its thread.
         refs = [change.ref for change in changes if change.ref and change.move and change.steps]
-        return self._checked(changes, self._mirror.look(refs, repos).snapshot)
+        return self._checked(changes, self._view(refs, repos).snapshot)
+
+    def _view(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
+        view = self._mirror.look(refs, repos)
+        return view if self._check_rights else View(without_roles(view.snapshot), view.threads)
 
     def _look(
         self, seen: Mapping[Ref, State | None], move: Move
@@ -161,12 +165,12 @@ class Planner:
         tied = [ref for ref in (move.of, move.tracked_in) if ref]
         repos = {ref.repo for ref in (*seen, *begun, *tied, move.pull) if ref}
         repos |= {self._identity.repo} if move.track else set()
-        view = self._mirror.look([*seen, *tied], repos)
+        view = self._view([*seen, *tied], repos)
         now = self._identity.ref_now
         as_begun = {now(ref): ref for ref in begun}
         named = {as_begun.get(now(ref), now(ref)): state for ref, state in seen.items()}
         if named.keys() - seen.keys():
-            view = self._mirror.look([*named, *tied], repos | {ref.repo for ref in named})
+            view = self._view([*named, *tied], repos | {ref.repo for ref in named})
         return named, view
 
     def _check_target(self, name: str, *, allow_unknown: bool) -> None:
@@ -262,7 +266,6 @@ class Planner:
         return CreateIssue(repo, draft.issue_title(), body, draft.issue_labels(name))
 
     def _checked(self, changes: Iterable[Change], snapshot: Snapshot) -> Plan:
-        snapshot = snapshot if self._check_rights else without_roles(snapshot)
         checked, alone = [], CommentsAlone(self._identity, self._transport, snapshot)
         for change in changes:
             wanted = without_new_links(change, snapshot)

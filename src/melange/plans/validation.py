@@ -10,7 +10,7 @@ from ..protocol.labels import has_label
 from ..protocol.marker import MARKER_ROOM
 from ..protocol.text import credential_in
 from ..steps import CreateIssue, CreateLabel, Merge, PostComment, Step, labels_applied_by
-from ..transport import Limits, PullRequests, Role, Snapshot, Transport
+from ..transport import Found, Limits, PullRequests, Repository, Role, Snapshot, Transport
 from .plan import Verdict
 
 
@@ -69,7 +69,10 @@ def obstacle(steps: Sequence[Step], snapshot: Snapshot) -> str | None:
 
 def without_roles(snapshot: Snapshot) -> Snapshot:
     """As if the forge did not say what the login may do, so that no right is an obstacle."""
-    repos = {key: repo._replace(role=None) for key, repo in snapshot.repos.items()}
+    repos: Found[str, Repository] = Found()
+    repos.update({key: repo._replace(role=None) for key, repo in snapshot.repos.items()})
+    if isinstance(snapshot.repos, Found):
+        repos.problems, repos.public = snapshot.repos.problems, snapshot.repos.public
     return snapshot._replace(repos=repos)
 
 
