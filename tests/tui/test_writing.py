@@ -194,7 +194,7 @@ async def test_keys_pressed_before_a_preview_do_not_answer_it(local):
 async def test_a_thread_is_snoozed_brought_back_and_forwarded(local):
     local.send()
     async with driving(local.open("beacon")) as ui:
-        await ui.see("To triage (1)", "Accept", "Forward")
+        await ui.see("To triage (1)", "Accept", "Snooze")
         await ui.press("z")
         await ui.see("Until new activity")
         await ui.press("enter")
