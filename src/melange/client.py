@@ -37,7 +37,7 @@ from .protocol import (
 )
 from .protocol.handles import Handle
 from .reading import Reader
-from .store.sync import Mirror
+from .store.mirror import Mirror
 
 if TYPE_CHECKING:
     from .automation.reconcile import Reconciler

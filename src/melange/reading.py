@@ -23,10 +23,11 @@ from .protocol.reach import counts
 from .protocol.refs import bare_number
 from .protocol.snooze import hides, snooze_of
 from .references import meanings
+from .store.mirror import Mirror
 from .store.renames import former_names
 from .store.snoozes import Snoozes
 from .store.stems import Stems
-from .store.sync import Mirror, has_text, last_sync
+from .store.sync import has_text, last_sync
 from .store.threads import Stored, rebuilding
 from .turns import current_threads, turns
 

@@ -8,7 +8,7 @@ from threading import Event
 import pytest
 
 from melange import read_brief, reading
-from melange.store.sync import Mirror
+from melange.store.mirror import Mirror
 
 LISTS = ("triage", "replies", "outcomes", "pending")
 

@@ -11,7 +11,7 @@ from ..errors import NotFound
 from ..plans.plan import Change, Verdict
 from ..protocol import Move, Ref, ThreadDetail
 from ..protocol.pull import Pull
-from ..store.sync import Mirror
+from ..store.mirror import Mirror
 from ..transport import PullRequests, Role, Transport
 from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings, with_tracking
 from .repairs import catch_up, resolution

@@ -30,7 +30,7 @@ from ..protocol.history import (
 from ..protocol.issue import same_login
 from ..protocol.labels import BLOCKED, MELANGE, has_label
 from ..protocol.marker import split_marker
-from ..store.sync import Mirror
+from ..store.mirror import Mirror
 from . import repairs
 from .fixes import Fix
 from .reconcile import Reconciler

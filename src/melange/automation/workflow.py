@@ -20,7 +20,7 @@ from ..plans.receipt import Receipt, Result
 from ..protocol import Event, Identity
 from ..protocol.history import event_of, latest
 from ..store import records
-from ..store.sync import Mirror
+from ..store.mirror import Mirror
 from .reconcile import Reconciler
 from .repairs import is_unrecorded
 from .responses import Responder, Response

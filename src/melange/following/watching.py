@@ -19,8 +19,8 @@ from ..protocol import Event, Happening, Ref, ThreadDetail
 from ..protocol.history import Position, event_of
 from ..protocol.issue import same_login
 from ..protocol.thread import timestamp
+from ..store.mirror import Mirror
 from ..store.summaries import summary_json
-from ..store.sync import Mirror
 from .bookmark import Bookmark, Mark
 from .outages import OnTrouble, Outages
 from .untold import untold

@@ -14,7 +14,7 @@ from ..config.settings import Config
 from ..errors import InvalidInput, MelangeError, NotApproved, RateLimited, Refused
 from ..notifications.calls import PATIENCE
 from ..notifications.dispatcher import Dispatch, Dispatcher, undelivered
-from ..store.sync import Mirror
+from ..store.mirror import Mirror
 from ..transport import Transport
 from .announce import events_of
 from .approval import Approver, obtain

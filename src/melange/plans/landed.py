@@ -12,7 +12,7 @@ from ..protocol import Issue, Ref, ThreadDetail
 from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..steps import CreateIssue
-from ..store.sync import Mirror
+from ..store.mirror import Mirror
 from ..transport import Transport
 from .job import Job
 from .plan import Verdict

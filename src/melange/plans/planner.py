@@ -41,7 +41,7 @@ from ..steps import (
     Step,
     labels_applied_by,
 )
-from ..store.sync import Mirror, View
+from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
 from .delivery import doubts_of_delivery
 from .journal import Journal

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..protocol import Issue, Ref, Thread, ThreadDetail
 from ..protocol.labels import ACTIVE, MELANGE, STATUSES, family_of, has_label
 from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
-from ..store.sync import View
+from ..store.mirror import View
 from ..transport import PullRequests, Snapshot, Transport, sighting
 from .job import Job
 from .plan import Change, State, Verdict, moves

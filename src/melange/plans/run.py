@@ -13,7 +13,7 @@ from ..protocol import Ref, ThreadDetail
 from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..steps import Merge
-from ..store.sync import Mirror, View
+from ..store.mirror import Mirror, View
 from ..transport import Limits, Transport
 from .job import Job, jobs_of
 from .journal import Also, Entry, Journal

@@ -17,7 +17,7 @@ from ..protocol.markdown import fenced
 from ..protocol.marker import MARKER_ROOM, split_marker
 from ..protocol.text import mentions
 from ..steps import CreateIssue
-from ..store.sync import Mirror, View
+from ..store.mirror import Mirror, View
 from ..transport import Role, Transport, Visibility
 from .plan import Verdict
 from .preconditions import absence

@@ -14,7 +14,7 @@ from .. import clock
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import Move, Ref, ThreadDetail, harmless_line
-from ..store.sync import Mirror
+from ..store.mirror import Mirror
 from ..transport import Transport
 from .job import jobs_of
 from .landed import find_landed

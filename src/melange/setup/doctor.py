@@ -14,8 +14,8 @@ from ..hooks import Finding
 from ..plugins import Plugins
 from ..protocol import HUMAN, Identity, Thread
 from ..protocol.labels import MELANGE
+from ..store.mirror import Mirror
 from ..store.renames import edits, former_names
-from ..store.sync import Mirror
 from ..transport import Repository, Role
 from . import rights
 from .labels import missing_labels

@@ -1,286 +1,35 @@
-"""Keeps the store, and its export, in step with the forge."""
+"""One pass over the forge: what it fetches, and how it notices what has gone."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
 
 from attrs import define, field
 
 from .. import clock
 from ..config.settings import Config
 from ..errors import Unavailable
-from ..protocol import Identity, Issue, Ref, ThreadDetail
+from ..protocol import Identity, Issue, Ref
 from ..protocol.draft import read_title
 from ..protocol.labels import MELANGE, has_label
-from ..protocol.reading import logins_in_doubt
-from ..protocol.ties import original_of, tracking_tie
-from ..transport import Census, Located, Page, Role, Snapshot, Transport
-from .export import Export, Synced
+from ..protocol.ties import tracking_tie
+from ..transport import Census, Located, Page, Snapshot, Transport
+from .export import Synced
 from .operators import check_commands
-from .renames import Renames, departures
+from .people import Person, people_in_doubt, triagers_among, unknown_people
+from .renames import departures
 from .summaries import read_time
-from .threads import Changes, Store, Stored, rebuilding
+from .threads import Store, Stored
 
 # A forge may list a change some time after the moment that it stamps on it.
 _OVERLAP = timedelta(minutes=5)
 # A label can change, or be renamed, with no new update time.
-_COMPARE_LABELS_EVERY = timedelta(hours=6)
-# Too short for anyone to have read a preview, and no longer than one slow request.
-_A_MOMENT = timedelta(seconds=1)
+COMPARE_LABELS_EVERY = timedelta(hours=6)
 _ISSUES_IN_MEMORY = 200
 # How many issues to look at, or counts to ask for, in one go.
 _AT_ONCE = 60
-# A sync starts again when it meets a new name: an owner's, then a repository's.
-_MOST_RESTARTS = 3
-
-_Person = tuple[str, str]
-
-
-class View(NamedTuple):
-    """One look at the forge, and the threads among the issues that it found."""
-
-    snapshot: Snapshot
-    threads: Mapping[Ref, ThreadDetail]
-
-
-class Mirror:
-    """Every call that asks the forge keeps what it shows, and leaves the export current."""
-
-    def __init__(self, config: Config, transport: Transport) -> None:
-        self._config = config
-        self._transport = transport
-        self._export = Export(config.project, config.identity, transport.forge)
-        self._store: tuple[Identity, Store] | None = None
-        self._renames = Renames(config.folders.state)
-        self._last_look: dict[frozenset[str], tuple[datetime, View]] = {}
-        self._start_from_export()
-
-    @property
-    def identity(self) -> Identity:
-        """As the forge now names things. It changes with the roster too, so keep no copy."""
-        configured, renamed = self._config.identity, self._renames.on(self._transport.forge)
-        return configured.following(renamed) if renamed else configured
-
-    @property
-    def store(self) -> Store:
-        identity = self.identity
-        if not self._store or self._store[0] != identity:
-            folder = self._config.folders.cache
-            self._store = identity, Store(folder, identity, self._transport.forge)
-        return self._store[1]
-
-    def learn_roster(self) -> None:
-        """Read the roster if there is one, and no copy of it since the last periodic pass."""
-        self._config.read_roster(self._transport, _COMPARE_LABELS_EVERY)
-
-    @rebuilding
-    def sync(self, *, full: bool = False) -> Synced:
-        """Bring in what changed, or everything. If the forge fails, what it had given is kept."""
-        with self._config.meter.measure("sync") as facts:
-            if full:
-                self._config.read_roster(self._transport)
-            self.learn_roster()
-            for _ in range(_MOST_RESTARTS + 1):
-                sync = _Sync(self._config, self.identity, self._transport, self.store)
-                try:
-                    synced = sync.run(full=full)
-                    if sync.met_strangers:
-                        self._config.read_roster(self._transport)
-                    facts["threads"] = sync.threads
-                    return synced
-                except _RenamedError:
-                    before = self.identity
-                    self._renames.learn(self._transport.forge, sync.names)
-                    self._tell_of_departures(before, sync.names)
-                finally:
-                    self.export()
-        raise Unavailable("Repositories kept changing their names while they were read.")
-
-    def look(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
-        """Read these issues and repositories afresh, and keep what that shows.
-
-        A duplicate takes its standing from its original, so that is read too.
-        """
-        view = last = self._look(refs, repos)
-        seen = set(refs)
-        while (
-            more := {
-                original
-                for thread in last.threads.values()
-                if (original := thread.original) and self.identity.reads(original.repo)
-            }
-            - seen
-        ):
-            last = self._look(more, {ref.repo for ref in more})
-            seen |= more
-        if last is view:
-            return view
-        anew = self.details(thread.ref for thread in view.threads.values())
-        return view._replace(threads={r: anew.get(t.ref, t) for r, t in view.threads.items()})
-
-    def _look(self, refs: Collection[Ref], repos: Collection[str]) -> View:
-        self.learn_roster()
-        started = clock.now()
-        # An old name in the configuration may have been given to a new repository.
-        former = self._config.identity.repos() - self.identity.repos()
-        snapshot = self._transport.look({*repos, *former}, refs)
-        self._follow(snapshot)
-        found, gone = _sort_out(snapshot, refs)
-        threads = self.keep(found.values(), started, gone, _archived(snapshot)) if refs else {}
-        # What seems to be a false claim is true if that construct's repository was renamed.
-        homes = _claimed_homes(threads.values(), self.identity) - snapshot.repos.keys()
-        if homes and self._follow(self._transport.look(homes)):
-            threads = self.keep(found.values(), started)
-        view = View(snapshot, {ref: threads[issue.ref] for ref, issue in found.items()})
-        self._last_look = {} if refs else {frozenset(repos): (clock.now(), view)}
-        return view
-
-    def look_again(self, refs: Collection[Ref], repos: Collection[str]) -> View:
-        """As `look`, but repositories that were read a moment ago serve once more."""
-        at, view = self._last_look.pop(frozenset(repos), (None, None))
-        if refs or not (at and view and timedelta(0) <= clock.now() - at < _A_MOMENT):
-            view = self.look(refs, repos)
-        self._last_look = {}
-        return view
-
-    @rebuilding
-    def keep(
-        self,
-        issues: Collection[Issue],
-        read_at: datetime,
-        gone: Collection[Ref] = (),
-        archived: Mapping[str, bool] | None = None,
-    ) -> dict[Ref, ThreadDetail]:
-        """Store issues that were just read or written, and give them back as threads."""
-        checked = check_commands(issues, self.identity, self._transport)
-        in_doubt = _in_doubt(issues, self.identity) | checked.people
-        people = _triagers(self._transport, _unknown(self.store, in_doubt))
-        with self.store.writing() as stored:
-            stored.learn(people)
-            stored.learn_operators(checked)
-            stored.drop(gone)
-            stored.mark_archived(archived or {})
-            stored.put(issues, read_at)
-            threads = {issue.ref: stored.read(issue) for issue in issues}
-        self.export()
-        return threads
-
-    def only_reads(self, repo: str, login: str) -> bool:
-        """Whether the forge says that they lack triage rights."""
-        person = (repo.lower(), login.lower())
-        return not _triagers(self._transport, [person]).get(person, True)
-
-    def _follow(self, snapshot: Snapshot) -> bool:
-        """Learn the names that a look shows. True if any is news."""
-        before, names = self.identity, _names(snapshot)
-        if not self._renames.learn(self._transport.forge, names):
-            return False
-        if any(before.in_org(old) and not before.in_org(name) for old, name in names.items()):
-            # Only a listing tells a renamed organisation from a transfer.
-            with suppress(Unavailable):
-                self.sync()
-        self._tell_of_departures(before, names)
-        return True
-
-    def _tell_of_departures(self, before: Identity, names: Mapping[str, str]) -> None:
-        now = self.identity
-        self._config.warnings += [
-            f"{old} is now {name}, outside {now.org}, so its threads are no longer read."
-            for old, name in names.items()
-            if "/" in old and before.reads(before.name_now(old)) and not now.reads(name)
-        ]
-
-    @rebuilding
-    def changes(self, position: str | None) -> Changes:
-        """The stored threads that changed after a position that this gave earlier.
-
-        With no position, or one from a store that has since been rebuilt, that is all of them.
-        """
-        with self.store.reading() as stored:
-            return stored.changes(position)
-
-    @rebuilding
-    def unsettled(self) -> list[ThreadDetail]:
-        """The stored threads that are active, or whose end is not fully written down."""
-        with self.store.reading() as stored:
-            return stored.unsettled()
-
-    def original_of(self, copy: ThreadDetail) -> ThreadDetail | None:
-        """From the store: the end of a chain of duplicates, if it can be read."""
-        return original_of(copy, lambda ref: self.details([ref]).get(ref))
-
-    def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
-        return self._details(list(refs))
-
-    @rebuilding
-    def _details(self, refs: Sequence[Ref]) -> dict[Ref, ThreadDetail]:
-        with self.store.reading() as stored:
-            return stored.details(refs)
-
-    def export(self) -> None:
-        """Write `threads.json`, unless it is as the store last left it and nothing has changed."""
-        with self.store.reading() as stored:
-            if stored.fact(self._export_key) == self._export_state(stored):
-                return
-            if stored.empty and not last_sync(stored).synced_at:
-                return
-        # Under the store's lock, so that of two processes the later state is written last.
-        with self.store.writing() as stored:
-            try:
-                active = stored.summaries(timedelta(0))
-                self._export.save(stored.summaries_as_json(), active, last_sync(stored))
-            except OSError as error:
-                warning = f"Could not write {self._export.path}: {error.strerror}."
-                if warning not in self._config.warnings:
-                    self._config.warnings.append(warning)
-            else:
-                stored.note(self._export_key, self._export_state(stored))
-
-    @property
-    def _export_key(self) -> str:
-        # Several clones of one construct share the store.
-        return f"export {self._export.path!a}"
-
-    def _export_state(self, stored: Stored) -> list[object]:
-        synced_at, warnings = last_sync(stored)
-        return [stored.position, bool(synced_at), list(warnings), self._export.stamp()]
-
-    @rebuilding
-    def _start_from_export(self) -> None:
-        with self.store.reading() as stored:
-            if stored.fact("revision") or stored.fact("synced"):
-                return
-        if loaded := self._export.load(clock.now()):
-            with self.store.writing() as stored:
-                if stored.empty:
-                    stored.put_summaries(loaded[0])
-                    _note_sync(stored, loaded[1])
-                    stored.note(self._export_key, self._export_state(stored))
-
-
-def _names(snapshot: Snapshot) -> dict[str, str]:
-    return {asked: repo.name for asked, repo in snapshot.repos.items()}
-
-
-def _archived(snapshot: Snapshot) -> dict[str, bool]:
-    """A repository that shows an issue and takes none is archived."""
-    showing = {ref.repo.lower() for ref in snapshot.issues} & snapshot.repos.keys()
-    return {r.name.lower(): not r.takes_issues for r in map(snapshot.repos.__getitem__, showing)}
-
-
-def _claimed_homes(threads: Iterable[ThreadDetail], identity: Identity) -> set[str]:
-    claimed = (identity.construct(t.from_name) for t in threads if not (t.sender or t.outside))
-    return {repo.lower() for each in claimed for repo in (each.repo, each.hub) if repo}
-
-
-def _has_strangers(issues: Iterable[Issue], store: Store, identity: Identity) -> bool:
-    with store.reading() as stored:
-        new = (stored.read(issue) for issue in issues if not stored.updated_at(issue.ref))
-        return any(not identity.knows(thread.sender) for thread in new)
 
 
 def last_sync(stored: Stored) -> Synced:
@@ -318,11 +67,11 @@ class _Listed:
         return min(self.first.at, self.started) - _OVERLAP
 
 
-class _RenamedError(Exception):
+class RenamedError(Exception):
     """A sync has met a name that its identity does not know."""
 
 
-class _Sync:
+class Sync:
     """One pass: list what changed, then find what the listing cannot show."""
 
     def __init__(
@@ -339,7 +88,7 @@ class _Sync:
         self.names: dict[str, str] = {}
         self._missing: set[str] = set()
         #: Whose roles were looked up, and whether to ask even about those that the store knows.
-        self._asked: set[_Person] = set()
+        self._asked: set[Person] = set()
         self._afresh = False
         #: The issues whose comments were checked for actions.
         self._checked: set[Ref] = set()
@@ -353,7 +102,7 @@ class _Sync:
             compared_at, cursors = read_time(stored.fact("compared_at")), _cursors(stored, started)
             # A summary from the export is no reason to read a repository.
             earlier = {*cursors, *(stored.repos() if compared_at else ())}
-        due = not (compared_at and timedelta(0) <= started - compared_at < _COMPARE_LABELS_EVERY)
+        due = not (compared_at and timedelta(0) <= started - compared_at < COMPARE_LABELS_EVERY)
         census = self._transport if isinstance(self._transport, Census) else None
         self._afresh = full or due
         whole = full or (due and compared_at and not census)
@@ -379,7 +128,7 @@ class _Sync:
                 self._check_absent(repo, listing)
         if due:
             with self._store.reading() as stored:
-                people = _in_doubt(stored.active_issues(), self._identity) - self._asked
+                people = people_in_doubt(stored.active_issues(), self._identity) - self._asked
             self._keep((), started, people)
         # Hiding a comment, or changing who operates a construct, moves no thread's update time.
         with self._store.reading() as stored:
@@ -399,7 +148,7 @@ class _Sync:
             stored.note("resume", {})
             if full or due:
                 stored.note("compared_at", started.isoformat())
-            _note_sync(stored, synced)
+            note_sync(stored, synced)
         return synced
 
     def _named_repos(self) -> list[str]:
@@ -428,7 +177,7 @@ class _Sync:
     def _check_names(self) -> None:
         now = self._identity.name_now
         if any(now(old).lower() != name.lower() for old, name in self.names.items()):
-            raise _RenamedError
+            raise RenamedError
 
     def _cursor(self, repo: str) -> datetime | None:
         return self._listed[repo].since if repo in self._problems else self._listed[repo].safe_time
@@ -496,15 +245,17 @@ class _Sync:
             stored.note("resume", resume)
 
     def _keep(
-        self, issues: Sequence[Issue], read_at: datetime, also: Iterable[_Person] = ()
+        self, issues: Sequence[Issue], read_at: datetime, also: Iterable[Person] = ()
     ) -> None:
         if issues and self._identity.roster and not self.met_strangers:
             self.met_strangers = _has_strangers(issues, self._store, self._identity)
         checked = check_commands(issues, self._identity, self._transport)
         self._checked |= checked.waits.keys()
-        people = {*_in_doubt(issues, self._identity), *checked.people, *also} - self._asked
+        people = {*people_in_doubt(issues, self._identity), *checked.people, *also} - self._asked
         self._asked |= people
-        told = _triagers(self._transport, people if self._afresh else _unknown(self._store, people))
+        told = triagers_among(
+            self._transport, people if self._afresh else unknown_people(self._store, people)
+        )
         if issues or told:
             with self._store.writing() as stored:
                 stored.learn(told)
@@ -579,9 +330,9 @@ class _Sync:
             some, left, started = left[:_AT_ONCE], left[_AT_ONCE:], clock.now()
             repos = {ref.repo.lower() for ref in some}
             snapshot = self._transport.look(repos, some)
-            self.names |= _names(snapshot)
+            self.names |= names_in(snapshot)
             self._check_names()
-            found, gone = _sort_out(snapshot, some)
+            found, gone = sort_out(snapshot, some)
             self._keep(list(found.values()), started)
             with self._store.writing() as stored:
                 stored.drop(gone)
@@ -611,7 +362,11 @@ def _suspects(census: Census, repo: str, updates: Sequence[tuple[float, int]]) -
             yield from _suspects(census, repo, run)
 
 
-def _sort_out(snapshot: Snapshot, refs: Iterable[Ref]) -> tuple[dict[Ref, Issue], list[Ref]]:
+def names_in(snapshot: Snapshot) -> dict[str, str]:
+    return {asked: repo.name for asked, repo in snapshot.repos.items()}
+
+
+def sort_out(snapshot: Snapshot, refs: Iterable[Ref]) -> tuple[dict[Ref, Issue], list[Ref]]:
     """The threads that a look found, and the references that it shows to be no thread."""
     found = {r: i for r, i in snapshot.issues.items() if has_label(i.labels, MELANGE)}
     gone = [
@@ -646,22 +401,11 @@ def _next_cursor(stored: Stored, repo: str, listed: _Listed) -> datetime:
     return min(listed.safe_time, after_newest)
 
 
-def _note_sync(stored: Stored, synced: Synced) -> None:
+def note_sync(stored: Stored, synced: Synced) -> None:
     stored.note("synced", [synced.synced_at and synced.synced_at.isoformat(), synced.warnings])
 
 
-def _in_doubt(issues: Iterable[Issue], identity: Identity) -> set[_Person]:
-    return {(i.ref.repo.lower(), login) for i in issues for login in logins_in_doubt(i, identity)}
-
-
-def _unknown(store: Store, people: set[_Person]) -> set[_Person]:
-    if not people:
-        return people
+def _has_strangers(issues: Iterable[Issue], store: Store, identity: Identity) -> bool:
     with store.reading() as stored:
-        return people - stored.people.keys()
-
-
-def _triagers(transport: Transport, people: Collection[_Person]) -> dict[_Person, bool]:
-    """Who has triage rights. It leaves out those that the forge says nothing of."""
-    roles = transport.roles(people) if people else {}
-    return {person: role >= Role.TRIAGE for person, role in roles.items()}
+        new = (stored.read(issue) for issue in issues if not stored.updated_at(issue.ref))
+        return any(not identity.knows(thread.sender) for thread in new)

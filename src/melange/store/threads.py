@@ -26,58 +26,11 @@ from .database import Damaged, Database
 from .fulltext import fold, searched_text, trigram_query
 from .issues import dump_issue, load_issue
 from .operators import Checked
+from .schema import MIGRATIONS, seal, unseal
 from .stems import StemIndex, Stems
 from .summaries import read_summary, summary_json
 from .ties import Ties, key
 
-_MIGRATIONS = [
-    """
-    CREATE TABLE threads (
-        id INTEGER PRIMARY KEY, repo TEXT COLLATE NOCASE, number INTEGER,
-        updated_at REAL,
-        read_at REAL,      -- by this machine's clock; null for a summary from threads.json
-        revision INTEGER,  -- the store's, when this row last changed
-        labels TEXT,       -- null once it is closed
-        finished_at REAL,  -- infinite while it is active
-        untidy INTEGER,    -- finished, but not both closed and labelled so
-        title TEXT,        -- folded
-        summary BLOB,
-        UNIQUE (repo, number));
-    CREATE INDEX by_update ON threads (repo, updated_at);
-    CREATE INDEX by_revision ON threads (revision);
-    CREATE INDEX by_finish ON threads (finished_at);
-    CREATE INDEX by_handle ON threads (number, title);
-    CREATE INDEX still_open ON threads (repo) WHERE labels IS NOT NULL;
-    CREATE INDEX to_tidy ON threads (untidy) WHERE untidy;
-    CREATE INDEX imported ON threads (repo) WHERE read_at IS NULL;
-    CREATE TABLE issues (id INTEGER PRIMARY KEY, issue BLOB);
-    CREATE VIRTUAL TABLE texts USING fts5(
-        text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
-    CREATE VIRTUAL TABLE stems USING fts5(title, text, tokenize = 'ascii');
-    CREATE TABLE stem_counts (stem TEXT PRIMARY KEY, threads INTEGER) WITHOUT ROWID;
-    CREATE TRIGGER dropped AFTER DELETE ON threads BEGIN
-        DELETE FROM issues WHERE id = old.id;
-        DELETE FROM texts WHERE rowid = old.id;
-    END;
-    CREATE TABLE people (repo TEXT, login TEXT, triager INTEGER, PRIMARY KEY (repo, login));
-    CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB)
-    """,
-    # The copies of one post share `post`. Lists leave out those that are `folded`.
-    """
-    ALTER TABLE threads ADD COLUMN post TEXT;
-    ALTER TABLE threads ADD COLUMN folded INTEGER DEFAULT 0;
-    CREATE INDEX by_post ON threads (post) WHERE post IS NOT NULL
-    """,
-    # A duplicate is `adrift` once it has no original to follow, however long ago it was closed.
-    """
-    ALTER TABLE threads ADD COLUMN original TEXT;
-    ALTER TABLE threads ADD COLUMN adrift INTEGER DEFAULT 0;
-    ALTER TABLE threads ADD COLUMN tracking TEXT;
-    CREATE INDEX by_original ON threads (original) WHERE original IS NOT NULL;
-    CREATE INDEX to_rejoin ON threads (adrift) WHERE adrift;
-    CREATE INDEX by_tracking ON threads (tracking) WHERE tracking IS NOT NULL
-    """,
-]
 # How far the forge's clock may run ahead of this machine's before its stamps are doubted.
 _MOST_SKEW = timedelta(days=1)
 # SQLite limits the depth of an expression.
@@ -106,7 +59,7 @@ class Store:
     def __init__(self, folder: Path, identity: Identity, forge: str) -> None:
         key = hashlib.sha256(ascii((forge, identity.org.lower())).encode()).hexdigest()[:16]
         path = folder / f"{identity.name}-{key}.sqlite3"
-        self._database = Database(path, _MIGRATIONS, durable=False)
+        self._database = Database(path, MIGRATIONS, durable=False)
         self._identity = identity
         self._derivation = zlib.crc32(ascii(identity).encode(), _rules())
         if not path.exists():
@@ -252,7 +205,7 @@ class Stored:
     def summaries_as_json(self) -> Iterator[bytes]:
         query = "SELECT summary FROM threads WHERE NOT folded ORDER BY repo, number"
         rows = self._db.execute(query)
-        return (_unsealed(summary) for (summary,) in rows)
+        return (unseal(summary) for (summary,) in rows)
 
     def read(self, issue: Issue) -> ThreadDetail:
         operators = self._operators.get(issue.ref.repo.lower())
@@ -335,12 +288,12 @@ class Stored:
 
     def fact(self, name: str) -> Any:
         row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-        return row and json.loads(_unsealed(row[0]))
+        return row and json.loads(unseal(row[0]))
 
     # Writing
 
     def note(self, name: str, value: object) -> None:
-        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, _sealed(json.dumps(value))))
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, seal(json.dumps(value))))
 
     def learn(self, people: Mapping[tuple[str, str], bool]) -> None:
         """Keep who has triage rights, and read again the threads that this may change."""
@@ -405,7 +358,7 @@ class Stored:
             held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
             if held and self._is_later(held, issue, read):
                 continue
-            sealed = _sealed(dump_issue(issue))
+            sealed = seal(dump_issue(issue))
             if held and held[3] == sealed:
                 self._db.execute("UPDATE threads SET read_at = ? WHERE id = ?", (read, held[0]))
             else:
@@ -473,7 +426,7 @@ class Stored:
                 JOIN texts ON texts.rowid = id WHERE id = ?""",
                 [row],
             ).fetchone()
-            thread = self.read(load_issue(_unsealed(sealed).decode()))
+            thread = self.read(load_issue(unseal(sealed).decode()))
             folded = self._is_folded(thread)
             derived = [_summary(thread), searched_text(thread), folded, Stems.of(thread)]
             if [*before, self.stems.get(row)] != derived:
@@ -559,15 +512,13 @@ class Stored:
         # The `+` keeps SQLite from walking every row just to have them in order.
         query = f"""SELECT summary FROM threads WHERE ({where}) AND NOT folded
             ORDER BY +repo COLLATE NOCASE, number"""
-        joined = b",".join(_unsealed(summary) for (summary,) in self._db.execute(query, values))
+        joined = b",".join(unseal(summary) for (summary,) in self._db.execute(query, values))
         entries = json.loads(b"[%b]" % joined)
         return [read_summary(entry, self._identity.name, self._now) for entry in entries]
 
     def _issues(self, where: str, *values: object) -> Iterator[Issue]:
         query = f"SELECT issue FROM threads JOIN issues USING (id) WHERE {where}"
-        return (
-            load_issue(_unsealed(issue).decode()) for (issue,) in self._db.execute(query, values)
-        )
+        return (load_issue(unseal(issue).decode()) for (issue,) in self._db.execute(query, values))
 
     @cached_property
     def _ties(self) -> Ties:
@@ -597,16 +548,4 @@ def _title(text: str) -> str:
 
 
 def _summary(thread: Thread) -> bytes:
-    return _sealed(json.dumps(summary_json(thread)))
-
-
-def _sealed(text: str) -> bytes:
-    """After its checksum: SQLite notices no bad byte inside a value."""
-    data = text.encode()
-    return zlib.crc32(data).to_bytes(4) + data
-
-
-def _unsealed(value: object) -> bytes:
-    if isinstance(value, bytes) and zlib.crc32(data := value[4:]).to_bytes(4) == value[:4]:
-        return data
-    raise Damaged("A stored value does not match its checksum.")
+    return seal(json.dumps(summary_json(thread)))
