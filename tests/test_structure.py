@@ -19,7 +19,7 @@ from tests.test_promises import MODULES
 #: Imports that close a circle, each with the public name that needs it.
 FORCED = {
     ("melange", "melange.client"): "melange.Melange",
-    ("melange", "melange.briefing"): "melange.read_brief",
+    ("melange", "melange.brief_cache"): "melange.read_brief",
     ("melange", "melange.aio"): "melange.aio, without an import of its own",
     ("melange.hooks", "melange"): "PluginContext.client",
     ("melange.plugins", "melange"): "PluginContext.client",

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from . import words as words
     from .automation.workflow import Handled
     from .brief import Brief
-    from .briefing import read_brief
+    from .brief_cache import read_brief
     from .client import Melange
     from .config.settings import PROJECT_MAY_SET, SettingInfo
     from .errors import (
@@ -106,7 +106,7 @@ __all__ = [
 _HOMES = {
     "automation.workflow": "Handled",
     "brief": "Brief",
-    "briefing": "read_brief",
+    "brief_cache": "read_brief",
     "client": "Melange",
     "config.settings": "PROJECT_MAY_SET SettingInfo",
     "errors": "Ambiguous ConfigError InvalidInput MelangeError NotApproved "
