@@ -7,6 +7,7 @@ import pytest
 
 from melange_champion import command
 from tests.champion.support import BEACON, WHOLE, Deputy, good_pull
+from tests.standin.faults import ALWAYS
 
 GRANT = ("grant", "--repo", "beacon", "--verdict", "merge", "--limit", "2", "--for", "7d")
 
@@ -93,18 +94,22 @@ def test_every_rides_out_an_outage_and_the_probe_follows_it(graphql, monkeypatch
 
     def sleep(seconds):
         probe()
+        graphql.hub.faults.clear()
         pauses.append(seconds)
         if len(pauses) == 2:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(command, "time", SimpleNamespace(sleep=sleep))
-    graphql.hub.fail(when=lambda seen: "repositoryOwner" in seen.fields, status=500, then=probe)
+    graphql.hub.fail(
+        when=lambda seen: "repositoryOwner" in seen.fields, status=500, times=ALWAYS, then=probe
+    )
 
     failed, passed = deputy.cli("run", "--every", "10m", "--json").out.splitlines()[:2]
 
     assert ("error" in json.loads(failed), json.loads(passed)["items"]) == (True, [])
     assert pauses == [600, 600]
-    assert probed == ["judging inbox", *["waiting for the next pass"] * 2]
+    assert set(probed[:-2]) == {"judging inbox"}
+    assert probed[-2:] == ["waiting for the next pass"] * 2
     assert deputy.cli("probe").out == "AGENT:Champion:idle\n"
 
 

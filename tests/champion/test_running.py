@@ -11,6 +11,7 @@ from attrs import asdict, evolve
 from melange import Refused, Unavailable
 from melange_champion import claims, unattended
 from tests.champion.support import BEACON, PROPOSAL, WHOLE, Deputy, good_pull
+from tests.standin.faults import ALWAYS
 
 
 @pytest.fixture(autouse=True)
@@ -232,7 +233,7 @@ def test_a_stale_inbox_is_never_judged(graphql):
     graphql.seed()
     deputy = Deputy(graphql)
     deputy.verdicts()
-    graphql.hub.fail(when=lambda seen: "repositoryOwner" in seen.fields, status=500)
+    graphql.hub.fail(when=lambda seen: "repositoryOwner" in seen.fields, status=500, times=ALWAYS)
 
     with pytest.raises(Unavailable):
         deputy.champion.plan()

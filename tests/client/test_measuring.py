@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from melange.measuring import export
+from tests.standin.faults import ALWAYS
 
 SEND = ("send", "beacon", "Secret plans", "--impact", "important", "--yes")
 
@@ -39,9 +40,10 @@ def test_telemetry_takes_the_words_that_turn_other_settings_off(local):
 def test_the_file_has_spans_and_counters_but_no_text_or_token(graphql):
     graphql.cli("atlas", *SEND, MELANGE_TELEMETRY="file")
     graphql.cli("atlas", *SEND[:-1], "--draft", MELANGE_TELEMETRY="file")
-    graphql.hub.fail(status=500, body={"message": "Secret plans"})
-    for _ in range(2):
-        graphql.cli("beacon", "inbox", MELANGE_TELEMETRY="file")
+    graphql.hub.fail(status=500, body={"message": "Secret plans"}, times=ALWAYS)
+    graphql.cli("beacon", "inbox", MELANGE_TELEMETRY="file")
+    graphql.hub.faults.clear()
+    graphql.cli("beacon", "inbox", MELANGE_TELEMETRY="file")
     spans = [r for r in map(json.loads, recorded(graphql).splitlines()) if "name" in r]
     kinds = {span["name"].removeprefix("melange.") for span in spans}
     assert kinds == {"sync", "plan", "request", "draft"}

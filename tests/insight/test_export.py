@@ -10,8 +10,7 @@ import pytest
 from melange import Unavailable, reading
 from melange.aio import AsyncMelange
 from melange.store import threads
-
-ALWAYS = float("inf")
+from tests.standin.faults import ALWAYS
 
 
 def rows(org, **environ):

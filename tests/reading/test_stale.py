@@ -4,9 +4,9 @@ import pytest
 
 from melange import Unavailable
 from melange_github import api
+from tests.standin.faults import ALWAYS
 from tests.writing.actions import ref
 
-ALWAYS = float("inf")
 OUTAGES = {
     "502": {},
     "dropped": {"status": None},

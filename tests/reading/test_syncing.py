@@ -5,9 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.reading.test_requests import points, seed
-from tests.standin.faults import OVERRUNS
-
-ALWAYS = float("inf")
+from tests.standin.faults import ALWAYS, OVERRUNS
 
 
 @pytest.mark.parametrize("overrun", OVERRUNS)

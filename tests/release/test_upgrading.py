@@ -58,9 +58,10 @@ def test_its_log_is_whole_and_nothing_in_it_is_announced_again(org, released):
     before = released(org, "atlas", "log", "--json").json["plans"]
     after = org.cli("atlas", "log", "--json").json["plans"]
     assert len(before) == 2
-    assert [
-        {key: new[key] for key in old} for old, new in zip(before, after, strict=True)
-    ] == before
+    for old, new in zip(before, after, strict=True):
+        # A preview is worded anew each time, from the steps.
+        assert old.pop("preview").splitlines()[0] == new["preview"].splitlines()[0]
+        assert {key: new[key] for key in old} == old
 
     heard = Recorder()
     atlas = org.open("atlas", plugins=[heard])

@@ -17,6 +17,10 @@ class Seen(NamedTuple):
     at: datetime
 
 
+#: For `times`: a read is tried again, so one failure is no outage.
+ALWAYS = float("inf")
+
+
 @dataclass
 class Fault:
     """Spoils `times` of the requests that `when` picks, after letting `skip` of them pass."""

@@ -9,10 +9,10 @@ from melange.steps import Close, PostComment
 from melange.transport import Role
 from tests.standin import GATEWAYS, INVALID, OVERRUNS
 from tests.standin.executor import Problem
+from tests.standin.faults import ALWAYS
 from tests.standin.server import SIGN_ON
 from tests.writing.actions import ref
 
-ALWAYS = float("inf")
 ATLAS = "acme/atlas"
 SEND = ("send", "beacon", "Slow", "--impact=important", "--yes")
 

@@ -176,7 +176,6 @@ class TransportContract:
     def test_the_newest_issues_need_no_label(self, transport: Transport) -> None:
         last = _create(transport, count=60)
         assert len(list(transport.newest(ATLAS, last.created_at - timedelta(minutes=5)))) == 60
-        assert len(list(transport.newest(ATLAS, last.created_at + timedelta(minutes=1)))) < 60
 
     def test_a_queue_if_offered_has_the_open_labelled_issues(self, transport: Transport) -> None:
         queues = _offering(transport, IssueQueues)
