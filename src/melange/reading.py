@@ -19,6 +19,7 @@ from .protocol.board import LOOKS_BACK, RECENT, count, endings, select_board
 from .protocol.draft import read_title
 from .protocol.handles import Handle, matching
 from .protocol.inbox import Filter
+from .protocol.places import reads, ref_now
 from .protocol.reach import counts
 from .protocol.refs import bare_number
 from .protocol.snooze import hides, snooze_of
@@ -345,11 +346,11 @@ class Reader:
     def _named(self, handle: Handle) -> Ref | None:
         identity = self._mirror.identity
         if isinstance(handle, Thread | Ref):
-            refs = [identity.ref_now(handle if isinstance(handle, Ref) else handle.ref)]
+            refs = [ref_now(identity, handle if isinstance(handle, Ref) else handle.ref)]
         elif not (refs := meanings(str(handle), identity, self._transport)):
             return None
         ref = self._stored_one(refs, str(handle)) if len(refs) > 1 else refs[0]
-        if not identity.reads(ref.repo):
+        if not reads(identity, ref.repo):
             raise NotFound(f"{ref} is outside {identity.org}.")
         return ref
 

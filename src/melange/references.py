@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .errors import InvalidInput
 from .protocol import Identity
+from .protocol.places import constructs_in, name_now, named_repos, reads, ref_now
 from .protocol.refs import Ref, host_of, is_url
 from .transport import Transport
 
@@ -25,13 +26,13 @@ def meanings(text: str, identity: Identity, transport: Transport) -> list[Ref]:
             f"{text.strip()} is on another host: this construct's forge is {transport.forge}.",
             f"If you mean this forge's {ref}, name it so.",
         )
-    short, ref = f"/{ref.repo.partition('/')[2].lower()}", identity.ref_now(ref)
+    short, ref = f"/{ref.repo.partition('/')[2].lower()}", ref_now(identity, ref)
     if "/" in text:
         return [ref]
-    old_and_new = sorted({*identity.repos(), *identity.renamed})
-    named = (Ref(identity.name_now(r), ref.number) for r in old_and_new if r.endswith(short))
-    found = dict.fromkeys((ref, *(each for each in named if identity.reads(each.repo))))
-    return sorted(found, key=lambda each: not identity.constructs_in(each.repo))
+    old_and_new = sorted({*named_repos(identity), *identity.renamed})
+    named = (Ref(name_now(identity, r), ref.number) for r in old_and_new if r.endswith(short))
+    found = dict.fromkeys((ref, *(each for each in named if reads(identity, each.repo))))
+    return sorted(found, key=lambda each: not constructs_in(identity, each.repo))
 
 
 def _is_ours(host: str, ref: Ref, transport: Transport) -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 from melange.config.published import named_by
 from melange.protocol import Construct, Identity
+from melange.protocol.places import doubt_of_sender
 
 CONFIG = ".loa.config.yaml"
 
@@ -96,4 +97,4 @@ def test_a_hub_vouches_for_no_sender(name, repo, login, doubt):
         "comet": Construct("comet", "acme/comet"),
     }
     atlas = Identity(name="atlas", operator="mira", repo="acme/atlas", org="acme", constructs=known)
-    assert atlas.doubt_of_sender(name, repo, login) == doubt
+    assert doubt_of_sender(atlas, name, repo, login) == doubt

@@ -12,6 +12,7 @@ from ..protocol.history import ONE_ACTION, label_times
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label
 from ..protocol.lifecycle import catching_up
+from ..protocol.places import ref_now
 from ..protocol.pull import Pull
 from ..protocol.ties import tracking_tie
 
@@ -63,7 +64,8 @@ def is_resolvable(thread: ThreadDetail) -> bool:
 def meanings(link: Link, thread: ThreadDetail, identity: Identity) -> list[Ref]:
     """What a link may name: a bare `#N` may be in the receiver's repository too."""
     theirs = _receivers_repo(thread, identity) if link.bare else link.pull.repo
-    return list(dict.fromkeys(map(identity.ref_now, (link.pull, Ref(theirs, link.pull.number)))))
+    both = (link.pull, Ref(theirs, link.pull.number))
+    return list(dict.fromkeys(ref_now(identity, ref) for ref in both))
 
 
 def homes(thread: ThreadDetail, identity: Identity) -> set[str]:

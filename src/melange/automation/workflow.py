@@ -19,6 +19,7 @@ from ..plans.planner import Planner
 from ..plans.receipt import Receipt, Result
 from ..protocol import Event, Identity
 from ..protocol.history import event_of, latest
+from ..protocol.places import reads_all_of
 from ..store import records
 from ..store.mirror import Mirror
 from .reconcile import Reconciler
@@ -82,10 +83,10 @@ class Workflow:
         return _carry_out(responses, write, self._mirror.identity, self._dispatcher)
 
     def _is_ours(self, repo: str) -> bool:
-        if not self._mirror.identity.reads_all_of(repo):
+        if not reads_all_of(self._mirror.identity, repo):
             # The configuration may know it by an old name.
             self._mirror.look(repos=[self._mirror.identity.threads_repo])
-        return self._mirror.identity.reads_all_of(repo)
+        return reads_all_of(self._mirror.identity, repo)
 
     def _write(self, changes: Sequence[Change], seen: Sequence[int]) -> Receipt:
         plan, applier = self._planner.compose(changes), self._applier

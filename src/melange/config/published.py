@@ -12,6 +12,7 @@ from attrs import evolve
 
 from ..errors import ConfigError
 from ..protocol import Construct, Identity
+from ..protocol.places import with_renames
 from ..protocol.reach import Origin
 from ..transport import RepositoryFiles, Transport
 from .files import parse_settings
@@ -41,12 +42,12 @@ def following_renames(
 
     It asks the forge only if their entry for the sender names some other place.
     """
-    them = them.following(us.renamed)
+    them = with_renames(them, us.renamed)
     entry = them.construct(origin.sender)
     if entry.files_in(origin.repo) or not entry.threads_repo:
         return them
     found = transport.look([entry.threads_repo]).repos
-    return them.following({old: repo.name for old, repo in found.items()})
+    return with_renames(them, {old: repo.name for old, repo in found.items()})
 
 
 def named_by(

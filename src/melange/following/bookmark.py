@@ -14,6 +14,7 @@ from ..config.folders import private
 from ..errors import Refused
 from ..protocol import Identity, Ref, ThreadDetail
 from ..protocol.history import Position
+from ..protocol.places import name_now
 from ..store import records
 from ..store.database import Database
 
@@ -98,7 +99,7 @@ def _key(thread: ThreadDetail) -> str:
 
 def _claim(db: sqlite3.Connection, thread: ThreadDetail, identity: Identity) -> str:
     """The thread's key, to which any mark that is still kept by a reference is moved."""
-    former = (old for old in identity.renamed if identity.name_now(old) == thread.repo)
+    former = (old for old in identity.renamed if name_now(identity, old) == thread.repo)
     key = _key(thread)
     db.executemany(
         """UPDATE OR IGNORE marks SET thread = ?, first_seen = coalesce(first_seen, thread)

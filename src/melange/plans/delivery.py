@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from ..errors import Unavailable
 from ..protocol import HUMAN, Construct, Identity
+from ..protocol.places import is_hub
 from ..protocol.reach import Origin, why_unheard
 from ..protocol.refs import owner_of
 from ..transport import Role, Snapshot, Transport
@@ -50,4 +51,4 @@ def _entry(origin: Origin, them: Identity, us: Identity) -> str:
     key = f"melange.constructs.{origin.sender}"
     if them.construct(origin.sender).files_in(origin.repo):
         return f"{key}.operators"
-    return f"{key}.{'hub' if us.is_hub(origin.repo) else 'repo'} to {origin.repo}"
+    return f"{key}.{'hub' if is_hub(us, origin.repo) else 'repo'} to {origin.repo}"

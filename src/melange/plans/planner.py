@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import get_args
 
 from attrs import evolve
@@ -27,6 +28,7 @@ from ..protocol import (
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
 from ..protocol.lifecycle import catching_up
+from ..protocol.places import ref_now
 from ..protocol.reach import Origin, counts
 from ..protocol.refs import bare_number
 from ..references import meanings
@@ -166,7 +168,7 @@ class Planner:
         repos = {ref.repo for ref in (*seen, *begun, *tied, move.pull) if ref}
         repos |= {self._identity.repo} if move.track else set()
         view = self._view([*seen, *tied], repos)
-        now = self._identity.ref_now
+        now = partial(ref_now, self._identity)
         as_begun = {now(ref): ref for ref in begun}
         named = {as_begun.get(now(ref), now(ref)): state for ref, state in seen.items()}
         if named.keys() - seen.keys():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from .. import clock
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import Move, Ref, ThreadDetail, harmless_line
+from ..protocol.places import ref_now
 from ..store.mirror import Mirror
 from ..transport import Transport
 from .job import jobs_of
@@ -105,7 +106,7 @@ class Courier:
         seen = dict(zip(refs, states, strict=True))
         plan = self._planner.move(seen, request.move, allow_unknown=False, listed=False)
         # One that someone else has put in the wanted state lacks the proposal's words.
-        name = self._mirror.identity.ref_now
+        name = partial(ref_now, self._mirror.identity)
         seen = {name(ref): state for ref, state in seen.items()}
         idle = [c.ref for c in plan.changes if c.ref and c.assumes and not c.steps]
         void = {

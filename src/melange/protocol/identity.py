@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from .issue import same_login
 from .labels import HUMAN
-from .refs import Ref, owner_of
+from .refs import owner_of
 
 # `from:NAME` must fit in a label of 50 characters.
 CONSTRUCT_NAME = r"[a-z0-9][a-z0-9-]{0,44}"
@@ -68,7 +68,6 @@ class Identity:
     respond_within: Mapping[str, float] = field(factory=lambda: dict(RESPOND_WITHIN), hash=False)
     #: The names that are known only because the file has no `known_constructs`.
     assumed: tuple[str, ...] = field(default=(), eq=False)
-
     #: The present name of each renamed repository and owner, by its lower-cased old one.
     renamed: Mapping[str, str] = field(factory=dict, hash=False)
 
@@ -99,72 +98,6 @@ class Identity:
         names = (self.name, *self.constructs)
         return next((n for n in names if (self.repo_of(n) or "").lower() == repo.lower()), None)
 
-    def constructs_in(self, repo: str) -> tuple[str, ...]:
-        """The constructs whose threads belong in this repository, in order of name."""
-        return tuple(name for name, each in sorted(self._all().items()) if each.files_in(repo))
-
-    def is_hub(self, repo: str) -> bool:
-        """Whether any known construct has this repository as its hub."""
-        return any((each.hub or "").lower() == repo.lower() for each in self._all().values())
-
-    def doubt_of_sender(self, name: str, repo: str, login: str) -> str | None:
-        """Why a thread that `login` filed in `repo` cannot be from that construct, if so.
-
-        Its place vouches for a thread, except in a hub, where everyone may file.
-        """
-        sender = self._all().get(name) or Construct(name)
-        if sender.operators and self.is_hub(repo):
-            return None if sender.has_operator(login) else f"{login} is not among its operators"
-        if sender.threads_repo and not sender.files_in(repo):
-            return f"is not in {sender.threads_repo}"
-        return None
-
     def in_org(self, repo: str) -> bool:
         """Whether a repository belongs to `org`."""
         return owner_of(repo).lower() == self.org.lower()
-
-    def reads_all_of(self, repo: str) -> bool:
-        """Whether every thread there is read: in the organisation, and in our own repositories."""
-        return self.in_org(repo) or self._all()[self.name].files_in(repo)
-
-    def reads(self, repo: str) -> bool:
-        """Outside the organisation, a repository is read only if a construct is said to use it."""
-        return self.reads_all_of(repo) or bool(self.constructs_in(repo))
-
-    def repos(self) -> set[str]:
-        """Every construct's repository and hub, lower-cased."""
-        return {r.lower() for each in self._all().values() for r in (each.repo, each.hub) if r}
-
-    def name_now(self, name: str) -> str:
-        """The present name of a repository or an owner."""
-        owner, slash, repo = self.renamed.get(name.lower(), name).partition("/")
-        return f"{self.renamed.get(owner.lower(), owner)}{slash}{repo}"
-
-    def ref_now(self, ref: Ref) -> Ref:
-        """A reference under its repository's present name."""
-        return Ref(self.name_now(ref.repo), ref.number) if self.renamed else ref
-
-    def following(self, renamed: Mapping[str, str]) -> Identity:
-        """The same identity, with each repository and owner under its present name."""
-        now = evolve(self, renamed=renamed).name_now
-        return evolve(
-            self,
-            org=now(self.org),
-            repo=now(self.repo),
-            hub=self.hub and now(self.hub),
-            roster=self.roster and now(self.roster),
-            constructs={
-                name: evolve(
-                    each, repo=each.repo and now(each.repo), hub=each.hub and now(each.hub)
-                )
-                for name, each in self.constructs.items()
-            },
-            renamed=renamed,
-        )
-
-    def _all(self) -> Mapping[str, Construct]:
-        """An identity that was built by hand may leave itself out of `constructs`."""
-        own = self.construct(self.name)
-        if (own.repo, own.hub) == (self.repo, self.hub):
-            return self.constructs
-        return {**self.constructs, self.name: evolve(own, repo=self.repo, hub=self.hub)}

@@ -9,6 +9,7 @@ from attrs import evolve
 
 from .identity import Identity
 from .labels import family_of
+from .places import constructs_in, doubt_of_sender, reads_all_of
 from .thread import ThreadDetail
 
 
@@ -19,14 +20,14 @@ def counts(
 
     `readers` holds each `(repository, login)`, lower-cased, that is known to lack triage rights.
     """
-    if identity.reads_all_of(thread.repo):
+    if reads_all_of(identity, thread.repo):
         return True
     senders, issue = [thread.sender], thread.issue
     if issue and thread.outside and (thread.repo.lower(), thread.from_.lower()) not in readers:
         # A forge hides another owner's members. So the label, which takes rights, gets the
         # thread shown, though still with the warning about its author.
         senders += family_of(issue.labels, "from").values()
-    named = identity.constructs_in(thread.repo)
+    named = constructs_in(identity, thread.repo)
     return thread.to == identity.name and any(sender in named for sender in senders)
 
 
@@ -40,11 +41,11 @@ class Origin(NamedTuple):
 
 def why_unheard(origin: Origin, receiver: Identity) -> str | None:
     """Why such a thread would not count in the receiver's inbox, if it would not."""
-    if receiver.reads_all_of(origin.repo):
+    if reads_all_of(receiver, origin.repo):
         return None
-    if origin.sender not in receiver.constructs_in(origin.repo):
+    if origin.sender not in constructs_in(receiver, origin.repo):
         return f"its inbox looks in {receiver.org}"
-    if receiver.doubt_of_sender(*origin):
+    if doubt_of_sender(receiver, *origin):
         return f"it does not list {origin.login} among the operators of {origin.sender}"
     return None
 

@@ -32,6 +32,7 @@ from .labels import (
     split_label,
 )
 from .markdown import normalise
+from .places import constructs_in, doubt_of_sender
 from .refs import Ref
 from .resolution import Link, links_in
 from .responses import response_to
@@ -75,7 +76,7 @@ def read_thread(
     body, on_forge = read_body(issue.body), issue
     operator, claim = _claimed_sender(issue, _families(issue), body, identity)
     outside = is_outside(issue.author)
-    false_claim = identity.doubt_of_sender(claim, issue.ref.repo, issue.author.login)
+    false_claim = doubt_of_sender(identity, claim, issue.ref.repo, issue.author.login)
     comments, copies = split_copies(issue.comments)
     ruling = _ruling(issue, comments, identity, operators, rights)
     issue, labels = ruling.issue, _families(ruling.issue)
@@ -208,7 +209,7 @@ def _ruler(
     }
     sent = {"status": "open", "to": name_in(body["to"]), "impact": choice(body["impact"], IMPACTS)}
     claim = _claimed_sender(issue, labels, body, identity)[1]
-    is_false = identity.doubt_of_sender(claim, issue.ref.repo, issue.author.login)
+    is_false = doubt_of_sender(identity, claim, issue.ref.repo, issue.author.login)
     return partial(rule, issue, commands, labelled, sent, None if is_false else claim)
 
 
@@ -261,7 +262,7 @@ def _claimed_sender(
 
 def _resident(issue: Issue, identity: Identity) -> str:
     """Whose a thread is that does not say: among several that file there, its author's."""
-    there = identity.constructs_in(issue.ref.repo)
+    there = constructs_in(identity, issue.ref.repo)
     if len(there) > 1:
         there = tuple(n for n in there if identity.construct(n).has_operator(issue.author.login))
     return there[0] if there else issue.ref.repo.partition("/")[2].lower()

@@ -13,6 +13,7 @@ from attrs import evolve
 from .history import history_of
 from .identity import Identity
 from .issue import Issue
+from .places import ref_now
 from .refs import Ref
 from .thread import Follower, Thread, ThreadDetail, Tie
 
@@ -28,7 +29,7 @@ def with_tie(thread: ThreadDetail, identity: Identity) -> ThreadDetail:
     for each in history_of(thread):
         reply = each.reply if each.side == "receiver" else None
         named = reply.tied_to if reply and not reply.objection else None
-        issue = str(identity.ref_now(named)) if named else None
+        issue = str(ref_now(identity, named)) if named else None
         if each.kind in ("reopened", "readdressed"):
             tracked_in = None
         if "status" in each.effect:

@@ -6,13 +6,14 @@ from ..errors import NotFound
 from ..plans.plan import Change
 from ..protocol import Identity
 from ..protocol.labels import FIXED_LABELS, has_label, label_style
+from ..protocol.places import constructs_in
 from ..steps import CreateLabel
 from ..transport import Repository, Role, Transport
 from .rights import sending
 
 
 def missing_labels(identity: Identity, repo: Repository) -> tuple[CreateLabel, ...]:
-    senders = identity.constructs_in(identity.threads_repo)
+    senders = constructs_in(identity, identity.threads_repo)
     targets = [name for name in identity.targets if name not in identity.assumed]
     if senders != (identity.name,) or identity.hub:
         targets.append(identity.name)

@@ -15,6 +15,7 @@ from ..config.published import read_published
 from ..protocol import HUMAN, Construct, Identity, Issue, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import MELANGE, family_of, has_label
+from ..protocol.places import is_hub
 from ..transport import RepositoryFiles, Transport
 
 Warn = Callable[[str], object]
@@ -31,7 +32,7 @@ def newcomers(transport: Transport, identity: Identity, warn: Warn) -> list[Cons
         return []
     found = list(_configured(transport, identity, warn))
     everyone = evolve(identity, constructs=merged([*found, *identity.constructs.values()]))
-    if everyone.is_hub(identity.repo):
+    if is_hub(everyone, identity.repo):
         described = {each.name for each in everyone.constructs.values() if each.operators}
         found += [new for new in _filing_here(transport, everyone) if new.name not in described]
     return _lacking(found, identity, warn)
@@ -110,5 +111,5 @@ def _seen_in(
     repo: str, name: str, operators: tuple[str, ...], identity: Identity
 ) -> Iterator[Construct]:
     if re.fullmatch(CONSTRUCT_NAME, name):
-        in_hub = identity.is_hub(repo)
+        in_hub = is_hub(identity, repo)
         yield Construct(name, None if in_hub else repo, operators, hub=repo if in_hub else None)

@@ -13,6 +13,7 @@ from ..errors import Unavailable
 from ..hooks import Finding
 from ..protocol import HUMAN, Construct, Identity
 from ..protocol.issue import same_login
+from ..protocol.places import doubt_of_sender
 from ..protocol.reach import Origin, why_unheard
 from ..transport import Role, Transport
 
@@ -135,7 +136,7 @@ class Routes:
         fix = f"Have {name} run `melange init`, or list {us.name} with `{place}` and its operators."
         if why := why_unheard(origin, them):
             yield Finding("warning", f"{name} never sees what {us.name} sends: {why}", fix)
-        elif doubt := them.doubt_of_sender(*origin):
+        elif doubt := doubt_of_sender(them, *origin):
             message = f"{name} is warned that a thread claims to be from {us.name}, but {doubt}"
             yield Finding("warning", message, fix)
         elif not them.knows(us.name):

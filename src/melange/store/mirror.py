@@ -11,6 +11,7 @@ from .. import clock
 from ..config.settings import Config
 from ..errors import Unavailable
 from ..protocol import Identity, Issue, Ref, ThreadDetail
+from ..protocol.places import name_now, named_repos, reads, with_renames
 from ..protocol.ties import original_of
 from ..transport import Snapshot, Transport
 from .export import Export, Synced
@@ -49,7 +50,7 @@ class Mirror:
     def identity(self) -> Identity:
         """As the forge now names things. It changes with the roster too, so keep no copy."""
         configured, renamed = self._config.identity, self._renames.on(self._transport.forge)
-        return configured.following(renamed) if renamed else configured
+        return with_renames(configured, renamed) if renamed else configured
 
     @property
     def store(self) -> Store:
@@ -97,7 +98,7 @@ class Mirror:
             more := {
                 original
                 for thread in last.threads.values()
-                if (original := thread.original) and self.identity.reads(original.repo)
+                if (original := thread.original) and reads(self.identity, original.repo)
             }
             - seen
         ):
@@ -112,7 +113,7 @@ class Mirror:
         self.learn_roster()
         started = clock.now()
         # An old name in the configuration may have been given to a new repository.
-        former = self._config.identity.repos() - self.identity.repos()
+        former = named_repos(self._config.identity) - named_repos(self.identity)
         snapshot = self._transport.look({*repos, *former}, refs)
         self._follow(snapshot)
         found, gone = sort_out(snapshot, refs)
@@ -177,7 +178,7 @@ class Mirror:
         self._config.warnings += [
             f"{old} is now {name}, outside {now.org}, so its threads are no longer read."
             for old, name in names.items()
-            if "/" in old and before.reads(before.name_now(old)) and not now.reads(name)
+            if "/" in old and reads(before, name_now(before, old)) and not reads(now, name)
         ]
 
     @rebuilding

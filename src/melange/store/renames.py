@@ -8,11 +8,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ..config.settings import Config
 from ..files import parse_json, read_file, write_file
 from ..protocol import Identity, Thread
+from ..protocol.places import is_hub, name_now
 from ..protocol.refs import owner_of
 
 _VERSION = 1
@@ -85,18 +87,18 @@ def edits(configured: Identity, present: Identity) -> Iterator[tuple[str, str, s
             settings[f"melange.constructs.{name}.hub"] = construct.hub
     keys: dict[str, list[str]] = {}
     for key, old in settings.items():
-        if old and present.name_now(old) != old:
+        if old and name_now(present, old) != old:
             keys.setdefault(old, []).append(key)
     for old, held in keys.items():
         # A hub's name is in the entry of each of its teams.
         more = f" and {len(held) - _MOST_KEYS} more" if len(held) > _MOST_KEYS else ""
-        name = present.name_now(old)
+        name = name_now(present, old)
         yield old, name, f"Set {', '.join(held[:_MOST_KEYS])}{more} to {name}"
 
 
 def departures(configured: Identity, present: Identity) -> Iterator[str]:
     """A warning for each construct's repository that has left the organisation."""
-    now = present.name_now
+    now = partial(name_now, present)
     left = {
         old: now(old)
         for old in present.renamed
@@ -131,7 +133,7 @@ def former_names(
         if name != own.name and (other.repo or "").lower() == home
         if any(map(own.has_operator, other.operators))
     )
-    for old in sorted({*(() if identity.is_hub(home) else unknown), *left_behind}):
+    for old in sorted({*(() if is_hub(identity, home) else unknown), *left_behind}):
         repos = sorted({t.repo for t in threads if t.active and old in (t.to, t.sender)})
         if repos and not config.has_neighbour(old):
             new = identity.name

@@ -10,6 +10,7 @@ from pathlib import Path
 from attrs import evolve
 
 from ..protocol import Identity, Ref, Snooze
+from ..protocol.places import ref_now
 from .database import Damaged, Database
 
 _MIGRATIONS = [
@@ -55,13 +56,13 @@ class Snoozes:
 
     def _held(self, db: sqlite3.Connection) -> dict[int, Snooze]:
         """By row, each under its thread's present name."""
-        owners, now = self._owners(), self._identity().ref_now
+        owners, us = self._owners(), self._identity()
         rows = db.execute("SELECT rowid, * FROM snoozes").fetchall()
         try:
             held = {row["rowid"]: _read(row) for row in rows if row["owner"] in owners}
         except (ValueError, TypeError, AttributeError) as error:
             raise Damaged(f"{self._database.path} is damaged.", "Move it aside.") from error
-        return {row: evolve(snooze, ref=now(snooze.ref)) for row, snooze in held.items()}
+        return {row: evolve(snooze, ref=ref_now(us, snooze.ref)) for row, snooze in held.items()}
 
 
 def _row(snooze: Snooze) -> tuple[object, ...]:

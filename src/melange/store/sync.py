@@ -14,6 +14,7 @@ from ..errors import Unavailable
 from ..protocol import Identity, Issue, Ref
 from ..protocol.draft import read_title
 from ..protocol.labels import MELANGE, has_label
+from ..protocol.places import name_now, named_repos, reads
 from ..protocol.ties import tracking_tie
 from ..transport import Census, Located, Page, Snapshot, Transport
 from .export import Synced
@@ -106,10 +107,10 @@ class Sync:
         census = self._transport if isinstance(self._transport, Census) else None
         self._afresh = full or due
         whole = full or (due and compared_at and not census)
-        repos = {*self._named_repos(), *filter(self._identity.reads, earlier)}
+        repos = {*self._named_repos(), *(r for r in earlier if reads(self._identity, r))}
         # These need not exist: old names, and where a hub's constructs used to file.
-        optional = self._config.identity.repos() - self._identity.repos()
-        optional = (optional | (self._identity.repos() if self._afresh else set())) - repos
+        optional = named_repos(self._config.identity) - named_repos(self._identity)
+        optional = (optional | (named_repos(self._identity) if self._afresh else set())) - repos
         listed = (*sorted(repos), *sorted(optional))
         self._list({repo: None if whole else cursors.get(repo) for repo in listed})
         self._settle_missing(optional, forget=full)
@@ -175,9 +176,9 @@ class Sync:
             del self._problems[repo], self._listed[repo]
 
     def _check_names(self) -> None:
-        now = self._identity.name_now
-        if any(now(old).lower() != name.lower() for old, name in self.names.items()):
-            raise RenamedError
+        for old, name in self.names.items():
+            if name_now(self._identity, old).lower() != name.lower():
+                raise RenamedError
 
     def _cursor(self, repo: str) -> datetime | None:
         return self._listed[repo].since if repo in self._problems else self._listed[repo].safe_time
@@ -202,7 +203,7 @@ class Sync:
         try:
             for page in self._transport.scan(self._identity.org, MELANGE, since):
                 self._locate(page, archived)
-                if self._identity.reads(page.repo):
+                if reads(self._identity, page.repo):
                     threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
                     pages.append(page._replace(issues=threads))
                 if page.issues and sum(len(each.issues) for each in pages) >= _ISSUES_IN_MEMORY:
@@ -224,7 +225,7 @@ class Sync:
             self.names |= {repo: repo} if page.issues else {}
         elif page.name:
             self.names[repo], archived[page.name.lower()] = page.name, page.archived
-        elif self._identity.reads(repo):
+        elif reads(self._identity, repo):
             self._missing.add(repo)
         if "/" not in repo:
             # The owner was renamed, and the scan is about to fail.

@@ -21,6 +21,7 @@ from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail, Tie, read_thr
 from ..protocol.commands import Operators
 from ..protocol.copies import beside_copies, is_idle, keys_of_marker, post_key
 from ..protocol.labels import has_label
+from ..protocol.places import name_now, reads
 from ..protocol.reach import counts, in_archive
 from .database import Damaged, Database
 from .fulltext import fold, searched_text, trigram_query
@@ -354,7 +355,7 @@ class Stored:
         query = """SELECT id, updated_at, read_at, issue FROM threads JOIN issues USING (id)
             WHERE repo = ? AND number = ?"""
         read = read_at.timestamp()
-        for issue in (each for each in issues if self._identity.reads(each.ref.repo)):
+        for issue in (each for each in issues if reads(self._identity, each.ref.repo)):
             held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
             if held and self._is_later(held, issue, read):
                 continue
@@ -403,9 +404,9 @@ class Stored:
             self.note("id", self._db.execute("SELECT hex(randomblob(8))").fetchone()[0])
             self.note("revision", 0)
         for repo in self.repos():
-            if (name := self._identity.name_now(repo)) != repo:
+            if (name := name_now(self._identity, repo)) != repo:
                 self._copy(repo, name)
-            if name != repo or not self._identity.reads(repo):
+            if name != repo or not reads(self._identity, repo):
                 self.drop_repo(repo)
         self._derive("1")
 
