@@ -158,7 +158,7 @@ class Reader:
             raise origin["failure"] or NotFound(f"There is no thread {unknown[0]}.")
         snoozes = [snooze_of(threads[ref], until) for ref in dict.fromkeys(refs)]
         self._snoozes.change(add=snoozes, drop=earlier.keys() - current)
-        return snoozes
+        return [*snoozes]
 
     @rebuilding
     def unsnooze(self, handles: Iterable[Handle]) -> list[Ref]:

@@ -121,10 +121,6 @@ class Snapshot(NamedTuple):
     #: Likewise for the references that name pull requests, which are never in `issues`.
     pulls: Mapping[Ref, Issue] = MappingProxyType({})
 
-    def is_public(self, repo: str) -> bool:
-        """Whether a repository is known to be readable even with `Role.NONE`."""
-        return repo.lower() in getattr(self.repos, "public", ())
-
     def why_unread(self, wanted: str | Ref) -> str | None:
         """Why a repository, or an issue in it, could not be read. None if nothing was in the way.
 

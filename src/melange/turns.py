@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from . import clock
-from .protocol import Ref, Snooze, Thread, ThreadDetail, outcome_of
+from .protocol import Ref, Thread, ThreadDetail, outcome_of
 from .protocol.inbox import OUTCOME_STAYS, Filter, may_be_outcome, select_inbox, urgency
-from .protocol.snooze import hides
+from .protocol.snooze import KeptSnooze, hides
 from .store.threads import Stored
 
 
@@ -24,7 +24,7 @@ class Turns(NamedTuple):
 
 def turns(
     stored: Stored,
-    snoozes: Mapping[Ref, Snooze],
+    snoozes: Mapping[Ref, KeptSnooze],
     only: Filter,
     *,
     everything: bool = False,
@@ -48,7 +48,7 @@ def turns(
     )
 
 
-def current_threads(stored: Stored, snoozes: Mapping[Ref, Snooze]) -> list[Thread]:
+def current_threads(stored: Stored, snoozes: Mapping[Ref, KeptSnooze]) -> list[Thread]:
     """Those that an inbox can hold. An outcome's days count anew from the end of its snooze."""
     lately = clock.now() - OUTCOME_STAYS
     promised = [ref for ref, snooze in snoozes.items() if snooze.until and snooze.until > lately]

@@ -25,7 +25,7 @@ def draft_of(title, to="beacon"):
 
 @pytest.fixture
 def memory(local, time):
-    return Memory(memory_of(local, "beacon").path, time.now)
+    return memory_of(local, "beacon")
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from melange import Event, PluginContext, ThreadDetail, clock, hookimpl
+from melange import Event, PluginContext, ThreadDetail, hookimpl
 
 from .entry import Entry
 from .store import Memory
@@ -33,7 +33,7 @@ def open_memory(context: PluginContext) -> Memory:
     """This construct's memory. A script passes `client.context("memory")`."""
     identity = context.identity
     path = context.state_folder / f"{identity.name}@{identity.org.lower()}.sqlite3"
-    return Memory(path, clock.now)
+    return Memory(path)
 
 
 @hookimpl

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from melange import Database, InvalidInput, NotFound, Thread
+from melange import Database, InvalidInput, NotFound, Thread, clock
 from melange.protocol import likeness, telling_words
 
 from .entry import Entry, faded
@@ -34,9 +34,8 @@ _SIMILAR = 0.6
 class Memory:
     """One construct's notes and decisions, kept in the user's state folder."""
 
-    def __init__(self, path: Path, now: Callable[[], datetime] = lambda: datetime.now(UTC)):
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._now = now
 
     def remember(self, text: str) -> Entry:
         """Keep a note until it is forgotten. The same note again is the same entry."""
@@ -47,7 +46,7 @@ class Memory:
             db.execute(
                 "INSERT INTO entries (text, created_at, used_at) SELECT :text, :now, :now"
                 f" WHERE NOT EXISTS ({_NOTE})",
-                {"text": text, "now": self._now().timestamp()},
+                {"text": text, "now": clock.now().timestamp()},
             )
             (number,) = db.execute(_NOTE, {"text": text}).fetchone()
             _index(db, number, text, "")
@@ -62,7 +61,7 @@ class Memory:
                 " VALUES (:text, :url, :thread, :title, :outcome, :now, :now)"
                 " ON CONFLICT (url) DO UPDATE SET text = :text, title = :title, outcome = :outcome,"
                 " weight = max(weight, 1), used_at = :now",
-                values | {"text": reason, "outcome": thread.status, "now": self._now().timestamp()},
+                values | {"text": reason, "outcome": thread.status, "now": clock.now().timestamp()},
             )
             (number,) = db.execute("SELECT id FROM entries WHERE url = :url", values).fetchone()
             _index(db, number, thread.title, f"{thread.ref.short} {thread.status} {reason}")
@@ -106,7 +105,7 @@ class Memory:
             if entry.pinned != pinned:
                 db.execute(
                     "UPDATE entries SET pinned = ?, weight = ?, used_at = ? WHERE id = ?",
-                    [pinned, max(entry.weight, 1), self._now().timestamp(), number],
+                    [pinned, max(entry.weight, 1), clock.now().timestamp(), number],
                 )
             return self._entry(db, number)
 
@@ -123,7 +122,7 @@ class Memory:
 
     def _strengthen(self, db: sqlite3.Connection, entries: list[Entry]) -> None:
         # Once a day at most, so that looking at one card ten times is one use.
-        now = self._now()
+        now = clock.now()
         yesterday = now - timedelta(days=1)
         db.executemany(
             "UPDATE entries SET weight = ?, used_at = ? WHERE id = ? AND used_at < ?",
@@ -140,7 +139,7 @@ class Memory:
         raise NotFound(f"Memory has no entry {number}.", "`melange memory` lists them.")
 
     def _read(self, row: sqlite3.Row) -> Entry:
-        unused_for = self._now() - datetime.fromtimestamp(row["used_at"], UTC)
+        unused_for = clock.now() - datetime.fromtimestamp(row["used_at"], UTC)
         fades = row["url"] and not row["pinned"]
         return Entry(
             id=row["id"],

@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 
 from .history import Happening, history_of, is_news
 from .refs import Ref
-from .thread import ThreadDetail
+from .thread import ThreadDetail, timestamp
 
 
 @frozen(kw_only=True)
@@ -20,6 +20,16 @@ class Snooze:
     ref: Ref
     #: In UTC. None if only the other side can bring it back.
     until: datetime | None
+
+    def to_json(self) -> dict[str, Any]:
+        """As plain data, with the keys that `--json` prints."""
+        return {"id": str(self.ref), "snoozed_until": timestamp(self.until)}
+
+
+@frozen(kw_only=True)
+class KeptSnooze(Snooze):
+    """With what the user had seen of the thread, by which anything later is news."""
+
     #: The thread's status and text then.
     state: str = field(repr=False)
     #: The time of its newest entry then, by the forge's clock.
@@ -27,20 +37,17 @@ class Snooze:
     #: The entries of that very time.
     heard: tuple[str, ...] = field(repr=False)
 
-    def to_json(self) -> dict[str, Any]:
-        """As plain data, with the keys that `--json` prints."""
-        until = self.until and f"{self.until:%Y-%m-%dT%H:%M:%SZ}"
-        return {"id": str(self.ref), "snoozed_until": until}
 
-
-def snooze_of(thread: ThreadDetail, until: datetime | None) -> Snooze:
+def snooze_of(thread: ThreadDetail, until: datetime | None) -> KeptSnooze:
     history = _history(thread)
     newest = max(each.at for each in history)
     heard = tuple(each.id for each in history if each.at == newest)
-    return Snooze(ref=thread.ref, until=until, state=_state(thread), heard_at=newest, heard=heard)
+    return KeptSnooze(
+        ref=thread.ref, until=until, state=_state(thread), heard_at=newest, heard=heard
+    )
 
 
-def hides(snooze: Snooze, thread: ThreadDetail) -> bool:
+def hides(snooze: KeptSnooze, thread: ThreadDetail) -> bool:
     """Whether it still holds. The viewer's own comments, bots and outsiders do not end it."""
     if snooze.state != _state(thread) or (snooze.until and snooze.until <= thread.as_of):
         return False

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from attrs import evolve
 
-from ..protocol import Identity, Ref, Snooze
+from ..protocol import Identity, Ref
 from ..protocol.places import ref_now
+from ..protocol.snooze import KeptSnooze
 from .database import Damaged, Database
 
 _MIGRATIONS = [
@@ -29,13 +30,13 @@ class Snoozes:
         self._database = Database(state_folder / "snoozes.sqlite3", _MIGRATIONS)
         self._identity, self._forge = identity, forge
 
-    def all(self) -> dict[Ref, Snooze]:
+    def all(self) -> dict[Ref, KeptSnooze]:
         if not self._database.path.exists():
             return {}
         with self._database.reading() as db:
             return {snooze.ref: snooze for snooze in self._held(db).values()}
 
-    def change(self, add: Iterable[Snooze] = (), drop: Iterable[Ref] = ()) -> None:
+    def change(self, add: Iterable[KeptSnooze] = (), drop: Iterable[Ref] = ()) -> None:
         new = {snooze.ref: snooze for snooze in add}
         gone = {*drop, *new}
         with self._database.transaction() as db:
@@ -54,7 +55,7 @@ class Snoozes:
         former = (old for old, name in us.renamed.items() if name.lower() == us.org.lower())
         return [f"{self._forge} {org}/{us.name}" for org in (us.org.lower(), *former)]
 
-    def _held(self, db: sqlite3.Connection) -> dict[int, Snooze]:
+    def _held(self, db: sqlite3.Connection) -> dict[int, KeptSnooze]:
         """By row, each under its thread's present name."""
         owners, us = self._owners(), self._identity()
         rows = db.execute("SELECT rowid, * FROM snoozes").fetchall()
@@ -65,13 +66,13 @@ class Snoozes:
         return {row: evolve(snooze, ref=ref_now(us, snooze.ref)) for row, snooze in held.items()}
 
 
-def _row(snooze: Snooze) -> tuple[object, ...]:
+def _row(snooze: KeptSnooze) -> tuple[object, ...]:
     until, heard_at = snooze.until and snooze.until.isoformat(), snooze.heard_at.isoformat()
     return snooze.ref.repo, snooze.ref.number, until, snooze.state, heard_at, " ".join(snooze.heard)
 
 
-def _read(row: sqlite3.Row) -> Snooze:
-    return Snooze(
+def _read(row: sqlite3.Row) -> KeptSnooze:
+    return KeptSnooze(
         ref=Ref(row["repo"], row["number"]),
         until=row["until"] and datetime.fromisoformat(row["until"]),
         state=row["state"],
