@@ -977,7 +977,7 @@ class Melange:
         from .setup.newcomers import newcomers
 
         self._config.read_roster(self.transport)
-        return newcomers(self.transport, self.identity, self._config.warnings.append)
+        return newcomers(self.transport, self.identity, self._config.warn)
 
     def create_labels(self) -> melange.Plan:
         """Plan the labels that are missing where this construct files its threads."""

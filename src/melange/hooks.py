@@ -120,8 +120,7 @@ class PluginContext:
 
     def warn(self, text: str) -> None:
         """Add to the client's `warnings`, which each command shows once."""
-        if text not in self._config.warnings:
-            self._config.warnings.append(text)
+        self._config.warn(text)
 
     def save_setting(self, field: str, value: object) -> None:
         """Keep a choice that the user made, such as a consent, in their own settings.

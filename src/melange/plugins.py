@@ -218,8 +218,7 @@ class Plugins:
                 self._warn(name, f"has {hook_name}, but not marked with @melange.hookimpl")
 
     def _warn(self, plugin: str, problem: str) -> None:
-        if (warning := f"Plugin {plugin} {problem}") not in self._config.warnings:
-            self._config.warnings.append(warning)
+        self._config.warn(f"Plugin {plugin} {problem}")
 
     def _loaded(self, hook_name: str) -> dict[str, pluggy.HookImpl]:
         """By plugin, in pluggy's order of calling."""

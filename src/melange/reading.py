@@ -67,7 +67,6 @@ class Reader:
         self._state = config.folders.state
         self._snoozes = Snoozes(config.folders.state, lambda: mirror.identity, transport.forge)
         self._transport = transport
-        self._warnings = config.warnings
         self._mirror = mirror
 
     @rebuilding
@@ -209,7 +208,7 @@ class Reader:
         refs, store, origin = self._all_refs()
         failure = origin["failure"]
         stale = [f"Only what was stored is given. {failure.message}"] if failure else []
-        self._warnings += [w for w in (*stale, *origin["warnings"]) if w not in self._warnings]
+        self._config.warn(*stale, *origin["warnings"])
         for start in range(0, len(refs), _IN_MEMORY):
             with self._mirror.store.reading() as stored:
                 if stored.fact("id") != store:

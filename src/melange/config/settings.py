@@ -109,6 +109,10 @@ class Config:
         self.meter = Meter(self.core.telemetry, self.folders.state)
         self._learn(self._roster.kept().constructs if self._roster else ())
 
+    def warn(self, *texts: str) -> None:
+        """Add to the client's warnings those that it does not have yet."""
+        self.warnings += [text for text in texts if text not in self.warnings]
+
     def read_roster(self, transport: Transport, max_age: timedelta = timedelta(0)) -> None:
         """Bring the identity up to date, asking the forge if the roster's copy is that old."""
         if self._roster and isinstance(transport, RepositoryFiles):
@@ -199,7 +203,7 @@ class Config:
         agreed = list(self._overrides.values())
         for key, value, source in agreed:
             self.saved.put(("agreed", source, key), value)
-            self.warnings = [
+            self.warnings[:] = [
                 each for each in self.warnings if not each.startswith(_overriding(key))
             ]
         self._overrides.clear()

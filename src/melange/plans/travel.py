@@ -58,7 +58,7 @@ class Courier:
             requests=tuple(map(_request, commands)),
         )
         if (replaced := write(proposal, path)) and replaced != proposal.id:
-            self._config.warnings.append(f"{path} held the proposal {replaced}, which is replaced.")
+            self._config.warn(f"{path} held the proposal {replaced}, which is replaced.")
         idle = [change for change in plan.changes if not change.steps]
         changes = tuple(change for each in (*commands, idle) for change in each)
         return _of(proposal, evolve(plan, changes=changes))

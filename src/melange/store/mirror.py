@@ -221,9 +221,7 @@ class Mirror:
                 active = stored.summaries(timedelta(0))
                 self._export.save(stored.summaries_as_json(), active, last_sync(stored))
             except OSError as error:
-                warning = f"Could not write {self._export.path}: {error.strerror}."
-                if warning not in self._config.warnings:
-                    self._config.warnings.append(warning)
+                self._config.warn(f"Could not write {self._export.path}: {error.strerror}.")
             else:
                 stored.note(self._export_key, self._export_state(stored))
 

@@ -164,7 +164,7 @@ class Sync:
                 if forget:
                     stored.drop_repo(repo)
             if held and forget:
-                self._config.warnings.append(f"{repo} has gone, so its threads were dropped.")
+                self._config.warn(f"{repo} has gone, so its threads were dropped.")
             why = self._problems[repo].rstrip(".")
             if repo in self._named_repos():
                 self._problems[repo] = f"{why}. Ask for access, or correct the configuration"
