@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from .. import clock
 from ..protocol import Issue, Ref, ThreadDetail
 from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
+from ..protocol.marker import bears_step
 from ..steps import CreateIssue
 from ..store.mirror import Mirror
 from ..transport import Transport
@@ -70,5 +70,4 @@ def _issues(job: Job, new: Sequence[Issue], mirror: Mirror) -> Iterator[Issue]:
 
 
 def _bears(text: str, job: Job, *, new_issue: bool) -> bool:
-    step = job.travelling_step(new_issue=new_issue)
-    return bool(re.search(rf"<!-- melange:v1 plan={job.plan.id}(_[a-z]+)? step={step} ", text))
+    return bears_step(text, job.plan.id, job.travelling_step(new_issue=new_issue))

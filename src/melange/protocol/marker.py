@@ -44,6 +44,11 @@ class Marker:
         return str(self) in text or str(evolve(self, action=None)) in text
 
 
+def bears_step(text: str, plan: str, step: int) -> bool:
+    """Whether a text has that step's marker anywhere, whatever action or construct it names."""
+    return bool(re.search(rf"<!-- melange:v1 plan={plan}(_[a-z]+)? step={step} ", text))
+
+
 def split_marker(text: str) -> tuple[str, Marker | None]:
     """A text without its marker, and the marker. One quoted further up is only text."""
     text = normalise(text)
