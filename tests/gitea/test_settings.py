@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from melange import ConfigError
+from melange import ConfigError, Melange
 
 GITEA = {"url": "https://Git.example.invalid/", "token": "not-a-real-token"}
 
@@ -47,3 +47,14 @@ def test_a_bad_address_is_named_but_not_repeated(local, url):
     with pytest.raises(ConfigError, match="not the address of a server") as raised:
         local.open("atlas", MELANGE_TRANSPORT="gitea", MELANGE_GITEA_URL=url).transport  # noqa: B018
     assert "hunter2" not in raised.value.message + raised.value.hint
+
+
+@pytest.mark.parametrize(("transport", "kept"), [("gitea", "gitea"), ("graphql", "auto")])
+def test_a_clone_does_not_fall_back_to_github(tmp_path, transport, kept):
+    shell = {"MELANGE_HOME": str(tmp_path / "home")}
+    setup = Melange.set_up(tmp_path, environ=shell | {"MELANGE_TRANSPORT": transport})
+    setup.answer(repo="acme/comet", operator="ivo").identity_file().write()
+    with Melange.open(tmp_path, environ=shell) as clone:
+        assert {each.key: each.value for each in clone.settings()}["transport"] == kept
+    again = Melange.set_up(tmp_path, environ=shell | {"MELANGE_TRANSPORT": "other"})
+    assert (again.identity_file().kind == "unchanged") == (kept == "gitea")

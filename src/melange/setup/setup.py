@@ -34,6 +34,8 @@ _SHAPES = {
     "hub": ("hub", REPO),
     "human_discord_id": ("id", DISCORD_ID),
 }
+# How to reach GitHub, or to rehearse without it, is no business of the project's.
+_PERSONAL_CHOICES = ("auto", "gh", "graphql", "local")
 # The forge can say who is signed in before the identity is known.
 _STAND_IN = {
     "name": "unknown",
@@ -162,7 +164,7 @@ class Setup:
 
     def identity_file(self) -> FileChange:
         """What `.loa.config.yaml` must become."""
-        return self._file.change(self._edits({}))
+        return self._file.change(self._edits({}) | self._forge())
 
     def root_file(self) -> FileChange | None:
         """For a construct in a subfolder: the root's file, which lists it so that it is found."""
@@ -177,6 +179,14 @@ class Setup:
     def open(self) -> melange.Melange:
         """A client that acts as if `identity_file` were written."""
         return self._opener(self.project, self._content({}))
+
+    def _forge(self) -> dict[Keys, object]:
+        """Without this, a clone whose shell lacks the setting would ask GitHub for these names."""
+        if self._file.setting("transport"):
+            return {}
+        with self.open() as client:
+            transport = client._config.core.transport
+        return {} if transport in _PERSONAL_CHOICES else {("melange", "transport"): transport}
 
     def _given(self, key: str) -> str | None:
         return self._answers.get(key) or self._file.given(key)
