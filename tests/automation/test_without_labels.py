@@ -201,6 +201,16 @@ def test_the_workflow_explains_once_what_did_not_count(actions, issue, login, te
     assert (why in explanation, statuses(actions.org)) == (True, {"open"})
 
 
+def test_with_no_workflow_the_inbox_says_what_did_not_count(graphql):
+    read_only(graphql)
+    issue = graphql.seed()
+    issue.comment("tomas", "/decline")
+    for name in "atlas", "beacon":
+        assert "⚠ tomas's comment did not count: it needs a" in graphql.cli(name, "inbox").out
+    issue.comment("tomas", "On second thoughts, which export?")
+    assert "did not count" not in graphql.cli("beacon", "inbox").out
+
+
 @pytest.mark.parametrize("pause", [0, 600])
 @pytest.mark.parametrize("reconcile_first", [False, True])
 @pytest.mark.parametrize("file", ["new", pytest.param("released", marks=needs_release)])

@@ -55,7 +55,7 @@ def test_what_people_type(text, status, words):
 @pytest.mark.parametrize(
     ("comment", "objection"),
     [
-        (typed(1, "/accept", "mira"), "mira is not among beacon's operators"),
+        (typed(1, "/accept", "mira"), "not among beacon's operators. If they speak for beacon"),
         (typed(1, "/accept", edited=True), "it was edited"),
         (typed(1, "/accept", edited=None), "cannot tell"),
         (typed(1, "/accept", hidden=True), ""),

@@ -145,9 +145,9 @@ def who_may(operators: Operators, can_triage: Callable[[Author], bool | None], r
             return None
         named = name if re.fullmatch(CONSTRUCT_NAME, name) else "NAME"
         unlisted = (
-            f"{author.login} is not among {named}'s operators. Add them to "
-            f"melange.constructs.{named}.operators in the .loa.config.yaml on the default branch "
-            f"of {repo}, or in its roster"
+            f"{author.login} is not among {named}'s operators. If they speak for {named}, add them "
+            f"to melange.constructs.{named}.operators in the .loa.config.yaml on the default "
+            f"branch of {repo}, or in its roster"
         )
         elsewhere = any(is_among(author, logins) for logins in operators.values())
         if operators.get(name) or elsewhere or author.bot:

@@ -52,7 +52,9 @@ def _row(thread: ThreadDetail, snooze: Snooze | None) -> Iterator[str]:
         yield from (f"   {line}" for line in packed(words.split(), " ", width))
     for note in () if outcome and thread.duplicate_of else tie_notes(thread):
         yield from (f"   {line}" for line in packed(f"↳ {harmless_line(note)}".split(), " ", width))
-    for warning in thread.warnings:
+    # Where no workflow explains it, its author would otherwise think the thread answered.
+    vain = [f"{r.author}'s comment {r.objection}" for r in thread.conversation[-1:] if r.objection]
+    for warning in (*thread.warnings, *vain):
         yield style(f"   ⚠ {harmless_line(warning)}", fg="yellow")
 
 
