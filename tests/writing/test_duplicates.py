@@ -50,6 +50,15 @@ def test_a_sender_follows_the_original(anywhere):
     follow_to_the_end(anywhere)
 
 
+def test_a_copy_is_not_called_declined(local):
+    joined(local)
+    for command in ("wait", COPY), ("verify", COPY), ("search", "rows"):
+        ran = local.cli("ledger-api", *command)
+        assert "duplicate of atlas#1" in ran.out + ran.err
+        assert "declined" not in ran.out + ran.err
+    assert "wait ledger-api#1 --until resolved" in local.cli("ledger-api", "wait", COPY).err
+
+
 def test_on_gitea_for_a_receiver_who_only_reads(gitea):  # noqa: F811
     config = (gitea.root / "atlas" / ".loa.config.yaml").read_text()
     for repo in ("acme/atlas", "acme/ledger-api"):

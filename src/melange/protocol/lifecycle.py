@@ -133,7 +133,8 @@ def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
         return Standstill("unchanged", f"already {target}")
     if thread.status not in sources:
         allowed = " or ".join(sources)
-        return Standstill("refused", f"it is {thread.status}; {move.action} needs it {allowed}")
+        state = f"a duplicate of {thread.original.short}" if thread.original else thread.status
+        return Standstill("refused", f"it is {state}; {move.action} needs it {allowed}")
     if target:
         return _to_status(thread, move, target)
     if move.action == "amend":

@@ -68,12 +68,15 @@ def _wait_for_thread(session: Session, words: str, until: Until, timeout: float 
     session.emit(waited.to_json())
     thread = waited.thread
     state = "has a reply" if thread.status == "open" else f"is {thread.status}"
+    state = f"is a duplicate of {thread.original.short}" if thread.original else state
     via = f" (fix: {thread.resolution_pr})" if thread.resolution_pr else ""
     session.say(f'{thread.ref.short} {state}{via}: "{harmless_line(thread.title)}"', bold=True)
     for reply in waited.answer:
         session.say(f"\n💬 {harmless_line(reply.author)}", fg="cyan")
         # Behind a bar, no line of a reply can pose as a line of this output.
         session.say("\n".join(f"│ {line}".rstrip() for line in reply.text.split("\n")))
+    if thread.original and thread.tie == "open":
+        session.note(f"To wait for the original: melange wait {thread.ref.short} --until resolved")
 
 
 @command(example="melange watch --json --name my-script")

@@ -124,7 +124,8 @@ def _match(match: Match) -> Iterator[str]:
 
 def _thread(thread: Thread, fact: str, quote: str = "") -> Iterator[str]:
     yield _headline(thread, 0)
-    facts = f"{thread.from_name} → {thread.to or 'nobody'} • {thread.status}"
+    state = f"duplicate of {thread.original.short}" if thread.original else thread.status
+    facts = f"{thread.from_name} → {thread.to or 'nobody'} • {state}"
     yield style(f"   {plain(facts)} • {fact}", dim=True)
     if quote:
         yield f"   │ {quote}"
