@@ -58,6 +58,14 @@ def test_teams_with_rights_in_the_hub_alone_exchange_a_thread(any_company):
     assert "Threads are filed in the hub acme/hub" in found["ok"]
 
 
+def test_doctor_does_not_place_an_outside_team_in_the_hub(company, teams):
+    elm = company.repository("acme/elm", lena="write")
+    company.init("lena", elm)
+    assert (
+        "Other teams' threads are filed in the hub acme/hub" in company.findings("lena", elm)["ok"]
+    )
+
+
 def test_a_team_whose_repository_is_hidden_is_found_by_what_it_files(any_company):
     company, teams = any_company, on_a_hub(any_company)
     elm = company.repository("acme/elm", eli="write")

@@ -85,9 +85,10 @@ def hubs(identity: Identity) -> Iterator[Finding]:
             message = f"{team.name} lists no operators, so anyone in {team.hub} can send as it"
             yield Finding("warning", message, f"Set melange.constructs.{team.name}.operators.")
     for hub in sorted({team.hub.lower() for team in teams if team.hub}):
+        whose = "Threads" if hub == (identity.hub or "").lower() else "Other teams' threads"
         yield Finding(
             "ok",
-            f"Threads are filed in the hub {hub}",
+            f"{whose} are filed in the hub {hub}",
             "A Melange from before hubs warns that they are not from their senders, and does not "
             "count them as their senders' own. Upgrade any that is still in use.",
         )
