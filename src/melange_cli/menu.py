@@ -55,6 +55,17 @@ _FAMILIES = {
     "Set up": ("demo", "init", "doctor", "config", "plugins", "completion"),
 }
 
+#: What people type for a command that goes by another name.
+_MEANT = {
+    "forward": "amend REF --to NAME",
+    "ask": "send NAME --intent ask",
+    "help": "--help",
+    "sync": "threads --sync",
+    "triage": "inbox",
+    **dict.fromkeys(("reply", "answer"), "comment REF -m TEXT"),
+    **dict.fromkeys(("list", "ls", "status", "dashboard"), "threads"),
+}
+
 
 class Menu(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -74,6 +85,18 @@ class Menu(click.Group):
                 raise MelangeError(message, code="plugin") from error
             return loaded
         return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = args[0]
+        if not (ctx.resilient_parsing or name.startswith("-") or self.get_command(ctx, name)):
+            from difflib import get_close_matches
+
+            near = get_close_matches(name.lower(), self.list_commands(ctx), 1, cutoff=0.7)
+            if meant := _MEANT.get(name) or "".join(near):
+                ctx.fail(f"No such command {name!r}. Did you mean `melange {meant}`?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         added = tuple(sorted(_from_plugins().names - _BUILT_IN.keys()))

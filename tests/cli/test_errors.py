@@ -19,6 +19,12 @@ SEND = ("send", "beacon", "--impact", "important", "--yes")
         (["send", "beacon", "--impact", "important"], 2, "invalid", "needs a message"),
         ([*SEND, "Hi", "--title", "x" * 300], 1, "too_long", "256"),
         (["decline", "1", "--yes"], 2, "invalid", "needs a reason"),
+        (["decline", "1", "--yes"], 2, "invalid", "with -m TEXT"),
+        (["comment", "1", "The nightly one.", "--yes"], 1, "not_found", "with -m TEXT"),
+        (["accept", "1", "This week.", "--yes"], 1, "not_found", "with -m TEXT"),
+        (["forward", "1", "beacon"], 2, "usage", "`melange amend REF --to NAME`"),
+        (["inbx"], 2, "usage", "Did you mean `melange inbox`?"),
+        (["approve", "proposal.json"], 2, "usage", "with --file"),
         (["inbox", "--older-than", "soon"], 2, "usage", "as in 90d"),
         (["inbox", "--impact", "huge"], 2, "invalid", "not an impact"),
         (["inbox", "--nonsense"], 2, "usage", "--nonsense"),
@@ -43,6 +49,7 @@ def test_no_identity_shows_the_block_to_add(tmp_path):
     assert ran.code == 2
     assert "Construct identity not configured." in ran.err
     assert "construct:\n  name:" in ran.err
+    assert "`melange init`" in ran.err
 
 
 def test_a_broken_configuration_names_its_line(local):

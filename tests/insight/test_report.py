@@ -248,7 +248,7 @@ def test_without_the_extra_only_the_page_is_refused(local, monkeypatch):
     monkeypatch.delitem(sys.modules, "melange.insight.page", raising=False)
     monkeypatch.setitem(sys.modules, "jinja2", None)
     ran = local.cli("beacon", "report", "--html", "week.html")
-    assert (bool(ran.code), "melange[report]" in ran.err) == (True, True)
+    assert (bool(ran.code), "'.[report]'" in ran.err) == (True, True)
     assert not (local.root / "beacon/week.html").exists()
     assert local.cli("beacon", "report", "--markdown").out.startswith("# Feedback in acme\n")
 

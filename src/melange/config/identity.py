@@ -17,7 +17,7 @@ from .folders import PROJECT_FILE as PROJECT_FILE
 from .registry import NO_REGISTRY, Registry, parse_registry
 
 _DEFAULT_KNOWN = ("sigil", "loa", "registry")
-_BLOCK = f"""Add this to {PROJECT_FILE}, at the top of your project:
+_BLOCK = f"""Add this to {PROJECT_FILE}, at the top of your project, or run `melange init`:
 
 construct:
   name: atlas        # this construct

@@ -87,7 +87,10 @@ class Report(Listing[Thread]):
         try:
             from .page import page_of
         except ImportError as error:
-            hint = 'Install Melange with it, as in `pip install "./melange[report]"`.'
+            hint = (
+                "In Melange's checkout, run `uv tool install --force '.[mcp,ui,report]'`, "
+                "or `pip install '.[report]'` in its environment."
+            )
             raise ConfigError("A report's page needs the extra `report`.", hint) from error
         return page_of(layout_of(self), self.weeks, self.since.date())
 

@@ -58,7 +58,10 @@ class Meter:
         try:
             from .export import Exporter
         except ImportError as error:
-            hint = 'Install Melange with it, as in `pip install "./melange[otel]"`.'
+            hint = (
+                "In Melange's checkout, run `uv tool install --force '.[mcp,ui,otel]'`, "
+                "or `pip install '.[otel]'` in its environment."
+            )
             raise ConfigError("melange.telemetry needs the extra `otel`.", hint) from error
         with self._starting:
             self._exporter = self._exporter or Exporter(self._destination, self._folder)

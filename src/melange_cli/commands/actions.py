@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from melange import InvalidInput, NotFound
 from melange.protocol import Action
 
 from ..api import command, write_options
@@ -59,7 +61,10 @@ def _action(
         # An empty listing may be all that is left of an interrupted plan, which is then finished.
         if handles or session.client.unfinished():
             threads = handles[0] if len(refs) <= 1 and "-" not in refs else handles
-            with rescuing_message(session, name, handles, text, details):
+            with (
+                rescuing_message(session, name, handles, text, details),
+                _pointing_to_m(refs, text, needs_words=needs_words),
+            ):
                 plan = session.client.act(action, threads, text, **details, allow_unknown=anyway)
         if plan and plan.changes:
             session.run(plan)
@@ -68,6 +73,18 @@ def _action(
             session.emit({"plan": None, "threads": [], "notifications": []})
 
     return act
+
+
+@contextmanager
+def _pointing_to_m(refs: Sequence[str], text: str, *, needs_words: bool) -> Iterator[None]:
+    """`send` takes its message bare, so people leave out the flag here too."""
+    try:
+        yield
+    except (NotFound, InvalidInput) as error:
+        words_as_refs = isinstance(error, NotFound) and len(refs) > 1
+        if not text.strip() and (needs_words or words_as_refs):
+            error.hint = f"{error.hint}\nGive your words with -m TEXT.".strip()
+        raise
 
 
 accept = _action(

@@ -52,6 +52,8 @@ def approve(session: Session, ids: tuple[str, ...], file: Path | None) -> None:
     """Show pending plans, and apply those that you agree to."""
     if bool(ids) == bool(file):
         raise click.UsageError("Give the ID of a pending plan, or else --file.")
+    if paths := [each for each in ids if Path(each).suffix]:
+        raise click.UsageError(f"{paths[0]!r} is no plan's ID. Give a proposal with --file.")
     if file:
         session.run(session.client.import_proposal(file))
         session.emit({"plans": [session.emitted["plan"]]})
