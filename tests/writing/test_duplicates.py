@@ -43,6 +43,7 @@ def follow_to_the_end(org):
     (outcome,) = sender.inbox().outcomes
     assert (outcome.id, outcome_of(outcome).text) == (ORIGINAL, "Paged.")
     assert not sender.blockers()
+    assert "also asked by: ledger-api (ledger-api#1)" in org.cli("ledger-api", "inbox").out
     assert sender.wait(COPY, until="resolved", timeout=0).thread.id == ORIGINAL
 
 

@@ -96,10 +96,12 @@ def tie_notes(thread: Thread) -> Iterator[str]:
         }
         yield states.get(thread.tie, f"duplicate of {original.short}")
     if thread.followers:
-        names = ", ".join(map(_name, thread.followers))
+        names = ", ".join(_name(each, active=thread.active) for each in thread.followers)
         yield f"{'also waiting' if thread.active else 'also asked by'}: {names}"
 
 
-def _name(each: Follower) -> str:
+def _name(each: Follower, *, active: bool) -> str:
     number = each.id.partition("/")[2]
-    return f"{each.sender or 'an outsider'} ({number}{', blocked' * bool(each.blocked_at)})"
+    return (
+        f"{each.sender or 'an outsider'} ({number}{', blocked' * bool(active and each.blocked_at)})"
+    )
