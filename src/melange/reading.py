@@ -108,7 +108,8 @@ class Reader:
             synced_at, warnings = last_sync(stored)
             warnings += (f"{failure.message} {failure.hint}".strip(),) if failure else ()
             origin = _Origin(synced_at=synced_at, failure=None, warnings=warnings)
-            found = turns(stored, _or_warn(self._snoozes.all, origin) or {}, Filter())
+            snoozes = _or_warn(self._snoozes.all, origin) or {}
+            found = turns(stored, snoozes, Filter(), archived=False)
         read_plans = partial(plan_states, self._state, self._config.identity, _VERDICT_STAYS)
         plans = _or_warn(read_plans, origin) or {}
         return Brief(

@@ -29,7 +29,9 @@ def turns(
     *,
     everything: bool = False,
     accepted: bool = False,
+    archived: bool = True,
 ) -> Turns:
+    """Without `archived`, it leaves out what waits for an answer that nobody can give."""
     current = [thread for thread in current_threads(stored, snoozes) if only.keeps(thread)]
     ended = stored.detailed(sorted(filter(may_be_outcome, current), key=urgency))
     outcomes = [thread for thread in ended if outcome_of(thread)]
@@ -37,6 +39,7 @@ def turns(
     asleep = {thread.ref for thread in put_aside if hides(snoozes[thread.ref], thread)}
 
     awake = (thread for thread in current if thread.ref not in asleep)
+    awake = (thread for thread in awake if archived or not thread.archived)
     listed = select_inbox(awake, only, everything=everything, accepted=accepted)
     aside = select_inbox(put_aside, only, everything=True, accepted=accepted)
     return Turns(

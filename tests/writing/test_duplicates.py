@@ -9,6 +9,7 @@ from melange import NotFound, Refused, approve_all
 from melange.protocol import outcome_of
 from tests.gitea.server import gitea  # noqa: F401
 from tests.release.release import needs_release, released_cli
+from tests.setup.company import Company
 
 ORIGINAL, COPY = "acme/atlas#1", "acme/ledger-api#1"
 
@@ -229,3 +230,16 @@ def test_the_release_reads_them_as_declined_and_accepted(graphql):
     with released_cli() as cli:
         threads = cli(graphql, "atlas", "threads", "--sync", "--json").json["threads"]
     assert {t["id"]: t["status"] for t in threads} == {ORIGINAL: "accepted", COPY: "declined"}
+
+
+def test_an_archived_original_returns_its_copies_and_leaves_the_brief(graphql):
+    joined(graphql, block=True)
+    client = graphql.open("beacon")
+    Company(graphql).archive("acme/atlas")
+    assert ids(client.inbox(all=True)) == [COPY, ORIGINAL]
+    assert (client.brief().triage, client.brief().hidden) == ((COPY,), 0)
+    assert ids(client.blockers()) == [COPY]
+    with pytest.raises(Refused, match="archived"):
+        client.duplicate(COPY, of=ORIGINAL)
+    Company(graphql).archive("acme/ledger-api")
+    assert (len(client.blockers(sync=True)), bool(client.brief())) == (0, False)

@@ -8,8 +8,9 @@ rest, and for a label that is silent: one from the thread's first seconds, or on
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from attrs import evolve
@@ -38,6 +39,8 @@ from .triggers import OnIssue, OnMerge, OnSchedule, Trigger
 
 # A schedule catches up on runs that were lost. It does not comment on years of old issues.
 _CATCH_UP = timedelta(days=7)
+# Until then, a comment's own run may still be waiting for a runner.
+_LOST_AFTER = timedelta(minutes=30)
 
 
 class Response(NamedTuple):
@@ -52,6 +55,8 @@ class Response(NamedTuple):
     caused_by: str | None = None
     #: Why its linked pull requests do not resolve it.
     obstacle: str = ""
+    #: Actions whose own runs were lost. They are announced if this run writes their labels.
+    missed: Sequence[Happening] = ()
 
 
 class Responder:
@@ -96,7 +101,7 @@ class Responder:
             return Response(thread)
         if alone := self._alone(said, thread):
             return Response(thread, alone, repairs.catch_up(thread))
-        told = said if _comment_speaks(said, thread) else None
+        told = said if _comment_speaks(said, thread) else _restated(said, thread)
         if explanation := repairs.explanation(thread, said.reply):
             return Response(thread, told, explanation)
         linked = {link.pull for link in thread.links}
@@ -134,7 +139,7 @@ class Responder:
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
             if not fix.resolves and (labels := repairs.catch_up(thread)):
-                yield Response(thread, change=labels)
+                yield Response(thread, change=labels, missed=_missed(thread))
             elif fix.pulls or thread.active:
                 yield _resolving(fix, "")
             elif repairs.is_unrecorded(thread):
@@ -142,6 +147,21 @@ class Responder:
 
     def _fix(self, thread: ThreadDetail) -> Fix:
         return self._reconciler.fixes([thread]).get(thread.ref, Fix(thread))
+
+
+def lacks_label(said: Happening, thread: ThreadDetail) -> bool:
+    """Whether it is an action that is still only a comment, and whose label is yet to come."""
+    label = label_of(said.kind, said.effect)
+    if not (thread.caught_up and said.reply and said.reply.unlabelled):
+        return False
+    return has_label(thread.caught_up.labels, label) and not has_label(labels_of(thread), label)
+
+
+def _missed(thread: ThreadDetail) -> list[Happening]:
+    """Of several that lead to one label, only the last still stands."""
+    waiting = (each for each in history_of(thread) if lacks_label(each, thread))
+    last = {label_of(each.kind, each.effect): each for each in waiting}.values()
+    return [each for each in last if _LOST_AFTER < thread.as_of - each.at < _CATCH_UP]
 
 
 def _announces_sending(trigger: OnIssue, thread: ThreadDetail) -> bool:
@@ -215,3 +235,19 @@ def _comment_speaks(said: Happening, thread: ThreadDetail) -> bool:
         return False
     label = {"blocked": BLOCKED, "readdressed": f"to:{thread.to}"}.get(said.kind)
     return not label or came_with_it(label, thread)
+
+
+def _restated(said: Happening, thread: ThreadDetail) -> Happening | None:
+    """The news in an action that found its status set already, so that no label speaks for it.
+
+    Accepted work is tracked later, and a duplicate is declined anew.
+    """
+    reply = said.reply
+    if not (reply and said.side == "receiver" and reply.action in ("accept", "decline")):
+        return None
+    earlier = takewhile(lambda each: each.id != said.id, history_of(thread))
+    if [each.effect["status"] for each in earlier if "status" in each.effect][-1] != said.kind:
+        return None
+    if said.kind == "declined":
+        return said
+    return None if reply.bookkeeping else evolve(said, kind="commented")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from attrs import evolve, frozen
 
 from ..config.settings import Config
-from ..errors import MelangeError, NotFound, Refused
+from ..errors import MelangeError, NotFound, Refused, Unavailable
 from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatcher
 from ..plans.apply import Applier
@@ -17,14 +18,15 @@ from ..plans.approval import Approval
 from ..plans.plan import Change
 from ..plans.planner import Planner
 from ..plans.receipt import Receipt, Result
-from ..protocol import Event, Identity
+from ..protocol import Event, Happening, Identity, ThreadDetail
 from ..protocol.history import event_of, latest
 from ..protocol.places import reads_all_of
+from ..protocol.ties import ENDINGS, passed_on
 from ..store import records
 from ..store.mirror import Mirror
 from .reconcile import Reconciler
 from .repairs import is_unrecorded
-from .responses import Responder, Response
+from .responses import Responder, Response, lacks_label
 from .triggers import OnSchedule, from_environment, read_trigger
 
 
@@ -80,7 +82,7 @@ class Workflow:
             return Handled(notes=(f"{repo} is outside {self._mirror.identity.org}",))
         responses = self._responder.to(trigger)
         write = partial(self._write, seen=[response.thread.comments for response in responses])
-        return _carry_out(responses, write, self._mirror.identity, self._dispatcher)
+        return _carry_out(responses, write, self._mirror, self._dispatcher)
 
     def _is_ours(self, repo: str) -> bool:
         if not reads_all_of(self._mirror.identity, repo):
@@ -108,18 +110,33 @@ class Workflow:
 def _carry_out(
     responses: Sequence[Response],
     write: Callable[[Sequence[Change]], Receipt],
-    identity: Identity,
+    mirror: Mirror,
     dispatcher: Dispatcher,
 ) -> Handled:
     changes = [r.change for r in responses if r.change and r.change.steps]
-    written = _written(changes, write, identity) if changes else Handled()
+    written = _written(changes, write, mirror.identity) if changes else Handled()
     results = {result.ref: result for result in written.receipt.results} if written.receipt else {}
-    events = [e for r in responses for e in _events(r, results.get(r.thread.ref), identity)]
+    events, endings = [], []
+    for response in responses:
+        result = results.get(response.thread.ref)
+        thread = result.thread if result and result.thread else response.thread
+        for said, origin in _to_announce(response, thread, result, written.error):
+            event = evolve(event_of(said, thread, mirror.identity), origin=origin, in_workflow=True)
+            if response.missed and event.unlabelled and not dispatcher.workflows.take_unlabelled():
+                continue  # Its writer's client has told of it.
+            events.append(event)
+            # A client passes on the endings that it writes.
+            typed = said.reply and said.reply.unlabelled and not said.plan
+            if event.kind in ENDINGS and (origin == "own" or typed):
+                endings.append(event)
+    notifications = dispatcher.from_workflow(events)
+    if for_copies := _passed_on(endings, mirror):
+        notifications += dispatcher.from_workflow(for_copies)
     waiting = (f"{r.thread.ref.short}: {r.obstacle}" for r in responses if r.obstacle)
     return evolve(
         written,
-        events=tuple(events),
-        notifications=tuple(dispatcher.from_workflow(events)),
+        events=(*events, *for_copies),
+        notifications=tuple(notifications),
         notes=(*waiting, *written.notes),
     )
 
@@ -155,12 +172,28 @@ def _is_settled(result: Result) -> bool:
     return result.outcome == "applied"
 
 
-def _events(response: Response, result: Result | None, identity: Identity) -> Iterator[Event]:
-    thread = result.thread if result and result.thread else response.thread
+def _to_announce(
+    response: Response, thread: ThreadDetail, result: Result | None, error: MelangeError | None
+) -> Iterator[tuple[Happening, Literal["own", "observed"]]]:
+    """`thread` is as this run leaves it."""
     leaves = result.change.leaves if result and _is_settled(result) else None
     if leaves and response.caused_by is not None:
         written = latest(thread, "reopened" if leaves.status == "open" else leaves.status)
-        event = event_of(evolve(written, actor=response.caused_by), thread, identity)
-        yield evolve(event, in_workflow=True)
-    elif response.news:
-        yield evolve(event_of(response.news, thread, identity), origin="observed", in_workflow=True)
+        yield evolve(written, actor=response.caused_by), "own"
+    elif news := response.news:
+        # Labels that this run failed to write are left to the schedule, and their news with them.
+        failed = result.outcome != "applied" if result else isinstance(error, Unavailable)
+        if not (failed and lacks_label(news, thread)):
+            yield news, "observed"
+    for each in response.missed:
+        if not lacks_label(each, thread):
+            yield each, "observed"
+
+
+def _passed_on(endings: Sequence[Event], mirror: Mirror) -> list[Event]:
+    if not endings:
+        return []
+    # A runner starts with no store, and only a listing shows a thread's duplicates.
+    with suppress(MelangeError):
+        mirror.sync()
+    return [each for end in endings for each in passed_on(end, mirror.details, mirror.identity)]

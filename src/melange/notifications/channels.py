@@ -95,12 +95,18 @@ class Workflows:
         message = f"{channel.name} notification left to the workflow in {thread.repo}"
         return Delivery("skipped", message) if left else None
 
+    def take_unlabelled(self) -> bool:
+        """Whether clients leave their actions without labels to this checkout's workflow."""
+        return any(_ANNOUNCES_UNLABELLED.search(self._text(repo)) for repo in self._checkout)
+
     def _depends(self, channel: Channel, event: Event) -> bool:
         return (
             channel.sender == "auto"
             and _is_worth_a_message(event)
             and isinstance(self._transport, RepositoryFiles)
             and (event.unlabelled or not event.in_workflow)
+            # Whoever writes an ending passes it on.
+            and not event.passed_on
             # What is written with a workflow's own token starts no workflow.
             and not same_login(event.actor, "github-actions")
         )

@@ -14,6 +14,7 @@ from ..config.settings import Config
 from ..errors import InvalidInput, MelangeError, NotApproved, RateLimited, Refused
 from ..notifications.calls import PATIENCE
 from ..notifications.dispatcher import Dispatch, Dispatcher, undelivered
+from ..protocol.ties import passed_on
 from ..store.mirror import Mirror
 from ..transport import Transport
 from .announce import events_of
@@ -226,6 +227,7 @@ class Applier:
     def _announce(self, plan: Plan, dispatch: Dispatch, results: Sequence[Result]) -> Also:
         identity = self._config.identity
         events = [event for result in results for event in events_of(result, plan, identity)]
+        events += [e for end in events for e in passed_on(end, self._mirror.details, identity)]
         return partial(dispatch.queue_in, letters=dispatch.address(events, plan.id))
 
 

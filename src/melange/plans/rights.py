@@ -90,7 +90,8 @@ class CommentsAlone:
         reply = thread.conversation[-1]
         if reply.unlabelled:
             return None
-        return reply.objection.partition(": ")[2] or "it could not be told from a reply"
+        why = reply.objection.partition(": ")[2] or "it could not be told from a reply"
+        return f"{why}. Reopen it first" if thread.duplicate_of else why
 
 
 def _comment_of(change: Change) -> PostComment | None:

@@ -47,6 +47,8 @@ def with_original(move: Move, view: View, mirror: Mirror) -> Move:
     name = f"{named.ref} is a duplicate of {original.ref}, which" if named.original else named.id
     if not original.active:
         raise Refused(f"{name} is {original.status}.", "An original must be open or accepted.")
+    if original.archived:
+        raise Refused(f"{name} is in an archived repository.", "Nobody can answer it there.")
     if not original.received:
         hint = "Forward the thread there instead."
         raise Refused(f"{name} is addressed to {original.to or 'nobody'}.", hint)

@@ -67,6 +67,8 @@ class Event:
     at: datetime | None = None
     #: Whether Melange wrote it as a comment alone, for want of the right to label.
     unlabelled: bool = False
+    #: Whether it tells a duplicate's sender how the original ended. `thread` is the duplicate.
+    passed_on: bool = False
 
 
 def runs_melange_event(workflow: str) -> bool:

@@ -54,4 +54,5 @@ def in_archive(thread: ThreadDetail) -> ThreadDetail:
     """Nobody can answer it there, so it blocks nobody and is never overdue."""
     note = ("its repository is archived, so it cannot be answered",) if thread.active else ()
     warnings = (*thread.warnings, *note)
-    return evolve(thread, archived=True, blocked_at=None, due_at=None, warnings=warnings)
+    unblocked = evolve(thread, blocked_at=None, carried_block_at=None)
+    return evolve(unblocked, archived=True, due_at=None, warnings=warnings)

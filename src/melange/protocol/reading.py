@@ -12,7 +12,17 @@ from typing import TypeVar
 from attrs import evolve
 
 from .body import DECORATION, Body, name_in, read_body
-from .commands import Command, Judge, Objection, Operators, Ruling, commands_in, rule, who_may
+from .commands import (
+    Command,
+    Judge,
+    Objection,
+    Operators,
+    Ruling,
+    commands_in,
+    is_among,
+    rule,
+    who_may,
+)
 from .conversation import is_answer, is_doubtful, read_conversation, read_post, words_of
 from .copies import echoes, split_copies
 from .draft import read_title
@@ -73,6 +83,14 @@ def read_thread(
     def rights(author: Author) -> bool | None:
         return can_triage(author) or (False if only_reads(author) else None)
 
+    def may_tie(author: Author, reply: Reply) -> bool:
+        """No label vouches for a tie, so whoever only reads must be listed for the receiver."""
+        if not reply.tied_to or reply.unlabelled or not only_reads(author):
+            return True
+        name = (claim if to == HUMAN else to) or ""
+        listed = (*identity.construct(name).operators, *(operators or {}).get(name, ()))
+        return is_among(author, listed)
+
     body, on_forge = read_body(issue.body), issue
     operator, claim = _claimed_sender(issue, _families(issue), body, identity)
     outside = is_outside(issue.author)
@@ -84,7 +102,10 @@ def read_thread(
     blocked = "blocked" in labels["status"] and status in ACTIVE and not outside
     sender = _sender(claim, issue, identity)
     said = read_conversation(comments, sender, to, identity, is_outside, only_reads)
-    conversation = ruling.applied_to(said)
+    conversation = tuple(
+        reply if may_tie(comment.author, reply) else evolve(reply, tied_to=None)
+        for comment, reply in zip(comments, ruling.applied_to(said), strict=True)
+    )
     last = next((r for r in reversed(conversation) if is_answer(r)), None)
     # Whoever resolved it for the receiver may name its fix, whatever their rights.
     resolving = [r for r in conversation if (r.action, r.side) == ("resolve", "receiver")]
@@ -162,7 +183,7 @@ def logins_in_doubt(issue: Issue, identity: Identity) -> set[str]:
     if signed:
         claim = _claimed_sender(issue, _families(issue), read_body(issue.body), identity)[1]
         sender = _sender(claim, issue, identity)
-        doubtful += [who for who, marker in signed if is_doubtful(who, marker, sender, identity)]
+        doubtful += [who for who, m in signed if m.ties or is_doubtful(who, m, sender, identity)]
     return {author.login.lower() for author in doubtful if not author.bot}
 
 

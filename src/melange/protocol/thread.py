@@ -25,7 +25,7 @@ Category = Literal[
     "elsewhere",
     "resolved",
 ]
-#: How a tracking issue or an original stands. `dropped` is not planned, or withdrawn.
+#: How a tracking issue or an original stands. `dropped` is not planned, withdrawn or archived.
 Tie = Literal["open", "ended", "dropped", "unreadable"]
 
 
@@ -159,7 +159,8 @@ class Thread:
     def blocks(self) -> dict[str | None, datetime]:
         """Since when each sender has been blocked on it: its own, and those of its duplicates."""
         own = self.carried_block_at if self.tie == "dropped" else self.blocked_at
-        others = [(each.sender, each.blocked_at) for each in self.followers if self.active]
+        followers = self.followers if self.active and not self.archived else ()
+        others = [(each.sender, each.blocked_at) for each in followers]
         return {sender: since for sender, since in (*others, (self.sender, own)) if since}
 
     @property

@@ -5,17 +5,21 @@ The receiver's comment names the issue, and its marker says that this is meant.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from attrs import evolve
 
+from .events import Event, recipient
 from .history import history_of
 from .identity import Identity
 from .issue import Issue
 from .places import ref_now
 from .refs import Ref
 from .thread import Follower, Thread, ThreadDetail, Tie
+
+#: The kinds of event that the senders of a thread's duplicates hear of.
+ENDINGS = ("declined", "resolved")
 
 _Thread = TypeVar("_Thread", bound=Thread)
 
@@ -71,13 +75,41 @@ def original_of(copy: _Thread, find: Callable[[Ref], _Thread | None]) -> _Thread
 
 
 def tie_to_original(original: Thread | None) -> Tie:
-    if not original or original.active:
-        return "open" if original else "unreadable"
+    if not original:
+        return "unreadable"
+    if original.active:
+        # Nobody can answer a thread in an archive.
+        return "dropped" if original.archived else "open"
     return "dropped" if original.duplicate_of or original.status == "withdrawn" else "ended"
 
 
 def follower(copy: Thread) -> Follower:
     return Follower(copy.id, copy.sender, copy.carried_block_at)
+
+
+def passed_on(
+    event: Event, details: Callable[[Iterable[Ref]], Mapping[Ref, ThreadDetail]], identity: Identity
+) -> Iterator[Event]:
+    """An original's ending, once for each other construct that sent one of its duplicates.
+
+    It holds none of the original's text, which they may have no right to read.
+    """
+    ref, told = event.thread.ref, {None, event.thread.sender}
+    if event.kind not in ENDINGS or not (original := details([ref]).get(ref)):
+        return
+    copies = filter(None, (Ref.parse(each.id) for each in original.followers))
+    for copy in details(copies).values():
+        if copy.sender not in told:
+            told.add(copy.sender)
+            yield evolve(
+                event,
+                id=f"{event.id}-{copy.sender}",
+                thread=copy,
+                text=f"Its original, {ref}, was {event.kind}.",
+                recipient=recipient(event.kind, copy, "receiver", identity),
+                unlabelled=False,
+                passed_on=True,
+            )
 
 
 def tie_notes(thread: Thread) -> Iterator[str]:
