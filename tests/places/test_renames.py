@@ -60,6 +60,16 @@ def test_its_sender_withdraws_by_either_name_with_nothing_stored(org, admin, han
     assert f"Set construct.repo to {CORE}" in advice(org, "atlas")
 
 
+def test_a_new_machine_finds_an_original_that_was_named_before_a_rename(org, admin):
+    original, copy = org.send(), org.send(by="ledger-api")
+    org.do("beacon", "duplicate", copy.id, of=original.id)
+    admin.rename(ATLAS, CORE)
+    configure(org.root / "beacon", melange__constructs__atlas__repo=CORE)
+    forget_everything(org)
+    (thread,) = org.open("beacon").inbox()
+    assert (thread.id, ids(thread.followers)) == (f"{CORE}#1", [copy.id])
+
+
 def test_after_a_rename_an_inbox_takes_one_request_again(graphql):
     graphql.seed()
     graphql.hub.rename(ATLAS, CORE)

@@ -47,6 +47,11 @@ def _is_worth_a_message(event: Event) -> bool:
     return event.kind in (*_ANSWERS, "blocked") or (event.kind in _CALLS and pressing)
 
 
+def predates_unlabelled(workflow: str) -> bool:
+    """Whether a notify workflow may run the release, which takes a late label for a new action."""
+    return runs_melange_event(workflow) and not _ANNOUNCES_UNLABELLED.search(workflow)
+
+
 def _workflow_posts(workflow: str, channel: Channel, event: Event) -> bool:
     """Whether a notify workflow with this text announces the event in this channel."""
     if not workflow or channel.variable not in re.sub(r"(?m)^\s*#.*", "", workflow):

@@ -136,6 +136,8 @@ class Sync:
             waiting = stored.waiting(unchecked=not self._afresh)
         self._look_at(ref for ref in waiting if ref not in self._checked)
         self._look_at_tracking_issues()
+        if self._afresh:
+            self._look_for_originals()
 
         unread = (f"Could not read {repo}: {why}" for repo, why in sorted(self._problems.items()))
         synced = Synced(started, (*unread, *departures(self._config.identity, self._identity)))
@@ -276,6 +278,14 @@ class Sync:
         else:
             with self._store.writing() as stored:
                 stored.learn_tracking({ref: tracking_tie(issues.get(ref)) for ref in refs})
+
+    def _look_for_originals(self) -> None:
+        """A duplicate may name its original by an old name, which no configuration still has."""
+        with self._store.reading() as stored:
+            unknown = stored.repos_of_originals() - stored.repos().keys()
+        if repos := {repo for repo in unknown if reads(self._identity, repo)}:
+            self.names |= names_in(self._transport.look(repos))
+            self._check_names()
 
     def _followed(self) -> list[str]:
         """The repositories of which only the changes were listed, with no trouble so far."""

@@ -152,6 +152,11 @@ class Stored:
         query = "SELECT DISTINCT tracking FROM threads WHERE tracking IS NOT NULL"
         return [ref for (text,) in self._db.execute(query) if (ref := Ref.parse(text))]
 
+    def repos_of_originals(self) -> set[str]:
+        """Where the duplicates say that their originals are, lower-cased."""
+        query = "SELECT DISTINCT original FROM threads WHERE original IS NOT NULL"
+        return {text.partition("#")[0] for (text,) in self._db.execute(query)}
+
     def refs(self) -> list[Ref]:
         query = "SELECT repo, number FROM threads WHERE NOT folded ORDER BY repo, number"
         return [Ref(*row) for row in self._db.execute(query)]
