@@ -10,8 +10,8 @@ from attrs import frozen
 from ..listings import Listing
 from ..protocol import Thread, harmless_line
 
-#: The score from which a thread is worth a warning. The benchmark shows what others would give.
-CLOSE = 0.45
+#: The score from which a thread is worth a warning. Just below it, false warnings rise steeply.
+CLOSE = 0.5
 MOST_WARNINGS = 3
 
 
