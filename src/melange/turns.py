@@ -56,7 +56,7 @@ def current_threads(stored: Stored, snoozes: Mapping[Ref, KeptSnooze]) -> list[T
     lately = clock.now() - OUTCOME_STAYS
     promised = [ref for ref, snooze in snoozes.items() if snooze.until and snooze.until > lately]
     threads = (
-        *stored.summaries(OUTCOME_STAYS),
+        *stored.ours(OUTCOME_STAYS),
         *stored.summaries(among=promised),
         *stored.adrift(),
     )

@@ -31,7 +31,7 @@ _ASK_BEFORE = (
 # Codex matches only how a command starts, so its rule names each one that can write.
 _WRITING = (
     *("approve", "resume", "send", *get_args(Action)),
-    *("champion", "init", "reconcile", "say"),
+    *("champion", "duplicate", "init", "reconcile", "say"),
     *("-C", "--json", "-v", "--verbose"),
 )
 _CODEX_RULE = f"""\

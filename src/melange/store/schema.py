@@ -53,6 +53,8 @@ MIGRATIONS = [
     CREATE INDEX to_rejoin ON threads (adrift) WHERE adrift;
     CREATE INDEX by_tracking ON threads (tracking) WHERE tracking IS NOT NULL
     """,
+    # The construct sent, received or follows those that are `ours`.
+    "ALTER TABLE threads ADD COLUMN ours INTEGER DEFAULT 1",
 ]
 
 

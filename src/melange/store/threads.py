@@ -143,6 +143,11 @@ class Stored:
         where += " AND repo = ? AND number = ?"
         return [t for ref in among for t in self._summaries(where, *values, ref.repo, ref.number)]
 
+    def ours(self, finished_within: timedelta) -> list[Thread]:
+        """As `summaries`, without those that are only between other constructs."""
+        since = self._now.timestamp() - finished_within.total_seconds()
+        return self._summaries("ours AND finished_at >= ?", since)
+
     def adrift(self) -> list[Thread]:
         """The duplicates whose original was withdrawn, or is lost to their receiver."""
         return self._summaries("id IN (SELECT id FROM threads INDEXED BY to_rejoin WHERE adrift)")
@@ -446,7 +451,7 @@ class Stored:
         tracking = thread.tracking
         self._delete("repo = ? AND number = ?", thread.repo, thread.number)
         row = self._db.execute(
-            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 thread.repo,
                 thread.number,
@@ -465,6 +470,7 @@ class Stored:
                 key(thread.original) if thread.original else None,
                 bool(thread.duplicate_of) and (thread.tie == "dropped" or thread.returned),
                 key(tracking) if tracking and thread.active and thread.received else None,
+                bool(thread.direction or thread.followed),
             ),
         ).lastrowid
         self._relatives.update(self._ties.relatives(thread.ref, thread.original))
