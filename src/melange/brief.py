@@ -86,6 +86,8 @@ class Brief:
             yield f"- Nice-to-have threads to triage: {self.hidden}"
         if self.stale:
             yield "- The forge did not answer, so there may be more"
+        elif self.warnings:
+            yield "- `melange inbox` has a warning, so there may be more"
         yield "`melange inbox` shows the threads, and `melange log` the plans."
 
 

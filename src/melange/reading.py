@@ -150,12 +150,20 @@ class Reader:
         given = [self._named(handle) or str(handle) for handle in handles]
         unseen = not all(isinstance(each, Thread) for each in handles)
         earlier = self._snoozes.all()
+        with self._mirror.store.reading() as stored:
+            last_read = stored.details(t.ref for t in current_threads(stored, earlier))
         with self._stored(_age(sync=unseen)) as (stored, origin):
             refs = [each if isinstance(each, Ref) else _only(stored, each) for each in given]
             threads = stored.details(refs) | seen
             current = {thread.ref for thread in current_threads(stored, earlier)}
         if unknown := [ref for ref in refs if ref not in threads]:
+            if origin["warnings"] and not origin["failure"]:
+                raise NotFound(f"No thread {unknown[0]} is known.", "\n".join(origin["warnings"]))
             raise origin["failure"] or NotFound(f"There is no thread {unknown[0]}.")
+        for ref in sorted(last_read.keys() & set(refs) - seen.keys()):
+            if not hides(snooze_of(last_read[ref], None), threads[ref]):
+                news = f"{ref.short} has news since it was last read here"
+                self._config.warn(f"{news}. Read it: melange show {ref.short}")
         snoozes = [snooze_of(threads[ref], until) for ref in dict.fromkeys(refs)]
         self._snoozes.change(add=snoozes, drop=earlier.keys() - current)
         return [*snoozes]

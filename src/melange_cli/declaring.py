@@ -24,6 +24,7 @@ def session_option(*names: str, **attributes: Any) -> click.Option:
     """An option whose value goes to the session, wherever on the line it stands."""
 
     def keep(context: click.Context, option: click.Parameter, value: object) -> None:
+        _check(value, option)
         if value:
             setattr(context.ensure_object(Session), str(option.name), value)
 
@@ -33,7 +34,9 @@ def session_option(*names: str, **attributes: Any) -> click.Option:
 def common_options() -> list[click.Parameter]:
     folder = click.Path(exists=True, file_okay=False, path_type=Path)
     return [
-        session_option("--json", is_flag=True, help="Print one JSON object, and never ask."),
+        session_option(
+            "--json", is_flag=True, is_eager=True, help="Print one JSON object, and never ask."
+        ),
         session_option("-C", "folder", type=folder, metavar="DIR", help="Act as DIR's construct."),
         session_option("-v", "--verbose", is_flag=True, help="Log each request."),
     ]

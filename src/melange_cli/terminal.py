@@ -78,8 +78,8 @@ class Terminal:
         self.write(text.replace("##[", r"##\u005b").encode() + b"\n")
 
     def write(self, data: bytes) -> None:
-        """Print bytes that are already harmless, whatever the terminal's encoding."""
-        click.echo(data, nl=False)
+        """Print UTF-8 that is already harmless, whatever the terminal's encoding."""
+        click.echo(_inert(data.decode()).encode(), nl=False)
         _stop_if_unread()
 
     def complain(self, error: MelangeError) -> None:
@@ -198,7 +198,11 @@ def _styled(text: str, style: Mapping[str, Any]) -> str:
 
 def _echo(text: str, *, err: bool) -> None:
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    if "GITHUB_ACTIONS" in os.environ or "GITHUB_EVENT_PATH" in os.environ:
-        # A runner obeys `##[name]` anywhere in its log, and `::name::` where a line starts.
-        text = re.sub(r"(?m)^((?:[^\S\n]|\x1b\[\d+m)*)::", r"\1\\::", text).replace("##[", r"##\[")
-    click.echo(text, err=err, color=False if plain else None)
+    click.echo(_inert(text), err=err, color=False if plain else None)
+
+
+def _inert(text: str) -> str:
+    """A runner obeys `##[name]` anywhere in its log, and `::name::` where a line starts."""
+    if "GITHUB_ACTIONS" not in os.environ and "GITHUB_EVENT_PATH" not in os.environ:
+        return text
+    return re.sub(r"(?m)^((?:[^\S\n]|\x1b\[\d+m)*)::", r"\1\\::", text).replace("##[", r"##\[")

@@ -176,3 +176,18 @@ def test_it_counts_only_from_the_present_receivers_action(local):
     assert local.do("beacon", "accept", THREAD, track=True).thread.tracked_in == TRACKING
     local.do("beacon", "amend", THREAD, to="ledger-api")
     assert local.do("ledger-api", "accept", THREAD).thread.tracked_in is None
+
+
+def test_a_tracking_issue_that_the_forge_fails_on_holds_no_other_thread(graphql):
+    graphql.send()
+    graphql.cli("beacon", "accept", THREAD, "--track", "--yes")
+    graphql.hub.repos["acme/beacon"].add_pull("Page the export").merge()
+    (fixed := graphql.seed()).comment("tomas", "Fixed in beacon#2")
+
+    def reads_it(seen):
+        asked = list(seen.variables.values())
+        return any(asked[at : at + 3] == [1, "acme", "beacon"] for at in range(len(asked)))
+
+    graphql.hub.fail(when=reads_it, times=float("inf"), status=500)
+    ran = graphql.cli("beacon", "reconcile", "--yes")
+    assert (fixed.state, "Could not read the tracking issues" in ran.err) == ("CLOSED", True)

@@ -23,6 +23,17 @@ def test_earlier_mail_and_hidden_comments_resolve_nothing(actions, issue, beacon
     assert ('"hidden": true' in data, "secret" in data) == (True, False)
 
 
+@pytest.mark.parametrize("change", [{"isMinimized": True}, {"body": "Not fixed after all."}])
+def test_nor_does_a_link_that_was_taken_back_after_it_was_stored(graphql, time, change):
+    issue, pull = graphql.seed(), graphql.hub.repos["acme/beacon"].add_pull("Page the export")
+    comment = issue.comment("tomas", "Fixed in beacon#1")
+    time.advance(hours=1)
+    graphql.open("beacon").inbox()
+    vars(comment).update(change)
+    pull.merge()
+    assert (graphql.cli("beacon", "reconcile", "--yes").code, issue.state) == (0, "OPEN")
+
+
 @pytest.mark.parametrize(("host", "state"), [("mirror.example", "OPEN"), ("github.com", "CLOSED")])
 def test_a_fix_on_another_host_is_not_this_forges(actions, issue, beacon, host, state):
     beacon.add_pull("Page the export").merge()

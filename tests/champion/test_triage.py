@@ -32,6 +32,17 @@ def test_only_new_words_from_the_sender_bring_a_new_verdict(graphql):
     assert "status:accepted" in issue.label_names
 
 
+@pytest.mark.parametrize("how", ["isMinimized", "createdViaEmail"])
+def test_earlier_mail_and_hidden_comments_are_no_evidence(graphql, how):
+    thread = graphql.seed(request="Page it.", reasoning="We lose rows.")
+    proposal = graphql.hub.repos["acme/beacon"].add_issue("Page it", "Please.", ["idea"])
+    mail = "Will do.\n\nFrom: Tomas <tomas@example.org>\nSent: Monday\n\n"
+    for issue in thread, proposal:
+        setattr(issue.comment("mira", f"{mail}Evidence: 1000 rows\n\n{PROPOSAL}"), how, True)
+    verdicts = Deputy(graphql, proposal_label="idea").verdicts()
+    assert verdicts == {"atlas#1": "revise", "beacon#1": "revise"}
+
+
 def test_filling_in_the_fields_is_not_enough(local):
     local.send("broken", evidence="idk", request="fix", reasoning="because")
     assert Deputy(local).verdicts() == {"atlas#1": "revise"}

@@ -87,6 +87,7 @@ def test_standard_input_without_end(local):
         (["approve", "\udcff"], "", "not UTF-8"),
         (["search", "caf\udce9"], "", "not UTF-8"),
         (["watch", "--once", "--name", "\udcff"], "", "--name is not UTF-8"),
+        (["propose", "accept", "1", "--by", "\udcff"], "", "--by is not UTF-8"),
         (["inbox", "--older-than", "999999w"], "", "limit of 36,500 days"),
         (["memory", "pin", "9" * 19], "", "limit of 18 digits"),
         (["accept", "-"], "x" * 2001, "limit of 2,000 characters"),

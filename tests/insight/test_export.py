@@ -106,3 +106,10 @@ def test_it_can_be_awaited(local):
 
     local.send()
     assert asyncio.run(exported()) == list(local.open("beacon").export()) != []
+
+
+def test_no_cell_gives_a_workflows_runner_a_command(local):
+    local.send("##[error]x", experience="It fails.\n::stop-commands::y")
+    (row,) = rows(local, GITHUB_ACTIONS="true")
+    assert (row["title"], row["experience"]) == (r"##\[error]x", "It fails.\n\\::stop-commands::y")
+    assert rows(local)[0]["title"] == "##[error]x"

@@ -75,6 +75,48 @@ def test_threads_that_a_listing_lacks_are_checked_before_they_go(graphql, mishap
     assert (len(inbox := beacon.inbox()), inbox.complete) == (2, True)
 
 
+@pytest.mark.parametrize("cure", ["label", "--sync"])
+def test_a_label_that_a_send_has_made_again_drops_no_older_thread(graphql, cure):
+    old, beacon = graphql.seed(), graphql.open("beacon")
+    beacon.inbox()
+    old.repository.rename_label("melange", "feedback")
+    graphql.send("Another")
+    for _ in range(2):
+        inbox = beacon.inbox()
+        assert [thread.number for thread in inbox] == [1, 2]
+        assert "#1 has lost its `melange` label. Add it again" in inbox.warnings[0]
+
+    if cure == "label":
+        old.add_labels("melange")
+    else:
+        assert "acme/atlas#1 has lost" in graphql.cli("beacon", "threads", "--sync").err
+    assert (len(inbox := beacon.inbox()), inbox.complete) == (2 if cure == "label" else 1, True)
+
+
+@pytest.mark.parametrize("mishap", ["empty", "renamed"])
+def test_so_are_those_that_only_the_export_remembers(graphql, mishap):
+    repo = graphql.seed().repository
+    graphql.cli("beacon", "inbox")
+    for store in graphql.root.rglob("beacon-*.sqlite3*"):
+        store.unlink()
+    if mishap == "empty":
+        repo.lists_nothing = True
+    else:
+        repo.rename_label("melange", "feedback")
+    for _ in range(2):
+        inbox = graphql.open("beacon").inbox()
+        assert (len(inbox), inbox.complete) == (1, False)
+
+
+def test_no_command_takes_an_unreadable_repository_for_an_empty_one(graphql):
+    graphql.seed().repository.forbidden = True
+    assert "are known" in graphql.cli("beacon", "threads").out
+    assert "single sign-on" in graphql.cli("beacon", "snooze", "atlas#1").err
+    graphql.seed(repo="acme/ledger-api")
+    graphql.cli("beacon", "inbox")
+    assert "there may be more" in graphql.cli("beacon", "brief", "--hook").out
+
+
 @pytest.mark.parametrize("deleted", ["none", "open", "finished"])
 def test_the_first_inbox_of_the_morning_fetches_only_what_differs(graphql, time, deleted):
     for minutes in range(150, 0, -1):

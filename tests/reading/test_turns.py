@@ -109,6 +109,15 @@ def test_a_reply_that_came_after_the_thread_was_read_is_not_snoozed(local):
     assert numbers(beacon.inbox()) == [1]
 
 
+@pytest.mark.parametrize(("writer", "warned"), [("atlas", True), ("beacon", False)])
+def test_a_snooze_by_name_tells_of_a_reply_that_was_never_seen(local, writer, warned):
+    local.send()
+    local.cli("beacon", "inbox")
+    local.do(writer, "comment", "atlas#1", "It is worse now.")
+    assert ("melange show atlas#1" in local.cli("beacon", "snooze", "stops early").err) == warned
+    assert local.cli("beacon", "snooze", "atlas#1").err == ""
+
+
 def test_a_snooze_is_one_constructs_and_can_be_cancelled(local):
     ref = local.send().ref
     local.do("beacon", "comment", ref, "Which export?")

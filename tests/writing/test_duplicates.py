@@ -243,3 +243,13 @@ def test_an_archived_original_returns_its_copies_and_leaves_the_brief(graphql):
         client.duplicate(COPY, of=ORIGINAL)
     Company(graphql).archive("acme/ledger-api")
     assert (len(client.blockers(sync=True)), bool(client.brief())) == (0, False)
+
+
+def test_a_thread_that_was_posted_twice_can_follow_its_own_copy(graphql):
+    graphql.send()
+    first, beacon = graphql.hub.issue(ORIGINAL), graphql.open("beacon")
+    first.repository.add_issue(first.title, first.body, first.label_names, "mira")
+    assert ids(beacon.inbox()) == [ORIGINAL]
+    assert graphql.cli("beacon", "duplicate", ORIGINAL, "--of", "atlas#2", "--yes").code == 0
+    assert ids(beacon.inbox()) == ["acme/atlas#2"]
+    assert not graphql.open("atlas").inbox().outcomes

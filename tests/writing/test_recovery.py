@@ -327,6 +327,21 @@ class TestACommandThatListsOtherThreadsTheSecondTime:
         assert graphql.cli("atlas", *command).code == 0
         assert issues[0].comment_texts.count("Any news?") == 2
 
+    @pytest.mark.parametrize("named", [1, 2])
+    def test_nor_does_a_comment_that_has_been_deleted(self, graphql, time, named):
+        issues, atlas = [graphql.seed() for _ in range(2)], graphql.open("atlas")
+        plan = atlas.comment(map(ref, issues), "Any news?")
+        graphql.hub.fail(when=COMMENT, status=0, then=lambda: outage_at(graphql.hub, bool))
+        assert atlas.apply(plan, approve=approve_all).state == "partial"
+        graphql.hub.faults.clear()
+        issues[0].comment_list = []
+        time.advance(hours=1)
+
+        ran = graphql.cli("atlas", "comment", *map(ref, issues[:named]), "-m", "Any news?", "--yes")
+
+        assert ran.code != 0
+        assert f"atlas#1 refused: the interrupted plan {plan.id}" in ran.err
+
     def test_nor_an_old_thread_for_a_new_one(self, graphql, time):
         atlas = graphql.open("atlas")
         plan = interrupted(graphql, atlas, send(atlas, "One"), CREATE, applied=True)

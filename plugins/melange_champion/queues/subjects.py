@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from melange import NotFound, Ref, ThreadDetail
-from melange.protocol import Issue, has_label
+from melange.protocol import Issue, has_label, words_of
 from melange.transport import IssueQueues
 
 from ..rules.order import urgency
@@ -41,14 +41,16 @@ class Subject(NamedTuple):
         """The sender's own words."""
         if self.thread:
             talk = [
-                (r.text, r.side == "sender" and not r.bookkeeping) for r in self.thread.conversation
+                (r.words, r.side == "sender" and not r.bookkeeping)
+                for r in self.thread.conversation
             ]
         else:
             talk = [
-                (c.body, c.author.login == self.issue.author.login) for c in self.issue.comments
+                (words_of(c), c.author.login == self.issue.author.login)
+                for c in self.issue.comments
             ]
         # One login may speak for both sides, verdicts included.
-        return [text for text, from_sender in talk if from_sender and not mark_in(text)]
+        return [text for text, from_sender in talk if text and from_sender and not mark_in(text)]
 
 
 def threads(context: PassContext) -> Iterator[Subject]:

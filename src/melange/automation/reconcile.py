@@ -8,7 +8,7 @@ from contextlib import suppress
 from attrs import evolve
 
 from ..config.settings import Config
-from ..errors import MelangeError, NotFound
+from ..errors import MelangeError, NotFound, Unavailable
 from ..notifications.channels import WORKFLOW, predates_unlabelled
 from ..plans.plan import Change, Verdict
 from ..protocol import Move, Ref, ThreadDetail
@@ -26,16 +26,16 @@ class Reconciler:
     def __init__(self, config: Config, transport: Transport, mirror: Mirror) -> None:
         self._transport = transport
         self._mirror = mirror
-        self._warnings = config.warnings
+        self._warn = config.warn
 
     def listed(self) -> list[ThreadDetail]:
         """Every thread of the organisation that may need a record."""
-        self._warnings += self._mirror.sync().warnings
+        self._warn(*self._mirror.sync().warnings)
         return self._mirror.unsettled()
 
     def changes(self) -> Iterator[Change]:
         """For each thread: its resolution, the labels that it lacks, or why its fix waits."""
-        threads = self.listed()
+        threads = self._with_links_afresh(self.listed())
         fixes = self.fixes_and_tracking(threads)
         behind = {thread.repo for thread in threads if catch_up(thread)}
         unwritable, outdated = self._only_read(behind), self._with_an_old_workflow(behind)
@@ -60,7 +60,11 @@ class Reconciler:
         """As `fixes`, with what has become of the issues that accepted threads are tracked in."""
         fixes = self.fixes(threads)
         if tracked := [(t, t.tracking) for t in threads if t.tracking and t.status == "accepted"]:
-            seen = self._transport.look((), {ref for _, ref in tracked})
+            try:
+                seen = self._transport.look((), {ref for _, ref in tracked})
+            except Unavailable as failure:
+                self._warn(f"Could not read the tracking issues: {failure.message}")
+                return fixes
             for thread, ref in tracked:
                 fix = fixes.get(thread.ref, Fix(thread))
                 fixes[thread.ref] = with_tracking(fix, seen.issues.get(ref), seen.login)
@@ -103,6 +107,15 @@ class Reconciler:
         if searched := sorted(likely & readable.keys()):
             merges = _recent_merges(forge, searched, threads)
         return {t.ref: fix_of(t, identity, merges, pulls, readable) for t in threads}
+
+    def _with_links_afresh(self, threads: list[ThreadDetail]) -> list[ThreadDetail]:
+        """Hiding or editing a comment need not move its thread's update time, so no sync tells."""
+        if not (linking := [thread.ref for thread in threads if thread.links or thread.tracking]):
+            return threads
+        # A plan skips whatever the forge fails on.
+        with suppress(Unavailable):
+            self._mirror.look(linking, {ref.repo for ref in linking})
+        return self._mirror.unsettled()
 
     def _only_read(self, repos: Collection[str]) -> set[str]:
         """Those in which this login may not label, lower-cased."""

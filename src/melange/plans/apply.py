@@ -19,6 +19,7 @@ from ..store.mirror import Mirror
 from ..transport import Transport
 from .announce import events_of
 from .approval import Approver, obtain
+from .job import Job
 from .journal import Also, Entry, Journal
 from .plan import Plan, Verdict
 from .receipt import OnProgress, Receipt, Result
@@ -79,7 +80,9 @@ class Applier:
             operator = self._config.signature(plan.login)
             plan = self._journal.start(plan, obtain(approve, plan), operator).plan
         receipt = self._finish(plan.id, progress, self._config.core.plugin_timeout)
-        return receipt if plan.id == asked.id else _for_a_later_command(receipt)
+        if plan.id == asked.id:
+            return receipt
+        return _for_a_later_command(receipt, self._journal.jobs(plan))
 
     def _finish(self, plan_id: str, progress: OnProgress | None, patience: float) -> Receipt:
         with Dispatch(self._dispatcher) as dispatch:
@@ -231,9 +234,9 @@ class Applier:
         return partial(dispatch.queue_in, letters=dispatch.address(events, plan.id))
 
 
-def _for_a_later_command(receipt: Receipt) -> Receipt:
+def _for_a_later_command(receipt: Receipt, jobs: Sequence[Job]) -> Receipt:
     """An earlier plan's receipt, in which no old post passes for a new one."""
-    refusals = (said_before(result, receipt.plan, clock.now()) for result in receipt.results)
+    refusals = map(partial(said_before, asked_at=clock.now()), receipt.results, jobs)
     results = [
         evolve(result, **refusal._asdict(), created=None) if refusal else result
         for result, refusal in zip(receipt.results, refusals, strict=True)

@@ -86,6 +86,10 @@ class Journal:
         alike = _alike(plan, self.entries("partial"))
         return [jobs_of(each.plan, self.steps(each.plan), each.verdicts) for each in alike]
 
+    def jobs(self, plan: Plan) -> list[Job]:
+        """Each of its changes, with what has been sent for it."""
+        return jobs_of(plan, self.steps(plan), {})
+
     def entry(self, plan_id: str) -> Entry:
         """The plan with this id, or with the only id that starts so."""
         with self.database.transaction() as db:

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from attrs import evolve
 
 from ..protocol import HOW_TO_ANSWER, Move
+from ..protocol.history import ONE_ACTION
 from ..steps import CreateIssue, CreateLabel, Step, creates_content
 from ..store import records
 from .job import Job
@@ -60,18 +61,22 @@ def continues(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> boo
     return len(repeats(plan, earlier, verdicts)) == sum(bool(c.steps) for c in plan.changes)
 
 
-def said_before(result: Result, earlier: Plan, asked_at: datetime) -> Verdict | None:
+def said_before(result: Result, job: Job, asked_at: datetime) -> Verdict | None:
     """A refusal, if the earlier plan's post is too old to be what is asked for now.
 
     The same words are a new message once a day has passed or the conversation has moved on.
     """
     if result.outcome != "applied" or not _leaves_no_sign(result.change):
         return None
-    issue = result.thread and result.thread.issue
+    earlier, issue = job.plan, result.thread and result.thread.issue
     if result.created:
         posted_at, moved_on = result.created.created_at, not result.created.active
     elif issue and (own := [c for c in issue.comments if f" plan={earlier.id}" in c.body]):
         posted_at, moved_on = own[0].created_at, issue.comments[-1] != own[-1]
+    elif issue and job.landed:
+        # It has been deleted, unless it is so new that the forge does not show it yet.
+        posted_at = max(record.sent_at for record in job.records.values())
+        moved_on = asked_at - posted_at > ONE_ACTION
     else:
         return None
     if not moved_on and asked_at - posted_at < _SAME_MESSAGE_FOR:

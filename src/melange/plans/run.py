@@ -70,11 +70,12 @@ class Run:
 
     def inherit(self, earlier: Entry, receipt: Receipt, shared: Mapping[int, int]) -> None:
         """Leave to an earlier plan whatever it has written, or is still writing."""
+        earlier_jobs = self._journal.jobs(earlier.plan)
         for ours, theirs in shared.items():
             job, result = self._jobs[ours], receipt.results[theirs]
             if job.begun or not job.running:
                 continue
-            if refusal := said_before(result, earlier.plan, self._asked_at):
+            if refusal := said_before(result, earlier_jobs[theirs], self._asked_at):
                 job.verdict = refusal
                 continue
             if result.outcome == "applied" and theirs not in earlier.verdicts:

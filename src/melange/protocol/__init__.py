@@ -3,6 +3,7 @@
 from .blocking import ring_warning
 from .board import CATEGORY_HEADING, Counts, short_age
 from .body import TEXT_FIELDS, Body, read_body, write_body
+from .conversation import words_of
 from .draft import Draft
 from .events import Event, EventKind, runs_melange_event
 from .history import Happening, history_of
@@ -91,5 +92,6 @@ __all__ = [
     "telling_words",
     "tie_notes",
     "transition",
+    "words_of",
     "write_body",
 ]

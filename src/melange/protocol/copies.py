@@ -33,8 +33,8 @@ def keys_of_marker(key: str) -> tuple[str, str]:
 
 
 def is_idle(thread: Thread) -> bool:
-    """Whether nobody has replied to it or acted on it, so that as a copy it can go unlisted."""
-    return thread.status == "open" and not thread.comments
+    """Whether nobody has replied, acted on it or followed it, so that a copy can go unlisted."""
+    return thread.status == "open" and not thread.comments and not thread.followers
 
 
 def beside_copies(thread: ThreadDetail, marked: Mapping[int, bool]) -> ThreadDetail:

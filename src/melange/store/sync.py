@@ -31,6 +31,7 @@ COMPARE_LABELS_EVERY = timedelta(hours=6)
 _ISSUES_IN_MEMORY = 200
 # How many issues to look at, or counts to ask for, in one go.
 _AT_ONCE = 60
+_LEFT_OUT = "its listing leaves out threads that exist"
 
 
 def last_sync(stored: Stored) -> Synced:
@@ -91,6 +92,8 @@ class Sync:
         #: Whose roles were looked up, and whether to ask even about those that the store knows.
         self._asked: set[Person] = set()
         self._afresh = False
+        #: Whether the user has asked to give up what seems to have gone.
+        self._forget = False
         #: The issues whose comments were checked for actions.
         self._checked: set[Ref] = set()
         self.threads = 0
@@ -105,7 +108,7 @@ class Sync:
             earlier = {*cursors, *(stored.repos() if compared_at else ())}
         due = not (compared_at and timedelta(0) <= started - compared_at < COMPARE_LABELS_EVERY)
         census = self._transport if isinstance(self._transport, Census) else None
-        self._afresh = full or due
+        self._afresh, self._forget = full or due, full
         whole = full or (due and compared_at and not census)
         repos = {*self._named_repos(), *(r for r in earlier if reads(self._identity, r))}
         # These need not exist: old names, and where a hub's constructs used to file.
@@ -113,7 +116,12 @@ class Sync:
         optional = (optional | (named_repos(self._identity) if self._afresh else set())) - repos
         listed = (*sorted(repos), *sorted(optional))
         self._list({repo: None if whole else cursors.get(repo) for repo in listed})
-        self._settle_missing(optional, forget=full)
+        self._settle_missing(optional)
+        with self._store.reading() as stored:
+            unlisted = [
+                ref for ref in stored.active_summaries() if ref.repo.lower() in self._listed
+            ]
+        self._look_at(unlisted, if_there=_LEFT_OUT)
         with self._store.writing() as stored:
             stored.drop_summaries(but=self._problems)
 
@@ -158,19 +166,19 @@ class Sync:
         repos = (construct.threads_repo for construct in self._identity.constructs.values())
         return [repo.lower() for repo in (self._identity.threads_repo, *repos) if repo]
 
-    def _settle_missing(self, optional: Collection[str], *, forget: bool) -> None:
+    def _settle_missing(self, optional: Collection[str]) -> None:
         """A deleted repository looks like a hidden one, so only the user can give it up."""
         for repo in self._missing:
             with self._store.writing() as stored:
                 held = stored.repos().get(repo, 0)
-                if forget:
+                if self._forget:
                     stored.drop_repo(repo)
-            if held and forget:
+            if held and self._forget:
                 self._config.warn(f"{repo} has gone, so its threads were dropped.")
             why = self._problems[repo].rstrip(".")
             if repo in self._named_repos():
                 self._problems[repo] = f"{why}. Ask for access, or correct the configuration"
-            elif held and not forget:
+            elif held and not self._forget:
                 self._problems[repo] = f"{why}. If it was deleted, run `melange threads --sync`"
             else:
                 del self._problems[repo], self._listed[repo]
@@ -332,7 +340,7 @@ class Sync:
     def _check_absent(self, repo: str, listed: _Listed) -> None:
         with self._store.reading() as stored:
             absent = stored.absent(repo, listed.numbers, listed.started)
-        self._look_at(absent, if_there="its listing leaves out threads that exist")
+        self._look_at(absent, if_there=_LEFT_OUT)
 
     def _look_at(self, refs: Iterable[Ref], if_there: str = "") -> None:
         """Nothing is dropped on a listing's word: each of these is asked for by its number."""
@@ -352,9 +360,21 @@ class Sync:
                 if why := snapshot.why_unread(ref):
                     self._problems[repo] = why
                 elif _lost_label(snapshot, ref):
-                    self._problems[repo] = f"it has lost its `{MELANGE}` label. Rename that back"
+                    self._settle_lost_label(snapshot, ref)
                 elif if_there and ref not in gone:
                     self._problems[repo] = if_there
+
+    def _settle_lost_label(self, snapshot: Snapshot, ref: Ref) -> None:
+        repo, lost = ref.repo.lower(), f"has lost its `{MELANGE}` label"
+        if not _has_the_label(snapshot, ref):
+            self._problems[repo] = f"it {lost}. Rename that back"
+        elif not self._forget:
+            cure = "Add it again, or drop such threads with `melange threads --sync`"
+            self._problems.setdefault(repo, f"#{ref.number} {lost}. {cure}")
+        else:
+            with self._store.writing() as stored:
+                stored.drop([ref])
+            self._config.warn(f"{ref} {lost}, so it was dropped.")
 
 
 def _suspects(census: Census, repo: str, updates: Sequence[tuple[float, int]]) -> Iterator[int]:
@@ -391,12 +411,21 @@ def sort_out(snapshot: Snapshot, refs: Iterable[Ref]) -> tuple[dict[Ref, Issue],
 
 
 def _lost_label(snapshot: Snapshot, ref: Ref) -> bool:
-    """Whether the issue is there, and only its whole repository is without the label."""
-    issue, labels = snapshot.issues.get(ref), snapshot.repos[ref.repo.lower()].labels
-    if not issue or issue.ref != ref or has_label((*labels, *issue.labels), MELANGE):
+    """Whether the issue is there, and its label was renamed or deleted, and not taken off it."""
+    issue = snapshot.issues.get(ref)
+    if not issue or issue.ref != ref or has_label(issue.labels, MELANGE):
         return False
     # In a repository that was made again, this is some other issue.
-    return bool(issue.labels) or read_title(issue.title) != issue.title
+    is_titled = read_title(issue.title) != issue.title
+    if not _has_the_label(snapshot, ref):
+        return is_titled or bool(issue.labels)
+    # The next send makes a new label of that name, which this issue's history never mentions.
+    never_had_it = bool(issue.labelled_at) and MELANGE not in issue.labelled_at
+    return is_titled and never_had_it and not issue.closed_at
+
+
+def _has_the_label(snapshot: Snapshot, ref: Ref) -> bool:
+    return has_label(snapshot.repos[ref.repo.lower()].labels, MELANGE)
 
 
 def _cursors(stored: Stored, now: datetime) -> dict[str, datetime]:

@@ -274,6 +274,12 @@ class Stored:
     def active_issues(self) -> Iterator[Issue]:
         return self._issues("finished_at = ?", math.inf)
 
+    def active_summaries(self) -> list[Ref]:
+        """The active threads of which only `put_summaries` has told."""
+        query = """SELECT repo, number FROM threads INDEXED BY imported
+            WHERE read_at IS NULL AND finished_at = ?"""
+        return [Ref(*row) for row in self._db.execute(query, [math.inf])]
+
     def waiting(self, *, unchecked: bool = False) -> list[Ref]:
         """Those with a comment that may be ahead of the labels; or only where that is unknown."""
         refs = [ref for each in self.fact("waiting") or () if self.updated_at(ref := Ref(*each))]
@@ -332,9 +338,10 @@ class Stored:
 
     def derive_relatives(self) -> None:
         """Originals and their duplicates tell of each other, so a change to one shows in all."""
-        relatives, self._relatives = self._relatives, set()
-        for ref in relatives:
-            self._derive("repo = ? AND number = ?", ref.repo, ref.number)
+        while self._relatives:
+            relatives, self._relatives = self._relatives, set()
+            for ref in relatives:
+                self._derive("repo = ? AND number = ?", ref.repo, ref.number)
 
     def mark_archived(self, states: Mapping[str, bool]) -> None:
         """Archiving changes no issue, so the repository's threads are read again."""

@@ -35,6 +35,9 @@ class Ties(NamedTuple):
         yield from (copy.ref for copy in self._copies(ref))
         if original and (thread := self._find(original)):
             yield (original_of(thread, self._find) or thread).ref
+        elif original:
+            # It may be a second copy of a post, which is unlisted only while nobody follows it.
+            yield original
 
     def _find(self, ref: Ref) -> Thread | None:
         return next(iter(self.select("repo = ? AND number = ?", ref.repo, ref.number)), None)

@@ -46,7 +46,7 @@ def _draw(
     board = session.client.threads(**filters)
     session.vouch_for(board)
     if not board:
-        session.say("No active Melange threads")
+        session.say("No active Melange threads" + ("" if board.complete else " are known."))
         return []
     dashboard = Dashboard(board, session.client.identity.name, everything=everything, keys=keys)
     session.draw(dashboard.lines)
