@@ -25,7 +25,7 @@ def test_the_demo_runs_through_and_leaves_nothing(bare, tmp_path):
 
 
 def test_kept_constructs_can_be_played_with(bare, tmp_path):
-    assert len(bare("demo", "--keep", "play", "--json").json["threads"]) == 6
+    assert len(bare("demo", "--keep", "play", "--json").json["threads"]) == 7
     own_home = {"MELANGE_HOME": str(tmp_path / "home")}
     inbox = run_cli(tmp_path, own_home, ["-C", "play/beacon", "inbox", "--ids"])
     assert inbox.out == "acme/ledger-api#1\n"
