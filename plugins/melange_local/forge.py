@@ -141,6 +141,8 @@ class LocalForge:
                 state = (now, step.reason) if isinstance(step, Close) else (None, "reopened")
                 query = "UPDATE issues SET closed_at = ?, state_reason = ? WHERE id = ?"
                 db.execute(query, (*state, issue))
+                if isinstance(step, Reopen):
+                    db.execute("INSERT OR REPLACE INTO reopened_v1 VALUES (?, ?)", (issue, now))
         # Never backdated, or a sync would step over the change.
         updated_at = clock.now().timestamp()
         db.execute("UPDATE issues SET updated_at = ? WHERE id = ?", (updated_at, issue))

@@ -26,13 +26,24 @@ _MIGRATIONS = [
         PRIMARY KEY (issue, position))
     """
 ]
+# What other forges keep in an issue's timeline. A trigger records an older Melange's removals too.
+_TIMELINE = {
+    "unlabelled_v1": """
+    CREATE TABLE unlabelled_v1 (
+        issue INTEGER, name TEXT COLLATE NOCASE, added_at REAL, UNIQUE (issue, name));
+    CREATE TRIGGER label_removed AFTER DELETE ON labelled BEGIN
+        INSERT OR REPLACE INTO unlabelled_v1 VALUES (old.issue, old.name, old.at);
+    END
+    """,
+    "reopened_v1": "CREATE TABLE reopened_v1 (issue INTEGER PRIMARY KEY, at REAL)",
+}
 
 
 @contextmanager
 def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
     if not path.parent.is_dir():
         raise Unavailable(f"Cannot use the local forge {path}: there is no such folder.")
-    database = Database(path, _MIGRATIONS)
+    database = Database(path, _MIGRATIONS, additions=_TIMELINE)
     try:
         with database.transaction() if write else database.reading() as db:
             yield db
@@ -51,6 +62,8 @@ def _issue(db: sqlite3.Connection, row: sqlite3.Row) -> Issue:
     ref = Ref(row["repo"], row["number"])
     own = [row["id"]]
     labels = dict(db.execute("SELECT name, at FROM labelled WHERE issue = ? ORDER BY rowid", own))
+    removed = dict(db.execute("SELECT name, added_at FROM unlabelled_v1 WHERE issue = ?", own))
+    reopened = db.execute("SELECT at FROM reopened_v1 WHERE issue = ?", own).fetchone()
     comments = tuple(
         Comment(Author(comment["author"]), comment["body"], _time(comment["at"]), edited=False)
         for comment in db.execute("SELECT * FROM comments WHERE issue = ? ORDER BY position", own)
@@ -67,7 +80,8 @@ def _issue(db: sqlite3.Connection, row: sqlite3.Row) -> Issue:
         closed_at=row["closed_at"] and _time(row["closed_at"]),
         state_reason=row["state_reason"],
         comments=comments,
-        labelled_at={name.lower(): _time(at) for name, at in labels.items()},
+        labelled_at={name.lower(): _time(at) for name, at in (*removed.items(), *labels.items())},
+        reopened_at=reopened and _time(reopened["at"]),
     )
 
 

@@ -111,9 +111,11 @@ def history_of(thread: ThreadDetail) -> list[Happening]:
 
     Every comment has an entry. One that no action wrote is `commented`, whatever its words.
     """
+    # Only the forge's own record tells this: catching up adds times to it.
+    keeps_history = not label_times(thread).keys() <= {each.lower() for each in labels_of(thread)}
     if thread.caught_up:
         thread = evolve(thread, issue=thread.caught_up)
-    history = _written(thread)
+    history = _written(thread, list(_comments(thread, keeps_history))[::-1])
     for label in _labels_by_hand(thread, history):
         _insert(history, label)
     position = Position(**history[0].effect)
@@ -244,9 +246,8 @@ def _plain(value: datetime | Position) -> object:
 # What was written
 
 
-def _written(thread: ThreadDetail) -> list[Happening]:
+def _written(thread: ThreadDetail, comments: Sequence[Happening]) -> list[Happening]:
     """The sending, and each comment."""
-    comments = list(_comments(thread))[::-1]
     history = [_sending(thread, [comment.kind for comment in comments])]
     position = Position(**history[0].effect)
     for comment in comments:
@@ -285,7 +286,7 @@ def _sending(thread: ThreadDetail, later: Sequence[EventKind]) -> Happening:
     )
 
 
-def _comments(thread: ThreadDetail) -> Iterator[Happening]:
+def _comments(thread: ThreadDetail, keeps_history: bool) -> Iterator[Happening]:
     """Each comment, newest first and with no id yet, as the action that the labels bear out.
 
     A comment that names its action needs only that the label was there. Any other must lie
@@ -293,7 +294,6 @@ def _comments(thread: ThreadDetail) -> Iterator[Happening]:
     """
     times = label_times(thread)
     present = {label.lower() for label in labels_of(thread)}
-    keeps_history = not times.keys() <= present
     claims = [_claim(reply) for reply in thread.conversation]
     taken = {label_of(c.kind, c.effect) for c in claims if _is_named(c) and _is_beside(c, times)}
     undone = set(_UNDOES.get(thread.status, ()))
