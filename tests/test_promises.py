@@ -158,7 +158,7 @@ def declared():
     things = {
         f"{module.__name__}.{name}": getattr(module, name)
         for module in map(import_module, filter(find_spec, MODULES))
-        for name in module.__all__
+        for name in getattr(module, "__all__", ())
     }
     # A class with several names is described once, under the name whose members are listed.
     listed = {line.rpartition(".")[0] for line in promised()}

@@ -155,3 +155,10 @@ def test_an_action_that_came_with_its_label_needs_no_check():
     found = read(planned(1, "**Accepted.**", "accept", login="kai"), operators=None, **labels)
     assert (found.caught_up, history_of(found)[-1].kind) == (None, "accepted")
     assert not waiting_commands(found.issue, identity())
+
+
+def test_a_label_that_catches_up_in_the_second_of_the_next_action_is_no_second_event():
+    reopening = planned(11, "**Reopened.**", "reopen", login="mira", by="atlas")
+    added = {"status:open": 10, "status:declined": 10}
+    found = read(typed(1, "/decline No"), reopening, added=added)
+    assert [each.kind for each in history_of(found)] == ["sent", "declined", "reopened"]

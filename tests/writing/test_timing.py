@@ -24,10 +24,10 @@ def allowed(thread):
 def test_each_action_is_applied_and_told_in_order(request, time, monkeypatch, forge, seed):
     org, chance = request.getfixturevalue(forge), random.Random(seed)
     time.move_to(datetime.now(UTC), stopped=True)
-    steady = time.now
+    steady, ticks = time.now, random.Random(seed)
 
     def ticking():
-        time.advance(seconds=chance.random() < 0.01)
+        time.advance(seconds=ticks.random() < 0.03)
         return steady()
 
     monkeypatch.setattr(time, "now", ticking)

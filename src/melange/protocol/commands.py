@@ -199,7 +199,8 @@ def _marks(issue: Issue, commands: Sequence[Command], sent: Mapping[str, Any]) -
         plan = next((c for c in following if _is_its_plans(mark, c, others)), None)
         # A workflow gives a thread from the web form its first labels late.
         if plan or mark.label != "status:open" or any(time <= at for time in others):
-            when = (at, tied[0].place + 0.5) if tied else mark.when
+            # A plan lets an earlier action's label catch up before it adds its own.
+            when = (at, tied[0].place + 0.5) if tied else (at, -0.5) if plan else mark.when
             marks.append(mark._replace(when=when, comes_with=plan))
     return sorted(marks, key=lambda mark: mark.when)
 
