@@ -71,7 +71,7 @@ _PAUSE = r"(?:[,;]\s*|:(?!//)\s*|[.!] | -+ |\s*[\u2013\u2014]\s*)"
 _TEXT = r"(?P<text>(?!please\W*$)\S.*)"
 #: What comes before someone's own words, and is no part of them.
 _SAYING = (
-    r",? (?:(?:and )?(?:say(?:ing)?|tell(?:ing)? them|let them know)|reason(?=:)"
+    r",? (?:(?:and )?(?:say(?:ing)?|tell(?:ing)? them(?: to)?|let them know)|reason(?=:)"
     r"|and (?:reply|comment|explain|mention|add(?! (?:the|a) ))"
     r"|(?:and )?(?:with|add|leave) (?:the |a )?(?:message|note|comment|reason)(?: saying)?)"
     rf"(?:{_PAUSE}| that (?!is|was|one|works)| )"
@@ -111,7 +111,10 @@ _MARKED: dict[str, Action] = {
     "blocked": "block",
     "unblocked": "unblock",
 }
-_VERB = r"(?:accept|decline|resolve|block|unblock|withdraw|verify|reopen|close|forward|mark)"
+_VERB = (
+    r"(?:accept|decline|resolve|block|unblock|withdraw|verify|reopen|close|forward|mark"
+    r"|snooze|track)"
+)
 _ANY = rf"(?:{_IT}|{_NUMBERED}{REF})"
 _ABOUT = r"(?:about|on|for|mentioning|regarding|containing|that mentions?|with|related to)"
 _THINGS = rf"(?:(?:all )?(?:the |any |an? )?{_THREAD}s?|anything|everything|something)"
@@ -242,12 +245,21 @@ _SECOND_THOUGHTS = tuple(
         r"|unless|except|or|once|when|after)\b.*",
         rf"{_VERB} {_WHICH}(?:[,.;]| -)? (?:(?:and |also )*(?:{_VERB}|{_COMMENT} (?:on|to))"
         rf" {_ANY}(?!\w).*|(?:no,? )?(?:wait|actually|i mean|not {REF})\b.*|no|(?<!,\s){REF})",
+        rf"{_VERB} {_WHICH}(?!{_SAYING})(?:[,.;]| -) (?:also )?"
+        rf"(?:{_VERB} {_NO_TITLE}|(?:tell|ask) {KNOWN_NAME} |show me ).*",
         rf"{_VERB}(?: {_WHICH}| [^:,]+)?(?!{_SAYING}), and (?!{REF}).*",
         rf"(?:{_VERB}|{_COMMENT}) [^:\"\u201c]*? (?:and|then)(?: also)? {_VERB} {_ANY}(?!\w).*",
     )
 )
 
 _MOVING = (
+    # These words describe a message, and are none.
+    _ask(
+        rf"(?:{_VERB}|{_COMMENT})(?: [^:]*?)??(?:{_SAYING}(?<!:\s)(?:why|nothing|so|something)"
+        rf"|,? (?:no|without(?: a| any)?) (?:message|comment|note))"
+        rf"|{_COMMENT}(?:(?: on| to)? {_WHICH})?(?!{_SAYING}),? (?:and|asking|to ask) .*",
+        'With which words, if any? Put a colon before them: "comment on 7: WORDS".',
+    ),
     _ask(
         rf"{_COMMENT}(?:(?: on| to)? {_WHICH})?(?:[,:]| later| tomorrow)?",
         'Saying what? Say "comment done here".',
