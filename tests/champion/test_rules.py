@@ -153,7 +153,11 @@ def test_what_instructs_any_agent_is_protected():
     [
         *((title, "bug", True) for title in ("WIP: a", "wip a", "a (WIP)", "Draft: a", "[DNM] a")),
         *((title, "bug", True) for title in ("feat: [draft] a", "a, DON'T MERGE", "\U0001f6a7 a")),
-        *(("a", label, True) for label in ("DO NOT MERGE", "do-not-merge/hold", "status: wip")),
+        *((title, "bug", True) for title in ("feat: WIP a", "[PoC] a", "a [in progress]")),
+        *(
+            ("a", label, True)
+            for label in ("needs-work", "DO NOT MERGE", "do-not-merge/hold", "status: wip")
+        ),
         *(("a", label, True) for label in ("do_not_merge", "work in progress", "on-hold")),
         *((title, "bug", False) for title in ("Draft replies offline", "Wipe it", "Show WIP caps")),
         *(("a", label, False) for label in ("automerge", "ready to merge", "placeholder")),
@@ -173,6 +177,8 @@ def test_marks_of_unfinished_work(title, label, unfinished):
         ([], "## Deferred work\n- Paging\n- Retries\n## Tests\nRan.", "", 2),
         ([], "## Phase 1\nReads pages.\n## Phase 2\nResume.\n## Tests\nRan.", "", 1),
         ([], "## Phase 2 (this PR)\nResume.\n### Phase 3: later\n- Retry\n- Log", "", 2),
+        ([], "## Phase I\nRead.\n## Phase II\nResume.\n## Phase three\nLog.", "", 2),
+        ([], "## Phase-1\nRead.\n## Phase-2\nResume.\n## Stage is set\nYes.", "", 1),
         ([], "**Next steps**\n- [x] Paging\n- [ ] Retries", "", 1),
         ([], "## Follow-up\nNone.\n<!-- List them -->", "", 0),
     ],

@@ -16,7 +16,9 @@ _DEFERRED = (
     r"deferred|follow[- ]?(?:ups?|ons?)\b|future|out of scope|known (?:issue|limitation)"
     r"|next (?:steps?|phase)|remaining|left to do|not in this|^\W*(?:to-?dos?|later)\W*$"
 )
-_PHASE = re.compile(r"\b(?:phase|stage) ?(\d)\b", re.IGNORECASE)
+_PHASE = r"\b(?:phase|stage)[ -]?"
+#: The ways to write each phase's number, from the first.
+_NUMBERS = ("[01]|one|i", "2|two|ii", "3|three|iii", "4|four|iv", "5|five|v", *"6789", r"\d\d")
 _TICKED = re.compile(r"\s*[-*+] \[[xX]\]")
 _NON_BLOCKING = re.compile(
     r"non-?blocking|not (?:a )?block(?:er|ing)|^\W{0,4}(?:nit(?:pick)?|optional|minor)\b",
@@ -57,8 +59,13 @@ def follow_on(
 
 def _deferring_headings(title: str) -> re.Pattern[str]:
     """A phase is work for later if it comes after the pull request's own: the first, by default."""
-    own = max(map(int, _PHASE.findall(title)), default=1)
-    later = rf"\b(?:phase|stage) ?(?![0-{own}]\b)\d(?!.*\bthis (?:PR|pull|change))"
+    named = (
+        number
+        for number, written in enumerate(_NUMBERS, 1)
+        if re.search(rf"{_PHASE}(?:{written})\b", title, re.IGNORECASE)
+    )
+    numbers = "|".join(_NUMBERS[max(named, default=1) :]) or "(?!)"
+    later = rf"{_PHASE}(?:{numbers})[a-c]?\b(?!.*\bthis (?:PR|pull|change))"
     return re.compile(f"{_DEFERRED}|{later}", re.IGNORECASE)
 
 

@@ -22,12 +22,12 @@ PROTECTED = (
 
 _DO_NOT_MERGE = r"(?:do.?not|don.?t|never|no).?merge|not.ready|work.in.progress"
 _UNFINISHED_LABEL = re.compile(
-    rf"\b(?:{_DO_NOT_MERGE}|wip|dnm|draft|hold|blocked)\b", re.IGNORECASE
+    rf"\b(?:{_DO_NOT_MERGE}|wip|dnm|draft|hold|blocked|needs.work)\b", re.IGNORECASE
 )
 # A word such as "draft" counts only as a tag: "Save a draft on exit" is a finished change.
 _UNFINISHED_TITLE = re.compile(
-    rf"\b(?:{_DO_NOT_MERGE})\b|^\W*(?:wip|dnm)\b|\b(?:wip|dnm)\W*$|\N{{CONSTRUCTION SIGN}}"
-    r"|(?:^|[\[(:] ?)(?:wip|dnm|draft|rfc|(?:on )?hold) ?(?:[\]):]|- )",
+    rf"\b(?:{_DO_NOT_MERGE})\b|(?:^\W*|: )(?:wip|dnm)\b|\b(?:wip|dnm)\W*$|\N{{CONSTRUCTION SIGN}}"
+    r"|(?:^|[\[(:] ?)(?:wip|dnm|draft|rfc|poc|in.progress|(?:on )?hold) ?(?:[\]):]|- )",
     re.IGNORECASE,
 )
 _UNFINISHED_LINE = re.compile(r"\W*(?:please )?(?:do not|don.?t) merge\b", re.IGNORECASE)
