@@ -40,7 +40,7 @@ def about_events(events: Sequence[Event]) -> Message:
         lines = [_row(_heading(event), event.thread) for event in events]
         said = {event.text for event in events}
         shared = [] if len(said) > 1 else _quoted("Message", said.pop(), 200)
-        return Message(f"Melange: {len(events)} threads", [*lines, *shared], "in a digest")
+        return Message(f"Melange: {len(events)} threads", [*lines, *shared], "a line in a digest")
     event, thread = events[0], events[0].thread
     route = f"From {_cut(thread.from_, 100)} to {_cut(thread.to or 'nobody', 50)}"
     lines = [f"{route}: {thread.impact or 'unknown impact'}, {thread.intent}"]

@@ -48,7 +48,7 @@ def about(events: Sequence[Event]) -> str:
     """What the user is told that the message was about."""
     kind, thread = events[0].kind, events[0].thread
     if events[1:] or kind != "sent":
-        return "in a digest" if events[1:] else kind
+        return "a line in a digest" if events[1:] else kind
     impact = f"{IMPACT_EMOJI[thread.impact]} {thread.impact or 'unknown impact'}"
     return "🙋 human" if thread.to == HUMAN else impact
 

@@ -160,6 +160,7 @@ def test_the_proposer_hears_why_a_plan_was_rejected(local, proposed):
 def test_a_plan_that_nobody_answers_expires(local, time, meanwhile, proposed):
     meanwhile.append(lambda: time.advance(days=8))
     assert local.open("atlas").wait_for_plan(proposed).state == "expired"
+    assert f"Plan {proposed} has expired." in local.cli("atlas", "wait", "--plan", proposed).out
 
 
 def test_a_reason_past_the_limit_rejects_nothing(local, proposed):

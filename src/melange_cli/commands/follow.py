@@ -55,7 +55,8 @@ def _wait_for_plan(session: Session, plan_id: str, timeout: float | None) -> Non
     results = session.client.receipt(entry.plan.id).results if entry.state == "applied" else ()
     session.emit({"plan": entry.to_json(), "threads": [result.to_json() for result in results]})
     why = f": {entry.reason}" if entry.reason else "."
-    session.say(harmless_line(f"Plan {entry.plan.id} was {entry.state}{why}"), bold=True)
+    verb = "has" if entry.state == "expired" else "was"
+    session.say(harmless_line(f"Plan {entry.plan.id} {verb} {entry.state}{why}"), bold=True)
     for result in results:
         thread = result.ref.short if result.ref else result.change.title
         session.say(harmless_line(f"{thread}: {result.outcome}. {result.reason}".rstrip()))
