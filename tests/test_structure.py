@@ -48,7 +48,8 @@ def annotated(thing):
             member = inspect.getattr_static(thing, name, None)
             for wrapped in ("fget", "func", "__func__"):
                 member = getattr(member, wrapped, member)
-            if inspect.isfunction(member):
+            # Python writes a named tuple's `__new__`, and gives it no names to resolve hints with.
+            if inspect.isfunction(member) and (name != "__new__" or not issubclass(thing, tuple)):
                 yield member
 
 
