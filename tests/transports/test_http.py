@@ -113,7 +113,7 @@ def test_a_refusal_that_repeats_the_token_does_not_show_it(server):
     assert reply.body == b"Unknown token [hidden]"
 
 
-@pytest.mark.parametrize(("depth", "read"), [(64, True), (65, False), (100_000, False)])
+@pytest.mark.parametrize(("depth", "read"), [(100, True), (101, False), (100_000, False)])
 def test_json_may_nest_only_so_deep(depth, read):
     body = b'{"]":' * (depth - 1) + b"[]" + b"}" * (depth - 1)
     assert (Reply(200, {}, body).json is not None) == read

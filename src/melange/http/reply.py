@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,12 +10,10 @@ from typing import Any, ClassVar
 from attrs import field, frozen
 
 from ..errors import Unavailable
+from ..files import parse_json
 
-_DEEPEST = 64
 _LONGEST_WAIT = 86_400
 _LIKELY_YEARS = range(2000, 2200)
-_AS_SQUARE = bytes.maketrans(b"{}", b"[]")
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 class NoReply(Unavailable):
@@ -49,9 +46,9 @@ class Reply:
 
     @cached_property
     def json(self) -> Any:
-        """The body as data. None if it is not JSON, or is nested more than 64 deep."""
+        """The body as data. None if it is not JSON, or is nested more than 100 deep."""
         try:
-            return json.loads(self.body.decode("utf-8-sig")) if _shallow(self.body) else None
+            return parse_json(self.body.decode("utf-8-sig"))
         except ValueError:
             return None
 
@@ -83,15 +80,3 @@ def _time(header: str) -> datetime | None:
     if time.year not in _LIKELY_YEARS:
         return None
     return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
-
-
-def _shallow(body: bytes) -> bool:
-    """Keep only the brackets outside strings, and peel off the innermost pairs."""
-    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = unescaped.translate(_AS_SQUARE, _NOT_STRUCTURE).replace(b'""', b"")
-    brackets = b"".join(marks.split(b'"')[::2])
-    for _ in range(_DEEPEST):
-        if b"[]" not in brackets:
-            break
-        brackets = brackets.replace(b"[]", b"")
-    return not brackets
