@@ -54,10 +54,10 @@ class Brief:
     _marks: Mapping[str, Sequence[str]] = field(factory=dict, repr=False)
 
     def __bool__(self) -> bool:
-        return bool(self.hidden) or any(self._lists().values())
+        return bool(self.hidden or self.warnings) or any(self._lists().values())
 
     def text(self) -> str:
-        """A few lines, however much waits; or none. They leave the warnings out."""
+        """A few lines, however much waits; or none. They quote no warning."""
         return "\n".join(self._lines()) if self else ""
 
     def to_json(self) -> dict[str, Any]:
@@ -105,7 +105,7 @@ def news_in(thread: Thread) -> tuple[str, ...]:
 def facts(brief: Brief) -> set[str]:
     """All that a brief tells, in a form that `without` takes."""
     listed = (_facts(brief, kind, each) for kind, ids in brief._lists().items() for each in ids)
-    return {f"hidden {n}" for n in range(brief.hidden)}.union(*listed)
+    return {f"hidden {n}" for n in range(brief.hidden)}.union(*listed, _doubts(brief))
 
 
 def without(brief: Brief, heard: set[str]) -> Brief:
@@ -115,8 +115,9 @@ def without(brief: Brief, heard: set[str]) -> Brief:
     def new(kind: str) -> tuple[str, ...]:
         return tuple(each for each in getattr(brief, kind) if is_new(kind, each))
 
-    return evolve(
+    news = evolve(
         brief,
+        warnings=() if _doubts(brief) <= heard else brief.warnings,
         triage=new("triage"),
         replies=new("replies"),
         outcomes=new("outcomes"),
@@ -124,6 +125,13 @@ def without(brief: Brief, heard: set[str]) -> Brief:
         hidden=0 if f"hidden {brief.hidden - 1}" in heard else brief.hidden,
         verdicts={plan: state for plan, state in brief.verdicts.items() if is_new(state, plan)},
     )
+    # Any news comes with the doubt that it is all.
+    return evolve(news, warnings=brief.warnings) if news else news
+
+
+def _doubts(brief: Brief) -> set[str]:
+    """One outage is worded in many ways."""
+    return {"stale"} if brief.stale else {f"warning {text}" for text in brief.warnings}
 
 
 def _facts(brief: Brief, kind: str, each: str) -> set[str]:

@@ -215,3 +215,11 @@ def test_the_hooks_command_passes_where_melange_is_missing(local):
         ["/bin/sh", "-c", command], env={"PATH": ""}, capture_output=True, check=False
     )
     assert (ran.returncode, ran.stdout) == (0, b"")
+
+
+def test_an_unreadable_repository_is_told_once_though_nothing_else_waits(graphql, time):
+    graphql.seed().repository.forbidden = True
+    assert "there may be more" in hook(graphql, "beacon")
+    time.advance(minutes=6)
+    assert hook(graphql, "beacon") == ""
+    assert "there may be more" in hook(graphql, "beacon", "SessionStart")
