@@ -250,3 +250,32 @@ def test_a_forge_without_pull_requests_has_nothing_to_reconcile(local):
     assert local.open("atlas").handle_event("pull_request", merge).receipt is None
     local.do("beacon", "comment", local.send().id, "Fixed in beacon#1")
     assert local.cli("atlas", "reconcile")[:2] == (0, "No thread waits for a pull request.\n")
+
+
+@pytest.mark.parametrize("reads", ["by its number", "in any way"])
+def test_a_pull_request_that_the_forge_fails_on_holds_no_other_thread(graphql, reads):
+    held, fixed = graphql.seed("Held"), graphql.seed("Fixed")
+    for issue, repo in ((held, "ledger-api"), (fixed, "beacon")):
+        graphql.hub.repos[f"acme/{repo}"].add_pull("Page the export").merge()
+        issue.comment("tomas", f"Fixed in acme/{repo}#1")
+
+    def reads_it(seen):
+        field = "pullRequest(" if reads == "by its number" else "pullRequest"
+        return field in seen.query and "ledger-api" in seen.variables.values()
+
+    fault = graphql.hub.fail(when=reads_it, times=float("inf"), status=500)
+    ran = graphql.cli("beacon", "reconcile", "--yes")
+    assert (held.state, fixed.state) == ("OPEN", "CLOSED"), ran
+    assert "atlas#1: could not read acme/ledger-api#1" in ran.out
+
+    fault.times = 0
+    assert (graphql.cli("beacon", "reconcile", "--yes").code, held.state) == (0, "CLOSED")
+
+
+def test_a_label_that_catches_up_is_called_an_update(graphql):
+    repo = graphql.hub.repos["acme/atlas"]
+    repo.roles["tomas"] = "READ"
+    repo.files[".loa.config.yaml"] = (graphql.root / "atlas/.loa.config.yaml").read_text()
+    graphql.seed().comment("tomas", "/accept")
+    assert "Update acme/atlas#1" in graphql.open("atlas").reconcile().preview()
+    assert "✓ Updated atlas#1" in graphql.cli("atlas", "reconcile", "--yes").out

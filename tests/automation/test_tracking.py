@@ -191,3 +191,17 @@ def test_a_tracking_issue_that_the_forge_fails_on_holds_no_other_thread(graphql)
     graphql.hub.fail(when=reads_it, times=float("inf"), status=500)
     ran = graphql.cli("beacon", "reconcile", "--yes")
     assert (fixed.state, "Could not read the tracking issues" in ran.err) == ("CLOSED", True)
+
+
+@pytest.mark.parametrize("command", [("reconcile", "--yes"), ("threads", "--sync")])
+def test_a_tracking_issue_that_a_late_write_doubled_is_warned_of(graphql, time, command):
+    graphql.send()
+    graphql.open("beacon").inbox()
+    graphql.hub.fail(when=lambda seen: "createIssue" in seen.query, late=120)
+    tracked_in = graphql.do("beacon", "accept", THREAD, track=True).thread.tracked_in
+    time.advance(minutes=3)
+
+    warning = f"beacon#2 is a copy of the tracking issue {tracked_in}"
+    assert warning in graphql.cli("beacon", *command).err
+    backlog(graphql)[1].close("NOT_PLANNED")
+    assert "copy" not in graphql.cli("beacon", *command).err

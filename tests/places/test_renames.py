@@ -331,3 +331,14 @@ def test_a_renamed_login_keeps_its_threads_and_doctor_names_the_edit(org, admin,
     (thread,) = beacon.threads(sync=True)
     assert (thread.sender, thread.last_reply_by, told(beacon)) == ("atlas", "sender", [])
     assert "If it is renamed, correct melange.constructs.atlas.operators" in advice(org, "beacon")
+
+
+def test_a_new_machine_finds_an_original_whose_owner_was_renamed(org, admin):
+    original, copy = org.send(), org.send(by="ledger-api")
+    org.do("beacon", "duplicate", copy.id, of=original.id)
+    admin.rename("acme", "apex")
+    file = org.root / "beacon/.loa.config.yaml"
+    file.write_text(file.read_text().replace("acme", "apex"))
+    forget_everything(org)
+    (thread,) = org.open("beacon").inbox()
+    assert (thread.id, ids(thread.followers)) == ("apex/atlas#1", ["apex/ledger-api#1"])

@@ -87,8 +87,12 @@ def fix_of(
     merges: Iterable[Pull],
     pulls: Mapping[Ref, Pull],
     readable: Container[str],
+    failed: Mapping[Ref, str],
 ) -> Fix:
-    """`pulls` holds what its links may name, and `readable` the repositories that were asked."""
+    """`pulls` holds what its links may name, and `readable` the repositories that were asked.
+
+    `failed` says why the forge gave no answer about a pull request.
+    """
     ended = _last_ending(thread)
     closing = tuple(pull.ref for pull in merges if _closes(pull, thread, ended))
     if closing or not thread.links:
@@ -99,7 +103,10 @@ def fix_of(
     for link in thread.links:
         if link.bare and link.pull.number in named:
             continue
-        found = _the_pull(meanings(link, thread, identity), pulls, readable)
+        refs = meanings(link, thread, identity)
+        if unread := next((ref for ref in refs if ref in failed), None):
+            return Fix(thread, obstacle=f"could not read {unread}: {failed[unread]}")
+        found = _the_pull(refs, pulls, readable)
         if isinstance(found, str):
             return Fix(thread, obstacle=found)
         if found.state != "merged":

@@ -8,12 +8,13 @@ from contextlib import suppress
 from attrs import evolve
 
 from ..config.settings import Config
-from ..errors import MelangeError, NotFound, Unavailable
+from ..errors import MelangeError, NotFound, RateLimited, Unavailable
 from ..notifications.channels import WORKFLOW, predates_unlabelled
 from ..plans.plan import Change, Verdict
 from ..protocol import Move, Ref, ThreadDetail
 from ..protocol.pull import Pull
 from ..store.mirror import Mirror
+from ..store.tracking import copies_of_tracking
 from ..transport import PullRequests, RepositoryFiles, Role, Transport
 from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings, with_tracking
 from .repairs import catch_up, resolution
@@ -58,13 +59,14 @@ class Reconciler:
 
     def fixes_and_tracking(self, threads: Collection[ThreadDetail]) -> dict[Ref, Fix]:
         """As `fixes`, with what has become of the issues that accepted threads are tracked in."""
-        fixes = self.fixes(threads)
+        fixes = self.fixes(threads, sweep=True)
         if tracked := [(t, t.tracking) for t in threads if t.tracking and t.status == "accepted"]:
             try:
                 seen = self._transport.look((), {ref for _, ref in tracked})
             except Unavailable as failure:
                 self._warn(f"Could not read the tracking issues: {failure.message}")
                 return fixes
+            self._warn(*copies_of_tracking(seen, self._transport))
             for thread, ref in tracked:
                 fix = fixes.get(thread.ref, Fix(thread))
                 fixes[thread.ref] = with_tracking(fix, seen.issues.get(ref), seen.login)
@@ -89,24 +91,77 @@ class Reconciler:
         return self.fixes(threads.values(), [pull])
 
     def fixes(
-        self, threads: Collection[ThreadDetail], merges: Sequence[Pull] = ()
+        self, threads: Collection[ThreadDetail], merges: Sequence[Pull] = (), *, sweep: bool = False
     ) -> dict[Ref, Fix]:
         """For each thread that pull requests could resolve, whether they have.
 
-        Unless `merges` are given, it looks for them in the constructs' repositories.
+        Unless `merges` are given, it looks for them in the constructs' repositories. A `sweep`
+        goes on past what the forge fails on, where an event's run fails and can be run again.
         """
         forge, identity = self._transport, self._mirror.identity
         if not isinstance(forge, PullRequests):
             return {}
         threads = [thread for thread in threads if is_resolvable(thread)]
         named = self._named_by(threads)
-        pulls = forge.pulls(named) if named else {}
+        pulls, failed = self._pulls(forge, named, sweep=sweep)
         likely = set() if merges else {r.lower() for t in threads for r in homes(t, identity)}
         asked = likely | {ref.repo for ref in named if ref not in pulls}
         readable = self._transport.look(repos=asked).repos if asked else {}
         if searched := sorted(likely & readable.keys()):
-            merges = _recent_merges(forge, searched, threads)
-        return {t.ref: fix_of(t, identity, merges, pulls, readable) for t in threads}
+            merges = self._recent_merges(forge, searched, threads, sweep=sweep)
+        return {t.ref: fix_of(t, identity, merges, pulls, readable, failed) for t in threads}
+
+    def _pulls(
+        self, forge: PullRequests, refs: Collection[Ref], *, sweep: bool
+    ) -> tuple[dict[Ref, Pull], dict[Ref, str]]:
+        """Those that were found, and why the forge failed on any other."""
+        try:
+            return dict(forge.pulls(refs) if refs else {}), {}
+        except Unavailable as failure:
+            self._survive(failure, sweep=sweep)
+        pulls: dict[Ref, Pull] = {}
+        failed: dict[Ref, str] = {}
+        for ref in refs:
+            try:
+                pulls |= forge.pulls([ref])
+            except Unavailable as failure:
+                self._survive(failure, sweep=sweep)
+                failed[ref] = failure.message.rstrip(".")
+        return pulls, failed
+
+    def _recent_merges(
+        self,
+        forge: PullRequests,
+        repos: Collection[str],
+        threads: Collection[ThreadDetail],
+        *,
+        sweep: bool,
+    ) -> list[Pull]:
+        """The merges in these repositories that may have closed one of the threads."""
+        since = min(map(earliest_fix, threads))
+        merged: dict[Ref, Pull] = {}
+        for repo in repos:
+            try:
+                merged |= {pull.ref: pull for pull in forge.merged_pulls(repo, since)}
+            except Unavailable as failure:
+                self._survive(failure, sweep=sweep)
+                self._warn(f"Could not read the merges in {repo}: {failure.message}")
+        # Some forges say what a pull request closes only when asked about that one.
+        numbers = [f"#{thread.number}" for thread in threads]
+        to_ask = [
+            pull.ref
+            for pull in merged.values()
+            if pull.closes is None and any(n in f"{pull.title} {pull.body}" for n in numbers)
+        ]
+        asked, failed = self._pulls(forge, to_ask, sweep=sweep)
+        self._warn(*(f"Could not read {ref}: {why}." for ref, why in failed.items()))
+        return list((merged | asked).values())
+
+    def _survive(self, failure: Unavailable, *, sweep: bool) -> None:
+        """Raise, unless this is a sweep and the forge still answers other requests."""
+        if not sweep or isinstance(failure, RateLimited):
+            raise failure
+        self._transport.look()
 
     def _with_links_afresh(self, threads: list[ThreadDetail]) -> list[ThreadDetail]:
         """Hiding or editing a comment need not move its thread's update time, so no sync tells."""
@@ -132,19 +187,3 @@ class Reconciler:
     def _named_by(self, threads: Collection[ThreadDetail]) -> set[Ref]:
         each = (meanings(link, t, self._mirror.identity) for t in threads for link in t.links)
         return {ref for refs in each for ref in refs}
-
-
-def _recent_merges(
-    forge: PullRequests, repos: Collection[str], threads: Collection[ThreadDetail]
-) -> list[Pull]:
-    """The merges in these repositories that may have closed one of the threads."""
-    since = min(map(earliest_fix, threads))
-    merged = {pull.ref: pull for repo in repos for pull in forge.merged_pulls(repo, since)}
-    # Some forges say what a pull request closes only when asked about that one.
-    numbers = [f"#{thread.number}" for thread in threads]
-    to_ask = [
-        pull.ref
-        for pull in merged.values()
-        if pull.closes is None and any(n in f"{pull.title} {pull.body}" for n in numbers)
-    ]
-    return list({**merged, **(forge.pulls(to_ask) if to_ask else {})}.values())

@@ -59,9 +59,9 @@ def preview(plan: Plan) -> str:
 def _heading(change: Change) -> Iterator[str]:
     if change.ref:
         title = f': "{harmless_line(change.title)}"' if change.title else ""
-        verb = (
-            "Close the duplicate" if change.move and change.move.of else change.action.capitalize()
-        )
+        verb = "Update" if change.action == "write" else change.action.capitalize()
+        if change.move and change.move.of:
+            verb = "Close the duplicate"
         yield f"{verb} {change.ref}{title}"
     elif change.draft:
         yield f"Send to {change.draft.to}"

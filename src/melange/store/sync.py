@@ -23,6 +23,7 @@ from .people import Person, people_in_doubt, triagers_among, unknown_people
 from .renames import departures
 from .summaries import read_time
 from .threads import Store, Stored
+from .tracking import copies_of_tracking
 
 # A forge may list a change some time after the moment that it stamps on it.
 _OVERLAP = timedelta(minutes=5)
@@ -280,19 +281,25 @@ class Sync:
         if not refs:
             return
         try:
-            issues = self._transport.look((), refs).issues
+            seen = self._transport.look((), refs)
         except Unavailable as failure:
             self._problems["the tracking issues"] = failure.message
         else:
             with self._store.writing() as stored:
-                stored.learn_tracking({ref: tracking_tie(issues.get(ref)) for ref in refs})
+                stored.learn_tracking({ref: tracking_tie(seen.issues.get(ref)) for ref in refs})
+            if self._afresh:
+                self._config.warn(*copies_of_tracking(seen, self._transport))
 
     def _look_for_originals(self) -> None:
         """A duplicate may name its original by an old name, which no configuration still has."""
         with self._store.reading() as stored:
             unknown = stored.repos_of_originals() - stored.repos().keys()
-        if repos := {repo for repo in unknown if reads(self._identity, repo)}:
-            self.names |= names_in(self._transport.look(repos))
+        if unknown:
+            # Under a former owner, only its present name shows that it is one of ours.
+            names = names_in(self._transport.look(unknown)).items()
+            self.names |= {
+                old: now for old, now in names if any(reads(self._identity, r) for r in (old, now))
+            }
             self._check_names()
 
     def _followed(self) -> list[str]:

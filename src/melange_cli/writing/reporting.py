@@ -68,12 +68,12 @@ def _applied(session: Session, result: Result) -> None:
         title = harmless_line(result.change.title)
         named = ": ".join(filter(None, (result.ref.short if result.ref else "", title)))
         merged = any(step.kind == "merge" for step in result.change.steps)
-        done = "Merged" if merged else _DONE.get(action, "Done:" if named else "Done")
+        done = "Merged" if merged else _DONE.get(action, "Updated" if result.ref else "Done:")
         move = result.change.move
         if move and move.of and result.ref:
             done, named = "Closed", f"{result.ref.short} as a duplicate of {move.of.short}: {title}"
         how = f" ({_why(result)})" if result.reason else ""
-        session.say(f"✓ {done} {named}".rstrip() + how, fg="green")
+        session.say(f"✓ {done} {named}{how}" if named else f"✓ Done{how}", fg="green")
         if move and move.tracks and result.thread and result.thread.tracked_in:
             session.say(f"✓ Tracked in {result.thread.tracked_in}", fg="green")
     if new:
