@@ -24,6 +24,7 @@ SEND = ("send", "beacon", "--impact", "important", "--yes")
         (["accept", "1", "This week.", "--yes"], 1, "not_found", "with -m TEXT"),
         (["forward", "1", "beacon"], 2, "usage", "`melange amend REF --to NAME`"),
         (["inbx"], 2, "usage", "Did you mean `melange inbox`?"),
+        (["close", "atlas#1"], 2, "usage", "`melange resolve`, `decline` or `withdraw`"),
         (["approve", "proposal.json"], 2, "usage", "with --file"),
         (["inbox", "--older-than", "soon"], 2, "usage", "as in 90d"),
         (["inbox", "--impact", "huge"], 2, "invalid", "not an impact"),

@@ -153,3 +153,11 @@ def test_a_card_in_triage_names_what_is_like_it(local):
     local.send("Export stops at row 500", by="ledger-api")
     terminal = local.terminal("beacon", "inbox")
     terminal.expect('similar: ledger-api#1 "Export stops at row 500"')
+
+
+@pytest.mark.parametrize(
+    ("named", "lines"), [("atlas#1", 1), ("acme/atlas#1", 1), ("atlas#12", 2), ("my-atlas#1", 2)]
+)
+def test_a_thread_that_a_note_names_is_not_named_again(local, named, lines):
+    similar = local.open("beacon").similar(local.send().title)
+    assert len(similar.remarks([f"similar to {named}, accepted"])) == lines

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -33,8 +34,9 @@ class Similar(Listing[Thread]):
         """These notes, and a line that is safe to print for each thread that they do not name."""
         lines = []
         for thread in self:
-            name = harmless_line(f'{thread.ref.short} "{thread.title}"')
-            if not any(name in note for note in notes):
+            either = "|".join(map(re.escape, (thread.id, thread.ref.short)))
+            if not re.search(rf"(?<![\w./-])(?:{either})\b", "\n".join(notes)):
+                name = harmless_line(f'{thread.ref.short} "{thread.title}"')
                 route = harmless_line(f"{thread.from_name} → {thread.to or 'nobody'}")
                 lines.append(f"similar: {name} ({route}, {thread.status})")
         return [*notes, *lines]

@@ -25,9 +25,18 @@ def open_(session: Session, words: tuple[str, ...]) -> None:
 @command(example="melange close", writes=True)
 def close(session: Session) -> None:
     """Leave the thread in focus. The issue itself is not touched."""
+    if click.get_current_context().args:
+        raise click.UsageError(
+            "`close` only leaves the thread in focus, and takes no reference. "
+            "To end a thread, use `melange resolve`, `decline` or `withdraw`."
+        )
     left = session.client.unfocus()
     session.emit({"focus": None, "left": left and str(left)})
     if left:
         session.say(f"Left {left.short}. The issue itself stays open, if it was.")
     else:
         session.say("Nothing is open.")
+
+
+# So that a reference gets the cure above, and not click's bare refusal.
+close.allow_extra_args = True
