@@ -752,11 +752,11 @@ class Melange:
 
     def pending(self) -> list[melange.Entry]:
         """The plans that wait for a person, oldest first."""
-        return self._journal.entries("pending")[::-1]
+        return self._oldest_first("pending")
 
     def unfinished(self) -> list[melange.Entry]:
         """The approved plans that were applied in part, oldest first."""
-        return self._journal.entries("partial")[::-1]
+        return self._oldest_first("partial")
 
     def log(self, limit: int = 20) -> list[melange.Entry]:
         """This construct's latest plans, newest first."""
@@ -1009,6 +1009,14 @@ class Melange:
 
         self._mirror.learn_roster()
         return rights.missing(self._config, self.transport)
+
+    def _oldest_first(self, state: melange.PlanState) -> list[melange.Entry]:
+        from .plans.states import plan_states
+
+        # Every inbox asks, and there are mostly none, so the code for plans need not load.
+        if state not in plan_states(self.state_folder, self.identity, timedelta(0)).values():
+            return []
+        return self._journal.entries(state)[::-1]
 
     # Each part is imported and made on first use, so that a command starts quickly.
 

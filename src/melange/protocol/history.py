@@ -231,16 +231,16 @@ def was_labelled_later(thread: ThreadDetail) -> bool:
 def _id(thread: ThreadDetail, kind: EventKind, at: datetime, detail: object = None) -> str:
     """`watch --json` has promised these ids, so the recipe is fixed."""
     parts = (thread.id.lower(), kind, at, detail)
-    lines = (
-        json.dumps(part, default=_plain, separators=(",", ":"), sort_keys=True) for part in parts
-    )
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
+    return hashlib.sha256("\n".join(map(_as_json, parts)).encode()).hexdigest()[:16]
 
 
 def _plain(value: datetime | Position) -> object:
     if isinstance(value, datetime):
         return value.isoformat()
     return asdict(value, filter=lambda field, value: value != field.default)
+
+
+_as_json = json.JSONEncoder(default=_plain, separators=(",", ":"), sort_keys=True).encode
 
 
 # What was written

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
 from attrs import define, field
 
 from .. import clock
+from ..cancelling import in_thread
 from ..config.settings import Config
 from ..errors import Unavailable
 from ..protocol import Identity, Issue, Ref
@@ -24,6 +26,9 @@ from .renames import departures
 from .summaries import read_time
 from .threads import Store, Stored
 from .tracking import copies_of_tracking
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 # A forge may list a change some time after the moment that it stamps on it.
 _OVERLAP = timedelta(minutes=5)
@@ -199,17 +204,27 @@ class Sync:
         listing: dict[str, _Listed] = {}
         pages: list[Page] = []
         archived: dict[str, bool] = {}
+        storing: Future[None] | None = None
 
-        def keep_pages() -> None:
+        def take_pages() -> Callable[[], None]:
+            """Ask the forge what is needed to read them, and give the work that stores them."""
+            # This raises as often as it is asked, so no later batch steps over a failed one.
+            if storing:
+                storing.result()
             batch, pages[:] = list(pages), []
-            self._keep([issue for page in batch for issue in page.issues], started)
+            store = self._prepare([issue for page in batch for issue in page.issues], started)
             for page in batch:
                 repo, first = page.repo.lower(), page._replace(issues=())
                 listing.setdefault(repo, _Listed(since.get(repo), started, first)).add(page)
                 if page.problem:
                     self._problems.setdefault(repo, page.problem)
-            if any(page.issues for page in batch):
-                self._note_progress(listing)
+
+            def work() -> None:
+                store()
+                if any(page.issues for page in batch):
+                    self._note_progress(listing)
+
+            return work
 
         try:
             for page in self._transport.scan(self._identity.org, MELANGE, since):
@@ -218,17 +233,21 @@ class Sync:
                     threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
                     pages.append(page._replace(issues=threads))
                 if page.issues and sum(len(each.issues) for each in pages) >= _ISSUES_IN_MEMORY:
-                    keep_pages()
+                    # Storing a batch takes about as long as fetching the next.
+                    storing = in_thread(take_pages(), None)
         finally:
-            keep_pages()
+            take_pages()()
         self._check_names()
+        self._mark_archived(archived)
+        # A second listing that is not whole adds to the first, and does not stand in for it.
+        self._listed = listing | self._listed | {r: x for r, x in listing.items() if not x.since}
+
+    def _mark_archived(self, archived: Mapping[str, bool]) -> None:
         with self._store.reading() as stored:
             changed = stored.archived.intersection(archived) != {r for r in archived if archived[r]}
         if changed:
             with self._store.writing() as stored:
                 stored.mark_archived(archived)
-        # A second listing that is not whole adds to the first, and does not stand in for it.
-        self._listed = listing | self._listed | {r: x for r, x in listing.items() if not x.since}
 
     def _locate(self, page: Page, archived: dict[str, bool]) -> None:
         repo = page.repo.lower()
@@ -259,6 +278,12 @@ class Sync:
     def _keep(
         self, issues: Sequence[Issue], read_at: datetime, also: Iterable[Person] = ()
     ) -> None:
+        self._prepare(issues, read_at, also)()
+
+    def _prepare(
+        self, issues: Sequence[Issue], read_at: datetime, also: Iterable[Person] = ()
+    ) -> Callable[[], None]:
+        """Ask the forge about their authors, and give the work that stores them."""
         if issues and self._identity.roster and not self.met_strangers:
             self.met_strangers = _has_strangers(issues, self._store, self._identity)
         checked = check_commands(issues, self._identity, self._transport)
@@ -268,11 +293,15 @@ class Sync:
         told = triagers_among(
             self._transport, people if self._afresh else unknown_people(self._store, people)
         )
-        if issues or told:
-            with self._store.writing() as stored:
-                stored.learn(told)
-                stored.learn_operators(checked)
-                stored.put(issues, read_at)
+
+        def store() -> None:
+            if issues or told:
+                with self._store.writing() as stored:
+                    stored.learn(told)
+                    stored.learn_operators(checked)
+                    stored.put(issues, read_at)
+
+        return store
 
     def _look_at_tracking_issues(self) -> None:
         """They are no threads, so no listing shows them."""
