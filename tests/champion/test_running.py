@@ -283,3 +283,12 @@ def test_a_pass_with_nothing_new_costs_one_listing_for_each_queue(graphql):
         "repository",
         "repositoryOwner",
     ]
+
+
+def test_its_own_marker_is_not_warned_of_as_hidden_text(graphql):
+    graphql.seed()
+    deputy = Deputy(graphql)
+    deputy.verdicts()
+    (entry,) = deputy.client.pending()
+    assert "champion:v1" in entry.plan.preview()
+    assert "will not show" not in entry.plan.preview()

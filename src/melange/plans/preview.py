@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import assert_never
@@ -22,6 +23,9 @@ from ..steps import (
 )
 from ..store import records
 from .plan import Change, Plan
+
+# As the Champion's. It is too short to carry a message.
+_PLUGINS_MARKER = re.compile(r"<!-- [a-z]{1,16}:v\d( [a-z]{1,8}=[a-z0-9]{1,16}){1,2} -->\Z")
 
 
 def preview(plan: Plan) -> str:
@@ -90,7 +94,7 @@ def _words(change: Change) -> list[str]:
     """What the plan's author wrote, without the markers that Melange and plugins add."""
     if change.draft:
         return [getattr(change.draft, name) for name in TEXT_FIELDS]
-    return [change.move.text] if change.move else []
+    return [_PLUGINS_MARKER.sub("", change.move.text)] if change.move else []
 
 
 def _step(step: Step) -> list[str]:

@@ -81,7 +81,9 @@ def _pointing_to_m(refs: Sequence[str], text: str, *, needs_words: bool) -> Iter
     try:
         yield
     except (NotFound, InvalidInput) as error:
-        words_as_refs = isinstance(error, NotFound) and len(refs) > 1
+        words_as_refs = isinstance(error, NotFound) and any(
+            not ref[-1:].isdigit() for ref in refs[1:]
+        )
         if not text.strip() and (needs_words or words_as_refs):
             error.hint = f"{error.hint}\nGive your words with -m TEXT.".strip()
         raise
