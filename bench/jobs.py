@@ -118,9 +118,9 @@ def brief():
     with Scene(10_000) as scene:
         _first_sync(scene, 10_000)
         plain, anew, ours = _medians(15, lambda: scene.time(_IMPORTS), after_a_change, briefed)
-    holds = ours.requests == 0 and ours.seconds <= 1.5 * plain.seconds
-    yield Row("Brief beside 10,000", plain, ours, "no request, 1.5 times the imports", holds)
-    yield Row("The first brief after a change", plain, anew, "no request", anew.requests == 0)
+    for work, run in ("Brief beside 10,000", ours), ("The first brief after a change", anew):
+        holds = run.requests == 0 and run.seconds <= 1.5 * plain.seconds
+        yield Row(work, plain, run, "no request, 1.5 times the imports", holds)
 
 
 def _dashboard(scene):
