@@ -49,6 +49,13 @@ GEMINI = {
     "privacy": {"usageStatisticsEnabled": False},
     "security": {"auth": {"selectedType": "gemini-api-key"}},
 }
+#: A `melange` that is late with a conversation's start, the one event that names its source.
+LATE_START = """\
+#!/bin/sh
+event=$(cat)
+case $event in *'"source"'*) sleep 1 ;; esac
+printf %s "$event" | '{melange}' "$@"
+"""
 
 
 class Ran(NamedTuple):
@@ -79,6 +86,15 @@ class Workstation:
         }.items():
             (file := self.home / path).parent.mkdir(parents=True, exist_ok=True)
             file.write_text(content if isinstance(content, str) else json.dumps(content))
+
+    def delay_start_hooks(self):
+        """An agent that does not wait for them then runs its prompt's hook first."""
+        (folder := self.org.root / "late").mkdir()
+        (late := folder / "melange").write_text(
+            LATE_START.format(melange=Path(sys.executable).with_name("melange"))
+        )
+        late.chmod(0o755)
+        self.path = f"{folder}:{self.path}"
 
     def run(self, name, *arguments, calls=(), **environ):
         command = agent_tool(PROGRAMS[name]) if name in PROGRAMS else name
@@ -138,6 +154,7 @@ def test_each_agents_model_is_offered_the_skills_and_given_the_brief_once(desk, 
     thread = local.send("A private title")
     # A brief gives the forge four seconds, which a busy machine can use up.
     local.open("beacon").inbox()
+    desk.delay_start_hooks()
 
     ran = desk.run(*command.split())
 
@@ -147,6 +164,19 @@ def test_each_agents_model_is_offered_the_skills_and_given_the_brief_once(desk, 
     for name in skills.NAMES:
         about = yaml.safe_load(skills.portable(name).split("---")[1])["description"]
         assert about[:40] in html.unescape(request) or f"{name}/SKILL.md" in request
+
+
+def test_a_conversation_that_copilot_resumes_holds_old_and_new_threads_once(desk, local):
+    desk.delay_start_hooks()
+    threads = []
+    for title, flags in (("One", ()), ("Two", ("--continue",))):
+        threads.append(local.send(title).id)
+        local.open("beacon").inbox()
+
+        ran = desk.run("copilot", "--disable-mcp-server", "melange", "-p", "Hello", *flags)
+
+        (request,) = (line for line in ran.sent.splitlines() if "Melange, for beacon" in line)
+        assert re.findall(r"acme/atlas#\d+", request) == threads
 
 
 def test_claude_code_approves_without_the_rule_and_is_stopped_with_it(desk, local):

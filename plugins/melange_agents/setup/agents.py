@@ -165,7 +165,8 @@ AGENTS = (
             _server(".mcp.json"),
             _hooks(
                 ".github/hooks/melange.json",
-                ("sessionStart", "userPromptSubmitted"),
+                # Its start hook would race with the first prompt's, and both would speak.
+                ("userPromptSubmitted",),
                 {
                     "type": "command",
                     "bash": _BRIEF,
