@@ -96,7 +96,7 @@ class Position:
         return end
 
     def after(self, happening: Happening) -> Position:
-        moved = evolve(self, **happening.effect)
+        moved = evolve(self, **happening.effect) if happening.effect else self
         return moved._hearing(happening.reply.created_at) if happening.reply else moved
 
     def is_changed_by(self, happening: Happening) -> bool:

@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import chain
 
 _COMMON = """
 a about after all also an and any are as at be been before but by can could did do does for from
@@ -45,7 +46,7 @@ def likeness(one: str, other: str) -> float:
 
 def stems(text: str) -> list[str]:
     """What a text is compared by, in order and with repeats. They hold no space or punctuation."""
-    return [stem for word in _words(text[:_LONGEST_TEXT]) for stem in _stems_of(word)]
+    return list(chain.from_iterable(map(_stems_of, _words(text[:_LONGEST_TEXT]))))
 
 
 def weigh(title: Iterable[str], text: Iterable[str]) -> dict[str, float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from ..protocol import TEXT_FIELDS, Draft, Thread, ThreadDetail
@@ -31,7 +31,7 @@ class Stems(NamedTuple):
         fields = TEXT_FIELDS if isinstance(subject, Draft | ThreadDetail) else ()
         texts = [getattr(subject, name) for name in fields]
         texts += [subject.extra] if isinstance(subject, ThreadDetail) else []
-        in_text = (stem for text in texts for stem in stems(text))
+        in_text = chain.from_iterable(map(stems, texts))
         return cls(" ".join(stems(subject.title)), " ".join(in_text))
 
     @property
@@ -63,7 +63,8 @@ class StemIndex:
 
     def count(self) -> None:
         """Bring the counts up to date, which is far quicker for many threads at once."""
-        if changes := sorted(pair for pair in self._uncounted.items() if pair[1]):
+        changes = [(stem, n) for stem in sorted(self._uncounted) if (n := self._uncounted[stem])]
+        if changes:
             self._db.executemany(
                 """INSERT INTO stem_counts VALUES (?, ?)
                 ON CONFLICT (stem) DO UPDATE SET threads = threads + excluded.threads""",

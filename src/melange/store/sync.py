@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 _OVERLAP = timedelta(minutes=5)
 # A label can change, or be renamed, with no new update time.
 COMPARE_LABELS_EVERY = timedelta(hours=6)
-_ISSUES_IN_MEMORY = 200
+# Storing starts past this many. It is less than a request can bring, since few come back full.
+_ISSUES_IN_MEMORY = 100
 # How many issues to look at, or counts to ask for, in one go.
 _AT_ONCE = 60
 _LEFT_OUT = "its listing leaves out threads that exist"
@@ -232,7 +233,7 @@ class Sync:
                 if reads(self._identity, page.repo):
                     threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
                     pages.append(page._replace(issues=threads))
-                if page.issues and sum(len(each.issues) for each in pages) >= _ISSUES_IN_MEMORY:
+                if page.issues and sum(len(each.issues) for each in pages) > _ISSUES_IN_MEMORY:
                     # Storing a batch takes about as long as fetching the next.
                     storing = in_thread(take_pages(), None)
         finally:
