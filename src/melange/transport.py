@@ -94,6 +94,8 @@ class Repository(NamedTuple):
     role: Role | None
     #: False if it is archived, or has its issues turned off.
     takes_issues: bool = True
+    #: Who can read it. `internal` is everyone in its enterprise, or signed in to its server.
+    visibility: Literal["public", "internal", "private"] = "private"
 
 
 class Found(dict[_Key, _Value]):

@@ -51,11 +51,15 @@ class SettingInfo(NamedTuple):
 
 @attrs.frozen
 class CoreSettings:
+    #: Off refuses every write.
+    enabled: bool = attrs.field(default=True, metadata=PROJECT_MAY_SET)
     transport: str = attrs.field(default="auto", metadata=PROJECT_MAY_SET)
     #: Whether to keep to the forge's pace for writes. Off suits a server with no limits.
     pace: bool = True
     #: Whether notifiers hear of what this client writes.
     notify: bool = True
+    #: Whether a channel may hear the words of a thread in a private repository.
+    notify_private_text: bool = False
     #: Who writes drafts: a name, or several with commas between, for the router to choose from.
     drafter: str = "template"
     #: Where OpenTelemetry goes: `file`, or a collector's address. Empty is off.
