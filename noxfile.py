@@ -12,8 +12,8 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 ROOT = Path(__file__).parent.resolve()
 EVERYTHING = ".[apprise,mcp,otel,report,ui]"
 EXAMPLE = ROOT / "plugins/example-notifier"
-PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
-NEWEST_PYTHON = "3.15"
+PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
+ON_ALL_CORES = ["-n", "auto", "--dist", "loadgroup"]
 MAIN_JOB = ["tests/cli/test_round.py", "tests/storage/test_samples.py"]
 #: What leans most on SQLite, or on a dependency that the main job does not load.
 BEYOND_THE_MAIN_JOB = [
@@ -34,15 +34,16 @@ def install(session: nox.Session, group: str, *project: str) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Run the tests on the project as installed. Arguments after `--` go to pytest."""
+    """Run the tests that need no other program. Arguments after `--` go to pytest."""
     install(session, "tests", EVERYTHING)
-    session.run("pytest", *(session.posargs or ("-n", "auto", "--dist", "loadgroup")))
+    session.run("pytest", "-m", "not real", *(session.posargs or ON_ALL_CORES))
 
 
-@nox.session(python=NEWEST_PYTHON, default=False)
-def newest(session: nox.Session) -> None:
-    """Run the tests on the newest Python."""
-    tests(session)
+@nox.session(default=False)
+def real(session: nox.Session) -> None:
+    """Run the tests that need the real programs of `.ci/install-tools`."""
+    install(session, "tests", EVERYTHING)
+    session.run("pytest", "-m", "real", *(session.posargs or ON_ALL_CORES))
 
 
 @nox.session(default=False)
@@ -51,7 +52,7 @@ def sweep(session: nox.Session) -> None:
     install(session, "tests", ".")
     session.env["MELANGE_TEST_FULL_SWEEP"] = "1"
     sweeps = sorted(Path("tests").glob("*/test_*_sweep.py"))
-    session.run("pytest", "-n", "auto", "--dist", "loadgroup", *sweeps, *session.posargs)
+    session.run("pytest", *ON_ALL_CORES, *sweeps, *session.posargs)
 
 
 @nox.session(python=PYTHONS, default=False)

@@ -20,7 +20,7 @@ from sphinx.util.logging import getLogger
 
 from melange_cli.declaring import common_options
 from melange_cli.main import melange
-from tests.test_promises import MODULES
+from tests.public import MODULES
 
 FIRST = ["Melange", "Thread", "ThreadDetail", "Listing", "Inbox", "Board", "Plan", "Receipt"]
 _log = getLogger(__name__)

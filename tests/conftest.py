@@ -6,6 +6,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import programs
 from tests.discord.server import Discord
 from tests.org import Org
 from tests.standin import StandIn
@@ -23,6 +24,23 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+#: Fixtures, and names of transports, that stand for a real program.
+REAL_FIXTURES = {"act", "desk", "examples", "gh", "gitea", "llama", "ntfy"}
+REAL_TRANSPORTS = ("gh", "gh-debian", "gitea")
+
+
+def pytest_itemcollected(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    on_real_transport = any(value in REAL_TRANSPORTS for value in parameters.values())
+    if on_real_transport or REAL_FIXTURES & set(item.fixturenames):
+        item.add_marker("real")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    programs.allowed = item.get_closest_marker("real") is not None
 
 
 @pytest.hookimpl(wrapper=True)
@@ -65,7 +83,7 @@ def local(tmp_path):
 
 @pytest.fixture(params=["graphql", "gh"])
 def github(request, tmp_path, hub):
-    """An organisation on the stand-in, once over each wire."""
+    """An organisation on the stand-in, once over each wire. Only for what a wire does itself."""
     with Org(tmp_path, request.param, hub) as org:
         yield org
 
@@ -79,7 +97,7 @@ def graphql(tmp_path, hub):
 
 @pytest.fixture(params=["local", "graphql", "gh", "gh-debian"])
 def anywhere(request, tmp_path):
-    """An organisation, once on each transport."""
+    """An organisation, once on each transport. A rule needs only `local` or `graphql`."""
     hub = None if request.param == "local" else request.getfixturevalue("hub")
     with Org(tmp_path, request.param, hub) as org:
         yield org

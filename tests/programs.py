@@ -7,24 +7,33 @@ import pytest
 
 from tests.standin.schema import TOOLS
 
+#: False while a test runs that is not marked `real`.
+allowed = True
+
 
 def program(name):
-    """The path of an installed program, or else a skip."""
+    """The path of an installed program."""
     found = shutil.which(name, path=f"{TOOLS}/conda/bin:{TOOLS}/{name}/bin") or shutil.which(name)
-    if not found:
-        pytest.skip(f"{name} is not installed")
-    return Path(found)
+    return _required(name, found)
+
+
+def installed(pattern):
+    """A file in `.tools`."""
+    return _required(pattern, min(TOOLS.glob(pattern), default=None))
 
 
 def agent_tool(pattern):
     """One of the coding agents, or the validator of skills. Never the user's own copy."""
-    if not (found := sorted((TOOLS / "agents").glob(pattern))):
-        pytest.skip(f"The agents are not installed: there is no {pattern}")
-    return found[0]
+    return installed(f"agents/{pattern}")
 
 
 def debian_gh():
-    found = TOOLS / "debian/usr/bin/gh"
-    if not found.exists():
-        pytest.skip("Debian's gh is not installed")
-    return found
+    return installed("debian/usr/bin/gh")
+
+
+def _required(name, path):
+    if not allowed:
+        pytest.fail(f"A test that needs {name} must have @pytest.mark.real", pytrace=False)
+    if not path:
+        pytest.skip(f"{name} is not installed")
+    return Path(path)

@@ -14,7 +14,7 @@ import pytest
 import melange
 from melange.config.settings import Config
 from melange.setup.project_file import ProjectFile
-from tests.test_promises import MODULES
+from tests.public import MODULES
 
 #: Imports that close a circle, each with the public name that needs it.
 FORCED = {

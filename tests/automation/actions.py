@@ -35,13 +35,12 @@ class Actions:
         self.discord = org.enter_context(Discord())
         #: Whether the workflows' own token cannot even read the other repositories.
         self.private = False
-        self.workflows = WORKFLOWS
         self._seen, self._told = {}, 0
 
     def fired(self, by="tomas"):
         """Those of `happened` for which the workflows' files start a job."""
         events = self.happened(by)
-        return [e for e in events for workflow in self.workflows if starts_a_job(workflow, *e)]
+        return [e for e in events for workflow in WORKFLOWS if starts_a_job(workflow, *e)]
 
     def happened(self, by="tomas"):
         """The events since the last call. `by` did whatever has no author of its own."""

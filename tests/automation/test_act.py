@@ -9,7 +9,6 @@ from tests.automation.actions import BOT, MIRA, TOMAS, WORKFLOWS, starts_a_job
 from tests.automation.test_cost import send
 from tests.automation.test_workflows import NOTIFY, RESOLVE, files
 from tests.notifications.servers import SECRET, Ntfy
-from tests.release.release import SOURCE, needs_release
 
 
 @pytest.fixture
@@ -65,19 +64,6 @@ def test_a_merge_resolves_the_thread_that_links_it(actions, act, issue, trigger,
     act.run(RESOLVE, trigger, payload, MELANGE_TOKEN="token-yuki")
     assert (actions.pings(), issue.state) == ([MIRA], "CLOSED")
     assert {seen.login for seen in actions.hub.writes} == {writer}
-
-
-@needs_release
-def test_the_released_files_work_with_this_wheel(actions, act, issue):
-    for path, name in ((NOTIFY, "notify"), (RESOLVE, "resolve")):
-        text = (SOURCE / f"plugins/melange_github/actions/{name}.yml").read_text("utf-8")
-        (actions.org.root / "atlas" / path).write_text(text.replace('"INSTALL_FROM"', act.source))
-    issue.comment("tomas", "Fixed in atlas#2")
-    pull = issue.repository.add_pull("Page the export")
-    act.run(NOTIFY, "issue_comment", dict(actions.happened())["issue_comment"])
-    pull.merge()
-    act.run(RESOLVE, "pull_request_target", dict(actions.happened())["pull_request_target"])
-    assert (actions.pings(), issue.state) == ([MIRA, MIRA], "CLOSED")
 
 
 def test_act_starts_the_same_jobs_as_the_other_tests_do(actions, act, time, beacon):

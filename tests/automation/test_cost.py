@@ -1,12 +1,10 @@
 """How many jobs the workflows' own files start, and that those left out had nothing to say."""
 
 import pytest
-import yaml
 
 from melange import approve_all
 from tests.automation.actions import MIRA, TOMAS, WORKFLOWS, YUKI
 from tests.automation.test_announcing import from_form
-from tests.release.release import SOURCE, needs_release
 
 
 def send(actions, time, **fields):
@@ -77,33 +75,10 @@ def test_a_later_label_is_announced_even_if_it_moves_no_update_time(
 
 
 @pytest.mark.parametrize("by", ["mira", "tomas"])
-@pytest.mark.parametrize("files", ["present", pytest.param("released", marks=needs_release)])
-def test_a_send_whose_labels_come_late_is_announced_once(actions, time, by, files):
-    if files == "released":
-        actions.workflows = released_workflows()
+def test_a_send_whose_labels_come_late_is_announced_once(actions, time, by):
     issue = send(actions, time)
     labels, issue.label_list, issue.events = issue.label_names, [], []
     assert actions.run() == []
     time.advance(minutes=1)
     issue.add_labels(*labels)
     assert actions.run(by) == [TOMAS]
-
-
-def released_workflows():
-    folder = SOURCE / "plugins/melange_github/actions"
-    return [yaml.safe_load((folder / f"{n}.yml").read_text("utf-8")) for n in ("notify", "resolve")]
-
-
-@needs_release
-def test_the_released_files_still_announce_each_step_once(actions, time):
-    actions.workflows = released_workflows()
-    issue = send(actions, time)
-    jobs = actions.fired()
-    assert (len(jobs), actions.run(events=jobs)) == (7, [TOMAS])
-    time.advance(minutes=1)
-    actions.org.do("beacon", "accept", "atlas#1")
-    issue.comment("tomas", "Fixed in atlas#2")
-    pull = issue.repository.add_pull("Page the export")
-    assert actions.run() == [MIRA, MIRA]
-    pull.merge()
-    assert (actions.run(), issue.state) == ([MIRA], "CLOSED")

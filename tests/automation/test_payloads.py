@@ -7,16 +7,14 @@ import pytest
 
 from melange.automation.triggers import read_trigger
 from tests.automation.actions import MIRA, TOMAS
-from tests.standin.schema import TOOLS
+from tests.programs import installed
 
-EXAMPLES = TOOLS / "node_modules/@octokit/webhooks-examples/api.github.com/index.json"
+EXAMPLES = "node_modules/@octokit/webhooks-examples/api.github.com/index.json"
 
 
 @pytest.fixture(scope="module")
 def examples():
-    if not EXAMPLES.exists():
-        pytest.skip("@octokit/webhooks-examples is not installed")
-    events = json.loads(EXAMPLES.read_text(encoding="utf-8"))
+    events = json.loads(installed(EXAMPLES).read_text(encoding="utf-8"))
     return [(event["name"], payload) for event in events for payload in event["examples"]]
 
 

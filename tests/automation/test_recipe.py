@@ -13,9 +13,13 @@ PATH = ".github/workflows/melange-propose.yml"
 WORDS = "<!-- hidden --> ```` $(touch pwned)"
 
 
-def test_it_passes_actionlint_and_only_the_protected_job_can_write():
+@pytest.mark.real
+def test_it_passes_actionlint():
     linted = subprocess.run([program("actionlint"), RECIPE], capture_output=True, check=False)
     assert (linted.returncode, linted.stdout) == (0, b"")
+
+
+def test_only_the_protected_job_can_write():
     workflow = yaml.safe_load(RECIPE.read_text())
     assert set(workflow["permissions"].values()) == {"read"}
     for job in workflow["jobs"].values():
@@ -25,8 +29,12 @@ def test_it_passes_actionlint_and_only_the_protected_job_can_write():
 
 
 @pytest.fixture
-def run(actions, tmp_path):
-    act = Act(actions, tmp_path)
+def act(actions, tmp_path):
+    return Act(actions, tmp_path)
+
+
+@pytest.fixture
+def run(actions, act, tmp_path):
 
     def run(*edits, **secrets):
         text = RECIPE.read_text().replace('"INSTALL_FROM"', act.source)

@@ -22,25 +22,25 @@ def read_only(org):
 
 
 @pytest.mark.parametrize("reads_only", [False, True])
-def test_from_accepting_to_telling_the_sender(github, reads_only):
-    github.send(intent="ask", request="Page it, as @yuki says.")
+def test_from_accepting_to_telling_the_sender(graphql, reads_only):
+    graphql.send(intent="ask", request="Page it, as @yuki says.")
     if reads_only:
-        read_only(github)
-    ran = github.cli("beacon", "accept", THREAD, "--track", "--yes")
+        read_only(graphql)
+    ran = graphql.cli("beacon", "accept", THREAD, "--track", "--yes")
     assert (ran.code, f"✓ Tracked in {TRACKING}" in ran.out) == (0, True), ran
-    assert github.do("beacon", "accept", THREAD, "Again.", track=True).outcome == "unchanged"
-    (issue,) = backlog(github)
+    assert graphql.do("beacon", "accept", THREAD, "Again.", track=True).outcome == "unchanged"
+    (issue,) = backlog(graphql)
     assert (issue.title, issue.label_names, mentions(issue.body)) == ("Export stops early", [], [])
     assert (THREAD in issue.body, "Page it" in issue.body) == (True, True)
-    sender, receiver = github.open("atlas"), github.open("beacon")
+    sender, receiver = graphql.open("atlas"), graphql.open("beacon")
     assert (sender.thread(THREAD).tracked_in, sender.inbox().replies) == (TRACKING, ())
     assert not (receiver.inbox().replies)
     assert not [step for step in sender.reconcile().steps if step.kind in ("comment", "close")]
 
     receiver.snooze(THREAD)
     issue.close()
-    assert "ready to resolve: beacon#1 is done" in github.cli("beacon", "inbox").out
-    assert github.cli("atlas", "reconcile", "--yes").code == 0
+    assert "ready to resolve: beacon#1 is done" in graphql.cli("beacon", "inbox").out
+    assert graphql.cli("atlas", "reconcile", "--yes").code == 0
     (outcome,) = sender.inbox().outcomes
     assert (outcome.status, outcome.resolution_pr) == ("resolved", None)
     assert TRACKING in outcome_of(outcome).text

@@ -9,7 +9,6 @@ from melange.protocol import HOW_TO_ANSWER, history_of
 from melange.steps import PostComment
 from melange_github.actions.files import workflows
 from tests.automation.actions import BOT, MIRA, YUKI
-from tests.release.release import SOURCE, needs_release, released_cli
 
 CONFIG = ".loa.config.yaml"
 NOTIFY = ".github/workflows/melange-notify.yml"
@@ -35,29 +34,29 @@ def story(client, ref="atlas#1"):
     return [(each.id, each.kind, each.actor, each.text) for each in history_of(client.thread(ref))]
 
 
-def test_a_reader_accepts_and_resolves_and_the_labels_follow(github):
-    repo, issue = read_only(github), github.seed(block=True)
-    github.hub.repos["acme/beacon"].add_pull("Page the export").merge()
-    preview = github.cli("beacon", "accept", "atlas#1", "--dry-run").out
+def test_a_reader_accepts_and_resolves_and_the_labels_follow(graphql):
+    repo, issue = read_only(graphql), graphql.seed(block=True)
+    graphql.hub.repos["acme/beacon"].add_pull("Page the export").merge()
+    preview = graphql.cli("beacon", "accept", "atlas#1", "--dry-run").out
     assert "so this only comments" in preview
-    ran = github.cli("beacon", "accept", "atlas#1", "-m", "This week.", "--yes")
-    assert (ran.code, "labels follow" in ran.out, statuses(github)) == (0, True, {"accepted"})
-    assert github.do("beacon", "accept", "atlas#1").outcome == "unchanged"
-    assert github.do("beacon", "resolve", "atlas#1", pr=1).outcome == "applied"
-    (outcome,) = github.open("atlas").inbox().outcomes
+    ran = graphql.cli("beacon", "accept", "atlas#1", "-m", "This week.", "--yes")
+    assert (ran.code, "labels follow" in ran.out, statuses(graphql)) == (0, True, {"accepted"})
+    assert graphql.do("beacon", "accept", "atlas#1").outcome == "unchanged"
+    assert graphql.do("beacon", "resolve", "atlas#1", pr=1).outcome == "applied"
+    (outcome,) = graphql.open("atlas").inbox().outcomes
     assert (outcome.resolution_pr, outcome.blocked, issue.state) == ("acme/beacon#1", False, "OPEN")
 
-    ran = github.cli("beacon", "reconcile", "--yes")
+    ran = graphql.cli("beacon", "reconcile", "--yes")
     assert (ran.code, "labels wait for a triager of acme/atlas" in ran.out) == (0, True)
 
-    before = story(github.open("atlas"))
-    assert github.cli("ledger-api", "reconcile", "--yes").code == 0
+    before = story(graphql.open("atlas"))
+    assert graphql.cli("ledger-api", "reconcile", "--yes").code == 0
     labels = [name for name in issue.label_names if name.startswith(("status", "resolution"))]
     assert (labels, issue.state) == (["resolution:PR#1", "status:resolved"], "CLOSED")
-    assert (len(issue.comment_list), story(github.open("atlas"))) == (2, before)
-    assert not github.open("atlas").reconcile().steps
+    assert (len(issue.comment_list), story(graphql.open("atlas"))) == (2, before)
+    assert not graphql.open("atlas").reconcile().steps
     del repo.files[CONFIG]
-    assert statuses(github) == {"resolved"}
+    assert statuses(graphql) == {"resolved"}
 
 
 def test_on_gitea(gitea):
@@ -213,12 +212,10 @@ def test_with_no_workflow_the_inbox_says_what_did_not_count(graphql):
 
 @pytest.mark.parametrize("pause", [0, 600])
 @pytest.mark.parametrize("reconcile_first", [False, True])
-@pytest.mark.parametrize("file", ["new", pytest.param("released", marks=needs_release)])
-def test_one_ping_in_all(actions, issue, time, file, reconcile_first, pause):
+def test_one_ping_in_all(actions, issue, time, reconcile_first, pause):
     org, repo = actions.org, read_only(actions.org)
     new = next(each.content for each in workflows("./melange") if "notify" in str(each.path))
-    old = SOURCE / "plugins/melange_github/actions/notify.yml"
-    repo.files[NOTIFY] = new if file == "new" else old.read_text()
+    repo.files[NOTIFY] = new
     beacon = org.open("beacon", MELANGE_DISCORD_WEBHOOK=actions.discord.url)
     for move, pinged in (("accept", MIRA), ("amend", YUKI)):
         options = {"to": "ledger-api"} if move == "amend" else {}
@@ -229,19 +226,6 @@ def test_one_ping_in_all(actions, issue, time, file, reconcile_first, pause):
         assert actions.run("mira") == [pinged]
         time.advance(minutes=1)
     assert {"to:ledger-api", "status:open"} <= set(issue.label_names)
-
-
-@needs_release
-def test_a_released_workflow_leaves_the_ping_to_the_client(actions, issue):
-    org = actions.org
-    read_only(org)
-    org.hub.repos["acme/beacon"].add_pull("Page the export").merge()
-    org.do("beacon", "accept", "atlas#1", "Soon.")
-    org.do("beacon", "resolve", "atlas#1", pr=1)
-    with released_cli() as cli:
-        for event in actions.fired():
-            assert cli(org, "atlas", "event", **actions.environ(*event)).code == 0
-    assert actions.pings() == []
 
 
 @pytest.mark.parametrize("seed", range(6))

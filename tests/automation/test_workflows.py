@@ -1,6 +1,7 @@
 """The files that `init` writes, and what actionlint and `doctor` say of them."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
@@ -8,8 +9,8 @@ import yaml
 from melange import Melange
 from melange.protocol.body import HEADINGS
 from tests.programs import program
-from tests.release.release import SOURCE, needs_release
 
+SAMPLES = Path(__file__).parents[1] / "storage/samples"
 NOTIFY, RESOLVE = (f".github/workflows/melange-{name}.yml" for name in ("notify", "resolve"))
 
 
@@ -37,6 +38,7 @@ def test_the_form_renders_to_a_body_that_reads_back(graphql):
     assert (thread.title, thread.intent, thread.impact) == ("Slow", "ask", "important")
 
 
+@pytest.mark.real
 def test_they_pass_actionlint_and_put_no_text_into_a_script(graphql):
     source = './it\'s "here": $(x) #é'
     written = files(graphql, source)
@@ -107,7 +109,6 @@ def test_doctor_names_what_an_edit_has_lost(graphql, hub, old, new, words):
     assert [words in warning for warning in warnings(graphql)] == ([True] if words else [])
 
 
-@needs_release
 def test_the_released_files_are_outdated_and_init_offers_new_ones(graphql, hub, released_files):
     notify, resolve = warnings(graphql)
     assert "melange-notify.yml is outdated" in notify
@@ -129,7 +130,7 @@ def test_the_released_files_are_outdated_and_init_offers_new_ones(graphql, hub, 
 def released_files(graphql, hub):
     (graphql.root / "atlas/.github/workflows").mkdir(parents=True)
     for path, name in ((NOTIFY, "notify"), (RESOLVE, "resolve")):
-        text = (SOURCE / f"plugins/melange_github/actions/{name}.yml").read_text("utf-8")
+        text = (SAMPLES / f"workflow-{name}-v1.yml").read_text("utf-8")
         text = text.replace('"INSTALL_FROM"', '"./our-copy"')
         hub.repos["acme/atlas"].files[path] = text
         (graphql.root / "atlas" / path).write_text(text, newline="\r\n")

@@ -70,7 +70,7 @@ def test_it_offers_whatever_the_client_does(name):
         assert not (takes_function and hasattr(ours, "__wrapped__")), "It must use `_blocking`."
 
 
-async def test_a_round_with_an_async_approver(anywhere):
+async def test_a_round_with_an_async_approver(local):
     heard = []
 
     async def approve(plan):
@@ -80,12 +80,12 @@ async def test_a_round_with_an_async_approver(anywhere):
     async def progress(now):
         heard.append(now.done)
 
-    folder, environ = anywhere.root / "atlas", anywhere.environ("atlas")
+    folder, environ = local.root / "atlas", local.environ("atlas")
     async with AsyncMelange.open(folder, environ=environ) as atlas:
         plan = await atlas.send("beacon", "Totals drift", impact="important")
         receipt = await atlas.apply(plan, approve=approve, progress=progress)
         ref = receipt.results[0].ref
-        anywhere.do("beacon", "comment", ref, "Which?")
+        local.do("beacon", "comment", ref, "Which?")
         assert [reply.text for reply in (await atlas.wait(ref)).answer] == ["Which?"]
     assert (heard[0], heard[-1]) == ([], 1)
 

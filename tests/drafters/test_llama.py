@@ -7,17 +7,14 @@ import pytest
 
 from melange.drafting import Job
 from tests.drafters.fakes import FIELDS, NOTE, send_job
-from tests.standin.schema import TOOLS
+from tests.programs import installed
 
 pytestmark = pytest.mark.xdist_group("llama")
 
 
 @pytest.fixture(scope="module")
 def llama():
-    program, model = TOOLS / "llama/bin/llama-server", TOOLS / "llama/model.gguf"
-    for needed in (program, model):
-        if not needed.exists():
-            pytest.skip(f"{needed.name} is not installed")
+    program, model = installed("llama/bin/llama-server"), installed("llama/model.gguf")
     options = "--host 127.0.0.1 --port 0 --api-key s3cret --threads 1 --parallel 1 --ctx-size 2048"
     # Left to itself, the model repeats one sentence until it is cut off.
     options += " --repeat-penalty 1.3 --offline"

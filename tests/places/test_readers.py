@@ -5,8 +5,7 @@ from tests.setup.company import Company
 from tests.setup.test_hub import on_a_hub
 
 
-def test_under_another_owner_and_across_a_rename(everywhere):
-    org = everywhere
+def test_under_another_owner_and_across_a_rename(org):
     folder, admin = add_sdk(org, tomas="read"), Company(org)
     id = admin.send("gus", folder, "beacon")
     assert org.do("beacon", "accept", id).thread.status == "accepted"

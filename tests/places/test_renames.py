@@ -35,8 +35,8 @@ def forget_everything(org):
         file.unlink()
 
 
-def test_a_renamed_repository_has_the_same_threads_once(everywhere):
-    org, sent = everywhere, everywhere.send()
+def test_a_renamed_repository_has_the_same_threads_once(org):
+    sent = org.send()
     beacon = org.open("beacon")
     assert told(beacon) == []
     Company(org).rename(ATLAS, CORE)
@@ -204,8 +204,8 @@ def test_a_renamed_owner_is_followed_and_its_plans_outlast_the_edit(org, admin):
     assert "is now" not in advice(org, "beacon")
 
 
-def test_a_transferred_repository_is_named_and_warned_of_on_both_sides(everywhere):
-    org, admin = everywhere, Company(everywhere)
+def test_a_transferred_repository_is_named_and_warned_of_on_both_sides(org):
+    admin = Company(org)
     org.send()
     admin.rename(ATLAS, AWAY)
     admin.grant(AWAY, "mira", "write")
@@ -248,8 +248,8 @@ def test_a_workflow_goes_on_in_a_repository_that_was_transferred(graphql):
     assert "status:open" in issue.label_names
 
 
-def test_a_deleted_repository_is_given_up_on_request(everywhere):
-    org, admin = everywhere, Company(everywhere)
+def test_a_deleted_repository_is_given_up_on_request(org):
+    admin = Company(org)
     admin.create("acme/comet", mira="write", tomas="write")
     org.seed(repo="acme/comet")
     org.seed(repo="acme/ledger-api")
@@ -283,8 +283,8 @@ def test_a_repository_that_is_made_again_has_new_threads(org, admin):
     assert ([thread.title for thread in inbox], inbox.complete) == (["Another"], True)
 
 
-def test_an_archived_thread_is_marked_comes_last_and_blocks_nobody(everywhere):
-    org, admin = everywhere, Company(everywhere)
+def test_an_archived_thread_is_marked_comes_last_and_blocks_nobody(org):
+    admin = Company(org)
     frozen = org.send(impact="game-changing", block=True)
     live, beacon = org.send(by="ledger-api"), org.open("beacon")
     assert ids(beacon.inbox()) == [frozen.id, live.id]

@@ -73,8 +73,8 @@ def statuses(threads):
     return {thread["id"]: (thread["status"], thread["warnings"]) for thread in threads}
 
 
-def test_every_pair_that_can_read_each_other_takes_a_thread_to_its_end(everywhere):
-    company = Company(everywhere)
+def test_every_pair_that_can_read_each_other_takes_a_thread_to_its_end(org):
+    company = Company(org)
     teams = set_up(company)
 
     sent = {}

@@ -17,11 +17,11 @@ def ids(threads):
     return sorted(thread.id for thread in threads)
 
 
-def test_a_page_size_does_not_shorten_the_queue(github):
+def test_a_page_size_does_not_shorten_the_queue(graphql):
     for _ in range(129):
-        github.seed()
-    urgent = github.seed(impact="game-changing")
-    inbox = github.open("beacon").inbox()
+        graphql.seed()
+    urgent = graphql.seed(impact="game-changing")
+    inbox = graphql.open("beacon").inbox()
     assert (len(inbox), inbox[0].id, inbox.complete) == (130, ref(urgent), True)
 
 
@@ -33,43 +33,43 @@ def test_2400_threads_created_in_the_same_second(graphql):
     assert sorted(numbers) == list(range(1, 2401))
 
 
-def test_a_label_list_means_all_of_them(github):
-    mine, _, unmarked = github.seed(), github.seed(to="ledger-api"), github.seed()
+def test_a_label_list_means_all_of_them(graphql):
+    mine, _, unmarked = graphql.seed(), graphql.seed(to="ledger-api"), graphql.seed()
     unmarked.remove_labels("melange")
-    assert ids(github.open("beacon").inbox()) == [ref(mine)]
+    assert ids(graphql.open("beacon").inbox()) == [ref(mine)]
 
 
-def test_one_of_120_repositories_that_nothing_names(github):
+def test_one_of_120_repositories_that_nothing_names(graphql):
     for number in range(120):
-        github.hub.add_repo(f"acme/service-{number}")
-    issue = github.seed(repo="acme/service-117")
-    assert ids(github.open("beacon").inbox()) == [ref(issue)]
+        graphql.hub.add_repo(f"acme/service-{number}")
+    issue = graphql.seed(repo="acme/service-117")
+    assert ids(graphql.open("beacon").inbox()) == [ref(issue)]
 
 
-def test_a_thread_shows_at_once_since_no_search_index_is_asked(github):
-    beacon = github.open("beacon")
+def test_a_thread_shows_at_once_since_no_search_index_is_asked(graphql):
+    beacon = graphql.open("beacon")
     assert len(beacon.inbox()) == 0
-    github.hub.add_repo("acme/brand-new")
-    first_of_its_repository, sent = github.seed(repo="acme/brand-new"), github.send()
+    graphql.hub.add_repo("acme/brand-new")
+    first_of_its_repository, sent = graphql.seed(repo="acme/brand-new"), graphql.send()
     assert ids(beacon.inbox()) == [sent.id, ref(first_of_its_repository)]
-    assert not any("search" in seen.fields for seen in github.hub.requests)
+    assert not any("search" in seen.fields for seen in graphql.hub.requests)
 
 
-def test_a_thread_that_its_repository_lists_an_hour_late(github):
-    github.seed(at=github.hub.now() - LONG_AGO)
-    beacon = github.open("beacon")
+def test_a_thread_that_its_repository_lists_an_hour_late(graphql):
+    graphql.seed(at=graphql.hub.now() - LONG_AGO)
+    beacon = graphql.open("beacon")
     beacon.inbox()
-    github.hub.add_repo("acme/brand-new")
+    graphql.hub.add_repo("acme/brand-new")
     for repo in ("acme/atlas", "acme/brand-new"):
-        github.seed(repo=repo, at=github.hub.now() - timedelta(hours=1))
+        graphql.seed(repo=repo, at=graphql.hub.now() - timedelta(hours=1))
     assert len(beacon.inbox()) == 3
 
 
-def test_another_owners_repository_is_never_listed(github):
+def test_another_owners_repository_is_never_listed(graphql):
     for owner in ("stranger", "acme-corp"):
-        github.hub.add_repo(f"{owner}/x")
-        github.seed(repo=f"{owner}/x")
-    assert len(github.open("beacon").everything()) == 0
+        graphql.hub.add_repo(f"{owner}/x")
+        graphql.seed(repo=f"{owner}/x")
+    assert len(graphql.open("beacon").everything()) == 0
 
 
 def test_not_even_if_the_forge_offers_it(graphql, monkeypatch):
@@ -82,15 +82,15 @@ def test_not_even_if_the_forge_offers_it(graphql, monkeypatch):
 
 
 @pytest.mark.parametrize("fast", [0, 10])
-def test_a_refresh_does_not_step_over_a_change_that_is_listed_late(github, time, fast):
-    github.hub.clock_offset = -timedelta(minutes=fast)
-    issue, atlas = github.seed(at=github.hub.now() - LONG_AGO), github.open("atlas")
+def test_a_refresh_does_not_step_over_a_change_that_is_listed_late(graphql, time, fast):
+    graphql.hub.clock_offset = -timedelta(minutes=fast)
+    issue, atlas = graphql.seed(at=graphql.hub.now() - LONG_AGO), graphql.open("atlas")
     atlas.threads()
     issue.listed_as = copy.copy(issue)
     issue.add_labels("status:accepted")
     issue.comment("tomas", "**Accepted.**")
     time.advance(seconds=10)
-    github.seed("A later one, which is listed at once")
+    graphql.seed("A later one, which is listed at once")
     assert [thread.status for thread in atlas.everything(max_age=timedelta(0))] == ["open"] * 2
     issue.listed_as = None
     time.advance(minutes=6)
@@ -268,12 +268,12 @@ def test_a_request_that_is_too_heavy_is_split(github, refusal):
     assert all(change.steps for change in beacon.accept(threads).changes)
 
 
-def test_a_private_member_is_told_from_an_outsider_by_their_role(github):
-    github.hub.private_members |= {"yuki", "visitor"}
-    trusted, ignored = github.seed(), github.seed()
+def test_a_private_member_is_told_from_an_outsider_by_their_role(graphql):
+    graphql.hub.private_members |= {"yuki", "visitor"}
+    trusted, ignored = graphql.seed(), graphql.seed()
     trusted.comment("yuki", "Resolved via #9")
     ignored.comment("visitor", "Resolved via #9")
-    assert [t.resolution_pr for t in github.open("atlas").everything()] == ["acme/atlas#9", None]
+    assert [t.resolution_pr for t in graphql.open("atlas").everything()] == ["acme/atlas#9", None]
 
 
 def test_an_app_that_is_refused_the_collaborators_still_knows_a_private_member(github):
@@ -300,8 +300,8 @@ def test_a_role_that_the_forge_did_not_tell_is_asked_again(graphql):
     assert beacon.threads(sync=True)[0].outside
 
 
-def test_bookkeeping_is_no_answer(github):
-    issue = github.seed()
-    github.do("beacon", "amend", ref(issue), impact="game-changing")
-    (thread,) = github.open("atlas").threads()
+def test_bookkeeping_is_no_answer(graphql):
+    issue = graphql.seed()
+    graphql.do("beacon", "amend", ref(issue), impact="game-changing")
+    (thread,) = graphql.open("atlas").threads()
     assert (thread.category, thread.reply_waiting) == ("awaiting_response", False)

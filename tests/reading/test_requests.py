@@ -44,18 +44,18 @@ def test_a_first_sync_of_1000_takes_at_most_twelve(graphql, sizes):
     assert len(beacon.everything()) == 1000
 
 
-def test_an_inbox_of_twenty_changed_threads_takes_at_most_two(github):
+def test_an_inbox_of_twenty_changed_threads_takes_at_most_two(graphql):
     sizes = {f"service-{number}": 1 for number in range(20)}
-    seed(github, dict.fromkeys(sizes, 12), to="ledger-api")
-    issues, beacon = seed(github, sizes), github.open("beacon")
+    seed(graphql, dict.fromkeys(sizes, 12), to="ledger-api")
+    issues, beacon = seed(graphql, sizes), graphql.open("beacon")
     beacon.inbox()
     for issue in issues:
         issue.comment("mira", "Any news?")
-    github.hub.requests.clear()
+    graphql.hub.requests.clear()
 
     inbox = beacon.inbox()
 
-    assert len(github.hub.requests) <= 2
+    assert len(graphql.hub.requests) <= 2
     assert [thread.conversation[0].text for thread in inbox] == ["Any news?"] * 20
 
 

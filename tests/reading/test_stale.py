@@ -30,13 +30,13 @@ ODD_REPLIES = [
 
 
 @pytest.mark.parametrize("outage", OUTAGES)
-def test_every_read_answers_from_what_is_stored(github, time, outage):
-    issue, beacon = github.seed(), github.open("beacon")
+def test_every_read_answers_from_what_is_stored(graphql, time, outage):
+    issue, beacon = graphql.seed(), graphql.open("beacon")
     issue.comment("mira", "Any news?")
     beacon.inbox()
-    cache = github.cache_file("beacon").read_bytes()
+    cache = graphql.cache_file("beacon").read_bytes()
     time.advance(minutes=10)
-    github.hub.fail(times=ALWAYS, **OUTAGES[outage])
+    graphql.hub.fail(times=ALWAYS, **OUTAGES[outage])
 
     inbox, board, shown = beacon.inbox(), beacon.threads(), beacon.show(ref(issue))
 
@@ -44,7 +44,7 @@ def test_every_read_answers_from_what_is_stored(github, time, outage):
         assert (len(listing), listing.stale, listing.complete) == (1, True, False)
         assert listing.age.seconds // 60 == 10
     assert shown[0].conversation[0].text == "Any news?"
-    assert github.cache_file("beacon").read_bytes() == cache
+    assert graphql.cache_file("beacon").read_bytes() == cache
     assert time.slept == []
 
 
@@ -68,20 +68,20 @@ def test_no_odd_reply_passes_for_an_empty_inbox(graphql):
         assert (len(inbox), inbox.stale) == (1, True), reply
 
 
-def test_inbox_zero_is_said_only_when_the_forge_said_so(github):
-    assert "Inbox zero" in github.cli("beacon", "inbox").out
+def test_inbox_zero_is_said_only_when_the_forge_said_so(graphql):
+    assert "Inbox zero" in graphql.cli("beacon", "inbox").out
 
-    github.hub.repos["acme/atlas"].forbidden = True
-    unreadable = github.cli("beacon", "inbox")
-    github.hub.fail(times=ALWAYS, **OUTAGES["rate limited"])
-    limited = github.cli("beacon", "inbox")
+    graphql.hub.repos["acme/atlas"].forbidden = True
+    unreadable = graphql.cli("beacon", "inbox")
+    graphql.hub.fail(times=ALWAYS, **OUTAGES["rate limited"])
+    limited = graphql.cli("beacon", "inbox")
 
     assert (unreadable.code, limited.code) == (0, 0)
     assert "Inbox zero" not in unreadable.out + limited.out
     assert "acme/atlas" in unreadable.err
     assert "⚠ Cached data" in limited.err
     assert "Sync unavailable" in limited.err
-    assert github.cli("beacon", "inbox", "--json").json["stale"] is True
+    assert graphql.cli("beacon", "inbox", "--json").json["stale"] is True
 
 
 def test_a_sync_that_fails_half_way_keeps_what_it_had_read(graphql):

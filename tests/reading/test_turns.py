@@ -13,23 +13,23 @@ def numbers(threads):
     return [thread.number for thread in threads]
 
 
-def test_outcomes_come_with_their_reasons_until_they_are_dealt_with(anywhere):
-    declined, fixed, withdrawn = (anywhere.send(title).ref for title in ("A", "B", "C"))
-    anywhere.do("beacon", "decline", declined, "Out of scope")
-    anywhere.do("beacon", "resolve", fixed, "In 2.1")
-    anywhere.do("atlas", "withdraw", withdrawn)
-    data = anywhere.open("atlas").inbox().to_json()
+def test_outcomes_come_with_their_reasons_until_they_are_dealt_with(local):
+    declined, fixed, withdrawn = (local.send(title).ref for title in ("A", "B", "C"))
+    local.do("beacon", "decline", declined, "Out of scope")
+    local.do("beacon", "resolve", fixed, "In 2.1")
+    local.do("atlas", "withdraw", withdrawn)
+    data = local.open("atlas").inbox().to_json()
     assert [(t["number"], t["status"], t["reason"]) for t in data["outcomes"]] == [
         (1, "declined", "Out of scope"),
         (2, "resolved", "In 2.1"),
     ]
     assert (data["threads"], data["pending"], data["snoozed"]) == ([], 0, 0)
-    assert anywhere.open("beacon").inbox().outcomes == ()
-    assert anywhere.open("atlas").inbox(from_="ledger-api").outcomes == ()
+    assert local.open("beacon").inbox().outcomes == ()
+    assert local.open("atlas").inbox(from_="ledger-api").outcomes == ()
 
-    anywhere.do("atlas", "reopen", declined)
-    anywhere.do("atlas", "verify", fixed)
-    assert anywhere.open("atlas").inbox().outcomes == ()
+    local.do("atlas", "reopen", declined)
+    local.do("atlas", "verify", fixed)
+    assert local.open("atlas").inbox().outcomes == ()
 
 
 def test_an_inbox_with_outcomes_and_snoozes_is_one_request(graphql):

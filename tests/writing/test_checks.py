@@ -11,20 +11,20 @@ from tests.writing.actions import is_write, outcomes, ref, sending, statuses
 SEND = ["send", "beacon", "Export stops early", "--impact", "important", "--yes"]
 
 
-def test_a_reader_is_refused_before_sending(github):
-    github.hub.repos["acme/atlas"].roles["mira"] = "READ"
+def test_a_reader_is_refused_before_sending(graphql):
+    graphql.hub.repos["acme/atlas"].roles["mira"] = "READ"
     with pytest.raises(Refused, match="needs the triage role in acme/atlas"):
-        github.send()
-    assert github.hub.writes == []
+        graphql.send()
+    assert graphql.hub.writes == []
 
 
-def test_a_receiver_who_may_comment_but_not_label_posts_nothing(github):
-    issue = github.seed()
+def test_a_receiver_who_may_comment_but_not_label_posts_nothing(graphql):
+    issue = graphql.seed()
     issue.repository.roles["tomas"] = "READ"
-    result = github.do("beacon", "accept", ref(issue))
+    result = graphql.do("beacon", "accept", ref(issue))
     assert result.outcome == "refused"
     assert "triage role" in result.reason
-    assert github.hub.writes == []
+    assert graphql.hub.writes == []
 
 
 def test_a_triager_is_refused_only_while_the_label_is_missing(graphql):
@@ -57,27 +57,27 @@ def test_rights_are_checked_again_when_a_plan_is_applied(graphql, spoil, reason)
     assert [entry.plan for entry in beacon.pending()] == [plan]
 
 
-def test_a_send_whose_labels_vanish_is_undelivered_and_never_sent_twice(github):
-    github.hub.drops_labels = True
+def test_a_send_whose_labels_vanish_is_undelivered_and_never_sent_twice(graphql):
+    graphql.hub.drops_labels = True
     for _ in range(2):
-        ran = github.cli("atlas", *SEND)
+        ran = graphql.cli("atlas", *SEND)
         assert ran.code == 6
         assert "undelivered: https://github.com/acme/atlas/issues/1" in ran.err
-    (issue,) = github.hub.repos["acme/atlas"].issue_map.values()
+    (issue,) = graphql.hub.repos["acme/atlas"].issue_map.values()
 
     issue.add_labels(*list(issue.repository.label_map))
-    assert github.cli("atlas", "resume").code == 0
+    assert graphql.cli("atlas", "resume").code == 0
 
 
-def test_labels_that_were_dropped_at_creation_are_added(github):
-    hub = github.hub
+def test_labels_that_were_dropped_at_creation_are_added(graphql):
+    hub = graphql.hub
     hub.drops_labels = True
     hub.fail(
         when=sending("createIssue"), status=0, then=lambda: setattr(hub, "drops_labels", False)
     )
-    ran = github.cli("atlas", *SEND)
+    ran = graphql.cli("atlas", *SEND)
     assert (ran.code, ran.out.count("✓ Created")) == (0, 1)
-    assert [thread.id for thread in github.open("beacon").inbox()] == ["acme/atlas#1"]
+    assert [thread.id for thread in graphql.open("beacon").inbox()] == ["acme/atlas#1"]
 
 
 def test_resume_adds_them_once_the_forge_lets_it(graphql):
@@ -88,16 +88,16 @@ def test_resume_adds_them_once_the_forge_lets_it(graphql):
     assert [thread.id for thread in graphql.open("beacon").inbox()] == ["acme/atlas#1"]
 
 
-def test_a_fix_must_be_a_pull_request_and_the_preview_doubts_an_unmerged_one(github):
-    issue, beacon, home = github.seed(), github.open("beacon"), github.hub.repos["acme/beacon"]
+def test_a_fix_must_be_a_pull_request_and_the_preview_doubts_an_unmerged_one(graphql):
+    issue, beacon, home = graphql.seed(), graphql.open("beacon"), graphql.hub.repos["acme/beacon"]
     ordinary, pull = home.add_issue("No pull request"), home.add_pull("Page the export")
     for number in (999, ordinary.number):
-        result = github.do("beacon", "resolve", ref(issue), pr=number)
+        result = graphql.do("beacon", "resolve", ref(issue), pr=number)
         assert (result.outcome, result.reason) == (
             "refused",
             f"acme/beacon#{number} is no pull request",
         )
-    assert github.hub.writes == []
+    assert graphql.hub.writes == []
 
     assert "⚠ acme/beacon#2 is not merged yet" in beacon.resolve(ref(issue), pr=2).preview()
     assert (
@@ -192,8 +192,8 @@ def test_a_credential_is_stopped_by_naming_its_field(graphql, secret):
     assert graphql.hub.requests == []
 
 
-def test_accepting_a_moved_issue_says_so_and_drops_it_from_the_cache(github):
-    issue, beacon = github.seed(), github.open("beacon")
+def test_accepting_a_moved_issue_says_so_and_drops_it_from_the_cache(graphql):
+    issue, beacon = graphql.seed(), graphql.open("beacon")
     (thread,) = beacon.inbox()
     issue.delete()
 
@@ -201,17 +201,17 @@ def test_accepting_a_moved_issue_says_so_and_drops_it_from_the_cache(github):
 
     assert result.outcome == "skipped"
     assert "moved or deleted" in result.reason
-    assert github.hub.writes == []
-    assert json.loads(github.cache_file("beacon").read_text())["threads"] == []
+    assert graphql.hub.writes == []
+    assert json.loads(graphql.cache_file("beacon").read_text())["threads"] == []
 
 
-def test_a_body_that_was_read_is_never_written_back(github):
-    issue = github.seed(evidence="\x1b[31mred\x1b[0m and the text \\u001b")
+def test_a_body_that_was_read_is_never_written_back(graphql):
+    issue = graphql.seed(evidence="\x1b[31mred\x1b[0m and the text \\u001b")
     body = issue.body
     for by, action in ("beacon", "resolve"), ("atlas", "reopen"):
-        assert github.do(by, action, ref(issue), "See above.").outcome == "applied"
+        assert graphql.do(by, action, ref(issue), "See above.").outcome == "applied"
     assert issue.body == body
-    assert not any("[31m" in json.dumps(seen.variables) for seen in github.hub.writes)
+    assert not any("[31m" in json.dumps(seen.variables) for seen in graphql.hub.writes)
 
 
 def test_a_send_that_waited_for_its_person_is_checked_again(graphql, time):

@@ -8,7 +8,6 @@ import pytest
 from melange import NotFound, Refused, approve_all
 from melange.protocol import outcome_of
 from tests.gitea.server import gitea  # noqa: F401
-from tests.release.release import needs_release, released_cli
 from tests.setup.company import Company
 
 ORIGINAL, COPY = "acme/atlas#1", "acme/ledger-api#1"
@@ -48,8 +47,8 @@ def follow_to_the_end(org):
     assert sender.wait(COPY, until="resolved", timeout=0).thread.id == ORIGINAL
 
 
-def test_a_sender_follows_the_original(anywhere):
-    follow_to_the_end(anywhere)
+def test_a_sender_follows_the_original(local):
+    follow_to_the_end(local)
 
 
 def test_a_copy_is_not_called_declined(local):
@@ -220,16 +219,6 @@ def test_triage_offers_it_and_tracking(local):
     assert terminal.finish() == 0
     (thread,) = local.open("beacon").inbox(accepted=True)
     assert (thread.tracked_in, ids(thread.followers)) == ("acme/beacon#1", [COPY])
-
-
-@needs_release
-def test_the_release_reads_them_as_declined_and_accepted(graphql):
-    joined(graphql)
-    graphql.do("beacon", "accept", ORIGINAL, track=True)
-    graphql.cache_file("atlas").unlink()
-    with released_cli() as cli:
-        threads = cli(graphql, "atlas", "threads", "--sync", "--json").json["threads"]
-    assert {t["id"]: t["status"] for t in threads} == {ORIGINAL: "accepted", COPY: "declined"}
 
 
 def test_an_archived_original_returns_its_copies_and_leaves_the_brief(graphql):

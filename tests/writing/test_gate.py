@@ -183,14 +183,14 @@ def test_two_moves_on_one_thread_do_not_add_up(beacon, plan):
         plan + beacon.accept("atlas#1")
 
 
-def test_the_preview_names_the_forge_the_login_and_everyone_notified(github):
+def test_the_preview_names_the_forge_the_login_and_everyone_notified(graphql):
     evidence = "thanks @someone and @acme/everyone, but not `@quiet`\n\x1b[2J\u202e"
-    plan = github.open("atlas").send("beacon", "Slow", impact="important", evidence=evidence)
+    plan = graphql.open("atlas").send("beacon", "Slow", impact="important", evidence=evidence)
     preview = plan.preview()
     assert f"as mira for atlas, on {plan.forge}\nWrites to acme/atlas" in preview
     assert preview.endswith("The forge will notify @someone, @acme/everyone")
     assert not {"\x1b", "\u202e"} & set(preview)
-    assert github.hub.writes == []
+    assert graphql.hub.writes == []
 
 
 def test_the_preview_names_any_other_issue_that_a_step_writes_to(beacon):

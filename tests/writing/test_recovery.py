@@ -25,16 +25,16 @@ def send(client, title="Export stops early"):
     return client.send("beacon", title, impact="important")
 
 
-def test_a_lost_issue_is_found_in_the_repository_behind_newer_ones(github):
-    atlas, repo = github.open("atlas"), github.hub.repos["acme/atlas"]
-    plan = interrupted(github, atlas, send(atlas), CREATE, applied=True)
+def test_a_lost_issue_is_found_in_the_repository_behind_newer_ones(graphql):
+    atlas, repo = graphql.open("atlas"), graphql.hub.repos["acme/atlas"]
+    plan = interrupted(graphql, atlas, send(atlas), CREATE, applied=True)
     for _ in range(30):
         repo.add_issue("Something else")
 
     (result,) = atlas.resume(plan.id).results
 
     assert (result.outcome, result.ref.number, len(repo.issue_map)) == ("applied", 1, 31)
-    assert not any("search" in seen.fields for seen in github.hub.requests)
+    assert not any("search" in seen.fields for seen in graphql.hub.requests)
 
 
 def test_a_lost_issue_is_found_though_its_body_has_grown(graphql):

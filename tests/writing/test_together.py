@@ -43,11 +43,11 @@ def test_threads_that_apply_one_plan_write_it_once(graphql):
     trial.assert_done_once()
 
 
-def test_a_label_that_someone_adds_meanwhile_stays(github):
-    issue = github.seed()
+def test_a_label_that_someone_adds_meanwhile_stays(graphql):
+    issue = graphql.seed()
     meanwhile = sending("addLabelsToLabelable")
-    github.hub.fail(when=meanwhile, status=0, then=lambda: issue.add_labels("security"))
-    assert github.do("beacon", "accept", ref(issue)).outcome == "applied"
+    graphql.hub.fail(when=meanwhile, status=0, then=lambda: issue.add_labels("security"))
+    assert graphql.do("beacon", "accept", ref(issue)).outcome == "applied"
     assert "security" in issue.label_names
 
 
@@ -59,12 +59,12 @@ def test_a_label_that_someone_creates_meanwhile_counts_as_created(graphql):
     assert statuses(issue) == ["status:accepted"]
 
 
-def test_of_two_writers_the_one_that_lost_says_so(github):
-    issue, beacon, withdrawn = github.seed(), github.open("beacon"), []
+def test_of_two_writers_the_one_that_lost_says_so(graphql):
+    issue, beacon, withdrawn = graphql.seed(), graphql.open("beacon"), []
 
     def withdraw_at_the_first_write(progress):
-        if github.hub.writes and not withdrawn:
-            withdrawn.append(github.do("atlas", "withdraw", ref(issue)))
+        if graphql.hub.writes and not withdrawn:
+            withdrawn.append(graphql.do("atlas", "withdraw", ref(issue)))
 
     plan = beacon.accept(ref(issue))
     receipt = beacon.apply(plan, approve=approve_all, progress=withdraw_at_the_first_write)
@@ -72,4 +72,4 @@ def test_of_two_writers_the_one_that_lost_says_so(github):
     assert withdrawn[0].outcome == "applied"
     assert receipt.results[0].outcome == "skipped"
     assert "another change won: it is withdrawn" in receipt.results[0].reason
-    assert {github.open(n).thread(ref(issue)).status for n in ("atlas", "beacon")} == {"withdrawn"}
+    assert {graphql.open(n).thread(ref(issue)).status for n in ("atlas", "beacon")} == {"withdrawn"}

@@ -326,10 +326,10 @@ async def test_several_commands_travel_together_with_asyncio(graphql, hub, file)
     assert [len(issue.comment_texts) for issue in issues] == [2, 1]
 
 
-def test_a_send_lands_once_on_each_transport(anywhere, file):
-    client = anywhere.open("atlas")
+def test_a_send_lands_once_from_two_machines(graphql, file):
+    client = graphql.open("atlas")
     client.export_proposal(client.send("beacon", "Slow", impact="important", block=True), file)
-    rounds = [said(approve(anywhere, file, "atlas", on)) for on in ("laptop", "desktop")]
+    rounds = [said(approve(graphql, file, "atlas", on)) for on in ("laptop", "desktop")]
     assert rounds == [(0, ["applied"]), (0, ["unchanged"])]
 
 
