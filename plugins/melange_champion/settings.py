@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import sys
 from datetime import datetime
 from typing import Literal
 
@@ -14,8 +15,8 @@ from melange import PROJECT_MAY_SET
 RECORDS = ("standing", "granted_under")
 
 
-def _is_command(_: object, __: object, text: str) -> None:
-    if not shlex.split(text):
+def _is_command(check: RolloutCheck, _: object, __: str) -> None:
+    if not check.words:
         raise ValueError("A check needs a command.")
 
 
@@ -31,6 +32,14 @@ class RolloutCheck:
     run: str = field(validator=_is_command)
     expect: str
     timeout: float = 60
+
+    @property
+    def words(self) -> list[str]:
+        """The program and its arguments. On Windows a backslash is part of a path."""
+        lexer = shlex.shlex(self.run, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        lexer.escape = "" if sys.platform == "win32" else "\\"
+        return list(lexer)
 
 
 @frozen(kw_only=True)

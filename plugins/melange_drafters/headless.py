@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-import shutil
+import os
 import subprocess
 from collections.abc import Mapping
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from melange import ConfigError, Unavailable
 from melange.drafting import Job, Traits
-from melange.files import parse_json
+from melange.files import find_program, parse_json
 
 from .settings import ClaudeSettings
 
@@ -29,10 +28,10 @@ class ClaudeCode:
     traits = Traits(destination="Claude", cost=10, ability=100, budget=40_000)
 
     def __init__(self, settings: ClaudeSettings, environ: Mapping[str, str]) -> None:
-        found = shutil.which(Path(settings.program).expanduser(), path=environ.get("PATH", ""))
+        found = find_program(os.path.expanduser(settings.program), environ)  # noqa: PTH111
         if not found:
             raise ConfigError(f"the program `{settings.program}` was not found")
-        self._program = Path(found).absolute()
+        self._program = found
         self._settings = settings
         self._environ = {
             name: value for name, value in environ.items() if not name.startswith(_NOT_ITS_BUSINESS)

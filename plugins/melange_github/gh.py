@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Mapping
 from typing import Any
 
 from melange import NotSignedIn, PluginContext, Unavailable, hookimpl
+from melange.files import find_program
 from melange.http import NoReply, Reply
 from melange.transport import Transport
 
@@ -33,7 +33,7 @@ class GhWire:
     def __init__(self, context: PluginContext) -> None:
         self.context, environ = context, context.environ
         self.host = (environ.get("GH_HOST") or "github.com").lower()
-        self.program = shutil.which("gh", path=environ.get("PATH", ""))
+        self.program = find_program("gh", environ)
         self._environ = {name: value for name, value in environ.items() if name not in _UNWANTED}
         self._environ |= {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1"}
 

@@ -4,6 +4,7 @@ import os
 import random
 import re
 import subprocess
+import tracemalloc
 
 import pytest
 
@@ -75,6 +76,41 @@ def test_a_long_log_keeps_both_ends_and_says_what_was_cut(send, project):
     assert text.count("short\n") == 500
 
 
+@pytest.mark.parametrize(
+    ("content", "shown"),
+    [
+        ("\ufeffcafé ✓\r\nfailed\r\n".encode("utf-16-le"), "café ✓\nfailed"),
+        ("\ufeffcafé ✓\r\nfailed\r\n".encode("utf-16-be"), "café ✓\nfailed"),
+        ("✓\n".encode() + "café\n".encode("latin-1"), "✓\ncaf\ufffd"),
+    ],
+    ids=["utf-16-le", "utf-16-be", "one latin-1 byte"],
+)
+def test_a_log_that_is_not_all_utf_8_is_quoted(send, project, content, shown):
+    (project / "a.log").write_bytes(content)
+    assert evidence(send("a.log")).endswith(f"```\n{shown}\n```")
+
+
+def test_a_line_that_was_redrawn_is_quoted_as_it_ended(send, project):
+    bar = "".join(f"\r\x1b[K{'#' * 60} {n}/2000" for n in range(1, 2001))
+    (project / "a.log").write_bytes(f"{bar}\r\nError: disk full\n{bar}\r".encode())
+    done = f"{'#' * 60} 2000/2000"
+    assert evidence(send("a.log")).endswith(f"```\n{done}\nError: disk full\n{done}\n```")
+    assert evidence(send("a.log:2")).endswith("```\nError: disk full\n```")
+
+
+def test_twenty_files_at_the_limit_take_less_memory_than_one_holds(send, project):
+    (project / "lines.log").write_bytes((b"x" * 99 + b"\n") * 500_000)
+    (project / "one-line.log").write_bytes(b"x" * 50_000_000)
+    tracemalloc.start()
+    try:
+        text = evidence(send(*["lines.log", "one-line.log"] * 10))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert text.count("[… cut: 49,99") == 20
+    assert peak < 25_000_000
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_any_text_fits_the_forge_and_stays_inside_its_fence(send, project, seed):
     chance = random.Random(seed)
@@ -93,14 +129,14 @@ def test_any_text_fits_the_forge_and_stays_inside_its_fence(send, project, seed)
         ("gone.log", None, "No such file"),
         ("a\0b", None, "cannot be read"),
         (".", None, "cannot be read"),
-        ("/dev/zero", None, "limit of 50,000,000 bytes"),
+        ("/dev/zero", None, "binary"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0", "binary"),
-        ("a.log", "text".encode("utf-16"), "not UTF-8"),
         ("a.log", b"", "is empty"),
         ("a.log:3-4", b"a\nb\n", "has lines 1 to 2"),
         ("a.log:2-1", b"a\nb\n", "names no lines"),
         ("a.log:0-1", b"a\nb\n", "names no lines"),
         ("a.log", f"{'a' * 70_000}\n{TOKEN}\n{'a' * 70_000}".encode(), "Line 2 of a.log holds"),
+        ("a.log", ("a\n" * 500_000 + TOKEN).encode(), "Line 500001 of a.log holds"),
         ("a.log", f"ghp_\x1b[1m{TOKEN[4:]}".encode(), "a GitHub token"),
         ("id_rsa:2-3", KEY.encode(), "a private key"),
         (".env.local", b"PASSWORD=hunter2", "holds credentials"),
@@ -113,6 +149,13 @@ def test_what_cannot_be_sent_is_refused(send, project, name, content, said):
     with pytest.raises(MelangeError, match=said) as raised:
         send(name)
     assert TOKEN not in str(raised.value.to_json())
+
+
+def test_a_file_past_the_limit_is_refused(send, project):
+    with (project / "a.log").open("wb") as file:
+        file.truncate(50_000_001)
+    with pytest.raises(MelangeError, match="limit of 50,000,000 bytes"):
+        send("a.log")
 
 
 def test_lines_beside_a_credential_can_be_sent(send, project):
@@ -143,6 +186,9 @@ def test_only_a_file_that_is_pushed_as_it_is_gets_a_permalink(send, project):
     for remote in ("git@forge.example:acme/atlas.git", "ssh://git@forge.example:22/acme/atlas"):
         git(project, "remote", "set-url", "origin", remote)
         assert link in evidence(send(f"{file}:2-3"))
+
+    file.write_bytes(b"a\r\nb\r\nc\r\n")
+    assert link in evidence(send(f"{file}:2-3"))
 
     file.write_text("new\na\nb\nc\n")
     assert "permalink" not in evidence(send(f"{file}:2-3"))

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from melange import ConfigError, Finding, PluginContext, SetupFile
-from melange.files import read_file
+from melange.files import find_program, read_file
 
 from .. import extra, skills
 from .agents import AGENTS, Agent, Part
@@ -62,7 +61,7 @@ def _fault(project: Path, part: Part) -> str | None:
 
 def _obstacles(agents: Sequence[Agent], context: PluginContext) -> Iterator[Finding]:
     """What no file of Melange's can put right."""
-    if agents and not shutil.which("melange", path=context.environ.get("PATH", "")):
+    if agents and not find_program("melange", context.environ):
         titles = " and ".join(agent.title for agent in agents)
         message = f"`melange` is not on PATH, so {titles} will not find it"
         yield Finding("warning", message, "Add its folder to PATH.")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 import subprocess
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from tempfile import TemporaryFile
 
+from melange.files import find_program
 from melange.transport import Pull
 
 from ..item import Item, commented, judged
@@ -61,13 +61,17 @@ def _observe(context: PassContext, check: RolloutCheck | None) -> Observation:
     """A failure never names the command or shows its errors: they go into a comment."""
     if not check:
         return Observation(failure="the operator's settings define no such check")
+    name, *arguments = check.words
+    # Not the project, whose files any merged pull request may have supplied.
+    folder = context.plugin.state_folder
+    if not (program := find_program(name, context.plugin.environ, folder)):
+        return Observation(failure="its program was not found")
     try:
         # Into a file, so that a check which prints without end cannot use up the memory.
         with TemporaryFile() as output:
             ran = subprocess.run(
-                shlex.split(check.run),
-                # Not the project, whose files any merged pull request may have supplied.
-                cwd=context.plugin.state_folder,
+                [program, *arguments],
+                cwd=folder,
                 env=context.plugin.environ,
                 stdin=subprocess.DEVNULL,
                 stdout=output,

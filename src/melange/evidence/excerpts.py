@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import os
 import re
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from attrs import frozen
+import webencodings
+from attrs import define, frozen
 
 from ..errors import InvalidInput, Refused
-from ..files import read_file
+from ..files import read_pieces
 from ..protocol import credential_in, harmless
 
 _LARGEST = 50_000_000
+# In characters, at each end. It is far more than an issue takes, so that a credential which
+# reaches into the quoted part is seen whole.
+_KEPT = 100_000
 _RANGE = re.compile(r"(.+):([0-9]{1,9})(-[0-9]{0,9})?", re.DOTALL)
 _COLOURS = re.compile(r"\x1b\[[0-9;?]{0,60}[A-Za-z]")
+_REDRAWN = re.compile(r"^.*\r(?=[^\r\n])", re.MULTILINE)
 # What these hold has no shape by which it could be known.
 _HOLDS_SECRETS = re.compile(
     r"\.env(?:\.(?!example|sample|template).*)?|\.(?:netrc|pgpass|npmrc|pypirc|git-credentials)"
@@ -24,12 +31,34 @@ _HOLDS_SECRETS = re.compile(
 @frozen(kw_only=True)
 class Excerpt:
     path: Path
-    #: All of the file, with LF between its lines.
-    content: str
     #: The first and last line that were asked for; None for all.
     lines: tuple[int, int] | None
-    #: Those lines, without colours, and with nothing invisible in them.
+    #: Those lines as a terminal showed them, with nothing invisible. Of a long text, its two ends.
     text: str
+    #: What lay between those ends.
+    skipped_characters: int
+    skipped_lines: int
+
+
+@define
+class _Ends:
+    """The start and the end of a text that arrives in pieces."""
+
+    head: str = ""
+    tail: str = ""
+    characters: int = 0
+    newlines: int = 0
+
+    def add(self, piece: str) -> None:
+        room = _KEPT - len(self.head)
+        self.head += piece[:room]
+        self.tail = (self.tail + piece[room:])[-_KEPT:]
+        self.characters += len(piece)
+        self.newlines += piece.count("\n")
+
+    @property
+    def text(self) -> str:
+        return self.head + self.tail
 
 
 def read_excerpt(given: str | os.PathLike[str]) -> Excerpt:
@@ -37,51 +66,82 @@ def read_excerpt(given: str | os.PathLike[str]) -> Excerpt:
     name = os.path.expanduser(given)  # noqa: PTH111
     ranged = None if os.path.lexists(name) else _RANGE.fullmatch(name)
     path = Path(ranged[1] if ranged else name)
-    content = _content(path)
-    every = content.removesuffix("\n").split("\n")
-    first, last = _bounds(ranged, path, len(every)) if ranged else (1, len(every))
-    text = _COLOURS.sub("", "\n".join(every[first - 1 : last]))
-    if not text.strip():
+    first, last = _bounds(ranged)
+    before, wanted, total = _read_lines(path, first, last)
+    if ranged and not 1 <= first <= min(last, total):
+        message = f"{name} names no lines: {path.name} has lines 1 to {total:,}."
+        raise InvalidInput(message, "Write PATH:FROM-TO, as in export.log:10-40.")
+    if not wanted.text.strip():
         raise InvalidInput(f"{name} is empty.")
-    _refuse_credentials(path, "\n".join(every[: first - 1]), text, first)
-    lines = (first, last) if ranged else None
-    return Excerpt(path=path, content=content, lines=lines, text=harmless(text))
+    skipped_lines = wanted.newlines - wanted.text.count("\n")
+    _refuse_credentials(path, before.text, wanted.head, first)
+    _refuse_credentials(path, "", wanted.text, first + skipped_lines)
+    return Excerpt(
+        path=path,
+        lines=(first, min(last, total)) if ranged else None,
+        text=harmless(wanted.text.removesuffix("\n")),
+        skipped_characters=wanted.characters - len(wanted.text),
+        skipped_lines=skipped_lines,
+    )
 
 
-def as_text(data: bytes) -> str:
-    """Empty unless it is UTF-8 text."""
+def _bounds(ranged: re.Match[str] | None) -> tuple[int, int]:
+    if not ranged:
+        return 1, sys.maxsize
+    first = int(ranged[2])
+    return first, int(ranged[3][1:] or sys.maxsize) if ranged[3] else first
+
+
+def _read_lines(path: Path, first: int, last: int) -> tuple[_Ends, _Ends, int]:
+    """What comes before those lines, the lines, and how many the file has."""
+    before, wanted = _Ends(), _Ends()
+    number = total = 1
+    for piece in filter(None, _as_shown(path)):
+        start, end = _after(piece, first - number), _after(piece, last + 1 - number)
+        before.add(piece[:start])
+        wanted.add(piece[start:end])
+        number += piece.count("\n")
+        total = number - piece.endswith("\n")
+    return before, wanted, total
+
+
+def _after(text: str, lines: int) -> int:
+    """Where the rest of a text starts, after so many lines."""
+    if lines > len(text) or lines > text.count("\n"):
+        return len(text)
+    return len(text) - len(text.split("\n", max(lines, 0))[-1])
+
+
+def _as_shown(path: Path) -> Iterator[str]:
+    """The file without colours, and with only the last drawing of each line."""
+    unfinished = ""
+    for piece in _decoded(path):
+        text = _COLOURS.sub("", unfinished + piece)
+        if "\r" in text:
+            text = _REDRAWN.sub("", text)
+        # The last line waits for the next piece, which may redraw it.
+        end = max(text.rfind("\n") + 1, len(text) - _KEPT)
+        unfinished = text[end:]
+        yield text[:end].replace("\r", "")
+    yield unfinished.replace("\r", "")
+
+
+def _decoded(path: Path) -> Iterator[str]:
     try:
-        return "" if b"\0" in data else data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        return ""
-
-
-def _content(path: Path) -> str:
-    try:
-        data = read_file(path, _LARGEST, pipe=True)
+        pieces, _ = webencodings.iter_decode(read_pieces(path, _LARGEST, pipe=True), "utf-8")
+        real = path.resolve()
+        if ".git" in real.parts or any(_HOLDS_SECRETS.fullmatch(p.name) for p in (path, real)):
+            hint = "Copy what is safe to share into another file."
+            raise Refused(f"{path} is a file that holds credentials.", hint, code="credential")
+        for piece in pieces:
+            if "\0" in piece:
+                raise InvalidInput(f"{path} is binary.", "Attach it on the forge's page.")
+            yield piece
     except (OSError, ValueError) as error:
         raise InvalidInput(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
-    real = path.resolve()
-    if ".git" in real.parts or any(_HOLDS_SECRETS.fullmatch(each.name) for each in (path, real)):
-        hint = "Copy what is safe to share into another file."
-        raise Refused(f"{path} is a file that holds credentials.", hint, code="credential")
-    if not (content := as_text(data)) and data:
-        hint = "Save a log as UTF-8. Attach any other file on the forge's page."
-        raise InvalidInput(f"{path} is binary, or is not UTF-8 text.", hint)
-    return content
-
-
-def _bounds(ranged: re.Match[str], path: Path, total: int) -> tuple[int, int]:
-    first = int(ranged[2])
-    last = int(ranged[3][1:] or total) if ranged[3] else first
-    if not 1 <= first <= min(last, total):
-        message = f"{ranged[0]} names no lines: {path.name} has lines 1 to {total:,}."
-        raise InvalidInput(message, "Write PATH:FROM-TO, as in export.log:10-40.")
-    return first, min(last, total)
 
 
 def _refuse_credentials(path: Path, before: str, text: str, first: int) -> None:
-    """Before any cut, which could leave a credential too short to be known."""
     _, begin, block = before.rpartition("-----BEGIN")
     # A range may start inside a private key, which is known only by its first line.
     opening = "" if "-----END" in block else begin + block.partition("\n")[0]

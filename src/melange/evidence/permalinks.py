@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 from urllib.parse import quote
 
+from ..files import find_program
 from ..protocol import Identity
-from .excerpts import Excerpt, as_text
+from .excerpts import Excerpt
 
 _SECONDS = 10
 # Both leave out the user's name and password.
@@ -22,7 +25,7 @@ _SSH = re.compile(r"(?:ssh://)?(?:[^/@]+@)?([\w.-]{2,})(?::\d+/|:(?!//)/?|/)([\w
 class Permalinks:
     def __init__(self, identity: Identity, forge: str, environ: Mapping[str, str]) -> None:
         self._identity, self._forge = identity, forge
-        self._program = shutil.which("git", path=environ.get("PATH") or os.defpath)
+        self._program = find_program("git", {**environ, "PATH": environ.get("PATH") or os.defpath})
         # A hook's GIT_DIR would name another repository, and a partial clone must not fetch.
         self._environ = {name: value for name, value in environ.items() if name[:4] != "GIT_"}
         self._environ["GIT_NO_LAZY_FETCH"] = "1"
@@ -32,25 +35,28 @@ class Permalinks:
         remotes = self._git(path, "remote").split()
         for remote in sorted(remotes, key=lambda name: name != "origin"):
             home = self._home(self._git(path, "remote", "get-url", "--", remote).strip())
-            if home and (commit := self._pushed_with(excerpt.content, path, remote)):
+            if home and (commit := self._pushed_with(path, remote)):
                 folder = self._git(path, "rev-parse", "--show-prefix").removesuffix("\n")
                 # Gitea takes GitHub's form too.
                 return f"{home}/blob/{commit}/{quote(folder + path.name)}{_anchor(excerpt)}"
         return None
 
-    def _pushed_with(self, content: str, path: Path, remote: str) -> str | None:
+    def _pushed_with(self, path: Path, remote: str) -> str | None:
         """The newest commit of this branch that the remote has, if the file is the same there."""
         ahead = self._git(path, "rev-list", "--boundary", "HEAD", "--not", f"--remotes={remote}")
         pushed = re.findall(r"(?m)^-(\w+)", ahead)[:1]
         # It prints nothing if HEAD is pushed, but also if it fails.
         if not ahead and self._git(path, "branch", "-r", "--contains", "HEAD", f"{remote}/*"):
             pushed = self._git(path, "rev-parse", "HEAD").split()
-        same = (
-            c
-            for c in pushed
-            if self._git(path, "cat-file", "blob", f"{c}:./{path.name}") == content
-        )
-        return next(same, None)
+        return next((commit for commit in pushed if self._is_same_in(commit, path)), None)
+
+    def _is_same_in(self, commit: str, path: Path) -> bool:
+        if not path.is_file():
+            return False
+        with TemporaryFile() as committed, path.open("rb") as file:
+            self._git(path, "cat-file", "blob", f"{commit}:./{path.name}", into=committed)
+            committed.seek(0)
+            return _digest(committed) == _digest(file)
 
     def _home(self, remote: str) -> str | None:
         remote = remote.rstrip("/").removesuffix(".git")
@@ -62,7 +68,7 @@ class Permalinks:
             return f"https://{self._forge if ours else ssh[1]}/{ssh[2]}"
         return None
 
-    def _git(self, beside: Path, *arguments: str) -> str:
+    def _git(self, beside: Path, *arguments: str, into: IO[bytes] | None = None) -> str:
         """What it prints, or nothing if it fails. None of these runs a repository's programs."""
         if not self._program:
             return ""
@@ -72,13 +78,22 @@ class Permalinks:
                 cwd=beside.parent,
                 env=self._environ,
                 stdin=subprocess.DEVNULL,
-                capture_output=True,
+                stdout=into or subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
                 timeout=_SECONDS,
                 check=True,
             )
         except (OSError, subprocess.SubprocessError):
             return ""
-        return as_text(ran.stdout)
+        return (ran.stdout or b"").decode(errors="replace")
+
+
+def _digest(file: IO[bytes]) -> bytes:
+    """The same for a checkout on Windows, where git changes the ends of lines."""
+    digest = hashlib.sha256()
+    while piece := file.read(2**16):
+        digest.update(piece.replace(b"\r", b""))
+    return digest.digest()
 
 
 def _anchor(excerpt: Excerpt) -> str:

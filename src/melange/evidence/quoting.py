@@ -70,8 +70,9 @@ def _cut(excerpt: Excerpt, room: int) -> str:
     head, tail = head[: head.rfind("\n") + 1] or head, tail.partition("\n")[2] or tail
     gone = text[len(head) : -len(tail)]
     first = head.count("\n") + (excerpt.lines[0] if excerpt.lines else 1)
-    last = first + gone.removesuffix("\n").count("\n")
-    note = f"[… cut: {len(gone):,} characters, in lines {first}-{last} …]"
+    last = first + gone.removesuffix("\n").count("\n") + excerpt.skipped_lines
+    size = len(gone) + excerpt.skipped_characters
+    note = f"[… cut: {size:,} characters, in lines {first}-{last} …]"
     return "\n".join((head.removesuffix("\n"), note, tail))
 
 
