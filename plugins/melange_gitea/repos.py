@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64decode
+from typing import Literal
 
 from melange import Unavailable
 
@@ -34,10 +35,12 @@ def forked_from(api: Api, repo: str) -> str | None:
     return parent["full_name"] if parent else None
 
 
-def is_public(api: Api, repo: str) -> bool:
-    """An owner who is private hides even the repositories that are not."""
-    found = api.find(in_repo(repo))
-    return bool(found and not found["private"] and found["owner"]["visibility"] != "private")
+def visibility(repo: Data) -> Literal["public", "internal", "private"]:
+    """An owner who is private or limited hides even the repositories that are not."""
+    owner = repo["owner"]["visibility"]
+    if repo["private"] or owner == "private":
+        return "private"
+    return "public" if owner == "public" else "internal"
 
 
 def read_text(api: Api, repo: str, path: str) -> str | None:

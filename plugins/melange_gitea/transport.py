@@ -29,7 +29,7 @@ from .labels import Labels
 from .merging import read_detail
 from .people import People
 from .pulls import Pulls
-from .repos import forked_from, is_public, owned_by, read_text
+from .repos import forked_from, owned_by, read_text, visibility
 from .scan import Scan, counts_since, issues_with, open_labels
 from .write import Writer, title_length
 
@@ -148,10 +148,6 @@ class Gitea:
         return forked_from(self._api, repo)
 
     @parses_replies
-    def public(self, repos: Collection[str]) -> Sequence[str]:
-        return [repo for repo in repos if is_public(self._api, repo)]
-
-    @parses_replies
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         texts = each(lambda place: read_text(self._api, *place), set(wanted))
         return {place: text for place, text in texts if text is not None}
@@ -165,11 +161,10 @@ class Gitea:
             labels = self._labels.read(present) if takes_issues(repo) else ()
         except Hidden:
             return
-        if not repo["private"] and repo["owner"]["visibility"] != "private":
-            found.public.add(name)
         found[name] = Repository(
             present,
             frozenset(label["name"] for label in labels),
             people.own_role(repo, login),
             takes_issues=takes_issues(repo) and not repo["archived"],
+            visibility=visibility(repo),
         )

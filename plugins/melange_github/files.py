@@ -41,16 +41,6 @@ def forked_from(api: Api, repo: str) -> str | None:
     return parent["nameWithOwner"] if parent else None
 
 
-def public(api: Api, repos: Collection[str]) -> list[str]:
-    answers = api.read_each(list(repos), _ask_privacy, _FILES_PER_REQUEST)
-    found = ((repo, answer.found(alias)) for repo, answer, alias in answers)
-    return [repo for repo, node in found if node and not node["isPrivate"]]
-
-
-def _ask_privacy(request: Request, repo: str) -> str:
-    return request.in_repository(repo, "isPrivate")
-
-
 def files(api: Api, wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
     texts = {}
     for place, answer, alias in api.read_each(list(wanted), _ask, _FILES_PER_REQUEST):

@@ -98,6 +98,7 @@ class Looker:
             frozenset(label["name"] for label in labels),
             role_named(node["viewerPermission"]),
             takes_issues=node["hasIssuesEnabled"] and not node["isArchived"],
+            visibility=node["visibility"].lower(),
         )
 
     def conversation(self, repo: str, node: Data) -> Issue:
@@ -147,5 +148,5 @@ def _ask(request: Request, item: str | Ref | None) -> str:
         number = request.value("Int!", item.number)
         field = f"issue: issueOrPullRequest(number: {number}) {{ ...WholeIssue ...PullAsIssue }}"
         return request.in_repository(item.repo, field)
-    facts = "id viewerPermission isArchived hasIssuesEnabled"
+    facts = "id visibility viewerPermission isArchived hasIssuesEnabled"
     return request.in_repository(item, f"{facts} labels(first: 100) {_LABEL_PAGE}")

@@ -100,10 +100,6 @@ class GitHub:
         return files.forked_from(self._api, repo)
 
     @parses_replies
-    def public(self, repos: Collection[str]) -> Sequence[str]:
-        return files.public(self._api, repos)
-
-    @parses_replies
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         return files.files(self._api, wanted)
 

@@ -1,4 +1,4 @@
-"""The embedded forge. Every repository exists, and everyone may write to it."""
+"""The embedded forge. Every repository exists, and everyone may read and write it."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class LocalForge:
             return Snapshot(
                 self._login,
                 clock.now(),
-                {repo.lower(): Repository(repo, _labels(db, repo), Role.WRITE) for repo in repos},
+                {repo.lower(): _repository(db, repo) for repo in repos},
                 {ref: i for ref in issues for i in select_issues(db, _NAMED, ref.repo, ref.number)},
             )
 
@@ -149,6 +149,10 @@ class LocalForge:
 
     def _now(self) -> float:
         return clock.now().timestamp() - self._backdate
+
+
+def _repository(db: sqlite3.Connection, repo: str) -> Repository:
+    return Repository(repo, _labels(db, repo), Role.WRITE, visibility="public")
 
 
 def _labels(db: sqlite3.Connection, repo: str) -> frozenset[str]:

@@ -43,7 +43,6 @@ __all__ = [
     "Role",
     "Snapshot",
     "Transport",
-    "Visibility",
     "Written",
     "added_lines",
     "sighting",
@@ -105,8 +104,6 @@ class Found(dict[_Key, _Value]):
         super().__init__()
         #: For each that may well exist but could not be read: the forge's words, and the cure.
         self.problems: dict[_Key, str] = {}
-        #: Those that anyone who is signed in can read, whatever `roles` says of them.
-        self.public: set[_Key] = set()
 
 
 class Snapshot(NamedTuple):
@@ -288,14 +285,6 @@ class Forks(Protocol):
 
     def forked_from(self, repo: str) -> str | None:
         """`owner/name` of the original. None if it is no fork, or either is unreadable."""
-
-
-@runtime_checkable
-class Visibility(Protocol):
-    """Optional: lets a preview warn before private text goes into a public repository."""
-
-    def public(self, repos: Collection[str]) -> Sequence[str]:
-        """Those of them that people outside their organisation can read, spelt as given."""
 
 
 @runtime_checkable

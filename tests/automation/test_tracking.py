@@ -56,7 +56,6 @@ def test_on_gitea_any_closing_resolves(gitea):
     gitea.call("PATCH", "/repos/acme/atlas", {"private": True})
     gitea.call("PATCH", "/repos/acme/beacon", {"private": False})
     gitea.send()
-    assert "acme/beacon is public" in gitea.open("beacon").accept(THREAD, track=True).preview()
     assert gitea.do("beacon", "accept", THREAD, track=True).thread.tracked_in == TRACKING
     gitea.call("PATCH", issue_path(Ref.parse(TRACKING)), {"state": "closed"})
     assert [thread.tie for thread in gitea.open("beacon").inbox().replies] == ["ended"]
@@ -108,15 +107,6 @@ def test_only_tracked_work_costs_an_inbox_a_request(graphql):
         "applied",
         1,
     )
-
-
-@pytest.mark.parametrize(("thread", "work", "warns"), [(1, 0, True), (1, 1, False), (0, 0, False)])
-def test_the_preview_warns_before_private_text_goes_public(graphql, thread, work, warns):
-    graphql.send()
-    repos = graphql.hub.repos
-    repos["acme/atlas"].isPrivate, repos["acme/beacon"].isPrivate = bool(thread), bool(work)
-    preview = graphql.open("beacon").accept(THREAD, track=True).preview()
-    assert ("acme/beacon is public" in preview) == warns
 
 
 class Crash(BaseException):

@@ -182,6 +182,8 @@ class Blob(SimpleNamespace):
 class Repository(Node):
     isArchived, isPrivate, hasIssuesEnabled = False, False, True
     default_branch = "main"
+    #: Whether everyone in its enterprise can read it.
+    internal = False
     #: The repository that it is a fork of.
     parent = None
     #: Whether reading it is forbidden, as when a token lacks its single sign-on.
@@ -192,6 +194,10 @@ class Repository(Node):
     contents_forbidden = checks_forbidden = False
     #: Whether its listings come back empty, as in an incident. Each issue can still be read.
     lists_nothing = False
+
+    @property
+    def visibility(self):
+        return "INTERNAL" if self.internal else "PRIVATE" if self.isPrivate else "PUBLIC"
 
     @cached_property
     def files(self):

@@ -10,7 +10,7 @@ from ..protocol import HUMAN, Construct, Identity
 from ..protocol.places import is_hub
 from ..protocol.reach import Origin, why_unheard
 from ..protocol.refs import owner_of
-from ..transport import Found, Role, Snapshot, Transport
+from ..transport import Role, Snapshot, Transport
 
 
 def doubts_of_delivery(
@@ -40,8 +40,8 @@ def _out_of_sight(
     receiver: Construct, repo: str, transport: Transport, snapshot: Snapshot
 ) -> Iterator[str]:
     people = [(repo, login) for login in receiver.operators]
-    public = snapshot.repos.public if isinstance(snapshot.repos, Found) else set()
-    if people and repo.lower() in snapshot.repos.keys() - public:
+    found = snapshot.repos.get(repo.lower())
+    if people and found and found.visibility == "private":
         roles = transport.roles(people)
         if all(roles.get(person) == Role.NONE for person in people):
             who = " or ".join(receiver.operators)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import timedelta
 from functools import cached_property
 from itertools import islice
@@ -18,7 +18,7 @@ from ..protocol.marker import MARKER_ROOM, split_marker
 from ..protocol.text import mentions
 from ..steps import CreateIssue
 from ..store.mirror import Mirror, View
-from ..transport import Role, Transport, Visibility
+from ..transport import Role, Transport
 from .plan import Verdict
 from .preconditions import absence
 
@@ -101,8 +101,6 @@ class Tracking:
             yield f"{move.tracked_in} was opened for it earlier, so no second issue is"
         elif move.tracked_in and self._view.snapshot.issues[move.tracked_in].closed_at:
             yield f"{move.tracked_in} is closed already"
-        elif move.track and self._repo in self._public and thread.repo not in self._public:
-            yield f"{self._repo} is public, and this copies text from the private {thread.repo}"
 
     def _check_named(self, ref: Ref) -> None:
         snapshot = self._view.snapshot
@@ -114,11 +112,6 @@ class Tracking:
         if has_label(issue.labels, MELANGE):
             hint = "Name an ordinary issue. `duplicate` joins two threads."
             raise Refused(f"{ref} is a thread.", hint)
-
-    @cached_property
-    def _public(self) -> Sequence[str]:
-        forge, repos = self._transport, {thread.repo for thread in self._view.threads.values()}
-        return forge.public({self._repo, *repos}) if isinstance(forge, Visibility) else ()
 
     @cached_property
     def _opened_lately(self) -> list[Issue]:

@@ -72,7 +72,7 @@ def without_roles(snapshot: Snapshot) -> Snapshot:
     repos: Found[str, Repository] = Found()
     repos.update({key: repo._replace(role=None) for key, repo in snapshot.repos.items()})
     if isinstance(snapshot.repos, Found):
-        repos.problems, repos.public = snapshot.repos.problems, snapshot.repos.public
+        repos.problems = snapshot.repos.problems
     return snapshot._replace(repos=repos)
 
 
