@@ -14,7 +14,7 @@ from melange.http import NoReply, Reply, attempts
 from .wire import SIGN_IN, Wire
 
 # Gitea's usual cap. A server may have a lower one, so a short page is not the last.
-_PAGE_SIZE = 50
+PAGE_SIZE = 50
 _LISTING_ATTEMPTS = 3
 _REQUESTS_AT_ONCE = 4
 # One for a renamed owner, and one for a renamed repository.
@@ -82,7 +82,7 @@ class Api:
     def _pages(self, path: str, **query: object) -> Iterator[Answer]:
         seen = 0
         for number in count(1):
-            page = self.ask(path, **query, limit=_PAGE_SIZE, page=number)
+            page = self.ask(path, **query, limit=PAGE_SIZE, page=number)
             yield page
             seen += len(page.data or ())
             # Some lists have only a link, some only a total, and some hide items after counting.

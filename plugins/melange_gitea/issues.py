@@ -2,17 +2,33 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 from melange.http import read_time
 from melange.protocol import Comment, Issue, Ref, looks_like_mail
 
-from .api import Api, Data, in_repo
+from .api import PAGE_SIZE, Api, Data, in_repo
 from .people import People
+
+_MOST_HIDDEN_PAGES = 5
 
 
 def read_timeline(api: Api, node: Data) -> list[Data]:
-    """Unpaged, since Gitea's pages of it may be short and never say whether more follow."""
+    """Gitea drops hidden events after paging, so neither a short page nor its total is the end."""
     ref = ref_of(node)
-    return api.get(in_repo(ref.repo, "issues", ref.number, "timeline")) or []
+    path = in_repo(ref.repo, "issues", ref.number, "timeline")
+    events: dict[int, Data] = {}
+    empty_pages = 0
+    for number in count(1):
+        page = api.get(path, limit=PAGE_SIZE, page=number) or ()
+        new = {event["id"]: event for event in page if event["id"] not in events}
+        events |= new
+        empty_pages = 0 if new else empty_pages + 1
+        # Even a whole page may be hidden, and then the issue's count shows that more follows.
+        lacks_comments = sum(e["type"] == "comment" for e in events.values()) < node["comments"]
+        if empty_pages > (_MOST_HIDDEN_PAGES if lacks_comments else 0):
+            break
+    return list(events.values())
 
 
 def listed_issue(api: Api, people: People, node: Data) -> Issue:

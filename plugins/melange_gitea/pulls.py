@@ -13,7 +13,7 @@ from melange.protocol import Ref
 from melange.transport import Pull
 
 from .api import Api, Data, Hidden, each, in_repo
-from .issues import ref_of
+from .issues import read_timeline, ref_of
 from .people import People
 
 # Whatever might be a reference. Gitea itself says which of them close an issue.
@@ -72,7 +72,8 @@ class Pulls:
 
     def _closing(self, issue: Ref) -> list[Ref]:
         """The pull requests whose last word on an issue is that they close it."""
-        timeline = self._api.find(in_repo(issue.repo, "issues", issue.number, "timeline")) or ()
+        node = self._api.find(in_repo(issue.repo, "issues", issue.number))
+        timeline = read_timeline(self._api, node) if node else ()
         actions = {
             ref_of(event["ref_issue"]): event["ref_action"]
             for event in timeline

@@ -231,9 +231,13 @@ def is_invalid(error: Data) -> bool:
     return starts_at_operation or "problems" in _object(error.get("extensions"))
 
 
+def is_heavy(error: Data) -> bool:
+    return error.get("type") in _HEAVY
+
+
 def _is_overrun(error: Data, answer: Answer) -> bool:
-    if kind := error.get("type"):
-        return kind in _HEAVY
+    if error.get("type"):
+        return is_heavy(error)
     # Only an untyped error is judged by its words: others quote repositories' names.
     if re.search("timeout|timed out|in time", str(error.get("message")).lower()):
         return True

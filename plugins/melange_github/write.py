@@ -19,7 +19,7 @@ from melange.steps import (
 )
 from melange.transport import Written
 
-from .api import Answer, Api, Data, Request, is_invalid, is_throttle
+from .api import Answer, Api, Data, Request, TooHeavy, is_heavy, is_invalid, is_throttle
 from .fragments import nodes, read_issue
 from .look import Looker
 from .pulls import Pulls
@@ -49,6 +49,9 @@ class Mutator:
         if not request.variables:
             return [each for each in asked if isinstance(each, Written)]
         answer = self._api.send(request)
+        if len(steps) > 1 and any(map(is_heavy, answer.errors)):
+            # Any of them may have run. As after an outage, the client checks and sends fewer.
+            raise TooHeavy(f"GitHub found {len(steps)} writes too many for one request.")
         if not answer.data and (invalid := next(filter(is_invalid, answer.errors), None)):
             return self._apart(steps, str(invalid.get("message")))
         return [

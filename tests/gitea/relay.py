@@ -8,7 +8,7 @@ from email.utils import format_datetime
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 
 class Reply(NamedTuple):
@@ -22,6 +22,14 @@ def as_reply(status, body):
     if isinstance(body, str):
         return Reply(status, body.encode())
     return Reply(status, json.dumps(body).encode(), (("Content-Type", "application/json"),))
+
+
+def page_timelines(method, path, forward):
+    """A rule: as later Gitea and Forgejo do, give 30 events unless a page is asked for."""
+    address = urlsplit(path)
+    if address.path.endswith("/timeline") and "page" not in parse_qs(address.query):
+        return forward(f"{address.path}?page=1&limit=30")
+    return forward()
 
 
 class Relay(ThreadingHTTPServer):

@@ -93,7 +93,7 @@ def test_no_failed_read_passes_for_an_empty_result(gitea, relay):
 
 
 def break_one(broken, fault, method, path, forward):
-    return fault if path == broken else forward()
+    return fault if broken in (path, path.partition("?")[0]) else forward()
 
 
 def test_a_rate_limit_says_how_long(gitea, relay, time):

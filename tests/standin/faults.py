@@ -78,6 +78,18 @@ OVERRUNS = {
     "resources": _errors({"type": "RESOURCE_LIMITS_EXCEEDED"}, data={"f0": None}),
 }
 
+
+def heavy_batches(most, *, applied):
+    """GitHub refuses every request of more mutations, whether or not it has applied them."""
+    error = {"type": "RESOURCE_LIMITS_EXCEEDED", "message": "Resource limits exceeded."}
+    aliases = [f"f{number}" for number in range(most + 1)]
+    return _errors(*({**error, "path": [a]} for a in aliases), data=dict.fromkeys(aliases)) | {
+        "when": lambda seen: seen.is_write and len(seen.fields) > most,
+        "times": ALWAYS,
+        "applied": applied,
+    }
+
+
 #: What something on the way answers in the forge's place. None tells if a write took effect.
 GATEWAYS = {
     "empty 200": {"status": 200, "body": ""},
