@@ -427,6 +427,7 @@ class Melange:
         reasoning: str = "",
         block: bool = False,
         allow_unknown: bool = False,
+        publish: bool = False,
     ) -> melange.Plan:
         """Plan a new thread.
 
@@ -444,10 +445,12 @@ class Melange:
             reasoning: Why it has this impact.
             block: Say that the sender is waiting on it.
             allow_unknown: Permit a construct that the configuration does not know.
+            publish: Let a file from a private repository go where more people can read it.
 
         Raises:
             InvalidInput: The receiver is unknown, there is no text, or a file cannot be used.
-            Refused: A text is too long or holds a credential, or the login lacks the right.
+            Refused: A text is too long or holds a credential, a file is private, or the login
+                lacks the right.
         """
         draft = Draft.from_message(
             message,
@@ -463,11 +466,12 @@ class Melange:
         )
         if isinstance(evidence_files, str | os.PathLike):
             evidence_files = [evidence_files]
+        sources: tuple[str, ...] = ()
         if files := list(evidence_files):
             from .evidence.quoting import with_files
 
-            draft = with_files(draft, files, self._config, self.transport)
-        return self._planner.send(draft, allow_unknown=allow_unknown)
+            draft, sources = with_files(draft, files, self._config, self.transport)
+        return self._planner.send(draft, sources, allow_unknown=allow_unknown, publish=publish)
 
     def act(
         self,
@@ -482,6 +486,7 @@ class Melange:
         track: bool = False,
         tracked_in: str | int | Ref | None = None,
         of: Handle | None = None,
+        publish: bool = False,
     ) -> melange.Plan:
         """Plan an action by its name. Each action is also a method of its own.
 
@@ -499,6 +504,8 @@ class Melange:
             track: For `accept`, open an issue for the work in this construct's repository.
             tracked_in: For `accept`, name that issue instead. A bare number is in that repository.
             of: For `decline`, the thread of which these are duplicates.
+            publish: With `track`, copy the thread's text even if more people can then read it.
+                Otherwise such an issue holds only a link.
 
         Raises:
             InvalidInput: There is no such action, or the arguments do not fit it.
@@ -526,7 +533,9 @@ class Melange:
             for ref, handle in zip(self.find(handles), handles, strict=True)
         }
         listed = not isinstance(threads, Handle)
-        return self._planner.move(seen, move, allow_unknown=allow_unknown, listed=listed)
+        return self._planner.move(
+            seen, move, allow_unknown=allow_unknown, listed=listed, publish=publish and track
+        )
 
     def accept(
         self,
@@ -535,13 +544,16 @@ class Melange:
         *,
         track: bool = False,
         tracked_in: str | int | Ref | None = None,
+        publish: bool = False,
     ) -> melange.Plan:
         """As the receiver, plan a promise to act. The arguments are those of `act`.
 
         A thread that is accepted already can still be tracked. When its tracking issue closes as
         completed, `reconcile` resolves it.
         """
-        return self.act("accept", threads, message, track=track, tracked_in=tracked_in)
+        return self.act(
+            "accept", threads, message, track=track, tracked_in=tracked_in, publish=publish
+        )
 
     def decline(self, threads: Handle | Iterable[Handle], reason: str) -> melange.Plan:
         """As the receiver, plan to close without acting, and say why."""
@@ -1010,6 +1022,9 @@ class Melange:
         self._mirror.learn_roster()
         return rights.missing(self._config, self.transport)
 
+    def _secrets(self) -> dict[str, str]:
+        return self._config.secrets(self._plugins.settings())
+
     def _oldest_first(self, state: melange.PlanState) -> list[melange.Entry]:
         from .plans.states import plan_states
 
@@ -1045,7 +1060,7 @@ class Melange:
         from .plans.planner import Planner
 
         parts = (self._config, self.transport, self._mirror, self._journal)
-        return Planner(*parts, check_rights=self._check_rights)
+        return Planner(*parts, self._secrets, check_rights=self._check_rights)
 
     @cached_property
     def _courier(self) -> Courier:

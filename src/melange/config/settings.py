@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from ..measuring import Meter
 from ..protocol import Construct
 from ..protocol.identity import RESPOND_WITHIN
 from ..protocol.issue import same_login
+from ..protocol.text import secrets_of
 from ..transport import RepositoryFiles, Transport
 from .checkout import files_below, neighbours, project_file
 from .deadlines import working_days
@@ -29,6 +31,7 @@ from .saved import SavedSettings
 PROJECT_MAY_SET: Mapping[str, bool] = {"melange.project": True}
 
 _LONGEST_TIMEOUT = 1_000_000
+_FORGE_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
 _Section = TypeVar("_Section")
 
@@ -201,6 +204,17 @@ class Config:
             value = [each.value for each in found] if found[1:] else found[0].value
             source = " and ".join(each.source for each in found)
             yield SettingInfo(".".join(keys), value if field.repr else value and "[hidden]", source)
+
+    def secrets(self, plugins: Mapping[str, type]) -> dict[str, str]:
+        """Each secret in the core's and these plugins' settings, with the name of its setting."""
+        values: dict[str, object] = {name: self.environ.get(name) for name in _FORGE_TOKENS}
+        for plugin, cls in [(None, CoreSettings), *plugins.items()]:
+            # A plugin whose settings are wrong stops no write.
+            with suppress(ConfigError):
+                for field, keys, given in self._in_force(cls, plugin):
+                    if given and not field.repr:
+                        values[f"melange.{'.'.join(keys)}"] = given[0].value
+        return {secret: name for name, value in values.items() for secret in secrets_of(value)}
 
     def agree(self) -> list[SettingInfo]:
         """Accept the overrides in the sections read so far, for this project and these values."""

@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -32,14 +32,28 @@ class Permalinks:
 
     def to(self, excerpt: Excerpt) -> str | None:
         path = excerpt.path.resolve()
-        remotes = self._git(path, "remote").split()
-        for remote in sorted(remotes, key=lambda name: name != "origin"):
-            home = self._home(self._git(path, "remote", "get-url", "--", remote).strip())
+        for remote, home in self._remotes(path):
             if home and (commit := self._pushed_with(path, remote)):
                 folder = self._git(path, "rev-parse", "--show-prefix").removesuffix("\n")
                 # Gitea takes GitHub's form too.
                 return f"{home}/blob/{commit}/{quote(folder + path.name)}{_anchor(excerpt)}"
         return None
+
+    def source_of(self, path: Path) -> str:
+        """The repository of its clone, or else the construct's. On another forge, its address."""
+        for _, home in self._remotes(path.resolve()):
+            if not home:
+                return "its clone's remote"
+            # The local forge stands in for any other.
+            forge = ".+" if self._forge.startswith("local:") else re.escape(self._forge)
+            here = re.fullmatch(rf"(?i)https?://{forge}/([\w.-]+/[\w.-]+)", home)
+            return here[1] if here else home
+        return self._identity.repo
+
+    def _remotes(self, path: Path) -> Iterator[tuple[str, str | None]]:
+        """Each remote of the file's clone, `origin` first, with its address on the web."""
+        for remote in sorted(self._git(path, "remote").split(), key=lambda name: name != "origin"):
+            yield remote, self._home(self._git(path, "remote", "get-url", "--", remote).strip())
 
     def _pushed_with(self, path: Path, remote: str) -> str | None:
         """The newest commit of this branch that the remote has, if the file is the same there."""

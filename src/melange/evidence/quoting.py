@@ -25,10 +25,16 @@ _LEAST_WORTH_SHOWING = 200
 
 def with_files(
     draft: Draft, files: Sequence[str | os.PathLike[str]], config: Config, transport: Transport
-) -> Draft:
+) -> tuple[Draft, tuple[str, ...]]:
+    """The draft, and the repositories that the files come from."""
     if len(files) > _MOST_FILES:
         raise InvalidInput(f"The files of evidence are past the limit of {_MOST_FILES}.")
     excerpts = [read_excerpt(file) for file in files]
+    own = [file for file in (config.user_file, config.saved.path) if file.exists()]
+    for path in (each.path for each in excerpts):
+        if any(map(path.samefile, own)):
+            hint = "`melange config` lists them without the secrets."
+            raise Refused(f"{path} holds Melange's own settings.", hint, code="credential")
     links = Permalinks(config.identity, transport.forge, config.environ)
     captions = [_caption(each, config.project, links.to(each)) for each in excerpts]
 
@@ -38,7 +44,8 @@ def with_files(
     if share < min(_LEAST_WORTH_SHOWING, max(len(each.text) for each in excerpts)):
         raise Refused("The text leaves no room for the files.", "Shorten it.", code="too_long")
     quoted = [f"{c}\n\n{fenced(_cut(e, share))}" for c, e in zip(captions, excerpts, strict=True)]
-    return evolve(draft, evidence="\n\n".join([_closed(draft.evidence), *quoted]))
+    sources = tuple(dict.fromkeys(links.source_of(each.path) for each in excerpts))
+    return evolve(draft, evidence="\n\n".join([_closed(draft.evidence), *quoted])), sources
 
 
 def _share(lengths: Sequence[int], room: int) -> int:

@@ -71,6 +71,10 @@ class Change:
     verdict: Verdict | None = None
     #: What the preview points out.
     warnings: tuple[str, ...] = ()
+    #: The repositories whose text it copies. It is refused if more people could then read that.
+    sources: tuple[str, ...] = ()
+    #: Whether that text may go there all the same.
+    publish: bool = False
 
     @property
     def action(self) -> str:

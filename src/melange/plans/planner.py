@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import get_args
 
@@ -52,7 +52,17 @@ from .preconditions import absence, departure
 from .reruns import with_half_written
 from .rights import CommentsAlone, comments_can_act, without_new_links
 from .ties import Tracking, check_tie, with_original
-from .validation import check_fix, check_steps, check_texts, obstacle, without_roles
+from .validation import (
+    TO_PUBLISH,
+    check_fix,
+    check_secrets,
+    check_steps,
+    check_texts,
+    described,
+    exposure_by,
+    obstacle,
+    without_roles,
+)
 
 
 class Planner:
@@ -62,6 +72,7 @@ class Planner:
         transport: Transport,
         mirror: Mirror,
         journal: Journal,
+        secrets: Callable[[], Mapping[str, str]],
         *,
         check_rights: bool = True,
     ) -> None:
@@ -70,12 +81,16 @@ class Planner:
         self._transport = transport
         self._mirror = mirror
         self._journal = journal
+        self._secrets = secrets
 
     @property
     def _identity(self) -> Identity:
         return self._mirror.identity
 
-    def send(self, draft: Draft, *, allow_unknown: bool) -> Plan:
+    def send(
+        self, draft: Draft, sources: tuple[str, ...], *, allow_unknown: bool, publish: bool
+    ) -> Plan:
+        """`sources` are the repositories that its files of evidence come from."""
         self._check_target(draft.to, allow_unknown=allow_unknown)
         _check_choice("impact", draft.impact, IMPACTS)
         _check_choice("intent", draft.intent, INTENTS)
@@ -84,10 +99,10 @@ class Planner:
         check_texts({**draft.texts, "title": draft.title}, self._transport.limits)
 
         repo = self._identity.threads_repo
-        snapshot = self._view(repos=[repo]).snapshot
+        snapshot = self._view(repos={repo, *described(sources)}).snapshot
         if repo != self._identity.threads_repo:
             # The look has shown that it has another name.
-            return self.send(draft, allow_unknown=allow_unknown)
+            return self.send(draft, sources, allow_unknown=allow_unknown, publish=publish)
         warnings = list(self._doubts_of_receiver(draft.to, self._identity.name))
         if repo != (was := self._config.identity.threads_repo) and not self._identity.in_org(repo):
             warnings.append(f"{was} is now {repo}, outside {self._identity.org}")
@@ -99,22 +114,33 @@ class Planner:
             draft=draft,
             steps=(self._create(draft, snapshot),),
             warnings=tuple(warnings),
+            sources=sources,
+            publish=publish,
         )
         plan = self._checked([change], snapshot)
         if verdict := plan.changes[0].verdict:
             key = "hub" if self._identity.hub else "repo"
             hint = f"Check construct.{key}, or ask an admin of {repo}."
             raise Refused(f"Cannot send: {verdict.reason}.", hint, code="no_rights")
+        if not publish and (reason := exposure_by(change, snapshot)):
+            hint = f"Leave the file out. If you mean to share it, {TO_PUBLISH}."
+            raise Refused(f"Cannot send the evidence: {reason}.", hint, code="private_text")
         return plan
 
     def move(
-        self, seen: Mapping[Ref, State | None], move: Move, *, allow_unknown: bool, listed: bool
+        self,
+        seen: Mapping[Ref, State | None],
+        move: Move,
+        *,
+        allow_unknown: bool,
+        listed: bool,
+        publish: bool,
     ) -> Plan:
         """`seen` holds each thread as the caller last saw it, where they did."""
         self._check_move(move, allow_unknown=allow_unknown)
         seen, view = self._look(seen, move)
         move = with_original(move, view, self._mirror)
-        tracking = Tracking(move, view, self._mirror, self._transport)
+        tracking = Tracking(move, view, self._mirror, self._transport, publish=publish)
         changes = [self._moved(ref, state, move, view, tracking) for ref, state in seen.items()]
         if move.pull and any(change.steps for change in changes):
             doubt = check_fix(move.pull, self._transport, view.snapshot)
@@ -126,15 +152,17 @@ class Planner:
         if plan.exported_at:
             # Other words would be another plan, beside which the file could land too.
             raise InvalidInput("A proposal from a file cannot be reworded.", "Write your own.")
+        publish = all(change.publish for change in plan.changes if change.assumes or change.draft)
         if isinstance(wording, Draft):
             if [change.action for change in plan.changes] != ["send"]:
                 raise InvalidInput("Only a plan with one send, and no more, takes a new draft.")
-            return self.send(wording, allow_unknown=True)
+            return self.send(wording, plan.changes[0].sources, allow_unknown=True, publish=publish)
         moves = {change.move for change in plan.changes}
         if len(moves) != 1 or not (move := moves.pop()):
             raise InvalidInput("Only a plan with one action and one message can be reworded.")
         seen = {change.ref: change.assumes for change in plan.changes if change.ref}
-        return self.move(seen, evolve(move, text=wording), allow_unknown=True, listed=False)
+        move = evolve(move, text=wording)
+        return self.move(seen, move, allow_unknown=True, listed=False, publish=publish)
 
     def outside_ref(self, named: str | int | Ref, kind: str) -> Ref:
         """A pull request or an ordinary issue. A bare number is in this construct's repository."""
@@ -146,6 +174,7 @@ class Planner:
 
     def compose(self, changes: Sequence[Change]) -> Plan:
         repos = {step.repo for change in changes for step in change.steps}
+        repos |= described(source for change in changes for source in change.sources)
         # Whether a move could be a comment alone depends on its thread.
         refs = [change.ref for change in changes if change.ref and change.move and change.steps]
         return self._checked(changes, self._view(refs, repos).snapshot)
@@ -226,6 +255,7 @@ class Planner:
             assumes=state,
             leaves=state,
             warnings=thread.warnings,
+            publish=tracking.publish,
         )
         fitted = tracking.move_for(thread)
         result = transition(thread, fitted)
@@ -247,6 +277,7 @@ class Planner:
             change,
             warnings=(*change.warnings, *doubts, *tracking.warnings(thread, fitted)),
             steps=(*opened, *self._steps(thread, result, view.snapshot)),
+            sources=(ref.repo,) if opened and tracking.copies(thread) else (),
             leaves=evolve(state, status=result.status, to=result.to),
         )
 
@@ -269,7 +300,9 @@ class Planner:
 
     def _checked(self, changes: Iterable[Change], snapshot: Snapshot) -> Plan:
         checked, alone = [], CommentsAlone(self._identity, self._transport, snapshot)
+        secrets = self._secrets()
         for change in changes:
+            check_secrets(change.steps, secrets)
             wanted = without_new_links(change, snapshot)
             steps = (*_missing_labels(wanted.steps, snapshot), *wanted.steps)
             reason = obstacle(steps, snapshot)
@@ -277,6 +310,9 @@ class Planner:
             check_steps(
                 steps if isinstance(fitted, Verdict) else fitted.steps, self._transport.limits
             )
+            if change.publish and isinstance(fitted, Change):
+                exposed = exposure_by(fitted, snapshot)
+                fitted = _doubted(fitted, exposed and f"{exposed}, and this publishes its text")
             checked.append(_doubted(change, fitted) if isinstance(fitted, Verdict) else fitted)
         return Plan(
             forge=self._transport.forge,

@@ -11,7 +11,7 @@ from ..store.mirror import View
 from ..transport import PullRequests, Snapshot, Transport, sighting
 from .job import Job
 from .plan import Change, State, Verdict, moves
-from .validation import obstacle
+from .validation import TO_PUBLISH, exposure_by, obstacle
 
 
 def check(job: Job, on_thread: Sequence[Job], view: View, transport: Transport) -> None:
@@ -31,6 +31,9 @@ def check(job: Job, on_thread: Sequence[Job], view: View, transport: Transport) 
     judged = ref and change.as_seen and job.running and not _under_way(job, view.snapshot)
     if ref and judged and _sighting(ref, view.snapshot, transport) != change.as_seen:
         job.verdict = Verdict("skipped", "it has changed since it was judged")
+    guarded = job.running and not (change.publish or job.created)
+    if guarded and (reason := exposure_by(change, view.snapshot)):
+        job.verdict = Verdict("refused", f"{reason} now. Plan it again: {TO_PUBLISH}")
     if job.running and (reason := obstacle(list(job.left.values()), view.snapshot)):
         if job.begun:
             job.stuck = f"half written: {reason}"

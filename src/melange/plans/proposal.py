@@ -40,6 +40,8 @@ class Request:
     send: Draft | None = None
     move: Move | None = None
     threads: tuple[Seen, ...] = ()
+    sources: tuple[str, ...] = ()
+    publish: bool = False
 
 
 @frozen(kw_only=True)

@@ -23,7 +23,7 @@ from .plan import Verdict
 from .preconditions import check, confirm, dropped_labels
 from .receipt import Progress, Receipt, Result
 from .reruns import said_before
-from .validation import obstacle
+from .validation import described, obstacle
 from .writer import Writer
 
 # Threads are re-read, written and read back this many at a time. That keeps each check recent
@@ -155,6 +155,7 @@ class Run:
         refs = {ref for job in jobs for ref in job.refs}
         repos = {step.repo for job in jobs for step in job.change.steps}
         repos |= {job.change.move.of.repo for job in jobs if job.change.move and job.change.move.of}
+        repos |= described(source for job in jobs for source in job.change.sources)
         view = self._pace.read(lambda: self._mirror.look_again(refs, repos))
         self._threads |= view.threads
         for job in jobs:

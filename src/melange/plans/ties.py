@@ -11,16 +11,18 @@ from attrs import evolve
 
 from ..errors import InvalidInput, NotFound, Refused
 from ..protocol import TEXT_FIELDS, Issue, Move, Ref, ThreadDetail, credential_in, harmless
+from ..protocol.audience import exposure
 from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.markdown import fenced
 from ..protocol.marker import MARKER_ROOM, split_marker
-from ..protocol.text import mentions
+from ..protocol.text import mentions, qualified
 from ..steps import CreateIssue
 from ..store.mirror import Mirror, View
 from ..transport import Role, Transport
 from .plan import Verdict
 from .preconditions import absence
+from .validation import TO_PUBLISH
 
 # How far back to look for a tracking issue that was opened, but never linked.
 _LOOKS_BACK = timedelta(days=7)
@@ -58,7 +60,10 @@ def with_original(move: Move, view: View, mirror: Mirror) -> Move:
 class Tracking:
     """For one plan."""
 
-    def __init__(self, move: Move, view: View, mirror: Mirror, transport: Transport) -> None:
+    def __init__(
+        self, move: Move, view: View, mirror: Mirror, transport: Transport, *, publish: bool
+    ) -> None:
+        self.publish = publish
         self._move = move
         self._view = view
         self._identity = mirror.identity
@@ -85,22 +90,36 @@ class Tracking:
         cure = f"Add them to melange.constructs.{name}.operators"
         return Verdict("refused", f"{login} only reads {thread.repo}, and is no operator. {cure}")
 
+    def copies(self, thread: ThreadDetail) -> bool:
+        """Whether the issue that it opens holds the thread's words, and not only a link."""
+        return self.publish or not self._exposure(thread)
+
     def issue_for(self, thread: ThreadDetail) -> CreateIssue:
         body = opening = f"{_opening(thread)}from `{thread.from_name}`."
+        if not self.copies(thread):
+            return CreateIssue(self._repo, thread.id, opening, ())
         for name in (*TEXT_FIELDS, "extra"):
-            if text := harmless(getattr(thread, name)):
+            if text := qualified(harmless(getattr(thread, name)), thread.repo):
                 # The people whom it names have been pinged once already.
                 heading = "Other text" if name == "extra" else name.capitalize()
                 body += f"\n\n### {heading}\n\n{fenced(text) if mentions(text) else text}"
-        if len(body) + MARKER_ROOM > self._transport.limits.body or credential_in(body):
+        limits = self._transport.limits
+        if len(body) + MARKER_ROOM > limits.body or credential_in(body):
             body = opening
-        return CreateIssue(self._repo, harmless(thread.title) or thread.id, body, ())
+        title = qualified(harmless(thread.title), thread.repo)
+        fits = 0 < limits.title_length(title) <= limits.title
+        return CreateIssue(self._repo, title if fits else thread.id, body, ())
 
     def warnings(self, thread: ThreadDetail, move: Move) -> Iterator[str]:
         if move != self._move:
             yield f"{move.tracked_in} was opened for it earlier, so no second issue is"
         elif move.tracked_in and self._view.snapshot.issues[move.tracked_in].closed_at:
             yield f"{move.tracked_in} is closed already"
+        elif move.track and not self.copies(thread):
+            yield f"{self._exposure(thread)}, so the new issue holds only a link. {TO_PUBLISH}"
+
+    def _exposure(self, thread: ThreadDetail) -> str | None:
+        return exposure(thread.repo, self._repo, self._view.snapshot.repos)
 
     def _check_named(self, ref: Ref) -> None:
         snapshot = self._view.snapshot

@@ -99,12 +99,16 @@ class Courier:
 
     def _plan(self, request: Request) -> Plan:
         if request.send:
-            return self._planner.send(request.send, allow_unknown=False)
+            return self._planner.send(
+                request.send, request.sources, allow_unknown=False, publish=request.publish
+            )
         assert request.move
         refs = self._find(each.ref for each in request.threads)
         states = (State(each.status, each.to, each.text_hash) for each in request.threads)
         seen = dict(zip(refs, states, strict=True))
-        plan = self._planner.move(seen, request.move, allow_unknown=False, listed=False)
+        plan = self._planner.move(
+            seen, request.move, allow_unknown=False, listed=False, publish=request.publish
+        )
         # One that someone else has put in the wanted state lacks the proposal's words.
         name = partial(ref_now, self._mirror.identity)
         seen = {name(ref): state for ref, state in seen.items()}
@@ -119,9 +123,9 @@ class Courier:
 
 
 def _by_command(changes: Iterable[Change]) -> list[list[Change]]:
-    commands: dict[Move | Change, list[Change]] = {}
+    commands: dict[tuple[Move | Change, bool], list[Change]] = {}
     for change in changes:
-        commands.setdefault(change.move or change, []).append(change)
+        commands.setdefault((change.move or change, change.publish), []).append(change)
     return list(commands.values())
 
 
@@ -134,7 +138,13 @@ def _request(changes: Sequence[Change]) -> Request:
         for change in changes
         if change.ref and (state := change.assumes)
     ]
-    return Request(send=first.draft, move=first.move, threads=tuple(threads))
+    return Request(
+        send=first.draft,
+        move=first.move,
+        threads=tuple(threads),
+        sources=first.sources if first.draft else (),
+        publish=first.publish,
+    )
 
 
 def _of(proposal: Proposal, plan: Plan) -> Plan:

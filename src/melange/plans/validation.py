@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..errors import InvalidInput, MelangeError, Refused
 from ..protocol import Ref
+from ..protocol.audience import exposure
 from ..protocol.labels import has_label
 from ..protocol.marker import MARKER_ROOM
 from ..protocol.text import credential_in
 from ..steps import CreateIssue, CreateLabel, Merge, PostComment, Step, labels_applied_by
 from ..transport import Found, Limits, PullRequests, Repository, Role, Snapshot, Transport
-from .plan import Verdict
+from .plan import Change, Verdict
+
+TO_PUBLISH = "`--publish` lets the text go there"
 
 
 def check_texts(texts: Mapping[str, str], limits: Limits) -> None:
@@ -39,6 +42,27 @@ def check_steps(steps: Iterable[Step], limits: Limits) -> None:
             name = "body" if isinstance(step, CreateIssue) else "comment"
             _check_length(name, len(step.body), limits.body, reserved=MARKER_ROOM)
             check_texts({name: step.body}, limits)
+
+
+def check_secrets(steps: Iterable[Step], secrets: Mapping[str, str]) -> None:
+    """Refuse a post that holds one of these, naming its setting and never its value."""
+    texts = [getattr(step, name, "") for step in steps for name in ("title", "body")]
+    for secret, setting in secrets.items():
+        if any(secret in text for text in texts):
+            hint = "Take it out, or quote only the lines without it."
+            raise Refused(f"The text holds a secret from {setting}.", hint, code="credential")
+
+
+def described(sources: Iterable[str]) -> set[str]:
+    """The sources that the forge can be asked about. One that is elsewhere is an address."""
+    return {source for source in sources if source.count("/") == 1}
+
+
+def exposure_by(change: Change, snapshot: Snapshot) -> str | None:
+    """Why more people could read the text that it copies, if they could."""
+    places = [step.repo for step in change.steps if isinstance(step, CreateIssue)]
+    reasons = (exposure(source, to, snapshot.repos) for source in change.sources for to in places)
+    return next(filter(None, reasons), None)
 
 
 def obstacle(steps: Sequence[Step], snapshot: Snapshot) -> str | None:
