@@ -1,0 +1,10 @@
+BEGIN;
+PRAGMA user_version = 3;
+CREATE TABLE marks (thread TEXT COLLATE NOCASE PRIMARY KEY, mark TEXT, first_seen TEXT);
+CREATE TABLE started (yes INTEGER PRIMARY KEY, feed TEXT);
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (1, '495f6b77444f4161', '{"blocked":false,"heard":1,"heard_at":"2026-03-12T07:20:00+00:00","impact":"important","status":"accepted","to":"beacon"}', 'acme/atlas#1');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (2, '495f6b77444f4141', '{"blocked":false,"impact":"important","status":"open","to":"beacon"}', 'acme/atlas#2');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (3, '495f6b77444f4162', '{"blocked":false,"impact":"game-changing","status":"open","to":"beacon"}', 'acme/atlas#3');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (4, '495f6b77444f4163', '{"blocked":false,"impact":"important","status":"open","to":"beacon"}', 'acme/atlas#4');
+INSERT INTO started ("yes", "feed") VALUES (1, '24D6BAD991834628:3');
+COMMIT;

@@ -1,0 +1,5 @@
+melange:
+  plugins:
+    far:
+      consent: Faraway
+version: 1

@@ -1,0 +1,17 @@
+BEGIN;
+PRAGMA user_version = 3;
+CREATE TABLE marks (thread TEXT COLLATE NOCASE PRIMARY KEY, mark TEXT, first_seen TEXT);
+CREATE TABLE started (yes INTEGER PRIMARY KEY, feed TEXT);
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (1, 'acme/atlas#1', '{"blocked":false,"heard":1,"heard_at":"2026-03-12T08:00:00+00:00","impact":"important","status":"accepted","to":"beacon"}', 'acme/atlas#1');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (2, 'acme/atlas#2', '{"blocked":false,"heard":1,"heard_at":"2026-03-02T17:20:00+00:00","impact":"important","status":"open","to":"beacon"}', 'acme/atlas#2');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (3, 'acme/atlas#3', '{"blocked":false,"heard":1,"heard_at":"2026-03-02T18:00:00+00:00","impact":"important","status":"verified","to":"beacon"}', 'acme/atlas#3');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (4, 'acme/atlas#4', '{"blocked":false,"impact":"important","status":"open","to":"beacon"}', 'acme/atlas#4');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (5, 'acme/atlas#5', '{"blocked":false,"impact":"important","status":"open","to":"beacon"}', 'acme/atlas#5');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (6, 'acme/atlas#6', '{"blocked":false,"impact":"important","status":"open","to":"beacon"}', 'acme/atlas#6');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (7, 'acme/atlas#7', '{"blocked":false,"impact":"important","status":"open","to":"beacon"}', 'acme/atlas#7');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (8, 'acme/atlas#8', '{"blocked":false,"impact":"important","status":"accepted","to":"beacon"}', 'acme/atlas#8');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (9, 'acme/atlas#9', '{"blocked":false,"impact":"important","status":"resolved","to":"beacon"}', 'acme/atlas#9');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (10, 'acme/ledger-api#1', '{"blocked":false,"heard":1,"heard_at":"2026-03-02T18:20:00+00:00","impact":"important","status":"declined","to":"beacon"}', 'acme/ledger-api#1');
+INSERT INTO marks (rowid, "thread", "mark", "first_seen") VALUES (11, 'acme/ledger-api#2', '{"blocked":false,"impact":"important","status":"open","to":"beacon"}', 'acme/ledger-api#2');
+INSERT INTO started ("yes", "feed") VALUES (1, 'C4B01FF65333FD7D:18');
+COMMIT;
