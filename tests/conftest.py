@@ -11,6 +11,7 @@ from tests.discord.server import Discord
 from tests.org import Org
 from tests.standin import StandIn
 
+pytest_plugins = ["tests.speed"]
 pytest.register_assert_rewrite("melange.testing.contract")
 
 # A background job starts with Ctrl-C ignored, and the commands under test would inherit that.
