@@ -41,7 +41,7 @@ def test_a_spreadsheet_keeps_accents_commas_and_lines(local):
     thread = local.send('Café, "déjà" 导出', evidence="one\n- two")
     local.do("beacon", "comment", thread, "Why?\n2020-01-01T00:00:00Z resolved by mira")
     (row,) = rows(local)
-    assert (row["title"], row["evidence"]) == ('Café, "déjà" 导出', "one\n- two")
+    assert (row["title"], row["evidence"]) == ('Café, "déjà" 导出', "one\n'- two")
     assert (row["resolved_at"], row["comments"]) == ("", "1")
     assert row["history"].endswith(
         "commented by tomas: Why?\n  2020-01-01T00:00:00Z resolved by mira"
@@ -55,6 +55,15 @@ def test_no_cell_runs_as_a_formula_or_acts_on_a_terminal(graphql):
     found = rows(graphql)
     assert [row["title"] for row in found] == [f"'{text}" for text in texts]
     assert all(row["evidence"].startswith("'") and row["request"].isprintable() for row in found)
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_no_cell_runs_as_a_formula_where_a_spreadsheet_splits_elsewhere(local, separator):
+    local.send("Totals;=1+1", evidence='a\t=1+1\n@SUM(A1); "=1+1";\uff1d1+1')
+    lines = local.cli("beacon", "export", "--format", "csv").out.splitlines()
+    cells = [cell.lstrip(' "') for line in lines for cell in line.split(separator)]
+    assert [cell for cell in cells if cell.startswith(("=", "@", "\uff1d"))] == []
+    assert rows(local)[0]["title"] == "Totals;'=1+1"
 
 
 def test_a_cell_is_no_longer_than_a_spreadsheet_takes(graphql):

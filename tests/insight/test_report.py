@@ -239,6 +239,18 @@ def test_the_page_is_one_file_with_charts_that_loads_nothing(local):
     assert "var(--first)" in html.partition("<svg")[2]
 
 
+def test_only_a_report_replaces_a_report(local):
+    config = local.root / "beacon/.loa.config.yaml"
+    before = config.read_bytes()
+    ran = local.cli("beacon", "report", "--html", config.name)
+    assert (ran.code, "is not a report" in ran.err, config.read_bytes()) == (2, True, before)
+
+    (page := local.root / "beacon/week.html").write_text("<!doctype html>\n<title>Ours</title>")
+    assert local.cli("beacon", "report", "--html", page.name).code == 2
+    page.write_text("")
+    assert [local.cli("beacon", "report", "--html", page.name).code for _ in range(2)] == [0, 0]
+
+
 def test_with_no_thread_every_format_says_so(local):
     for flags in (), ("--markdown",), ("--html", "-"):
         assert "Nobody is known to be blocked." in local.cli("beacon", "report", *flags).out

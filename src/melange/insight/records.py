@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-import unicodedata
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -17,7 +17,11 @@ _COLUMNS = (
     *("resolution_pr", "tracked_in", "duplicate_of", "comments", "warnings"),
     *(*TEXT_FIELDS, "extra", "history"),
 )
-_STARTS_A_FORMULA = ("=", "+", "-", "@")
+# A spreadsheet that expects semicolons or tabs loses track of the quotes, and then starts a cell
+# after each of those and each line break. The wide and small forms of the signs count too.
+_BEFORE_A_FORMULA = re.compile(
+    r'(?:^|(?<=[;\t\n]))(?=(?:[^\S\t\n]|")*[-=+@\uff0d\uff1d\uff0b\uff20\ufe62\ufe63\ufe66\ufe6b])'
+)
 # In UTF-16 units. Excel spills what is past 32,767 into other cells, where it could be a formula.
 _LONGEST_CELL = 32_000
 
@@ -40,8 +44,8 @@ def record_of(thread: ThreadDetail) -> dict[str, Any]:
 def csv_rows(records: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
     """A heading, and a row for each of `Melange.export`'s records, in UTF-8.
 
-    It starts with a byte order mark, without which Excel garbles accents. A cell that would run
-    as a formula gains a leading `'`, and one that is too long for a spreadsheet is cut.
+    It starts with a byte order mark, without which Excel garbles accents. Whatever could run
+    as a formula gains a leading `'`, and a cell that is too long for a spreadsheet is cut.
     """
     # Held back until there is a record or none, so that a failure leaves no file that looks whole.
     heading = "\ufeff".encode() + _row(_COLUMNS)
@@ -62,12 +66,11 @@ def _line(entry: Mapping[str, Any]) -> str:
 
 
 def _cell(value: object) -> str:
-    text = "" if value is None else harmless(str(value))
+    text = "" if value is None else _BEFORE_A_FORMULA.sub("'", harmless(str(value)))
     if len(units := text.encode("utf-16-le")) > 2 * _LONGEST_CELL:
         start = units[: 2 * _LONGEST_CELL].decode("utf-16-le", "ignore")
         text = f"{start}… (cut: the jsonl format has all of it)"
-    first = unicodedata.normalize("NFKC", text.lstrip()[:1])
-    return f"'{text}" if first.startswith(_STARTS_A_FORMULA) else text
+    return text
 
 
 def _row(cells: Iterable[str]) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from melange.files import write_file
 from ..api import DURATION, command
 from ..session import Session
 from ..views.markdown import drawn
+
+# As every release has begun its page.
+_START = re.compile(rb"<!doctype html>.*default-src 'none'.*<title>Feedback in ", re.DOTALL)
 
 
 @command(example="melange report --since 7d --html week.html")
@@ -50,6 +54,14 @@ def _save(page: Path, html: str) -> None:
         # Writing in one step would put a file in the place of a pipe or a device.
         raise InvalidInput(f"{page} is not a regular file.", "`--html -` prints the page.")
     try:
+        if page.exists() and not _is_replaceable(page):
+            raise InvalidInput(f"{page} is not a report.", "Name another file, or remove this one.")
         write_file(page, html.encode())
     except OSError as error:
         raise InvalidInput(f"{page} cannot be written: {error.strerror}.") from None
+
+
+def _is_replaceable(page: Path) -> bool:
+    with page.open("rb") as file:
+        start = file.read(1000)
+    return not start or bool(_START.match(start))
