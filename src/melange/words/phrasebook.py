@@ -50,6 +50,7 @@ _IT = rf"(?:it|this(?: one)?|that(?: one)?|(?:the|this|that) {_THREAD})"
 _NUMBERED = rf"(?:{_THREAD}s? )?(?:numbers? )?"
 _REFS = rf"{_NUMBERED}(?P<refs>{REF}(?:(?:,\s*(?:and )?| and ){REF})*)"
 _WHICH = rf"(?:{_IT}|{_REFS})"
+_ONE = rf"(?:{_IT}|{_NUMBERED}(?P<refs>{REF}))"
 # Any part of a title finds its thread, so "accept all" must not find "Allow longer names".
 _NO_TITLE = (
     r"(?:(?:them )?all(?: of them)?|every\w*|both|the rest|th[eo]se|them|me|us|thanks"
@@ -149,17 +150,18 @@ _READING = (
         r"(?:is (?:there )?)?anything (?:new|(?:waiting )?(?:for|on) me|in (?:my|the|our) inbox)",
         r"(?:(?:do|did|have) (?:i|we) (?:have|get|got) |(?:is|are) there )?any (?:new )?"
         r"(?:feedback|messages|replies|answers|responses|news|updates)(?: for (?:me|us)| yet)?",
-        r"(?:did|has|have) [\w-]+ (?:repl(?:y|ied)|answer(?:ed)?|respond(?:ed)?)(?: yet)?",
-        rf"(?:(?:what(?:'s| is)|(?:is )?anything) )?overdue(?: {_THREAD}s)?",
+        r"(?:did|has|have) (?:anyone|they) (?:repl(?:y|ied)|(?:answer|respond)(?:ed)?)(?: yet)?",
         r"what (?:needs (?:my attention|triage|an answer)|do (?:i|we) (?:need|have) to do)",
+    ),
+    _ask(
+        rf"(?:(?:{_LOOK}|find|(?:is|are)(?: there)?) )?{_ALL}(?:{_THINGS} (?:from|to) .*"
+        rf"|(?:anything )?overdue|(?:overdue|resolved|closed|sent|my|our) {_THREAD}s)",
+        "Plain words cannot narrow a list. Would `inbox` or `threads` do? See their --help.",
     ),
     _read(
         "threads",
-        rf"(?:open |active |resolved |closed |sent )?{_THREAD}s|dashboard|board|status",
+        rf"(?:open |active )?{_THREAD}s|dashboard|board|status",
         rf"what(?:'s| is) (?:still )?open|how many {_THREAD}s are (?:there|open)",
-        r"what (?:have|did) (?:i|we) sen[dt]",
-        # Search reads a thread's words, and would miss its sender and addressee.
-        rf"(?:(?:find|list|(?:is|are) there) )?{_THINGS} (?:from|to) (?:{KNOWN_NAME}|[\w-]+)",
     ),
     _read(
         "blockers",
@@ -182,12 +184,11 @@ _READING = (
     Phrase(r"(?:search(?: for)?|look (?:for|up)|find) (?P<words>\S.*?)", Wish("search")),
     Phrase(
         rf"(?:what(?:'s| is) (?:the (?:status|state|latest) (?:of|on)|happening (?:on|with))"
-        rf"|status of|any (?:news|updates?|replies) on) (?:{_WHICH}|{_TITLE})",
+        rf"|status of|any (?:news|updates?|replies) on) (?:{_ONE}|{_TITLE})",
         Wish("show"),
     ),
-    Phrase(rf"{_SHOW}(?: {_WHICH}| (?:the )?(?:conversation|details))?(?: to me)?", Wish("show")),
-    Phrase(r"where am i|tell me more|what does it say", Wish("show")),
-    Phrase(rf"{_SHOW} {_TITLE}", Wish("show")),
+    Phrase(rf"{_SHOW}(?: {_ONE}| (?:the )?(?:conversation|details))?(?: to me)?", Wish("show")),
+    Phrase(rf"{_SHOW} {_TITLE}|where am i|tell me more|what does it say", Wish("show")),
 )
 
 _SENDING = (
@@ -229,8 +230,7 @@ _OPENING = (
         rf"{_ENTER}(?: (?:{_IT}|{_THREAD}))?",
         'Which thread? Say "open 7", or "open" and its title.',
     ),
-    Phrase(rf"{_ENTER} {_NUMBERED}(?P<refs>{REF})", Wish("open")),
-    Phrase(rf"{_ENTER} {_TITLE}", Wish("open")),
+    Phrase(rf"{_ENTER} (?:{_ONE}|{_TITLE})", Wish("open")),
 )
 
 # Only a colon or quotes make sure that what reads like a further command is part of the message.
