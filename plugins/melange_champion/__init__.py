@@ -13,15 +13,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Champion", "Deed", "Item", "Report", "StandingApproval"]
 
-# Every plugin is imported on every write, so these load only when they are asked for.
-_LAZY = {
-    "Champion": "champion",
-    "Item": "item",
-    "Report": "report",
-    "Deed": "report",
-    "StandingApproval": "settings",
-}
-
 
 @hookimpl
 def melange_settings() -> type:
@@ -35,8 +26,9 @@ def __dir__() -> list[str]:
 
 
 if not TYPE_CHECKING:
-
+    # Every plugin is imported on every write, so these load only when they are asked for.
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f".{_LAZY[name]}", __name__), name)
+        module = ".champion" if name == "Champion" else ".report"
+        return getattr(import_module(module, __name__), name)

@@ -28,6 +28,7 @@ def read_detail(api: Api, ref: Ref) -> PullDetail | None:
         return None
     people, timeline = People(api), read_timeline(api, as_issue)
     pull = read_pull(people, node)
+    retargetings = (event for event in timeline if event["type"] == "change_target_branch")
     return PullDetail(
         pull=pull,
         issue=read_issue(people, as_issue, timeline),
@@ -41,6 +42,7 @@ def read_detail(api: Api, ref: Ref) -> PullDetail | None:
             for each in _labellings(people, ref.repo, timeline, pull.head)
             if each.label in pull.labels
         ),
+        retargeted_at=max((read_time(each["created_at"]) for each in retargetings), default=None),
     )
 
 

@@ -26,9 +26,14 @@ _LABELLINGS = f"""labellings: timelineItems(first: 100, after: %s, itemTypes: [L
   {NEXT_PAGE}
   nodes {{ ... on LabeledEvent {{ createdAt label {{ name }} actor {{ __typename login }} }} }}
 }}"""
+_RETARGETING = """retargeting: timelineItems(
+  last: 1, itemTypes: [BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT]
+) { nodes {
+  ... on BaseRefChangedEvent { createdAt } ... on AutomaticBaseChangeSucceededEvent { createdAt }
+} }"""
 _DETAIL = f"""...PullSummary ...PullAsIssue
 baseRefOid mergeable headRefName headRepository {{ nameWithOwner }}
-{_REVIEWS % "null"} {checks.FIELD % "null"} {_LABELLINGS % "null"}"""
+{_REVIEWS % "null"} {checks.FIELD % "null"} {_LABELLINGS % "null"} {_RETARGETING}"""
 
 
 class Pulls:
@@ -57,6 +62,7 @@ class Pulls:
             reviews = self._all(ref, node, _REVIEWS, "reviews")
             runs = self._all(ref, node, checks.FIELD, "statusCheckRollup", "contexts")
             problem = checks.problem(errors)
+            retargetings = (read_time(each["createdAt"]) for each in nodes(node["retargeting"]))
             return PullDetail(
                 pull=_pull(repo, node),
                 issue=self._looker.conversation(repo, node),
@@ -66,6 +72,7 @@ class Pulls:
                 checks=() if problem else checks.latest(runs),
                 checks_problem=problem,
                 labellings=self._labellings(ref, node),
+                retargeted_at=max(retargetings, default=None),
             )
         return None
 

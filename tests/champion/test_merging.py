@@ -8,6 +8,7 @@ from melange import Ref
 from melange.protocol import Author
 from melange.transport import ChangedFile, Labelling, Role
 from melange_champion.rules import merging
+from melange_champion.settings import Settings
 from tests.champion.support import BEACON, Deputy, good_pull
 
 
@@ -81,6 +82,7 @@ def test_a_risk_holds_it_whatever_its_text_says(graphql, spoil, reason):
         lambda p: p.status("FAILURE"),
         lambda p: p.status("PENDING"),
         lambda p: p.edit(baseRefName="v1"),
+        lambda p: p.retarget("v1").retarget("main"),
     ],
 )
 def test_what_happens_after_the_plan_stops_the_merge(graphql, happening):
@@ -145,6 +147,23 @@ def test_a_label_approves_only_from_a_writer_and_after_the_push(github, time):
     assert not deputy.client.pending()
 
 
+@pytest.mark.parametrize(
+    "approve", [lambda p: p.review("mira"), lambda p: p.add_labels("ship", by="mira")]
+)
+def test_an_approval_for_another_branch_does_not_count(graphql, time, approve):
+    pull = graphql.hub.repos[BEACON].add_pull("Page the export").retarget("scratch").status()
+    deputy = Deputy(graphql, approval_label="ship")
+    time.advance(seconds=5)
+    approve(pull)
+    pull.retarget("main")
+    assert "not for its current head and target" in deputy.reasons()
+
+    time.advance(seconds=5)
+    pull.remove_labels("ship")
+    approve(pull)
+    assert deputy.verdicts() == {"beacon#1": "merge"}
+
+
 def test_the_rule_at_its_edges(graphql):
     good_pull(graphql).review("yuki", "CHANGES_REQUESTED")
     detail = graphql.open("beacon").transport.pull_detail(Ref(BEACON, 1))
@@ -152,7 +171,9 @@ def test_the_rule_at_its_edges(graphql):
 
     def verdict(detail=detail, roles=roles, deletions=4):
         files = [ChangedFile(path="a", additions=6, deletions=deletions)]
-        return merging.decide(detail, files, roles, merging.Policy("ship", 10, ())).verdict
+        return merging.decide(
+            detail, files, roles, Settings(approval_label="ship", max_lines=10)
+        ).verdict
 
     assert (verdict(), verdict(deletions=5)) == ("merge", "hold")
     # An objection stands unless it is known to be an outsider's.

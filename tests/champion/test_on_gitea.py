@@ -62,6 +62,17 @@ def test_a_push_between_the_plan_and_the_merge_is_never_merged(gitea, monkeypatc
     assert (gitea.pull(ref)["merged"], gitea.comments(ref)) == (False, [])
 
 
+def test_an_approval_for_another_branch_does_not_count(gitea):
+    ref = gitea.open_pull()
+    gitea.call("POST", f"/repos/{BEACON}/branches", {"new_branch_name": "scratch"})
+    path = f"/repos/{BEACON}/pulls/{ref.number}"
+    gitea.call("PATCH", path, {"base": "scratch"})
+    gitea.set_status(ref)
+    gitea.review(ref, by="mira")
+    gitea.call("PATCH", path, {"base": "main"})
+    assert "not for its current head and target" in Deputy(gitea).reasons()
+
+
 def test_a_lone_operator_approves_with_a_label(gitea):
     ref = gitea.open_pull()
     gitea.label(ref, "ship", by="tomas")

@@ -7,6 +7,7 @@ import pytest
 from melange import hookimpl
 from melange.drafting import Traits
 from tests.champion.support import BEACON, PROPOSAL, WHOLE, Deputy, good_pull
+from tests.writing.actions import ref
 
 
 def test_a_whole_thread_is_accepted_with_one_comment(local):
@@ -115,6 +116,17 @@ def test_a_blocked_thread_is_judged_again_when_its_dependency_closes(graphql):
     needed.merge()
     assert deputy.settle() == {"atlas#1": "promote"}
     assert len(issue.comment_list) == 2
+
+
+def test_a_dependency_that_was_given_up_goes_to_the_operator(graphql):
+    graphql.hub.repos[BEACON].add_pull("Paging").edit(state="CLOSED", closedAt="2026-01-01T00:00Z")
+    graphql.do("beacon", "decline", str(ref(graphql.seed("Index"))), "Not planned.")
+    graphql.seed("Export", experience="This depends on beacon#1.", **WHOLE)
+    graphql.seed("Totals", experience="Blocked by #1", **WHOLE)
+    deputy = Deputy(graphql)
+
+    assert deputy.verdicts() == {"atlas#2": "escalate", "atlas#3": "escalate"}
+    assert deputy.reasons().count("which was closed unfinished") == 2
 
 
 def test_outsiders_false_senders_and_lost_dependencies_go_to_the_operator(graphql):

@@ -45,6 +45,10 @@ class _Contexts(Connection):
         return [inaccessible() if isinstance(c, CheckRun) else c for c in super().nodes(viewer)]
 
 
+class BaseRefChangedEvent(Node):
+    pass
+
+
 class PullRequestReview(Authored):
     def comments(self, viewer, **page):
         notes = [SimpleNamespace(body=text, serial=n) for n, text in enumerate(self.notes)]
@@ -54,7 +58,7 @@ class PullRequestReview(Authored):
 class PullRequest(Conversation):
     isDraft, mergeable, mergedAt, merge_method = False, "MERGEABLE", None, None
     baseRefOid = "b" * 40
-    head, review_list, pushes = None, (), ()
+    head, review_list, pushes, retargetings = None, (), (), ()
 
     @property
     def url(self):
@@ -81,6 +85,11 @@ class PullRequest(Conversation):
     def reviews(self, viewer, states=None, **page):
         return Connection([r for r in self.review_list if not states or r.state in states], **page)
 
+    def timelineItems(self, viewer, itemTypes, **page):
+        if "BASE_REF_CHANGED_EVENT" in itemTypes:
+            return Connection(self.retargetings, **page)
+        return super().timelineItems(viewer, itemTypes, **page)
+
     def closingIssuesReferences(self, viewer, **page):
         return Connection(self.closes(), **page)
 
@@ -96,6 +105,12 @@ class PullRequest(Conversation):
         )
         self.edit()
         self.pushes = [*self.pushes, (self.head, self.updatedAt)]
+        return self
+
+    def retarget(self, branch):
+        self.edit(baseRefName=branch)
+        event = BaseRefChangedEvent(self.hub, createdAt=self.updatedAt)
+        self.retargetings = [*self.retargetings, event]
         return self
 
     def status(self, state="SUCCESS", name="tests"):

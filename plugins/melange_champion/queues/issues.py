@@ -8,14 +8,15 @@ from functools import partial
 from attrs import evolve
 
 from melange import Ref
-from melange.protocol import TEXT_FIELDS, has_label
+from melange.protocol import TEXT_FIELDS, Issue, has_label
 from melange.steps import AddLabels, CreateLabel
-from melange.transport import Role
+from melange.transport import Pull, Role
 
 from ..item import Item, Queue, comment_for, commented, escalated, held, judged, writing
 from ..rules import triage
 from ..rules.completeness import missing_parts
 from ..rules.markdown import quoted
+from ..rules.order import urgency
 from ..rules.phases import missing_phases
 from .context import PassContext
 from .second_opinion import second_opinion
@@ -39,7 +40,8 @@ def epics(context: PassContext) -> Iterator[Item]:
 
 
 def _judge_all(context: PassContext, queue: Queue, listed: Sequence[Subject]) -> Iterator[Item]:
-    due = sorted((each for each in listed if _is_due(context, each)), key=lambda s: s.urgency)
+    due = [each for each in listed if _is_due(context, each)]
+    due.sort(key=lambda each: urgency(each.issue, each.thread.impact if each.thread else None))
     # Threads are listed from the store, which may lag.
     refs = [subject.issue.ref for subject in due if subject.thread]
     present = context.client.transport.look(issues=refs).issues if refs else {}
@@ -112,11 +114,21 @@ def _states(context: PassContext, refs: Sequence[Ref]) -> dict[Ref, triage.State
     if not refs:
         return {}
     seen = context.client.transport.look(issues=refs)
-    found = {**seen.issues, **seen.pulls}
-    return {
-        ref: "unreadable" if ref not in found else "closed" if found[ref].closed_at else "open"
-        for ref in refs
-    }
+    pulls = context.pulls.pulls(seen.pulls) if context.pulls and seen.pulls else {}
+    return {ref: _state(pulls.get(ref) or seen.issues.get(ref)) for ref in refs}
+
+
+def _state(needed: Issue | Pull | None) -> triage.State:
+    if not needed:
+        return "cannot be read"
+    if isinstance(needed, Pull):
+        ended, done = needed.state != "open", needed.state == "merged"
+    else:
+        # Gitea keeps no reason for closing, so a thread's label has to tell.
+        refused = any(has_label(needed.labels, f"status:{s}") for s in ("declined", "withdrawn"))
+        ended = bool(needed.closed_at)
+        done = not refused and needed.state_reason in (None, "completed")
+    return "is still open" if not ended else "is done" if done else "was closed unfinished"
 
 
 def _with_steps(context: PassContext, item: Item, subject: Subject) -> Item:

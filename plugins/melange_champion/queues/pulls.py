@@ -17,6 +17,7 @@ from melange.transport import ChangedFile, Pull, PullDetail
 from ..item import Item, comment_for, commented, held, judged, writing
 from ..rules import merging, parked
 from ..rules.follow_on import follow_on
+from ..settings import Settings
 from ..verdicts import hash_of, is_held
 from .context import PassContext
 from .second_opinion import second_opinion
@@ -50,7 +51,7 @@ def _judge_parked(context: PassContext, pull: Pull) -> Item | None:
     return item if item.verdict == "park" else commented(item)
 
 
-def _judge(context: PassContext, listed: Pull, policy: merging.Policy) -> Item | None:
+def _judge(context: PassContext, listed: Pull, policy: Settings) -> Item | None:
     if not (detail := _detail(context, listed)):
         return None
     pull, label = detail.pull, policy.approval_label
@@ -89,13 +90,13 @@ def _detail(context: PassContext, pull: Pull) -> PullDetail | None:
     return detail if _is_parked(context, detail.pull) == _is_parked(context, pull) else None
 
 
-def _policy(context: PassContext) -> merging.Policy:
-    settings = context.settings
-    protected = [*merging.PROTECTED, *settings.protected_paths]
+def _policy(context: PassContext) -> Settings:
+    """The settings, with the project's registry protected too."""
+    protected = context.settings.protected_paths
     project = yaml.load(read_file(context.plugin.project / ".loa.config.yaml"), yaml.BaseLoader)
     if registry := (project.get("melange") or {}).get("registry"):
-        protected.append(PurePosixPath(registry).name)
-    return merging.Policy(settings.approval_label, settings.max_lines, tuple(protected))
+        protected += (PurePosixPath(registry).name,)
+    return evolve(context.settings, protected_paths=protected)
 
 
 def _added(files: Sequence[ChangedFile]) -> str:

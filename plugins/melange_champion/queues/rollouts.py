@@ -14,9 +14,7 @@ from melange.transport import Pull
 from ..item import Item, commented, judged
 from ..rules import rollout
 from ..rules.order import urgency
-from ..rules.rollout import Observation
-from ..settings import RolloutCheck
-from ..verdicts import hash_of, is_held
+from ..verdicts import Decision, hash_of, is_held
 from .context import PassContext
 
 _MOST_OUTPUT = 1_000_000
@@ -41,9 +39,7 @@ def _judge(context: PassContext, pull: Pull) -> Item | None:
     detail = context.pulls.pull_detail(pull.ref) if context.pulls else None
     if not detail or is_held(detail.issue.labels):
         return None
-    name = rollout.named_check(pull.body) or ""
-    check = context.settings.checks.get(name)
-    decided = rollout.decide(name, check.expect if check else "", _observe(context, check))
+    decided = _check(context, rollout.named_check(pull.body) or "")
     return commented(judged(detail, "rollouts", decided, _hash(pull)))
 
 
@@ -57,15 +53,15 @@ def _hash(pull: Pull) -> str:
     return hash_of("rollout", pull.head)
 
 
-def _observe(context: PassContext, check: RolloutCheck | None) -> Observation:
+def _check(context: PassContext, name: str) -> Decision:
     """A failure never names the command or shows its errors: they go into a comment."""
-    if not check:
-        return Observation(failure="the operator's settings define no such check")
-    name, *arguments = check.words
+    if not (check := context.settings.checks.get(name)):
+        return rollout.failed(name, "the operator's settings define no such check")
+    command, *arguments = check.words
     # Not the project, whose files any merged pull request may have supplied.
     folder = context.plugin.state_folder
-    if not (program := find_program(name, context.plugin.environ, folder)):
-        return Observation(failure="its program was not found")
+    if not (program := find_program(command, context.plugin.environ, folder)):
+        return rollout.failed(name, "its program was not found")
     try:
         # Into a file, so that a check which prints without end cannot use up the memory.
         with TemporaryFile() as output:
@@ -82,11 +78,11 @@ def _observe(context: PassContext, check: RolloutCheck | None) -> Observation:
             output.seek(0)
             printed = output.read(_MOST_OUTPUT + 1)
     except subprocess.TimeoutExpired:
-        return Observation(failure=f"it took over {check.timeout:g} s")
+        return rollout.failed(name, f"it took over {check.timeout:g} s")
     except OSError as error:
-        return Observation(failure=error.strerror or "it did not start")
+        return rollout.failed(name, error.strerror or "it did not start")
     if ran.returncode:
-        return Observation(failure=f"it exited with {ran.returncode}")
+        return rollout.failed(name, f"it exited with {ran.returncode}")
     if len(printed) > _MOST_OUTPUT:
-        return Observation(failure=f"it printed more than {_MOST_OUTPUT:,} bytes")
-    return Observation(printed.decode("utf-8-sig", errors="replace").strip())
+        return rollout.failed(name, f"it printed more than {_MOST_OUTPUT:,} bytes")
+    return rollout.decide(name, check.expect, printed.decode("utf-8-sig", errors="replace").strip())

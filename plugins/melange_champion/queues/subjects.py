@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from melange import NotFound, Ref, ThreadDetail
 from melange.protocol import Issue, has_label, words_of
 from melange.transport import IssueQueues
 
-from ..rules.order import urgency
 from ..verdicts import hash_of, mark_in
 from .context import PassContext
 
@@ -27,10 +26,6 @@ class Subject(NamedTuple):
     @property
     def title(self) -> str:
         return (self.thread or self.issue).title
-
-    @property
-    def urgency(self) -> tuple[int, datetime, int]:
-        return urgency(self.issue, self.thread.impact if self.thread else None)
 
     @property
     def hash(self) -> str:

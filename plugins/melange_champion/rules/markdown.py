@@ -11,7 +11,7 @@ _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _HEADING = re.compile(r" {0,3}(?:(#{1,6}) +(.*)|\*\*([^*]{1,80})\*\*:?\s*$)")
 _LEAD = re.compile(r"[-*_ ]{0,6}(\w+(?: \w+){0,2})[*_]{0,2}:[*_]{0,2}(?: +|$)(.*)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)]) +(?:\[[ xX]\] +)?")
+_BULLET = re.compile(r"^\s*(?:[-*+]|\d{1,3}[.)]) +(?:\[[ xX]\] +)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) +")
 _NOTHING = {"", "n a", "na", "none", "no", "nothing", "tbd", "tba", "todo", "no response"}
 _BELOW_EVERY_HEADING = 7
@@ -72,8 +72,7 @@ def headed_lines(text: str) -> Iterator[tuple[str, str]]:
 
 
 def without_bullet(line: str) -> str:
-    match = _BULLET.match(line)
-    return line[match.end() if match else 0 :].strip()
+    return _BULLET.sub("", line).strip()
 
 
 def says_something(text: str) -> bool:

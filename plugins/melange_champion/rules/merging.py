@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from melange.transport import ChangedFile, Pull, PullDetail, Review, Role
 
+from ..settings import Settings
 from ..verdicts import Decision, decision
 from .markdown import quoted, said
 
@@ -36,22 +37,16 @@ _UNFINISHED_LINE = re.compile(r"\W*(?:please )?(?:do not|don.?t) merge\b", re.IG
 Roles = Mapping[str, Role]
 
 
-class Policy(NamedTuple):
-    approval_label: str
-    max_lines: int
-    protected: tuple[str, ...]
-
-
 class Approval(NamedTuple):
     login: str
     how: str
-    of_head: bool
+    is_current: bool
 
 
 def decide(
-    detail: PullDetail, files: Sequence[ChangedFile] | None, roles: Roles, policy: Policy
+    detail: PullDetail, files: Sequence[ChangedFile] | None, roles: Roles, settings: Settings
 ) -> Decision:
-    given = approvals(detail, policy.approval_label)
+    given = approvals(detail, settings.approval_label)
     flaws = [_flaw(approval, roles) for approval in given]
     valid = [approval for approval, flaw in zip(given, flaws, strict=True) if not flaw]
     risks = [
@@ -60,7 +55,7 @@ def decide(
         *_check_risks(detail),
         *_state_risks(detail),
         *_marks_of_unfinished(detail.pull),
-        *_diff_risks(files, policy),
+        *_diff_risks(files, settings),
     ]
     if risks:
         return decision("hold", *risks)
@@ -68,22 +63,23 @@ def decide(
         "merge",
         f"{valid[0].login} approved {detail.pull.head[:7]} {valid[0].how}",
         "its checks passed, and it has no conflict",
-        f"it changes {_size(files or ())} of at most {policy.max_lines} lines, none protected",
+        f"it changes {_size(files or ())} of at most {settings.max_lines} lines, none protected",
     )
 
 
 def approvals(detail: PullDetail, label: str) -> list[Approval]:
-    """Everything that claims to approve it, whether or not it counts."""
-    head = detail.pull.head
+    """Everything that claims to approve it, whether or not it is for this head and target."""
+    head, since = detail.pull.head, detail.retargeted_at
+    in_time = not since or detail.issue.labelled_at.get(label.lower(), since) > since
     by_review = [
-        Approval(review.author.login, "in a review", review.commit == head)
-        for review in _opinions(detail)
-        if review.state == "approved"
+        Approval(r.author.login, "in a review", r.commit == head and (not since or r.at > since))
+        for r in _opinions(detail)
+        if r.state == "approved"
     ]
     by_label = [
-        Approval(each.author.login, f"with the label {quoted(each.label)}", each.after_head)
-        for each in detail.labellings
-        if each.label.lower() == label.lower() and each.label in detail.pull.labels
+        Approval(e.author.login, f"with the label {quoted(e.label)}", e.after_head and in_time)
+        for e in detail.labellings
+        if e.label.lower() == label.lower() and e.label in detail.pull.labels
     ]
     return by_review + by_label
 
@@ -94,9 +90,9 @@ def objectors(detail: PullDetail, roles: Roles) -> list[str]:
     return [login for login in logins if roles.get(login.lower(), Role.WRITE) >= Role.TRIAGE]
 
 
-def being_reworked(detail: PullDetail, roles: Roles, policy: Policy) -> bool:
-    given = approvals(detail, policy.approval_label)
-    moved_on = bool(given) and not any(approval.of_head for approval in given)
+def being_reworked(detail: PullDetail, roles: Roles, settings: Settings) -> bool:
+    given = approvals(detail, settings.approval_label)
+    moved_on = bool(given) and not any(approval.is_current for approval in given)
     unfinished = detail.pull.draft or any(_marks_of_unfinished(detail.pull))
     return unfinished or moved_on or bool(objectors(detail, roles))
 
@@ -119,11 +115,10 @@ def _opinions(detail: PullDetail) -> list[Review]:
 
 
 def _flaw(approval: Approval, roles: Roles) -> str | None:
+    given = f"{approval.login} approved it {approval.how}"
     if roles.get(approval.login.lower(), Role.NONE) < Role.WRITE:
-        return f"{approval.login} approved it {approval.how}, but is not known to have write access"
-    if not approval.of_head:
-        return f"{approval.login} approved it {approval.how}, but not for its current head"
-    return None
+        return f"{given}, but is not known to have write access"
+    return None if approval.is_current else f"{given}, but not for its current head and target"
 
 
 def _check_risks(detail: PullDetail) -> Iterator[str]:
@@ -158,14 +153,14 @@ def _marks_of_unfinished(pull: Pull) -> Iterator[str]:
             yield f"it is labelled {quoted(label)}"
 
 
-def _diff_risks(files: Sequence[ChangedFile] | None, policy: Policy) -> Iterator[str]:
+def _diff_risks(files: Sequence[ChangedFile] | None, settings: Settings) -> Iterator[str]:
     if not files:
         yield "the forge cannot list all that it changes" if files is None else "it changes nothing"
         return
-    if (size := _size(files)) > policy.max_lines:
-        yield f"it changes {size:,} lines, over the limit of {policy.max_lines:,}"
+    if (size := _size(files)) > settings.max_lines:
+        yield f"it changes {size:,} lines, over the limit of {settings.max_lines:,}"
     for path in (path for file in files for path in (file.old_path, file.path) if path):
-        if is_protected(path, policy.protected):
+        if is_protected(path, (*PROTECTED, *settings.protected_paths)):
             yield f"it touches the protected path {quoted(path)}"
 
 

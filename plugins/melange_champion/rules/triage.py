@@ -14,7 +14,7 @@ from melange.protocol import likeness
 from ..verdicts import Decision, Mark, decision
 from .markdown import said
 
-State = Literal["open", "closed", "unreadable"]
+State = Literal["is still open", "is done", "was closed unfinished", "cannot be read"]
 
 _TARGET = r"(?:(?:[\w.-]{1,100}/)?[\w.-]{1,100})?#\d{1,9}|https?://\S{1,300}?/\d{1,9}\b"
 _NEXT_BULLET = r" ?\n{1,2} {0,3}[-*+] (?:\[.\] )?"
@@ -44,22 +44,19 @@ class Case:
 
 def decide(case: Case, max_revisions: int) -> Decision | None:
     """None if its last verdict still stands."""
-    waits = [ref for ref, state in case.dependencies.items() if state == "open"]
-    still_blocked = waits and Mark("block", case.hash) in case.earlier[-1:]
+    unmet = {ref: state for ref, state in case.dependencies.items() if state != "is done"}
+    waits = [f"it depends on {ref}, which {state}" for ref, state in unmet.items()]
+    only_waits = set(unmet.values()) == {"is still open"}
+    still_blocked = only_waits and Mark("block", case.hash) in case.earlier[-1:]
     if still_blocked or not is_due(case.hash, case.earlier):
         return None
     doubts = [case.suspicion] if case.suspicion else []
     if case.duplicate_of:
         doubts.append(f"it is a likely duplicate of {case.duplicate_of}")
-    doubts += [
-        f"it depends on {ref}, which cannot be read"
-        for ref, state in case.dependencies.items()
-        if state == "unreadable"
-    ]
-    if doubts:
-        return decision("escalate", *doubts)
+    if doubts or (waits and not only_waits):
+        return decision("escalate", *doubts, *waits)
     if waits:
-        return decision("block", *(f"it depends on {ref}, which is still open" for ref in waits))
+        return decision("block", *waits)
     if not case.missing:
         return decision("promote", case.merit)
     revisions = sum(mark.verdict == "revise" for mark in case.earlier)

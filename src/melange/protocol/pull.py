@@ -110,6 +110,8 @@ class PullDetail:
     labellings: tuple[Labelling, ...] = ()
     #: Why the checks could not be read, and the cure. `checks` is empty then.
     checks_problem: str | None = None
+    #: When it was last pointed at another branch, if ever.
+    retargeted_at: datetime | None = None
 
 
 @frozen(kw_only=True)
@@ -155,4 +157,5 @@ def sighting(item: Issue | PullDetail) -> str:
         facts.append(sorted(c.name for c in item.checks if c.state in ("failed", "pending")))
         labellings = (each for each in item.labellings if not each.label.startswith("claim:"))
         facts.append(sorted((each.label, each.author.login) for each in labellings))
+        facts += [item.retargeted_at.isoformat()] if item.retargeted_at else []
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
