@@ -53,7 +53,7 @@ def test_three_due_checks_run_in_a_pass_and_each_only_once(graphql, time):
     assert Deputy(graphql, "unconfigured").verdicts() == {}
     assert [item.ref.number for item in deputy.champion.plan(Ref(BEACON, 4)).items] == [4]
     assert [list(deputy.settle().values()) for _ in range(3)] == [["confirm"] * 3, ["confirm"], []]
-    assert "`health` gave `200`, as expected" in pulls[0].comment_texts[0]
+    assert "`health` gave the expected output" in pulls[0].comment_texts[0]
 
 
 @pytest.mark.parametrize(
@@ -69,11 +69,22 @@ def test_three_due_checks_run_in_a_pass_and_each_only_once(graphql, time):
 )
 def test_a_check_that_does_not_confirm_goes_to_the_operator(graphql, time, defined, said):
     pull = merged(graphql, "health")
+    pull.repository.isPrivate = True
     time.advance(days=2)
 
     assert Deputy(graphql, checks={"health": defined}).settle() == {"beacon#1": "escalate"}
     assert said in pull.comment_texts[0]
     assert pull.label_names == ["hold:operator"]
+
+
+def test_what_a_check_prints_stays_out_of_a_public_repository(graphql, time):
+    pull = merged(graphql, "health")
+    pull.repository.isPrivate = False
+    time.advance(days=2)
+
+    assert Deputy(graphql, checks={"health": check("print('db-7 is down')")}).settle()
+    assert "gave unexpected output" in pull.comment_texts[0]
+    assert "db-7" not in pull.comment_texts[0]
 
 
 def test_a_pull_request_never_supplies_the_command(graphql, time, tmp_path):

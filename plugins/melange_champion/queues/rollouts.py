@@ -85,4 +85,7 @@ def _check(context: PassContext, name: str) -> Decision:
         return rollout.failed(name, f"it exited with {ran.returncode}")
     if len(printed) > _MOST_OUTPUT:
         return rollout.failed(name, f"it printed more than {_MOST_OUTPUT:,} bytes")
-    return rollout.decide(name, check.expect, printed.decode("utf-8-sig", errors="replace").strip())
+    repo = context.client.transport.look([context.repo]).repos.get(context.repo.lower())
+    text = printed.decode("utf-8-sig", errors="replace").strip()
+    private = repo is not None and repo.visibility == "private"
+    return rollout.decide(name, check.expect, text, private=private)

@@ -21,11 +21,13 @@ def named_check(body: str) -> str | None:
     return next((name for name in names if name.lower() not in ("", "none", "n/a")), None)
 
 
-def decide(name: str, expected: str, printed: str) -> Decision:
-    gave = f"the rollout check {quoted(name)} gave {quoted(printed)}"
-    if printed != expected.strip():
-        return decision("escalate", f"{gave}, not {quoted(expected)}")
-    return decision("confirm", f"{gave}, as expected")
+def decide(name: str, expected: str, printed: str, *, private: bool) -> Decision:
+    """The output comes from the operator's own systems, so only a private repository sees it."""
+    gave = f"the rollout check {quoted(name)} gave"
+    if printed == expected.strip():
+        return decision("confirm", f"{gave} the expected output")
+    shown = f"{quoted(printed)}, not {quoted(expected)}" if private else "unexpected output"
+    return decision("escalate", f"{gave} {shown}")
 
 
 def failed(name: str, why: str) -> Decision:
