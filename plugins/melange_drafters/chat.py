@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from melange import ConfigError, Unavailable
 from melange.drafting import GaveUp, Job, Traits
-from melange.http import Client, NoReply, Reply
+from melange.http import Client, NoReply, Reply, on_this_machine
 
 from .settings import ServerSettings
 
@@ -25,7 +24,7 @@ class ChatServer:
         self._host = address.netloc
         path = address.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         self._url = address._replace(path=f"{path}/chat/completions").geturl()
-        here = _is_loopback(address.hostname)
+        here = on_this_machine(self._url)
         # A proxy would take text that needs no consent off this machine.
         self._environ = {**environ, "no_proxy": "*"} if here else environ
         self.traits = Traits(
@@ -75,10 +74,3 @@ class ChatServer:
         if reply.status != 200:
             raise Unavailable(f"{self._host} answered HTTP {reply.status}")
         return reply
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -1,5 +1,8 @@
 """Layers of settings, and the little that a project's file may say."""
 
+import subprocess
+import sys
+
 import attrs
 import pytest
 import yaml
@@ -96,3 +99,62 @@ def test_any_setting_that_a_project_takes_from_the_user_is_reported(open_with):
     assert (same.warnings, "melange.plugins.pager.tone" in other.warnings[0]) == ([], True)
     assert [setting.key for setting in other.agree_to_project()] == ["plugins.pager.tone"]
     assert other.warnings == []
+
+
+LAYERS = ("arguments", "MELANGE_ENABLED", "project", "user")
+
+
+@pytest.mark.parametrize("off", LAYERS)
+def test_off_in_any_layer_wins_and_needs_no_agreement(open_with, off):
+    layers = {name: str(name != off) for name in LAYERS}
+    client = open_with(**{n: v if n.isupper() else {"enabled": v} for n, v in layers.items()})
+    (shown,) = (each for each in client.settings() if each.key == "enabled")
+    assert (client._config.core.enabled, shown.value, client.warnings) == (False, "False", [])
+
+
+@pytest.mark.parametrize(
+    ("layers", "named", "meant"),
+    [
+        ({"project": {"enabeld": False}}, "melange.enabeld", "enabled"),
+        ({"project": {"plugin": {}}}, "melange.plugin", "plugins"),
+        ({"project": {"constructs": {"elm": {"operaters": "ivo"}}}}, "elm.operaters", "operators"),
+        ({"user": {"notfy": False}}, "melange.notfy", "notify"),
+        ({"user": {"roster": "acme/hub"}}, "melange.roster", None),
+        ({"arguments": {"paec": False}}, "melange.paec", "pace"),
+        ({"user": pager(porgram="hunter2")}, "melange.plugins.pager.porgram", "program"),
+        ({"project": pager(volume="hunter2")}, "melange.plugins.pager.volume", None),
+        ({"user": {"plugins": {"pagre": {"key": "hunter2"}}}}, "melange.plugins.pagre", "pager"),
+        ({"user": pager(**{"key:hunter2": None})}, "a key under melange.plugins.pager", None),
+    ],
+)
+def test_a_misspelling_is_named(open_with, layers, named, meant):
+    client = open_with(**layers)
+    client.context("pager").settings(Pager)
+    (warning,) = client.warnings
+    assert f"{named} is unknown" in warning
+    assert warning.endswith(f"Did you mean {meant}?" if meant else "is ignored")
+    assert "hunter2" not in warning
+
+
+def test_a_misspelt_block_or_part_of_the_identity_is_named(tmp_path):
+    content = {"construct": IDENTITY | {"hubb": "acme/hub"}, "melagne": {"enabled": False}}
+    (tmp_path / ".loa.config.yaml").write_text(yaml.safe_dump(content))
+    client = Melange.open(tmp_path, environ={"MELANGE_HOME": str(tmp_path / "home")})
+    assert [warning.split()[-1] for warning in client.warnings] == ["melange?", "hub?"]
+
+
+def test_the_keys_of_a_tool_that_shares_the_file_raise_no_alarm(open_with):
+    theirs = {"enabled": True, "auto_install": True, "registry_url": "x", "theme": "dark"}
+    older_layout = {"known_constructs": [], "human_discord_id": "7", "discord_secret_name": "X"}
+    client = open_with(project=theirs | older_layout | {"plugins": {"gitlab": {"on": True}}})
+    client.settings()
+    assert client.warnings == []
+
+
+def test_checking_sound_settings_imports_nothing(local):
+    (local.root / "home").mkdir(exist_ok=True)
+    (local.root / "home/config.yaml").write_text("melange: {enabled: true, notify: false}")
+    code = "import sys, melange; melange.Melange.open(); print(*sys.modules)"
+    options = {"cwd": local.root / "atlas", "env": local.environ("atlas"), "text": True}
+    loaded = subprocess.check_output([sys.executable, "-c", code], **options).split()
+    assert not {"cattrs", "difflib"} & set(loaded)

@@ -77,3 +77,17 @@ def test_no_identity_and_a_broken_one(project):
     project.write(".loa.config.yaml", "construct:\n  name: Not a name\n")
     code, (finding,) = doctor(project.org)
     assert (code, "construct.name" in finding, "construct.org" in finding) == (1, True, True)
+
+
+def test_the_switch_and_misspelt_settings(org):
+    settings = "{enabled: no, plugins: {gitea: {ulr: x}, pager: {tone: low}}}"
+    (file := org.root / "home/config.yaml").write_text(f"melange: {settings}")
+    assert doctor(org) == (
+        1,
+        [
+            "warning: melange.plugins.pager is set, but no such plugin is installed",
+            f"error: Melange is turned off in {file}, so it writes nothing.",
+            f"warning: {file}: melange.plugins.gitea.ulr is unknown, and is ignored. "
+            "Did you mean url?",
+        ],
+    )

@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, get_origin
+from typing import Any, NamedTuple, TypeVar, cast, get_origin
 
 import attrs
 
-from ..errors import ConfigError
+from ..errors import ConfigError, Refused
 from ..measuring import Meter
 from ..protocol import Construct
 from ..protocol.identity import RESPOND_WITHIN
@@ -25,6 +25,7 @@ from .folders import Folders
 from .identity import PROJECT_FILE, has_identity, no_identity, read_declared
 from .roster import Roster
 from .saved import SavedSettings
+from .spelling import Block, misspelt_in_project
 
 #: Field metadata for a setting that a project's file may give. Never use it for a program,
 #: an address, a path or a consent: that file arrives with a clone. Its list adds to the user's.
@@ -54,9 +55,11 @@ class SettingInfo(NamedTuple):
 
 @attrs.frozen
 class CoreSettings:
-    #: Off refuses every write.
+    #: Off refuses every write, whichever layer says so.
     enabled: bool = attrs.field(default=True, metadata=PROJECT_MAY_SET)
     transport: str = attrs.field(default="auto", metadata=PROJECT_MAY_SET)
+    #: The hosts, other than this machine, that may be reached without encryption.
+    allow_http: tuple[str, ...] = ()
     #: Whether to keep to the forge's pace for writes. Off suits a server with no limits.
     pace: bool = True
     #: Whether notifiers hear of what this client writes.
@@ -90,7 +93,8 @@ class Config:
         if content is None:
             path, content = _own_file(start, environ)
         self.project = path.parent
-        self.environ = environ
+        #: What plugins see. `_variables` is what the user gave.
+        self.environ = self._variables = environ
         self.folders = Folders.find(environ)
         self.warnings: list[str] = []
         self._declared = read_declared(path, content, environ.get("MELANGE_OPERATOR"))
@@ -104,11 +108,18 @@ class Config:
         user = read_settings(self.user_file) if self.user_file.exists() else {}
         if user and "melange" not in user:
             raise ConfigError(f"{self.user_file} must hold its settings under `melange:`.")
-        self._arguments = arguments
+        self._arguments = Setting(arguments, "the arguments")
         self._project_layer = Setting(content.get("melange"), str(path))
         self._user_layer = Setting(user.get("melange"), str(self.user_file))
         self.saved = SavedSettings(self.folders.config)
+        settings = [*attrs.fields_dict(CoreSettings), "plugins"]
+        self.warn(*misspelt_in_project(Block(content, str(path)), settings))
+        for own in self._blocks[1:]:
+            self.warn(*own.unknown(settings))
         self.core = self.section(CoreSettings)
+        if self.core.allow_http:
+            # A plugin gives `melange.http` only its variables.
+            self.environ = {**environ, "MELANGE_ALLOW_HTTP": ",".join(self.core.allow_http)}
         if not 0 < self.core.plugin_timeout <= _LONGEST_TIMEOUT:
             raise ConfigError(
                 f"melange.plugin_timeout must be over 0, and {_LONGEST_TIMEOUT:,} at most."
@@ -215,6 +226,16 @@ class Config:
                     if given and not field.repr:
                         values[f"melange.{'.'.join(keys)}"] = given[0].value
         return {secret: name for name, value in values.items() for secret in secrets_of(value)}
+    def check_enabled(self) -> None:
+        if not self.core.enabled:
+            (switch,) = (each for each in self.describe(CoreSettings) if each.key == "enabled")
+            raise Refused(
+                f"Melange is turned off in {switch.source}, so it writes nothing.",
+                "To turn it on, remove `enabled: false` there.",
+            )
+
+    def configured_plugins(self) -> set[str]:
+        return {str(name) for block in self._blocks for name in block.under("plugins").keys}
 
     def agree(self) -> list[SettingInfo]:
         """Accept the overrides in the sections read so far, for this project and these values."""
@@ -227,15 +248,35 @@ class Config:
         self._overrides.clear()
         return agreed
 
+    @property
+    def _blocks(self) -> list[Block]:
+        """What people write under `melange`: the project's first, and then the user's own."""
+        layers = (self._project_layer, self._user_layer, self._arguments)
+        return [Block(value, source, ("melange",)) for value, source in layers]
+
+    def _warn_of_spelling(self, cls: type, plugin: str) -> None:
+        """Checked as a plugin reads its settings, so that none is loaded only for this."""
+        for block in self._blocks:
+            plugins = block.under("plugins")
+            if plugin in plugins.keys:
+                self.warn(*plugins.under(plugin).unknown(attrs.fields_dict(cls)))
+            else:
+                self.warn(*plugins.misspelt([plugin]))
+
     def _in_force(
         self, cls: type, plugin: str | None
     ) -> Iterator[tuple[attrs.Attribute[Any], tuple[str, ...], list[Setting]]]:
         """Each field, its keys, and the settings that count for it."""
+        if plugin:
+            self._warn_of_spelling(cls, plugin)
         # Read for each section, since another process may take back a consent.
         saved = Setting(self.saved.read(), str(self.saved.path))
         for field in _fields(cls):
             keys = ("plugins", plugin, field.name) if plugin else (field.name,)
             given = list(self._given(keys, field, saved))
+            if keys == ("enabled",):
+                off = [each for each in given if not _converted(each, "enabled", bool)]
+                given = (off or given)[:1]
             # A project adds to the user's list, so that it cannot take anything off.
             adds_up = _project_may_set(field) and get_origin(field.type) is tuple
             from_project = given[:1] and given[0].source == self._project_layer.source
@@ -264,9 +305,9 @@ class Config:
     def _given(
         self, keys: tuple[str, ...], field: attrs.Attribute[Any], saved: Setting
     ) -> Iterator[Setting]:
-        if (value := _dig(Setting(self._arguments, "the arguments"), keys)) is not None:
-            yield Setting(value, "the arguments")
-        if value := self.environ.get(_variable(keys)):
+        if (value := _dig(self._arguments, keys)) is not None:
+            yield Setting(value, self._arguments.source)
+        if value := self._variables.get(_variable(keys)):
             yield Setting(value, _variable(keys))
         if (value := _dig(self._project_layer, keys)) is not None:
             if _project_may_set(field):
@@ -330,9 +371,11 @@ def _dig(layer: Setting, keys: tuple[str, ...]) -> object:
 def _converted(found: Setting, key: str, kind: Any) -> Any:
     if kind is str and isinstance(found.value, str):
         return found.value
-    from .values import convert
-
     try:
+        if kind is bool:
+            return attrs.converters.to_bool(cast("str", found.value))
+        from .values import convert
+
         return convert(found.value, kind)
     except Exception:  # noqa: BLE001 - a converter's own message could show a secret
         wanted = getattr(kind, "__name__", None) if isinstance(kind, type) else kind

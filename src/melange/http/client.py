@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from .reply import Reply
+from .route import check_address
 
 if TYPE_CHECKING:
     from .session import Session
@@ -18,8 +19,8 @@ class Client:
     It follows no redirect and keeps no cookie. Close it, or use it in a `with` block.
 
     Args:
-        environ: Where `HTTPS_PROXY`, `HTTP_PROXY`, `NO_PROXY` and `SSL_CERT_FILE` are read.
-            A plugin passes `context.environ`.
+        environ: Where `HTTPS_PROXY`, `HTTP_PROXY`, `NO_PROXY`, `SSL_CERT_FILE` and
+            `MELANGE_ALLOW_HTTP` are read. A plugin passes `context.environ`.
         headers: Sent with every request. If a failure's body repeats the credential in
             `Authorization`, it is hidden there.
     """
@@ -35,12 +36,13 @@ class Client:
 
         Args:
             method: Such as `POST`.
-            url: An `http` or `https` address.
+            url: An `https` address, or an `http` one on this machine or in `allow_http`.
             json: The body, if there is one.
             timeout: The seconds that the whole exchange may take.
 
         Raises:
-            NoReply: No whole reply came, or it was larger than `Reply.LARGEST`.
+            NoReply: The address was refused, no whole reply came, or it was larger than
+                `Reply.LARGEST`.
         """
         return self.exchange(
             url, lambda session, how: session.request(method, url, json=json, **how), timeout
@@ -59,6 +61,7 @@ class Client:
         Raises:
             NoReply: As for `request`.
         """
+        check_address(url, self._environ)
         with self._opening:
             if not (session := self._session):
                 from .session import Session

@@ -10,12 +10,12 @@ import weakref
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+from urllib.parse import urlsplit
 
 import aiohttp
-from yarl import URL
 
 from .reply import NoReply, Reply
+from .route import proxy_for
 
 _TRUST = "If it comes from your own authority, set SSL_CERT_FILE to that authority's PEM file."
 # All of these come before the first byte of a request is written.
@@ -33,13 +33,7 @@ _Send = Callable[[aiohttp.ClientSession, dict[str, Any]], Awaitable[object]]
 
 class Session:
     def __init__(self, environ: Mapping[str, str], headers: Mapping[str, str]) -> None:
-        # aiohttp's own `trust_env` would also let ~/.netrc replace the token.
-        self._proxies = {
-            name.lower().removesuffix("_proxy"): value if "://" in value else f"http://{value}"
-            for name, value in sorted(environ.items())
-            if name.lower() in ("http_proxy", "https_proxy") and value
-        }
-        self._exempt = {"no": environ.get("no_proxy") or environ.get("NO_PROXY", "")}
+        self._environ = environ
         self._secret = headers.get("Authorization", "").rpartition(" ")[2].encode()
         opening = _open({"User-Agent": "melange", **headers}, _trusted(environ))
         self._loop = asyncio.new_event_loop()
@@ -50,7 +44,7 @@ class Session:
 
     def exchange(self, url: str, send: _Send, seconds: float) -> Reply:
         try:
-            return self._run(self._exchange(_checked(url), send, seconds))
+            return self._run(self._exchange(url, send, seconds))
         except CancelledError:
             raise NoReply("The client was closed during a request.") from None
 
@@ -62,21 +56,20 @@ class Session:
             # After Ctrl-C, nothing may go on sending in the background.
             future.cancel()
 
-    async def _exchange(self, url: URL, send: _Send, seconds: float) -> Reply:
-        host, replies = str(url.host_port_subcomponent), []
+    async def _exchange(self, url: str, send: _Send, seconds: float) -> Reply:
+        host, replies = urlsplit(url).netloc.rpartition("@")[2], []
 
         # Taken here, since a library such as gql drops a failure's status and body.
         async def keep(response: aiohttp.ClientResponse) -> None:
             replies.append(await self._read(response, host))
 
-        exempt = proxy_bypass_environment(host, self._exempt)
         # To aiohttp, no time at all means no limit.
         seconds = max(seconds, 0.001)
         options = {
             "raise_for_status": keep,
             "timeout": aiohttp.ClientTimeout(total=seconds, connect=seconds * 0.8),
             "allow_redirects": False,
-            "proxy": None if exempt else self._proxies.get(url.scheme),
+            "proxy": proxy_for(url, self._environ),
         }
         try:
             await send(self._http, options)
@@ -117,15 +110,6 @@ def _no_reply(error: BaseException, host: str, seconds: float) -> NoReply:
         case TimeoutError():
             return NoReply(f"{host} gave no answer in {seconds:g} s.", sent=sent, timed_out=True)
     return NoReply(f"Could not reach {host} ({type(error).__name__}).", sent=sent)
-
-
-def _checked(url: str) -> URL:
-    try:
-        if (address := URL(url)).scheme in ("http", "https") and address.host:
-            return address
-    except ValueError:
-        pass
-    raise NoReply("The address is not a web address.", sent=False)
 
 
 def _trusted(environ: Mapping[str, str]) -> ssl.SSLContext | bool:

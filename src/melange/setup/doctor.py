@@ -29,7 +29,7 @@ def examine(
 ) -> Iterator[Finding]:
     identity = client.identity
     yield Finding("ok", f"This is {identity.name}, in {identity.org}")
-    for checks in (_forge(client, config, mirror), _plans(client)):
+    for checks in (_settings(client, config), _forge(client, config, mirror), _plans(client)):
         try:
             yield from checks
         except MelangeError as error:
@@ -47,6 +47,15 @@ def failure(error: MelangeError) -> Finding:
         return Finding("error", error.message, "Run `melange init`.")
     usual = "Sign in." if isinstance(error, NotSignedIn) else "Put that right, and try again."
     return Finding("error", error.message, error.hint or usual)
+
+
+def _settings(client: melange.Melange, config: Config) -> Iterator[Finding]:
+    # Reading them all adds any misspelling to the client's warnings.
+    client.settings()
+    for name in sorted(config.configured_plugins() - {each.name for each in client.plugins()}):
+        message = f"melange.plugins.{name} is set, but no such plugin is installed"
+        yield Finding("warning", message, "Install it, or take its name from `melange plugins`.")
+    config.check_enabled()
 
 
 def _forge(
