@@ -6,12 +6,17 @@ on: workflow_dispatch
 
 # No job's own token can write.
 permissions:
+  actions: read
   contents: read
   issues: read
   pull-requests: read
 
 env:
   INSTALL_FROM: "INSTALL_FROM"
+  # If that repository is private, git gives the secret MELANGE_SOURCE_TOKEN.
+  GIT_CONFIG_COUNT: 1
+  GIT_CONFIG_KEY_0: credential.helper
+  GIT_CONFIG_VALUE_0: '!printf "username=token\npassword=%s\n" "$SOURCE_TOKEN" #'
   MELANGE_TRANSPORT: graphql
 
 defaults:
@@ -21,7 +26,7 @@ defaults:
 
 jobs:
   agent:
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.MELANGE_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 30
     outputs:
       proposal: ${{ steps.pack.outputs.proposal }}
@@ -34,6 +39,8 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/melange"
           "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
           echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
+        env:
+          SOURCE_TOKEN: ${{ secrets.MELANGE_SOURCE_TOKEN }}
       - name: Run the agent
         # Put your agent here, and tell it to end with a command like this one.
         run: melange propose send beacon 'The export failed' --impact important --export proposal.json
@@ -54,7 +61,7 @@ jobs:
   preview:
     needs: agent
     if: needs.agent.outputs.proposal != ''
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.MELANGE_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 10
     steps:
       - uses: actions/checkout@v7
@@ -65,6 +72,8 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/melange"
           "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
           echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
+        env:
+          SOURCE_TOKEN: ${{ secrets.MELANGE_SOURCE_TOKEN }}
       - name: Show the plan in the summary
         # Indented, it is a block of code, so no text in it can hide or pose as anything else.
         run: |
@@ -79,9 +88,24 @@ jobs:
     needs: [agent, preview]
     # Give this environment required reviewers, and the secret MELANGE_APPROVER_TOKEN.
     environment: melange-approval
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.MELANGE_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 20
     steps:
+      - name: Check that a reviewer approved
+        # An environment with no required reviewers lets its job start unasked.
+        shell: python3 {0}
+        run: |
+          import json, os, sys, urllib.request
+
+          run = "{GITHUB_API_URL}/repos/{GITHUB_REPOSITORY}/actions/runs/{GITHUB_RUN_ID}"
+          login = {"Authorization": "Bearer " + os.environ["GH_TOKEN"]}
+          request = urllib.request.Request(run.format_map(os.environ) + "/approvals", headers=login)
+          reviews = json.load(urllib.request.urlopen(request, timeout=30))
+          approved = [e["name"] for r in reviews if r["state"] == "approved" for e in r["environments"]]
+          if "melange-approval" not in approved:
+              sys.exit("Nobody approved this run. Give melange-approval required reviewers.")
+        env:
+          GH_TOKEN: ${{ github.token }}
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
@@ -90,6 +114,8 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/melange"
           "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
           echo "$RUNNER_TEMP/melange/bin" >> "$GITHUB_PATH"
+        env:
+          SOURCE_TOKEN: ${{ secrets.MELANGE_SOURCE_TOKEN }}
       - name: Apply it
         # The journal ends with the job, so a plan that was interrupted gets its second try here.
         run: |

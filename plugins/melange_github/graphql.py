@@ -10,6 +10,7 @@ from melange import ConfigError, NotSignedIn, PluginContext, hookimpl
 from melange.http import Client, Reply
 from melange.transport import Transport
 
+from .hosts import is_hosted, not_signed_in, other_host, users_host
 from .transport import GitHub
 
 _ADDRESS = r"(?i)https?://(([\w.-]+|\[[\da-f:]+\])(:\d+)?)(/|$)"
@@ -65,6 +66,7 @@ def endpoint(environ: Mapping[str, str]) -> str:
         return url
     if api := environ.get("GITHUB_API_URL"):
         return api.rstrip("/").removesuffix("/v3") + "/graphql"
-    host = (environ.get("GH_HOST") or "github.com").lower()
-    hosted = host == "github.com" or host.endswith(".ghe.com")
-    return f"https://api.{host}/graphql" if hosted else f"https://{host}/api/graphql"
+    if host := other_host(environ):
+        raise not_signed_in(host)
+    host = users_host(environ)
+    return f"https://api.{host}/graphql" if is_hosted(host) else f"https://{host}/api/graphql"

@@ -45,7 +45,8 @@ class Act:
         ran = subprocess.run(
             [
                 *(self._program, name, "-W", workflow, "-e", event, *flags),
-                *("-P", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-"),
+                *("-P", "ubuntu-latest=-self-hosted", "-P", "self-hosted=-self-hosted"),
+                *("--container-daemon-socket", "-"),
                 *("--action-offline-mode", "--no-cache-server"),
                 *("--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1"),
                 *(f"--env={key}={value}" for key, value in (runner | proxies).items()),

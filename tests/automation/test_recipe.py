@@ -1,12 +1,14 @@
 """The manual's workflow in which an agent proposes and a reviewer approves."""
 
 import subprocess
+import sys
 
 import pytest
 import yaml
 
 from tests.automation.act import ROOT, Act
 from tests.programs import program
+from tests.standin.rest import actions_of
 
 RECIPE = ROOT / "docs/melange-propose.yml"
 PATH = ".github/workflows/melange-propose.yml"
@@ -26,6 +28,27 @@ def test_only_the_protected_job_can_write():
         assert "permissions" not in job
         assert ("APPROVER_TOKEN" in str(job)) == ("environment" in job)
         assert not any("${{" in step.get("run", "") for step in job["steps"])
+
+
+@pytest.mark.parametrize(
+    ("reviews", "code"),
+    [
+        ([], 1),
+        ([("rejected", "melange-approval"), ("approved", "staging")], 1),
+        ([("approved", "melange-approval")], 0),
+    ],
+)
+def test_the_writing_job_stops_at_once_unless_a_reviewer_approved(hub, reviews, code):
+    actions_of(hub.add_repo("acme/atlas")).reviews += reviews
+    first = yaml.safe_load(RECIPE.read_text())["jobs"]["apply"]["steps"][0]
+    runner = {"GITHUB_API_URL": hub.url, "GITHUB_REPOSITORY": "acme/atlas", "GITHUB_RUN_ID": "7"}
+    ran = subprocess.run(
+        [sys.executable, "-c", first["run"]],
+        env=runner | {"GH_TOKEN": "token-mira"},
+        capture_output=True,
+        check=False,
+    )
+    assert (ran.returncode, b"required reviewers" in ran.stderr) == (code, bool(code))
 
 
 @pytest.fixture
@@ -50,12 +73,15 @@ def run(actions, act, tmp_path):
         file = actions.org.root / "atlas" / PATH
         file.parent.mkdir(parents=True)
         file.write_text(yaml.safe_dump(workflow))
-        return act.run(PATH, "workflow_dispatch", {}, **secrets)
+        return act.run(
+            PATH, "workflow_dispatch", {}, "--env=GITHUB_REPOSITORY=acme/atlas", **secrets
+        )
 
     return run
 
 
 def test_under_act_the_preview_is_in_the_summary_and_the_approver_writes(run, hub, tmp_path):
+    actions_of(hub.repos["acme/atlas"]).reviews.append(("approved", "melange-approval"))
     run(("The export failed", WORDS), MELANGE_APPROVER_TOKEN="token-mira")
     (issue,) = hub.repos["acme/atlas"].issue_map.values()
     assert WORDS in issue.title

@@ -55,7 +55,7 @@ def test_they_pass_actionlint_and_put_no_text_into_a_script(graphql):
             "issues"
         ]
         (job,) = workflow["jobs"].values()
-        assert job["steps"][1]["env"] == {"INSTALL_FROM": source}
+        assert job["steps"][1]["env"]["INSTALL_FROM"] == source
         assert not any("${{" in step.get("run", "") for step in job["steps"])
 
 
@@ -73,7 +73,9 @@ def test_doctor_tells_missing_old_unpushed_and_working_ones_apart(graphql, hub):
     pushed |= {path: text.replace("\n", "\r\n") for path, text in written.items()}
     seen += findings()
     assert [level for level, _ in seen] == ["warning", "warning", "warning", "ok"]
-    for words, (_, message) in zip(("missing", "older", "default branch"), seen, strict=False):
+    for words, (_, message) in zip(
+        ("missing", "does not run", "default branch"), seen, strict=False
+    ):
         assert words in message
 
 
@@ -111,15 +113,14 @@ def test_doctor_names_what_an_edit_has_lost(graphql, hub, old, new, words):
 
 def test_the_released_files_are_outdated_and_init_offers_new_ones(graphql, hub, released_files):
     notify, resolve = warnings(graphql)
-    assert "melange-notify.yml is outdated" in notify
-    assert "melange-resolve.yml is outdated: it relies on `pull_request_target`" in resolve
+    assert "melange-notify.yml lacks `MELANGE_ANNOUNCES" in notify
+    assert "melange-resolve.yml lacks the trigger `push`" in resolve
 
-    ran = graphql.cli("atlas", "init", "--yes", "--json")
+    ran = graphql.cli("atlas", "init", "--install-from", "./melange", "--yes", "--json")
     offered = {file["path"]: (file["change"], file["written"]) for file in ran.json["files"]}
     assert offered[NOTIFY] == offered[RESOLVE] == ("replace", False)
-    assert "still install ./our-copy" in ran.err
 
-    for change in graphql.open("atlas").setup_files("workflows"):
+    for change in graphql.open("atlas").setup_files("workflows", install_from="./melange"):
         change.write(replace=True)
         hub.repos["acme/atlas"].files[change.path] = change.after.decode()
     assert warnings(graphql) == []

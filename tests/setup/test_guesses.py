@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from melange import Melange
+from melange import InvalidInput, Melange
 
 GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123"}}
 
@@ -53,3 +53,25 @@ def test_where_this_copy_came_from(tmp_path, monkeypatch, origin, source):
     installed = SimpleNamespace(read_text=lambda name: json.dumps(origin))
     monkeypatch.setattr(metadata, "distribution", lambda name: installed)
     assert Melange.set_up(tmp_path, environ={}).install_from == source
+
+
+@pytest.mark.parametrize(
+    ("given", "pinned"),
+    [
+        ("git+https://git.example/acme/m", "git+https://git.example/acme/m@abc123"),
+        ("git+https://git.example/acme/m.git@main", "git+https://git.example/acme/m.git@abc123"),
+        ("git+ssh://git@git.example/m@refs/heads/v2", "git+ssh://git@git.example/m@abc123"),
+        ("m @ git+https://git.example/m@#egg=a@b", "m @ git+https://git.example/m@abc123#egg=a@b"),
+    ],
+)
+def test_an_address_that_moves_is_pinned_to_this_copy_or_refused(local, monkeypatch, given, pinned):
+    def answer(origin):
+        installed = SimpleNamespace(read_text=lambda name: json.dumps(origin))
+        monkeypatch.setattr(metadata, "distribution", lambda name: installed)
+        return Melange.set_up(local.root, environ={}).answer(install_from=given).install_from
+
+    assert answer({"url": "ssh://git@git.example/acme/m", **GIT}) == pinned
+    with pytest.raises(InvalidInput, match="latest commit"):
+        answer({"url": "file:///home/mira/melange"})
+    with pytest.raises(InvalidInput, match="latest commit"):
+        local.open("atlas").setup_files("workflows", install_from=given)

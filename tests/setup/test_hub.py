@@ -55,15 +55,6 @@ def test_teams_with_rights_in_the_hub_alone_exchange_a_thread(any_company):
     found = company.findings("ivo", teams.comet)
     assert (found["warning"], found["error"]) == ([], [])
     assert "comet is on the roster in acme/hub" in found["ok"]
-    assert "Threads are filed in the hub acme/hub" in found["ok"]
-
-
-def test_doctor_does_not_place_an_outside_team_in_the_hub(company, teams):
-    elm = company.repository("acme/elm", lena="write")
-    company.init("lena", elm)
-    assert (
-        "Other teams' threads are filed in the hub acme/hub" in company.findings("lena", elm)["ok"]
-    )
 
 
 def test_a_team_whose_repository_is_hidden_is_found_by_what_it_files(any_company):

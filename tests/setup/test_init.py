@@ -28,8 +28,17 @@ def test_it_guesses_finds_writes_and_says_what_is_left(project):
     left = ran.out.partition("Left to do:")[2]
     assert "Commit and push" in left
     assert "gh secret set MELANGE_DISCORD_WEBHOOK" in left
+    assert "gh secret set MELANGE_SOURCE_TOKEN" in left
     assert "mira cannot answer threads in acme/beacon" in left
     assert project.org.open("atlas").log()[0].approval.how == "--yes"
+
+
+def test_yes_is_no_consent_to_private_text_and_workflows_can_be_given_one(project):
+    project.init("--yes")
+    setup = Melange.set_up(project.folder, environ=project.org.environ("atlas"))
+    assert setup.notify_private_text is None
+    passed_on = b"MELANGE_NOTIFY_PRIVATE_TEXT: ${{ vars.MELANGE_NOTIFY_PRIVATE_TEXT }}"
+    assert all(passed_on in project.files()[path] for path in (NOTIFY, RESOLVE))
 
 
 def test_a_second_run_changes_nothing_and_a_later_one_adds_newcomers(project):
@@ -111,8 +120,12 @@ def test_at_a_terminal(project):
     terminal.answer(f"Change {NOTIFY}? [y/N]", "y")
     terminal.answer(f"Change {RESOLVE}? [y/N]")
     terminal.answer("Write these files? [Y/n]")
+    terminal.answer("private repositories? [y/N]", "y")
     terminal.answer("Apply this plan? [Y/n]")
+    terminal.expect("gh variable set MELANGE_NOTIFY_PRIVATE_TEXT")
     assert terminal.finish() == 0
+    assert project.org.open("beacon")._config.core.notify_private_text
+    assert "private" not in project.config.read_text()
     assert (project.identity.name, project.identity.targets) == ("maps", ("beacon", "human"))
     assert b"melange event" in project.files()[NOTIFY]
     assert project.files()[RESOLVE] == b"name: Mine\n"
@@ -127,6 +140,10 @@ def test_at_a_terminal(project):
         (("--install-from", "melange-protocol[ui]>=1"), {}, 2, "on no index"),
         (("--install-from", "git+https://s3cret@git.example/m"), {}, 2, "credential"),
         (("--install-from", "./${{ github.token }}"), {}, 2, "neither"),
+        (("--install-from", "git+https://git.example/m"), {}, 2, "latest commit"),
+        (("--install-from", "https://git.example/m/archive/main.zip"), {}, 2, "latest commit"),
+        (("--install-from", "git+http://git.example/m@v1"), {}, 2, "unencrypted"),
+        ((), {"MELANGE_ENABLED": "false"}, 1, "turned off in MELANGE_ENABLED"),
         (("--repo", "acme/typo"), {}, 1, "acme/typo does not exist"),
         ((), {"GH_TOKEN": ""}, 4, "GH_TOKEN"),
     ],
@@ -160,8 +177,11 @@ def test_a_terminal_asks_for_the_source(graphql):
     terminal.expect("on no index")
     terminal.answer("get Melange", "./vendor/melange")
     terminal.answer("Write these files? [Y/n]")
+    terminal.answer("private repositories? [y/N]")
     terminal.answer("[Y/n]")
     assert terminal.finish() == 0
+    setup = Melange.set_up(graphql.root / "atlas", environ=graphql.environ("atlas"))
+    assert setup.notify_private_text is False
     assert "./vendor/melange" in (graphql.root / "atlas" / NOTIFY).read_text()
 
 
@@ -210,7 +230,7 @@ def test_on_the_local_forge_a_construct_is_found_before_it_has_sent_anything(loc
 
 
 def test_on_the_local_forge_workflows_are_written_only_when_asked_for(local, monkeypatch):
-    source = "git+https://example.com/melange"
+    source = "git+https://example.com/melange@v1"
     monkeypatch.setattr("melange.setup.guesses.own_origin", lambda: source)
     assert local.cli("atlas", "init", "--yes").code == 0
     assert not (local.root / "atlas/.github").exists()

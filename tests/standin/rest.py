@@ -2,9 +2,33 @@
 
 import difflib
 import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 _MOST_FILES = 300
+
+
+class Run(NamedTuple):
+    #: Its status or, once it has completed, its conclusion.
+    how: str
+    at: datetime
+
+
+@dataclass
+class Actions:
+    """What a repository's workflows have done, each by its file's name."""
+
+    #: The newest first.
+    runs: dict = field(default_factory=dict)
+    states: dict = field(default_factory=dict)
+    #: Each review of any run, as (state, environment).
+    reviews: list = field(default_factory=list)
+
+
+def actions_of(repo):
+    return vars(repo).setdefault("actions", Actions())
 
 
 def get(hub, login, address):
@@ -12,6 +36,9 @@ def get(hub, login, address):
     parts = urlsplit(address)
     if asked := re.search(r"/repos/([^/]+/[^/]+)/collaborators/([^/]+)/permission$", parts.path):
         return _permission(hub.repos.get(asked[1].lower()), hub.actor(login), asked[2])
+    asked = re.search(r"/repos/([^/]+/[^/]+)/actions/(.+)$", parts.path)
+    if repo := asked and hub.repos.get(asked[1].lower()):
+        return _actions(repo, asked[2].split("/"))
     match = re.search(r"/repos/([^/]+/[^/]+)/(?:activity|compare/\w+\.\.\.(\w+))$", parts.path)
     if repo := match and hub.repos.get(match[1].lower()):
         if not match[2]:
@@ -20,6 +47,32 @@ def get(hub, login, address):
             if commit.oid == match[2]:
                 return 200, {"files": list(_files(commit))[:_MOST_FILES]}
     return 404, {"message": "Not Found"}
+
+
+def _actions(repo, path):
+    actions = actions_of(repo)
+    match path:
+        case ["runs", _, "approvals"]:
+            return 200, [
+                {"state": state, "environments": [{"name": name}], "user": {"login": "mira"}}
+                for state, name in actions.reviews
+            ]
+        case ["workflows", name] if f".github/workflows/{name}" in repo.files:
+            return 200, {"state": actions.states.get(name, "active")}
+        case ["workflows", name, "runs"] if f".github/workflows/{name}" in repo.files:
+            runs = [_run(repo, *each) for each in enumerate(actions.runs.get(name, ()))]
+            return 200, {"total_count": len(runs), "workflow_runs": runs}
+    return 404, {"message": "Not Found"}
+
+
+def _run(repo, number, run):
+    over = run.how not in ("pending", "queued", "in_progress")
+    return {
+        "status": "completed" if over else run.how,
+        "conclusion": run.how if over else None,
+        "run_started_at": run.at.isoformat(),
+        "html_url": f"https://github.com/{repo.nameWithOwner}/actions/runs/{number}",
+    }
 
 
 def _permission(repo, viewer, login):

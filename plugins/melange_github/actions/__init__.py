@@ -3,41 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from melange import Finding, PluginContext, SetupFile, hookimpl
 from melange.transport import RepositoryFiles
+
+if TYPE_CHECKING:
+    from ..transport import GitHub
 
 
 @hookimpl
 def melange_setup_files(
     wanted: frozenset[str], install_from: str | None, context: PluginContext
 ) -> Iterator[SetupFile]:
-    if "workflows" in wanted and (_on_github(context) or (install_from and _runs_none(context))):
-        from .files import checkout_root, issue_form, source_of_outdated, workflows
+    if "workflows" in wanted and (_github(context) or (install_from and _runs_none(context))):
+        from .files import checkout_root, issue_form, workflows
 
         # The constructs in subfolders share one form.
         shared = checkout_root(context.project) != context.project
         yield issue_form("your-construct" if shared else context.identity.name)
-        if not install_from and (install_from := source_of_outdated(context.project)):
-            context.warn(
-                f"The new workflows still install {install_from}. If that is an older Melange "
-                "than this one, give another with --install-from."
-            )
-        yield from workflows(install_from) if install_from else ()
+        yield from workflows(install_from, context.client.transport.forge) if install_from else ()
 
 
 @hookimpl
 def melange_check(context: PluginContext) -> Iterator[Finding]:
-    if _on_github(context):
+    if github := _github(context):
         from .check import check
 
-        yield from check(context)
+        yield from check(context, github)
 
 
-def _on_github(context: PluginContext) -> bool:
+def _github(context: PluginContext) -> GitHub | None:
     from ..transport import GitHub
 
-    return isinstance(context.client.transport, GitHub)
+    transport = context.client.transport
+    return transport if isinstance(transport, GitHub) else None
 
 
 def _runs_none(context: PluginContext) -> bool:

@@ -7,7 +7,9 @@ from typing import Any
 
 import yaml
 
+from melange import InvalidInput
 from melange.protocol import runs_melange_event
+from melange.setup import check_source
 
 #: For each template, its triggers and what is lost without them.
 _TRIGGERS = {
@@ -28,7 +30,7 @@ _TRIGGERS = {
 def faults(template: str, text: str) -> Iterator[str]:
     """Each continues a sentence that starts with the file's name."""
     if not runs_melange_event(text):
-        yield "is an older workflow, which does not run `melange event`"
+        yield "does not run `melange event`"
         return
     try:
         # This loader keeps `on` as a word, where others read it as true.
@@ -37,21 +39,25 @@ def faults(template: str, text: str) -> Iterator[str]:
         yield "is not valid YAML, so GitHub does not run it"
         return
     on = _mapping(_mapping(workflow).get("on"))
-    if "pull_request_target" in on:
-        why = "which GitHub blocks in public repositories"
-        yield f"is outdated: it relies on `pull_request_target`, {why}"
-        on.setdefault("push")
-    conditions = [
-        _mapping(job).get("if") for job in _mapping(_mapping(workflow).get("jobs")).values()
-    ]
-    sorts_labels = any(isinstance(each, str) and "event.label" in each for each in conditions)
-    if template == "notify.yml" and _fires(on, "issues: labeled") and not sorts_labels:
-        yield "is outdated: it starts a job for every label, so seven for a send"
-    elif template == "notify.yml" and "MELANGE_ANNOUNCES" not in text:
+    for source in _sources(workflow):
+        try:
+            check_source(source)
+        except InvalidInput as error:
+            yield f"installs Melange unsafely. {error.message.rstrip('.')}"
+    if template == "notify.yml" and "MELANGE_ANNOUNCES" not in text:
         yield "lacks `MELANGE_ANNOUNCES: unlabelled`, so some answers are announced twice"
     for trigger, loss in _TRIGGERS[template].items():
         if not _fires(on, trigger):
             yield f"lacks the trigger `{trigger}`, so {loss}"
+
+
+def _sources(workflow: object) -> Iterator[str]:
+    for job in _mapping(_mapping(workflow).get("jobs")).values():
+        for step in _mapping(job).get("steps") or ():
+            source = _mapping(_mapping(step).get("env")).get("INSTALL_FROM")
+            # What an expression of the owner's gives cannot be told here.
+            if isinstance(source, str) and "${{" not in source:
+                yield source
 
 
 def _fires(on: dict[str, Any], trigger: str) -> bool:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
 from melange import SetupFile
 from melange.files import read_file
 
-from .faults import faults
+from ..hosts import is_hosted
 
 WORKFLOWS = {
     ".github/workflows/melange-notify.yml": "notify.yml",
@@ -24,13 +22,13 @@ def issue_form(construct: str) -> SetupFile:
     return SetupFile(".github/ISSUE_TEMPLATE/melange.yml", content)
 
 
-def workflows(install_from: str) -> list[SetupFile]:
-    # A JSON string is a YAML string, whatever it holds.
-    source = json.dumps(install_from, ensure_ascii=False)
-    return [
-        SetupFile(path, _template(name).replace('"INSTALL_FROM"', source))
-        for path, name in WORKFLOWS.items()
-    ]
+def workflows(install_from: str, forge: str = "github.com") -> list[SetupFile]:
+    def filled(template: str) -> str:
+        text = template if is_hosted(forge) else template.replace("ubuntu-latest", "self-hosted")
+        # A JSON string is a YAML string, whatever it holds.
+        return text.replace('"INSTALL_FROM"', json.dumps(install_from, ensure_ascii=False))
+
+    return [SetupFile(path, filled(_template(name))) for path, name in WORKFLOWS.items()]
 
 
 def checkout_root(project: Path) -> Path:
@@ -45,16 +43,6 @@ def checked_out(project: Path) -> dict[str, str]:
         for path in WORKFLOWS
         if (file := checkout_root(project) / path).is_file()
     }
-
-
-def source_of_outdated(project: Path) -> str | None:
-    """Where the checkout's workflows get Melange, if `init` has better ones to offer."""
-    texts = checked_out(project)
-    if any(any(faults(WORKFLOWS[path], text)) for path, text in texts.items()):
-        for line in re.findall(r'(?m)^ +INSTALL_FROM: +(".+")\s*$', "\n".join(texts.values())):
-            with suppress(ValueError):
-                return str(json.loads(line))
-    return None
 
 
 def _template(name: str) -> str:

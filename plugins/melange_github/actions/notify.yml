@@ -31,7 +31,7 @@ jobs:
       contains(github.event.issue.labels.*.name, 'status:open') &&
       (contains(github.event.issue.body, '<!-- melange:v1 ') ||
       github.event.issue.updated_at == github.event.issue.created_at))
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.MELANGE_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 10
     steps:
       - uses: actions/checkout@v7
@@ -40,6 +40,11 @@ jobs:
       - name: Install Melange
         env:
           INSTALL_FROM: "INSTALL_FROM"
+          # Optional: git gives this token if that repository is private.
+          SOURCE_TOKEN: ${{ secrets.MELANGE_SOURCE_TOKEN }}
+          GIT_CONFIG_COUNT: 1
+          GIT_CONFIG_KEY_0: credential.helper
+          GIT_CONFIG_VALUE_0: '!printf "username=token\npassword=%s\n" "$SOURCE_TOKEN" #'
         run: |
           python3 -m venv "$RUNNER_TEMP/melange"
           "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
@@ -56,6 +61,7 @@ jobs:
           # Tells clients that answers which come without their labels are announced here.
           MELANGE_ANNOUNCES: unlabelled
           MELANGE_TRANSPORT: graphql
+          MELANGE_NOTIFY_PRIVATE_TEXT: ${{ vars.MELANGE_NOTIFY_PRIVATE_TEXT }}
           MELANGE_DISCORD_WEBHOOK: ${{ secrets.MELANGE_DISCORD_WEBHOOK }}
           MELANGE_APPRISE_URLS: ${{ secrets.MELANGE_APPRISE_URLS }}
           MELANGE_APPRISE_ROUTES: ${{ secrets.MELANGE_APPRISE_ROUTES }}

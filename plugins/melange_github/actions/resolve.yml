@@ -26,7 +26,7 @@ jobs:
       (github.event_name != 'issues' || contains(github.event.issue.labels.*.name, 'melange'))
     # A merge and the closing that it causes take turns.
     concurrency: melange-resolve
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.MELANGE_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v7
@@ -35,6 +35,11 @@ jobs:
       - name: Install Melange
         env:
           INSTALL_FROM: "INSTALL_FROM"
+          # Optional: git gives this token if that repository is private.
+          SOURCE_TOKEN: ${{ secrets.MELANGE_SOURCE_TOKEN }}
+          GIT_CONFIG_COUNT: 1
+          GIT_CONFIG_KEY_0: credential.helper
+          GIT_CONFIG_VALUE_0: '!printf "username=token\npassword=%s\n" "$SOURCE_TOKEN" #'
         run: |
           python3 -m venv "$RUNNER_TEMP/melange"
           "$RUNNER_TEMP/melange/bin/pip" install --quiet --no-compile -- "$INSTALL_FROM"
@@ -55,6 +60,7 @@ jobs:
             ${{ github.event_name != 'issues' && github.event_name != 'push' &&
             secrets.MELANGE_TOKEN || github.token }}
           MELANGE_TRANSPORT: graphql
+          MELANGE_NOTIFY_PRIVATE_TEXT: ${{ vars.MELANGE_NOTIFY_PRIVATE_TEXT }}
           MELANGE_DISCORD_WEBHOOK: ${{ secrets.MELANGE_DISCORD_WEBHOOK }}
           MELANGE_APPRISE_URLS: ${{ secrets.MELANGE_APPRISE_URLS }}
           MELANGE_APPRISE_ROUTES: ${{ secrets.MELANGE_APPRISE_ROUTES }}

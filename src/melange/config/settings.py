@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -58,6 +59,8 @@ class CoreSettings:
     #: Off refuses every write, whichever layer says so.
     enabled: bool = attrs.field(default=True, metadata=PROJECT_MAY_SET)
     transport: str = attrs.field(default="auto", metadata=PROJECT_MAY_SET)
+    #: The GitHub server that the project is on. It is asked only if the user has signed in there.
+    host: str = attrs.field(default="", metadata=PROJECT_MAY_SET)
     #: The hosts, other than this machine, that may be reached without encryption.
     allow_http: tuple[str, ...] = ()
     #: Whether to keep to the forge's pace for writes. Off suits a server with no limits.
@@ -117,9 +120,14 @@ class Config:
         for own in self._blocks[1:]:
             self.warn(*own.unknown(settings))
         self.core = self.section(CoreSettings)
-        if self.core.allow_http:
-            # A plugin gives `melange.http` only its variables.
-            self.environ = {**environ, "MELANGE_ALLOW_HTTP": ",".join(self.core.allow_http)}
+        if not re.fullmatch(r"(\w[\w.-]*(:\d+)?)?", self.core.host):
+            raise ConfigError("melange.host must be a host alone, such as github.example.com.")
+        # Plugins, and `melange.http` on their behalf, read these two as variables.
+        shared = {
+            "MELANGE_HOST": self.core.host,
+            "MELANGE_ALLOW_HTTP": ",".join(self.core.allow_http),
+        }
+        self.environ = {**environ, **{name: value for name, value in shared.items() if value}}
         if not 0 < self.core.plugin_timeout <= _LONGEST_TIMEOUT:
             raise ConfigError(
                 f"melange.plugin_timeout must be over 0, and {_LONGEST_TIMEOUT:,} at most."
@@ -226,11 +234,14 @@ class Config:
                     if given and not field.repr:
                         values[f"melange.{'.'.join(keys)}"] = given[0].value
         return {secret: name for name, value in values.items() for secret in secrets_of(value)}
+
+    def source_of(self, key: str) -> str:
+        return next(each.source for each in self.describe(CoreSettings) if each.key == key)
+
     def check_enabled(self) -> None:
         if not self.core.enabled:
-            (switch,) = (each for each in self.describe(CoreSettings) if each.key == "enabled")
             raise Refused(
-                f"Melange is turned off in {switch.source}, so it writes nothing.",
+                f"Melange is turned off in {self.source_of('enabled')}, so it writes nothing.",
                 "To turn it on, remove `enabled: false` there.",
             )
 

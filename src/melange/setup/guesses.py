@@ -6,6 +6,7 @@ import json
 import re
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from ..config.checkout import checkout_root
@@ -18,6 +19,12 @@ from ..protocol.text import credential_in
 _REMOTE = re.compile(r'^\s*\[remote "([^"]*)"\][^[]*?^\s*url\s*=\s*"?([^\s"]+)', re.MULTILINE)
 _HOSTED = re.compile(rf"(?:[\w+]+://[^/]+/(?:.*/)?|[^/]+:/?)({NAME}/{NAME})")
 _USUAL_FOLDERS = ("src", "lib", "doc", "docs", "test", "tests", "scripts", "grimoires")
+# Also as people name it in ~/.ssh/config, to choose a key.
+_GITHUB = re.compile(r"(.*\.)?github\.com(-.*)?")
+_BRANCH = r"(?:main|master|trunk|develop|HEAD|refs/heads/[^#]*)"
+# A git address with no version, or with a branch for one.
+_UNPINNED = re.compile(rf"(.*\bgit(?:\+\w+)?://[^/]*/[^@#]*)(?:@{_BRANCH}?)?(#.*)?")
+_BRANCH_ARCHIVE = re.compile(rf"://.*/(archive|tarball|zipball)/{_BRANCH}(\.zip|\.tar\.gz|#|$)")
 _INDEX_NAME = re.compile(r"\w[\w.-]*\s*(\[.*\])?\s*([<>=!~;(].*)?")
 
 
@@ -37,6 +44,20 @@ def is_team_folder(folder: Path, project: Path) -> bool:
 
 def remote_repos(project: Path) -> tuple[str | None, str | None]:
     """`owner/name` of the remote `origin`, or of the first one; and of the remote `upstream`."""
+    origin, upstream = _remotes(project)
+    return _repo_at(origin), _repo_at(upstream)
+
+
+def remote_host(project: Path) -> str | None:
+    """The server that those are on, unless it is github.com."""
+    url = next((url for url in reversed(_remotes(project)) if _repo_at(url)), "")
+    host = re.sub(r"^[\w+]+://", "", url).partition("/")[0].rpartition("@")[2].lower()
+    # Only a web address's port is the API's too.
+    host = host.removesuffix(":443") if url.startswith("https://") else host.partition(":")[0]
+    return host if host and not _GITHUB.fullmatch(host) else None
+
+
+def _remotes(project: Path) -> tuple[str, str]:
     project = checkout_root(project)
     git = project / ".git"
     try:
@@ -47,9 +68,9 @@ def remote_repos(project: Path) -> tuple[str | None, str | None]:
             git = git / _read(git / "commondir")
         remotes = dict(_REMOTE.findall(_read(git / "config")))
     except OSError:
-        return None, None
+        return "", ""
     origin = remotes.get("origin") or next(iter(remotes.values()), "")
-    return _repo_at(origin), _repo_at(remotes.get("upstream", ""))
+    return origin, remotes.get("upstream", "")
 
 
 def _repo_at(url: str) -> str | None:
@@ -62,12 +83,8 @@ def name_for(repo: str) -> str:
 
 
 def own_origin() -> str | None:
-    """Where this copy was installed from, if a runner could fetch it without a login."""
-    try:
-        recorded = metadata.distribution("melange-protocol").read_text("direct_url.json")
-    except metadata.PackageNotFoundError:
-        return None
-    origin = json.loads(recorded or "{}")
+    """Where this copy was installed from, if a runner could reach that."""
+    origin = _installed_from()
     url = urlsplit(origin.get("url", ""))
     local = re.fullmatch(r"[^.]*|[\d.]+|.*\.local(host)?", url.hostname or "")
     if url.scheme != "https" or url.username or url.query or local:
@@ -77,15 +94,40 @@ def own_origin() -> str | None:
     return f"{source}#subdirectory={sub}" if (sub := origin.get("subdirectory")) else source
 
 
+def pinned(source: str) -> str:
+    """A git address that would move is given this copy's commit, if that is known."""
+    commit = _installed_from().get("vcs_info", {}).get("commit_id")
+    moving = _UNPINNED.fullmatch(source)
+    return f"{moving[1]}@{commit}{moving[2] or ''}" if moving and commit else source
+
+
 def check_source(source: str) -> None:
-    """It goes into workflows that are committed, and that hold a token when they run."""
-    ways = "Give a git URL (git+https://…), a wheel's URL, or a path in the repository (./…)."
+    """Check where workflows get Melange: they are committed, and hold a token when they run.
+
+    Raises:
+        InvalidInput: It holds a credential, or what it gives could change unseen.
+    """
+    ways = "Give git+https://…@COMMIT or @TAG, a wheel's URL, or a path in the repository (./…)."
     if _INDEX_NAME.fullmatch(source) and not source.endswith((".whl", ".tar.gz")):
         raise InvalidInput("Melange is on no index: that name would fetch a stranger's code.", ways)
     if credential_in(source) or re.search(r"://[^/]*:[^/]*@|https?://[^/]*@", source):
         raise InvalidInput("The place to install from holds a credential.", ways)
     if source.startswith("-") or "${{" in source or not source.isprintable():
         raise InvalidInput("The place to install from is neither an address nor a path.", ways)
+    if re.search(r"\b(http|git)://", source, re.IGNORECASE):
+        raise InvalidInput("That address is unencrypted, so others could change the code.", ways)
+    if _UNPINNED.fullmatch(source) or _BRANCH_ARCHIVE.search(source):
+        raise InvalidInput(
+            "That address would run its latest commit with a workflow's token.", ways
+        )
+
+
+def _installed_from() -> Any:
+    try:
+        recorded = metadata.distribution("melange-protocol").read_text("direct_url.json")
+    except metadata.PackageNotFoundError:
+        return {}
+    return json.loads(recorded or "{}")
 
 
 def _read(path: Path) -> str:

@@ -79,16 +79,7 @@ def membership(config: Config, transport: Transport, login: str) -> Iterator[Fin
 
 
 def hubs(identity: Identity) -> Iterator[Finding]:
-    teams = [each for each in identity.constructs.values() if each.hub]
-    for team in teams:
-        if not team.operators:
+    for team in identity.constructs.values():
+        if team.hub and not team.operators:
             message = f"{team.name} lists no operators, so anyone in {team.hub} can send as it"
             yield Finding("warning", message, f"Set melange.constructs.{team.name}.operators.")
-    for hub in sorted({team.hub.lower() for team in teams if team.hub}):
-        whose = "Threads" if hub == (identity.hub or "").lower() else "Other teams' threads"
-        yield Finding(
-            "ok",
-            f"{whose} are filed in the hub {hub}",
-            "A Melange from before hubs warns that they are not from their senders, and does not "
-            "count them as their senders' own. Upgrade any that is still in use.",
-        )

@@ -1,9 +1,10 @@
-"""A construct's set-up as immutable data. Only `FileChange.write` and `apply` write."""
+"""A construct's set-up as immutable data. Only `FileChange.write`, `apply` and `save_*` write."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..config.checker import CONSTRUCT, DISCORD_ID, OWNER, PERSON, REPO
 from ..config.checkout import checkout_root
 from ..config.identity import PROJECT_FILE, read_declared
 from ..config.registry import NO_REGISTRY
-from ..errors import ConfigError, InvalidInput
+from ..errors import ConfigError, InvalidInput, NotSignedIn
 from ..protocol import HUMAN, Construct
 from ..protocol.refs import owner_of
 from ..transport import Forks, Role
@@ -34,8 +35,9 @@ _SHAPES = {
     "hub": ("hub", REPO),
     "human_discord_id": ("id", DISCORD_ID),
 }
+_GITHUB = ("auto", "gh", "graphql")
 # How to reach GitHub, or to rehearse without it, is no business of the project's.
-_PERSONAL_CHOICES = ("auto", "gh", "graphql", "local")
+_PERSONAL_CHOICES = (*_GITHUB, "local")
 # The forge can say who is signed in before the identity is known.
 _STAND_IN = {
     "name": "unknown",
@@ -106,9 +108,22 @@ class Setup:
         """Where workflows get Melange."""
         return self._answers.get("install_from") or guesses.own_origin()
 
+    @property
+    def notify_private_text(self) -> bool | None:
+        """Whether this user's channels may hear private threads' words. None until they say."""
+        with self.open() as client:
+            config = client._config
+            said = config.source_of("notify_private_text") != "default"
+            return config.core.notify_private_text if said else None
+
+    def save_notify_private_text(self, allowed: bool) -> None:
+        """Keep the user's answer among their own settings, since a project may not give it."""
+        with self.open() as client:
+            client._config.saved.put(("notify_private_text",), allowed)
+
     def login(self) -> str | None:
         """Who is signed in: None on a forge with no logins, which takes the operator's word."""
-        with self._opener(self.project, self._content(_STAND_IN)) as client:
+        with self._client(_STAND_IN) as client:
             login = client.transport.look().login
         return None if login == _STAND_IN["operator"] else login
 
@@ -121,7 +136,7 @@ class Setup:
         origin, upstream = guesses.remote_repos(self.project)
         if self._shared("repo") or not origin:
             return self.repo
-        with self._opener(self.project, self._content(_STAND_IN)) as client:
+        with self._client(_STAND_IN) as client:
             if not upstream and isinstance(client.transport, Forks):
                 upstream = client.transport.forked_from(origin)
             if not upstream:
@@ -152,7 +167,7 @@ class Setup:
             "org": org,
             "hub": hub,
             "human_discord_id": discord_id,
-            "install_from": install_from,
+            "install_from": install_from and guesses.pinned(install_from.strip()),
         }
         answers = {key: value.strip() for key, value in given.items() if value and value.strip()}
         _check(answers)
@@ -170,23 +185,42 @@ class Setup:
         """For a construct in a subfolder: the root's file, which lists it so that it is found."""
         if (root := checkout_root(self.project)) == self.project:
             return None
-        declared = read_declared(self._file.path, self._content({}), registry=NO_REGISTRY)
+        content = self._file.content_with(self._edits({}))
+        declared = read_declared(self._file.path, content, registry=NO_REGISTRY)
         identity = declared.identity()
         file = ProjectFile(self.project, at_root(self.project, PROJECT_FILE))
         folder = self.project.relative_to(root).as_posix()
         return file.change(file.listing(identity.construct(identity.name), folder))
 
     def open(self) -> melange.Melange:
-        """A client that acts as if `identity_file` were written."""
-        return self._opener(self.project, self._content({}))
+        """A client that acts as if `identity_file` were written.
+
+        Raises:
+            Refused: The setting `enabled` is false.
+        """
+        return self._client({})
+
+    def _client(self, defaults: Mapping[str, str]) -> melange.Melange:
+        guessed = {("melange", "host"): host} if (host := self._guessed_host) else {}
+        content = self._file.content_with(self._edits(defaults) | guessed)
+        client = self._opener(self.project, content)
+        client._config.check_enabled()
+        return client
+
+    @property
+    def _guessed_host(self) -> str | None:
+        return None if self._file.setting("host") else guesses.remote_host(self.project)
 
     def _forge(self) -> dict[Keys, object]:
-        """Without this, a clone whose shell lacks the setting would ask GitHub for these names."""
-        if self._file.setting("transport"):
-            return {}
-        with self.open() as client:
-            transport = client._config.core.transport
-        return {} if transport in _PERSONAL_CHOICES else {("melange", "transport"): transport}
+        """Without this, a clone whose shell lacks the setting would ask github.com instead."""
+        with self.open() as client, suppress(NotSignedIn):
+            core = client._config.core
+            if core.transport not in _PERSONAL_CHOICES and not self._file.setting("transport"):
+                return {("melange", "transport"): core.transport}
+            on_github = core.transport in _GITHUB and self._guessed_host
+            if on_github and client.transport.forge == core.host:
+                return {("melange", "host"): core.host}
+        return {}
 
     def _given(self, key: str) -> str | None:
         return self._answers.get(key) or self._file.given(key)
@@ -207,9 +241,6 @@ class Setup:
         file = ProjectFile(folder) if own else enclosing
         return evolve(self, project=file.project, file=file)
 
-    def _content(self, defaults: Mapping[str, str]) -> dict[str, Any]:
-        return self._file.content_with(self._edits(defaults))
-
     def _edits(self, defaults: Mapping[str, str]) -> dict[Keys, object]:
         values = {"name": self.name, "operator": self.operator, "repo": self.repo, "org": self.org}
         values = {key: value or defaults.get(key) for key, value in values.items()}
@@ -221,8 +252,9 @@ class Setup:
         values |= {"hub": self.hub, "human_discord_id": self.discord_id}
         edits = self._file.edits(values, self._constructs)
         enclosing = self._within[1] if self._within else self._file
-        if enclosing is not self._file and (transport := enclosing.setting("transport")):
-            edits["melange", "transport"] = transport
+        for key in ("transport", "host") if enclosing is not self._file else ():
+            if value := enclosing.setting(key):
+                edits["melange", key] = value
         return edits
 
 

@@ -21,6 +21,7 @@ _QUESTIONS = {
     "name": "This construct's name",
     "org": "The organisation whose threads it reads",
 }
+_PRIVATE_TEXT = "May your notification channels show the words of threads in private repositories?"
 _AGENTS = ("claude", "codex", "gemini", "copilot")
 _WORKFLOWS = ".github/workflows/"
 _WOULD = {"create": "Create", "add": "Add to", "replace": "Change"}
@@ -58,7 +59,9 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
     with setup.open() as client:
         labels = client.create_labels() if whole else None
         rights = client.missing_rights() if whole else []
-        files += _for_github(session, client, setup, answers["install_from"]) if whole else []
+        if whole and _wants_workflows(session, client, setup, answers["install_from"]):
+            setup = _with_source(session, client, setup)
+            files += client.setup_files("workflows", install_from=setup.install_from)
         files += _for_agents(session, client, agents) if agents else []
         for warning in client.warnings:
             session.warn(warning)
@@ -72,9 +75,9 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
         _preview(session, changes, labels, configured=files[0].kind == "unchanged")
         return
     written = changes if only_skills else _agreed(session, changes, identity=files[0])
-    for file in written:
-        file.write(replace=True)
-        session.say(f"✓ {_DID[file.kind]} {file.path}", fg="green")
+    _write(session, written)
+    if whole and may_write and not session.yes and setup.notify_private_text is None:
+        setup.save_notify_private_text(session.confirm(_PRIVATE_TEXT))
     todo = list(_left_to_do(setup, files, written, rights))
     _emit(session, files, written, todo)
     try:
@@ -127,22 +130,21 @@ def _with_newcomers(session: Session, setup: Setup) -> Setup:
     return setup
 
 
-def _for_github(
-    session: Session, client: Melange, setup: Setup, asked_for: str | None
-) -> list[FileChange]:
-    """Nothing on another forge, unless asked for; and only the form, if there is no source."""
+def _wants_workflows(session: Session, client: Melange, setup: Setup, source: str | None) -> bool:
+    """Not in a hub's team; and on another forge than GitHub, only if asked for."""
     if setup.hub and setup.hub.lower() != client.identity.repo.lower():
-        if asked_for:
+        if source:
             session.warn(f"No workflows are written here: those in {setup.hub} serve its teams.")
-        return []
-    if not (asked_for or client.setup_files("workflows")):
-        return []
+        return False
+    return bool(source or client.setup_files("workflows"))
+
+
+def _with_source(session: Session, client: Melange, setup: Setup) -> Setup:
     files = client.setup_files("workflows", install_from=setup.install_from)
     if _lacks_workflows(setup, files) and session.interactive and not session.yes:
         question = "Where the workflows get Melange, such as git+https://…@TAG (Enter to skip)"
-        source = _ask(session, setup, "install_from", question, "").install_from
-        return client.setup_files("workflows", install_from=source)
-    return files
+        return _ask(session, setup, "install_from", question, "")
+    return setup
 
 
 def _lacks_workflows(setup: Setup, files: Sequence[FileChange]) -> bool:
@@ -207,6 +209,12 @@ def _agreed(
     return agreed
 
 
+def _write(session: Session, agreed: Sequence[FileChange]) -> None:
+    for file in agreed:
+        file.write(replace=True)
+        session.say(f"✓ {_DID[file.kind]} {file.path}", fg="green")
+
+
 def _left_to_do(
     setup: Setup,
     files: Sequence[FileChange],
@@ -220,10 +228,20 @@ def _left_to_do(
             yield f"{file.path} differs, and was kept. To change it, run this at a terminal."
     if any(_WORKFLOWS in file.path for file in written):
         yield f"For Discord, run: gh secret set MELANGE_DISCORD_WEBHOOK --repo {setup.repo}"
+        if "git+https://" in (setup.install_from or ""):
+            yield (
+                "If Melange's source is private, give the workflows a token that reads it: "
+                f"gh secret set MELANGE_SOURCE_TOKEN --repo {setup.repo}"
+            )
+        if setup.notify_private_text:
+            yield (
+                "To let the workflows post private threads' words too, run: "
+                f"gh variable set MELANGE_NOTIFY_PRIVATE_TEXT --body true --repo {setup.repo}"
+            )
     if _lacks_workflows(setup, files):
         yield (
             "No workflows were written, as a runner cannot reach this copy's source. Run "
-            "`melange init --install-from git+https://…`, then "
+            "`melange init --install-from git+https://…@TAG`, then "
             "`gh secret set MELANGE_DISCORD_WEBHOOK`."
         )
     yield from (f"{finding.message}. {finding.fix}" for finding in rights)
