@@ -242,7 +242,8 @@ class Config:
         if not self.core.enabled:
             raise Refused(
                 f"Melange is turned off in {self.source_of('enabled')}, so it writes nothing.",
-                "To turn it on, remove `enabled: false` there.",
+                "To turn it on, remove that setting.",
+                code="disabled",
             )
 
     def configured_plugins(self) -> set[str]:
