@@ -726,7 +726,7 @@ class Melange:
             raise active.failure
         overdue = self._reader.detailed([thread for thread in active if thread.overdue])
         reminded = Reminded(self.state_folder, self.transport.forge, self.identity.org)
-        return remind(self._config, self._plugins, reminded, overdue)
+        return remind(self._config, self.transport, self._plugins, reminded, overdue)
 
     def undelivered(self) -> list[melange.Notification]:
         """The notifications that wait, as `failed`, and any that were interrupted, as `unknown`."""

@@ -20,6 +20,7 @@ from ..transport import Transport
 from .calls import MOST_TRIES, Notification, deliveries, destinations, retry_in
 from .channels import Workflows, concerns
 from .outbox import Destination, Letter, Outbox, Row
+from .privacy import Privacy
 
 #: Seconds for which a workflow waits for a service that asks for time.
 _WORKFLOW_PATIENCE = 150
@@ -39,6 +40,7 @@ class Dispatcher:
         self, config: Config, transport: Transport, plugins: Plugins, outbox: Outbox
     ) -> None:
         self.config = config
+        self.transport = transport
         self.forge = transport.forge
         self.plugins = plugins
         self.outbox = outbox
@@ -70,7 +72,9 @@ class Dispatch(ExitStack):
         self._dispatcher = dispatcher
         self._outbox = dispatcher.outbox
         self._plugins = dispatcher.plugins
-        self._on = dispatcher.config.core.notify
+        core = dispatcher.config.core
+        self.privacy = Privacy(dispatcher.transport, channels_may_hear=core.notify_private_text)
+        self._on = core.notify and core.enabled
         self._last_chance = last_chance
         self._events: dict[str, Event] = {}
         self._notes: list[Notification] = []
@@ -140,6 +144,7 @@ class Dispatch(ExitStack):
             [(c, self._events[row.event]) for row in rows if (c := self._channel(row))]
         )
         rows = self._sifted(rows, self._excuse)
+        self.privacy.look_up(self._events[row.event].thread for row in rows)
         for destination in self._destinations:
             if queue := [row for row in rows if row.destination == destination]:
                 self._drain(queue, deadline)
@@ -204,7 +209,7 @@ class Dispatch(ExitStack):
 
     def _call(self, batch: Sequence[Row]) -> Answer[Delivery | Retry]:
         plugin, channel = batch[0].plugin, self._channel(batch[0])
-        events = [self._events[row.event] for row in batch]
+        events = [self.privacy.event_for(channel, self._events[row.event]) for row in batch]
         if self._plugins.notifiers()[plugin]:
             return self._plugins.notify_many(plugin, events, channel)
         return self._plugins.notify(plugin, events[0], channel)

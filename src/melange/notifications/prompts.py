@@ -10,8 +10,10 @@ from ..config.settings import Config
 from ..hooks import Channel, Delivery, Retry
 from ..plugins import Answer, Plugins
 from ..protocol import HUMAN, ThreadDetail
+from ..transport import Transport
 from .calls import MOST_TRIES, PATIENCE, Notification, deliveries, destinations, retry_in
 from .channels import hears_for
+from .privacy import Privacy
 from .reminded import Reminded
 
 _PING_PATIENCE = 6
@@ -28,7 +30,11 @@ def ping(plugins: Plugins, construct: str, plan_id: str, proposed_by: str) -> li
 
 
 def remind(
-    config: Config, plugins: Plugins, reminded: Reminded, overdue: Sequence[ThreadDetail]
+    config: Config,
+    transport: Transport,
+    plugins: Plugins,
+    reminded: Reminded,
+    overdue: Sequence[ThreadDetail],
 ) -> list[Notification]:
     """Send each construct one digest at each destination, unless it has had today's there."""
     if not overdue:
@@ -36,6 +42,8 @@ def remind(
     if not config.core.notify:
         return [_skipped("The setting `notify` is off, so nobody was reminded")]
     found, notes = destinations(plugins, plugins.implementing("melange_remind"))
+    privacy = Privacy(transport, channels_may_hear=config.core.notify_private_text)
+    privacy.look_up(overdue if any(found.values()) else ())
     for name, threads in _by_construct(overdue).items():
         construct = config.identity.construct(name)
         wanted = {place: heard for place, c in found.items() if (heard := _heard(c, threads))}
@@ -46,7 +54,8 @@ def remind(
                 had = f"{name} has had today's reminder ({place.channel or place.plugin})"
                 notes.append(_skipped(had, place.plugin))
                 continue
-            call = partial(plugins.remind, place.plugin, construct, heard, found[place])
+            told = [privacy.thread_for(found[place], thread) for thread in heard]
+            call = partial(plugins.remind, place.plugin, construct, told, found[place])
             answer = _patiently(call, PATIENCE)
             if _reached_nobody(answer):
                 reminded.release(name, place)

@@ -16,7 +16,7 @@ from ..notifications.calls import PATIENCE
 from ..notifications.dispatcher import Dispatch, Dispatcher, undelivered
 from ..protocol.ties import passed_on
 from ..store.mirror import Mirror
-from ..transport import Transport
+from ..transport import Repository, Transport
 from .announce import events_of
 from .approval import Approver, obtain
 from .job import Job
@@ -227,7 +227,14 @@ class Applier:
         ]
         return Receipt(plan=plan, state="applied", results=tuple(results))
 
-    def _announce(self, plan: Plan, dispatch: Dispatch, results: Sequence[Result]) -> Also:
+    def _announce(
+        self,
+        plan: Plan,
+        dispatch: Dispatch,
+        results: Sequence[Result],
+        repos: Mapping[str, Repository],
+    ) -> Also:
+        dispatch.privacy.learn(repos)
         identity = self._config.identity
         events = [event for result in results for event in events_of(result, plan, identity)]
         events += [e for end in events for e in passed_on(end, self._mirror.details, identity)]

@@ -14,7 +14,7 @@ from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..steps import Merge
 from ..store.mirror import Mirror, View
-from ..transport import Limits, Transport
+from ..transport import Limits, Repository, Transport
 from .job import Job, jobs_of
 from .journal import Also, Entry, Journal
 from .landed import find_landed
@@ -31,7 +31,7 @@ from .writer import Writer
 _WAVE = 24
 
 #: Works out the news of these results, and gives what stores it with their verdicts.
-Announce = Callable[[Sequence[Result]], Also]
+Announce = Callable[[Sequence[Result], Mapping[str, Repository]], Also]
 
 
 class Run:
@@ -52,6 +52,7 @@ class Run:
         self._progress = progress
         self._jobs = jobs_of(plan, journal.steps(plan), entry.verdicts)
         self._threads: dict[Ref, ThreadDetail] = {}
+        self._repos: dict[str, Repository] = {}
         self._error: MelangeError | None = None
         #: The issues that another plan created for this one's jobs.
         self._inherited: dict[Job, Ref] = {}
@@ -158,6 +159,7 @@ class Run:
         repos |= described(source for job in jobs for source in job.change.sources)
         view = self._pace.read(lambda: self._mirror.look_again(refs, repos))
         self._threads |= view.threads
+        self._repos |= {repo.name.lower(): repo for repo in view.snapshot.repos.values()}
         for job in jobs:
             if job.running and (created := job.created):
                 # Reads can lag behind the reply that showed it a moment ago.
@@ -177,7 +179,7 @@ class Run:
             if job.running:
                 confirm(job, self._threads.get(job.change.ref) if job.change.ref else None)
         applied = [result for result in map(self._result, jobs) if result.outcome == "applied"]
-        self._settle(jobs, announce(applied))
+        self._settle(jobs, announce(applied, self._repos))
         self.report()
 
     def _restore_labels(self, jobs: Sequence[Job]) -> bool:

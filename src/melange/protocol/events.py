@@ -69,6 +69,8 @@ class Event:
     unlabelled: bool = False
     #: Whether it tells a duplicate's sender how the original ended. `thread` is the duplicate.
     passed_on: bool = False
+    #: Whether not everyone can read its repository. A channel then gets none of its words.
+    private: bool = False
 
 
 def runs_melange_event(workflow: str) -> bool:
