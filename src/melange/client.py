@@ -17,7 +17,7 @@ import melange
 
 from . import clock
 from .config.settings import Config, CoreSettings, SettingInfo
-from .errors import InvalidInput, MelangeError
+from .errors import InvalidInput, MelangeError, Refused
 from .hooks import Finding, PluginContext
 from .listings import Board, Inbox, Listing
 from .plugins import PluginInfo, Plugins
@@ -529,7 +529,7 @@ class Melange:
         )
         handles = _listed(threads)
         seen = {
-            ref: State.of(handle) if isinstance(handle, Thread) else None
+            ref: State.of(handle, move) if isinstance(handle, Thread) else None
             for ref, handle in zip(self.find(handles), handles, strict=True)
         }
         listed = not isinstance(threads, Handle)
@@ -630,7 +630,10 @@ class Melange:
 
         A thread that these do not resolve yet is `unchanged`, with the reason.
         """
-        return self.compose(self._reconciler.changes())
+        from .plans.reruns import with_half_repaired
+
+        plan = self.compose(self._reconciler.changes())
+        return with_half_repaired(plan, self._journal.unfinished_like(plan))
 
     # Applying
 
@@ -654,14 +657,17 @@ class Melange:
 
         Raises:
             NotApproved: The answer was no, or was for another plan.
-            Refused: The plan is for another construct, forge or login, or was rejected.
+            Refused: The plan is for another construct, forge or login, was rejected, or differs
+                from the stored plan with its id. Or the setting `enabled` is off.
         """
+        self._check_enabled()
         return self._applier.apply(plan, approve, progress)
 
     def would_apply(self, plan: melange.Plan) -> melange.Plan:
         """The plan that `apply` would run for this one: an earlier one, or else itself.
 
-        Show this one to whoever approves, where that happens before `apply` is called.
+        Show this one to whoever approves, where that happens before `apply` is called. Its
+        preview quotes the replies that have come since it was made.
         """
         return self._applier.would_apply(plan)
 
@@ -708,6 +714,7 @@ class Melange:
         """Have the notifiers tell the operator that this plan waits. They get none of its text."""
         from .notifications.prompts import ping
 
+        self._check_enabled()
         return ping(self._plugins, self.identity.name, entry.plan.id, entry.proposed_by)
 
     def remind(self) -> list[melange.Notification]:
@@ -721,6 +728,7 @@ class Melange:
         from .notifications.prompts import remind
         from .notifications.reminded import Reminded
 
+        self._check_enabled()
         active = self.everything(max_age=timedelta(0), finished_within=timedelta(0))
         if active.failure:
             raise active.failure
@@ -751,6 +759,7 @@ class Melange:
         Raises:
             NotApproved: It is still pending, or was rejected.
         """
+        self._check_enabled()
         return self._applier.resume(plan_id, progress)
 
     def reject(self, plan_id: str, reason: str = "") -> melange.Entry:
@@ -904,6 +913,7 @@ class Melange:
         """
         from .automation.workflow import Workflow
 
+        self._check_enabled()
         # A runner starts with no copy of the roster.
         self._mirror.learn_roster()
         workflow = Workflow(
@@ -1021,6 +1031,13 @@ class Melange:
 
         self._mirror.learn_roster()
         return rights.missing(self._config, self.transport)
+
+    def _check_enabled(self) -> None:
+        if not self._config.core.enabled:
+            hint = "`melange config` shows where it is set."
+            raise Refused(
+                "Nothing is written while melange.enabled is false.", hint, code="disabled"
+            )
 
     def _secrets(self) -> dict[str, str]:
         return self._config.secrets(self._plugins.settings())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 
 from attrs import evolve
@@ -14,6 +14,7 @@ from ..config.settings import Config
 from ..errors import InvalidInput, MelangeError, NotApproved, RateLimited, Refused
 from ..notifications.calls import PATIENCE
 from ..notifications.dispatcher import Dispatch, Dispatcher, undelivered
+from ..protocol import Ref, ThreadDetail
 from ..protocol.ties import passed_on
 from ..store.mirror import Mirror
 from ..transport import Repository, Transport
@@ -21,8 +22,9 @@ from .announce import events_of
 from .approval import Approver, obtain
 from .job import Job
 from .journal import Also, Entry, Journal
-from .plan import Plan, Verdict
+from .plan import Change, Plan, Verdict
 from .receipt import OnProgress, Receipt, Result
+from .replies import AFTER_READING, having_seen, showing
 from .reruns import said_before
 from .run import Run
 from .states import PlanState
@@ -56,7 +58,27 @@ class Applier:
     def would_apply(self, plan: Plan) -> Plan:
         self._check_home(plan)
         earlier = self._journal.earlier(plan)
-        return earlier.plan if earlier else plan
+        plan = earlier.plan if earlier else plan
+        return _each(showing, plan, self._threads_of(plan, earlier))
+
+    def _threads_of(self, plan: Plan, stored: Entry | None) -> Mapping[Ref, ThreadDetail]:
+        """Read afresh for a plan that has waited. Whatever this misses, writing checks."""
+        if stored and stored.state != "pending":
+            return {}
+        refs = [c.ref for c in plan.changes if c.ref and c.steps and c.move]
+        if stored and refs:
+            with suppress(MelangeError):
+                return self._mirror.look(refs, {ref.repo for ref in refs}).threads
+        return self._mirror.details(refs) if refs else {}
+
+    def _approved(self, plan: Plan, stored: Entry | None, approve: Approver) -> Plan:
+        threads = self._threads_of(plan, stored)
+        shown = _each(showing, plan, threads)
+        approval = obtain(approve, plan, shown)
+        if approval.digest == shown.digest and approval.how in AFTER_READING:
+            plan = _each(having_seen, shown, threads)
+        operator = self._config.signature(plan.login)
+        return self._journal.start(plan, approval._replace(digest=plan.digest), operator).plan
 
     def apply(self, plan: Plan, approve: Approver, progress: OnProgress | None) -> Receipt:
         return self._measured(lambda: self._apply(plan, approve, progress))
@@ -77,8 +99,7 @@ class Applier:
         if not earlier and not plan.steps:
             return self._idle(plan)
         if not earlier or earlier.state != "applied":
-            operator = self._config.signature(plan.login)
-            plan = self._journal.start(plan, obtain(approve, plan), operator).plan
+            plan = self._approved(plan, earlier, approve)
         receipt = self._finish(plan.id, progress, self._config.core.plugin_timeout)
         if plan.id == asked.id:
             return receipt
@@ -239,6 +260,15 @@ class Applier:
         events = [event for result in results for event in events_of(result, plan, identity)]
         events += [e for end in events for e in passed_on(end, self._mirror.details, identity)]
         return partial(dispatch.queue_in, letters=dispatch.address(events, plan.id))
+
+
+def _each(
+    rule: Callable[[Change, ThreadDetail | None, Plan], Change],
+    plan: Plan,
+    threads: Mapping[Ref, ThreadDetail],
+) -> Plan:
+    changes = (rule(c, threads.get(c.ref) if c.ref else None, plan) for c in plan.changes)
+    return evolve(plan, changes=tuple(changes))
 
 
 def _for_a_later_command(receipt: Receipt, jobs: Sequence[Job]) -> Receipt:

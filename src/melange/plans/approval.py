@@ -27,14 +27,15 @@ def approve_all(plan: Plan) -> Approval:
     return Approval(plan.digest, "approve_all")
 
 
-def obtain(approve: Approver, plan: Plan) -> Approval:
-    answer = approve(plan)
+def obtain(approve: Approver, plan: Plan, shown: Plan) -> Approval:
+    """`shown` is the plan with newer replies in its preview. A yes may be to either."""
+    answer = approve(shown)
     # Only True is a yes: the "n" that `input()` returns would be truthy too.
     if answer is True:
         return Approval(plan.digest, "script")
     if not isinstance(answer, Approval):
         raise NotApproved("Cancelled. Nothing was written.")
-    if answer.digest != plan.digest:
+    if answer.digest not in (plan.digest, shown.digest):
         raise NotApproved(
             "The approval is for another plan. Nothing was written.", code="approval_void"
         )

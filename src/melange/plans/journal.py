@@ -21,7 +21,7 @@ from ..store.summaries import read_time
 from .approval import Approval
 from .job import Job, StepRecord, jobs_of
 from .plan import Plan, Verdict
-from .reruns import continues, repeats, whole_request_of, writes_the_same
+from .reruns import asks_the_same, continues, repeats, whole_request_of, writes_the_same
 from .states import PENDING_FOR, PlanState, journal_file, owners
 
 #: Writes in a transaction of the journal's.
@@ -116,6 +116,9 @@ class Journal:
             entry = self._earlier(db, plan) or self._insert(db, plan, by)
             if entry.state != "pending":
                 return entry
+            if entry.plan.id == plan.id:
+                # Its approver may have been shown replies that it did not know of.
+                db.execute("UPDATE plans SET plan = ? WHERE id = ?", (records.dump(plan), plan.id))
             rows = [
                 (entry.plan.id, ours, other.plan.id, theirs)
                 for other in _alike(plan, self._select(db, "state = 'partial'"))
@@ -182,6 +185,9 @@ class Journal:
         for entry in self._select(db, "id = ?", plan.id):
             if entry.state not in ("pending", "partial", "applied"):
                 raise Refused(f"Plan {plan.id} was {entry.state}.", "Make it again.")
+            if not asks_the_same(plan, entry.plan):
+                message = f"Plan {plan.id} is stored with other changes. Nothing was written."
+                raise Refused(message, "Make a new plan for just what you want.")
             return entry
         request = whole_request_of(plan)
         unfinished = self._select(db, "request = ? AND state IN ('pending', 'partial')", request)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
 from ..errors import InvalidInput
-from ..protocol import Draft, Move, Ref, Status, Thread
+from ..protocol import Draft, Move, Ref, Reply, Status, Thread, ThreadDetail
 from ..steps import CreateLabel, Step
 from ..store import records
 
@@ -40,11 +41,33 @@ class State:
     text_hash: str | None = None
     #: A label that it does not have yet, where its status alone would not show a change.
     lacks: str | None = None
+    #: Its impact, where the plan changes that. Empty if it has none.
+    impact: str | None = None
+    #: Whether its sender is blocked, where the plan changes that.
+    blocked: bool | None = None
+    #: A hash of each reply that was known. None where a new one does not matter.
+    replies: tuple[str, ...] | None = None
 
     @classmethod
-    def of(cls, thread: Thread) -> State:
-        """The state that a thread is in."""
-        return cls(thread.status, thread.to, thread.text_hash)
+    def of(cls, thread: Thread, move: Move | None = None) -> State:
+        """The state that a thread is in, with whatever else the move changes or answers."""
+        state = cls(thread.status, thread.to, thread.text_hash)
+        if move and move.impact:
+            state = evolve(state, impact=thread.impact or "")
+        if move and move.action in ("block", "unblock"):
+            state = evolve(state, blocked=is_blocked(thread))
+        if move and isinstance(thread, ThreadDetail) and thread.issue:
+            state = evolve(state, replies=tuple(map(mark_of, thread.conversation)))
+        return state
+
+
+def is_blocked(thread: Thread) -> bool:
+    """A duplicate's block lasts, though closing it took the label off."""
+    return thread.blocked or thread.carried_block_at is not None
+
+
+def mark_of(reply: Reply) -> str:
+    return records.fingerprint(reply.created_at.timestamp(), reply.text)[:8]
 
 
 @frozen(kw_only=True)
@@ -89,7 +112,20 @@ class Change:
 
 def moves(change: Change) -> bool:
     """Whether it gives a thread another status or addressee."""
-    return change.leaves != change.assumes
+    return "status or addressee" in changed_by(change)
+
+
+def changed_by(change: Change) -> set[str]:
+    """What it changes about its thread, in words for the user."""
+    before, after = change.assumes, change.leaves
+    if not (before and after):
+        return set()
+    differs = {
+        "status or addressee": (before.status, before.to) != (after.status, after.to),
+        "impact": before.impact != after.impact,
+        "block": before.blocked != after.blocked,
+    }
+    return {name for name in differs if differs[name]}
 
 
 def _new_id() -> str:
@@ -157,15 +193,11 @@ class Plan:
         if self.exported_at or other.exported_at:
             raise InvalidInput("A proposal from a file is approved by itself.")
         changes = dict.fromkeys((*self.changes, *other.changes))
-        moved: set[Ref] = set()
-        for change in changes:
-            if change.ref and moves(change):
-                if change.ref in moved:
-                    raise InvalidInput(
-                        f"Both plans change the status or addressee of {change.ref}.",
-                        "Apply one, then plan the other.",
-                    )
-                moved.add(change.ref)
+        changed = Counter((c.ref, name) for c in changes if c.ref for name in changed_by(c))
+        for (ref, name), times in changed.items():
+            if times > 1:
+                hint = "Apply one, then plan the other."
+                raise InvalidInput(f"Both plans change the {name} of {ref}.", hint)
         return evolve(self, changes=tuple(changes), id=_new_id())
 
     def __radd__(self, other: Literal[0]) -> Plan:

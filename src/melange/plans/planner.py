@@ -49,7 +49,7 @@ from .delivery import doubts_of_delivery
 from .journal import Journal
 from .plan import Change, Plan, State, Verdict
 from .preconditions import absence, departure
-from .reruns import with_half_written
+from .reruns import named_by, with_half_written
 from .rights import CommentsAlone, comments_can_act, without_new_links
 from .ties import Tracking, check_tie, with_original
 from .validation import (
@@ -146,7 +146,8 @@ class Planner:
             doubt = check_fix(move.pull, self._transport, view.snapshot)
             changes = [_doubted(change, doubt) if change.steps else change for change in changes]
         plan = self._checked(changes, view.snapshot)
-        return with_half_written(plan, move, self._journal.unfinished_like(plan), listed=listed)
+        unfinished = self._journal.unfinished_like(plan)
+        return with_half_written(plan, move, unfinished, self._identity, listed=listed)
 
     def revise(self, plan: Plan, wording: Draft | str) -> Plan:
         if plan.exported_at:
@@ -192,9 +193,11 @@ class Planner:
         """
         numbers = {ref.number for ref in seen}
         changes = (c for entry in self._journal.entries("partial") for c in entry.plan.changes)
-        begun = [c.ref for c in changes if c.ref and c.ref.number in numbers]
+        alike = [change for change in changes if change.ref and change.ref.number in numbers]
+        begun = [change.ref for change in alike if change.ref]
         tied = [ref for ref in (move.of, move.tracked_in) if ref]
         repos = {ref.repo for ref in (*seen, *begun, *tied, move.pull) if ref}
+        repos |= {ref.repo for c in alike if c.move for ref in named_by(c.move).values()}
         repos |= {self._identity.repo} if move.track else set()
         view = self._view([*seen, *tied], repos)
         now = partial(ref_now, self._identity)
@@ -247,7 +250,9 @@ class Planner:
     ) -> Change:
         if not (thread := view.threads.get(ref)) or not counts(thread, self._identity):
             return Change(ref=ref, move=move, verdict=absence(ref, view.snapshot))
-        state = State.of(thread)
+        state = State.of(thread, move)
+        if seen and seen.replies is not None:
+            state = evolve(state, replies=seen.replies)
         change = Change(
             ref=ref,
             title=thread.title,
@@ -278,7 +283,14 @@ class Planner:
             warnings=(*change.warnings, *doubts, *tracking.warnings(thread, fitted)),
             steps=(*opened, *self._steps(thread, result, view.snapshot)),
             sources=(ref.repo,) if opened and tracking.copies(thread) else (),
-            leaves=evolve(state, status=result.status, to=result.to),
+            leaves=evolve(
+                state,
+                status=result.status,
+                to=result.to,
+                impact=move.impact,
+                blocked=None if state.blocked is None else move.action == "block",
+                replies=None,
+            ),
         )
 
     def _steps(

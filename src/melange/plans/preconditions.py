@@ -10,7 +10,8 @@ from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
 from ..store.mirror import View
 from ..transport import PullRequests, Snapshot, Transport, sighting
 from .job import Job
-from .plan import Change, State, Verdict, moves
+from .plan import Change, State, Verdict, changed_by, is_blocked, moves
+from .replies import passed_over
 from .validation import TO_PUBLISH, exposure_by, obstacle
 
 
@@ -26,7 +27,9 @@ def check(job: Job, on_thread: Sequence[Job], view: View, transport: Transport) 
                 job.verdict = verdict
         elif reason := _interference(job, on_thread, thread):
             job.verdict = Verdict("skipped", f"written in part; {reason}" if job.landed else reason)
-        elif not job.begun and (reason := _tie_overtaken(change, thread, view)):
+        elif not job.begun and (
+            reason := _tie_overtaken(change, thread, view) or passed_over(change, thread, job.plan)
+        ):
             job.verdict = Verdict("skipped", reason)
     judged = ref and change.as_seen and job.running and not _under_way(job, view.snapshot)
     if ref and judged and _sighting(ref, view.snapshot, transport) != change.as_seen:
@@ -57,9 +60,8 @@ def confirm(job: Job, thread: ThreadDetail | None) -> None:
         job.stuck = "written, but the forge does not show it yet"
     elif own and own.objection and job.change.action != "comment":
         job.verdict = Verdict("skipped", f"its comment was posted, but {own.objection}")
-    elif thread and _lost_to_another(job, thread):
-        reason = f"written, but another change won: it is {thread.status}, for {thread.to}"
-        job.verdict = Verdict("skipped", reason)
+    elif thread and (instead := _lost_to_another(job, thread)):
+        job.verdict = Verdict("skipped", f"written, but another change won: it is {instead}")
     else:
         alone = own and own.unlabelled
         job.verdict = Verdict("applied", "by a comment alone; labels follow" if alone else "")
@@ -121,9 +123,18 @@ def _lags(job: Job, thread: ThreadDetail) -> bool:
     return bool(posted and before and not shown and not departure(before, thread))
 
 
-def _lost_to_another(job: Job, thread: ThreadDetail) -> bool:
-    meant = job.change.leaves if moves(job.change) else None
-    return meant is not None and (thread.status, thread.to) != (meant.status, meant.to)
+def _lost_to_another(job: Job, thread: ThreadDetail) -> str | None:
+    """How the thread reads instead, if something that the job changed does not show."""
+    meant, changed = job.change.leaves, changed_by(job.change)
+    if not meant:
+        return None
+    if moves(job.change) and (thread.status, thread.to) != (meant.status, meant.to):
+        return f"{thread.status}, for {thread.to}"
+    if job.change.move and job.change.move.impact not in (None, thread.impact):
+        return thread.impact or "without an impact"
+    if "block" in changed and is_blocked(thread) != meant.blocked:
+        return "not blocked" if meant.blocked else "blocked"
+    return None
 
 
 def absence(ref: Ref, snapshot: Snapshot) -> Verdict:
@@ -144,6 +155,10 @@ def departure(assumed: State, thread: Thread) -> str | None:
         return f"it became {thread.status} meanwhile"
     if thread.to != assumed.to:
         return f"it was addressed to {thread.to} meanwhile"
+    if assumed.impact not in (None, thread.impact or ""):
+        return f"its impact became {thread.impact or 'unknown'} meanwhile"
+    if assumed.blocked not in (None, is_blocked(thread)):
+        return f"it was {'unblocked' if assumed.blocked else 'blocked'} meanwhile"
     if assumed.text_hash and thread.text_hash != assumed.text_hash:
         return "its text was edited meanwhile"
     issue = thread.issue if isinstance(thread, ThreadDetail) else None
@@ -161,6 +176,9 @@ def overtaken(change: Change, thread: ThreadDetail) -> str | None:
         return None
     if thread.to not in (change.assumes.to, change.leaves.to):
         return f"it was addressed to {thread.to} meanwhile"
+    impacts = (change.assumes.impact, change.leaves.impact)
+    if change.leaves.impact and (thread.impact or "") not in impacts:
+        return f"its impact became {thread.impact or 'unknown'} meanwhile"
     own = {change.assumes.status, change.leaves.status}
     closed_on_it = own <= set(ACTIVE) and not thread.active
     if closed_on_it or thread.status in _status_labels(thread.issue) - own - _removed(change):

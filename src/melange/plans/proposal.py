@@ -31,6 +31,8 @@ class Seen:
     status: Status
     to: str | None
     text_hash: str
+    #: Where the proposal changes it.
+    impact: str | None = None
 
 
 @frozen(kw_only=True)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from attrs import evolve
 
-from ..protocol import HOW_TO_ANSWER, Move
+from ..protocol import HOW_TO_ANSWER, Identity, Move, Ref
 from ..protocol.history import ONE_ACTION
+from ..protocol.places import ref_now
 from ..steps import CreateIssue, CreateLabel, Step, creates_content
 from ..store import records
 from .job import Job
@@ -28,6 +30,20 @@ def request_of(change: Change) -> str:
 def whole_request_of(plan: Plan) -> str:
     asked = sorted(map(request_of, plan.changes))
     return records.fingerprint(plan.forge, plan.construct, plan.login, asked)
+
+
+def asks_the_same(plan: Plan, stored: Plan) -> bool:
+    """For two plans with one id. A file's is planned anew at each reading, so its steps vary."""
+
+    def asked(each: Plan) -> list[object]:
+        if stored.exported_at:
+            return [
+                (c.ref and c.ref.number, c.action, c.draft, c.move and c.move.text)
+                for c in each.changes
+            ]
+        return [(change.ref, change.steps) for change in each.changes]
+
+    return asked(plan) == asked(stored)
 
 
 def writes_the_same(plan: Plan, earlier: Plan) -> bool:
@@ -94,20 +110,43 @@ def _leaves_no_sign(change: Change) -> bool:
 
 
 def with_half_written(
-    plan: Plan, move: Move, unfinished: Iterable[Sequence[Job]], *, listed: bool
+    plan: Plan, move: Move, unfinished: Iterable[Sequence[Job]], identity: Identity, *, listed: bool
 ) -> Plan:
     """A thread with its new label looks finished, both to planning and to a listing.
 
     So one that `plan` names gets the steps that were begun. Where its threads were `listed`,
     and are what is left of an interrupted plan's, those that have left the listing join them.
     """
-    changes = {change.ref: change for change in plan.changes}
+
+    def as_named_now(each: Move | None) -> object:
+        refs = named_by(each) if each else {}
+        now: dict[str, Any] = {name: ref_now(identity, ref) for name, ref in refs.items()}
+        return each and evolve(each, **now)
+
+    changes, wanted = {change.ref: change for change in plan.changes}, as_named_now(move)
     named = set(changes)
     for every in unfinished:
-        jobs = {job.change.ref: job for job in every if job.change.move == move}
+        jobs = {job.change.ref: job for job in every if as_named_now(job.change.move) == wanted}
         run_again = listed and (not named or not named.isdisjoint(jobs))
         for ref, job in jobs.items():
             looks_finished = not changes[ref].steps if ref in changes else run_again
-            if looks_finished and job.running and job.begun:
+            renamed = ref in changes and job.change.move != move
+            if (looks_finished or renamed) and job.running and job.begun:
                 changes[ref] = job.change
+    return evolve(plan, changes=tuple(changes.values()))
+
+
+def named_by(move: Move) -> dict[str, Ref]:
+    """The original, the tracking issue and the fix that it names, by their fields."""
+    refs = {"of": move.of, "tracked_in": move.tracked_in, "pull": move.pull}
+    return {name: ref for name, ref in refs.items() if ref}
+
+
+def with_half_repaired(plan: Plan, unfinished: Iterable[Sequence[Job]]) -> Plan:
+    """`reconcile`'s plan, with each change that an interrupted one began in place of its own."""
+    changes = {change.ref: change for change in plan.changes}
+    for job in (job for jobs in unfinished for job in jobs if job.running and job.begun):
+        # Only a repair holds whatever the thread's text has become.
+        if job.change.assumes and not job.change.assumes.text_hash:
+            changes[job.change.ref] = job.change
     return evolve(plan, changes=tuple(changes.values()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial, reduce
 from operator import add
 from pathlib import Path
@@ -19,10 +19,11 @@ from ..store.mirror import Mirror
 from ..transport import Transport
 from .job import jobs_of
 from .landed import find_landed
-from .plan import Change, Plan, State, Verdict
+from .plan import Change, Plan, State, Verdict, mark_of
 from .planner import Planner
 from .preconditions import departure
 from .proposal import Proposal, Request, Seen, read, write
+from .replies import showing
 from .states import PENDING_FOR, owners
 
 # Two machines' clocks differ a little. A later date would put off the expiry.
@@ -75,7 +76,7 @@ class Courier:
             if (found := landed.get(job)) and found.verdict:
                 changes.append(_without_steps(job.change, found.verdict))
             else:
-                changes.append(_with_news(job.change, threads, proposal.at))
+                changes.append(_as_proposed(job.change, threads, plan))
         return evolve(plan, changes=tuple(changes))
 
     def _check(self, proposal: Proposal) -> None:
@@ -104,7 +105,7 @@ class Courier:
             )
         assert request.move
         refs = self._find(each.ref for each in request.threads)
-        states = (State(each.status, each.to, each.text_hash) for each in request.threads)
+        states = (State(t.status, t.to, t.text_hash, impact=t.impact) for t in request.threads)
         seen = dict(zip(refs, states, strict=True))
         plan = self._planner.move(
             seen, request.move, allow_unknown=False, listed=False, publish=request.publish
@@ -134,7 +135,7 @@ def _request(changes: Sequence[Change]) -> Request:
     if not (first.move or first.draft):
         raise InvalidInput("Only sends and actions on threads can be exported.")
     threads = [
-        Seen(change.ref, state.status, state.to, state.text_hash or "")
+        Seen(change.ref, state.status, state.to, state.text_hash or "", state.impact)
         for change in changes
         if change.ref and (state := change.assumes)
     ]
@@ -155,10 +156,10 @@ def _without_steps(change: Change, verdict: Verdict) -> Change:
     return evolve(change, steps=(), leaves=change.assumes, verdict=verdict, warnings=())
 
 
-def _with_news(change: Change, threads: Mapping[Ref, ThreadDetail], since: datetime) -> Change:
+def _as_proposed(change: Change, threads: Mapping[Ref, ThreadDetail], plan: Plan) -> Change:
+    """It knows only the replies that its proposer could have read."""
     thread = threads.get(change.ref) if change.ref else None
-    replies = thread.conversation if thread else ()
-    if not (who := dict.fromkeys(reply.author for reply in replies if reply.created_at > since)):
+    if not (thread and change.assumes and (at := plan.exported_at)):
         return change
-    warning = f"{', '.join(who)} wrote in this thread after it was proposed"
-    return evolve(change, warnings=(*change.warnings, warning))
+    known = tuple(mark_of(reply) for reply in thread.conversation if reply.created_at <= at)
+    return showing(evolve(change, assumes=evolve(change.assumes, replies=known)), thread, plan)
