@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from . import steps as steps
     from . import transport as transport
     from . import words as words
+    from .aio import AsyncMelange
     from .automation.workflow import Handled
     from .brief import Brief
     from .brief_cache import read_brief
@@ -53,6 +54,7 @@ __all__ = [
     "Ambiguous",
     "Approval",
     "Approver",
+    "AsyncMelange",
     "Board",
     "Brief",
     "Change",
@@ -104,6 +106,7 @@ __all__ = [
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
+    "aio": "AsyncMelange",
     "automation.workflow": "Handled",
     "brief": "Brief",
     "brief_cache": "read_brief",

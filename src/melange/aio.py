@@ -26,7 +26,7 @@ from functools import partial, wraps
 from itertools import islice
 from operator import methodcaller
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, overload
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
 import melange
 
@@ -255,7 +255,7 @@ class AsyncMelange:
 
     async def apply(
         self,
-        plan: melange.Plan,
+        plan: melange.Plan | Literal[0],
         *,
         approve: Callable[
             [melange.Plan], Awaitable[melange.Approval | bool] | melange.Approval | bool

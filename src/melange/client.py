@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import melange
 
@@ -639,7 +639,7 @@ class Melange:
 
     def apply(
         self,
-        plan: melange.Plan,
+        plan: melange.Plan | Literal[0],
         *,
         approve: melange.Approver,
         progress: melange.OnProgress | None = None,
@@ -651,7 +651,7 @@ class Melange:
 
         Args:
             plan: What to write. If the journal holds the same request, that plan is shown and
-                finished instead: `would_apply` tells beforehand.
+                finished instead: `would_apply` tells beforehand. The `sum` of no plans is 0.
             approve: Is shown the plan, and answers True or an `Approval` for a yes.
             progress: Hears how many threads are finished, and of each pause for the forge.
 
@@ -661,26 +661,26 @@ class Melange:
                 from the stored plan with its id. Or the setting `enabled` is off.
         """
         self._check_enabled()
-        return self._applier.apply(plan, approve, progress)
+        return self._applier.apply(self._summed(plan), approve, progress)
 
-    def would_apply(self, plan: melange.Plan) -> melange.Plan:
+    def would_apply(self, plan: melange.Plan | Literal[0]) -> melange.Plan:
         """The plan that `apply` would run for this one: an earlier one, or else itself.
 
         Show this one to whoever approves, where that happens before `apply` is called. Its
         preview quotes the replies that have come since it was made.
         """
-        return self._applier.would_apply(plan)
+        return self._applier.would_apply(self._summed(plan))
 
-    def propose(self, plan: melange.Plan, *, by: str = "script") -> melange.Entry:
+    def propose(self, plan: melange.Plan | Literal[0], *, by: str = "script") -> melange.Entry:
         """Store a plan for a person to approve within seven days. `by` goes into the log.
 
         Raises:
             Refused: The plan has nothing to write.
         """
-        return self._applier.propose(plan, by)
+        return self._applier.propose(self._summed(plan), by)
 
     def export_proposal(
-        self, plan: melange.Plan, path: str | os.PathLike[str], *, by: str = "script"
+        self, plan: melange.Plan | Literal[0], path: str | os.PathLike[str], *, by: str = "script"
     ) -> melange.Plan:
         """Write what a plan asks for to a file, and give the plan under that proposal's id.
 
@@ -696,7 +696,7 @@ class Melange:
                 be written.
             Refused: The plan has nothing to write.
         """
-        return self._courier.export(plan, Path(path), by)
+        return self._courier.export(self._summed(plan), Path(path), by)
 
     def import_proposal(self, path: str | os.PathLike[str]) -> melange.Plan:
         """Plan an exported proposal again, under this login. The file is not trusted.
@@ -1031,6 +1031,9 @@ class Melange:
 
         self._mirror.learn_roster()
         return rights.missing(self._config, self.transport)
+
+    def _summed(self, plan: melange.Plan | Literal[0]) -> melange.Plan:
+        return self.compose([]) if isinstance(plan, int) else plan
 
     def _check_enabled(self) -> None:
         if not self._config.core.enabled:

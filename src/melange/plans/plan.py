@@ -200,5 +200,5 @@ class Plan:
                 raise InvalidInput(f"Both plans change the {name} of {ref}.", hint)
         return evolve(self, changes=tuple(changes), id=_new_id())
 
-    def __radd__(self, other: Literal[0]) -> Plan:
+    def __radd__(self, other: int) -> Plan:
         return self if other == 0 else NotImplemented

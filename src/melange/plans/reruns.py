@@ -14,7 +14,7 @@ from ..protocol.places import ref_now
 from ..steps import CreateIssue, CreateLabel, Step, creates_content
 from ..store import records
 from .job import Job
-from .plan import Change, Plan, Verdict
+from .plan import Change, Plan, State, Verdict
 from .receipt import Result
 
 _SAME_MESSAGE_FOR = timedelta(days=1)
@@ -47,7 +47,7 @@ def asks_the_same(plan: Plan, stored: Plan) -> bool:
 
 
 def writes_the_same(plan: Plan, earlier: Plan) -> bool:
-    """The release's plans do not say how to answer, which is no reason to replace one."""
+    """Neither newer replies nor the hint on how to answer are a reason to replace a plan."""
     return _without_hints(plan).digest == _without_hints(earlier).digest
 
 
@@ -57,7 +57,13 @@ def _without_hints(plan: Plan) -> Plan:
             return evolve(step, body=step.body.removeprefix(f"{HOW_TO_ANSWER}\n\n"))
         return evolve(step, description="") if isinstance(step, CreateLabel) else step
 
-    changes = (evolve(each, steps=tuple(map(bare, each.steps))) for each in plan.changes)
+    def state(each: State | None) -> State | None:
+        return each and evolve(each, replies=None)
+
+    changes = (
+        evolve(c, steps=tuple(map(bare, c.steps)), assumes=state(c.assumes), leaves=state(c.leaves))
+        for c in plan.changes
+    )
     return evolve(plan, changes=tuple(changes))
 
 
