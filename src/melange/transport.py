@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from enum import IntEnum
 from types import MappingProxyType
-from typing import Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Literal, NamedTuple
 
 import melange
 
@@ -21,35 +22,27 @@ from .protocol.pull import (
     added_lines,
     sighting,
 )
+from .protocol.refs import owner_of
 
 __all__ = [
-    "Census",
     "ChangedFile",
     "Check",
-    "Forks",
-    "Found",
-    "IssueQueues",
     "Labelling",
     "Limits",
-    "Located",
     "Page",
     "Pull",
     "PullDetail",
     "PullRequests",
-    "ReportsEdits",
     "Repository",
-    "RepositoryFiles",
     "Review",
     "Role",
+    "Selection",
     "Snapshot",
     "Transport",
     "Written",
     "added_lines",
     "sighting",
 ]
-
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
 
 
 class Role(IntEnum):
@@ -97,15 +90,6 @@ class Repository(NamedTuple):
     visibility: Literal["public", "internal", "private"] = "private"
 
 
-class Found(dict[_Key, _Value]):
-    """A snapshot's `repos` or `issues`, for a transport that can say more of them."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        #: For each that may well exist but could not be read: the forge's words, and the cure.
-        self.problems: dict[_Key, str] = {}
-
-
 class Snapshot(NamedTuple):
     """What one look found. Whatever is missing or unreadable is left out."""
 
@@ -119,22 +103,37 @@ class Snapshot(NamedTuple):
     issues: Mapping[Ref, Issue]
     #: Likewise for the references that name pull requests, which are never in `issues`.
     pulls: Mapping[Ref, Issue] = MappingProxyType({})
+    #: For each of those that may well exist but could not be read: the forge's words, and the cure.
+    problems: Mapping[str | Ref, str] = MappingProxyType({})
 
     def why_unread(self, wanted: str | Ref) -> str | None:
         """Why a repository, or an issue in it, could not be read. None if nothing was in the way.
 
         An issue that is left out is known to be gone only if this is None.
         """
-        if not isinstance(wanted, str):
-            problem = getattr(self.issues, "problems", {}).get(wanted)
-            return (
-                f"{wanted} cannot be read: {problem}" if problem else self.why_unread(wanted.repo)
-            )
+        if problem := self.problems.get(wanted.lower() if isinstance(wanted, str) else wanted):
+            return f"{wanted} cannot be read: {problem}"
+        if isinstance(wanted, Ref):
+            return self.why_unread(wanted.repo)
         if wanted.lower() in self.repos:
             return None
-        if problem := getattr(self.repos, "problems", {}).get(wanted.lower()):
-            return f"{wanted} cannot be read: {problem}"
         return f"{wanted} does not exist, or {self.login} cannot see it"
+
+
+class Selection(NamedTuple):
+    """Which issues a scan must list. It may always list more of those that have the label."""
+
+    #: Every repository of this owner is scanned.
+    owner: str
+    #: The label that the issues have.
+    label: str
+    #: Repositories, whoever owns them, that each get at least one page. One with a time need
+    #: list only what changed from then on.
+    since: Mapping[str, datetime | None] = MappingProxyType({})
+    #: With this, any other need list only its open issues, and what changed from then on.
+    recent: datetime | None = None
+    #: The labels that `Page.label_stamp` is about.
+    watched: Sequence[str] = ()
 
 
 class Page(NamedTuple):
@@ -144,29 +143,22 @@ class Page(NamedTuple):
     repo: str
     #: By the forge's clock, when this page was read.
     at: datetime
-    #: The issues on this page, each with all its comments.
+    #: The issues on this page, each with its whole timeline.
     issues: Sequence[Issue] = ()
-    #: How many issues of the repository carry the label, changed or not, if that is known.
+    #: How many issues of the repository carry the label, listed or not, if that is known.
     total: int | None = None
     #: Why the repository, or some of its issues, could not be read.
     problem: str | None = None
     #: By number, the latest few update times among all that `total` counts, if they are known.
     latest: Mapping[int, datetime] = MappingProxyType({})
-
-
-class Located(Page):
-    """A page from a transport that can also say what has become of the repository."""
-
-    #: Its present `owner/name`. None if it does not exist, or this login cannot see it.
-    name: str | None = None
+    #: Its present `owner/name`, if `repo` is a former one. The page is then empty.
+    renamed_to: str | None = None
+    #: Whether it does not exist, or this login cannot see it.
+    missing: bool = False
+    #: Whether it is archived.
     archived: bool = False
-
-    @classmethod
-    def of(cls, page: Page, name: str | None, *, archived: bool = False) -> Located:
-        """The page, with what is known of its repository."""
-        located = cls(*page)
-        located.name, located.archived = name, archived
-        return located
+    #: Any text that changes when a watched label is made, renamed or deleted there.
+    label_stamp: str = ""
 
 
 class Written(NamedTuple):
@@ -182,44 +174,45 @@ class Written(NamedTuple):
     retry_after: float = 60
 
 
-class Transport(Protocol):
-    """Making one is cheap and cannot fail for want of a network or a login.
+class Transport(ABC):
+    """A forge. Four methods are enough, and the others have defaults.
 
-    Its methods may be called from several threads. They raise `NotSignedIn`, `RateLimited`
-    or `Unavailable`, and never answer a failure with an empty result.
+    Making one is cheap and cannot fail for want of a network or a login. Its methods may be called
+    from several threads. They raise `NotSignedIn`, `RateLimited` or `Unavailable`, and never answer
+    a failure with an empty result.
     """
 
-    @property
-    def forge(self) -> str:
-        """Names the forge, alike for every transport that reaches it."""
+    #: Names the forge, alike for every transport that reaches it.
+    forge: str
+    #: The forge's limits, which the client keeps to.
+    limits: Limits = Limits()
+    #: Its pull requests, if it has any. `write` then also labels, comments on and merges them.
+    pull_requests: PullRequests | None = None
+    #: Whether `files` can answer. If not, each reader's own configuration stands in.
+    holds_files: bool = False
 
-    @property
-    def limits(self) -> Limits:
-        """The forge's limits, which the client keeps to."""
-
+    @abstractmethod
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
         """Who is signed in, and the present state of these repositories and issues.
 
-        If the forge fails on an issue, this raises, or else names it in `Found.problems`.
+        If the forge fails on an issue, this raises, or else names it in `Snapshot.problems`.
         """
 
-    def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
-        """The issues with this label, open or closed, in all of the owner's repositories.
+    @abstractmethod
+    def scan(self, selection: Selection) -> Iterator[Page]:
+        """The selected issues, open or closed. Whatever adds to a timeline is a change.
 
-        A repository with a time in `since` need list only what changed from then on. Each
-        one named there, whoever owns it, gets at least one page, which is empty if it has
-        another name by now. Before it fails on a renamed owner, it may give a `Located` for that.
+        Before it fails on a renamed owner, it may give a page whose `repo` is that owner.
         """
 
+    @abstractmethod
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
         """Every issue created from then on, from the repository itself and never an index.
 
         It may give older ones too.
         """
 
-    def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
-        """The role of each `(repository, login)`, leaving out those the forge will not tell."""
-
+    @abstractmethod
     def write(self, steps: Sequence[melange.steps.Step]) -> Sequence[Written]:
         """Send independent steps once, never retrying, and say how each ended.
 
@@ -227,72 +220,62 @@ class Transport(Protocol):
         removing one that is not there, and merging a head that is merged already, are done.
         """
 
-    def close(self) -> None:
-        """End its connections."""
-
-
-@runtime_checkable
-class PullRequests(Protocol):
-    """Optional. Such a transport also labels, comments on and merges pull requests in `write`."""
-
-    def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
-        """By the reference that was asked for, leaving out what is no readable pull request."""
-
-    def open_pulls(self, repo: str) -> Iterator[Pull]:
-        """Every open one, in any order."""
-
-    def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
-        """Every one that was merged from then on, in any order."""
-
-    def pull_detail(self, ref: Ref) -> PullDetail | None:
-        """None if it is no readable pull request."""
-
-    def changed_files(self, detail: PullDetail) -> Sequence[ChangedFile] | None:
-        """What exactly that head changes. None if the forge cannot list all of it."""
-
-
-@runtime_checkable
-class IssueQueues(Protocol):
-    """Optional: issues that need not be threads."""
+    def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
+        """The role of each `(repository, login)`, leaving out those the forge will not tell."""
+        return {}
 
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         """The open ones with this label, in any order."""
-
-
-@runtime_checkable
-class Census(Protocol):
-    """Optional: what shows where a stored copy differs, without reading every issue again."""
+        pages = self.scan(Selection(owner_of(repo), label, {repo: None}))
+        issues = (i for page in pages if page.repo.lower() == repo.lower() for i in page.issues)
+        return (issue for issue in issues if not issue.closed_at)
 
     def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
         """Each open issue that has this label, with all of its labels."""
+        return ((i.ref, i.labels) for repo in repos for i in self.open_issues(repo, label))
 
     def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
-        """How many issues with this label, open or closed, were last updated from each time on."""
+        """How many issues with this label, open or closed, were last updated from each time on.
 
-
-@runtime_checkable
-class ReportsEdits(Protocol):
-    """Optional: it fills in `Comment.edited` and `Issue.reopened_at`, so a comment can act."""
-
-    @property
-    def reports_edits(self) -> bool:
-        """Whether it does so."""
-
-
-@runtime_checkable
-class Forks(Protocol):
-    """Optional: lets `init` tell a fork's clone from the original's."""
-
-    def forked_from(self, repo: str) -> str | None:
-        """`owner/name` of the original. None if it is no fork, or either is unreadable."""
-
-
-@runtime_checkable
-class RepositoryFiles(Protocol):
-    """Optional: what repositories hold on their default branches."""
+        This finds a deleted issue. If it is empty, the repository is listed again instead.
+        """
+        return ()
 
     def repositories(self, owner: str) -> Sequence[str]:
         """`owner/name` of each one that is readable and not archived."""
+        return ()
 
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
-        """The text of each `(repository, path)`, leaving out what is missing or not text."""
+        """The text of each `(repository, path)` on its default branch, if it is there."""
+        return {}
+
+    def forked_from(self, repo: str) -> str | None:
+        """`owner/name` of the original. None if it is no fork, or either is unreadable."""
+        return None
+
+    def close(self) -> None:  # noqa: B027 - a transport may have nothing to close
+        """End its connections."""
+
+
+class PullRequests(ABC):
+    """The part of a transport that reads pull requests."""
+
+    @abstractmethod
+    def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
+        """By the reference that was asked for, leaving out what is no readable pull request."""
+
+    @abstractmethod
+    def open_pulls(self, repo: str) -> Iterator[Pull]:
+        """Every open one, in any order."""
+
+    @abstractmethod
+    def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
+        """Every one that was merged from then on, in any order."""
+
+    @abstractmethod
+    def pull_detail(self, ref: Ref) -> PullDetail | None:
+        """None if it is no readable pull request."""
+
+    @abstractmethod
+    def changed_files(self, detail: PullDetail) -> Sequence[ChangedFile] | None:
+        """What exactly that head changes. None if the forge cannot list all of it."""

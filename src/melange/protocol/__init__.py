@@ -10,7 +10,7 @@ from .history import Happening, history_of
 from .identity import Construct, Identity
 from .inbox import outcome_of
 from .invisible import hides_text
-from .issue import Author, Comment, Issue, StateReason
+from .issue import Activity, Author, Comment, Issue, StateReason
 from .labels import (
     HUMAN,
     IMPACT_EMOJI,
@@ -46,6 +46,7 @@ __all__ = [
     "INTENT_MEANING",
     "TEXT_FIELDS",
     "Action",
+    "Activity",
     "Author",
     "Body",
     "Category",

@@ -41,8 +41,28 @@ class Comment:
     hidden: bool = False
     #: Whether it came as a reply by e-mail, which may hold earlier mail too.
     by_email: bool = False
-    #: None where the transport cannot tell.
-    edited: bool | None = None
+    #: Whether its text has changed since it was posted.
+    edited: bool = False
+    #: Where someone else edited it last: its text as its author left it, if the forge keeps that.
+    authors_body: str | None = None
+
+
+@frozen
+class Activity:
+    """A change to an issue's labels or state, as its timeline records it."""
+
+    #: What was done.
+    kind: Literal["labelled", "unlabelled", "closed", "reopened"]
+    #: Who did it. None where the forge does not say.
+    actor: Author | None
+    #: When they did.
+    created_at: datetime
+    #: The label that was added or removed, by its present name.
+    label: str = ""
+    #: Why it was closed, where the forge says.
+    reason: StateReason | None = None
+    #: Whether a pull request or a commit closed it.
+    by_merge: bool = False
 
 
 @frozen(kw_only=True)
@@ -71,14 +91,32 @@ class Issue:
     state_reason: StateReason | None = None
     #: Whether its conversation is locked.
     locked: bool = False
-    #: Every comment, oldest first: any of them may be a reply or name the fix.
-    comments: tuple[Comment, ...] = ()
-    #: When each label was last added, by lower-cased name, as far as the forge says.
-    labelled_at: Mapping[str, datetime] = field(factory=dict, hash=False)
-    #: When it was last reopened, if the forge says.
-    reopened_at: datetime | None = None
+    #: Every comment, and every change to its labels and state, in the forge's own order.
+    timeline: tuple[Comment | Activity, ...] = ()
+    #: The closed issues that refer to it. Its duplicates are among them.
+    mentioned_by: tuple[Ref, ...] = ()
     #: The forge's own id, if it has one. Unlike `ref`, it survives a rename and is never reused.
     id: str | None = field(default=None, eq=False)
+
+    @property
+    def comments(self) -> tuple[Comment, ...]:
+        """Every comment, oldest first."""
+        return tuple(each for each in self.timeline if isinstance(each, Comment))
+
+    @property
+    def activities(self) -> tuple[Activity, ...]:
+        """The rest of the timeline, oldest first."""
+        return tuple(each for each in self.timeline if isinstance(each, Activity))
+
+    @property
+    def labelled_at(self) -> Mapping[str, datetime]:
+        """When each label was last added, by lower-cased name, as far as the forge says."""
+        return {a.label.lower(): a.created_at for a in self.activities if a.kind == "labelled"}
+
+    @property
+    def reopened_at(self) -> datetime | None:
+        """When it was last reopened, if the forge says."""
+        return max((a.created_at for a in self.activities if a.kind == "reopened"), default=None)
 
 
 def same_login(one: str, other: str) -> bool:

@@ -6,35 +6,37 @@ import json
 from datetime import datetime
 from typing import Any
 
-from attrs import asdict
+from attrs import asdict, astuple
 
-from ..protocol import Author, Comment, Issue, Ref
+from ..protocol import Activity, Author, Comment, Issue, Ref
 
 _time = datetime.fromisoformat
 
 
 def dump_issue(issue: Issue) -> str:
-    return json.dumps(issue, default=_plain, separators=(",", ":"))
+    return json.dumps(asdict(issue, recurse=False), default=_plain, separators=(",", ":"))
 
 
-def load_issue(text: str) -> Issue:
+def load_issue(text: str | bytes) -> Issue:
     data = json.loads(text)
     data.update(
-        ref=Ref(**data["ref"]),
-        author=Author(**data["author"]),
+        ref=Ref(*data["ref"]),
+        author=Author(*data["author"]),
         labels=tuple(data["labels"]),
         created_at=_time(data["created_at"]),
         updated_at=_time(data["updated_at"]),
         closed_at=data["closed_at"] and _time(data["closed_at"]),
-        reopened_at=data.get("reopened_at") and _time(data["reopened_at"]),
-        comments=tuple(
-            Comment(**c | {"author": Author(**c["author"]), "created_at": _time(c["created_at"])})
-            for c in data["comments"]
-        ),
-        labelled_at={name: _time(at) for name, at in data["labelled_at"].items()},
+        timeline=tuple(_entry(*each) for each in data["timeline"]),
+        mentioned_by=tuple(Ref(*each) for each in data["mentioned_by"]),
     )
     return Issue(**data)
 
 
+def _entry(first: Any, second: Any, at: str, *rest: Any) -> Comment | Activity:
+    if isinstance(first, list):
+        return Comment(Author(*first), second, _time(at), *rest)
+    return Activity(first, second and Author(*second), _time(at), *rest)
+
+
 def _plain(value: Any) -> object:
-    return value.isoformat() if isinstance(value, datetime) else asdict(value, recurse=False)
+    return value.isoformat() if isinstance(value, datetime) else astuple(value, recurse=False)
