@@ -56,7 +56,7 @@ def seconds_to_read(text):
         labels=("melange",),
         created_at=now,
         updated_at=now,
-        comments=(Comment(author, f"#\n{text}", now),),
+        timeline=(Comment(author, f"#\n{text}", now),),
     )
 
     def once():

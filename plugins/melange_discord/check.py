@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from melange import Finding, MelangeError, PluginContext
 from melange.protocol import runs_melange_event
-from melange.transport import RepositoryFiles
 
 from .settings import VARIABLE, Settings
 from .webhook import call
@@ -57,7 +56,7 @@ def _probed(context: PluginContext) -> Finding:
 
 def _has_workflow(context: PluginContext) -> bool:
     transport = context.client.transport
-    if isinstance(transport, RepositoryFiles):
+    if transport.holds_files:
         with suppress(MelangeError):
             found = transport.files([(context.identity.threads_repo, _WORKFLOW)])
             return any(map(runs_melange_event, found.values()))

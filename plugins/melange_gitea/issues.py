@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
 from itertools import count
 
 from melange.http import read_time
-from melange.protocol import Comment, Issue, Ref, looks_like_mail
+from melange.protocol import Activity, Comment, Issue, Ref, looks_like_mail
 
 from .api import PAGE_SIZE, Api, Data, in_repo
 from .people import People
+
+_AT_ONCE = timedelta(seconds=5)
 
 _MOST_HIDDEN_PAGES = 5
 
@@ -40,19 +45,10 @@ def listed_issue(api: Api, people: People, node: Data) -> Issue:
 def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
     ref, closed = ref_of(node), node["state"] == "closed"
     labels = {label["name"].lower(): label["name"] for label in node["labels"] or ()}
-    comments = tuple(
-        Comment(
-            people.author(ref.repo, event["user"]),
-            event["body"],
-            read_time(event["created_at"]),
-            by_email=looks_like_mail(event["body"]),
-            edited=event["updated_at"] != event["created_at"],
-        )
-        for event in timeline
-        if event["type"] == "comment"
-    )
     # Gitea keeps no reason for closing, but its timeline shows a reopening.
-    reopenings = [read_time(event["created_at"]) for event in timeline if event["type"] == "reopen"]
+    reopened = not closed and any(event["type"] == "reopen" for event in timeline)
+    sources = filter(None, (event["ref_issue"] for event in timeline))
+    mentions = (ref_of(s) for s in sources if s["state"] == "closed" and not s["pull_request"])
     return Issue(
         ref=ref,
         id=str(node["id"]),
@@ -64,17 +60,40 @@ def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:
         created_at=read_time(node["created_at"]),
         updated_at=read_time(node["updated_at"]),
         closed_at=read_time(node["closed_at"] or node["updated_at"]) if closed else None,
-        state_reason="reopened" if reopenings and not closed else None,
-        reopened_at=max(reopenings, default=None),
+        state_reason="reopened" if reopened else None,
         locked=node["is_locked"],
-        comments=comments,
-        labelled_at={
-            event["label"]["name"].lower(): read_time(event["created_at"])
-            for event in timeline
-            # The body of a removal is empty, and a deleted label is null.
-            if event["type"] == "label" and event["body"] and event["label"]
-        },
+        timeline=tuple(_entries(people, ref.repo, timeline)),
+        mentioned_by=tuple(dict.fromkeys(mentions)),
     )
+
+
+def _entries(people: People, repo: str, timeline: list[Data]) -> Iterator[Comment | Activity]:
+    for place, event in enumerate(timeline):
+        who, at = partial(people.author, repo, event["user"]), read_time(event["created_at"])
+        match event["type"]:
+            case "comment":
+                text, edited = event["body"], event["updated_at"] != event["created_at"]
+                yield Comment(who(), text, at, by_email=looks_like_mail(text), edited=edited)
+            # The body of a removal is empty, and a deleted label is null.
+            case "label" if label := event["label"]:
+                yield Activity(
+                    "labelled" if event["body"] else "unlabelled", who(), at, label["name"]
+                )
+            case "close":
+                yield Activity("closed", who(), at, by_merge=_is_by_merge(event, timeline[:place]))
+            case "reopen":
+                yield Activity("reopened", who(), at)
+
+
+def _is_by_merge(closing: Data, earlier: list[Data]) -> bool:
+    """Gitea names no closer, but it closes straight after the merge or the push that asks."""
+    asking = (e["ref_issue"] for e in earlier if e["ref_action"] == "closes" and e["ref_issue"])
+    times = [(each["pull_request"] or {}).get("merged_at") for each in asking]
+    for last in earlier[-1:]:
+        if last["type"] == "commit_ref" and last["user"] == closing["user"]:
+            times.append(last["created_at"])
+    closed_at = read_time(closing["created_at"])
+    return any(timedelta(0) <= closed_at - read_time(at) <= _AT_ONCE for at in times if at)
 
 
 def ref_of(node: Data) -> Ref:

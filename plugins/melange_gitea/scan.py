@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from melange import RateLimited, Unavailable
 from melange.protocol import Issue, Ref
-from melange.transport import Located, Page
+from melange.transport import Page, Selection
 
 from .api import Api, Data, Hidden, each, in_repo
 from .issues import listed_issue, takes_issues
@@ -29,13 +29,11 @@ class _Found(NamedTuple):
 
 
 class Scan:
-    def __init__(
-        self, api: Api, owner: str, label: str, since: Mapping[str, datetime | None]
-    ) -> None:
+    def __init__(self, api: Api, selection: Selection) -> None:
         self._api = api
-        self._owner = owner
-        self._label = label
-        self._since = {repo.lower(): time for repo, time in since.items()}
+        self._owner = selection.owner
+        self._label = selection.label
+        self._since = {repo.lower(): time for repo, time in selection.since.items()}
         self._labels = Labels(api)
         self._people = People(api)
 
@@ -44,15 +42,16 @@ class Scan:
         try:
             repos = {repo["full_name"].lower(): repo for repo in owned_by(self._api, self._owner)}
         except OwnerRenamed as renamed:
-            yield Located.of(Page(self._owner, at), renamed.name)
+            yield Page(self._owner, at, renamed_to=renamed.name)
             raise
         for name, found in each(self._find, sorted(self._since.keys() - repos.keys())):
             if isinstance(found, str):
                 yield Page(name, at, problem=found)
             elif not found:
-                yield Located.of(Page(name, at, problem=_MISSING), None)
+                yield Page(name, at, problem=_MISSING, missing=True)
             elif found["full_name"].lower() != name:
-                yield _located(Page(name, at, total=0), found)
+                now = found["full_name"]
+                yield Page(name, at, total=0, renamed_to=now, archived=found["archived"])
             else:
                 repos[name] = found
         for name in self._since.keys() & repos.keys():
@@ -70,7 +69,7 @@ class Scan:
                 lambda n: self._labelled(n, shared=owner_of(n) in shared), some
             ):
                 if found.nodes or found.problem or name in self._since:
-                    yield from (_located(p, repos[name]) for p in self._pages(name, at, found))
+                    yield from self._pages(repos[name], at, found)
 
     def _find(self, name: str) -> Data | str | None:
         """A repository that is not among the owner's, or why it cannot be read."""
@@ -80,14 +79,16 @@ class Scan:
             return self._alone(failure)
         return found
 
-    def _pages(self, repo: str, at: datetime, found: _Found) -> Iterator[Page]:
+    def _pages(self, repo: Data, at: datetime, found: _Found) -> Iterator[Page]:
         """Oldest first, so that a listing that is cut short can go on from where it was."""
         nodes = sorted(found.nodes, key=lambda node: node["number"])
         for start in range(0, len(nodes) or 1, _ISSUES_PER_PAGE):
             read = [got for _, got in each(self._issue, nodes[start : start + _ISSUES_PER_PAGE])]
             issues = [got for got in read if isinstance(got, Issue)]
             problem = next((got for got in read if isinstance(got, str)), found.problem)
-            yield Page(repo, at, issues, found.total, problem)
+            yield Page(
+                repo["full_name"], at, issues, found.total, problem, archived=repo["archived"]
+            )
 
     def _labelled(self, repo: str, *, shared: bool) -> _Found:
         """`shared` says that the organisation has a label of this name too."""
@@ -127,10 +128,6 @@ class Scan:
             raise failure
         self._api.ask("/user")
         return failure.message
-
-
-def _located(page: Page, repo: Data) -> Located:
-    return Located.of(page, repo["full_name"], archived=repo["archived"])
 
 
 def issues_with(api: Api, repo: str, label: str, **query: object) -> list[Data]:

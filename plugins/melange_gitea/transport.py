@@ -11,14 +11,16 @@ from melange.protocol import Issue, Ref
 from melange.steps import Step
 from melange.transport import (
     ChangedFile,
-    Found,
     Limits,
     Page,
     Pull,
     PullDetail,
+    PullRequests,
     Repository,
     Role,
+    Selection,
     Snapshot,
+    Transport,
     Written,
 )
 
@@ -36,14 +38,15 @@ from .write import Writer, title_length
 _BEFORE_THE_LAST = timedelta(hours=1)
 
 
-class Gitea:
-    reports_edits = True
+class Gitea(Transport):
+    holds_files = True
     limits = Limits(title=255, title_length=title_length, seconds_in_flight=10)
 
     def __init__(self, api: Api) -> None:
         self.forge = api.host
         self._api = api
         self._labels = Labels(api)
+        self.pull_requests = _PullRequests(api)
         #: Each repository's present name, since a write never follows a redirect.
         self._names: dict[str, str] = {}
 
@@ -52,7 +55,8 @@ class Gitea:
         viewer, people = self._api.ask("/user"), People(self._api)
         login = viewer.data["login"]
         names = {repo.lower() for repo in repos}
-        found: Found[Ref, Issue] = Found()
+        problems: dict[str | Ref, str] = {}
+        found: dict[Ref, Issue] = {}
         pulls: dict[Ref, Issue] = {}
 
         def read(ref: Ref) -> Unavailable | None:
@@ -63,20 +67,20 @@ class Gitea:
             except Hidden:
                 pass
             except Failed as failure:
-                found.problems[ref] = failure.message.rstrip(".")
+                problems[ref] = failure.message.rstrip(".")
                 return failure
             return None
 
         failures = [failure for _, failure in each(read, set(issues)) if failure]
         if failures and not found and not pulls:
             raise failures[0]
-        readable: Found[str, Repository] = Found()
+        readable: dict[str, Repository] = {}
         each(lambda name: self._add_repository(name, readable, login, people), names)
-        return Snapshot(login, viewer.at, readable, found, pulls)
+        return Snapshot(login, viewer.at, readable, found, pulls, problems)
 
     @parses_replies
-    def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
-        return iter(Scan(self._api, owner, label, since))
+    def scan(self, selection: Selection) -> Iterator[Page]:
+        return iter(Scan(self._api, selection))
 
     @parses_replies
     def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
@@ -115,26 +119,6 @@ class Gitea:
         self._api.close()
 
     @parses_replies
-    def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
-        return {ref: pull for ref, pull in each(Pulls(self._api).named, set(refs)) if pull}
-
-    @parses_replies
-    def open_pulls(self, repo: str) -> Iterator[Pull]:
-        return Pulls(self._api).open(repo)
-
-    @parses_replies
-    def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
-        return Pulls(self._api).merged(repo, since)
-
-    @parses_replies
-    def pull_detail(self, ref: Ref) -> PullDetail | None:
-        return read_detail(self._api, ref)
-
-    @parses_replies
-    def changed_files(self, detail: PullDetail) -> Sequence[ChangedFile] | None:
-        return changed_files(self._api, detail)
-
-    @parses_replies
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         people, nodes = People(self._api), issues_with(self._api, repo, label, state="open")
         return (listed_issue(self._api, people, node) for node in nodes)
@@ -153,7 +137,7 @@ class Gitea:
         return {place: text for place, text in texts if text is not None}
 
     def _add_repository(
-        self, name: str, found: Found[str, Repository], login: str, people: People
+        self, name: str, found: dict[str, Repository], login: str, people: People
     ) -> None:
         try:
             repo = self._api.get(in_repo(name))
@@ -168,3 +152,29 @@ class Gitea:
             takes_issues=takes_issues(repo) and not repo["archived"],
             visibility=visibility(repo),
         )
+
+
+class _PullRequests(PullRequests):
+    def __init__(self, api: Api) -> None:
+        self.forge = api.host
+        self._api = api
+
+    @parses_replies
+    def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
+        return {ref: pull for ref, pull in each(Pulls(self._api).named, set(refs)) if pull}
+
+    @parses_replies
+    def open_pulls(self, repo: str) -> Iterator[Pull]:
+        return Pulls(self._api).open(repo)
+
+    @parses_replies
+    def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
+        return Pulls(self._api).merged(repo, since)
+
+    @parses_replies
+    def pull_detail(self, ref: Ref) -> PullDetail | None:
+        return read_detail(self._api, ref)
+
+    @parses_replies
+    def changed_files(self, detail: PullDetail) -> Sequence[ChangedFile] | None:
+        return changed_files(self._api, detail)

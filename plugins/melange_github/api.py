@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from melange import MelangeError, NotSignedIn, RateLimited, Unavailable, clock
 from melange.http import NoReply, Reply, attempts
 
-from .fragments import with_fragments
+from .fragments import is_beside_the_point, with_fragments
 from .wire import Wire
 
 # GitHub itself gives up after ten seconds.
@@ -154,7 +154,8 @@ class Api:
             facts["kind"] = request.kind
             reply = _replied(lambda: self._wire.post(text, request.variables, timeout))
             body = _object(reply.json)
-            data, errors = _object(body.get("data")), _errors(body)
+            data = _object(body.get("data"))
+            errors = [error for error in _errors(body) if not is_beside_the_point(error)]
             # A mutation cannot ask, and costs one point, as the cheapest query does.
             facts.update(status=reply.status, cost=_object(data.pop("rateLimit", 0)).get("cost", 1))
         if request.kind == "mutation" and any(data.values()):

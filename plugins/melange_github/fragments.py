@@ -2,24 +2,43 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from melange.http import read_time
-from melange.protocol import Author, Comment, Issue, Ref
+from melange.protocol import Activity, Author, Comment, Issue, Ref
 
 AUTHOR = "author { __typename login } authorAssociation"
 NEXT_PAGE = "pageInfo { hasNextPage endCursor }"
 
+_DEED = "createdAt actor { __typename login }"
+#: Its `%s` takes a cursor. One connection holds it all, so there is one order and one price.
+TIMELINE = f"""timelineItems(last: 100, before: %s, itemTypes: [ISSUE_COMMENT, LABELED_EVENT,
+      UNLABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT, CROSS_REFERENCED_EVENT]) {{
+    pageInfo {{ hasPreviousPage startCursor }}
+    nodes {{
+      __typename
+      ... on IssueComment {{ body createdAt isMinimized createdViaEmail lastEditedAt {AUTHOR} }}
+      ... on LabeledEvent {{ {_DEED} label {{ name }} }}
+      ... on UnlabeledEvent {{ {_DEED} label {{ name }} }}
+      ... on ClosedEvent {{ {_DEED} stateReason closer {{ __typename }} }}
+      ... on ReopenedEvent {{ {_DEED} }}
+      ... on CrossReferencedEvent {{
+        source {{ ... on Issue {{ number closed repository {{ nameWithOwner }} }} }}
+      }}
+    }}
+  }}"""
+_KINDS: dict[str, Literal["labelled", "unlabelled", "closed", "reopened"]] = {
+    "LabeledEvent": "labelled",
+    "UnlabeledEvent": "unlabelled",
+    "ClosedEvent": "closed",
+    "ReopenedEvent": "reopened",
+}
+
 # GitHub prices a query by its connections and not by their sizes, so each asks for a full page.
 _CONVERSATION = f"""id number url title body locked createdAt updatedAt closedAt {AUTHOR}
   labels(first: 100) {{ nodes {{ name }} }}
-  comments(last: 100) {{ ...CommentPage }}
-  timelineItems(last: 100, itemTypes: [LABELED_EVENT, REOPENED_EVENT]) {{
-    nodes {{
-      ... on LabeledEvent {{ createdAt label {{ name }} }}
-      ... on ReopenedEvent {{ reopenedAt: createdAt }}
-    }}
-  }}"""
+  {TIMELINE % "null"}"""
 # A fragment comes before those that it uses.
 _FRAGMENTS = {
     "WholeIssue": f"on Issue {{ {_CONVERSATION} state stateReason }}",
@@ -35,10 +54,6 @@ _FRAGMENTS = {
     "PullCloses": """on PullRequest {
   closingIssuesReferences(first: 100) { nodes { number repository { nameWithOwner } } }
 }""",
-    "CommentPage": f"""on IssueCommentConnection {{
-  pageInfo {{ hasPreviousPage startCursor }}
-  nodes {{ body createdAt isMinimized createdViaEmail lastEditedAt {AUTHOR} }}
-}}""",
 }
 
 
@@ -57,31 +72,59 @@ def next_cursor(connection: dict[str, Any]) -> str | None:
 
 def read_issue(repo: str, node: dict[str, Any]) -> Issue:
     closed = (node.get("pullState") or node["state"]) != "OPEN"
-    events = nodes(node["timelineItems"])
+    author, items = read_author(node), nodes(node["timelineItems"])
+    sources = filter(None, (item.get("source") for item in items))
+    mentions = (Ref(s["repository"]["nameWithOwner"], s["number"]) for s in sources if s["closed"])
     return Issue(
         ref=Ref(repo, node["number"]),
         id=node["id"],
         url=node["url"],
         title=node["title"],
         body=node["body"] or "",
-        author=read_author(node),
+        author=author,
         labels=tuple(label["name"] for label in nodes(node["labels"])),
         created_at=read_time(node["createdAt"]),
         updated_at=read_time(node["updatedAt"]),
         closed_at=read_time(node["closedAt"] or node["updatedAt"]) if closed else None,
-        state_reason=node["stateReason"].lower() if node.get("stateReason") else None,
+        state_reason=_reason(node),
         locked=node["locked"],
-        comments=tuple(map(_comment, nodes(node["comments"]))),
-        labelled_at={
-            event["label"]["name"].lower(): read_time(event["createdAt"])
-            for event in events
-            if event.get("label")
-        },
-        reopened_at=max(
-            (read_time(event["reopenedAt"]) for event in events if "reopenedAt" in event),
-            default=None,
-        ),
+        timeline=tuple(_timeline(items, author)),
+        mentioned_by=tuple(dict.fromkeys(mentions)),
     )
+
+
+def is_beside_the_point(error: dict[str, Any]) -> bool:
+    """Whether it is only about what a timeline points to, which may be hidden or deleted."""
+    path = error.get("path") or ()
+    return "timelineItems" in path and any(key in path for key in ("closer", "source", "label"))
+
+
+def _timeline(items: list[dict[str, Any]], opener: Author) -> Iterator[Comment | Activity]:
+    for item in items:
+        if item["__typename"] == "IssueComment":
+            yield _comment(item)
+        # A deleted label is null.
+        elif (kind := _KINDS.get(item["__typename"])) and item.get("label", True):
+            yield Activity(
+                kind,
+                _actor(item["actor"], opener),
+                read_time(item["createdAt"]),
+                label=item["label"]["name"] if "label" in item else "",
+                reason=_reason(item),
+                by_merge=(item.get("closer") or {}).get("__typename") in ("PullRequest", "Commit"),
+            )
+
+
+def _actor(actor: dict[str, Any] | None, opener: Author) -> Author | None:
+    """An event has no association, but only its opener needs no rights to change an issue."""
+    if not actor:
+        return None
+    login, bot = actor["login"], actor["__typename"] == "Bot"
+    return opener if (login, bot) == (opener.login, opener.bot) else Author(login, not bot, bot)
+
+
+def _reason(node: dict[str, Any]) -> Any:
+    return node["stateReason"].lower() if node.get("stateReason") else None
 
 
 def _comment(node: dict[str, Any]) -> Comment:

@@ -9,10 +9,10 @@ from itertools import islice, starmap, takewhile
 
 from melange import RateLimited, Unavailable
 from melange.protocol import Issue, Ref
-from melange.transport import Found, Repository, Snapshot
+from melange.transport import Repository, Snapshot
 
 from .api import Answer, Api, Data, Request
-from .fragments import NEXT_PAGE, next_cursor, nodes, read_issue
+from .fragments import NEXT_PAGE, TIMELINE, next_cursor, nodes, read_issue
 from .roles import role_named
 
 _ITEMS_PER_REQUEST = 60
@@ -37,7 +37,8 @@ class Looker:
         _, first, alias = next(answers)
         if not (viewer := first.found(alias)):
             raise Unavailable("GitHub did not say who is signed in.")
-        found_repos: Found[str, Repository] = Found()
+        found_repos: dict[str, Repository] = {}
+        problems: dict[str | Ref, str] = {}
         about_issues = []
         for item, answer, alias in answers:
             if not isinstance(item, str):
@@ -45,14 +46,15 @@ class Looker:
             elif node := answer.found(alias):
                 found_repos[item] = self._repository(item, node)
             elif refusal := _refusal(answer, alias):
-                found_repos.problems[item] = refusal
-        return Snapshot(viewer["login"], first.at, found_repos, *self._issues(about_issues))
+                problems[item] = refusal
+        found, pulls = self._issues(about_issues, problems)
+        return Snapshot(viewer["login"], first.at, found_repos, found, pulls, problems)
 
     def _issues(
-        self, answers: Iterable[tuple[Ref, Answer, str]]
-    ) -> tuple[Found[Ref, Issue], dict[Ref, Issue]]:
+        self, answers: Iterable[tuple[Ref, Answer, str]], problems: dict[str | Ref, str]
+    ) -> tuple[dict[Ref, Issue], dict[Ref, Issue]]:
         """The issues and the pull requests. One that GitHub fails on hides no other."""
-        issues: Found[Ref, Issue] = Found()
+        issues: dict[Ref, Issue] = {}
         pulls: dict[Ref, Issue] = {}
         failure = None
         for ref, answer, alias in answers:
@@ -62,11 +64,11 @@ class Looker:
                     found[ref] = self.conversation(node["nameWithOwner"], post)
                     self.ids[ref] = post["id"]
                 elif refusal := _refusal(answer, alias):
-                    issues.problems[ref] = refusal
+                    problems[ref] = refusal
             except RateLimited:
                 raise
             except Unavailable as error:
-                failure, issues.problems[ref] = error, error.message.rstrip(".")
+                failure, problems[ref] = error, error.message.rstrip(".")
         if failure and not issues and not pulls:
             raise failure
         return issues, pulls
@@ -102,13 +104,12 @@ class Looker:
         )
 
     def conversation(self, repo: str, node: Data) -> Issue:
-        """An issue or a pull request, with the comments that its first page left out."""
-        page, kind = node["comments"], "pullRequest" if "pullState" in node else "issue"
+        """An issue or a pull request, with what the first page of its timeline left out."""
+        page, kind = node["timelineItems"], "pullRequest" if "pullState" in node else "issue"
+        field = f"{kind}(number: {node['number']:d}) {{ {TIMELINE} }}"
         while page["pageInfo"]["hasPreviousPage"]:
-            comments = "comments(last: 100, before: %s) { ...CommentPage }"
-            field = f"{kind}(number: {node['number']:d}) {{ {comments} }}"
-            page = self.page(repo, field, page["pageInfo"]["startCursor"])[kind]["comments"]
-            node["comments"]["nodes"][:0] = page["nodes"]
+            page = self.page(repo, field, page["pageInfo"]["startCursor"])[kind]["timelineItems"]
+            node["timelineItems"]["nodes"][:0] = page["nodes"]
         return read_issue(repo, node)
 
     def listing(

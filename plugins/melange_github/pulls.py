@@ -6,9 +6,17 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from urllib.parse import urlencode
 
-from melange.http import read_time
+from melange.http import parses_replies, read_time
 from melange.protocol import Author, Ref
-from melange.transport import ChangedFile, Labelling, Pull, PullDetail, Review, added_lines
+from melange.transport import (
+    ChangedFile,
+    Labelling,
+    Pull,
+    PullDetail,
+    PullRequests,
+    Review,
+    added_lines,
+)
 
 from . import checks
 from .api import Answer, Api, Data, Request
@@ -36,27 +44,32 @@ baseRefOid mergeable headRefName headRepository {{ nameWithOwner }}
 {_REVIEWS % "null"} {checks.FIELD % "null"} {_LABELLINGS % "null"} {_RETARGETING}"""
 
 
-class Pulls:
-    def __init__(self, api: Api, looker: Looker) -> None:
+class Pulls(PullRequests):
+    def __init__(self, api: Api, looker: Looker, forge: str) -> None:
+        self.forge = forge
         self._api = api
         self._looker = looker
 
-    def named(self, refs: Collection[Ref]) -> dict[Ref, Pull]:
+    @parses_replies
+    def pulls(self, refs: Collection[Ref]) -> dict[Ref, Pull]:
         found = self._read(refs, "...PullSummary ...PullCloses")
         return {ref: _pull(repo, node) for ref, repo, node, _ in found}
 
-    def open(self, repo: str) -> Iterator[Pull]:
+    @parses_replies
+    def open_pulls(self, repo: str) -> Iterator[Pull]:
         listed = self._listing(repo, "OPEN", "{field: CREATED_AT, direction: ASC}")
         return (_pull(name, node) for name, node in listed)
 
-    def merged(self, repo: str, since: datetime) -> Iterator[Pull]:
+    @parses_replies
+    def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
         for name, node in self._listing(repo, "MERGED", "{field: UPDATED_AT, direction: DESC}"):
             if read_time(node["updatedAt"]) < since:
                 return
             if read_time(node["mergedAt"]) >= since:
                 yield _pull(name, node)
 
-    def detail(self, ref: Ref) -> PullDetail | None:
+    @parses_replies
+    def pull_detail(self, ref: Ref) -> PullDetail | None:
         for _, repo, node, errors in self._read([ref], _DETAIL):
             self._looker.ids[ref] = node["id"]
             reviews = self._all(ref, node, _REVIEWS, "reviews")
@@ -76,6 +89,7 @@ class Pulls:
             )
         return None
 
+    @parses_replies
     def changed_files(self, detail: PullDetail) -> list[ChangedFile] | None:
         # Unlike the pull request's own list of files, a comparison is tied to one head.
         commits = f"{detail.base}...{detail.pull.head}"
@@ -122,7 +136,7 @@ class Pulls:
 
     def _labellings(self, ref: Ref, node: Data) -> tuple[Labelling, ...]:
         carried = {label["name"] for label in nodes(node["labels"])}
-        events = self._all(ref, node, _LABELLINGS, "labellings")
+        events = (e for e in self._all(ref, node, _LABELLINGS, "labellings") if e["label"])
         latest = {e["label"]["name"]: e for e in events if e["label"]["name"] in carried}
         pushed = self._pushed_at(node) if latest and node["state"] == "OPEN" else None
         return tuple(

@@ -6,13 +6,13 @@ repositories finds those that have any, and travels with the first listings.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
 from melange import ConfigError, Unavailable
 from melange.http import read_time
-from melange.transport import Located, Page
+from melange.transport import Page, Selection
 
 from .api import Answer, Api, Data, Request, TooHeavy
 from .fragments import NEXT_PAGE, next_cursor, nodes
@@ -46,13 +46,12 @@ class _Listing(NamedTuple):
 
 
 class Scan:
-    def __init__(
-        self, api: Api, looker: Looker, owner: str, label: str, since: Mapping[str, datetime | None]
-    ) -> None:
+    def __init__(self, api: Api, looker: Looker, selection: Selection) -> None:
+        since = selection.since
         self._api = api
         self._looker = looker
-        self._owner = owner
-        self._label = label
+        self._owner = selection.owner
+        self._label = selection.label
         self._queue: dict[str, _Listing] = {}
         # The first request guesses at changes in as many repositories as it has room for.
         share = _ISSUES_PER_REQUEST // max(1, len(since))
@@ -152,12 +151,12 @@ class Scan:
         problem = str(errors[0].get("message")) if errors else None
         spoilt = {_place_of(error) for error in errors}
         if not found or None in spoilt:
-            unread = Page(repo, answer.at, problem=problem or "not found")
-            return Located.of(unread, None) if errors and _is_missing(found, errors) else unread
+            missing = bool(errors) and _is_missing(found, errors)
+            return Page(repo, answer.at, problem=problem or "not found", missing=missing)
         name = found["nameWithOwner"]
         if name.lower() != repo:
             # It was renamed or moved. If it is still this owner's, the survey finds it.
-            return _located(Page(repo, answer.at, total=0), found)
+            return Page(repo, answer.at, total=0, renamed_to=name, archived=found["isArchived"])
         listed = found["issues"]["nodes"] or []
         if after := next_cursor(found["issues"]):
             read = listing.read + len(listed)
@@ -171,8 +170,7 @@ class Scan:
                 issues.append(self._looker.conversation(name, node))
             except TooHeavy as failure:
                 problem = f"#{node['number']}: {failure.message}"
-        total = found["all"]["totalCount"]
-        return _located(Page(name, answer.at, issues, total, problem, _latest(found)), found)
+        return _page(found, answer.at)._replace(issues=issues, problem=problem)
 
     def _read_survey(self, answer: Answer, alias: str) -> Iterator[Page]:
         owner, errors = answer.data.get(alias), answer.errors_at(alias)
@@ -199,7 +197,7 @@ class Scan:
         moved = self._looker.look(list(filter(self._owns, self._seen)), ()).repos.values()
         owners = {repo.name.partition("/")[0] for repo in moved}
         if len(owners) == 1:
-            yield Located.of(Page(self._owner, at), *owners)
+            yield Page(self._owner, at, renamed_to=owners.pop())
 
     def _plan_listing(self, surveyed: Data, at: datetime) -> Iterator[Page]:
         """Queue a repository, or size its listing. If it has nothing to list, that is its page."""
@@ -209,7 +207,7 @@ class Scan:
                 self._queue[repo] = listing._replace(wanted=_page_for(expected), needed=True)
             else:
                 del self._queue[repo]
-                yield _located(Page(repo, at, total=total, latest=_latest(surveyed)), surveyed)
+                yield _page(surveyed, at)
         elif total:
             self._discover(repo, _page_for(total))
 
@@ -219,8 +217,14 @@ class Scan:
             self._queue[repo] = _Listing(None, wanted, needed=True)
 
 
-def _located(page: Page, repo: Data) -> Located:
-    return Located.of(page, repo["nameWithOwner"], archived=repo["isArchived"])
+def _page(repo: Data, at: datetime) -> Page:
+    return Page(
+        repo["nameWithOwner"],
+        at,
+        total=repo["all"]["totalCount"],
+        latest=_latest(repo),
+        archived=repo["isArchived"],
+    )
 
 
 def _is_missing(found: Data | None, errors: list[Data]) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from melange.http import parses_replies
 from melange.protocol import Issue, Ref
-from melange.transport import ChangedFile, Limits, Page, Pull, PullDetail, Role, Snapshot, Written
+from melange.transport import Limits, Page, Role, Selection, Snapshot, Transport, Written
 
 from . import census, files, roles
 from .api import Api
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from melange.steps import Step
 
 
-class GitHub:
-    reports_edits = True
+class GitHub(Transport):
+    holds_files = True
     limits = Limits(
         steps_per_write=12,
         seconds_between_writes=1,
@@ -35,15 +35,15 @@ class GitHub:
         self._wire = wire
         self._api = Api(wire)
         self._looker = Looker(self._api)
-        self._pulls = Pulls(self._api, self._looker)
+        self.pull_requests = self._pulls = Pulls(self._api, self._looker, self.forge)
 
     @parses_replies
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
         return self._looker.look(repos, issues)
 
     @parses_replies
-    def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
-        return iter(Scan(self._api, self._looker, owner, label, since))
+    def scan(self, selection: Selection) -> Iterator[Page]:
+        return iter(Scan(self._api, self._looker, selection))
 
     @parses_replies
     def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
@@ -70,26 +70,6 @@ class GitHub:
     @parses_replies
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         return self._looker.open_issues(repo, label)
-
-    @parses_replies
-    def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
-        return self._pulls.named(refs)
-
-    @parses_replies
-    def open_pulls(self, repo: str) -> Iterator[Pull]:
-        return self._pulls.open(repo)
-
-    @parses_replies
-    def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
-        return self._pulls.merged(repo, since)
-
-    @parses_replies
-    def pull_detail(self, ref: Ref) -> PullDetail | None:
-        return self._pulls.detail(ref)
-
-    @parses_replies
-    def changed_files(self, detail: PullDetail) -> Sequence[ChangedFile] | None:
-        return self._pulls.changed_files(detail)
 
     @parses_replies
     def repositories(self, owner: str) -> Sequence[str]:

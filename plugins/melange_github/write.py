@@ -148,7 +148,7 @@ class Mutator:
         if failure.state == "throttled":
             return failure
         try:
-            pull = self._pulls.named([step.pull]).get(step.pull)
+            pull = self._pulls.pulls([step.pull]).get(step.pull)
         except MelangeError:
             return Written("unknown", failure.reason)
         if pull and pull.head != step.head:

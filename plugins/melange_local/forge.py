@@ -20,7 +20,16 @@ from melange.steps import (
     Reopen,
     Step,
 )
-from melange.transport import Limits, Page, Repository, Role, Snapshot, Written
+from melange.transport import (
+    Limits,
+    Page,
+    Repository,
+    Role,
+    Selection,
+    Snapshot,
+    Transport,
+    Written,
+)
 
 from .tables import select_issues, transaction
 
@@ -28,12 +37,17 @@ _REPOS = "SELECT lower(repo) FROM issues UNION SELECT lower(repo) FROM labels"
 _NAMED = "repo = ? AND number = ?"
 _LABELLED = "EXISTS (SELECT 1 FROM labelled WHERE issue = id AND name = ?)"
 _CHANGED = f"FROM issues WHERE repo = ? AND {_LABELLED} AND updated_at >= ?"
+_ADD_LABEL = "INSERT OR IGNORE INTO labelled VALUES (?, ?, ?)"
+_ONE_LABEL = "FROM labelled WHERE issue = ? AND name = ?"
+_CLOSE = """UPDATE issues SET closed_at = ?, state_reason = ?
+    WHERE id = ? AND state_reason IS NOT ?"""
+_REOPEN = """UPDATE issues SET closed_at = NULL, state_reason = 'reopened'
+    WHERE id = ? AND closed_at IS NOT NULL"""
 _PAGE = 200
 
 
-class LocalForge:
+class LocalForge(Transport):
     limits = Limits(steps_per_write=100)
-    reports_edits = True
 
     def __init__(self, path: Path, login: str, backdate: timedelta) -> None:
         self.forge = f"local:{path}"
@@ -50,8 +64,8 @@ class LocalForge:
                 {ref: i for ref in issues for i in select_issues(db, _NAMED, ref.repo, ref.number)},
             )
 
-    def scan(self, owner: str, label: str, since: Mapping[str, datetime | None]) -> Iterator[Page]:
-        at = clock.now()
+    def scan(self, selection: Selection) -> Iterator[Page]:
+        at, owner, label, since = clock.now(), selection.owner, selection.label, selection.since
         with transaction(self._path) as db:
             held = [name for (name,) in db.execute(_REPOS)]
         owned = dict.fromkeys(name for name in held if name.startswith(f"{owner.lower()}/"))
@@ -65,9 +79,6 @@ class LocalForge:
                 with transaction(self._path) as db:
                     issues = select_issues(db, f"id IN ({', '.join('?' * len(page))})", *page)
                 yield Page(repo, at, issues, total)
-
-    def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
-        return ((i.ref, i.labels) for repo in repos for i in self.open_issues(repo, label))
 
     def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
         with transaction(self._path) as db:
@@ -90,9 +101,6 @@ class LocalForge:
     def write(self, steps: Sequence[Step]) -> Sequence[Written]:
         with transaction(self._path, write=True) as db:
             return [self._write(db, step) for step in steps]
-
-    def close(self) -> None:
-        """Each call has its own connection, so nothing stays open."""
 
     def _write(self, db: sqlite3.Connection, step: Step) -> Written:
         if isinstance(step, Merge):
@@ -124,31 +132,36 @@ class LocalForge:
 
     def _change(self, db: sqlite3.Connection, issue: int, step: Step) -> None:
         now = self._now()
-        match step:
-            case CreateIssue() | AddLabels():
-                rows = [(issue, name, now) for name in step.labels]
-                db.executemany("INSERT OR IGNORE INTO labelled VALUES (?, ?, ?)", rows)
-            case RemoveLabels():
-                pairs = [(issue, name) for name in step.labels]
-                db.executemany("DELETE FROM labelled WHERE issue = ? AND name = ?", pairs)
-            case PostComment():
-                db.execute(
-                    """INSERT INTO comments SELECT ?, count(*), ?, ?, ?
-                    FROM comments WHERE issue = ?""",
-                    (issue, self._login, step.body, now, issue),
-                )
-            case Close() | Reopen():
-                state = (now, step.reason) if isinstance(step, Close) else (None, "reopened")
-                query = "UPDATE issues SET closed_at = ?, state_reason = ? WHERE id = ?"
-                db.execute(query, (*state, issue))
-                if isinstance(step, Reopen):
-                    db.execute("INSERT OR REPLACE INTO reopened_v1 VALUES (?, ?)", (issue, now))
+        rows = [
+            (issue, kind, self._login, now, text) for kind, text in _apply(db, issue, step, now)
+        ]
+        db.executemany("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?, ?)", rows)
         # Never backdated, or a sync would step over the change.
         updated_at = clock.now().timestamp()
         db.execute("UPDATE issues SET updated_at = ? WHERE id = ?", (updated_at, issue))
 
     def _now(self) -> float:
         return clock.now().timestamp() - self._backdate
+
+
+def _apply(db: sqlite3.Connection, issue: int, step: Step, now: float) -> Iterator[tuple[str, str]]:
+    """Change the issue, and give the kind and text of an entry for whatever really changed."""
+    match step:
+        case CreateIssue() | AddLabels():
+            for name in step.labels:
+                if db.execute(_ADD_LABEL, (issue, name, now)).rowcount:
+                    yield "labelled", name
+        case RemoveLabels():
+            for name in step.labels:
+                if held := db.execute(f"SELECT name {_ONE_LABEL}", (issue, name)).fetchone():
+                    db.execute(f"DELETE {_ONE_LABEL}", (issue, name))
+                    yield "unlabelled", held["name"]
+        case PostComment():
+            yield "comment", step.body
+        case Close() if db.execute(_CLOSE, (now, step.reason, issue, step.reason)).rowcount:
+            yield "closed", step.reason
+        case Reopen() if db.execute(_REOPEN, [issue]).rowcount:
+            yield "reopened", ""
 
 
 def _repository(db: sqlite3.Connection, repo: str) -> Repository:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from melange import ConfigError, Database, MelangeError, Unavailable
-from melange.protocol import Author, Comment, Issue, Ref
+from melange.protocol import Activity, Author, Comment, Issue, Ref
 
 _MIGRATIONS = [
     """
@@ -24,26 +24,41 @@ _MIGRATIONS = [
     CREATE TABLE comments (
         issue INTEGER, position INTEGER, author TEXT, body TEXT, at REAL,
         PRIMARY KEY (issue, position))
-    """
-]
-# What other forges keep in an issue's timeline. A trigger records an older Melange's removals too.
-_TIMELINE = {
-    "unlabelled_v1": """
-    CREATE TABLE unlabelled_v1 (
-        issue INTEGER, name TEXT COLLATE NOCASE, added_at REAL, UNIQUE (issue, name));
-    CREATE TRIGGER label_removed AFTER DELETE ON labelled BEGIN
-        INSERT OR REPLACE INTO unlabelled_v1 VALUES (old.issue, old.name, old.at);
-    END
     """,
-    "reopened_v1": "CREATE TABLE reopened_v1 (issue INTEGER PRIMARY KEY, at REAL)",
-}
+    # Only some files of format 1 have the two side tables. None says who labelled or closed, or
+    # when a label was removed. Comments keep their order, even where they were backdated.
+    """
+    CREATE TABLE timeline (
+        id INTEGER PRIMARY KEY, issue INTEGER, kind TEXT, actor TEXT, at REAL,
+        text TEXT);  -- a comment's body, a label's name, or the reason for closing
+    CREATE INDEX by_issue ON timeline (issue);
+    CREATE TABLE IF NOT EXISTS unlabelled_v1 (issue, name, added_at);
+    CREATE TABLE IF NOT EXISTS reopened_v1 (issue, at);
+    INSERT INTO timeline (issue, kind, actor, at, text)
+    SELECT issue, kind, actor, at, text FROM (
+        SELECT issue, 'reopened' AS kind, NULL AS actor, at, NULL AS text,
+            at AS turn, 0 AS rank, 0 AS place FROM reopened_v1
+        UNION ALL SELECT issue, 'labelled', NULL, added_at, name, added_at, 1, rowid
+            FROM unlabelled_v1
+        UNION ALL SELECT issue, 'labelled', NULL, at, name, at, 2, rowid FROM labelled
+        UNION ALL SELECT issue, 'comment', author, at, body,
+            max(at) OVER (PARTITION BY issue ORDER BY position), 3, position FROM comments
+        UNION ALL SELECT id, 'closed', NULL, closed_at, state_reason, closed_at, 4, 0
+            FROM issues WHERE closed_at IS NOT NULL)
+    ORDER BY issue, turn, rank, place;
+    DROP TRIGGER IF EXISTS label_removed;
+    DROP TABLE unlabelled_v1;
+    DROP TABLE reopened_v1;
+    DROP TABLE comments
+    """,
+]
 
 
 @contextmanager
 def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
     if not path.parent.is_dir():
         raise Unavailable(f"Cannot use the local forge {path}: there is no such folder.")
-    database = Database(path, _MIGRATIONS, additions=_TIMELINE)
+    database = Database(path, _MIGRATIONS)
     try:
         with database.transaction() if write else database.reading() as db:
             yield db
@@ -61,12 +76,9 @@ def select_issues(db: sqlite3.Connection, condition: str, *values: object) -> li
 def _issue(db: sqlite3.Connection, row: sqlite3.Row) -> Issue:
     ref = Ref(row["repo"], row["number"])
     own = [row["id"]]
-    labels = dict(db.execute("SELECT name, at FROM labelled WHERE issue = ? ORDER BY rowid", own))
-    removed = dict(db.execute("SELECT name, added_at FROM unlabelled_v1 WHERE issue = ?", own))
-    reopened = db.execute("SELECT at FROM reopened_v1 WHERE issue = ?", own).fetchone()
-    comments = tuple(
-        Comment(Author(comment["author"]), comment["body"], _time(comment["at"]), edited=False)
-        for comment in db.execute("SELECT * FROM comments WHERE issue = ? ORDER BY position", own)
+    labels = db.execute("SELECT name FROM labelled WHERE issue = ? ORDER BY rowid", own)
+    entries = db.execute(
+        "SELECT kind, actor, at, text FROM timeline WHERE issue = ? ORDER BY id", own
     )
     return Issue(
         ref=ref,
@@ -74,15 +86,23 @@ def _issue(db: sqlite3.Connection, row: sqlite3.Row) -> Issue:
         title=row["title"],
         body=row["body"],
         author=Author(row["author"]),
-        labels=tuple(labels),
+        labels=tuple(name for (name,) in labels),
         created_at=_time(row["created_at"]),
         updated_at=_time(row["updated_at"]),
         closed_at=row["closed_at"] and _time(row["closed_at"]),
         state_reason=row["state_reason"],
-        comments=comments,
-        labelled_at={name.lower(): _time(at) for name, at in (*removed.items(), *labels.items())},
-        reopened_at=reopened and _time(reopened["at"]),
+        timeline=tuple(map(_entry, entries)),
     )
+
+
+def _entry(row: sqlite3.Row) -> Comment | Activity:
+    kind, login, seconds, text = row
+    if kind == "comment":
+        return Comment(Author(login), text, _time(seconds))
+    actor = Author(login) if login else None
+    if kind == "closed":
+        return Activity(kind, actor, _time(seconds), reason=text)
+    return Activity(kind, actor, _time(seconds), label=text or "")
 
 
 def _time(seconds: float) -> datetime:

@@ -10,6 +10,7 @@ import yaml
 from melange_github.actions.files import workflows
 from tests.automation.expressions import evaluate
 from tests.discord.server import Discord
+from tests.standin.model import LabeledEvent
 from tests.standin.pulls import PullRequest
 
 BOT = "github-actions[bot]"
@@ -124,7 +125,7 @@ def _events(issue, before, by):
     shown |= {"created_at": issue.createdAt, "updated_at": issue.updatedAt}
     if not before:
         yield event("issues", "opened", author, issue=shown)
-    for added in issue.events[labelled:]:
+    for added in (each for each in issue.events[labelled:] if isinstance(each, LabeledEvent)):
         sender = by if before else author
         yield event("issues", "labeled", sender, issue=shown, label={"name": added.label.name})
     for each in issue.comment_list[comments:]:

@@ -9,9 +9,6 @@ from hypothesis import strategies as st
 from melange import Change, NotFound, Ref, Unavailable, approve_all
 from melange.steps import AddLabels, Merge, PostComment
 from melange.transport import (
-    IssueQueues,
-    PullRequests,
-    RepositoryFiles,
     added_lines,
 )
 
@@ -29,10 +26,10 @@ def test_pulls_are_read_in_one_request_with_what_they_close(github, repo):
     repo().add_pull("Backport", "Fixes acme/atlas#1", base="v1").close()
     repo().add_issue("No pull request")
     forge = github.open("beacon").transport
-    for interface in (PullRequests, IssueQueues, RepositoryFiles):
-        assert isinstance(forge, interface)
 
-    found = forge.pulls([*(Ref(BEACON, n) for n in (1, 2, 3, 4)), Ref("acme/gone", 1)])
+    found = forge.pull_requests.pulls(
+        [*(Ref(BEACON, n) for n in (1, 2, 3, 4)), Ref("acme/gone", 1)]
+    )
 
     assert len(github.hub.requests) == 1
     assert {ref.number: (p.state, p.into_default, p.closes) for ref, p in found.items()} == {
@@ -59,7 +56,7 @@ def test_a_failure_is_never_an_empty_answer(graphql):
     with pytest.raises(NotFound):
         forge.repositories("nobody")
     with pytest.raises(Unavailable):
-        list(forge.open_pulls("acme/gone"))
+        list(forge.pull_requests.open_pulls("acme/gone"))
 
 
 def test_details_hold_every_page(graphql, repo):
@@ -69,7 +66,7 @@ def test_details_hold_every_page(graphql, repo):
         pull.check_run("FAILURE" if n == 119 else "SUCCESS", f"check {n}")
     pull.review("yuki", "PENDING").review("yuki", "CHANGES_REQUESTED", "No", ["This line"])
 
-    detail = graphql.open("beacon").transport.pull_detail(Ref(BEACON, 1))
+    detail = graphql.open("beacon").transport.pull_requests.pull_detail(Ref(BEACON, 1))
 
     assert (len(detail.reviews), len(detail.issue.comments), len(detail.checks)) == (121, 120, 120)
     assert detail.checks[-1].state == "failed"
@@ -86,14 +83,16 @@ def test_a_diff_is_of_the_head_that_was_read(github, repo):
     pull = repo().add_pull("Move", changes={"kept.py": "a\n++ new\nb\n"})
     pull.push(renames={"new.py": "old.py"})
     forge = github.open("beacon").transport
-    detail = forge.pull_detail(Ref(BEACON, 1))
+    detail = forge.pull_requests.pull_detail(Ref(BEACON, 1))
     pull.push({"later.py": "x\n"})
 
-    kept, moved = forge.changed_files(detail)
+    kept, moved = forge.pull_requests.changed_files(detail)
 
     assert (kept.added_lines, moved.old_path) == (((2, "++ new"),), "old.py")
     pull.push({f"{n}.py": "x\n" for n in range(300)})
-    assert forge.changed_files(forge.pull_detail(Ref(BEACON, 1))) is None
+    assert (
+        forge.pull_requests.changed_files(forge.pull_requests.pull_detail(Ref(BEACON, 1))) is None
+    )
 
 
 def test_a_lost_reply_doubles_nothing_on_a_pull_request(github, repo):
@@ -123,7 +122,7 @@ def test_only_a_checks_latest_run_counts(graphql, repo):
     # These are other checks of one name, so no later success hides their failure.
     pull.check_run("FAILURE", "docs", workflow="Site").check_run("FAILURE", "docs", event="push")
     pull.check_run("SUCCESS", "docs")
-    checks = graphql.open("beacon").transport.pull_detail(Ref(BEACON, 1)).checks
+    checks = graphql.open("beacon").transport.pull_requests.pull_detail(Ref(BEACON, 1)).checks
     assert [(check.name, check.state) for check in checks] == [
         ("tests", "passed"),
         ("lint", "pending"),
@@ -134,7 +133,7 @@ def test_only_a_checks_latest_run_counts(graphql, repo):
 def test_checks_that_the_token_cannot_read_are_reported_with_the_cure(github, repo):
     repo().add_pull("Fix").status().check_run("FAILURE", "lint")
     repo().checks_forbidden = True
-    detail = github.open("beacon").transport.pull_detail(Ref(BEACON, 1))
+    detail = github.open("beacon").transport.pull_requests.pull_detail(Ref(BEACON, 1))
     assert (detail.pull.title, detail.checks) == ("Fix", ())
     assert "Resource not accessible by personal access token" in detail.checks_problem
     assert "classic token" in detail.checks_problem

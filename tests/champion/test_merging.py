@@ -166,7 +166,7 @@ def test_an_approval_for_another_branch_does_not_count(graphql, time, approve):
 
 def test_the_rule_at_its_edges(graphql):
     good_pull(graphql).review("yuki", "CHANGES_REQUESTED")
-    detail = graphql.open("beacon").transport.pull_detail(Ref(BEACON, 1))
+    detail = graphql.open("beacon").transport.pull_requests.pull_detail(Ref(BEACON, 1))
     roles = {"mira": Role.WRITE, "yuki": Role.READ}
 
     def verdict(detail=detail, roles=roles, deletions=4):
@@ -220,7 +220,7 @@ def test_a_pull_request_that_cannot_be_read_holds_only_itself(graphql, status):
     good_pull(graphql, changes={"b.py": "y"})
     graphql.seed()
     deputy = Deputy(graphql)
-    head = deputy.client.transport.pull_detail(Ref(BEACON, 1)).pull.head
+    head = deputy.client.transport.pull_requests.pull_detail(Ref(BEACON, 1)).pull.head
     graphql.hub.fail(when=lambda seen: head in seen.query, status=status, times=99)
 
     assert deputy.verdicts() == {"beacon#1": "hold", "beacon#2": "merge", "atlas#1": "revise"}

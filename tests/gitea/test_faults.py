@@ -17,6 +17,7 @@ from melange.steps import (
     PostComment,
     RemoveLabels,
 )
+from melange.transport import Selection
 from tests.gitea.relay import Relay, Reply, as_reply
 from tests.standin import GATEWAYS
 
@@ -75,7 +76,7 @@ def test_no_failed_read_passes_for_an_empty_result(gitea, relay):
 
     def read():
         transport = gitea.open("beacon").transport
-        for page in transport.scan("acme", "melange", {}):
+        for page in transport.scan(Selection("acme", "melange")):
             if page.problem:
                 raise Unavailable(page.problem)
         transport.look([ref.repo], [ref])

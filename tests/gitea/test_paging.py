@@ -42,4 +42,4 @@ def test_a_page_of_hidden_events_hides_no_later_reply(gitea, relay, long_thread)
 
 def test_a_pull_request_closes_a_long_thread(gitea, long_thread):
     pull = gitea.open_pull(body=f"Fixes {long_thread}")
-    assert gitea.open("beacon").transport.pulls([pull])[pull].closes == (long_thread,)
+    assert gitea.open("beacon").transport.pull_requests.pulls([pull])[pull].closes == (long_thread,)

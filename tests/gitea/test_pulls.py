@@ -10,9 +10,6 @@ from melange.steps import AddLabels, CreateLabel, Merge, PostComment
 from melange.transport import (
     ChangedFile,
     Check,
-    IssueQueues,
-    PullRequests,
-    RepositoryFiles,
 )
 from melange_gitea import merging
 from melange_gitea.diffs import read_diff
@@ -32,11 +29,6 @@ def write(transport, step):
     return written
 
 
-def test_it_offers_every_optional_interface(transport):
-    for interface in (PullRequests, IssueQueues, RepositoryFiles):
-        assert isinstance(transport, interface)
-
-
 def test_gitea_itself_says_what_a_pull_request_closes(gitea, transport):
     told, fixed, later = (gitea.seed(title) for title in ("Told", "Fixed", "Later"))
     near = gitea.seed("Near", repo=BEACON)
@@ -45,26 +37,30 @@ def test_gitea_itself_says_what_a_pull_request_closes(gitea, transport):
     gitea.comment(ref, f"Resolves {later}", by="tomas")
     missing = Ref(BEACON, 99)
 
-    (pull,) = transport.pulls([ref, near, missing]).values()
+    (pull,) = transport.pull_requests.pulls([ref, near, missing]).values()
     assert (pull.state, pull.into_default, pull.head) == ("open", True, gitea.head(ref))
     assert pull.closes == (fixed, near, later)
-    assert [(p.ref, p.has_approval) for p in transport.open_pulls(BEACON)] == [(ref, False)]
+    assert [(p.ref, p.has_approval) for p in transport.pull_requests.open_pulls(BEACON)] == [
+        (ref, False)
+    ]
 
     gitea.merge(ref)
     assert [issue["state"] for issue in gitea.issues()] == ["closed", "closed", "open"]
-    merged = transport.pulls([ref])[ref]
+    merged = transport.pull_requests.pulls([ref])[ref]
     assert (merged.state, merged.closes) == ("merged", pull.closes)
     merged_at = merged.merged_at
     assert abs(merged_at - datetime.now(UTC)) < timedelta(minutes=5)
-    assert [p.ref for p in transport.merged_pulls(BEACON, merged_at)] == [ref]
-    assert list(transport.merged_pulls(BEACON, merged_at + timedelta(seconds=1))) == []
-    assert list(transport.open_pulls(BEACON)) == []
+    assert [p.ref for p in transport.pull_requests.merged_pulls(BEACON, merged_at)] == [ref]
+    assert (
+        list(transport.pull_requests.merged_pulls(BEACON, merged_at + timedelta(seconds=1))) == []
+    )
+    assert list(transport.pull_requests.open_pulls(BEACON)) == []
 
 
 def test_a_repository_without_commits_has_none_but_a_missing_one_fails(transport):
-    assert list(transport.open_pulls(BEACON)) == []
+    assert list(transport.pull_requests.open_pulls(BEACON)) == []
     with pytest.raises(Unavailable, match="404"):
-        list(transport.open_pulls("acme/gone"))
+        list(transport.pull_requests.open_pulls("acme/gone"))
 
 
 def test_the_detail_has_reviews_checks_and_who_labelled_which_head(gitea, transport):
@@ -87,7 +83,7 @@ def test_the_detail_has_reviews_checks_and_who_labelled_which_head(gitea, transp
     assert write(transport, AddLabels(ref, ("late",))).state == "done"
     assert write(transport, PostComment(ref, "Seen")).state == "done"
 
-    detail = transport.pull_detail(ref)
+    detail = transport.pull_requests.pull_detail(ref)
     assert (detail.pull.head, detail.pull.into_default, detail.conflicts) == (head, False, False)
     assert [(r.author.login, r.author.member, r.state, r.commit) for r in detail.reviews] == [
         ("mira", True, "changes_requested", first),
@@ -104,7 +100,7 @@ def test_the_detail_has_reviews_checks_and_who_labelled_which_head(gitea, transp
     snapshot = transport.look(issues=[ref])
     assert (snapshot.issues, snapshot.pulls) == ({}, {ref: detail.issue})
     assert [comment.body for comment in detail.issue.comments] == ["Seen"]
-    assert transport.pull_detail(Ref(BEACON, 99)) is None
+    assert transport.pull_requests.pull_detail(Ref(BEACON, 99)) is None
 
 
 def test_a_label_counts_for_a_head_that_came_with_several_commits(gitea, transport):
@@ -114,7 +110,7 @@ def test_a_label_counts_for_a_head_that_came_with_several_commits(gitea, transpo
     gitea.commit(BEACON, {"b": "b"}, branch="one", new_branch="two")
     gitea.call("POST", f"/repos/{BEACON}/pulls", {"title": "Two", "head": "two", "base": "main"})
     gitea.label(Ref(BEACON, 1), "ready")
-    assert transport.pull_detail(Ref(BEACON, 1)).labellings[0].after_head
+    assert transport.pull_requests.pull_detail(Ref(BEACON, 1)).labellings[0].after_head
 
 
 def test_changed_files_are_those_of_the_head_that_was_read(gitea, transport):
@@ -122,8 +118,8 @@ def test_changed_files_are_those_of_the_head_that_was_read(gitea, transport):
     odd = 'a b/é "q".txt'
     files = {odd: "++ x\r\ndiff --git a b\n", "edited": "a\nc\n", "gone": None, "image": "\0"}
     ref = gitea.open_pull(files=files | {"old": None, "new": "line\n" * 9})
-    detail = transport.pull_detail(ref)
-    assert transport.changed_files(detail) == [
+    detail = transport.pull_requests.pull_detail(ref)
+    assert transport.pull_requests.changed_files(detail) == [
         ChangedFile(path=odd, additions=2, added_lines=((1, "++ x"), (2, "diff --git a b"))),
         ChangedFile(path="edited", additions=1, deletions=1, added_lines=((2, "c"),)),
         ChangedFile(path="gone", deletions=1),
@@ -131,7 +127,7 @@ def test_changed_files_are_those_of_the_head_that_was_read(gitea, transport):
         ChangedFile(path="new", old_path="old"),
     ]
     gitea.push(ref, {"more": "x"})
-    assert transport.changed_files(detail) is None
+    assert transport.pull_requests.changed_files(detail) is None
 
 
 def test_a_name_that_git_escapes_is_read_back():
@@ -176,14 +172,14 @@ def test_a_push_just_before_the_merge_request_stops_it(gitea, relay):
 def test_a_conflict_or_a_draft_is_not_merged(gitea, transport, monkeypatch):
     monkeypatch.setattr(merging, "_PAUSES_FOR_CONFLICT_CHECK", [0])
     ref = gitea.open_pull(title="WIP: Later", files={"a": "mine"})
-    detail = transport.pull_detail(ref)
+    detail = transport.pull_requests.pull_detail(ref)
     assert (detail.pull.draft, detail.conflicts) == (True, None)
     assert "Work in progress" in write(transport, Merge(ref, detail.pull.head)).reason
 
     gitea.commit(BEACON, {"a": "theirs"})
     gitea.call("PATCH", f"/repos/{BEACON}/pulls/1", {"title": "Now"})
     wait_until(lambda: not gitea.pull(ref)["mergeable"])
-    assert transport.pull_detail(ref).conflicts
+    assert transport.pull_requests.pull_detail(ref).conflicts
     assert "has conflicts" in write(transport, Merge(ref, detail.pull.head)).reason
 
 

@@ -8,7 +8,7 @@ import pytest
 from melange import Refused
 from melange.protocol import Ref
 from melange.steps import AddLabels, CreateIssue, CreateLabel, RemoveLabels
-from melange.transport import Role
+from melange.transport import Role, Selection
 from tests.gitea.process import wait_until
 
 ATLAS = "acme/atlas"
@@ -20,7 +20,7 @@ def open_with(gitea, *label_ids, repo=ATLAS):
 
 
 def scanned(gitea):
-    pages = gitea.open("beacon").transport.scan("acme", "melange", {})
+    pages = gitea.open("beacon").transport.scan(Selection("acme", "melange"))
     return sorted(str(issue.ref) for page in pages for issue in page.issues)
 
 
@@ -186,7 +186,7 @@ def test_a_persons_repositories_serve_as_an_organisations_do(gitea):
     gitea.call("PUT", "/repos/mira/notes/collaborators/tomas", {"permission": "write"})
     ref = open_with(gitea, gitea.add_label("mira/notes", "melange"), repo="mira/notes")
     transport = gitea.open("beacon").transport
-    (page,) = transport.scan("mira", "melange", {})
+    (page,) = transport.scan(Selection("mira", "melange"))
     assert [(issue.ref, issue.author.member) for issue in page.issues] == [(ref, True)]
     assert transport.look([ref.repo]).repos[ref.repo].role == Role.WRITE
     people = {(ref.repo, "mira"): Role.WRITE, (ref.repo, "yuki"): Role.NONE}

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from melange.protocol import (
     IMPACTS,
     INTENTS,
+    Activity,
     Author,
     Comment,
     Construct,
@@ -44,9 +45,14 @@ def identity(name="beacon", **changes):
     return evolve(own, **changes)
 
 
-def issue(*labels, repo="acme/atlas", number=42, **fields):
+def issue(
+    *labels, repo="acme/atlas", number=42, comments=(), labelled_at=(), reopened_at=None, **fields
+):
     """An issue with `melange`, these labels, and nothing else unless given."""
+    events = [Activity("labelled", None, at, label) for label, at in dict(labelled_at).items()]
+    events += [Activity("reopened", None, reopened_at)] if reopened_at else []
     usual = {
+        "timeline": (*events, *comments),
         "ref": Ref(repo, number),
         "url": f"https://github.com/{repo}/issues/{number}",
         "title": "[Melange] Request: Export stops early",

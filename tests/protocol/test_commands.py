@@ -57,7 +57,6 @@ def test_what_people_type(text, status, words):
     [
         (typed(1, "/accept", "mira"), "not among beacon's operators. If they speak for beacon"),
         (typed(1, "/accept", edited=True), "it was edited"),
-        (typed(1, "/accept", edited=None), "cannot tell"),
         (typed(1, "/accept", hidden=True), ""),
         (typed(1, f"Not yet.\n{MAIL}\n/accept", by_email=True), ""),
         (evolve(typed(1, "/accept"), author=Author("tomas", bot=True)), "not among"),

@@ -11,6 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from melange import approve_all
 from melange.protocol import Move, Standstill, transition
 from melange.protocol.labels import STATUSES
+from melange.transport import Selection
 from tests.org import Org
 from tests.protocol.samples import OPERATORS, ago, thread
 
@@ -137,7 +138,7 @@ class Lifecycle(RuleBasedStateMachine):
 
     @invariant()
     def the_forge_holds_what_the_model_does(self):
-        (page,) = self.clients[SENDER].transport.scan("acme", "melange", {})
+        (page,) = self.clients[SENDER].transport.scan(Selection("acme", "melange"))
         assert [issue.ref.number for issue in page.issues] == list(self.models)
         for issue in page.issues:
             model = self.models[issue.ref.number]

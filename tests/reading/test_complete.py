@@ -77,7 +77,7 @@ def test_not_even_if_the_forge_offers_it(graphql, monkeypatch):
     graphql.seed(repo="stranger/x")
     beacon = graphql.open("beacon")
     scan = beacon.transport.scan
-    monkeypatch.setattr(beacon.transport, "scan", lambda _, *rest: scan("stranger", *rest))
+    monkeypatch.setattr(beacon.transport, "scan", lambda s: scan(s._replace(owner="stranger")))
     assert len(beacon.everything()) == 0
 
 
@@ -197,7 +197,7 @@ def test_a_repository_whose_issues_the_token_may_not_read_is_named(graphql):
     )
 
 
-@pytest.mark.parametrize("field", ["body", "comments"])
+@pytest.mark.parametrize("field", ["body", "timelineItems"])
 def test_an_issue_that_the_forge_fails_on_hides_no_other_and_stays_as_it_was(graphql, field):
     def fail(viewer, **page):
         raise Problem("INTERNAL", "Something went wrong")

@@ -1,5 +1,6 @@
 """GitHub's objects. Fields carry their GraphQL names; each method gets the viewer first."""
 
+import re
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
@@ -9,6 +10,9 @@ from .executor import Problem
 
 RANK = {None: 0, "READ": 1, "TRIAGE": 2, "WRITE": 3, "ADMIN": 4}
 _serial = count(1)
+_MENTION = re.compile(
+    r"(?<![\w/])(?:([\w.-]+/[\w.-]+)?#|https://github\.com/([\w.-]+/[\w.-]+)/issues/)(\d+)\b"
+)
 
 
 def stamp(time):
@@ -79,8 +83,30 @@ class LabeledEvent(Node):
     pass
 
 
+class UnlabeledEvent(Node):
+    pass
+
+
+class ClosedEvent(Node):
+    pass
+
+
 class ReopenedEvent(Node):
     pass
+
+
+class CrossReferencedEvent(Node):
+    pass
+
+
+_ITEM_TYPES = {
+    "IssueComment": "ISSUE_COMMENT",
+    "LabeledEvent": "LABELED_EVENT",
+    "UnlabeledEvent": "UNLABELED_EVENT",
+    "ClosedEvent": "CLOSED_EVENT",
+    "ReopenedEvent": "REOPENED_EVENT",
+    "CrossReferencedEvent": "CROSS_REFERENCED_EVENT",
+}
 
 
 class Authored(Node):
@@ -106,7 +132,10 @@ class Conversation(Authored):
     state, stateReason, closedAt = "OPEN", None, None
     #: What listings show in its place while they lag behind.
     listed_as = None
-    reopenings = ()
+
+    @property
+    def closed(self):
+        return self.state != "OPEN"
 
     @property
     def url(self):
@@ -124,24 +153,37 @@ class Conversation(Authored):
     def labels(self, viewer, **page):
         return Connection(self.label_list, **page)
 
-    def comments(self, viewer, **page):
-        return Connection(self.comment_list, **page)
-
     def timelineItems(self, viewer, itemTypes, **page):
-        reopenings = self.reopenings if "REOPENED_EVENT" in itemTypes else ()
-        return Connection([*self.events, *reopenings], **page)
+        items = (*self.events, *self.comment_list)
+        return Connection([i for i in items if _ITEM_TYPES[type(i).__name__] in itemTypes], **page)
+
+    def record(self, kind, by, **fields):
+        """Add to the timeline. With no login, the event's actor is null, as a deleted one is."""
+        actor, now = by and self.hub.actor(by), stamp(self.hub.now())
+        self.events = [*self.events, kind(self.hub, actor=actor, createdAt=now, **fields)]
+        return self.events[-1]
 
     def add_labels(self, *names, by=None):
-        """As on GitHub for all that is known, this need not move the update time."""
+        """By default the author does. For all that is known, the update time need not move."""
         for label in map(self.repository.ensure_label, names):
             if label not in self.label_list:
                 self.label_list = [*self.label_list, label]
-                actor, now = self.hub.actor(by) if by else self.author, stamp(self.hub.now())
-                event = LabeledEvent(self.hub, label=label, actor=actor, createdAt=now)
-                self.events = [*self.events, event]
+                event = self.record(LabeledEvent, by, label=label)
+                event.actor = event.actor or self.author
 
-    def remove_labels(self, *names):
+    def remove_labels(self, *names, by=None):
+        for label in self.label_list:
+            if label.name in names:
+                self.record(UnlabeledEvent, by, label=label)
         self.label_list = [label for label in self.label_list if label.name not in names]
+
+    def mention(self, text):
+        """Tell each issue that this text of its own names. No update time moves."""
+        for name, in_url, number in _MENTION.findall(text or ""):
+            repo = self.hub.repos.get((name or in_url or self.repository.nameWithOwner).lower())
+            named = repo and repo.issue_map.get(int(number))
+            if named and self not in (named, *(vars(e).get("source") for e in named.events)):
+                named.record(CrossReferencedEvent, None, source=self)
 
     def comment(self, login, body):
         self.edit()
@@ -154,14 +196,19 @@ class Conversation(Authored):
             url=f"{self.url}#issuecomment",
         )
         self.comment_list = [*self.comment_list, comment]
+        self.mention(body)
         return comment
 
-    def close(self, reason="COMPLETED"):
-        self.edit(state="CLOSED", stateReason=reason, closedAt=stamp(self.hub.now()))
+    def close(self, reason="COMPLETED", by=None, closer=None):
+        """`closer` is the pull request or commit that did it, or the `Problem` of reading that."""
+        if (self.state, self.stateReason) != ("CLOSED", reason):
+            self.edit(state="CLOSED", stateReason=reason, closedAt=stamp(self.hub.now()))
+            self.record(ClosedEvent, by, stateReason=reason, closer=closer)
 
-    def reopen(self):
-        self.edit(state="OPEN", stateReason="REOPENED", closedAt=None)
-        self.reopenings = [*self.reopenings, ReopenedEvent(self.hub, createdAt=self.updatedAt)]
+    def reopen(self, by=None):
+        if self.closed:
+            self.edit(state="OPEN", stateReason="REOPENED", closedAt=None)
+            self.record(ReopenedEvent, by)
 
     def edit(self, **fields):
         vars(self).update(fields, updatedAt=stamp(self.hub.now()))
@@ -283,6 +330,15 @@ class Repository(Node):
         label = self.label_map[new.lower()] = self.label_map.pop(old.lower())
         label.name = new
 
+    def delete_label(self, name):
+        """Its events stay, with a null label. No issue's update time moves."""
+        label = self.label_map.pop(name.lower())
+        for issue in self.issue_map.values():
+            issue.label_list = [each for each in issue.label_list if each is not label]
+            for event in issue.events:
+                if vars(event).get("label") is label:
+                    event.label = None
+
     def add_issue(self, title, body="", labels=(), author="mira", at=None, kind=Issue):
         time = stamp(at or self.hub.now())
         issue = kind(
@@ -302,6 +358,7 @@ class Repository(Node):
         for event in issue.events:
             event.createdAt = time
         self.issue_map[issue.number] = issue
+        issue.mention(body)
         return issue
 
     def add_pull(

@@ -143,7 +143,7 @@ class PullRequest(Conversation):
         self.review_list = [*self.review_list, review]
         return self
 
-    def merge(self, method="SQUASH"):
+    def merge(self, method="SQUASH", by=None):
         """Merges, and closes the issues that the body names with a closing keyword."""
         if self.state != "OPEN" or self.isDraft or self.mergeable == "CONFLICTING":
             raise Problem("UNPROCESSABLE", "Pull Request is not mergeable")
@@ -151,7 +151,7 @@ class PullRequest(Conversation):
         self.edit(state="MERGED", mergedAt=now, closedAt=now, merge_method=method)
         for issue in self.closes():
             if issue.state == "OPEN":
-                issue.close()
+                issue.close(by=by, closer=self)
         return self
 
     def closes(self):

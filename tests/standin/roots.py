@@ -65,7 +65,7 @@ class Mutation:
 
     def removeLabelsFromLabelable(self, viewer, input):
         issue = self._node(viewer, input["labelableId"], "TRIAGE")
-        issue.remove_labels(*self._labels(issue.repository, input))
+        issue.remove_labels(*self._labels(issue.repository, input), by=_login(viewer))
         return _payload(labelable=issue)
 
     def addComment(self, viewer, input):
@@ -77,19 +77,19 @@ class Mutation:
 
     def closeIssue(self, viewer, input):
         issue = self._closable(viewer, input["issueId"])
-        issue.close(input.get("stateReason", "COMPLETED"))
+        issue.close(input.get("stateReason", "COMPLETED"), by=_login(viewer))
         return _payload(issue=issue)
 
     def reopenIssue(self, viewer, input):
         issue = self._closable(viewer, input["issueId"])
-        issue.reopen()
+        issue.reopen(by=_login(viewer))
         return _payload(issue=issue)
 
     def mergePullRequest(self, viewer, input):
         pull = self._node(viewer, input["pullRequestId"], "WRITE")
         if input.get("expectedHeadOid", pull.headRefOid) != pull.headRefOid:
             raise Problem("UNPROCESSABLE", "Head branch was modified. Review and try again.")
-        return _payload(pullRequest=pull.merge(input["mergeMethod"]))
+        return _payload(pullRequest=pull.merge(input["mergeMethod"], by=_login(viewer)))
 
     def _node(self, viewer, node_id, role):
         if node_id not in self.hub.nodes:

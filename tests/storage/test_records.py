@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from melange import steps
 from melange.plans.plan import Change, Outcome, Plan, State, Verdict
-from melange.protocol import Author, Comment, Issue, Move, Ref
+from melange.protocol import Activity, Author, Comment, Issue, Move, Ref
 from melange.store import records
 from melange.store.issues import dump_issue, load_issue
 from tests.protocol.samples import drafts, refs, times
@@ -36,14 +36,15 @@ changes = every(
 )
 plans = every(Plan, changes=st.lists(changes, min_size=1, max_size=2).map(tuple))
 comments = st.builds(Comment, every(Author), text, times)
+activities = every(Activity, actor=st.none() | every(Author), created_at=times)
 issues = every(
     Issue,
     author=every(Author),
-    comments=st.lists(comments, max_size=2).map(tuple),
+    timeline=st.lists(comments | activities, max_size=3).map(tuple),
     created_at=times,
     updated_at=times,
     closed_at=st.none() | times,
-    labelled_at=st.dictionaries(text, times, max_size=2),
+    mentioned_by=st.lists(st.from_type(Ref), max_size=2).map(tuple),
 )
 
 

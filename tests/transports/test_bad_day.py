@@ -115,7 +115,7 @@ def test_missing_single_sign_on_is_named_with_its_cure(github):
 def test_a_token_that_cannot_read_contents_is_told_so(graphql):
     graphql.hub.repos[ATLAS].add_pull("Fix").repository.contents_forbidden = True
     with pytest.raises(Unavailable, match="read the repository's contents"):
-        graphql.open("atlas").transport.pulls([Ref(ATLAS, 1)])
+        graphql.open("atlas").transport.pull_requests.pulls([Ref(ATLAS, 1)])
 
 
 @pytest.mark.parametrize("how", ["HTTP 500", "an error in a field"])

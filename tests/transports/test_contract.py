@@ -31,9 +31,3 @@ class TestLocal(TransportContract):
     @pytest.fixture
     def transport(self, local):
         return local.open("atlas").transport
-
-
-def test_a_transport_without_queues_skips_their_test():
-    test = TransportContract().test_a_queue_if_offered_has_the_open_labelled_issues
-    with pytest.raises(pytest.skip.Exception, match="does not offer IssueQueues"):
-        test(object())

@@ -47,12 +47,12 @@ def test_the_user_can_and_a_missing_folder_is_named(local):
         local.open("atlas", MELANGE_LOCAL_PATH=str(path)).inbox()
     path.parent.mkdir()
     assert list(local.open("atlas", MELANGE_LOCAL_PATH=str(path)).inbox()) == []
-    assert run_sql(path, "PRAGMA user_version") == [(1,)]
+    assert run_sql(path, "PRAGMA user_version") == [(2,)]
 
 
 @pytest.mark.parametrize(
     ("statement", "said"),
-    [("PRAGMA user_version = 2", "newer Melange"), ("CREATE TABLE notes (text)", "not a Melange")],
+    [("PRAGMA user_version = 3", "newer Melange"), ("CREATE TABLE notes (text)", "not a Melange")],
 )
 def test_a_newer_or_foreign_database_is_refused_and_untouched(local, statement, said):
     run_sql(local.root / NAME, statement)

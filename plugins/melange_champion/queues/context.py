@@ -7,7 +7,7 @@ from functools import cached_property
 
 from melange import Melange, MelangeError, RateLimited, Ref
 from melange.protocol import Author, Issue
-from melange.transport import Pull, PullRequests, Role
+from melange.transport import Pull, Role
 
 from ..item import Item, Queue, unjudged
 from ..rules.order import urgency
@@ -27,8 +27,7 @@ class PassContext:
         self.notes: list[str] = []
         snapshot = client.transport.look()
         self.login, self.now = snapshot.login, snapshot.at
-        forge = client.transport
-        self.pulls = forge if isinstance(forge, PullRequests) else None
+        self.pulls = client.transport.pull_requests
         self._roles: dict[tuple[str, str], Role | None] = {}
 
     def wants(self, ref: Ref, labels: Iterable[str]) -> bool:

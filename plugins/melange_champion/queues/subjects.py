@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from melange import NotFound, Ref, ThreadDetail
 from melange.protocol import Issue, has_label, words_of
-from melange.transport import IssueQueues
 
 from ..verdicts import hash_of, mark_in
 from .context import PassContext
@@ -68,9 +67,6 @@ def labelled(context: PassContext, label: str) -> list[Subject]:
     """The open issues with this label in the construct's own repository."""
     forge = context.client.transport
     if not label:
-        return []
-    if not isinstance(forge, IssueQueues):
-        context.notes.append(f"This forge cannot list the issues with the label {label}")
         return []
     # A thread is the inbox's business, whatever else it is labelled.
     issues = [

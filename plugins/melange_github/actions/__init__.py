@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from melange import Finding, PluginContext, SetupFile, hookimpl
-from melange.transport import RepositoryFiles
 
 if TYPE_CHECKING:
     from ..transport import GitHub
@@ -42,4 +41,4 @@ def _github(context: PluginContext) -> GitHub | None:
 
 def _runs_none(context: PluginContext) -> bool:
     """A forge that holds the project's files, as Gitea does, would run the workflows and fail."""
-    return not isinstance(context.client.transport, RepositoryFiles)
+    return not context.client.transport.holds_files

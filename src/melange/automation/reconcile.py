@@ -15,7 +15,7 @@ from ..protocol import Move, Ref, ThreadDetail
 from ..protocol.pull import Pull
 from ..store.mirror import Mirror
 from ..store.tracking import copies_of_tracking
-from ..transport import PullRequests, RepositoryFiles, Role, Transport
+from ..transport import PullRequests, Role, Transport
 from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings, with_tracking
 from .repairs import catch_up, resolution
 
@@ -74,9 +74,9 @@ class Reconciler:
 
     def fixes_by(self, merged: Ref) -> dict[Ref, Fix]:
         """The fixes of the threads that this pull request closes, or that may link it."""
-        if not isinstance(self._transport, PullRequests):
+        if not (forge := self._transport.pull_requests):
             return {}
-        if not (pull := self._transport.pulls([merged]).get(merged)):
+        if not (pull := forge.pulls([merged]).get(merged)):
             hint = "Give the workflow `pull-requests: read`, or check its token."
             raise NotFound(f"Cannot read the pull request {merged}.", hint)
         closes = pull.closes or ()
@@ -98,8 +98,8 @@ class Reconciler:
         Unless `merges` are given, it looks for them in the constructs' repositories. A `sweep`
         goes on past what the forge fails on, where an event's run fails and can be run again.
         """
-        forge, identity = self._transport, self._mirror.identity
-        if not isinstance(forge, PullRequests):
+        forge, identity = self._transport.pull_requests, self._mirror.identity
+        if not forge:
             return {}
         threads = [thread for thread in threads if is_resolvable(thread)]
         named = self._named_by(threads)
@@ -179,7 +179,7 @@ class Reconciler:
 
     def _with_an_old_workflow(self, repos: Collection[str]) -> set[str]:
         texts: Mapping[tuple[str, str], str] = {}
-        if repos and isinstance(self._transport, RepositoryFiles):
+        if repos and self._transport.holds_files:
             with suppress(MelangeError):
                 texts = self._transport.files([(repo, WORKFLOW) for repo in repos])
         return {repo for (repo, _), text in texts.items() if predates_unlabelled(text)}

@@ -116,7 +116,9 @@ def _written_addressee(thread: ThreadDetail, identity: Identity) -> str | None:
     """Whom its body names, whatever its labels say."""
     if not thread.issue:
         return None
-    return read_thread(evolve(thread.issue, labels=(), comments=()), identity, thread.as_of).to
+    return read_thread(
+        evolve(thread.issue, labels=(), timeline=thread.issue.activities), identity, thread.as_of
+    ).to
 
 
 def _to_status(thread: ThreadDetail, status: Status, comment: str, *, signed: bool) -> Transition:

@@ -17,7 +17,7 @@ from attrs import evolve
 
 from ..errors import NotFound
 from ..plans.plan import Change
-from ..protocol import Happening, ThreadDetail, history_of, links_in
+from ..protocol import Activity, Happening, ThreadDetail, history_of, links_in
 from ..protocol.history import (
     STATUS_EVENTS,
     came_with_it,
@@ -202,7 +202,8 @@ def _news_of_label(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
     if not news and thread.issue:
         # The forge's history may be cut short, so the payload's time counts too.
         at = trigger.at or times.get(label, thread.updated_at)
-        thread = evolve(thread, issue=evolve(thread.issue, labelled_at={**times, label: at}))
+        timeline = (*thread.issue.timeline, Activity("labelled", None, at, label))
+        thread = evolve(thread, issue=evolve(thread.issue, timeline=timeline))
         news, is_early = _last_with(label, thread), came_with_it(label, thread)
     if not news or is_recorded(news):
         return None

@@ -14,7 +14,7 @@ from ..errors import ConfigError
 from ..protocol import Construct, Identity
 from ..protocol.places import with_renames
 from ..protocol.reach import Origin
-from ..transport import RepositoryFiles, Transport
+from ..transport import Transport
 from .files import parse_settings
 from .identity import PROJECT_FILE, Declared, merged, read_declared
 from .registry import NO_REGISTRY, parse_registry
@@ -64,7 +64,7 @@ def named_by(
 
 def with_rosters(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
     """Each repository's configuration, joined by what its roster names, by lower-cased name."""
-    if not isinstance(transport, RepositoryFiles):
+    if not transport.holds_files:
         return {repo.lower(): Published({}, problem="this forge holds no files") for repo in repos}
     found = read_published(transport, repos)
     found |= read_published(transport, {r for p in found.values() for r in p.rosters} - {*found})
@@ -84,7 +84,7 @@ def with_rosters(transport: Transport, repos: Collection[str]) -> dict[str, Publ
     return {repo.lower(): joined(found.get(repo.lower(), Published({}))) for repo in repos}
 
 
-def read_published(transport: RepositoryFiles, repos: Collection[str]) -> dict[str, Published]:
+def read_published(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
     """By lower-cased name, without rosters. One with no file that this login sees is left out."""
     problems: dict[str, str] = {}
     roots = _read(transport, {(repo.lower(), PROJECT_FILE) for repo in repos}, problems)
@@ -145,7 +145,7 @@ def _joined(
 
 
 def _read(
-    transport: RepositoryFiles, places: Collection[_Place], problems: dict[str, str]
+    transport: Transport, places: Collection[_Place], problems: dict[str, str]
 ) -> dict[_Place, Declared]:
     """The files that exist, each with its registry. A broken one is its repository's problem."""
     contents = {}
@@ -167,7 +167,7 @@ def _read(
     return declared
 
 
-def _fetch(transport: RepositoryFiles, places: Collection[_Place]) -> dict[_Place, bytes]:
+def _fetch(transport: Transport, places: Collection[_Place]) -> dict[_Place, bytes]:
     texts = transport.files(sorted(places)) if places else {}
     return {place: text.encode(errors="replace") for place, text in texts.items()}
 

@@ -15,7 +15,7 @@ from .. import clock
 from ..errors import Unavailable
 from ..files import parse_json, read_file, write_file
 from ..protocol import Construct
-from ..transport import RepositoryFiles
+from ..transport import Transport
 from .folders import private
 from .identity import PROJECT_FILE, read_declared
 from .published import read_published
@@ -52,7 +52,7 @@ class Roster:
                 return Copy(listed.listed, content["forge"], asked_at, content["problem"])
         return Copy()
 
-    def current(self, files: RepositoryFiles, forge: str, max_age: timedelta) -> Copy:
+    def current(self, files: Transport, forge: str, max_age: timedelta) -> Copy:
         """The copy, read again first if it is that old. If that fails, its constructs stay."""
         kept, now = self.kept(), clock.now()
         if kept.forge != forge:
@@ -65,9 +65,7 @@ class Roster:
         self._save(copy, now)
         return copy
 
-    def _read(
-        self, files: RepositoryFiles, *, was_there: bool
-    ) -> tuple[Iterable[Construct], str | None]:
+    def _read(self, files: Transport, *, was_there: bool) -> tuple[Iterable[Construct], str | None]:
         try:
             found = read_published(files, [self._repo]).get(self._repo)
         except Unavailable as failure:

@@ -18,7 +18,7 @@ from ..protocol import Construct
 from ..protocol.identity import RESPOND_WITHIN
 from ..protocol.issue import same_login
 from ..protocol.text import secrets_of
-from ..transport import RepositoryFiles, Transport
+from ..transport import Transport
 from .checkout import files_below, neighbours, project_file
 from .deadlines import working_days
 from .files import read_settings, refuse_expansion
@@ -141,7 +141,7 @@ class Config:
 
     def read_roster(self, transport: Transport, max_age: timedelta = timedelta(0)) -> None:
         """Bring the identity up to date, asking the forge if the roster's copy is that old."""
-        if self._roster and isinstance(transport, RepositoryFiles):
+        if self._roster and transport.holds_files:
             copy = self._roster.current(transport, transport.forge, max_age)
             self._learn(copy.constructs)
             trouble = f"Could not read the roster in {self.identity.roster}"

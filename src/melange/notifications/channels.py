@@ -14,7 +14,7 @@ from ..errors import MelangeError
 from ..hooks import Channel, Delivery
 from ..protocol import HUMAN, IMPACT_EMOJI, Event, Identity, Thread, runs_melange_event
 from ..protocol.issue import same_login
-from ..transport import RepositoryFiles, Transport
+from ..transport import Transport
 
 WORKFLOW = ".github/workflows/melange-notify.yml"
 _ANSWERS = ("accepted", "declined", "resolved", "commented")
@@ -76,7 +76,7 @@ class Workflows:
     def read(self, wanted: Collection[tuple[Channel, Event]]) -> None:
         """Ask, in one request, for the workflows that these decisions depend on."""
         repos = {e.thread.repo.lower() for channel, e in wanted if self._depends(channel, e)}
-        if repos and isinstance(self._transport, RepositoryFiles):
+        if repos and self._transport.holds_files:
             with suppress(MelangeError):
                 texts = self._transport.files([(repo, WORKFLOW) for repo in repos])
                 self._texts |= {repo: texts.get((repo, WORKFLOW), "") for repo in repos}
@@ -108,7 +108,7 @@ class Workflows:
         return (
             channel.sender == "auto"
             and _is_worth_a_message(event)
-            and isinstance(self._transport, RepositoryFiles)
+            and self._transport.holds_files
             and (event.unlabelled or not event.in_workflow)
             # Whoever writes an ending passes it on.
             and not event.passed_on

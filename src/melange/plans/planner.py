@@ -50,7 +50,7 @@ from .journal import Journal
 from .plan import Change, Plan, State, Verdict
 from .preconditions import absence, departure
 from .reruns import named_by, with_half_written
-from .rights import CommentsAlone, comments_can_act, without_new_links
+from .rights import CommentsAlone, without_new_links
 from .ties import Tracking, check_tie, with_original
 from .validation import (
     TO_PUBLISH,
@@ -305,8 +305,7 @@ class Planner:
     def _create(self, draft: Draft, snapshot: Snapshot, repo: str | None = None) -> CreateIssue:
         name = self._identity.name
         body = draft.issue_body(self._config.signature(snapshot.login), name)
-        if comments_can_act(self._transport):
-            body = f"{HOW_TO_ANSWER}\n\n{body}"
+        body = f"{HOW_TO_ANSWER}\n\n{body}"
         repo = repo or self._identity.threads_repo
         return CreateIssue(repo, draft.issue_title(), body, draft.issue_labels(name))
 

@@ -8,7 +8,7 @@ from ..protocol import Issue, Ref, Thread, ThreadDetail
 from ..protocol.labels import ACTIVE, MELANGE, STATUSES, family_of, has_label
 from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
 from ..store.mirror import View
-from ..transport import PullRequests, Snapshot, Transport, sighting
+from ..transport import Snapshot, Transport, sighting
 from .job import Job
 from .plan import Change, State, Verdict, changed_by, is_blocked, moves
 from .replies import passed_over
@@ -98,8 +98,8 @@ def _under_way(job: Job, snapshot: Snapshot) -> bool:
 
 
 def _sighting(ref: Ref, snapshot: Snapshot, transport: Transport) -> str | None:
-    if ref in snapshot.pulls and isinstance(transport, PullRequests):
-        return sighting(detail) if (detail := transport.pull_detail(ref)) else None
+    if ref in snapshot.pulls and (forge := transport.pull_requests):
+        return sighting(detail) if (detail := forge.pull_detail(ref)) else None
     return sighting(snapshot.issues[ref]) if ref in snapshot.issues else None
 
 

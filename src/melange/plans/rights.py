@@ -14,13 +14,9 @@ from ..protocol.marker import Marker
 from ..protocol.wording import RESOLVED_VIA, opening, with_words
 from ..steps import AddLabels, CreateIssue, CreateLabel, PostComment, Step
 from ..store.operators import operators_in
-from ..transport import ReportsEdits, Role, Snapshot, Transport
+from ..transport import Role, Snapshot, Transport
 from .plan import Change, Verdict
 from .validation import obstacle
-
-
-def comments_can_act(transport: Transport) -> bool:
-    return isinstance(transport, ReportsEdits) and transport.reports_edits
 
 
 def without_new_links(change: Change, snapshot: Snapshot) -> Change:
@@ -57,7 +53,7 @@ class CommentsAlone:
         """The change as only its comment, if readers will count that, and else the refusal."""
         issue = self._snapshot.issues.get(change.ref) if change.ref else None
         comment = _comment_of(change)
-        if not (issue and comment and change.move and comments_can_act(self._transport)):
+        if not (issue and comment and change.move):
             return Verdict("refused", why)
         opened = [step for step in change.steps if isinstance(step, CreateIssue)]
         steps: tuple[Step, ...] = (*opened, comment)
@@ -82,10 +78,10 @@ class CommentsAlone:
         if repo not in self._operators:
             self._operators |= operators_in([repo], self._identity, self._transport)
         at = max(self._snapshot.at, issue.updated_at) + timedelta(seconds=1)
-        posted = Comment(Author(login), text, at, edited=False)
+        posted = Comment(Author(login), text, at)
         # Many readers cannot ask for a triager's role, so only being listed will do.
         readers = {(repo, login.lower())}
-        after = evolve(issue, comments=(*issue.comments, posted))
+        after = evolve(issue, timeline=(*issue.timeline, posted))
         thread = read_thread(after, self._identity, at, (), readers, self._operators[repo])
         reply = thread.conversation[-1]
         if reply.unlabelled:

@@ -11,7 +11,7 @@ from ..protocol.labels import has_label
 from ..protocol.marker import MARKER_ROOM
 from ..protocol.text import credential_in
 from ..steps import CreateIssue, CreateLabel, Merge, PostComment, Step, labels_applied_by
-from ..transport import Found, Limits, PullRequests, Repository, Role, Snapshot, Transport
+from ..transport import Limits, Role, Snapshot, Transport
 from .plan import Change, Verdict
 
 TO_PUBLISH = "`--publish` lets the text go there"
@@ -93,22 +93,19 @@ def obstacle(steps: Sequence[Step], snapshot: Snapshot) -> str | None:
 
 def without_roles(snapshot: Snapshot) -> Snapshot:
     """As if the forge did not say what the login may do, so that no right is an obstacle."""
-    repos: Found[str, Repository] = Found()
-    repos.update({key: repo._replace(role=None) for key, repo in snapshot.repos.items()})
-    if isinstance(snapshot.repos, Found):
-        repos.problems = snapshot.repos.problems
+    repos = {key: repo._replace(role=None) for key, repo in snapshot.repos.items()}
     return snapshot._replace(repos=repos)
 
 
 def check_fix(pull: Ref, transport: Transport, snapshot: Snapshot) -> Verdict | str | None:
     """A refusal if the forge says that this is no pull request, or else a warning if need be."""
     unchecked = f"{pull} cannot be checked: it may be unmerged, or no pull request"
-    if not isinstance(transport, PullRequests) or pull.repo.lower() not in snapshot.repos:
+    if not (forge := transport.pull_requests) or pull.repo.lower() not in snapshot.repos:
         return unchecked
     try:
-        if not (found := transport.pulls([pull]).get(pull)):
+        if not (found := forge.pulls([pull]).get(pull)):
             # A token that may not read pull requests finds none either, but fails on a listing.
-            next(transport.open_pulls(pull.repo), None)
+            next(forge.open_pulls(pull.repo), None)
             return Verdict("refused", f"{pull} is no pull request")
     except MelangeError:
         return unchecked

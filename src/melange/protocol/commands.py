@@ -16,7 +16,7 @@ from attrs import evolve, field, frozen
 from .conversation import read_post, words_of
 from .history import ONE_ACTION, effect_of
 from .identity import CONSTRUCT_NAME
-from .issue import Author, Comment, Issue, same_login
+from .issue import Activity, Author, Comment, Issue, same_login
 from .labels import ACTIVE, BLOCKED, HUMAN, MELANGE, STATUSES, family_of, has_label, split_label
 from .lifecycle import CLOSES, TABLE, Action
 from .marker import Marker
@@ -102,8 +102,7 @@ def commands_in(issue: Issue, comments: Sequence[Comment]) -> list[Command]:
         if marker:
             action, words = split_opening(text)
             # Without these facts, there is no telling whether its labels came with it.
-            readable = issue.labelled_at and comment.edited is not None
-            action = action if readable and action == marker.action else None
+            action = action if issue.labelled_at and action == marker.action else None
         else:
             action, words = split_command(words_of(comment) if comment.by_email else text)
         effect = effect_of(action, text)[1] if action in ACTIONS else {}
@@ -336,8 +335,6 @@ class _Replay:
         objection = self.judge(command, name)
         if objection and objection.sure:
             return objection
-        if command.comment.edited is None:
-            return Objection("this transport cannot tell whether a comment was edited")
         if command.comment.edited:
             return Objection("it was edited. Post it again as a new comment")
         if status not in sources:
@@ -380,7 +377,9 @@ class _Replay:
         closed_at = issue.closed_at
         if closed_at and closings and closings[-1] in counted and not self._waiting("status"):
             closed_at = closings[-1].comment.created_at
-        return evolve(issue, labelled_at=times, closed_at=closed_at) if counted else issue
+        moved = (Activity("labelled", None, at, label) for label, at in times.items())
+        timeline = (*issue.timeline, *moved)
+        return evolve(issue, timeline=timeline, closed_at=closed_at) if counted else issue
 
 
 def _labels(command: Command) -> set[str]:

@@ -16,7 +16,7 @@ from ..protocol import HUMAN, Construct, Identity, Issue, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import MELANGE, family_of, has_label
 from ..protocol.places import is_hub
-from ..transport import RepositoryFiles, Transport
+from ..transport import Selection, Transport
 
 Warn = Callable[[str], object]
 
@@ -25,7 +25,7 @@ _RECENT = timedelta(days=30)
 
 def newcomers(transport: Transport, identity: Identity, warn: Warn) -> list[Construct]:
     """What the organisation says of its constructs and `identity` lacks. It never overrules."""
-    if not isinstance(transport, RepositoryFiles):
+    if not transport.holds_files:
         return _lacking(_senders(transport, identity), identity, warn)
     if identity.roster and identity.roster.lower() != identity.repo.lower():
         # Copies in the project's file would beat the roster, and so hide its later changes.
@@ -62,7 +62,7 @@ def _lacking(found: Iterable[Construct], identity: Identity, warn: Warn) -> list
     return news
 
 
-def _configured(forge: RepositoryFiles, identity: Identity, warn: Warn) -> Iterator[Construct]:
+def _configured(forge: Transport, identity: Identity, warn: Warn) -> Iterator[Construct]:
     named = {each.repo.lower() for each in identity.constructs.values() if each.repo}
     repos = {*map(str.lower, forge.repositories(identity.org)), *named} - {identity.repo.lower()}
     found = []
@@ -89,7 +89,7 @@ def _filing_here(transport: Transport, identity: Identity) -> Iterator[Construct
 def _senders(transport: Transport, identity: Identity) -> Iterator[Construct]:
     """On a forge that holds no files, a construct shows by its threads or its `from:` label."""
     silent = []
-    for page in transport.scan(identity.org, MELANGE, {}):
+    for page in transport.scan(Selection(identity.org, MELANGE)):
         silent += [] if page.issues else [page.repo]
         yield from _authors(page.issues, identity)
     yield from _labelled(transport, silent, identity)

@@ -8,7 +8,7 @@ from ..config.identity import PROJECT_FILE
 from ..config.settings import Config
 from ..hooks import Finding
 from ..protocol import Identity
-from ..transport import RepositoryFiles, Role, Snapshot, Transport
+from ..transport import Role, Snapshot, Transport
 from .routes import Routes
 
 
@@ -50,7 +50,7 @@ def membership(config: Config, transport: Transport, login: str) -> Iterator[Fin
             yield Finding("warning", doubt, fix)
     if not roster or roster.lower() == identity.repo.lower():
         return
-    if not isinstance(transport, RepositoryFiles):
+    if not transport.holds_files:
         yield Finding(
             "ok", f"Cannot tell what the roster in {roster} says: this forge has no files"
         )

@@ -19,7 +19,7 @@ from ..config.registry import NO_REGISTRY
 from ..errors import ConfigError, InvalidInput, NotSignedIn
 from ..protocol import HUMAN, Construct
 from ..protocol.refs import owner_of
-from ..transport import Forks, Role
+from ..transport import Role
 from . import guesses
 from .changes import FileChange, at_root
 from .project_file import Keys, ProjectFile
@@ -137,8 +137,7 @@ class Setup:
         if self._shared("repo") or not origin:
             return self.repo
         with self._client(_STAND_IN) as client:
-            if not upstream and isinstance(client.transport, Forks):
-                upstream = client.transport.forked_from(origin)
+            upstream = upstream or client.transport.forked_from(origin)
             if not upstream:
                 return origin
             snapshot = client.transport.look([upstream])

@@ -10,7 +10,7 @@ from ..errors import MelangeError
 from ..protocol import Construct, Identity, Issue, Ref
 from ..protocol.commands import Operators, is_among
 from ..protocol.reading import waiting_commands
-from ..transport import RepositoryFiles, Transport
+from ..transport import Transport
 
 
 class Checked(NamedTuple):
@@ -53,7 +53,7 @@ def operators_in(
     from ..config.published import named_by
 
     named: Mapping[str, Mapping[str, Construct] | None]
-    if isinstance(transport, RepositoryFiles):
+    if transport.holds_files:
         named = named_by(transport, repos)
     else:
         named = dict.fromkeys(repos, identity.constructs)

@@ -18,7 +18,7 @@ from ..protocol.draft import read_title
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.places import name_now, named_repos, reads
 from ..protocol.ties import tracking_tie
-from ..transport import Census, Located, Page, Snapshot, Transport
+from ..transport import Page, Selection, Snapshot, Transport
 from .export import Synced
 from .operators import check_commands
 from .people import Person, people_in_doubt, triagers_among, unknown_people
@@ -114,15 +114,13 @@ class Sync:
             # A summary from the export is no reason to read a repository.
             earlier = {*cursors, *(stored.repos() if compared_at else ())}
         due = not (compared_at and timedelta(0) <= started - compared_at < COMPARE_LABELS_EVERY)
-        census = self._transport if isinstance(self._transport, Census) else None
         self._afresh, self._forget = full or due, full
-        whole = full or (due and compared_at and not census)
         repos = {*self._named_repos(), *(r for r in earlier if reads(self._identity, r))}
         # These need not exist: old names, and where a hub's constructs used to file.
         optional = named_repos(self._config.identity) - named_repos(self._identity)
         optional = (optional | (named_repos(self._identity) if self._afresh else set())) - repos
         listed = (*sorted(repos), *sorted(optional))
-        self._list({repo: None if whole else cursors.get(repo) for repo in listed})
+        self._list({repo: None if full else cursors.get(repo) for repo in listed})
         self._settle_missing(optional)
         with self._store.reading() as stored:
             unlisted = [
@@ -132,10 +130,9 @@ class Sync:
         with self._store.writing() as stored:
             stored.drop_summaries(but=self._problems)
 
-        if census:
-            self._compare_open(census, self._followed() if due else self._miscounted())
-            for repo in self._miscounted():
-                self._find_deleted(census, repo)
+        self._compare_open(self._followed() if due else self._miscounted())
+        for repo in self._miscounted():
+            self._find_deleted(repo)
         uncounted = [r for r in self._followed() if due and self._listed[r].total is None]
         if astray := {*uncounted, *self._miscounted(), *self._stepped_over()}:
             self._list({r: None if r in astray else self._cursor(r) for r in self._listed})
@@ -228,7 +225,7 @@ class Sync:
             return work
 
         try:
-            for page in self._transport.scan(self._identity.org, MELANGE, since):
+            for page in self._transport.scan(Selection(self._identity.org, MELANGE, since)):
                 self._locate(page, archived)
                 if reads(self._identity, page.repo):
                     threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
@@ -252,12 +249,11 @@ class Sync:
 
     def _locate(self, page: Page, archived: dict[str, bool]) -> None:
         repo = page.repo.lower()
-        if not isinstance(page, Located):
-            self.names |= {repo: repo} if page.issues else {}
-        elif page.name:
-            self.names[repo], archived[page.name.lower()] = page.name, page.archived
-        elif reads(self._identity, repo):
-            self._missing.add(repo)
+        if page.missing:
+            self._missing |= {repo} if reads(self._identity, repo) else set()
+        elif page.issues or not page.problem:
+            name = self.names[repo] = page.renamed_to or page.repo
+            archived[name.lower()] = page.archived
         if "/" not in repo:
             # The owner was renamed, and the scan is about to fail.
             self._check_names()
@@ -352,12 +348,12 @@ class Sync:
                 and at.timestamp() > stored.updated_at(Ref(repo, number))
             ]
 
-    def _compare_open(self, census: Census, repos: Iterable[str]) -> None:
+    def _compare_open(self, repos: Iterable[str]) -> None:
         with self._store.reading() as stored:
             held = {r: stored.open_labels(r) for r in repos if self._listed[r].total is not None}
         asked = [repo for repo, labels in held.items() if labels]
         told: dict[str, dict[Ref, set[str]]] = defaultdict(dict)
-        for ref, labels in census.open_labels(asked, MELANGE) if asked else ():
+        for ref, labels in self._transport.open_labels(asked, MELANGE) if asked else ():
             told[ref.repo.lower()][ref] = set(labels)
         self._look_at(
             ref
@@ -366,13 +362,13 @@ class Sync:
             if held[repo].get(ref) != told[repo].get(ref)
         )
 
-    def _find_deleted(self, census: Census, repo: str) -> None:
+    def _find_deleted(self, repo: str) -> None:
         """Narrow down which finished threads have gone, by counting those updated since a time."""
         with self._store.reading() as stored:
             updates = stored.updates(repo)
         if not 0 < len(updates) - (self._listed[repo].total or 0) <= _AT_ONCE:
             return
-        self._look_at(Ref(repo, n) for n in _suspects(census, repo, updates))
+        self._look_at(Ref(repo, n) for n in _suspects(self._transport, repo, updates))
 
     def _check_absent(self, repo: str, listed: _Listed) -> None:
         with self._store.reading() as stored:
@@ -414,7 +410,7 @@ class Sync:
             self._config.warn(f"{ref} {lost}, so it was dropped.")
 
 
-def _suspects(census: Census, repo: str, updates: Sequence[tuple[float, int]]) -> Iterator[int]:
+def _suspects(forge: Transport, repo: str, updates: Sequence[tuple[float, int]]) -> Iterator[int]:
     """The numbers in each short run of `updates` that has more threads than the forge counts."""
     if len(updates) <= _AT_ONCE:
         yield from (number for _, number in updates)
@@ -422,12 +418,12 @@ def _suspects(census: Census, repo: str, updates: Sequence[tuple[float, int]]) -
     # Forges count in whole seconds.
     cuts = sorted({int(at) for at, _ in updates[:: len(updates) // (_AT_ONCE - 1) + 1]})
     cuts.append(int(updates[-1][0]) + 1)
-    counts = census.counts_since(repo, MELANGE, [datetime.fromtimestamp(c, UTC) for c in cuts])
+    counts = forge.counts_since(repo, MELANGE, [datetime.fromtimestamp(c, UTC) for c in cuts])
     for start, end, since_start, since_end in zip(cuts, cuts[1:], counts, counts[1:], strict=False):
         run = [update for update in updates if start <= update[0] < end]
         # A run that would not split is left to a whole listing.
         if since_start - since_end < len(run) < len(updates):
-            yield from _suspects(census, repo, run)
+            yield from _suspects(forge, repo, run)
 
 
 def names_in(snapshot: Snapshot) -> dict[str, str]:

@@ -5,14 +5,13 @@ empty repositories `acme/atlas`, `acme/beacon` and `stranger/x`.
 
 No transport can make a pull request or a commit, so the tests that read those need the fixtures
 `open_pull` and `commit_files` as well. A test skips if it lacks its fixture, or if the transport
-lacks the optional protocol that it tests.
+has no pull requests or no files.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import TypeVar, cast
 
 import pytest
 
@@ -28,21 +27,22 @@ from ..steps import (
     Reopen,
     Step,
 )
-from ..transport import IssueQueues, PullRequests, RepositoryFiles, Role, Transport, Written
+from ..transport import PullRequests, Role, Selection, Transport, Written
 
 ATLAS, BEACON, STRANGER = "acme/atlas", "acme/beacon", "stranger/x"
 _AWKWARD = '日本語 🙂 "quoted" \\n $org @file {x} \'; DROP TABLE issues; --\n\n\tindented <b>'
 _FIX = {"export.py": "one\ntwo\n"}
 
-_Protocol = TypeVar("_Protocol")
 _OpenPull = Callable[[str, str, Mapping[str, str]], Ref]
 _CommitFiles = Callable[[str, Mapping[str, str]], object]
 
 
-def _offering(transport: Transport, protocol: Callable[..., _Protocol]) -> _Protocol:
-    if not isinstance(transport, cast("type", protocol)):
-        pytest.skip(f"The transport does not offer {protocol.__name__}.")
-    return cast("_Protocol", transport)
+def _pull_requests(transport: Transport) -> PullRequests:
+    return transport.pull_requests or pytest.skip("The transport has no pull requests.")
+
+
+def _with_files(transport: Transport) -> Transport:
+    return transport if transport.holds_files else pytest.skip("The transport holds no files.")
 
 
 def _write(transport: Transport, steps: Sequence[Step]) -> list[Written]:
@@ -73,7 +73,7 @@ def _after(transport: Transport, ref: Ref, *steps: Step) -> Issue:
 
 
 def _listed(transport: Transport, since: datetime | None = None) -> list[Issue]:
-    pages = list(transport.scan("acme", "melange", {ATLAS: since}))
+    pages = list(transport.scan(Selection("acme", "melange", {ATLAS: since})))
     assert not [page.problem for page in pages if page.problem]
     assert ATLAS in {page.repo.lower() for page in pages}
     return [issue for page in pages for issue in page.issues]
@@ -177,18 +177,17 @@ class TransportContract:
         last = _create(transport, count=60)
         assert len(list(transport.newest(ATLAS, last.created_at - timedelta(minutes=5)))) == 60
 
-    def test_a_queue_if_offered_has_the_open_labelled_issues(self, transport: Transport) -> None:
-        queues = _offering(transport, IssueQueues)
+    def test_a_queue_has_the_open_labelled_issues(self, transport: Transport) -> None:
         waiting, closed = _create(transport, "Ready").ref, _create(transport, "Ready").ref
         _after(transport, closed, Close(closed, "completed"))
         _create(transport, "bug")
-        assert [issue.ref for issue in queues.open_issues(ATLAS, "ready")] == [waiting]
-        assert list(queues.open_issues(ATLAS, "absent")) == []
+        assert [issue.ref for issue in transport.open_issues(ATLAS, "ready")] == [waiting]
+        assert list(transport.open_issues(ATLAS, "absent")) == []
 
     def test_a_pull_request_reads_back_as_it_was_opened(
         self, transport: Transport, open_pull: _OpenPull
     ) -> None:
-        forge = _offering(transport, PullRequests)
+        forge = _pull_requests(transport)
         ref = open_pull("Fix the export", _AWKWARD, _FIX)
         detail = forge.pull_detail(ref)
         assert detail is not None
@@ -203,7 +202,7 @@ class TransportContract:
     def test_pull_requests_and_issues_never_pass_for_each_other(
         self, transport: Transport, open_pull: _OpenPull
     ) -> None:
-        forge = _offering(transport, PullRequests)
+        forge = _pull_requests(transport)
         issue = _create(transport, "melange", repo=BEACON)
         ref, missing = open_pull("Fix", "", _FIX), Ref(BEACON, 999)
         snapshot = transport.look([BEACON], [issue.ref, ref, missing])
@@ -218,7 +217,7 @@ class TransportContract:
     def test_a_pull_request_takes_labels_and_comments(
         self, transport: Transport, open_pull: _OpenPull
     ) -> None:
-        forge = _offering(transport, PullRequests)
+        forge = _pull_requests(transport)
         ref = open_pull("Fix", "", _FIX)
         login = transport.look([BEACON], [ref]).login
         _write(transport, [CreateLabel(BEACON, name, "0E8A16") for name in ("ready", "stale")])
@@ -233,7 +232,7 @@ class TransportContract:
     def test_a_pull_requests_files_come_with_their_new_lines(
         self, transport: Transport, open_pull: _OpenPull
     ) -> None:
-        forge = _offering(transport, PullRequests)
+        forge = _pull_requests(transport)
         detail = forge.pull_detail(open_pull("Fix", "", _FIX | {"日本 語/a b.md": "++ b/x\n"}))
         assert detail is not None
         files = forge.changed_files(detail) or ()
@@ -245,7 +244,7 @@ class TransportContract:
     def test_a_pull_request_is_merged_and_twice_is_as_once(
         self, transport: Transport, open_pull: _OpenPull
     ) -> None:
-        forge = _offering(transport, PullRequests)
+        forge = _pull_requests(transport)
         ref, other = open_pull("Fix", "", _FIX), open_pull("Other", "", {"other.py": "one\n"})
         transport.look([BEACON], [ref])
         merge = Merge(ref, forge.pulls([ref])[ref].head)
@@ -261,7 +260,7 @@ class TransportContract:
     def test_a_pull_request_is_not_merged_at_another_head(
         self, transport: Transport, open_pull: _OpenPull
     ) -> None:
-        forge = _offering(transport, PullRequests)
+        forge = _pull_requests(transport)
         ref = open_pull("Fix", "", _FIX)
         transport.look([BEACON], [ref])
         assert [w.state for w in transport.write([Merge(ref, "a" * 40)])] == ["refused"]
@@ -270,7 +269,7 @@ class TransportContract:
     def test_files_are_read_whole_and_missing_ones_left_out(
         self, transport: Transport, commit_files: _CommitFiles
     ) -> None:
-        forge = _offering(transport, RepositoryFiles)
+        forge = _with_files(transport)
         texts = {".loa.config.yaml": "name: atlas\r\n", "日本 語/a #1.md": _AWKWARD}
         commit_files(ATLAS, texts)
         absent = [
@@ -285,8 +284,6 @@ class TransportContract:
     def test_files_are_offered_for_this_owners_repositories_only(
         self, transport: Transport
     ) -> None:
-        names = {
-            name.lower() for name in _offering(transport, RepositoryFiles).repositories("acme")
-        }
+        names = {name.lower() for name in _with_files(transport).repositories("acme")}
         assert names >= {ATLAS, BEACON}
         assert STRANGER not in names

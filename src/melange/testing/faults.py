@@ -39,7 +39,9 @@ def failing(
 
     with ExitStack() as patches:
         for name, method in inspect.getmembers(type(transport), inspect.isfunction):
-            if name == "write" or not (writes_only or name == "close" or name.startswith("_")):
+            # A default never reaches the forge by itself.
+            own = method is not getattr(Transport, name, None) and not name.startswith("_")
+            if name == "write" or (own and not writes_only and name != "close"):
                 patches.enter_context(patch.object(type(transport), name, spoilt(method)))
         yield
     if calls <= skip:
