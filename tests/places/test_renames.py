@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from melange import NotFound, approve_all
+from melange.transport import Page
 from melange_github.transport import GitHub
 from tests.automation.actions import Actions
 from tests.setup.company import Company, configure
@@ -79,9 +80,7 @@ def test_after_a_rename_an_inbox_takes_one_request_again(graphql):
 
 def test_a_transport_that_tells_of_no_rename_is_followed_too(graphql, monkeypatch):
     scan = GitHub.scan
-    monkeypatch.setattr(
-        GitHub, "scan", lambda *given: (p._replace(renamed_to=None) for p in scan(*given))
-    )
+    monkeypatch.setattr(GitHub, "scan", lambda *given: (Page(*p[:6]) for p in scan(*given)))
     graphql.seed()
     beacon = graphql.open("beacon")
     beacon.inbox()

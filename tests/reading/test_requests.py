@@ -68,7 +68,7 @@ def test_with_no_change_an_inbox_takes_one_and_a_fresh_dashboard_none(graphql):
     assert (len(beacon.inbox()), len(graphql.hub.requests)) == (60, 1)
 
 
-@pytest.mark.parametrize(("repos", "requests", "cost"), [(3, 1, 3), (120, 4, 6), (1000, 34, 36)])
+@pytest.mark.parametrize(("repos", "requests", "cost"), [(3, 1, 2), (120, 4, 5), (1000, 34, 35)])
 def test_a_refresh_grows_by_a_request_for_each_thirty_repositories(graphql, repos, requests, cost):
     seed(graphql, {"atlas": 1})
     for number in range(repos - 3):

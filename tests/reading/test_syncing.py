@@ -39,8 +39,8 @@ def test_a_500_for_one_thread_leaves_the_rest_and_a_warning(graphql, stored):
     beacon = graphql.open("beacon")
     if stored:
         beacon.inbox()
-    asked, real = [], broken.comments
-    broken.comments = lambda viewer, **page: asked.append(1) or real(viewer, **page)
+    asked, real = [], broken.timelineItems
+    broken.timelineItems = lambda viewer, **page: asked.append(1) or real(viewer, **page)
     answer = graphql.hub.graphql
 
     def fail_on_it(login, request):

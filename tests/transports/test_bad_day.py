@@ -128,7 +128,7 @@ def test_a_thread_that_github_fails_on_holds_no_other_and_is_not_taken_for_gone(
     if how == "HTTP 500":
         graphql.hub.fail(when=lambda seen: 2 in seen.variables.values(), status=500, times=ALWAYS)
     else:
-        issues[1].comments = fail
+        issues[1].timelineItems = fail
     plan = beacon.accept([ref(issue) for issue in issues])
     results = beacon.apply(plan, approve=approve_all).results
     assert [result.outcome for result in results] == ["applied", "refused", "applied"]

@@ -251,7 +251,7 @@ class Sync:
         repo = page.repo.lower()
         if page.missing:
             self._missing |= {repo} if reads(self._identity, repo) else set()
-        elif page.issues or not page.problem:
+        elif page.issues or page.renamed_to or page.total:
             name = self.names[repo] = page.renamed_to or page.repo
             archived[name.lower()] = page.archived
         if "/" not in repo:

@@ -58,7 +58,7 @@ class Store:
     """One file for each forge, organisation and construct."""
 
     def __init__(self, folder: Path, identity: Identity, forge: str) -> None:
-        key = hashlib.sha256(ascii((forge, identity.org.lower(), 2)).encode()).hexdigest()[:16]
+        key = hashlib.sha256(ascii((forge, identity.org.lower())).encode()).hexdigest()[:16]
         path = folder / f"{identity.name}-{key}.sqlite3"
         self._database = Database(path, MIGRATIONS, durable=False)
         self._identity = identity
