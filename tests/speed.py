@@ -4,6 +4,7 @@ import gc
 import importlib.metadata
 import os
 import sys
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -15,10 +16,10 @@ _ROOM = 2**30
 
 def pytest_configure():
     # On a disk, most of a test's time goes on waiting for SQLite's commits.
-    if _MEMORY.is_dir() and os.access(_MEMORY, os.W_OK):
+    if "TMPDIR" not in os.environ and os.access(_MEMORY, os.W_OK):
         volume = os.statvfs(_MEMORY)
         if volume.f_bavail * volume.f_frsize > _ROOM and not volume.f_flag & os.ST_NOEXEC:
-            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(_MEMORY))
+            tempfile.tempdir = str(_MEMORY)
 
 
 def pytest_collection_finish():

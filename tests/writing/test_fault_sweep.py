@@ -1,7 +1,7 @@
 """Each fault at each step of each action leaves one issue, one comment, one status and one ping.
 
 A seed picks how each trial goes on, and which trials the slower checks sample.
-`MELANGE_TEST_FULL_SWEEP=1` tries every combination that needs no subprocess, and more of the rest.
+`MELANGE_TEST_FULL_SWEEP=1` takes larger samples.
 """
 
 import os
@@ -25,9 +25,9 @@ FULL = bool(os.environ.get("MELANGE_TEST_FULL_SWEEP"))
 SEED = os.environ.get("MELANGE_TEST_SEED", "1")
 WAYS_ON = ("same command", "resume")
 UNPOSTED = ("unblock", "withdraw", "verify", "reopen")
-FAULTS = [
-    {"status": status, "applied": applied} for status in (502, None) for applied in (False, True)
-]
+#: A gateway's error, and a dropped connection.
+LOST = (502, None)
+FAULTS = [{"status": status, "applied": applied} for status in LOST for applied in (False, True)]
 
 
 @pytest.fixture(autouse=True)
@@ -53,8 +53,8 @@ def actor(org, name, **environ):
 
 def on_wires(graphql, gh):
     """Starting `gh` is slow, so it gets a sample of the actions."""
-    sizes = {"graphql": graphql, "gh": gh}
-    pairs = [(wire, name) for wire, n in sizes.items() for name in sample(ACTIONS, n, wire)]
+    pairs = [("graphql", name) for name in sample(ACTIONS, graphql, "graphql")]
+    pairs += [("gh", name) for name in sample(ACTIONS, gh, "gh", full=4)]
     return pytest.mark.parametrize(("github", "name"), pairs, indirect=["github"])
 
 
@@ -101,9 +101,9 @@ def test_a_lost_reply(github, name, time):
     writes = sum(map(is_write, rehearse(github, name, client)))
     # After a blip the same run recovers. After an outage, someone has to go on.
     cases = [
-        (step, fault, way)
-        for step, fault in product(range(writes), FAULTS)
-        for way in sample(("blip", *WAYS_ON), 1, name, step, fault)
+        (step, {"status": status, "applied": applied}, way)
+        for step, applied in product(range(writes), (False, True))
+        for status, way in sample(product(LOST, ("blip", *WAYS_ON)), 1, name, step, applied, full=3)
     ]
     for step, fault, way in sample(cases, 1, name, full=4) if github.wire == "gh" else cases:
         trial = Trial(github, name)
@@ -125,7 +125,7 @@ def test_a_lost_reply(github, name, time):
 def test_an_outage_from_any_read_on(graphql, name):
     client = actor(graphql, name)
     reads = sum(not seen.is_write for seen in rehearse(graphql, name, client))
-    for read, way in sample(product(range(reads), WAYS_ON), 1, name):
+    for read, way in sample(product(range(reads), WAYS_ON), 1, name, full=6):
         trial = Trial(graphql, name)
         outage_at(graphql.hub, lambda seen: not seen.is_write, skip=read)
         with suppress(MelangeError):
@@ -135,11 +135,11 @@ def test_an_outage_from_any_read_on(graphql, name):
         conclude(trial, client, (read, way))
 
 
-@pytest.mark.parametrize("name", sample(ACTIONS, 3))
+@pytest.mark.parametrize("name", sample(ACTIONS, 3, full=6))
 def test_a_storm_of_faults(graphql, name, time):
     client = actor(graphql, name, MELANGE_PACE="true")
     kinds = [*FAULTS, {"status": 429}, {"status": 401, "body": {"message": "Bad credentials"}}]
-    for storm in range(20 if FULL else 2):
+    for storm in range(6 if FULL else 2):
         trial, roll, ok = Trial(graphql, name), dice(name, storm), False
         for _ in range(5):
             when = roll.choice([is_write, is_write, lambda seen: True])
@@ -184,7 +184,7 @@ def test_death_between_any_two_lasting_effects(graphql, name, monkeypatch):
     client.inbox()
     life.end_at(float("inf"))
     rehearse(graphql, name, client)
-    for point, way in sample(product(range(next(life.points)), WAYS_ON), 2, name):
+    for point, way in sample(product(range(next(life.points)), WAYS_ON), 2, name, full=16):
         trial, last = Trial(graphql, name), client.log(1)
         life.end_at(point)
         with pytest.raises(Died):

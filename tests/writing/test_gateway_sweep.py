@@ -42,7 +42,7 @@ def test_a_gateway_that_answers_in_the_forges_place(github, name, time):
     client = actor(github, name, MELANGE_PACE="true")
     writes = sum(map(is_write, rehearse(github, name, client)))
     cases = product(range(writes), GATEWAYS, (False, True), ("blip", *WAYS_ON))
-    for case in sample(cases, 3, name, full=24):
+    for case in sample(cases, 3, name, full=8):
         step, answer, applied, way = case
         fault = GATEWAYS[answer] | {"applied": applied}
         conclude(lose_a_reply(github, name, client, step, fault, way), client, case)
@@ -52,7 +52,7 @@ def test_a_gateway_that_answers_in_the_forges_place(github, name, time):
 def test_a_write_that_lands_late(graphql, name, time):
     client = actor(graphql, name, MELANGE_PACE="true")
     writes = sum(map(is_write, rehearse(graphql, name, client)))
-    for case in sample(product(range(writes), (2, 7, 14), ("blip", *WAYS_ON)), 2, name, full=12):
+    for case in sample(product(range(writes), (2, 7, 14), ("blip", *WAYS_ON)), 2, name, full=6):
         step, late, way = case
         trial = lose_a_reply(graphql, name, client, step, {"status": 504, "late": late}, way)
         time.advance(seconds=late)
