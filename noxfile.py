@@ -14,7 +14,7 @@ EVERYTHING = ".[apprise,mcp,otel,report,ui]"
 EXAMPLE = ROOT / "plugins/example-notifier"
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
 ON_ALL_CORES = ["-n", "auto", "--dist", "loadgroup"]
-MAIN_JOB = ["tests/cli/test_round.py", "tests/storage/test_samples.py"]
+MAIN_JOB = ["tests/cli/test_round.py", "tests/storage/test_homes.py"]
 #: What leans most on SQLite, or on a dependency that the main job does not load.
 BEYOND_THE_MAIN_JOB = [
     "tests/agents/test_server.py",
@@ -40,15 +40,15 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
-def real(session: nox.Session) -> None:
-    """Run the tests that need the real programs of `.ci/install-tools`."""
+def all_tests(session: nox.Session) -> None:
+    """Run those tests, and also the ones that need the programs of `.ci/install-tools`."""
     install(session, "tests", EVERYTHING)
-    session.run("pytest", "-m", "real", *(session.posargs or ON_ALL_CORES))
+    session.run("pytest", *(session.posargs or ON_ALL_CORES))
 
 
 @nox.session(default=False)
 def sweep(session: nox.Session) -> None:
-    """Run the fault sweep with far more cases than the tests sample."""
+    """Run the fault sweep with more cases than the tests sample."""
     install(session, "tests", ".")
     session.env["MELANGE_TEST_FULL_SWEEP"] = "1"
     sweeps = sorted(Path("tests").glob("*/test_*_sweep.py"))

@@ -28,7 +28,7 @@ settings.load_profile("seeded")
 
 
 #: Fixtures, and names of transports, that stand for a real program.
-REAL_FIXTURES = {"act", "desk", "examples", "gh", "gitea", "llama", "ntfy"}
+REAL_FIXTURES = {"act", "desk", "gh", "gitea", "ntfy"}
 REAL_TRANSPORTS = ("gh", "gh-debian", "gitea")
 
 

@@ -18,6 +18,7 @@ def examples():
     return [(event["name"], payload) for event in events for payload in event["examples"]]
 
 
+@pytest.mark.real
 def test_no_example_is_an_error_or_writes_anything(actions, examples):
     client = actions.org.open("atlas")
     for name, payload in examples:
@@ -26,6 +27,7 @@ def test_no_example_is_an_error_or_writes_anything(actions, examples):
     assert len(examples) > 100
 
 
+@pytest.mark.real
 def test_every_example_that_can_concern_a_thread_is_understood(actions, issue, beacon, examples):
     client, told = actions.org.open("atlas"), set()
     beacon.add_pull("Page")

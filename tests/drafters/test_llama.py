@@ -9,7 +9,7 @@ from melange.drafting import Job
 from tests.drafters.fakes import FIELDS, NOTE, send_job
 from tests.programs import installed
 
-pytestmark = pytest.mark.xdist_group("llama")
+pytestmark = [pytest.mark.real, pytest.mark.xdist_group("llama")]
 
 
 @pytest.fixture(scope="module")
