@@ -11,7 +11,6 @@ from melange import ConfigError, ThreadDetail
 from melange.protocol import Action, Draft
 
 from .session import Session
-from .writing.rescue import rescuing_draft
 
 if TYPE_CHECKING:
     from melange.drafting import Drafted, Job
@@ -31,8 +30,7 @@ def drafted_thread(session: Session, draft: Draft, drafter: str | None) -> Draft
     )
     if not job.note:
         return draft
-    with rescuing_draft(session, draft):
-        texts: dict[str, Any] = dict(_drafted(session, job, drafter).texts)
+    texts: dict[str, Any] = dict(_drafted(session, job, drafter).texts)
     return attrs.evolve(draft, **texts)
 
 

@@ -4,6 +4,8 @@ import json
 from functools import partial
 from typing import get_args
 
+import pytest
+
 from melange import Delivery, approve_all, hookimpl
 from melange.drafting import Job
 from melange.protocol import Action
@@ -44,6 +46,20 @@ def test_the_tool_list_stays_cheap_in_a_context(local, serve):
     tools = serve(local, "beacon").tools().values()
     size = sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in tools)
     assert size < 17_000, "docs/agents.md gives this limit"
+
+
+@pytest.mark.parametrize("nothing", ["", " ", None, [], [""]])
+def test_an_optional_argument_that_is_empty_is_as_if_left_out(local, serve, nothing):
+    agent, thread = serve(local, "beacon"), local.send().id
+    given = {"ref": thread, "of": local.send("The original").id, "id": "0", "words": "export"}
+    given |= {"target": "atlas", "message": "Hello", "impact": "important", "text": "export"}
+    more = {"wait": {"ref": thread, "timeout": 0}, "propose_amend": {"to": "ledger-api"}}
+    for name, tool in agent.tools().items():
+        needed = {key: given[key] for key in tool.input_schema.get("required", ())}
+        needed |= more.get(name, {})
+        empty = dict.fromkeys(tool.input_schema["properties"], nothing)
+        plain, padded = agent(name, **needed), agent(name, **empty | needed)
+        assert (padded.get("error"), padded.get("plan")) == (plain.get("error"), plain.get("plan"))
 
 
 def test_brief_search_and_blockers_find_a_thread_and_set_its_words_apart(local, serve):

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from melange import InvalidInput, MelangeError
 
-from .answers import NOTICE, failure
+from .answers import NOTICE, Json, failure
 from .finding import add_finding
 from .parameters import Opener
 from .plans import add_plans
@@ -60,10 +60,14 @@ class Server(MCPServer[None]):
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         """Every failure that a caller can act on leaves here, with a code and a hint."""
-        if mistake := _unusable(arguments) or await self._misspelling(name, arguments):
+        schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
+        if mistake := _unusable(arguments) or _misspelling(schemas, name, arguments):
             return failure(mistake)
+        # Some models fill in every argument, and leave empty those that they do not mean.
+        required = schemas[name].get("required", ())
+        meant = {key: value for key, value in arguments.items() if key in required or _says(value)}
         try:
-            return await super().call_tool(name, arguments, context)
+            return await super().call_tool(name, meant, context)
         except ToolError as error:
             if isinstance(error.__cause__, MelangeError):
                 return failure(error.__cause__)
@@ -71,15 +75,21 @@ class Server(MCPServer[None]):
                 return failure(_invalid(error.__cause__))
             raise
 
-    async def _misspelling(self, name: str, arguments: dict[str, Any]) -> MelangeError | None:
-        """The SDK drops an argument that it does not know, which here would lose a message."""
-        tools = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
-        if name not in tools:
-            return _usage(f"There is no tool `{name}`.", f"There are: {', '.join(tools)}.")
-        if unknown := arguments.keys() - tools[name].keys():
-            known = ", ".join(tools[name])
-            return _usage(f"`{name}` takes no `{min(unknown)}`.", f"It takes: {known}.")
-        return None
+
+def _misspelling(schemas: dict[str, Json], name: str, arguments: Json) -> MelangeError | None:
+    """The SDK drops an argument that it does not know, which here would lose a message."""
+    if name not in schemas:
+        return _usage(f"There is no tool `{name}`.", f"There are: {', '.join(schemas)}.")
+    known = schemas[name]["properties"]
+    if unknown := arguments.keys() - known.keys():
+        return _usage(f"`{name}` takes no `{min(unknown)}`.", f"It takes: {', '.join(known)}.")
+    return None
+
+
+def _says(value: object) -> bool:
+    if isinstance(value, list):
+        return any(map(_says, value))
+    return bool(value.strip()) if isinstance(value, str) else value is not None
 
 
 @asynccontextmanager

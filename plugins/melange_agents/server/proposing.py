@@ -33,6 +33,9 @@ _WORDED: dict[Action, str] = {
 _LONGEST_NAME = 40
 
 _Tool = Callable[..., Awaitable[CallToolResult]]
+_Publish = Annotated[
+    bool, Field(description="Show private text to more people. Only if your person says so.")
+]
 
 
 def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
@@ -55,6 +58,7 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
         request: Annotated[str, Field(description="What would help.")] = "",
         reasoning: Annotated[str, Field(description="Why this impact level.")] = "",
         block: Annotated[bool, Field(description="Say that you are waiting on it.")] = False,
+        publish: _Publish = False,
         ping: Ping = False,
     ) -> CallToolResult:
         async with open_client() as client:
@@ -70,6 +74,7 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
                 request=request,
                 reasoning=reasoning,
                 block=block,
+                publish=publish,
             )
             return await _propose(client, plan, context, ping)
 
@@ -81,10 +86,13 @@ def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
             bool, Field(description="Open an issue for it in your repository.")
         ] = False,
         tracked_in: Annotated[str | int | None, Field(description="Or name that issue.")] = None,
+        publish: _Publish = False,
         ping: Ping = False,
     ) -> CallToolResult:
         async with open_client() as client:
-            plan = await client.accept(ref, message, track=track, tracked_in=tracked_in)
+            plan = await client.accept(
+                ref, message, track=track, tracked_in=tracked_in, publish=publish
+            )
             return await _propose(client, plan, context, ping)
 
     async def duplicate(

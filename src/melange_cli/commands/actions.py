@@ -95,6 +95,11 @@ accept = _action(
     'atlas#42 -m "This week."',
     click.option("--track", is_flag=True, help="Open an issue for the work in your repository."),
     click.option("--tracked-in", metavar="REF", help="Name the issue that tracks the work."),
+    click.option(
+        "--publish",
+        is_flag=True,
+        help="With --track, copy a private thread's text even if more people can then read it.",
+    ),
 )
 decline = _action("decline", "Close threads sent to you, with a reason.", '42 -m "Out of scope."')
 duplicate = _action(

@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import attrs
 import click
 
-from melange import NotApproved, Plan
-from melange.protocol import IMPACT_EMOJI, IMPACT_MEANING, INTENT_MEANING, INTENTS, Draft
+from melange import InvalidInput, NotApproved
+from melange.files import parse_json
+from melange.protocol import (
+    IMPACT_EMOJI,
+    IMPACT_MEANING,
+    INTENT_MEANING,
+    INTENTS,
+    TEXT_FIELDS,
+    Draft,
+)
 
 from ..api import command, write_options
 from ..drafts import drafted_thread
 from ..parameters import IMPACT, complete_target, message_file_option, read_message
 from ..session import Session
+from ..terminal import read_text
 from ..writing.rescue import rescuing_draft
 
 _Choice = TypeVar("_Choice", bound=str)
+_TEXTS = ("title", *TEXT_FIELDS)
 
 
 @command(example='melange send beacon "Export stops at row 500" --impact important --block')
@@ -43,6 +55,16 @@ _Choice = TypeVar("_Choice", bound=str)
 )
 @click.option("--request", default="", help="What would help.")
 @click.option("--reasoning", default="", help="Why this impact level.")
+@click.option(
+    "--fields-file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help=f"Read any of these from a JSON object, which needs no quoting: {', '.join(_TEXTS)}.",
+)
+@click.option(
+    "--publish",
+    is_flag=True,
+    help="Quote a private repository's files even if more people can then read them.",
+)
 @click.option("--block", is_flag=True, help="Say that you are waiting on it.")
 @click.option("-m", "--message", "said", metavar="TEXT", help="The same as MESSAGE.")
 @message_file_option
@@ -55,7 +77,9 @@ def send(
     message: str | None,
     said: str | None,
     message_file: Path | None,
+    fields_file: Path | None,
     files: Sequence[str],
+    publish: bool,
     drafted: bool,
     drafter: str | None,
     **fields: Any,
@@ -64,6 +88,8 @@ def send(
     if message is not None and said is not None:
         raise click.UsageError("Give the message once: as MESSAGE, or with -m.")
     message = read_message(said if message is None else message, message_file)
+    if fields_file:
+        fields |= _read_fields(fields_file, given=fields)
     allow_unknown = ask_if_unknown(session, target)
     if session.interactive and not session.yes:
         if not (message.strip() or fields["title"] or fields["experience"]):
@@ -75,10 +101,17 @@ def send(
     fields["intent"] = fields["intent"] or "request"
 
     draft = Draft.from_message(message, to=target, **fields)
+    rescuing = partial(rescuing_draft, session, files=files, publish=publish)
     if drafted or drafter:
-        draft = drafted_thread(session, draft, drafter)
-    with rescuing_draft(session, draft, files):
-        plan = _planned(session, draft, evidence_files=files, allow_unknown=allow_unknown)
+        with rescuing(draft):
+            draft = drafted_thread(session, draft, drafter)
+    with rescuing(draft):
+        plan = session.client.send(
+            **attrs.asdict(draft, filter=attrs.filters.exclude("follow_up")),
+            evidence_files=files,
+            allow_unknown=allow_unknown,
+            publish=publish,
+        )
     if notes := session.client.notes(draft):
         session.emit({"notes": notes})
     similar = session.client.likely_duplicates(draft)
@@ -99,9 +132,22 @@ def ask_if_unknown(session: Session, name: str | None) -> bool:
     return True
 
 
-def _planned(session: Session, draft: Draft, **options: Any) -> Plan:
-    fields = attrs.asdict(draft, filter=attrs.filters.exclude("follow_up"))
-    return session.client.send(**fields, **options)
+def _read_fields(file: Path, given: Mapping[str, object]) -> dict[str, str]:
+    hint = f"It must hold one JSON object, with text under any of: {', '.join(_TEXTS)}."
+    try:
+        fields = parse_json(read_text(file))
+        # Half of a character can be written as an escape, and cannot be sent.
+        json.dumps(fields, ensure_ascii=False).encode()
+    except ValueError as error:
+        raise InvalidInput(f"{file} is not JSON text: {error}.", hint) from None
+    if not isinstance(fields, dict):
+        raise InvalidInput(f"{file} holds no object.", hint)
+    for name, text in fields.items():
+        if name not in _TEXTS or not isinstance(text, str):
+            raise InvalidInput(f"`{name}` in {file} cannot be used.", hint)
+        if given[name]:
+            raise click.UsageError(f"Give the {name} once: in {file}, or with --{name}.")
+    return fields
 
 
 def _pick(

@@ -42,7 +42,7 @@ def filled(session: Session, plan: Plan) -> Plan:
     with suppress(click.Abort):
         for name in empty_fields(plan):
             answers[name] = session.ask(f"{_QUESTIONS[name]} (Enter skips)", "")
-    with rescuing_draft(session, draft := evolve(draft, **answers)):
+    with _rescuing(session, plan, draft := evolve(draft, **answers)):
         return session.client.revise(plan, draft)
 
 
@@ -66,12 +66,15 @@ def edited(session: Session, plan: Plan) -> Plan:
 
 
 def _rescuing(session: Session, plan: Plan, wording: Draft | str) -> AbstractContextManager[None]:
-    if isinstance(wording, Draft):
-        return rescuing_draft(session, wording)
     first, refs = plan.changes[0], [change.ref for change in plan.changes]
-    move = first.move
-    options = {"to": move.to, "impact": move.impact, "pr": move.pull} if move else {}
-    return rescuing_message(session, first.action, refs, wording, options)
+    if isinstance(wording, Draft):
+        return rescuing_draft(session, wording, publish=first.publish)
+    options: dict[str, object] = {"publish": first.publish}
+    if move := first.move:
+        options |= {"to": move.to, "impact": move.impact, "pr": move.pull, "of": move.of}
+        options |= {"track": move.track, "tracked_in": move.tracked_in}
+    command = "duplicate" if options.get("of") else first.action
+    return rescuing_message(session, command, refs, wording, options)
 
 
 def _as_text(draft: Draft, plan: Plan) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,13 +16,13 @@ from ..session import Session
 
 
 def rescuing_draft(
-    session: Session, draft: Draft, files: Sequence[str] = ()
+    session: Session, draft: Draft, files: Sequence[str] = (), *, publish: bool = False
 ) -> AbstractContextManager[None]:
-    words = ["send", draft.to, "--title", draft.title, "--impact", draft.impact or ""]
-    words += ["--intent", draft.intent, *(["--block"] if draft.block else [])]
+    words = ["send", draft.to, "--impact", draft.impact or "", "--intent", draft.intent]
+    words += ["--block"] * draft.block + ["--publish"] * publish
     words += [f"--evidence-file={file}" for file in files]
     texts = {name.replace("experience", "message"): text for name, text in draft.texts.items()}
-    return _rescuing(session, words, texts)
+    return _rescuing(session, words, {"title": draft.title, **texts})
 
 
 def rescuing_message(
@@ -61,9 +62,15 @@ def _saved(session: Session, words: Sequence[str], texts: Mapping[str, str]) -> 
     folder = Path(tempfile.mkdtemp(prefix="", dir=unsent))
     elsewhere = ["-C", str(session.folder)] if session.folder != Path() else []
     proposing = ["propose", "--by", session.proposer] if session.proposer else []
-    line = shlex.join(["melange", *elsewhere, *proposing, *words])
-    for name, text in texts.items():
-        (folder / f"{name}.md").write_text(text, encoding="utf-8", errors="replace")
-        path = shlex.quote(str(folder / f"{name}.md"))
-        line += f" --message-file {path}" if name == "message" else f' --{name} "$(cat {path})"'
-    return line
+    exporting = ["--export", str(session.export_to)] if session.export_to else []
+    line = ["melange", *elsewhere, *proposing, *exporting, *words]
+    # No text goes on the line, since no way of quoting it is safe in every shell.
+    fields = {name: text for name, text in texts.items() if name != "message"}
+    for flag, name, content in (
+        ("--message-file", "message.md", texts.get("message")),
+        ("--fields-file", "fields.json", fields and json.dumps(fields, ensure_ascii=False)),
+    ):
+        if content:
+            (folder / name).write_text(content, encoding="utf-8", errors="replace")
+            line += [flag, str(folder / name)]
+    return shlex.join(line)
