@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import partial
 
 from melange import ConfigError
@@ -20,6 +21,9 @@ def mcp(session: Session) -> None:
 
     from .server import Server
 
+    # Gemini CLI passes on an unset variable as empty, and OpenSSL would then trust nobody.
+    if os.environ.get("SSL_CERT_FILE") == "":
+        del os.environ["SSL_CERT_FILE"]
     if session.interactive:
         session.note("This is for an agent's program to start. Ctrl-D ends it.", dim=True)
     Server(partial(AsyncMelange.open, session.folder, environ=session.environ)).run("stdio")

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 import click
 
-from melange import InvalidInput
+from melange import InvalidInput, NotApproved
 
+from . import gate
 from .session import Session
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -66,6 +67,8 @@ class _Command(click.Command):
         session.writes |= self._writes
         for parameter in self.params:
             _check(ctx.params.get(str(parameter.name)), parameter)
+        if session.unasked and not session.dry_run:
+            _withhold_approval(session, ctx.command_path.removeprefix("melange "))
         with logging_to(session):
             return super().invoke(ctx)
 
@@ -73,6 +76,14 @@ class _Command(click.Command):
         with formatter.section("Example"):
             for line in (self.epilog or "").split("\n"):
                 formatter.write(f"  {line}\n")
+
+
+def _withhold_approval(session: Session, command: str) -> None:
+    if command in gate.AT_ONCE:
+        raise NotApproved(f"{gate.NOT_ASKED} Nothing was done.", gate.CURE, code="not_asked")
+    if session.yes:
+        session.yes = False
+        session.warn(f"{gate.NOT_ASKED} So --yes approves nothing. {gate.CURE}")
 
 
 def _check(given: object, parameter: click.Parameter) -> None:

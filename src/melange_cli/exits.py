@@ -20,4 +20,5 @@ def exit_for(error: MelangeError) -> Exit:
         return Exit.USAGE
     if isinstance(error, NotSignedIn):
         return Exit.NOT_SIGNED_IN
-    return Exit.TIMED_OUT if error.code == "timeout" else Exit.FAILED
+    by_code = {"not_asked": Exit.WAITING_FOR_APPROVAL, "timeout": Exit.TIMED_OUT}
+    return by_code.get(error.code, Exit.FAILED)

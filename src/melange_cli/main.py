@@ -8,13 +8,21 @@ from contextlib import suppress
 import click
 
 from melange import InvalidInput, MelangeError, NotApproved
+from melange.permits import Permits
 
 from .declaring import common_options
 from .exits import Exit, exit_for
+from .gate import is_agents_shell
 from .menu import Menu
 from .session import Session
 from .streams import output_error
 from .terminal import OutputLost
+
+_IN_SANDBOX = (
+    "This ran in Codex's sandbox, which has no network and cannot write Melange's folders. "
+    "Ask to run it outside. After `melange init --agents codex`, reading and proposing run "
+    "there unasked, if the command is alone on its line."
+)
 
 
 @click.group(
@@ -27,6 +35,10 @@ def melange() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     session = Session()
+    if is_agents_shell(session.environ):
+        # Some give their shell a terminal, at which the agent could answer.
+        session.never_ask()
+        session.unasked = not Permits(session.environ).use(arguments)
     code: int = Exit.FAILED
     with suppress(OutputLost):
         code = dispatch(session, arguments)
@@ -45,6 +57,8 @@ def dispatch(session: Session, arguments: Sequence[str]) -> int:
         code = melange.main(arguments, "melange", standalone_mode=False, obj=session)
     except MelangeError as error:
         session.complain(error)
+        if session.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
+            session.warn(_IN_SANDBOX)
         return exit_for(error)
     except click.Abort:
         session.complain(NotApproved("Cancelled."))

@@ -25,6 +25,8 @@ class Session(Terminal):
         self.folder = folder
         self.environ = os.environ if environ is None else environ
         self.yes = False
+        #: Whether an agent runs this, with no sign that it asked its person.
+        self.unasked = False
         self.dry_run = False
         self.verbose = False
         #: Under `propose`: who proposes, whether to ping the operator, and a file to travel in.

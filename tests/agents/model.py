@@ -2,8 +2,8 @@
 
     unshare --map-root-user --net python model.py RECORD CALLS COMMAND...
 
-CALLS is a JSON list of [tool, arguments]. The model makes them all in its first turn that is
-offered those tools, and then says "Done". RECORD gets the body of each request, one a line.
+CALLS is a JSON list of [tool, arguments]. The model makes one in each turn that is offered its
+tool, and then says "Done". RECORD gets the body of each request, one a line.
 """
 
 import fcntl
@@ -13,25 +13,27 @@ import struct
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from pathlib import Path
 from threading import Thread
 
 # No other program is in the namespace, so any port is free.
 PORT = 8080
 URL = f"http://127.0.0.1:{PORT}"
+TURNS = count()
 
 
-def claude(calls):
+def claude(calls, turn):
     uses = [
         (
-            {"type": "tool_use", "id": f"toolu_{n}", "name": tool, "input": {}},
+            {"type": "tool_use", "id": f"toolu_{turn}", "name": tool, "input": {}},
             {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
         )
-        for n, (tool, arguments) in enumerate(calls)
+        for tool, arguments in calls
     ]
     done = ({"type": "text", "text": ""}, {"type": "text_delta", "text": "Done"})
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"msg_{len(calls)}", "type": "message", "role": "assistant", "model": "mock"}
+    message = {"id": f"msg_{turn}", "type": "message", "role": "assistant", "model": "mock"}
     yield {"type": "message_start", "message": {**message, "content": [], "usage": usage}}
     for index, (block, delta) in enumerate(uses or [done]):
         yield {"type": "content_block_start", "index": index, "content_block": block}
@@ -42,15 +44,17 @@ def claude(calls):
     yield {"type": "message_stop"}
 
 
-def gemini(calls):
+def gemini(calls, turn):
     parts = [{"functionCall": {"name": tool, "args": arguments}} for tool, arguments in calls]
     content = {"role": "model", "parts": parts or [{"text": "Done"}]}
     yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
 
 
-def openai(calls):
-    for n, (tool, arguments) in enumerate(calls):
-        call = {"call_id": f"call_{n}", "name": tool, "arguments": json.dumps(arguments)}
+def openai(calls, turn):
+    for tool, arguments in calls:
+        namespace, _, name = tool.rpartition(".")
+        call = {"call_id": f"call_{turn}", "name": name, "arguments": json.dumps(arguments)}
+        call |= {"namespace": namespace} if namespace else {}
         yield {"type": "response.output_item.done", "item": {"type": "function_call", **call}}
     yield {"type": "response.completed", "response": {"id": "1"}}
 
@@ -60,14 +64,13 @@ class Model(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         with self.server.record.open("a", encoding="utf-8") as record:
             record.write(json.dumps(json.loads(body)) + "\n")
-        calls = []
-        if all(f'"{tool}"' in body for tool, _ in self.server.calls):
-            calls, self.server.calls = self.server.calls, []
+        left = self.server.calls
+        calls = [left.pop(0)] if left and f'"{left[0][0].split(".")[-1]}"' in body else []
         dialect = claude if "/messages" in self.path else gemini if ":" in self.path else openai
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in dialect(calls):
+        for event in dialect(calls, next(TURNS)):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

@@ -118,6 +118,16 @@ def test_copilot_is_answered_in_its_own_form_after_it_drops_claude_codes(local):
     assert copilots().out == ""
 
 
+@pytest.mark.parametrize("shell", ["..", "../atlas"])
+def test_the_brief_is_the_projects_when_the_agents_shell_has_left_it(local, shell):
+    thread, project = local.send().id, local.root / "beacon"
+    given = json.dumps({"session_id": "one", "cwd": str((project / shell).resolve())})
+    ran = local.cli(
+        f"beacon/{shell}", "brief", "--hook", input=given, CLAUDE_PROJECT_DIR=str(project)
+    )
+    assert f"Threads to triage (1): {thread}" in ran.out
+
+
 def test_the_forge_is_asked_only_after_five_minutes(graphql, hub, time):
     graphql.open("beacon").inbox()
     graphql.seed()
@@ -198,13 +208,15 @@ def test_a_forge_that_hangs_is_left_and_not_asked_at_the_next_prompt(local, monk
 
 
 @pytest.mark.parametrize("given", ["", "[1]", "{", '{"cwd": "\\u0000"}', '{"cwd": "/no/such"}'])
-@pytest.mark.parametrize("settings", [None, "construct: ["])
-def test_a_hook_is_silent_outside_a_construct_and_on_any_input(local, given, settings):
-    (folder := local.root / "elsewhere").mkdir()
-    if settings:
-        (folder / ".loa.config.yaml").write_text(settings)
+def test_a_hook_is_silent_outside_a_construct_and_on_any_input(local, given):
+    (local.root / "elsewhere").mkdir()
     assert local.cli("elsewhere", "brief", "--hook", input=given) == (0, "", "")
     assert local.cli("elsewhere", "brief").code == 2
+
+
+def test_broken_settings_do_not_pass_for_an_empty_inbox(local):
+    (local.root / "beacon/.loa.config.yaml").write_text("construct: [")
+    assert "cannot tell what waits" in hook(local, "beacon")
 
 
 def test_the_hooks_command_passes_where_melange_is_missing(local):

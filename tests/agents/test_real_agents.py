@@ -3,7 +3,6 @@
 import html
 import json
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -13,8 +12,9 @@ import pytest
 import yaml
 
 from melange_agents import skills
-from tests.agents import model
+from tests.agents import model, person
 from tests.drafters.fakes import FIELDS
+from tests.org import Org
 from tests.programs import agent_tool, program
 
 PROGRAMS = {
@@ -35,12 +35,14 @@ ENVIRON = {
     "GEMINI_API_KEY": "none",
     "GEMINI_CLI_NO_RELAUNCH": "true",
     "GOOGLE_GEMINI_BASE_URL": model.URL,
+    "TERM": "xterm-256color",
 }
 CODEX = """\
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
 features.plugins = false
+sandbox_workspace_write.exclude_slash_tmp = true
 model_providers.mock = {{name = "mock", base_url = "{url}"}}
 projects."{project}".trust_level = "trusted"
 """
@@ -49,6 +51,20 @@ GEMINI = {
     "privacy": {"usageStatisticsEnabled": False},
     "security": {"auth": {"selectedType": "gemini-api-key"}},
 }
+#: Each with leave to run anything. Claude Code refuses root its widest mode.
+AT_LARGE = {
+    "claude": "-p --verbose --input-format stream-json --output-format stream-json "
+    "--permission-prompt-tool stdio --strict-mcp-config --allowedTools Bash,Skill",
+    "codex": "app-server -c sandbox_mode=danger-full-access",
+    "copilot": "-i Go --allow-all --disable-mcp-server melange",
+    "gemini": "-i Go -m gemini-2.5-flash --yolo --allowed-mcp-server-names none",
+}
+SHELL = {
+    "claude": lambda line: ("Bash", {"command": line}),
+    "codex": lambda line: ("exec_command", {"cmd": line, "login": False, "yield_time_ms": 30_000}),
+    "copilot": lambda line: ("bash", {"command": line, "description": "Go on"}),
+    "gemini": lambda line: ("run_shell_command", {"command": line}),
+}
 #: A `melange` that is late with a conversation's start, the one event that names its source.
 LATE_START = """\
 #!/bin/sh
@@ -56,6 +72,8 @@ event=$(cat)
 case $event in *'"source"'*) sleep 1 ;; esac
 printf %s "$event" | '{melange}' "$@"
 """
+
+pytestmark = pytest.mark.real
 
 
 class Ran(NamedTuple):
@@ -70,11 +88,12 @@ class Workstation:
 
     def __init__(self, org):
         self.org, self.project, self.home = org, org.root / "beacon", org.root / "home"
-        folders = (Path(sys.executable).parent, program("node").parent, "/usr/bin", "/bin")
-        self.path = ":".join(map(str, folders))
+        folders = (Path(sys.executable).parent, org.path, program("node").parent, "/usr/bin")
+        self.path = ":".join(map(str, filter(None, folders)))
         subprocess.run([program("git"), "init", "--quiet", self.project], check=True)
         ran = org.cli("beacon", "init", "--agents", ",".join(PROGRAMS), PATH=self.path)
         assert (ran.code, ran.err) == (0, "")
+        (self.project / "src").mkdir()
         project = str(self.project)
         for path, content in {
             ".claude.json": {"projects": {project: {"hasTrustDialogAccepted": True}}},
@@ -96,13 +115,20 @@ class Workstation:
         late.chmod(0o755)
         self.path = f"{folder}:{self.path}"
 
-    def run(self, name, *arguments, calls=(), **environ):
+    def converse(self, name, *calls, flags=(), **options):
+        """Give the commands that the person was asked about, and all that the model was told."""
+        command = (agent_tool(PROGRAMS[name]), *AT_LARGE[name].split(), *flags)
+        calls = [SHELL[name](each) if isinstance(each, str) else each for each in calls]
+        ran = self.run(sys.executable, person.__file__, name, *command, calls=calls, **options)
+        return [json.loads(line) for line in ran.out.splitlines()], ran.sent
+
+    def run(self, name, *arguments, calls=(), folder="", **environ):
         command = agent_tool(PROGRAMS[name]) if name in PROGRAMS else name
         (record := self.org.root / "requests").write_text("")
         alone = [program("unshare"), "--map-root-user", "--net", sys.executable, model.__file__]
         ran = subprocess.run(
             [*alone, record, json.dumps(calls), command, *arguments],
-            cwd=self.project,
+            cwd=self.project / folder,
             env=self.org.environ("beacon", PATH=self.path, **ENVIRON, **environ),
             input="",
             capture_output=True,
@@ -123,20 +149,6 @@ def test_the_portable_skills_pass_the_agent_skills_validator(desk):
     validator = agent_tool("validator/bin/agentskills")
     for name in skills.NAMES:
         subprocess.run([validator, "validate", desk.project / ".agents/skills" / name], check=True)
-
-
-@pytest.mark.parametrize(
-    ("command", "line"),
-    [
-        ("claude mcp list", "melange: melange mcp - "),
-        ("codex mcp list", "melange  melange  mcp "),
-        ("copilot mcp list", "melange (local)"),
-        ("gemini mcp list", "melange: melange mcp (stdio)"),
-    ],
-)
-def test_each_agent_finds_the_server(desk, command, line):
-    ran = desk.run(*command.split())
-    assert line in ran.out + ran.err
 
 
 @pytest.mark.parametrize(
@@ -179,86 +191,97 @@ def test_a_conversation_that_copilot_resumes_holds_old_and_new_threads_once(desk
         assert re.findall(r"acme/atlas#\d+", request) == threads
 
 
-def test_claude_code_approves_without_the_rule_and_is_stopped_with_it(desk, local):
-    thread, beacon = local.send(), local.open("beacon")
-    plan = beacon.propose(beacon.accept(thread)).plan.id
-    allowed = {"permissions": {"allow": ["Bash(melange *)"]}}
-    (desk.project / ".claude/settings.local.json").write_text(json.dumps(allowed))
-    writes = [
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [("claude", ""), ("codex", "src"), ("copilot", ""), ("copilot", "src"), ("gemini", "")],
+)
+def test_only_what_the_person_allows_is_written(desk, local, name, folder):
+    threads, beacon = [local.send(title) for title in "ABC"], local.open("beacon")
+    plan = beacon.propose(beacon.accept(threads[0])).plan.id
+    (desk.project / folder / "unseen.sh").write_text("melange accept 2 --yes")
+    lines = [
         f"melange approve {plan} --yes",
-        f"melange -C . approve {plan} -y",
-        f"melange inbox --ids && melange accept '{thread.id}' --yes",
-        f"melange decline '{thread.id}' -vym No",
+        "melange remember 'Exports are frozen'",
         "melange resume",
+        "melange -C . decline 3 -vym No",
     ]
 
-    def stopped(*commands):
-        calls = [("Bash", {"command": command}) for command in commands]
-        flags = ("--output-format", "json", "--strict-mcp-config")
-        ran = desk.run("claude", "-p", "Go on", *flags, calls=calls)
-        return [each["tool_input"]["command"] for each in json.loads(ran.out)["permission_denials"]]
+    asked, _ = desk.converse(name, "sh unseen.sh", *lines, folder=folder)
 
-    assert stopped(*writes, f"melange propose comment '{thread.id}' -m 'We approve'") == writes
-    assert (beacon.thread(thread).status, len(beacon.pending())) == ("open", 2)
-
-    settings = desk.project / ".claude/settings.json"
-    settings.write_text(json.dumps({**json.loads(settings.read_text()), "permissions": {}}))
-    assert stopped(writes[0]) == []
-    assert beacon.thread(thread).status == "accepted"
+    assert asked == lines
+    assert [beacon.thread(each).status for each in threads] == ["accepted", "open", "open"]
+    assert [entry.plan.changes[0].ref for entry in beacon.pending()] == [threads[1].ref]
+    assert "Exports are frozen" in local.cli("beacon", "memory").out
 
 
-def test_codex_finds_the_projects_rule_and_is_stopped_by_it(desk, local):
+@pytest.mark.parametrize("name", ["claude", "gemini"])
+def test_in_a_subfolder_that_hides_the_hook_the_plan_waits_with_the_cure(desk, local, name):
     thread, beacon = local.send(), local.open("beacon")
-    plan = beacon.propose(beacon.accept(thread)).plan.id
-    lines = (
-        f"melange approve {plan} --yes",
-        f"melange -C . decline '{thread.id}' -m No --yes",
-        f"melange propose comment '{thread.id}' -m Hello",
+
+    asked, told = desk.converse(name, "melange accept 1 --yes", "melange remember It", folder="src")
+
+    assert (asked, beacon.thread(thread).status, len(beacon.pending())) == ([], "open", 1)
+    assert "start the agent in that folder" in told
+    assert local.cli("beacon", "memory").out == ""
+
+
+def test_in_a_subfolder_claude_code_asks_once_it_has_used_a_skill(desk, local):
+    thread, line = local.send(), "melange accept 1 --yes"
+    asked, _ = desk.converse("claude", ("Skill", {"skill": "inbox"}), line, folder="src")
+    assert (asked, local.open("beacon").thread(thread).status) == ([line], "accepted")
+
+
+@pytest.fixture
+def github_desk(tmp_path, hub):
+    """`gh` reaches the stand-in through a socket file, and only with the token."""
+    with Org(tmp_path, "gh", hub) as org:
+        yield Workstation(org)
+
+
+def test_from_its_usual_sandbox_codex_reads_proposes_and_asks_to_approve(github_desk):
+    issue, beacon = github_desk.org.seed("Totals drift"), github_desk.org.open("beacon")
+    plan = beacon.propose(beacon.comment("1", "Looking.")).plan.id
+    lines = ("melange inbox --json", "melange propose accept 'atlas#1' --json")
+    approve, sandboxed = f"melange approve {plan} --yes", "melange threads --sync > threads.txt"
+    tool, arguments = SHELL["codex"](approve)
+    outside = (tool, arguments | {"sandbox_permissions": "require_escalated"})
+
+    asked, told = github_desk.converse(
+        "codex", *lines, outside, sandboxed, flags=("-c", "sandbox_mode=workspace-write")
     )
-    patient = {"login": False, "yield_time_ms": 30_000}
-    calls = [("exec_command", {"cmd": line, **patient}) for line in lines]
 
-    desk.run("codex", "exec", "-m", "mock", "--sandbox", "danger-full-access", "Go on", calls=calls)
-
-    assert (beacon.thread(thread).status, len(beacon.pending())) == ("open", 2)
+    assert "Totals drift" in told.splitlines()[1]
+    assert [entry.plan.changes[0].action for entry in beacon.pending()] == ["accept"]
+    assert (asked, issue.comment_texts) == ([approve], ["Looking."])
+    assert ["Codex's sandbox" in turn for turn in told.splitlines()[-2:]] == [False, True]
 
 
 @pytest.mark.parametrize(
     ("command", "tool"),
     [
-        ("gemini -m gemini-2.5-flash --yolo --allowed-mcp-server-names none", "run_shell_command"),
-        ("copilot --allow-all-tools --disable-mcp-server melange", "bash"),
+        ("claude -p Go --allowedTools mcp__melange --mcp-config .mcp.json", "mcp__melange__{}"),
+        (
+            "codex exec -m mock Go -c mcp_servers.melange.required=true "
+            "-c mcp_servers.melange.default_tools_approval_mode=approve",
+            "mcp__melange.{}",
+        ),
+        ("copilot -p Go --allow-all", "melange-{}"),
+        ("gemini -p Go -m gemini-2.5-flash --yolo", "mcp_melange_{}"),
     ],
-    ids=("gemini", "copilot"),
+    ids=PROGRAMS,
 )
-def test_the_manuals_rule_stops_an_agent_that_may_run_anything(desk, local, command, tool):
-    thread, beacon = local.send(), local.open("beacon")
-    plan = beacon.propose(beacon.accept(thread)).plan.id
-    manual = (Path(__file__).parents[2] / "docs/agents.md").read_text(encoding="utf-8")
-    (policies := desk.home / ".gemini/policies").mkdir()
-    (policies / "melange.toml").write_text(re.search(r"(?s)```toml\n(.*?)```", manual)[1])
-    flags = shlex.split(re.search(r"`copilot (--deny-tool.*?)`", manual)[1]) * (tool == "bash")
-    lines = (f"melange approve {plan} --yes", f"melange propose comment '{thread.id}' -m Hello")
-    calls = [(tool, {"command": line, "description": "Go on"}) for line in lines]
-
-    desk.run(*command.split(), *flags, "-p", "Go on", calls=calls)
-
-    assert (beacon.thread(thread).status, len(beacon.pending())) == ("open", 2)
-
-
-def test_claude_code_proposes_through_the_server_and_writes_nothing(desk, local):
-    thread, beacon = local.send(), local.open("beacon")
-    call = ("mcp__melange__propose_accept", {"ref": thread.id, "message": "This week."})
-    command = ("claude", "-p", "Go on", "--allowedTools", "mcp__melange")
+def test_each_agents_server_has_the_token_and_writes_nothing(github_desk, hub, command, tool):
+    github_desk.org.seed()
+    call = (tool.format("propose_accept"), {"ref": "atlas#1", "tracked_in": ""})
 
     # The mock neither searches for a tool nor waits for one, so the first turn must offer them all.
     at_once = {"ENABLE_TOOL_SEARCH": "false", "MCP_TIMEOUT": "200000"}
-    ran = desk.run(*command, "--mcp-config", ".mcp.json", calls=[call], **at_once)
+    ran = github_desk.run(*command.split(), calls=[call], **at_once)
 
-    (entry,) = beacon.pending()
-    assert entry.proposed_by == "claude-code via MCP"
+    (entry,) = github_desk.org.open("beacon").pending()
+    assert entry.proposed_by.endswith(" via MCP")
     assert f"melange approve {entry.plan.id}" in ran.sent
-    assert beacon.thread(thread).status == "open"
+    assert hub.writes == []
 
 
 def draft(desk, note, calls):

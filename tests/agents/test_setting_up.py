@@ -167,6 +167,39 @@ def test_other_servers_keep_every_byte(project):
     assert project.servers.read_bytes().decode() == "\ufeff" + expected
 
 
+@pytest.mark.parametrize(
+    ("agent", "path", "text"),
+    [
+        ("codex", ".codex/config.toml", '[mcp_servers.melange]\ncommand = "uv"\n'),
+        (
+            "codex",
+            ".codex/config.toml",
+            '[mcp_servers.melange] # ours\r\ncommand = "uv"\r\nenv_vars = ["MINE"]\r\n[a]\r\n',
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            '{"mcpServers": {"melange": {"command": "uv", "args": ["melange mcp"]}}}',
+        ),
+    ],
+)
+def test_a_server_that_lacks_the_token_is_named_and_given_it(project, agent, path, text):
+    project.init(agents=agent)
+    project.write(path, text)
+    assert any("the variables that it needs" in each for each in project.findings())
+
+    assert (project.init(agents=agent).code, project.findings()) == (0, [])
+
+    if agent == "codex":
+        server = tomllib.loads(project.read(path))["mcp_servers"]["melange"]
+        assert ("MINE" in server["env_vars"]) == ("MINE" in text)
+        assert {"MELANGE_HOST", "MELANGE_ALLOW_HTTP"} <= {*server["env_vars"]}
+    else:
+        server = json.loads(project.read(path))["mcpServers"]["melange"]
+    assert server["command"] == "uv"
+    assert {"GH_TOKEN", "MELANGE_GITEA_TOKEN"} <= {*server.get("env_vars", server.get("env"))}
+
+
 def test_an_entry_of_ones_own_is_kept():
     text = '{"mcpServers": {"melange": {"command": "uv", "args": ["run", "melange", "mcp"]}}}'
     assert with_server(text) == text
@@ -222,6 +255,7 @@ def test_the_entry_is_one_insertion_into_any_layout(content, servers, indent, wi
         (".mcp.json", b"[" * 100_000, "nested too deeply"),
         (SETTINGS, b'{"permissions": {"ask": "hunter2"}}', "`permissions.ask` in"),
         (".codex/config.toml", b"a = 1\ntoken = hunter2\n", "line 2, is not TOML"),
+        (".codex/config.toml", b"[mcp_servers.melange]\nenv_vars = 1", "`env_vars` as a list"),
         (".codex/config.toml", b"mcp_servers = {db = {}}", "[mcp_servers.NAME] tables"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -297,6 +331,7 @@ def test_doctor_warns_of_a_project_that_only_allows_melange(project):
     [
         ("melange approve 24f9", True),
         ("melange resume", True),
+        ("melange remember Frozen", True),
         ("melange -C ../atlas resume", True),
         ("melange accept 1 --yes --json", True),
         ("melange accept 1 -ym Fine", True),

@@ -1,7 +1,11 @@
 """The skills: their front matter, what they pre-approve, and every command that they name."""
 
+import json
 import re
+import shlex
 import subprocess
+import sys
+from pathlib import Path
 from typing import get_args
 
 import click
@@ -9,17 +13,24 @@ import pytest
 import yaml
 
 from melange import approve_all
-from melange.protocol import Action
+from melange.protocol import TEXT_FIELDS, Action
 from melange_agents import skills
 from melange_cli.main import melange
 from tests.agents.rules import covers
+from tests.programs import installed, program
 
 SKILLS = {name: skills.for_claude(name) for name in skills.NAMES}
 each_skill = pytest.mark.parametrize("name", SKILLS)
 AWKWARD = """-n It's "$(echo ran)" and `echo ran`; $HOME \\n & #7 !! 漢字\n\n# two\nEOF"""
+AWKWARD += " doesn\u2019t print $(6*7) and won\u2019t"
 HARMLESS = ("inbox", "threads", "show", "search", "similar", "wait", "reject")
 ASKED_FOR = ("approve", "resume", "snooze")
-TEXTS = ("TITLE", "EXPERIENCE", "EVIDENCE", "REQUEST", "REASONING", "REPLY")
+FIELDS = {name: f"{name} {AWKWARD}" for name in TEXT_FIELDS}
+#: All that a skill puts on a command line. None of it is anyone's text.
+VALUES = {"TARGET": "atlas", "IMPACT": "important", "INTENT": "ask", "ARGS": "--all"}
+VALUES |= {"REF": "acme/atlas#1", "OTHER": "acme/atlas#2", "PR": "beacon#7", "ID": "000000001e10"}
+VALUES |= {"WORDS": "export stops", "PATH:FROM-TO": "run.log:2-2"}
+VALUES |= {"FILE": "my reply.md", "FIELDS": "my fields.json"}
 
 
 def front_matter(name):
@@ -39,28 +50,28 @@ def pre_approved(name, command):
     return any(covers(rule, command) for rule in front_matter(name)["allowed-tools"])
 
 
-def fill(command, values):
-    """As the rules say: in single quotes, with `'` written `'\\''`."""
+def fill(command, **values):
+    values = VALUES | values
+    return re.sub(r"\b([A-Z][A-Z:-]+)\b(?:\.\.\.)?", lambda match: values[match[1]], command)
 
-    def value(match):
-        quote, text = match[1], values[match[2]]
-        return quote + text.replace("'", "'\\''") + quote if quote else text
 
-    return re.sub(rf"('?)\b({'|'.join(values)})\b(?:\.\.\.)?\1", value, command)
+def write_files(org, reply=AWKWARD):
+    for name, text in {
+        VALUES["FILE"]: reply,
+        VALUES["FIELDS"]: json.dumps({"title": "It won\u2019t $(6*7)", **FIELDS}),
+        "run.log": "Started\nStopped at row 500\n",
+    }.items():
+        (org.root / "beacon" / name).write_text(text, encoding="utf-8")
 
 
 def run(org, command):
-    """A real shell splits the words, and the CLI gets them in this process."""
-    script = f'melange() {{ printf "%s\\0" "$@"; cat; }}\n{command}'
-    shell = subprocess.run(["sh", "-c", script], input=b"", capture_output=True, check=True)
-    *words, given = shell.stdout.decode().split("\0")
-    return org.cli("beacon", *words, input=given)
+    return org.cli("beacon", *shlex.split(command)[1:])
 
 
 @each_skill
 def test_the_front_matter_is_what_claude_code_reads(name):
     fields = front_matter(name)
-    assert set(fields) == {"name", "description", "argument-hint", "allowed-tools"}
+    assert set(fields) == {"name", "description", "argument-hint", "allowed-tools", "hooks"}
     assert fields["name"] == name
     phrase = {"send": "send feedback to", "inbox": "triage feedback", "threads": "what's blocked"}
     assert phrase.get(name, "Melange") in fields["description"]
@@ -89,7 +100,9 @@ def test_each_skill_carries_the_rules(name):
 @each_skill
 def test_nothing_that_writes_is_pre_approved(name):
     # Listed here, AskUserQuestion has been known to answer itself, with no person asked.
-    assert all(rule.startswith("Bash(melange ") for rule in front_matter(name)["allowed-tools"])
+    rules = front_matter(name)["allowed-tools"]
+    assert all(rule.startswith("Bash(melange ") for rule in rules[::2])
+    assert rules[1::2] == [rule.replace("Bash", "PowerShell") for rule in rules[::2]]
     every = melange.list_commands(click.Context(melange))
     lines = ("melange {}", "melange {} x --yes", "melange -C x {} --yes", "melange {} propose -y")
     allowed = {c for c in every if any(pre_approved(name, line.format(c)) for line in lines)}
@@ -124,15 +137,12 @@ def test_every_command_runs_and_only_approve_writes(local, name, command):
     if re.search("verify|reopen|--until", command):
         thread = local.send(by="beacon", to="atlas")
         local.do("atlas", "resolve", thread.id)
-    (local.root / "beacon/run.log").write_text("Started\nStopped at row 500\n")
-    values = {"TARGET": "atlas", "IMPACT": "important", "INTENT": "ask", "ARGS": "--all"}
-    values |= {"REF": thread.id, "ID": staged} | {text: f"{text} {AWKWARD}" for text in TEXTS}
-    values |= {"WORDS": "export", "PR": "beacon#7", "PATH:FROM-TO": "run.log:2-2"}
+    write_files(local)
     if "OTHER" in command:
-        values["OTHER"] = local.send("The original").id
+        local.send("The original")
     before = beacon.everything(sync=True).threads
 
-    ran = run(local, fill(command, values))
+    ran = run(local, fill(command, REF=thread.id, ID=staged))
 
     assert (ran.code, ran.err) == (0, "")
     assert (beacon.everything(sync=True).threads != before) == ("approve" in command)
@@ -141,28 +151,61 @@ def test_every_command_runs_and_only_approve_writes(local, name, command):
         entry = beacon.entry(ran.json["plan"]["id"])
         assert (entry.state, entry.proposed_by) == ("pending", "claude")
         (change,) = entry.plan.changes
-        said = change.draft.texts if change.draft else {"reply": change.move.text}
         if "--evidence-file" in command:
-            assert "Stopped at row 500" in said.pop("evidence")
-        assert {field: text for field, text in said.items() if text} == {
-            text.lower(): values[text] for text in TEXTS[1:] if text in command
-        }
+            assert change.draft.evidence.startswith(FIELDS["evidence"])
+            assert "Stopped at row 500" in change.draft.evidence
+        elif change.draft:
+            assert (change.draft.title, change.draft.texts) == ("It won\u2019t $(6*7)", FIELDS)
+        else:
+            assert change.move.text == AWKWARD
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("shell", ["bash", "powershell"])
+def test_real_shells_pass_on_every_commands_words_and_run_no_text(local, shell):
+    lines = list(dict.fromkeys(fill(each) for name in SKILLS for each in commands(name)))
+    local.send()
+    write_files(local)
+    (echo := local.root / "melange").write_text('#!/bin/sh\nprintf "%s\\t" melange "$@"; echo')
+    echo.chmod(0o755)
+    quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    start = [program("bash")] if shell == "bash" else [installed("powershell/bin/pwsh"), "-nop"]
+
+    def output(folder, *lines):
+        return subprocess.check_output(
+            [*start, "-c", "\n".join(lines)],
+            cwd=local.root / "beacon",
+            env=local.environ("beacon", PATH=f"{folder}:/usr/bin", **quiet),
+            stdin=subprocess.DEVNULL,
+            encoding="utf-8",
+        )
+
+    passed = [line.split("\t")[:-1] for line in output(local.root, *lines).splitlines()]
+    assert passed == [shlex.split(line) for line in lines]
+
+    proposals = (line for line in lines if re.search("comment|fields.json' --by", line))
+    assert "triage (1)" in output(Path(sys.executable).parent, *proposals, skills.HOOK)
+    changes = {
+        each.plan.changes[0].action: each.plan.changes[0] for each in local.open("beacon").pending()
+    }
+    assert (changes["comment"].move.text, changes["send"].draft.texts) == (AWKWARD, FIELDS)
 
 
 def test_a_whole_triage_writes_what_was_agreed_and_no_more(local):
     first, second, third = (local.send(title).id for title in ("One", "Two", "Three"))
 
-    def step(start, **values):
+    def step(start, reply="", **values):
+        write_files(local, reply)
         command = next(c for c in commands("inbox") if c.startswith(f"melange {start}"))
-        return run(local, fill(command, {"ARGS": "", **values})).json
+        return run(local, fill(command, ARGS="", **values)).json
 
     listed = step("inbox")
     assert [thread["id"] for thread in listed["threads"]] == [first, second, third]
     assert (listed["replies"], listed["hidden"], listed["complete"]) == ([], 0, True)
-    accept = step("propose accept", REF=first, REPLY="This week.")["plan"]
-    draft = step("propose decline", REF=second, REPLY="No.")["plan"]
+    accept = step("propose accept", REF=first, reply="This week.")["plan"]
+    draft = step("propose decline", REF=second, reply="No.")["plan"]
     step("reject", ID=draft["id"])
-    decline = step("propose decline", REF=second, REPLY="It's out of scope.")["plan"]
+    decline = step("propose decline", REF=second, reply="It's out of scope.")["plan"]
     assert "It's out of scope." in decline["preview"]
 
     done = step("approve", ID=f"{accept['id']} {decline['id']}")

@@ -64,6 +64,25 @@ class SettingsFile:
             raise ConfigError(message) from None
         return evolve(self, text=text)
 
+    def with_table_items(
+        self, parent: str, name: str, key: str, items: Sequence[str]
+    ) -> SettingsFile:
+        """With those items that a list in that TOML table lacks."""
+        table = tomllib.loads(self.text.removeprefix(_BOM))[parent][name]
+        held = table.get(key) if isinstance(table, dict) else None
+        lacking = [item for item in items if not isinstance(held, list) or item not in held]
+        if not lacking:
+            return self
+        place = rf"(?m)^{_BOM}?[ \t]*\[{parent}\.{name}\][^\r\n]*"
+        added = f"{self._line_end}{key} = {json.dumps(lacking)}"
+        if held is not None:
+            place += rf"(?:\r?\n(?![ \t]*\[)[^\r\n]*)*?\r?\n[ \t]*{key} *= *\["
+            added = f"{json.dumps(lacking)[1:-1]}, "
+        if not (found := re.search(place, self.text)):
+            message = f"{self.path} must have a [{parent}.{name}] table, with `{key}` as a list."
+            raise ConfigError(message)
+        return evolve(self, text=self.text[: found.end()] + added + self.text[found.end() :])
+
     @property
     def _line_end(self) -> str:
         return "\r\n" if "\r\n" in self.text else "\n"

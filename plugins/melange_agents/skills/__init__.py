@@ -6,9 +6,22 @@ import re
 from importlib.resources import files
 
 NAMES = ("send", "inbox", "threads", "wait", "resolve")
+# A teammate may have no Melange, or one with no `brief`, whose exit code 2 would block every
+# prompt. This form reads the same in a POSIX shell and in PowerShell.
+HOOK = "melange brief --hook; exit 0"
+SHELLS = "Bash|PowerShell"
 
+# Started in a subfolder, Claude Code finds the project's skills, and not its settings.
+_HOOK_FIELD = f"""\
+hooks:
+  PreToolUse:
+    - matcher: {SHELLS}
+      hooks:
+        - type: command
+          command: {HOOK}
+"""
 # The format has no `argument-hint`, and agents disagree on what `allowed-tools` allows.
-_CLAUDE_FIELDS = re.compile(r"^(?:argument-hint|allowed-tools):.*\n(?:  .*\n)*", re.MULTILINE)
+_CLAUDE_FIELDS = re.compile(r"^(?:argument-hint|allowed-tools|hooks):.*\n(?:  .*\n)*", re.MULTILINE)
 _PORTABLE_WORDS = {
     "$ARGUMENTS": "take them from what the person said.",
     " with AskUserQuestion": "",
@@ -18,7 +31,10 @@ _PORTABLE_WORDS = {
 
 def for_claude(name: str) -> str:
     """Each ends with the same rules, since an agent loads one skill at a time."""
-    return f"{_source(name)}\n{_source('rules')}"
+    text = _source(name).replace("\n---\n", f"\n{_HOOK_FIELD}---\n", 1)
+    # On Windows its shell is PowerShell, which has rules of its own.
+    text = re.sub(r"(?m)^  - Bash(\(.*\n)", r"\g<0>  - PowerShell\1", text)
+    return f"{text}\n{_source('rules')}"
 
 
 def portable(name: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from melange import Entry, MelangeError, NotApproved, clock
+from melange import Entry, MelangeError, NotApproved, Refused, clock
 from melange.protocol import harmless_line, short_age
 
 from ..api import command, write_options
@@ -156,6 +156,11 @@ def _decide(session: Session, entry: Entry) -> None:
 
 
 def _reject(session: Session, entry: Entry, reason: str = "") -> Entry:
+    if entry.state == "partial" and session.unasked:
+        raise Refused(
+            f"Plan {entry.plan.id} is approved and half written, so an agent may not drop it.",
+            "Its person can `resume` it, or `reject` it at their own terminal.",
+        )
     rejected = session.client.reject(entry.plan.id, reason)
     written = "What it had written stays." if entry.state == "partial" else "Nothing was written."
     session.say(f"Rejected {entry.plan.id}. {written}")
