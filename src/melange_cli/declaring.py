@@ -125,6 +125,9 @@ def _duration(text: str) -> timedelta:
     if not (match := re.fullmatch(r"([0-9]{1,18}) ?([smhdw])", text.strip().lower())):
         advice = "Use a number and s, m, h, d or w, as in 90d."
         raise click.BadParameter(f"{text!r} is no duration. {advice}")
+    if "M" in text:
+        advice = "Write m for minutes, or months in days, as in 180d."
+        raise click.BadParameter(f"{text!r} could be minutes or months. {advice}")
     if (seconds := int(match[1]) * _SECONDS[match[2]]) > _LONGEST_DURATION.total_seconds():
         raise click.BadParameter(f"It is past the limit of {_LONGEST_DURATION.days:,} days.")
     return timedelta(seconds=seconds)

@@ -270,6 +270,7 @@ def test_bad_input_is_named(local):
     for flags, cause in [
         (["--since=0d"], "over 0 s"),
         (["--since=soon"], "no duration"),
+        (["--since=6M"], "minutes or months"),
         (["--html=missing/week.html"], "cannot be written"),
         (["--html=pipe"], "not a regular file"),
         (["--html=-", "--markdown"], "Give --html a file"),
