@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from melange import NotSignedIn, PluginContext, Unavailable, hookimpl
@@ -11,11 +12,13 @@ from melange.files import find_program
 from melange.http import NoReply, Reply
 from melange.transport import Transport
 
+from .hosts import not_signed_in, other_host, users_host
 from .transport import GitHub
 
 _NEEDS_AUTH = 4
 # These make gh colour its JSON, or log whole requests.
 _UNWANTED = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG")
+_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _TRUST = (
     "If the certificate comes from your own authority, add that to the system's trusted ones. "
     "On Linux, SSL_CERT_FILE may name its PEM file instead."
@@ -32,10 +35,22 @@ class GhWire:
 
     def __init__(self, context: PluginContext) -> None:
         self.context, environ = context, context.environ
-        self.host = (environ.get("GH_HOST") or "github.com").lower()
+        self.host = other_host(environ) or users_host(environ)
         self.program = find_program("gh", environ)
         self._environ = {name: value for name, value in environ.items() if name not in _UNWANTED}
         self._environ |= {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1"}
+        if self.program and other_host(environ):
+            self._use_stored_login(self.program)
+
+    def _use_stored_login(self, program: Path) -> None:
+        """gh would give a token in the environment to whatever server the project names."""
+        import subprocess
+
+        self._environ = {k: v for k, v in self._environ.items() if k not in _TOKENS}
+        asking = [str(program), "config", "get", "user", "--host", self.host]
+        user = subprocess.run(asking, capture_output=True, env=self._environ, check=False).stdout
+        if not user.strip():
+            raise not_signed_in(self.host)
 
     def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:
         # The request goes on standard input, where gh takes it verbatim.

@@ -7,7 +7,9 @@ import yaml
 
 from melange import ConfigError, Melange
 from melange.http import Client
+from tests.org import Org
 from tests.setup.company import configure
+from tests.setup.conftest import Project
 
 UNDIRECTED = {"GITHUB_GRAPHQL_URL": ""}
 
@@ -71,6 +73,22 @@ def test_another_name_for_github_com_is_no_other_host(project, asked, remote, en
     clone_of(project, f"git@{remote}:acme/atlas.git")
     assert project.init("--yes", **UNDIRECTED, **environ).code == 0
     assert asked == {"api.github.com"}
+
+
+@pytest.mark.parametrize("wire", ["gh", "gh-debian"])
+def test_gh_asks_the_remotes_host_only_with_the_login_that_it_keeps_for_it(tmp_path, hub, wire):
+    # Whatever the host, gh's requests go to the stand-in's socket.
+    with Org(tmp_path, wire, hub) as org:
+        clone_of(project := Project(org), "git@ghe.invalid:acme/atlas.git")
+        shell = {"GH_ENTERPRISE_TOKEN": "token-yuki", "MELANGE_TRANSPORT": "auto"}
+        assert (project.init("--yes", **shell).code, hub.requests) == (4, [])
+
+        (hub.folder / "hosts.yml").write_text(
+            "ghe.invalid: {user: tomas, oauth_token: token-tomas}"
+        )
+        assert project.init("--yes", **shell).code == 0
+        assert {seen.login for seen in hub.requests} == {"tomas"}
+        assert org.open("atlas").transport.forge == "ghe.invalid"
 
 
 def test_a_host_is_only_a_host(local):
