@@ -5,17 +5,20 @@ empty repositories `acme/atlas`, `acme/beacon` and `stranger/x`.
 
 No transport can make a pull request or a commit, so the tests that read those need the fixtures
 `open_pull` and `commit_files` as well. A test skips if it lacks its fixture, or if the transport
-has no pull requests or no files.
+has no pull requests or no files. A transport may list more than it must, and leave out whatever
+its interface calls optional.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
 
 import pytest
 
-from ..protocol import Issue, Ref
+from .. import clock
+from ..protocol import Comment, Issue, Ref
 from ..steps import (
     AddLabels,
     Close,
@@ -27,7 +30,7 @@ from ..steps import (
     Reopen,
     Step,
 )
-from ..transport import PullRequests, Role, Selection, Transport, Written
+from ..transport import Page, PullRequests, Role, Selection, Transport, Written
 
 ATLAS, BEACON, STRANGER = "acme/atlas", "acme/beacon", "stranger/x"
 _AWKWARD = '日本語 🙂 "quoted" \\n $org @file {x} \'; DROP TABLE issues; --\n\n\tindented <b>'
@@ -72,11 +75,29 @@ def _after(transport: Transport, ref: Ref, *steps: Step) -> Issue:
     return transport.look(issues=[ref]).issues[ref]
 
 
-def _listed(transport: Transport, since: datetime | None = None) -> list[Issue]:
-    pages = list(transport.scan(Selection("acme", "melange", {ATLAS: since})))
+def _pages(
+    transport: Transport, since: datetime | None = None, recent: datetime | None = None
+) -> list[Page]:
+    pages = list(
+        transport.scan(Selection("acme", "melange", {ATLAS: since}, recent, ["to:beacon"]))
+    )
     assert not [page.problem for page in pages if page.problem]
     assert ATLAS in {page.repo.lower() for page in pages}
-    return [issue for page in pages for issue in page.issues]
+    return pages
+
+
+def _listed(transport: Transport, since: datetime | None = None) -> list[Issue]:
+    return [issue for page in _pages(transport, since) for issue in page.issues]
+
+
+def _next_second(transport: Transport) -> datetime:
+    """Wait for a time later than all before it, even on a forge that keeps whole seconds."""
+    later = transport.look().at.replace(microsecond=0) + timedelta(seconds=1)
+    for _ in range(20):
+        if transport.look().at >= later:
+            return later
+        clock.sleep(0.25)
+    pytest.fail("The forge's clock, in `Snapshot.at`, stands still.")
 
 
 class TransportContract:
@@ -96,11 +117,11 @@ class TransportContract:
 
     def test_it_knows_the_login_its_rights_and_the_time(self, transport: Transport) -> None:
         snapshot = transport.look(["ACME/Atlas"])
-        assert snapshot.repos[ATLAS].role == Role.WRITE
+        assert snapshot.repos[ATLAS].role in (Role.WRITE, None)
         assert snapshot.repos[ATLAS].labels == frozenset()
         assert abs(snapshot.at - datetime.now(UTC)) < timedelta(minutes=1)
         person = (ATLAS, snapshot.login)
-        assert transport.roles([person]) == {person: Role.WRITE}
+        assert transport.roles([person]) in ({person: Role.WRITE}, {})
 
     def test_an_issue_reads_back_as_it_was_written(self, transport: Transport) -> None:
         created = _create(transport, "melange", "to:beacon", body=_AWKWARD)
@@ -110,7 +131,12 @@ class TransportContract:
             assert sorted(issue.labels) == ["melange", "to:beacon"]
             assert (issue.author.login, issue.author.member) == (snapshot.login, True)
             assert issue.closed_at is None
-            assert Ref.parse(issue.url) == issue.ref
+            assert (issue.ref, issue.url) == (created.ref, created.url)
+
+    def test_each_issue_has_an_address_of_its_own(self, transport: Transport) -> None:
+        urls = {_create(transport, repo=repo).url for repo in (ATLAS, ATLAS, BEACON)}
+        assert len(urls) == 3
+        assert all(urlsplit(url).scheme for url in urls)
 
     def test_a_missing_issue_is_left_out(self, transport: Transport) -> None:
         there = _create(transport, "melange").ref
@@ -152,7 +178,48 @@ class TransportContract:
         assert closed.state_reason in ("not_planned", None)
         assert [issue.ref for issue in _listed(transport)] == [ref]
         reopened = _after(transport, ref, Reopen(ref), Reopen(ref))
-        assert (reopened.closed_at, reopened.state_reason) == (None, "reopened")
+        assert reopened.closed_at is None
+        assert reopened.state_reason in ("reopened", None)
+
+    def test_a_timeline_says_who_did_what_and_when(self, transport: Transport) -> None:
+        ref = _create(transport, "melange").ref
+        start, login = _next_second(transport), transport.look().login
+        add, remove = AddLabels(ref, ("Stale",)), RemoveLabels(ref, ("Stale",))
+        close, reopen = Close(ref, "not_planned"), Reopen(ref)
+        _after(transport, ref, CreateLabel(ATLAS, "Stale", "EDEDED"), add, add)
+        _after(transport, ref, PostComment(ref, "One"), close, close, reopen, reopen)
+        looked = _after(transport, ref, PostComment(ref, "Two"), remove, Close(ref, "completed"))
+        end = transport.look().at + timedelta(seconds=1)
+        for issue in (looked, *_listed(transport)):
+            # The labels that it was opened with may be in it too.
+            entries = [each for each in issue.timeline if each.created_at >= start]
+            told = [e.body if isinstance(e, Comment) else f"{e.kind} {e.label}" for e in entries]
+            story = "labelled Stale, One, closed, reopened, Two, unlabelled Stale, closed"
+            assert ", ".join(map(str.strip, told)) == story
+            actors = [e.author if isinstance(e, Comment) else e.actor for e in entries]
+            assert [actor and actor.login for actor in actors] == [login] * len(entries)
+            times = [*(each.created_at for each in issue.timeline), end]
+            assert times == sorted(times)
+            closings = [each for each in issue.activities if each.kind == "closed"]
+            assert [each.reason for each in closings] in (["not_planned", "completed"], [None] * 2)
+            assert not any(each.by_merge for each in closings)
+
+    def test_an_entry_keeps_its_time(self, transport: Transport) -> None:
+        ref = _create(transport, "melange").ref
+        early = _after(transport, ref, PostComment(ref, "One"), Close(ref, "completed")).timeline
+        _next_second(transport)
+        assert _after(transport, ref, Reopen(ref)).timeline[:-1] == early
+
+    def test_a_reply_a_closing_and_a_reopening_are_changes(self, transport: Transport) -> None:
+        replied, closed, reopened = (_create(transport, "melange").ref for _ in range(3))
+        _after(transport, reopened, Close(reopened, "completed"))
+        start = _next_second(transport)
+        for step in PostComment(replied, "Any news?"), Close(closed, "completed"), Reopen(reopened):
+            issue = _after(transport, step.issue, step)
+            assert issue.updated_at >= start, f"{type(step).__name__} left `updated_at` alone"
+            listed = {each.ref: each for each in _listed(transport, start)}
+            assert issue.ref in listed, f"A scan does not take {type(step).__name__} for a change"
+            assert listed[issue.ref].timeline == issue.timeline
 
     def test_a_scan_has_this_owners_labelled_issues_only(self, transport: Transport) -> None:
         wanted = {_create(transport, "melange", repo=repo).ref for repo in (ATLAS, BEACON)}
@@ -171,7 +238,46 @@ class TransportContract:
     def test_a_scan_since_a_time_includes_that_time(self, transport: Transport) -> None:
         issue = _after(transport, _create(transport, "melange").ref)
         assert [each.ref for each in _listed(transport, issue.updated_at)] == [issue.ref]
-        assert _listed(transport, issue.updated_at + timedelta(minutes=1)) == []
+
+    def test_a_scan_of_what_is_recent_has_all_that_is_active(self, transport: Transport) -> None:
+        idle, finished, late = (_create(transport, "melange").ref for _ in range(3))
+        elsewhere = _create(transport, "melange", repo=BEACON).ref
+        _after(transport, finished, PostComment(finished, f"See {idle}"))
+        for ref in finished, elsewhere:
+            _after(transport, ref, Close(ref, "not_planned"))
+        recent = _next_second(transport)
+        _after(transport, late, Close(late, "completed"))
+        pages = _pages(transport, recent=recent)
+        listed = {issue.ref: issue for page in pages for issue in page.issues}
+        assert listed.keys() >= {idle, late}
+        # What it leaves out, the client must be able to miss, and to find.
+        totals = {page.repo.lower(): page.total for page in pages}
+        assert finished in listed or (totals[ATLAS], listed[idle].mentioned_by) == (3, (finished,))
+        assert elsewhere in listed or totals.get(BEACON) == 1
+
+    def test_counts_are_of_all_that_have_the_label(self, transport: Transport) -> None:
+        closed = _create(transport, "melange", count=2)
+        _after(transport, closed.ref, Close(closed.ref, "completed"))
+        _create(transport, "bug")
+        times = [closed.created_at - timedelta(hours=1), closed.created_at + timedelta(hours=1)]
+        for since in None, *times:
+            assert {p.total for p in _pages(transport, since) if p.repo.lower() == ATLAS} <= {
+                2,
+                None,
+            }
+        assert list(transport.counts_since(ATLAS, "melange", times)) in ([2, 0], [])
+
+    def test_a_label_stamp_changes_only_with_a_watched_label(self, transport: Transport) -> None:
+        def stamp() -> str:
+            (one,) = {page.label_stamp for page in _pages(transport) if page.repo.lower() == ATLAS}
+            return one
+
+        _create(transport, "melange")
+        before = stamp()
+        _create(transport, "melange")
+        assert stamp() == before
+        _create(transport, "melange", "to:beacon")
+        assert stamp() != before or not before
 
     def test_the_newest_issues_need_no_label(self, transport: Transport) -> None:
         last = _create(transport, count=60)
@@ -183,6 +289,8 @@ class TransportContract:
         _create(transport, "bug")
         assert [issue.ref for issue in transport.open_issues(ATLAS, "ready")] == [waiting]
         assert list(transport.open_issues(ATLAS, "absent")) == []
+        labels = [(ref, list(names)) for ref, names in transport.open_labels([ATLAS], "Ready")]
+        assert labels == [(waiting, ["Ready"])]
 
     def test_a_pull_request_reads_back_as_it_was_opened(
         self, transport: Transport, open_pull: _OpenPull
@@ -195,7 +303,7 @@ class TransportContract:
             assert (pull.ref, pull.title, pull.body) == (ref, "Fix the export", _AWKWARD)
             assert (pull.state, pull.merged_at, pull.draft) == ("open", None, False)
             assert (pull.head, pull.into_default) == (detail.pull.head, True)
-            assert Ref.parse(pull.url) == ref
+            assert pull.url == detail.issue.url
         assert (detail.conflicts, detail.reviews, detail.checks) == (False, (), ())
         assert detail.base != detail.pull.head
 
