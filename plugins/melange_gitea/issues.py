@@ -38,7 +38,8 @@ def read_timeline(api: Api, node: Data) -> list[Data]:
 
 def listed_issue(api: Api, people: People, node: Data) -> Issue:
     """One that nothing has happened to needs no request of its own."""
-    untouched = not node["comments"] and node["updated_at"] == node["created_at"]
+    quiet = node["state"] == "open" and not node["comments"]
+    untouched = quiet and node["updated_at"] == node["created_at"]
     return read_issue(people, node, [] if untouched else read_timeline(api, node))
 
 

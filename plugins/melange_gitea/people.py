@@ -41,12 +41,16 @@ class People:
             return Role.WRITE if rights["push"] else Role.TRIAGE
         return Role.READ
 
-    def role(self, repo: str, login: str) -> Role | None:
+    def role(self, repo: str, login: str, *, in_crowd: bool) -> Role | None:
         """The role that is certain. Only an owner sees the members of a team they are not in."""
         login = login.lower()
-        if login == owner_of(repo) or self._writes_directly(repo, login):
+        if login == owner_of(repo):
             return Role.WRITE
-        if (assignees := self._logins(in_repo(repo, "assignees"))) is None:
+        assignees = self._logins(in_repo(repo, "assignees"))
+        # Only the server's admins may write and not be assigned. A crowd is not asked for those.
+        if (not in_crowd or login in (assignees or ())) and self._writes_directly(repo, login):
+            return Role.WRITE
+        if assignees is None:
             return None
         if login not in assignees:
             return Role.READ if self._belongs(repo, login) else Role.NONE

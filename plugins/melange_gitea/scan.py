@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from melange import RateLimited, Unavailable
@@ -26,6 +27,7 @@ class _Found(NamedTuple):
     #: How many carry the label, changed or not, by which the client sees that one has gone.
     total: int | None
     problem: str | None = None
+    label_stamp: str = ""
 
 
 class Scan:
@@ -34,6 +36,8 @@ class Scan:
         self._owner = selection.owner
         self._label = selection.label
         self._since = {repo.lower(): time for repo, time in selection.since.items()}
+        self._recent = selection.recent
+        self._watched = selection.watched
         self._labels = Labels(api)
         self._people = People(api)
 
@@ -61,14 +65,11 @@ class Scan:
 
     def _list(self, repos: Mapping[str, Data], at: datetime) -> Iterator[Page]:
         names = list(repos)
-        owners = set(map(owner_of, names))
-        shared = {owner for owner in owners if named(self._labels.of_owner(owner), self._label)}
+        shared = {owner: self._labels.of_owner(owner) for owner in set(map(owner_of, names))}
         for start in range(0, len(names), _REPOS_IN_MEMORY):
             some = names[start : start + _REPOS_IN_MEMORY]
-            for name, found in each(
-                lambda n: self._labelled(n, shared=owner_of(n) in shared), some
-            ):
-                if found.nodes or found.problem or name in self._since:
+            for name, found in each(lambda n: self._labelled(n, shared[owner_of(n)]), some):
+                if found.nodes or found.total or found.problem or name in self._since:
                     yield from self._pages(repos[name], at, found)
 
     def _find(self, name: str) -> Data | str | None:
@@ -86,32 +87,40 @@ class Scan:
             read = [got for _, got in each(self._issue, nodes[start : start + _ISSUES_PER_PAGE])]
             issues = [got for got in read if isinstance(got, Issue)]
             problem = next((got for got in read if isinstance(got, str)), found.problem)
-            yield Page(
-                repo["full_name"], at, issues, found.total, problem, archived=repo["archived"]
-            )
+            page = Page(repo["full_name"], at, issues, found.total, problem)
+            yield page._replace(archived=repo["archived"], label_stamp=found.label_stamp)
 
-    def _labelled(self, repo: str, *, shared: bool) -> _Found:
-        """`shared` says that the organisation has a label of this name too."""
-        query, total = {"state": "all"}, None
-        since = self._since.get(repo)
+    def _labelled(self, repo: str, owners_labels: list[Data]) -> _Found:
         try:
-            own = named(self._labels.of_repo(repo), self._label)
-            if not own and not shared:
-                return _Found([], 0)
+            labels = self._labels.of_repo(repo)
+            own, shared = named(labels, self._label), named(owners_labels, self._label)
             # Gitea's filter ignores a name that is in another case, or the organisation's. Of
             # namesakes it wants all at once, and so finds nothing.
-            if len(own) == 1 and not shared:
-                query["labels"] = own[0]["name"]
-            if since and "labels" in query:
-                total = _count(self._api, repo, **query)
-            if since:
-                query["since"] = since.isoformat(timespec="seconds")
-            nodes = issues_with(self._api, repo, self._label, **query)
-            return _Found(nodes, total if since or "labels" not in query else len(nodes))
+            query = {"labels": own[0]["name"]} if len(own) == 1 and not shared else {}
+            found = self._selected(repo, query) if own or shared else _Found([], 0)
+            # A name that comes to mean another label has another id.
+            ids = ([x["id"] for x in named(labels + owners_labels, n)] for n in self._watched)
+            return found._replace(label_stamp=",".join(str(sorted(some)) for some in ids))
         except Hidden:
             return _Found([], None, "this login may not read its issues")
         except Unavailable as failure:
             return _Found([], None, self._alone(failure))
+
+    def _selected(self, repo: str, query: Mapping[str, str]) -> _Found:
+        """`query` filters by the label, where Gitea can. Only then can it count."""
+        listed = partial(issues_with, self._api, repo, self._label, **query)
+        since, recent = self._since.get(repo), self._recent
+        if since:
+            total = _count(self._api, repo, state="all", **query) if query else None
+            return _Found(listed(state="all", since=since.isoformat(timespec="seconds")), total)
+        # Only a count can show that some were left out.
+        if not recent or not query:
+            nodes = listed(state="all")
+            return _Found(nodes, len(nodes) if query else None)
+        total, nodes = _count(self._api, repo, state="all", **query), listed(state="open")
+        if total != len(nodes):
+            nodes += listed(state="closed", since=recent.isoformat(timespec="seconds"))
+        return _Found(nodes, total)
 
     def _issue(self, node: Data) -> Issue | str | None:
         """The issue, or why it cannot be read."""

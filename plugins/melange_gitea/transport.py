@@ -36,6 +36,7 @@ from .scan import Scan, counts_since, issues_with, open_labels
 from .write import Writer, title_length
 
 _BEFORE_THE_LAST = timedelta(hours=1)
+_MOST_ASKED_SINGLY = 5
 
 
 class Gitea(Transport):
@@ -104,8 +105,8 @@ class Gitea(Transport):
 
     @parses_replies
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
-        known = People(self._api)
-        told = each(lambda person: known.role(*person), people)
+        known, crowd = People(self._api), len(people) > _MOST_ASKED_SINGLY
+        told = each(lambda person: known.role(*person, in_crowd=crowd), people)
         return {person: role for person, role in told if role is not None}
 
     @parses_replies

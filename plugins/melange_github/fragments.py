@@ -18,7 +18,9 @@ TIMELINE = f"""timelineItems(last: 100, before: %s, itemTypes: [ISSUE_COMMENT, L
     pageInfo {{ hasPreviousPage startCursor }}
     nodes {{
       __typename
-      ... on IssueComment {{ body createdAt isMinimized createdViaEmail lastEditedAt {AUTHOR} }}
+      ... on IssueComment {{
+        id body createdAt isMinimized createdViaEmail lastEditedAt editor {{ login }} {AUTHOR}
+      }}
       ... on LabeledEvent {{ {_DEED} label {{ name }} }}
       ... on UnlabeledEvent {{ {_DEED} label {{ name }} }}
       ... on ClosedEvent {{ {_DEED} stateReason closer {{ __typename }} }}
@@ -135,6 +137,7 @@ def _comment(node: dict[str, Any]) -> Comment:
         hidden=node["isMinimized"],
         by_email=node["createdViaEmail"],
         edited=node["lastEditedAt"] is not None,
+        authors_body=node.get("authorsBody"),
     )
 
 

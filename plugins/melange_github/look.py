@@ -12,6 +12,7 @@ from melange.protocol import Issue, Ref
 from melange.transport import Repository, Snapshot
 
 from .api import Answer, Api, Data, Request
+from .edits import add_authors_bodies
 from .fragments import NEXT_PAGE, TIMELINE, next_cursor, nodes, read_issue
 from .roles import role_named
 
@@ -110,6 +111,7 @@ class Looker:
         while page["pageInfo"]["hasPreviousPage"]:
             page = self.page(repo, field, page["pageInfo"]["startCursor"])[kind]["timelineItems"]
             node["timelineItems"]["nodes"][:0] = page["nodes"]
+        add_authors_bodies(self._api, nodes(node["timelineItems"]))
         return read_issue(repo, node)
 
     def listing(

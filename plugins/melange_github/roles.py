@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import quote
 
 from melange.transport import Role
@@ -10,6 +11,7 @@ from melange.transport import Role
 from .api import Api, Data, Request
 
 _PEOPLE_PER_REQUEST = 100
+_MOST_ASKED_SINGLY = 5
 _NO_SUCH_USER = {"permission": "none"}
 _ROLES = {
     **dict.fromkeys(("ADMIN", "MAINTAIN", "WRITE"), Role.WRITE),
@@ -24,20 +26,52 @@ def role_named(permission: str | None) -> Role | None:
 
 def roles(api: Api, people: Collection[tuple[str, str]]) -> dict[tuple[str, str], Role]:
     """GitHub tells only those who may push, and apps."""
-    told, refusing = {}, set()
+    told: dict[tuple[str, str], Role] = {}
+    listing: set[str] = set()
+    unlisted: dict[str, list[str]] = defaultdict(list)
     for (repo, login), answer, alias in api.read_each(list(people), _ask, _PEOPLE_PER_REQUEST):
         listed = (answer.data.get(alias) or {}).get("collaborators")
+        if listed:
+            listing.add(repo)
         if listed and (role := _among(listed, login)):
             told[repo, login] = role
-        elif repo not in refusing:
-            # The list leaves out those whose access comes through a team, unless the token can
-            # read the organisation, and may be refused altogether. REST needs no such right.
-            path = f"repos/{repo}/collaborators/{quote(login)}/permission"
-            if granted := api.get(path, missing=_NO_SUCH_USER if listed else None):
-                told[repo, login] = _granted(granted)
-            else:
-                refusing.add(repo)
+        else:
+            unlisted[repo].append(login)
+    for repo, logins in unlisted.items():
+        found = _of_unlisted(api, repo, logins, _NO_SUCH_USER if repo in listing else None)
+        told |= {(repo, login): role for login, role in found}
     return told
+
+
+def _of_unlisted(
+    api: Api, repo: str, logins: Sequence[str], missing: Data | None
+) -> Iterator[tuple[str, Role]]:
+    # The list leaves out those whose access comes through a team, unless the token can read the
+    # organisation, and may be refused altogether. REST needs no such right, but takes one login.
+    strangers: dict[str, Role] = {}
+    for place, login in enumerate(logins):
+        # The first answer has shown that this token is told about people.
+        if place == 1 and len(logins) > _MOST_ASKED_SINGLY:
+            strangers = dict(_strangers(api, repo, logins[1:]))
+        path = f"repos/{repo}/collaborators/{quote(login)}/permission"
+        if login in strangers:
+            yield login, strangers[login]
+        elif granted := api.get(path, missing=missing):
+            yield login, _granted(granted)
+        else:
+            return
+
+
+def _strangers(api: Api, repo: str, logins: Sequence[str]) -> Iterator[tuple[str, Role]]:
+    """Those who cannot be assigned an issue, as every member of the repository's teams can."""
+
+    def ask(request: Request, login: str) -> str:
+        alike = f"assignableUsers(query: {request.value('String', login)}, first: 1)"
+        return request.in_repository(repo, f"visibility {alike} {{ totalCount }}")
+
+    for login, answer, alias in api.read_each(logins, ask, _PEOPLE_PER_REQUEST):
+        if (found := answer.data.get(alias)) and not found["assignableUsers"]["totalCount"]:
+            yield login, Role.NONE if found["visibility"] == "PRIVATE" else Role.READ
 
 
 def _ask(request: Request, person: tuple[str, str]) -> str:

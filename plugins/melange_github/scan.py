@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from melange import ConfigError, Unavailable
 from melange.http import read_time
@@ -35,6 +35,13 @@ _LATEST = 10
 _LATEST_FIRST = "orderBy: {field: UPDATED_AT, direction: DESC}"
 
 
+class _Part(NamedTuple):
+    """A repository's issues, or those in one state: no filter says "open or recent"."""
+
+    repo: str
+    state: Literal["OPEN", "CLOSED"] | None = None
+
+
 class _Listing(NamedTuple):
     since: datetime | None
     #: How many issues to ask for next.
@@ -52,14 +59,24 @@ class Scan:
         self._looker = looker
         self._owner = selection.owner
         self._label = selection.label
-        self._queue: dict[str, _Listing] = {}
+        self._recent = selection.recent
+        self._watched = selection.watched
+        # Counting the open ones too pays only if no repository has been listed before.
+        self._counts_open = bool(selection.recent) and not any(since.values())
+        self._queue: dict[_Part, _Listing] = {}
         # The first request guesses at changes in as many repositories as it has room for.
         share = _ISSUES_PER_REQUEST // max(1, len(since))
         expected = max(_FEWEST_CHANGES_EXPECTED, min(_MOST_CHANGES_EXPECTED, share))
         for repo in sorted(since, key=self._owns):
             changes, whole = (expected, _PAGE) if self._owns(repo) else _GUESSES_ELSEWHERE
-            self._queue[repo.lower()] = _Listing(since[repo], changes if since[repo] else whole)
-        self._seen = set(self._queue)
+            if since[repo] or not self._recent:
+                listing = _Listing(since[repo], changes if since[repo] else whole)
+                self._queue[_Part(repo.lower())] = listing
+            else:
+                active = min(whole, max(share, changes))
+                self._queue[_Part(repo.lower(), "OPEN")] = _Listing(None, active - active // 4)
+                self._queue[_Part(repo.lower(), "CLOSED")] = _Listing(self._recent, active // 4)
+        self._seen = {part.repo for part in self._queue}
         self._surveying = True
         self._survey_after: str | None = None
         self._budget = _ISSUES_PER_REQUEST
@@ -82,8 +99,8 @@ class Scan:
                     yield self._step_over(next(iter(listings)), failure)
                 continue
             self._answered = True
-            for repo, alias in listings.items():
-                yield self._read_listing(repo, answer, alias)
+            for part, alias in listings.items():
+                yield self._read_listing(part, answer, alias)
             if survey:
                 yield from self._read_survey(answer, survey)
             # One heavy stretch, or one stray 502, must not slow all that follows.
@@ -92,61 +109,73 @@ class Scan:
     def _owns(self, repo: str) -> bool:
         return repo.lower().startswith(f"{self._owner.lower()}/")
 
-    def _step_over(self, repo: str, failure: TooHeavy) -> Page:
+    def _step_over(self, part: _Part, failure: TooHeavy) -> Page:
         """Go on past one issue that GitHub fails on. If it cannot even name that, it is down."""
-        listing, request = self._queue.pop(repo), Request()
-        alias = request.in_repository(repo, self._ask_issues(request, listing, 1, "number"))
-        answer = self._api.read(request)
+        request = Request()
+        alias = request.in_repository(part.repo, self._ask_issues(request, part, 1, "number"))
+        listing, answer = self._queue.pop(part), self._api.read(request)
         if not (found := (answer.found(alias) or {}).get("issues")):
             raise failure
         if after := next_cursor(found):
-            self._queue[repo] = listing._replace(after=after, read=listing.read + 1)
+            self._queue[part] = listing._replace(after=after, read=listing.read + 1)
         named = "".join(f"#{node['number']}: " for node in nodes(found))
-        return Page(repo, answer.at, problem=f"{named}{failure.message}")
+        return Page(part.repo, answer.at, problem=f"{named}{failure.message}")
 
     def _ask_survey(self, request: Request) -> str:
         size = max(1, min(_REPOS_PER_SURVEY, self._budget // 3))
         page = f"""repositories(first: {size}, {_OLDEST_FIRST},
       after: {request.value("String", self._survey_after)}, ownerAffiliations: [OWNER])"""
+        facts = self._ask_facts(request)
+        if self._counts_open:
+            only_open = self._filters(request, None, "OPEN")
+            facts += f" open: issues(first: 1, filterBy: {only_open}) {{ totalCount }}"
         # A repository whose issues the token may not read is null, so its name is asked apart.
         return request.add(
             f"""repositoryOwner(login: {request.value("String!", self._owner)}) {{
   names: {page} {{ nodes {{ nameWithOwner }} }}
   {page} {{
     {NEXT_PAGE}
-    nodes {{ nameWithOwner {self._ask_total(request)} }}
+    nodes {{ nameWithOwner {facts} }}
   }}
 }}"""
         )
 
-    def _ask_listings(self, request: Request) -> dict[str, str]:
+    def _ask_listings(self, request: Request) -> dict[_Part, str]:
         # Guesses can save the second request of a small organisation. Later they only cost points.
         guess = not (self._answered and self._surveying)
-        waiting = [(repo, each) for repo, each in self._queue.items() if guess or each.needed]
+        waiting = [(part, each) for part, each in self._queue.items() if guess or each.needed]
         aliases, room = {}, self._budget
-        for repo, listing in waiting[:_REPOS_PER_REQUEST]:
+        for part, listing in waiting[:_REPOS_PER_REQUEST]:
             if (size := min(listing.wanted, self._budget)) <= room:
                 room -= size
-                issues = self._ask_issues(request, listing, size, "...WholeIssue")
-                aliases[repo] = request.in_repository(repo, f"{self._ask_total(request)} {issues}")
+                issues = self._ask_issues(request, part, size, "...WholeIssue")
+                fields = f"{self._ask_facts(request)} {issues}"
+                aliases[part] = request.in_repository(part.repo, fields)
         return aliases
 
-    def _ask_issues(self, request: Request, listing: _Listing, size: int, fields: str) -> str:
+    def _ask_issues(self, request: Request, part: _Part, size: int, fields: str) -> str:
+        listing = self._queue[part]
         return f"""issues(first: {size}, after: {request.value("String", listing.after)},
-      filterBy: {self._filters(request, listing.since)}, {_OLDEST_FIRST}) {{
+      filterBy: {self._filters(request, listing.since, part.state)}, {_OLDEST_FIRST}) {{
     totalCount {NEXT_PAGE} nodes {{ {fields} }}
   }}"""
 
-    def _ask_total(self, request: Request) -> str:
-        return f"""isArchived all: issues(first: {_LATEST}, {_LATEST_FIRST},
+    def _ask_facts(self, request: Request) -> str:
+        """What every page tells. One label by its name is no connection, and costs nothing."""
+        labels = " ".join(
+            f"label{place}: label(name: {request.value('String!', name)}) {{ id }}"
+            for place, name in enumerate(self._watched)
+        )
+        return f"""isArchived {labels} all: issues(first: {_LATEST}, {_LATEST_FIRST},
       filterBy: {self._filters(request, None)}) {{ totalCount nodes {{ number updatedAt }} }}"""
 
-    def _filters(self, request: Request, since: datetime | None) -> str:
+    def _filters(self, request: Request, since: datetime | None, state: str | None = None) -> str:
         changed = {"since": since.isoformat()} if since else {}
-        return request.value("IssueFilters", {"labels": [self._label], **changed})
+        states = {"states": [state]} if state else {}
+        return request.value("IssueFilters", {"labels": [self._label], **changed, **states})
 
-    def _read_listing(self, repo: str, answer: Answer, alias: str) -> Page:
-        listing = self._queue.pop(repo)
+    def _read_listing(self, part: _Part, answer: Answer, alias: str) -> Page:
+        repo, listing = part.repo, self._queue.pop(part)
         found, errors = answer.data.get(alias), answer.errors_at(alias)
         problem = str(errors[0].get("message")) if errors else None
         spoilt = {_place_of(error) for error in errors}
@@ -161,7 +190,7 @@ class Scan:
         if after := next_cursor(found["issues"]):
             read = listing.read + len(listed)
             wanted = _page_for(found["issues"]["totalCount"] - read)
-            self._queue[repo] = _Listing(listing.since, wanted, after, read, needed=True)
+            self._queue[part] = _Listing(listing.since, wanted, after, read, needed=True)
         # An issue that GitHub fails on must not hide the others.
         sound = [node for place, node in enumerate(listed) if node and place not in spoilt]
         issues = []
@@ -170,7 +199,7 @@ class Scan:
                 issues.append(self._looker.conversation(name, node))
             except TooHeavy as failure:
                 problem = f"#{node['number']}: {failure.message}"
-        return _page(found, answer.at)._replace(issues=issues, problem=problem)
+        return self._page(found, answer.at)._replace(issues=issues, problem=problem)
 
     def _read_survey(self, answer: Answer, alias: str) -> Iterator[Page]:
         owner, errors = answer.data.get(alias), answer.errors_at(alias)
@@ -188,7 +217,7 @@ class Scan:
                 yield from self._plan_listing(node, answer.at)
             elif named := names.get(place):
                 # Its own listing will tell what is wrong with it.
-                self._discover(named["nameWithOwner"].lower(), 1)
+                self._discover(named["nameWithOwner"].lower())
             elif place in problems:
                 yield Page(f"{self._owner}/…", answer.at, problem=problems[place])
 
@@ -200,31 +229,42 @@ class Scan:
             yield Page(self._owner, at, renamed_to=owners.pop())
 
     def _plan_listing(self, surveyed: Data, at: datetime) -> Iterator[Page]:
-        """Queue a repository, or size its listing. If it has nothing to list, that is its page."""
-        repo, total = surveyed["nameWithOwner"].lower(), surveyed["all"]["totalCount"]
-        if (listing := self._queue.get(repo)) and not listing.after:
-            if expected := _expected(surveyed, listing.since):
-                self._queue[repo] = listing._replace(wanted=_page_for(expected), needed=True)
+        """Queue a repository, or size its listings. If it has nothing to list, that is its page."""
+        repo = surveyed["nameWithOwner"].lower()
+        if surveyed["all"]["totalCount"]:
+            self._discover(repo)
+        parts = (_Part(repo), _Part(repo, "OPEN"), _Part(repo, "CLOSED"))
+        unbegun = [part for part in parts if part in self._queue and not self._queue[part].after]
+        for part in unbegun:
+            listing = self._queue[part]
+            if expected := _expected(surveyed, part, listing.since):
+                self._queue[part] = listing._replace(wanted=_page_for(expected), needed=True)
             else:
-                del self._queue[repo]
-                yield _page(surveyed, at)
-        elif total:
-            self._discover(repo, _page_for(total))
+                del self._queue[part]
+        if unbegun and not any(part in self._queue for part in parts):
+            yield self._page(surveyed, at)
 
-    def _discover(self, repo: str, wanted: int) -> None:
-        if repo not in self._seen:
-            self._seen.add(repo)
-            self._queue[repo] = _Listing(None, wanted, needed=True)
+    def _discover(self, repo: str) -> None:
+        if repo in self._seen:
+            return
+        self._seen.add(repo)
+        if self._recent:
+            self._queue[_Part(repo, "OPEN")] = _Listing(None, 1, needed=True)
+            self._queue[_Part(repo, "CLOSED")] = _Listing(self._recent, 1, needed=True)
+        else:
+            self._queue[_Part(repo)] = _Listing(None, 1, needed=True)
 
-
-def _page(repo: Data, at: datetime) -> Page:
-    return Page(
-        repo["nameWithOwner"],
-        at,
-        total=repo["all"]["totalCount"],
-        latest=_latest(repo),
-        archived=repo["isArchived"],
-    )
+    def _page(self, repo: Data, at: datetime) -> Page:
+        # A name that comes to mean another label has another id.
+        labels = (repo[f"label{place}"] for place in range(len(self._watched)))
+        return Page(
+            repo["nameWithOwner"],
+            at,
+            total=repo["all"]["totalCount"],
+            latest=_latest(repo),
+            archived=repo["isArchived"],
+            label_stamp=",".join(label["id"] if label else "" for label in labels),
+        )
 
 
 def _is_missing(found: Data | None, errors: list[Data]) -> bool:
@@ -239,12 +279,15 @@ def _place_of(error: Data) -> int | None:
     return None
 
 
-def _expected(surveyed: Data, since: datetime | None) -> int:
-    """At most how many issues a repository's listing holds."""
-    if not since:
-        return int(surveyed["all"]["totalCount"])
-    changed = sum(at >= since for at in _latest(surveyed).values())
-    return changed if changed < _LATEST else int(surveyed["all"]["totalCount"])
+def _expected(surveyed: Data, part: _Part, since: datetime | None) -> int:
+    """How many issues to ask for first. It is 0 only if it is certain that there are none."""
+    most: int = surveyed["all"]["totalCount"]
+    if counted := surveyed.get("open"):
+        most = counted["totalCount"] if part.state == "OPEN" else most - counted["totalCount"]
+    if since and (changed := sum(at >= since for at in _latest(surveyed).values())) < _LATEST:
+        most = min(most, changed)
+    # Of a long history, few were closed lately.
+    return min(most, _MOST_CHANGES_EXPECTED) if part.state == "CLOSED" else most
 
 
 def _latest(repo: Data) -> dict[int, datetime]:

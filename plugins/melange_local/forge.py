@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -37,12 +38,18 @@ _REPOS = "SELECT lower(repo) FROM issues UNION SELECT lower(repo) FROM labels"
 _NAMED = "repo = ? AND number = ?"
 _LABELLED = "EXISTS (SELECT 1 FROM labelled WHERE issue = id AND name = ?)"
 _CHANGED = f"FROM issues WHERE repo = ? AND {_LABELLED} AND updated_at >= ?"
+_SELECTED = f"""SELECT id FROM issues WHERE repo = ? AND {_LABELLED}
+    AND (updated_at >= ? OR (? AND closed_at IS NULL)) ORDER BY +id"""
 _ADD_LABEL = "INSERT OR IGNORE INTO labelled VALUES (?, ?, ?)"
 _ONE_LABEL = "FROM labelled WHERE issue = ? AND name = ?"
 _CLOSE = """UPDATE issues SET closed_at = ?, state_reason = ?
     WHERE id = ? AND state_reason IS NOT ?"""
 _REOPEN = """UPDATE issues SET closed_at = NULL, state_reason = 'reopened'
     WHERE id = ? AND closed_at IS NOT NULL"""
+_MENTION = re.compile(r"(?<![\w./-])([\w.-]+/[\w.-]+)?#([0-9]{1,9})\b")
+_NOTE_MENTION = (
+    f"INSERT OR IGNORE INTO mentions SELECT id, ? FROM issues WHERE {_NAMED} AND id != ?"
+)
 _PAGE = 200
 
 
@@ -65,14 +72,16 @@ class LocalForge(Transport):
             )
 
     def scan(self, selection: Selection) -> Iterator[Page]:
+        """No label here is ever renamed or deleted, so a page needs no stamp."""
         at, owner, label, since = clock.now(), selection.owner, selection.label, selection.since
         with transaction(self._path) as db:
             held = [name for (name,) in db.execute(_REPOS)]
         owned = dict.fromkeys(name for name in held if name.startswith(f"{owner.lower()}/"))
         for repo, start in (owned | {r.lower(): t for r, t in since.items()}).items():
+            changed = start or selection.recent
             with transaction(self._path) as db:
-                values = (repo, label, start.timestamp() if start else 0)
-                ids = [row for (row,) in db.execute(f"SELECT id {_CHANGED} ORDER BY +id", values)]
+                values = (repo, label, changed.timestamp() if changed else 0, not start)
+                ids = [row for (row,) in db.execute(_SELECTED, values)]
                 (total,) = db.execute(f"SELECT count(*) {_CHANGED}", (repo, label, 0)).fetchone()
             for first in range(0, len(ids) or 1, _PAGE):
                 page = ids[first : first + _PAGE]
@@ -136,6 +145,9 @@ class LocalForge(Transport):
             (issue, kind, self._login, now, text) for kind, text in _apply(db, issue, step, now)
         ]
         db.executemany("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+        if isinstance(step, CreateIssue | PostComment):
+            named = ((repo or step.repo, int(n)) for repo, n in _MENTION.findall(step.body))
+            db.executemany(_NOTE_MENTION, ((issue, *each, issue) for each in named))
         # Never backdated, or a sync would step over the change.
         updated_at = clock.now().timestamp()
         db.execute("UPDATE issues SET updated_at = ? WHERE id = ?", (updated_at, issue))

@@ -49,7 +49,20 @@ _MIGRATIONS = [
     DROP TRIGGER IF EXISTS label_removed;
     DROP TABLE unlabelled_v1;
     DROP TABLE reopened_v1;
-    DROP TABLE comments
+    DROP TABLE comments;
+
+    -- Which issue's texts name which other. Each row of `cut` is a text's next `#`.
+    CREATE TABLE mentions (named INTEGER, issue INTEGER, PRIMARY KEY (named, issue));
+    WITH RECURSIVE cut (issue, head, tail) AS (
+        SELECT id, NULL, body FROM issues
+        UNION ALL SELECT issue, NULL, text FROM timeline WHERE kind = 'comment'
+        UNION ALL SELECT issue, lower(substr(tail, 1, instr(tail, '#') - 1)),
+            substr(tail, instr(tail, '#') + 1) FROM cut WHERE instr(tail, '#'))
+    INSERT OR IGNORE INTO mentions SELECT named.id, naming.id FROM cut
+    JOIN issues AS naming ON naming.id = cut.issue
+    JOIN issues AS named ON named.number = CAST(tail AS INTEGER) AND named.id != naming.id
+    WHERE substr(head, -length(named.repo)) = lower(named.repo)
+        OR (named.repo = naming.repo AND head NOT GLOB '*[a-z0-9_]')
     """,
 ]
 
@@ -80,6 +93,11 @@ def _issue(db: sqlite3.Connection, row: sqlite3.Row) -> Issue:
     entries = db.execute(
         "SELECT kind, actor, at, text FROM timeline WHERE issue = ? ORDER BY id", own
     )
+    mentions = db.execute(
+        """SELECT repo, number FROM mentions JOIN issues ON id = issue
+        WHERE named = ? AND closed_at IS NOT NULL ORDER BY id""",
+        own,
+    )
     return Issue(
         ref=ref,
         url=f"local://forge/{ref.repo}/issues/{ref.number}",
@@ -92,6 +110,7 @@ def _issue(db: sqlite3.Connection, row: sqlite3.Row) -> Issue:
         closed_at=row["closed_at"] and _time(row["closed_at"]),
         state_reason=row["state_reason"],
         timeline=tuple(map(_entry, entries)),
+        mentioned_by=tuple(Ref(*each) for each in mentions),
     )
 
 

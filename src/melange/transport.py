@@ -130,7 +130,8 @@ class Selection(NamedTuple):
     #: Repositories, whoever owns them, that each get at least one page. One with a time need
     #: list only what changed from then on.
     since: Mapping[str, datetime | None] = MappingProxyType({})
-    #: With this, any other need list only its open issues, and what changed from then on.
+    #: With this, any other need list only its open issues, and what changed from then on. One that
+    #: leaves some out still gets a page, with its `total`, and gives `Issue.mentioned_by`.
     recent: datetime | None = None
     #: The labels that `Page.label_stamp` is about.
     watched: Sequence[str] = ()
@@ -157,7 +158,8 @@ class Page(NamedTuple):
     missing: bool = False
     #: Whether it is archived.
     archived: bool = False
-    #: Any text that changes when a watched label is made, renamed or deleted there.
+    #: Any text that changes when a watched label is renamed or deleted there, or another takes
+    #: its name. Without it, the open issues' labels are compared only every few hours.
     label_stamp: str = ""
 
 
@@ -202,6 +204,7 @@ class Transport(ABC):
     def scan(self, selection: Selection) -> Iterator[Page]:
         """The selected issues, open or closed. Whatever adds to a timeline is a change.
 
+        A comment, a closing and a reopening must each move `Issue.updated_at`, or they are missed.
         Before it fails on a renamed owner, it may give a page whose `repo` is that owner.
         """
 

@@ -1,9 +1,10 @@
 import pytest
 
 from melange.testing.contract import TransportContract
+from tests.transports.thrift import Thrift
 
 
-class TestGitea(TransportContract):
+class TestGitea(TransportContract, Thrift):
     @pytest.fixture
     def transport(self, gitea):
         gitea.server.token("stranger")

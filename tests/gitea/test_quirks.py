@@ -1,5 +1,6 @@
 """Where Gitea says yes and does something else."""
 
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from urllib.parse import parse_qs, urlsplit
 
@@ -10,6 +11,7 @@ from melange.protocol import Ref
 from melange.steps import AddLabels, CreateIssue, CreateLabel, RemoveLabels
 from melange.transport import Role, Selection
 from tests.gitea.process import wait_until
+from tests.gitea.server import issue_path
 
 ATLAS = "acme/atlas"
 
@@ -220,3 +222,51 @@ def test_earlier_mail_is_known_by_its_look(gitea):
     thread = gitea.do("atlas", "comment", ref, "You wrote:\n\nFrom: Tomas\nSent: Monday").thread
     assert (thread.resolution_pr, thread.conversation[0].text) == (None, mail)
     assert [comment.by_email for comment in thread.issue.comments] == [True, False]
+
+
+@pytest.mark.parametrize("viewer", ["mira", "keeper"])
+def test_a_crowds_roles_take_few_requests(gitea, relay, viewer):
+    crowd = [(ATLAS, f"fan-{number}") for number in range(100)]
+    transport = gitea.open("atlas", **gitea.signed_in(viewer)).transport
+    told = transport.roles([*crowd, (ATLAS, "tomas")])
+    assert told == dict.fromkeys(crowd, Role.NONE) | {(ATLAS, "tomas"): Role.WRITE}
+    assert len(relay.requests) < 10
+
+
+def test_a_stamp_shows_a_renamed_label(gitea):
+    open_with(gitea, gitea.add_label(ATLAS, "melange"), typo := gitea.add_label(ATLAS, "to:beakon"))
+    transport = gitea.open("beacon").transport
+
+    def stamp():
+        (page,) = transport.scan(Selection("acme", "melange", watched=["to:beacon"]))
+        return page.label_stamp
+
+    stamps = [stamp()]
+    gitea.call("PATCH", f"/repos/{ATLAS}/labels/{typo}", {"name": "To:Beacon"})
+    stamps.append(stamp())
+    gitea.call("POST", "/orgs/acme/labels", {"name": "to:beacon", "color": "EDEDED"})
+    stamps.append(stamp())
+    gitea.add_label(ATLAS, "bug")
+    assert (len(set(stamps)), stamp()) == (3, stamps[-1])
+
+
+def test_where_issues_cannot_be_counted_none_is_left_out(gitea):
+    shared = gitea.call("POST", "/orgs/acme/labels", {"name": "melange", "color": "EDEDED"})
+    ref = open_with(gitea, shared["id"])
+    gitea.call("PATCH", issue_path(ref), {"state": "closed"})
+    selection = Selection("acme", "melange", recent=datetime.now(UTC) + timedelta(hours=1))
+    (page,) = gitea.open("beacon").transport.scan(selection)
+    (issue,) = page.issues
+    assert issue.activities[-1].kind == "closed"
+
+
+def test_a_closing_says_whether_a_merge_or_a_push_did_it(gitea):
+    by_hand, by_pull, by_push = refs = [open_with(gitea) for _ in range(3)]
+    gitea.open_pull(ATLAS, body=f"Fixes #{by_hand.number}")
+    gitea.call("PATCH", issue_path(by_hand), {"state": "closed"}, by="mira")
+    gitea.merge(gitea.open_pull(ATLAS, body=f"Fixes #{by_pull.number}"))
+    gitea.commit(ATLAS, {"fix.txt": "Fixed\n"}, by="mira", message=f"Fixes #{by_push.number}")
+    wait_until(lambda: all(gitea.issue(ref)["state"] == "closed" for ref in refs))
+    issues = gitea.open("atlas").transport.look(issues=refs).issues
+    closings = [each for ref in refs for each in issues[ref].activities]
+    assert [each.by_merge for each in closings] == [False, True, True]

@@ -17,7 +17,7 @@ from graphql import (
 parsed = lru_cache(maxsize=256)(lambda text: parse(text, no_location=True))
 
 # When one of these fails, the whole object that holds it is null.
-_NEVER_NULL = ("issues", "comments", "timelineItems", "repositories")
+_NEVER_NULL = ("issues", "comments", "timelineItems", "repositories", "assignableUsers")
 
 
 class Problem(Exception):

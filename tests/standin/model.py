@@ -117,12 +117,33 @@ class Authored(Node):
         return "MEMBER" if login in self.repository.roles else "NONE"
 
 
+class UserContentEdit(Node):
+    deletedAt = None
+
+    def delete(self):
+        self.diff, self.deletedAt = "deleted", stamp(self.hub.now())
+
+
 class IssueComment(Authored):
     isMinimized = createdViaEmail = False
-    lastEditedAt = None
+    lastEditedAt = editor = None
+    #: Oldest first. The first edit also makes one of the text as it was posted.
+    revisions = ()
 
-    def edit(self, body):
+    def edit(self, body, by=None):
+        """By default the author does."""
+        if not self.revisions:
+            self._revise(self.author, self.createdAt)
         self.body, self.lastEditedAt = body, stamp(self.hub.now())
+        self.editor = self.hub.actor(by) if by else self.author
+        self._revise(self.editor, self.lastEditedAt)
+
+    def _revise(self, editor, at):
+        revision = UserContentEdit(self.hub, editor=editor, editedAt=at, diff=self.body)
+        self.revisions = [*self.revisions, revision]
+
+    def userContentEdits(self, viewer, **page):
+        return Connection(self.revisions, reverse=True, **page)
 
 
 class Conversation(Authored):
@@ -275,6 +296,9 @@ class Repository(Node):
     def labels(self, viewer, orderBy=None, **page):
         return Connection(list(self.label_map.values()), **page)
 
+    def label(self, viewer, name):
+        return self.label_map.get(name.lower())
+
     def issueOrPullRequest(self, viewer, number):
         if number not in self.issue_map:
             raise Problem("NOT_FOUND", f"Could not resolve to an issue or pull request {number}.")
@@ -299,6 +323,7 @@ class Repository(Node):
         if self.lists_nothing:
             return Connection([], **page)
         filters = filterBy or {}
+        states = states or filters.get("states")
         found = [i.listed_as or i for i in self.issue_map.values() if isinstance(i, Issue)]
         found = [issue for issue in found if issue.state in states] if states else found
         # Several labels mean any of them.
@@ -319,6 +344,11 @@ class Repository(Node):
             and not (isinstance(viewer, Bot) and name in self.hub.team_members)
         ]
         return Connection(edges, **page)
+
+    def assignableUsers(self, viewer, query, **page):
+        """The query matches any part of a login."""
+        found = [self.hub.actor(name) for name in self.roles if query.lower() in name.lower()]
+        return Connection(found, **page)
 
     def ensure_label(self, name, color="ededed"):
         if name.lower() not in self.label_map:

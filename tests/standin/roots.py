@@ -16,6 +16,11 @@ class Query:
     def rateLimit(self, viewer):
         return SimpleNamespace(cost=self.cost)
 
+    def node(self, viewer, id):
+        if id not in self.hub.nodes:
+            raise Problem("NOT_FOUND", f"Could not resolve to a node with the global id of '{id}'")
+        return self.hub.nodes[id]
+
     def repository(self, viewer, owner, name):
         repo = self.hub.repos.get(f"{owner}/{name}".lower())
         if repo is None or (repo.isPrivate and viewer.login not in repo.roles):

@@ -4,11 +4,12 @@ from melange.protocol import Ref
 from melange.testing.contract import TransportContract
 from tests.org import Org
 from tests.transports.skips import PULLS, must_skip
+from tests.transports.thrift import Thrift
 
 
-class TestGitHub(TransportContract):
+class TestGitHub(TransportContract, Thrift):
     @pytest.fixture(params=["graphql", "gh", "gh-debian"])
-    def transport(self, request, tmp_path, hub):
+    def transport(self, request, tmp_path, hub, time):
         hub.add_repo("stranger/x")
         with Org(tmp_path, request.param, hub) as org:
             yield org.open("atlas").transport
@@ -27,7 +28,7 @@ class TestGitHub(TransportContract):
 
 
 @must_skip(*PULLS, "test_files")
-class TestLocal(TransportContract):
+class TestLocal(TransportContract, Thrift):
     @pytest.fixture
-    def transport(self, local):
+    def transport(self, local, time):
         return local.open("atlas").transport

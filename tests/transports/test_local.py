@@ -79,3 +79,13 @@ def test_writers_at_once_get_their_own_numbers(local):
 def test_a_merge_is_refused(local):
     (written,) = local.open("atlas").transport.write([Merge(Ref("acme/atlas", 1), "abc")])
     assert written.state == "refused"
+
+
+def test_a_released_file_gains_its_mentions(local):
+    sample = Path(__file__).parents[1] / "storage/samples/b4a35ee/local/melange-forge.sql"
+    with closing(sqlite3.connect(local.root / NAME)) as db:
+        db.executescript(sample.read_text())
+        (copy,) = db.execute("SELECT repo, number FROM issues WHERE id = 10")
+    original = Ref("acme/atlas", 1)
+    found = local.open("atlas").transport.look(issues=[original]).issues[original]
+    assert found.mentioned_by == (Ref(*copy),)
