@@ -98,6 +98,18 @@ def test_a_line_that_was_redrawn_is_quoted_as_it_ended(send, project):
     assert evidence(send("a.log:2")).endswith("```\nError: disk full\n```")
 
 
+@pytest.mark.parametrize("count", [3, 200_000])
+@pytest.mark.parametrize("lines", ["", ":2-3"])
+def test_a_file_whose_lines_end_in_carriage_returns_is_quoted_as_any_other(
+    send, project, count, lines
+):
+    log, quoted = "".join(f"café {n}\n" for n in range(count)), []
+    for ending in "\n\r":
+        (project / "a.log").write_bytes(log.replace("\n", ending).encode())
+        quoted.append(evidence(send(f"a.log{lines}")))
+    assert (quoted[1], "café 1\ncafé 2\n" in quoted[1]) == (quoted[0], True)
+
+
 def test_twenty_files_at_the_limit_take_less_memory_than_one_holds(send, project):
     (project / "lines.log").write_bytes((b"x" * 99 + b"\n") * 500_000)
     (project / "one-line.log").write_bytes(b"x" * 50_000_000)

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
 import webencodings
 from attrs import define, frozen
@@ -115,7 +116,7 @@ def _after(text: str, lines: int) -> int:
 def _as_shown(path: Path) -> Iterator[str]:
     """The file without colours, and with only the last drawing of each line."""
     unfinished = ""
-    for piece in _decoded(path):
+    for piece in _with_line_feeds(_decoded(path)):
         text = _COLOURS.sub("", unfinished + piece)
         if "\r" in text:
             text = _REDRAWN.sub("", text)
@@ -124,6 +125,27 @@ def _as_shown(path: Path) -> Iterator[str]:
         unfinished = text[end:]
         yield text[:end].replace("\r", "")
     yield unfinished.replace("\r", "")
+
+
+def _with_line_feeds(pieces: Iterator[str]) -> Iterator[str]:
+    """In a file with no line feed at all, a carriage return ends a line and redraws nothing."""
+    # A pipe cannot be read twice, so what is in doubt is held until a line feed or the end.
+    with SpooledTemporaryFile(10 * _KEPT, "w+", encoding="utf-8", newline="") as held:
+        piece = ""
+        for piece in pieces:
+            if "\n" in piece:
+                break
+            if "\r" in piece or held.tell():
+                held.write(piece)
+            else:
+                yield piece
+        has_line_feed = "\n" in piece
+        held.seek(0)
+        while text := held.read(_KEPT):
+            yield text if has_line_feed else text.replace("\r", "\n")
+    if has_line_feed:
+        yield piece
+        yield from pieces
 
 
 def _decoded(path: Path) -> Iterator[str]:
