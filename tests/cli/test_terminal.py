@@ -39,6 +39,22 @@ def test_send_asks_for_impact_and_intent_and_edit_fills_in_the_rest(local):
     assert local.open("atlas").log()[0].approval.how == "prompt"
 
 
+@pytest.mark.parametrize("variables", [{}, {"EDITOR": "vi -n"}, {"VISUAL": '"vi"', "EDITOR": "ed"}])
+def test_an_editor_in_the_clone_is_never_run(local, variables):
+    thread, programs = local.send(), local.root / "my programs"
+    programs.mkdir()
+    for folder, text in ((programs, "Installed"), (local.root / "beacon", "Cloned")):
+        (folder / "vi").write_text(f'#!/bin/sh\nfor file; do :; done; echo {text} > "$file"')
+        (folder / "vi").chmod(0o755)
+    # Windows searches as if PATH began so.
+    path = f".:{programs}"
+    terminal = local.terminal("beacon", "comment", "1", "-m", "Hi", PATH=path, **variables)
+    terminal.answer("[Y/n/edit]", "e")
+    terminal.answer("[Y/n/edit]", "y")
+    assert terminal.finish() == 0
+    assert [each.text for each in local.open("beacon").thread(thread).conversation] == ["Installed"]
+
+
 def test_send_offers_to_fill_the_empty_fields(local):
     given = ("--impact", "important", "--intent", "request", "--evidence", "Three runs")
     terminal = local.terminal("atlas", *SEND, *given)

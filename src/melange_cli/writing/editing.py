@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import sys
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
@@ -10,6 +12,7 @@ import click
 from attrs import evolve
 
 from melange import MelangeError, Plan
+from melange.files import find_program
 from melange.protocol import TEXT_FIELDS, Draft, read_body
 
 from ..session import Session
@@ -21,6 +24,10 @@ _QUESTIONS = {
     "request": "What would help?",
     "reasoning": "Why this impact level?",
 }
+_USUAL_EDITORS = (
+    ("notepad",) if sys.platform == "win32" else ("sensible-editor", "vim", "nano", "vi")
+)
+_BARE_NAME = re.compile(r"""(["']?)([\w.+-]+)\1(\s.*)?""", re.DOTALL)
 
 
 def is_editable(plan: Plan) -> bool:
@@ -51,7 +58,10 @@ def edited(session: Session, plan: Plan) -> Plan:
     text = _as_text(draft, plan) if draft else move.text if move else ""
     while True:
         try:
-            text = click.edit(text, extension=".md", require_save=False) or ""
+            text = (
+                click.edit(text, _editor(session.environ), extension=".md", require_save=False)
+                or ""
+            )
         except click.ClickException as error:
             session.warn(f"{error.message}. Check $VISUAL or $EDITOR.")
             return plan
@@ -63,6 +73,17 @@ def edited(session: Session, plan: Plan) -> Plan:
             if not session.confirm("Edit it again?", default=True):
                 with _rescuing(session, plan, wording):
                     raise MelangeError("Nothing was written.", code=error.code) from error
+
+
+def _editor(environ: Mapping[str, str]) -> str:
+    """Its command, with a whole path: Windows would first look for a bare name in the clone."""
+    chosen = (environ.get("VISUAL") or environ.get("EDITOR", "")).strip()
+    for command in [chosen] if chosen else _USUAL_EDITORS:
+        if not (bare := _BARE_NAME.fullmatch(command)):
+            return command
+        if program := find_program(bare[2], environ):
+            return f'"{program}"{bare[3] or ""}'
+    raise click.ClickException(f"{chosen or 'An editor'} was not found")
 
 
 def _rescuing(session: Session, plan: Plan, wording: Draft | str) -> AbstractContextManager[None]:
