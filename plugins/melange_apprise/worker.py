@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import json
 import logging
+import os
 import smtplib
 import socket
 import ssl
@@ -22,6 +23,8 @@ from typing import Any, Literal, NamedTuple
 import apprise
 import requests
 from urllib3.exceptions import ConnectTimeoutError
+
+from melange.addresses import is_exposed
 
 _UNREACHED = (ConnectionRefusedError, ConnectTimeoutError, socket.gaierror)
 _MAIL_REFUSED = (
@@ -41,6 +44,15 @@ class Outcome(NamedTuple):
 
 _UNCONFIRMED = Outcome("unknown", "the service did not confirm it")
 _PARTLY = Outcome("unknown", "only part of it went through")
+_UNENCRYPTED = Outcome(
+    "retry",
+    "it would travel unencrypted. Use the scheme's secure form, such as ntfys://, "
+    "or add its host to melange.allow_http in your own config.yaml",
+)
+
+
+class ExposedError(requests.ConnectionError):
+    """Apprise handles it as any other request that failed."""
 
 
 class Witness(logging.Handler):
@@ -53,12 +65,15 @@ class Witness(logging.Handler):
     def watch(self) -> None:
         send = requests.adapters.HTTPAdapter.send
 
-        def watched(*arguments: Any, **options: Any) -> requests.Response:
-            reply = send(*arguments, **options)
+        def watched(adapter: Any, request: Any, **options: Any) -> requests.Response:
+            # Only here is it known where an address leads: `ntfy://topic` goes by HTTPS.
+            if is_exposed(request.url, os.environ):
+                raise ExposedError
+            reply = send(adapter, request, **options)
             self.seen.append(_of_reply(reply))
             return reply
 
-        requests.adapters.HTTPAdapter.send = watched  # type: ignore[method-assign]
+        requests.adapters.HTTPAdapter.send = watched  # type: ignore[assignment]
         logger = logging.getLogger("apprise")
         logger.setLevel(logging.DEBUG)
         logger.addHandler(self)
@@ -94,6 +109,8 @@ def _of_reply(reply: requests.Response) -> Outcome:
 
 def _of_error(error: BaseException) -> Outcome:
     for cause in _causes(error):
+        if isinstance(cause, ExposedError):
+            return _UNENCRYPTED
         if isinstance(cause, _UNREACHED):
             return Outcome("retry", "the service cannot be reached")
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -118,9 +135,19 @@ def _service(address: str) -> apprise.NotifyBase | None:
     return service if service is not None and service.enabled else None
 
 
+def _exposes_password(service: Any) -> bool:
+    """Mail is no HTTP request, so the witness would not see it leave."""
+    is_plain = getattr(service, "secure_mode", None) == "insecure" and bool(service.password)
+    return is_plain and is_exposed(
+        f"http://{getattr(service, 'smtp_host', service.host)}", os.environ
+    )
+
+
 def _send(address: str, title: str, body: str) -> Outcome:
     if (service := _service(address)) is None:
         return Outcome("retry", "Apprise cannot use its address")
+    if _exposes_password(service):
+        return _UNENCRYPTED
     if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
         service.overflow_mode = apprise.OverflowMode.SPLIT
     witness = Witness()

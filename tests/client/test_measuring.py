@@ -4,6 +4,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from melange.measuring import export
@@ -68,19 +69,44 @@ def test_the_file_is_capped(local, monkeypatch):
     assert max(sizes) <= 3000
 
 
-def test_a_collector_gets_otlp(local):
-    bodies = {}
-
+@pytest.fixture
+def collector():
     class Collector(BaseHTTPRequestHandler):
         def do_POST(self):
-            bodies[self.path] = self.rfile.read(int(self.headers["Content-Length"]))
+            server.bodies[self.path] = self.rfile.read(int(self.headers["Content-Length"]))
             self.send_response_only(200)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Collector) as server:
+        server.bodies = {}
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        local.cli("atlas", "inbox", MELANGE_TELEMETRY=f"http://127.0.0.1:{server.server_port}")
+        yield server
         server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("login", "headers", "allowed", "code"),
+    [
+        ("", "", "", 0),
+        ("me:s3cret@", "", "", 2),
+        ("", "key=s3cret", "", 2),
+        ("", "key=s3cret", "127.1", 0),
+    ],
+)
+def test_credentials_go_unencrypted_only_to_an_allowed_collector(
+    local, collector, login, headers, allowed, code
+):
+    # This spelling of the loopback address passes for another machine.
+    address = f"http://{login}127.1:{collector.server_port}"
+    variables = {"OTEL_EXPORTER_OTLP_HEADERS": headers, "MELANGE_ALLOW_HTTP": allowed}
+    ran = local.cli("atlas", "inbox", MELANGE_TELEMETRY=address, **variables)
+    assert (ran.code, bool(collector.bodies)) == (code, not code)
+    assert ("allow_http" in ran.err, "s3cret" in ran.err) == (bool(code), False)
+
+
+def test_a_collector_gets_otlp(local, collector):
+    bodies = collector.bodies
+    local.cli("atlas", "inbox", MELANGE_TELEMETRY=f"http://127.0.0.1:{collector.server_port}")
     (traces,) = ExportTraceServiceRequest.FromString(bodies["/v1/traces"]).resource_spans
     assert [span.name for span in traces.scope_spans[0].spans] == ["melange.sync"]
     assert b"melange.operations" in bodies["/v1/metrics"]

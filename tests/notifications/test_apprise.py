@@ -91,6 +91,25 @@ def test_only_what_certainly_did_not_arrive_waits(local, hook, status, state, wa
     assert len(hook.bodies) == (status is None)
 
 
+@pytest.mark.parametrize(
+    "address", ["json://me:{}@chat.invalid", "ntfy://{}@chat.invalid/a?mode=private"]
+)
+def test_http_to_another_machine_waits_until_its_host_is_allowed(local, hook, address):
+    environ = using(address.format(SECRET)) | {"http_proxy": f"http://{hook.host}"}
+    ran = local.cli(*SEND, **environ)
+    assert (hook.bodies, "allow_http" in ran.err, SECRET in ran.err) == ([], True, False)
+    ran = local.cli("atlas", "resume", "--json", **environ, MELANGE_ALLOW_HTTP="chat.invalid")
+    assert (states(ran), len(hook.bodies)) == (["sent"], 1)
+
+
+@pytest.mark.parametrize("login", ["", f"me:{SECRET}@"])
+def test_a_mail_password_does_not_go_to_another_machine_unencrypted(local, smtp, login):
+    # This spelling of the loopback address passes for another machine.
+    address = smtp.address("mira").replace("smtp=127.0.0.1", "smtp=127.1")
+    ran = local.cli(*SEND, **using(address.replace("://", f"://{login}")))
+    assert ("unencrypted" in ran.err, len(smtp.mails)) == (bool(login), not login)
+
+
 def test_a_rate_limit_is_waited_out(local, hook, time):
     hook.statuses = [429]
     assert states(local.cli(*SEND, "--json", **using(hook.address))) == ["sent"]

@@ -132,7 +132,7 @@ class Config:
             raise ConfigError(
                 f"melange.plugin_timeout must be over 0, and {_LONGEST_TIMEOUT:,} at most."
             )
-        self.meter = Meter(self.core.telemetry, self.folders.state)
+        self.meter = Meter(self.core.telemetry, self.folders.state, self.environ)
         self._learn(self._roster.kept().constructs if self._roster else ())
 
     def warn(self, *texts: str) -> None:

@@ -3,19 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from ..addresses import is_exposed, on_this_machine
 from .reply import NoReply
-
-
-def on_this_machine(url: str) -> bool:
-    """Whether an address names the loopback interface."""
-    try:
-        host = urlsplit(url).hostname or ""
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def check_address(url: str, environ: Mapping[str, str]) -> None:
@@ -27,8 +18,7 @@ def check_address(url: str, environ: Mapping[str, str]) -> None:
         host = None
     if not host or address.scheme not in ("http", "https"):
         raise NoReply("The address is not a web address.", sent=False)
-    allowed = environ.get("MELANGE_ALLOW_HTTP", "").lower().replace(",", " ").split()
-    if address.scheme == "http" and not on_this_machine(url) and host not in allowed:
+    if is_exposed(url, environ):
         raise NoReply(
             f"Nothing was sent to {host}, since http:// would carry it unencrypted.",
             f"Use https://. If you trust the network, add {host} to melange.allow_http in your "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,9 +23,10 @@ _OFF = ("false", "f", "no", "n", "off", "0")
 
 
 class Meter:
-    def __init__(self, destination: str, folder: Path) -> None:
+    def __init__(self, destination: str, folder: Path, environ: Mapping[str, str]) -> None:
         self._destination = "" if destination.lower() in _OFF else destination
         self._folder = folder
+        self._environ = environ
         self._exporter: Exporter | None = None
         self._starting = threading.Lock()
 
@@ -64,5 +65,7 @@ class Meter:
             )
             raise ConfigError("melange.telemetry needs the extra `otel`.", hint) from error
         with self._starting:
-            self._exporter = self._exporter or Exporter(self._destination, self._folder)
+            self._exporter = self._exporter or Exporter(
+                self._destination, self._folder, self._environ
+            )
             return self._exporter

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import io
 import logging
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from opentelemetry.sdk.metrics import MeterProvider
 from opentelemetry.sdk.metrics.export import (
@@ -21,19 +23,23 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExporter, SpanExporter
 from opentelemetry.trace import StatusCode
 
+from ..addresses import is_exposed
 from ..errors import ConfigError
 
 LARGEST_FILE = 5_000_000
 _SECONDS_TO_EXPORT = 2
+# OpenTelemetry reads these from the process's own environment.
+_HEADERS = [f"OTEL_EXPORTER_OTLP_{kind}HEADERS" for kind in ("", "TRACES_", "METRICS_")]
 
 
 class Exporter:
-    def __init__(self, destination: str, folder: Path) -> None:
+    def __init__(self, destination: str, folder: Path, environ: Mapping[str, str]) -> None:
         self._closing = ExitStack()
         if destination == "file":
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             spans, metrics = _to_file(self._closing.enter_context(_CappedFile(folder)))
         elif destination.startswith(("http://", "https://")):
+            _protect_credentials(destination, environ)
             spans, metrics = _to_collector(destination.rstrip("/"))
         else:
             raise ConfigError("melange.telemetry must be `file`, or a collector's http(s) address.")
@@ -84,6 +90,19 @@ def _to_file(file: _CappedFile) -> tuple[SpanExporter, MetricExporter]:
 
     spans = ConsoleSpanExporter(out=file, formatter=one_line)
     return spans, ConsoleMetricExporter(out=file, formatter=one_line)
+
+
+def _protect_credentials(url: str, environ: Mapping[str, str]) -> None:
+    try:
+        address = urlsplit(url)
+    except ValueError:
+        raise ConfigError("melange.telemetry is not a web address.") from None
+    if ("@" in address.netloc or any(map(os.getenv, _HEADERS))) and is_exposed(url, environ):
+        raise ConfigError(
+            "melange.telemetry is http://, which would carry its login or headers unencrypted.",
+            f"Use https://. If you trust the network, add {address.hostname} to "
+            "melange.allow_http in your own config.yaml, or to MELANGE_ALLOW_HTTP.",
+        )
 
 
 def _to_collector(address: str) -> tuple[SpanExporter, MetricExporter]:
