@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import pytest
@@ -232,9 +233,10 @@ def test_in_a_subfolder_claude_code_asks_once_it_has_used_a_skill(desk, local):
 
 
 @pytest.fixture
-def github_desk(tmp_path, hub):
+def github_desk(hub):
     """`gh` reaches the stand-in through a socket file, and only with the token."""
-    with Org(tmp_path, "gh", hub) as org:
+    # `tmp_path` may be in /dev/shm, which Codex's sandbox can write, unlike a real home.
+    with TemporaryDirectory(dir="/tmp") as folder, Org(Path(folder), "gh", hub) as org:
         yield Workstation(org)
 
 
