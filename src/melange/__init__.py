@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from .plugins import PluginInfo
     from .protocol import Event, Ref, Thread, ThreadDetail
     from .protocol.handles import Handle
-    from .store.database import Database
+    from .state.database import Database
 
     __version__: str
 
@@ -127,7 +127,7 @@ _HOMES = {
     "plugins": "PluginInfo",
     "protocol": "Event Ref Thread ThreadDetail",
     "protocol.handles": "Handle",
-    "store.database": "Database",
+    "state.database": "Database",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 _MODULES = (

@@ -37,6 +37,7 @@ from .protocol import (
 )
 from .protocol.handles import Handle
 from .reading import Reader
+from .state.state import State
 from .store.mirror import Mirror
 
 if TYPE_CHECKING:
@@ -733,8 +734,7 @@ class Melange:
         if active.failure:
             raise active.failure
         overdue = self._reader.detailed([thread for thread in active if thread.overdue])
-        reminded = Reminded(self.state_folder, self.transport.forge, self.identity.org)
-        return remind(self._config, self.transport, self._plugins, reminded, overdue)
+        return remind(self._config, self.transport, self._plugins, Reminded(self._state), overdue)
 
     def undelivered(self) -> list[melange.Notification]:
         """The notifications that wait, as `failed`, and any that were interrupted, as `unknown`."""
@@ -885,15 +885,13 @@ class Melange:
         """
         from .following.bookmark import Bookmark
         from .following.watching import Watcher
-        from .plans.states import owners
 
         if not 1 <= interval <= _DAY:
             raise InvalidInput(f"The interval must be from 1 to {_DAY:,} seconds.")
-        names = [f"{self.transport.forge} {n}" for n in owners(self.state_folder, self.identity)]
         watcher = Watcher(
             self._mirror,
             self._journal,
-            Bookmark(self.state_folder, names, name),
+            Bookmark(self._state, name),
             self._dispatcher,
             trouble,
             notify=notify,
@@ -1049,11 +1047,15 @@ class Melange:
         from .plans.states import plan_states
 
         # Every inbox asks, and there are mostly none, so the code for plans need not load.
-        if state not in plan_states(self.state_folder, self.identity, timedelta(0)).values():
+        if state not in plan_states(self._state, timedelta(0)).values():
             return []
         return self._journal.entries(state)[::-1]
 
     # Each part is imported and made on first use, so that a command starts quickly.
+
+    @cached_property
+    def _state(self) -> State:
+        return State(self._config, self.transport.forge)
 
     @cached_property
     def _mirror(self) -> Mirror:
@@ -1067,13 +1069,13 @@ class Melange:
     def _focus(self) -> Focus:
         from .focus import Focus
 
-        return Focus(self.state_folder, self.identity, self.transport.forge)
+        return Focus(self._state)
 
     @cached_property
     def _journal(self) -> Journal:
         from .plans.journal import Journal
 
-        return Journal(self.state_folder, self.identity)
+        return Journal(self._state)
 
     @cached_property
     def _planner(self) -> Planner:

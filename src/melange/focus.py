@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-import json
-from datetime import datetime, timedelta
-from pathlib import Path
+from datetime import timedelta
 
 from . import clock
-from .config.folders import private
 from .errors import NotFound
-from .files import parse_json, read_file, write_file
-from .protocol import Identity, Ref
+from .protocol import Ref
+from .state.state import OURS, State
 
-_VERSION = 1
 _LAPSES_AFTER = timedelta(days=1)
 
 
 class Focus:
-    def __init__(self, state_folder: Path, identity: Identity, forge: str) -> None:
-        name = f"{identity.org}.{identity.name}.json".lower()
-        self._path = private(private(state_folder) / "focus") / name
-        self._forge = forge
+    def __init__(self, state: State) -> None:
+        self._state = state
 
     def set(self, ref: Ref) -> None:
-        focus = {"version": _VERSION, "forge": self._forge, "thread": str(ref)}
-        write_file(self._path, json.dumps({**focus, "used_at": clock.now().isoformat()}).encode())
+        with self._state.transaction() as db:
+            row = (str(ref), clock.now().timestamp())
+            db.execute("REPLACE INTO focus VALUES (our_id(), our_forge(), ?, ?)", row)
 
     def use(self) -> Ref:
         if not (ref := self._read()):
@@ -34,15 +29,12 @@ class Focus:
         return ref
 
     def clear(self) -> Ref | None:
-        ref = self._read()
-        self._path.unlink(missing_ok=True)
+        if ref := self._read():
+            with self._state.transaction() as db:
+                db.execute(f"DELETE FROM focus WHERE {OURS}")
         return ref
 
     def _read(self) -> Ref | None:
-        try:
-            focus = parse_json(read_file(self._path))
-            lapsed = clock.now() - datetime.fromisoformat(focus["used_at"]) >= _LAPSES_AFTER
-            ours = (focus["version"], focus["forge"]) == (_VERSION, self._forge)
-            return Ref.parse(focus["thread"]) if ours and not lapsed else None
-        except (OSError, ValueError, LookupError, TypeError):
-            return None
+        since = (clock.now() - _LAPSES_AFTER).timestamp()
+        rows = self._state.read(f"SELECT thread FROM focus WHERE {OURS} AND used_at > ?", [since])
+        return Ref.parse(rows[0]["thread"]) if rows else None

@@ -110,6 +110,13 @@ class PluginContext:
         """A private folder that is this plugin's alone, and lasts."""
         return private(private(self._config.folders.state) / "plugins" / self._name)
 
+    @property
+    def construct_id(self) -> str:
+        """This construct's name for its files here, which outlasts a rename of its organisation."""
+        from .state.state import State
+
+        return State(self._config, self._client.transport.forge).id
+
     def settings(self, cls: type[_Settings]) -> _Settings:
         """`melange.plugins.NAME` as an attrs class. `MELANGE_NAME_FIELD` sets a field too."""
         return self._config.section(cls, self._name)

@@ -24,9 +24,10 @@ from .protocol.reach import counts
 from .protocol.refs import bare_number
 from .protocol.snooze import hides, snooze_of
 from .references import meanings
+from .state.snoozes import Snoozes
+from .state.state import State
 from .store.mirror import Mirror
 from .store.renames import former_names
-from .store.snoozes import Snoozes
 from .store.stems import Stems
 from .store.sync import has_text, last_sync
 from .store.threads import Stored, rebuilding
@@ -64,8 +65,8 @@ class Reader:
     ) -> None:
         self._config = config
         self._pending = pending
-        self._state = config.folders.state
-        self._snoozes = Snoozes(config.folders.state, lambda: mirror.identity, transport.forge)
+        self._state = State(config, transport.forge)
+        self._snoozes = Snoozes(self._state)
         self._transport = transport
         self._mirror = mirror
 
@@ -110,7 +111,7 @@ class Reader:
             origin = _Origin(synced_at=synced_at, failure=None, warnings=warnings)
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             found = turns(stored, snoozes, Filter(), archived=False)
-        read_plans = partial(plan_states, self._state, self._config.identity, _VERDICT_STAYS)
+        read_plans = partial(plan_states, self._state, _VERDICT_STAYS)
         plans = _or_warn(read_plans, origin) or {}
         return Brief(
             construct=self._config.identity.name,

@@ -123,7 +123,7 @@ def test_references_in_another_encoding_are_refused(local):
     assert (ran.code, "Standard input is not UTF-8" in ran.err) == (2, True)
 
 
-@pytest.mark.parametrize("name", ["journal.sqlite3", "locks"])
+@pytest.mark.parametrize("name", ["state.sqlite3", "locks"])
 def test_a_state_folder_that_cannot_be_used_stops_writes_but_not_the_inbox(graphql, name):
     graphql.seed()
     (state := graphql.root / "home/state").mkdir(parents=True)

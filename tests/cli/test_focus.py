@@ -41,13 +41,3 @@ def test_focus_lapses_after_a_day_unused(local, time):
     time.advance(hours=24)
     with pytest.raises(NotFound, match="Which thread"):
         client.focused()
-
-
-def test_format_1_opens(local):
-    client = local.open("beacon")
-    client.focus(local.send().id)
-    (client.state_folder / "focus/acme.beacon.json").write_text(
-        f'{{"version": 1, "forge": "{client.transport.forge}", "thread": "acme/atlas#7",'
-        ' "used_at": "2999-01-01T00:00:00+00:00"}'
-    )
-    assert str(client.focused()) == "acme/atlas#7"

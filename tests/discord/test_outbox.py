@@ -216,7 +216,7 @@ def test_a_workflow_retries_within_its_run_and_names_what_was_lost(graphql, time
 def test_a_damaged_row_is_reported_and_the_journal_keeps_its_released_version(local):
     client, apply = accept(local, 2, Pager(Retry("Down")))
     apply()
-    with closing(sqlite3.connect(client.state_folder / "journal.sqlite3")) as db, db:
-        db.execute("UPDATE outbox_v1 SET event = '[1]' WHERE thread = 'acme/atlas#1'")
+    with closing(sqlite3.connect(client.state_folder / "state.sqlite3")) as db, db:
+        db.execute("UPDATE outbox SET event = '[1]' WHERE thread = 'acme/atlas#1'")
         assert db.execute("PRAGMA user_version").fetchone() == (1,)
     assert states(client.deliver()) == ["failed", "sent"]

@@ -68,7 +68,7 @@ def test_a_failure_counts_against_the_next_jobs_for_an_hour(atlas, small, large,
 
 def test_a_damaged_record_of_failures_costs_no_draft(atlas):
     atlas.state_folder.mkdir(parents=True, exist_ok=True)
-    (atlas.state_folder / "drafting.sqlite3").write_text("not a database, by a long way")
+    (atlas.state_folder / "state.sqlite3").write_text("not a database, by a long way")
     assert atlas.draft(send_job()).drafter == "small"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from melange import Refused, Unavailable
+from melange.store.records import fingerprint
 from melange.testing import Recorder
 
 
@@ -173,9 +174,8 @@ def test_each_name_keeps_its_own_place_and_runs_once(local):
 def test_a_place_kept_in_the_first_format_always_opens(local):
     client, ref = local.open("atlas"), local.send().id
     local.do("beacon", "accept", ref)
-    catch_up(client)
-    (place,) = local.root.rglob("watchers/*.sqlite3")
-    place.unlink()
+    key = fingerprint(f"{client.transport.forge} acme/atlas", "default")[:16]
+    (place := client.state_folder / f"watchers/{key}.sqlite3").parent.mkdir()
     with closing(sqlite3.connect(place)) as db:
         db.executescript(Path(__file__).with_name("watcher-v1.sql").read_text())
     assert kinds(client) == ["accepted"]

@@ -152,10 +152,10 @@ def test_damaged_snoozes_hide_nothing(local):
     local.send()
     beacon = local.open("beacon")
     beacon.snooze(1)
-    (beacon.state_folder / "snoozes.sqlite3").write_bytes(b"not a database" * 100)
+    (beacon.state_folder / "state.sqlite3").write_bytes(b"not a database" * 100)
     inbox = beacon.inbox()
     assert numbers(inbox) == [1]
-    assert "snoozes.sqlite3 is damaged" in inbox.warnings[0]
+    assert "state.sqlite3 is damaged" in inbox.warnings[0]
 
 
 def test_an_asker_resolves_a_question_once_it_is_answered(local):

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 import pytest
 
 from melange import MelangeError
-from melange.store.database import Database
+from melange.state.database import Database
 
 SCHEMA = "CREATE TABLE notes (text TEXT UNIQUE)"
 LATER = "ALTER TABLE notes ADD mood TEXT DEFAULT 'calm; so far'; CREATE TABLE more (text)"
@@ -67,8 +67,8 @@ def test_readers_wait_neither_for_each_other_nor_for_a_writer(tmp_path, durable)
 
 
 def test_a_file_that_another_process_holds_is_named_as_such(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("melange.store.database._QUIET_WAIT", 0.01)
-    monkeypatch.setattr("melange.store.database._LONGEST_WAIT", 0.02)
+    monkeypatch.setattr("melange.state.database._QUIET_WAIT", 0.01)
+    monkeypatch.setattr("melange.state.database._LONGEST_WAIT", 0.02)
     database = Database(tmp_path / "notes", [SCHEMA])
     with (
         database.transaction(),

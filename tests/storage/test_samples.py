@@ -16,7 +16,7 @@ import pytest
 
 from melange import approve_all, clock
 from melange.drafting.failures import Failures
-from melange.store.renames import Renames
+from melange.state.renames import Renames
 from melange_champion import Champion
 from melange_champion.standing import Standing
 from melange_drafters.memory import open_memory

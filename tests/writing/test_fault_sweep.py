@@ -15,7 +15,7 @@ from itertools import count, product
 import pytest
 
 from melange import MelangeError
-from melange.store.database import Database
+from melange.state.database import Database
 from melange.testing import Recorder
 from melange_github.transport import GitHub
 from tests.org import Org, finish

@@ -60,7 +60,7 @@ def test_a_stored_plan_that_is_altered_after_approval_does_not_resume(beacon, pl
     outage_at(hub, sending("addLabelsToLabelable"))
     beacon.apply(plan, approve=approve_all)
     hub.faults.clear()
-    with closing(sqlite3.connect(beacon.state_folder / "journal.sqlite3")) as db, db:
+    with closing(sqlite3.connect(beacon.state_folder / "state.sqlite3")) as db, db:
         db.execute("UPDATE plans SET plan = replace(plan, 'Not this year', 'Go away')")
 
     with pytest.raises(NotApproved, match="changed since it was approved"):

@@ -6,7 +6,6 @@ from itertools import pairwise
 import pytest
 
 from melange import RateLimited, approve_all
-from melange.plans.journal import Journal
 from melange.plans.pace import Pace
 from melange_github.transport import GitHub
 from tests.writing.actions import is_write, outcomes, ref, sending
@@ -62,7 +61,7 @@ def test_no_step_travels_with_one_that_it_depends_on(graphql):
 def test_the_hours_budget_stops_a_plan_between_threads_until_it_is_free(graphql, time):
     issues, beacon = [graphql.seed() for _ in range(30)], paced(graphql)
     plan = beacon.decline(map(ref, issues), "No.")
-    database = Journal(beacon.state_folder, beacon.identity).database
+    database = beacon._state
     earlier = Pace(database, f"{plan.forge} tomas", GitHub.limits, lambda seconds: None)
     for _ in range(10):
         earlier.take_turn(47)

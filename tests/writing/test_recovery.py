@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from melange import MelangeError, approve_all
-from melange.store.database import Database
+from melange.state.database import Database
 from melange.testing import Recorder
 from tests.writing.actions import is_write, outage_at, outcomes, ref, sending, statuses
 

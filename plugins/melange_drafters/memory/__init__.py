@@ -31,9 +31,7 @@ _MOST_RECALLED = 8
 
 def open_memory(context: PluginContext) -> Memory:
     """This construct's memory. A script passes `client.context("memory")`."""
-    identity = context.identity
-    path = context.state_folder / f"{identity.name}@{identity.org.lower()}.sqlite3"
-    return Memory(path)
+    return Memory(context.state_folder / f"{context.construct_id}.sqlite3")
 
 
 @hookimpl

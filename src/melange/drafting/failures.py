@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from .. import clock
-from ..store.database import Database
+from ..state.state import state_file
 
 # They lapse, or a drafter that is passed over would never get the chance to clear them.
 _COUNT_FOR = timedelta(hours=1)
@@ -14,18 +14,17 @@ _COUNT_FOR = timedelta(hours=1)
 
 class Failures:
     def __init__(self, folder: Path) -> None:
-        schema = "CREATE TABLE failures (drafter TEXT NOT NULL, at REAL NOT NULL)"
-        self._database = Database(folder / "drafting.sqlite3", [schema])
+        self._folder = folder
 
     def recent(self, drafter: str) -> int:
-        with self._database.transaction() as db:
+        with state_file(self._folder).transaction() as db:
             db.execute(
                 "DELETE FROM failures WHERE at < ?", [(clock.now() - _COUNT_FOR).timestamp()]
             )
             return len(db.execute("SELECT 1 FROM failures WHERE drafter = ?", [drafter]).fetchall())
 
     def record(self, drafter: str, *, failed: bool) -> None:
-        with self._database.transaction() as db:
+        with state_file(self._folder).transaction() as db:
             if failed:
                 db.execute("INSERT INTO failures VALUES (?, ?)", [drafter, clock.now().timestamp()])
             else:

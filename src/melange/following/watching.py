@@ -112,7 +112,7 @@ class Watcher:
         if feed == self._feed:
             return
         threads = self._mirror.details(refs).values()
-        marks = self._bookmark.marks(threads, self._mirror.identity)
+        marks = self._bookmark.marks(threads)
         if self._feed is not None:
             yield from self._tell(threads, marks)
         # This also passes over bookkeeping that was not worth telling.

@@ -1,4 +1,4 @@
-"""The notifications that are owed: a row for each event and destination, in the journal's file.
+"""The notifications that are owed: a row for each event and destination.
 
 A row is `waiting`, then `trying` from just before its notifier is called, and then `over`. Only its
 holder touches it. A holder keeps a lock, so the rows of one that ended or died can be taken over.
@@ -12,20 +12,8 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from .. import clock
-from ..store.database import Database
-from ..store.locks import Locks
+from ..state.state import State
 
-#: The table's name holds its version, because the file's own version must stay as it is.
-TABLES = {
-    "outbox_v1": """
-CREATE TABLE outbox_v1 (
-    id INTEGER PRIMARY KEY, owner TEXT, forge TEXT, holder TEXT, plan TEXT, seen_as TEXT,
-    plugin TEXT, channel TEXT, thread TEXT, event TEXT, queued_at REAL,
-    state TEXT DEFAULT 'waiting', due_at REAL DEFAULT 0, reason TEXT DEFAULT '',
-    UNIQUE (seen_as, owner, plugin, channel));
-CREATE INDEX outbox_v1_by_state ON outbox_v1 (state, queued_at)
-"""
-}
 _KEPT_FOR = timedelta(days=1).total_seconds()
 
 
@@ -71,43 +59,41 @@ class Row(NamedTuple):
         return clock.now().timestamp() - self.queued_at > _KEPT_FOR
 
 
+_OPEN = f"""SELECT {", ".join(Row._fields)} FROM outbox WHERE state IN ('waiting', 'trying')
+AND owner = our_id() AND forge = coalesce(?, forge) ORDER BY id"""
+
+
 class Outbox:
     """One construct's rows."""
 
-    def __init__(self, database: Database, locks: Locks, owner: str) -> None:
-        self.database = database
-        self.locks = locks
-        self._owner = owner
+    def __init__(self, state: State) -> None:
+        self.database = state
+        self.locks = state.locks
 
     def add(
         self, db: sqlite3.Connection, forge: str, holder: str, letters: Iterable[Letter]
     ) -> None:
         """Write in the caller's transaction, so that a verdict and its rows last together."""
         now = clock.now().timestamp()
-        db.execute(
-            "DELETE FROM outbox_v1 WHERE state = 'over' AND queued_at < ?", [now - _KEPT_FOR]
-        )
+        db.execute("DELETE FROM outbox WHERE state = 'over' AND queued_at < ?", [now - _KEPT_FOR])
         db.executemany(
-            f"""INSERT OR IGNORE INTO outbox_v1
+            f"""INSERT OR IGNORE INTO outbox
             (owner, forge, holder, queued_at, {", ".join(Letter._fields)})
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            [(self._owner, forge, holder, now, *letter) for letter in letters],
+            VALUES (our_id(), ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            [(forge, holder, now, *letter) for letter in letters],
         )
 
     def left(self, forge: str | None = None) -> list[Row]:
         """The rows that nobody is delivering, oldest first."""
-        if not self.database.path.exists():
-            return []
-        with self.database.reading() as db:
-            return self._abandoned(self._open(db, forge))
+        return self._abandoned([Row(*row) for row in self.database.read(_OPEN, [forge])])
 
     def take(self, forge: str, holder: str) -> list[Row]:
         """The holder's own rows, and all that were left, which become its own."""
         with self.database.transaction() as db:
-            rows = self._open(db, forge)
+            rows = [Row(*row) for row in db.execute(_OPEN, [forge])]
             left = self._abandoned([row for row in rows if row.holder != holder])
             db.executemany(
-                "UPDATE outbox_v1 SET holder = ? WHERE id = ?", [(holder, row.id) for row in left]
+                "UPDATE outbox SET holder = ? WHERE id = ?", [(holder, row.id) for row in left]
             )
         return sorted([*left, *(row for row in rows if row.holder == holder)])
 
@@ -123,16 +109,8 @@ class Outbox:
     def _set(self, rows: Sequence[Row], change: str, *values: object) -> None:
         if rows:
             with self.database.transaction() as db:
-                statement = f"UPDATE outbox_v1 SET {change} WHERE id = ?"
+                statement = f"UPDATE outbox SET {change} WHERE id = ?"
                 db.executemany(statement, [(*values, row.id) for row in rows])
-
-    def _open(self, db: sqlite3.Connection, forge: str | None) -> list[Row]:
-        rows = db.execute(
-            f"""SELECT {", ".join(Row._fields)} FROM outbox_v1
-            WHERE state IN ('waiting', 'trying') AND owner = ? AND forge = coalesce(?, forge)""",
-            (self._owner, forge),
-        )
-        return sorted(Row(*row) for row in rows)
 
     def _abandoned(self, rows: Sequence[Row]) -> list[Row]:
         gone = set(filter(self.locks.is_abandoned, {row.holder for row in rows}))

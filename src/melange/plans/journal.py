@@ -5,25 +5,26 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from attrs import frozen
 
 from .. import clock
 from ..errors import Ambiguous, NotFound, Refused
-from ..notifications.outbox import TABLES, Outbox
-from ..protocol import Identity, Ref
+from ..notifications.outbox import Outbox
+from ..protocol import Ref
 from ..protocol.thread import timestamp
+from ..state.state import State
 from ..store import records
-from ..store.locks import Locks
 from ..store.summaries import read_time
 from .approval import Approval
 from .job import Job, StepRecord, jobs_of
 from .plan import Plan, Verdict
 from .reruns import asks_the_same, continues, repeats, whole_request_of, writes_the_same
-from .states import PENDING_FOR, PlanState, journal_file, owners
+from .states import PENDING_FOR, PlanState
 
+_OUR_PLANS = "plans WHERE owner = our_id()"
+_PENDING = "owner = our_id() AND state = 'pending'"
 #: Writes in a transaction of the journal's.
 Also = Callable[[sqlite3.Connection], None]
 
@@ -66,19 +67,17 @@ class Entry:
 
 
 class Journal:
-    def __init__(self, folder: Path, identity: Identity) -> None:
-        self.database = journal_file(folder, **TABLES)
-        self._owners = owners(folder, identity)
-        self._owner, self._ours = self._owners[0], f"owner IN ({_marks(self._owners)})"
-        self.locks = Locks(folder / "locks")
-        self.outbox = Outbox(self.database, self.locks, self._owner)
+    def __init__(self, state: State) -> None:
+        self.database = state
+        self.locks = state.locks
+        self.outbox = Outbox(state)
 
     def entries(self, *states: PlanState, limit: int = -1) -> list[Entry]:
         """This construct's plans in these states, or in any; the newest first."""
-        if not self.database.path.exists():
+        if not self.database.read(f"SELECT 1 FROM {_OUR_PLANS} LIMIT 1"):
             return []
         with self.database.transaction() as db:
-            wanted = f"state IN ({_marks(states)})" if states else "1"
+            wanted = f"state IN ({', '.join('?' * len(states))})" if states else "1"
             return self._select(db, wanted, *states, limit=limit)
 
     def unfinished_like(self, plan: Plan) -> list[list[Job]]:
@@ -149,10 +148,11 @@ class Journal:
                 db.execute("DELETE FROM verdicts WHERE plan = ?", [plan.id])
 
     def reject(self, plan: Plan, reason: str) -> None:
-        row = (plan.id, reason, timestamp(clock.now()))
         with self.database.transaction() as db:
-            db.execute("UPDATE plans SET state = 'rejected' WHERE id = ?", [plan.id])
-            db.execute("REPLACE INTO rejections_v1 VALUES (?, ?, ?)", row)
+            db.execute(
+                "UPDATE plans SET state = 'rejected', reason = ?, rejected_at = ? WHERE id = ?",
+                (reason, timestamp(clock.now()), plan.id),
+            )
 
     def steps(self, plan: Plan) -> dict[int, StepRecord]:
         with self.database.transaction() as db:
@@ -206,15 +206,14 @@ class Journal:
         request = whole_request_of(plan)
         # The same request, planned when the forge held something else, is out of date.
         db.execute(
-            "UPDATE plans SET state = 'replaced' WHERE owner = ? AND request = ? AND state = ?",
-            (self._owner, request, "pending"),
+            f"UPDATE plans SET state = 'replaced' WHERE {_PENDING} AND request = ?", [request]
         )
         by = f"{plan.exported_by} (in a file)" if plan.exported_at else by
         at = timestamp(plan.exported_at or clock.now())
         db.execute(
             """INSERT INTO plans (id, owner, request, state, plan, proposed_by, proposed_at)
-            VALUES (?, ?, ?, 'pending', ?, ?, ?)""",
-            (plan.id, self._owner, request, records.dump(plan), by, at),
+            VALUES (?, our_id(), ?, 'pending', ?, ?, ?)""",
+            (plan.id, request, records.dump(plan), by, at),
         )
         return self._select(db, "id = ?", plan.id)[0]
 
@@ -222,19 +221,14 @@ class Journal:
         self, db: sqlite3.Connection, condition: str, *values: str, limit: int = -1
     ) -> list[Entry]:
         db.execute(
-            f"""UPDATE plans SET state = 'expired'
-            WHERE {self._ours} AND state = ? AND proposed_at < ?""",
-            (*self._owners, "pending", timestamp(clock.now() - PENDING_FOR)),
+            f"UPDATE plans SET state = 'expired' WHERE {_PENDING} AND proposed_at < ?",
+            [timestamp(clock.now() - PENDING_FOR)],
         )
         rows = db.execute(
-            f"SELECT * FROM plans WHERE {self._ours} AND {condition} ORDER BY rowid DESC LIMIT ?",
-            (*self._owners, *values, limit),
+            f"SELECT * FROM {_OUR_PLANS} AND {condition} ORDER BY rowid DESC LIMIT ?",
+            (*values, limit),
         )
         return [_entry(db, row) for row in rows.fetchall()]
-
-
-def _marks(values: Sequence[object]) -> str:
-    return ", ".join("?" * len(values))
 
 
 def _alike(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
@@ -246,7 +240,6 @@ def _entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
         "SELECT change, outcome, reason FROM verdicts WHERE plan = ?", [row["id"]]
     )
     digest = row["approved_digest"]
-    why = db.execute("SELECT reason FROM rejections_v1 WHERE plan = ?", [row["id"]]).fetchone()
     return Entry(
         plan=records.load(row["plan"], Plan),
         state=row["state"],
@@ -256,5 +249,5 @@ def _entry(db: sqlite3.Connection, row: sqlite3.Row) -> Entry:
         approved_by=row["approved_by"],
         approved_at=read_time(row["approved_at"]),
         verdicts={change: Verdict(outcome, reason) for change, outcome, reason in verdicts},
-        reason=why[0] if why else "",
+        reason=row["reason"],
     )

@@ -14,7 +14,7 @@ from .. import clock
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import Move, Ref, ThreadDetail, harmless_line
-from ..protocol.places import ref_now
+from ..protocol.places import name_now, ref_now
 from ..store.mirror import Mirror
 from ..transport import Transport
 from .job import jobs_of
@@ -24,7 +24,7 @@ from .planner import Planner
 from .preconditions import departure
 from .proposal import Proposal, Request, Seen, read, write
 from .replies import showing
-from .states import PENDING_FOR, owners
+from .states import PENDING_FOR
 
 # Two machines' clocks differ a little. A later date would put off the expiry.
 _MOST_AHEAD = timedelta(hours=1)
@@ -80,10 +80,10 @@ class Courier:
         return evolve(plan, changes=tuple(changes))
 
     def _check(self, proposal: Proposal) -> None:
-        identity, forge = self._config.identity, self._transport.forge
+        identity, forge = self._mirror.identity, self._transport.forge
         theirs = f"{proposal.org}/{proposal.construct}"
-        ours = owners(self._config.folders.state, identity)
-        if proposal.forge != forge or theirs.lower() not in ours:
+        ours = identity.in_org(name_now(identity, proposal.org))
+        if not ours or (proposal.forge, proposal.construct.lower()) != (forge, identity.name):
             raise Refused(
                 f"The proposal is for {harmless_line(f'{theirs} on {proposal.forge}')[:300]}, "
                 f"but this is {identity.org}/{identity.name} on {forge}.",

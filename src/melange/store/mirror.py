@@ -13,11 +13,11 @@ from ..errors import Unavailable
 from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.places import name_now, named_repos, reads, with_renames
 from ..protocol.ties import original_of
+from ..state.renames import Renames
 from ..transport import Snapshot, Transport
 from .export import Export, Synced
 from .operators import check_commands
 from .people import people_in_doubt, triagers_among, unknown_people
-from .renames import Renames
 from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync, last_sync, names_in, note_sync, sort_out
 from .threads import Changes, Store, Stored, rebuilding
 

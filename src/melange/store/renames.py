@@ -1,76 +1,16 @@
-"""What repositories and owners are called now, as far as the forge has told this user.
-
-It outlasts the store, since the journal and watchers hold old names for good.
-"""
+"""What to tell a user whose settings, or whose threads' labels, hold an old name."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
 
 from ..config.settings import Config
-from ..files import parse_json, read_file, write_file
 from ..protocol import Identity, Thread
 from ..protocol.places import is_hub, name_now
 from ..protocol.refs import owner_of
 
-_VERSION = 1
 _MOST_KEYS = 3
-
-
-class Renames:
-    """The forge's latest word counts, so all readers agree, whatever each has seen before."""
-
-    def __init__(self, state_folder: Path) -> None:
-        self._path = state_folder / "renames.json"
-        self._read_at: tuple[int, int] | None = None
-        self._forges: dict[str, dict[str, str]] = {}
-
-    def on(self, forge: str) -> Mapping[str, str]:
-        """Each present name, by the lower-cased old one."""
-        self._refresh()
-        return self._forges.get(forge, {})
-
-    def former_owners(self, owner: str) -> list[str]:
-        """Lower-cased, on any forge."""
-        self._refresh()
-        pairs = (pair for renamed in self._forges.values() for pair in renamed.items())
-        return [old for old, name in pairs if name.lower() == owner.lower()]
-
-    def learn(self, forge: str, answers: Mapping[str, str]) -> bool:
-        """Take the name that the forge gave for each that was asked for. True if that is news."""
-        renamed = dict(before := self.on(forge))
-        for old, name in answers.items():
-            # A redirect ends when its name is used again.
-            renamed.pop(name.lower(), None)
-            renamed.pop(owner_of(name).lower(), None)
-            if name.lower() != old:
-                renamed = {k: name if v.lower() == old else v for k, v in renamed.items()}
-                renamed[old] = name
-        if renamed == before:
-            return False
-        self._forges[forge] = renamed
-        # If it cannot be kept, each command finds it out again.
-        with suppress(OSError):
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            content = {"version": _VERSION, "forges": self._forges}
-            write_file(self._path, json.dumps(content).encode())
-        return True
-
-    def _refresh(self) -> None:
-        """Another process may have learnt more."""
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            status = self._path.stat()
-            if self._read_at != (stamp := (status.st_ino, status.st_mtime_ns)):
-                self._read_at, content = stamp, parse_json(read_file(self._path))
-                if content["version"] == _VERSION:
-                    self._forges = {
-                        forge: {old: str(name) for old, name in renamed.items()}
-                        for forge, renamed in content["forges"].items()
-                    }
 
 
 def edits(configured: Identity, present: Identity) -> Iterator[tuple[str, str, str]]:

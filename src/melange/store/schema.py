@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from .database import Damaged
+from ..state.database import Damaged
 
 MIGRATIONS = [
     """

@@ -23,7 +23,7 @@ from ..protocol.copies import beside_copies, is_idle, keys_of_marker, post_key
 from ..protocol.labels import has_label
 from ..protocol.places import name_now, reads
 from ..protocol.reach import counts, in_archive
-from .database import Damaged, Database
+from ..state.database import Damaged, Database
 from .fulltext import fold, searched_text, trigram_query
 from .issues import dump_issue, load_issue
 from .operators import Checked

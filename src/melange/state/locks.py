@@ -17,7 +17,8 @@ class Locks:
         from filelock import FileLock
 
         try:
-            return FileLock(private(self._folder) / name).acquire(timeout)
+            # A watcher's generator may be closed by another thread.
+            return FileLock(private(self._folder) / name, thread_local=False).acquire(timeout)
         except TimeoutError:
             raise
         except OSError as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,10 @@ class Damaged(MelangeError):
     code = "storage"
 
 
+class TooNew(MelangeError):
+    code = "storage"
+
+
 class Database:
     """A SQLite file in the format that its migrations make. It is created on first use.
 
@@ -27,23 +31,13 @@ class Database:
         path: The file.
         migrations: SQL scripts, oldest first. A file's `user_version` counts those that it has
             had, so add to the end and never change a released one. Keep to SQLite 3.34.
-        additions: Later migrations, by the table that each creates. They leave `user_version`
-            alone, so an older Melange, which ignores the table, can still use the file.
         durable: False for a file that can be rebuilt. It then never waits for the disk, and
             readers go on while another process writes.
     """
 
-    def __init__(
-        self,
-        path: Path,
-        migrations: Sequence[str],
-        *,
-        additions: Mapping[str, str] | None = None,
-        durable: bool = True,
-    ) -> None:
+    def __init__(self, path: Path, migrations: Sequence[str], *, durable: bool = True) -> None:
         self.path = path
         self._migrations = migrations
-        self._additions = additions or {}
         self._durable = durable
 
     def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -91,12 +85,10 @@ class Database:
         ).fetchone()
         if version > len(self._migrations):
             message = f"{self.path} is from a newer Melange (format {version})."
-            raise MelangeError(message, "Upgrade Melange.", code="storage")
+            raise TooNew(message, "Upgrade Melange.")
         if used and version < 1:
             raise Damaged(f"{self.path} is not a Melange file.", "Move it aside, or name another.")
-        exists = "SELECT 1 FROM sqlite_master WHERE name = ?"
-        lacking = (s for t, s in self._additions.items() if not db.execute(exists, [t]).fetchall())
-        return [*self._migrations[version:], *lacking]
+        return self._migrations[version:]
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         if not self._durable:

@@ -1,0 +1,1 @@
+"""What this user's Melange must remember, and the forge cannot tell it again."""
