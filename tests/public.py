@@ -5,7 +5,6 @@ MODULES = [
     "melange.aio",
     "melange.clock",
     "melange.drafting",
-    "melange.files",
     "melange.http",
     "melange.insight",
     "melange.protocol",

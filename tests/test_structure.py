@@ -16,22 +16,6 @@ from melange.config.settings import Config
 from melange.setup.project_file import ProjectFile
 from tests.public import MODULES
 
-#: Imports that close a circle, each with the public name that needs it.
-FORCED = {
-    ("melange", "melange.client"): "melange.Melange",
-    ("melange", "melange.brief_cache"): "melange.read_brief",
-    ("melange", "melange.aio"): "melange.aio, without an import of its own",
-    ("melange.hooks", "melange"): "PluginContext.client",
-    ("melange.plugins", "melange"): "PluginContext.client",
-    ("melange.setup.setup", "melange"): "Setup.open",
-    ("melange.transport", "melange"): "Transport.write, whose steps a read must not load",
-    ("melange.plans.plan", "melange.plans.preview"): "Plan.preview",
-    ("melange.insight.layout", "melange.insight.report"): "Report.markdown",
-    ("melange_cli.session", "melange_cli.main"): "Session.invoke",
-    ("melange_cli.session", "melange_cli.writing.running"): "Session.run",
-    ("melange_cli.session", "melange_cli.writing.reporting"): "Session.run",
-}
-
 
 def exported(*names):
     return [
@@ -88,12 +72,10 @@ def test_the_package_knows_its_version_and_its_modules():
     assert all(inspect.ismodule(getattr(melange, name)) for name in modules)
 
 
-def test_no_import_circle_but_those_that_public_names_force():
+def test_there_is_no_import_circle():
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())
     # Unlike the import contracts, this counts what is imported only for annotations.
     graph = grimp.build_graph(*project["tool"]["importlinter"]["root_packages"], cache_dir=None)
-    for importer, imported in FORCED:
-        assert graph.direct_import_exists(importer=importer, imported=imported)
-        graph.remove_import(importer=importer, imported=imported)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    TopologicalSorter(imports).prepare()
+    # The package itself loads nothing: it is an index, through which annotations name a type.
+    TopologicalSorter(imports | {"melange": set()}).prepare()

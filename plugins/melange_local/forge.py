@@ -32,7 +32,7 @@ from melange.transport import (
     Written,
 )
 
-from .tables import select_issues, transaction
+from .tables import forge_file, select_issues, transaction
 
 _REPOS = "SELECT lower(repo) FROM issues UNION SELECT lower(repo) FROM labels"
 _NAMED = "repo = ? AND number = ?"
@@ -58,12 +58,15 @@ class LocalForge(Transport):
 
     def __init__(self, path: Path, login: str, backdate: timedelta) -> None:
         self.forge = f"local:{path}"
-        self._path = path
+        self._file = forge_file(path)
         self._login = login
         self._backdate = backdate.total_seconds()
 
+    def close(self) -> None:
+        self._file.close()
+
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
-        with transaction(self._path) as db:
+        with transaction(self._file) as db:
             return Snapshot(
                 self._login,
                 clock.now(),
@@ -74,33 +77,33 @@ class LocalForge(Transport):
     def scan(self, selection: Selection) -> Iterator[Page]:
         """No label here is ever renamed or deleted, so a page needs no stamp."""
         at, owner, label, since = clock.now(), selection.owner, selection.label, selection.since
-        with transaction(self._path) as db:
+        with transaction(self._file) as db:
             held = [name for (name,) in db.execute(_REPOS)]
         owned = dict.fromkeys(name for name in held if name.startswith(f"{owner.lower()}/"))
         for repo, start in (owned | {r.lower(): t for r, t in since.items()}).items():
             changed = start or selection.recent
-            with transaction(self._path) as db:
+            with transaction(self._file) as db:
                 values = (repo, label, changed.timestamp() if changed else 0, not start)
                 ids = [row for (row,) in db.execute(_SELECTED, values)]
                 (total,) = db.execute(f"SELECT count(*) {_CHANGED}", (repo, label, 0)).fetchone()
             for first in range(0, len(ids) or 1, _PAGE):
                 page = ids[first : first + _PAGE]
-                with transaction(self._path) as db:
+                with transaction(self._file) as db:
                     issues = select_issues(db, f"id IN ({', '.join('?' * len(page))})", *page)
                 yield Page(repo, at, issues, total)
 
     def counts_since(self, repo: str, label: str, times: Sequence[datetime]) -> Sequence[int]:
-        with transaction(self._path) as db:
+        with transaction(self._file) as db:
             query = f"SELECT count(*) {_CHANGED}"
             return [db.execute(query, (repo, label, t.timestamp())).fetchone()[0] for t in times]
 
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
         start = int(since.timestamp() - self._backdate)
-        with transaction(self._path) as db:
+        with transaction(self._file) as db:
             return iter(select_issues(db, "repo = ? AND created_at >= ?", repo, start))
 
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
-        with transaction(self._path) as db:
+        with transaction(self._file) as db:
             condition = f"repo = ? AND closed_at IS NULL AND {_LABELLED}"
             return iter(select_issues(db, condition, repo, label))
 
@@ -108,7 +111,7 @@ class LocalForge(Transport):
         return dict.fromkeys(people, Role.WRITE)
 
     def write(self, steps: Sequence[Step]) -> Sequence[Written]:
-        with transaction(self._path, write=True) as db:
+        with transaction(self._file, write=True) as db:
             return [self._write(db, step) for step in steps]
 
     def _write(self, db: sqlite3.Connection, step: Step) -> Written:

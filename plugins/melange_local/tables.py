@@ -67,11 +67,14 @@ _MIGRATIONS = [
 ]
 
 
+def forge_file(path: Path) -> Database:
+    return Database(path, _MIGRATIONS)
+
+
 @contextmanager
-def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-    if not path.parent.is_dir():
+def transaction(database: Database, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+    if not (path := database.path).parent.is_dir():
         raise Unavailable(f"Cannot use the local forge {path}: there is no such folder.")
-    database = Database(path, _MIGRATIONS)
     try:
         with database.transaction() if write else database.reading() as db:
             yield db

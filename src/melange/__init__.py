@@ -38,14 +38,15 @@ if TYPE_CHECKING:
     from .listings import Board, Inbox, Listing
     from .notifications.calls import Notification
     from .plans.approval import Approval, Approver, approve_all
-    from .plans.journal import Entry
-    from .plans.plan import Change, Outcome, Plan, State, Verdict
+    from .plans.change import Change, Outcome, State, Verdict
+    from .plans.entry import Entry
+    from .plans.plan import Plan
     from .plans.receipt import OnProgress, Progress, Receipt, Result
     from .plans.states import PlanState
     from .plugins import PluginInfo
     from .protocol import Event, Ref, Thread, ThreadDetail
     from .protocol.handles import Handle
-    from .state.database import Database
+    from .state.database import Database as Database
 
     __version__: str
 
@@ -60,7 +61,6 @@ __all__ = [
     "Change",
     "Channel",
     "ConfigError",
-    "Database",
     "Delivery",
     "Entry",
     "Event",
@@ -120,9 +120,10 @@ _HOMES = {
     "listings": "Board Inbox Listing",
     "notifications.calls": "Notification",
     "plans.approval": "Approval Approver approve_all",
-    "plans.journal": "Entry",
+    "plans.entry": "Entry",
     "plans.states": "PlanState",
-    "plans.plan": "Change Outcome Plan State Verdict",
+    "plans.change": "Change Outcome State Verdict",
+    "plans.plan": "Plan",
     "plans.receipt": "OnProgress Progress Receipt Result",
     "plugins": "PluginInfo",
     "protocol": "Event Ref Thread ThreadDetail",

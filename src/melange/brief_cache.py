@@ -71,6 +71,8 @@ def _current(folder: Path, environ: Mapping[str, str], folders: Folders) -> Brie
 
     with Melange.open(folder, environ=environ) as client:
         brief = client.brief()
+        # An open store has files beside it, which would count as a change.
+        client.close()
         if not brief.stale and stamp != (stamp := _stamp(folder, environ, folders)):
             brief = client.brief()
         brief = evolve(brief, warnings=(*client.warnings, *brief.warnings))

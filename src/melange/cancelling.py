@@ -72,14 +72,31 @@ def abandonable(read: Callable[[], _Result]) -> _Result:
     return result_of(in_thread(read, cancelled)) if cancelled else read()
 
 
-def within(seconds: float, work: Callable[[], _Result]) -> _Result:
-    """Do work in a thread. If it takes longer, cancel it, and raise `TimeoutError` at once."""
-    from concurrent.futures import Future
+class TookTooLong(Exception):
+    """Unlike a `TimeoutError`, it cannot have come from the work itself."""
 
-    cancelled: Future[None] = Future()
-    future = in_thread(work, cancelled)
-    try:
-        return future.result(seconds)
-    finally:
-        if not future.done():
+
+def within(
+    seconds: float, work: Callable[[], _Result], cancelled: Future[None] | None = None
+) -> _Result:
+    """Do work in a thread. If it takes longer, it is left behind, and told so by `cancelled`."""
+    results: list[_Result] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        signal.set(cancelled)
+        try:
+            results.append(work())
+        except BaseException as error:  # noqa: BLE001
+            errors.append(error)
+
+    worker = threading.Thread(target=run, daemon=True)
+    worker.start()
+    worker.join(seconds)
+    if errors:
+        raise errors[0]
+    if not results:
+        if cancelled:
             cancelled.set_exception(Cancelled())
+        raise TookTooLong(f"gave no answer in {seconds:g} s")
+    return results[0]

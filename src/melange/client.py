@@ -17,7 +17,7 @@ import melange
 
 from . import clock
 from .config.settings import Config, CoreSettings, SettingInfo
-from .errors import InvalidInput, MelangeError, Refused
+from .errors import InvalidInput, MelangeError
 from .hooks import Finding, PluginContext
 from .listings import Board, Inbox, Listing
 from .plugins import PluginInfo, Plugins
@@ -36,8 +36,8 @@ from .protocol import (
     harmless_line,
 )
 from .protocol.handles import Handle
-from .reading import Reader
-from .state.state import State
+from .reader import Reader
+from .state.state import UserState
 from .store.mirror import Mirror
 
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ if TYPE_CHECKING:
     from .focus import Focus
     from .notifications.dispatcher import Dispatcher
     from .plans.apply import Applier
+    from .plans.exchange import Exchange
     from .plans.journal import Journal
     from .plans.planner import Planner
-    from .plans.travel import Courier
 
 _DAY = 86_400
 
@@ -101,7 +101,9 @@ class Melange:
         return client
 
     def close(self) -> None:
-        """End the transport's connections, and flush any telemetry."""
+        """End its connections, let go of its files, and flush any telemetry."""
+        for part in filter(None, map(vars(self).get, ("_mirror", "_state"))):
+            part.close()
         if self._transport:
             self._transport.close()
         self._config.meter.close()
@@ -515,7 +517,7 @@ class Melange:
             Refused: The message is too long or holds a credential, or the original or the
                 tracking issue cannot be one.
         """
-        from .plans.plan import State
+        from .plans.change import State
 
         named = self._planner.outside_ref
         move = Move(
@@ -661,7 +663,7 @@ class Melange:
             Refused: The plan is for another construct, forge or login, was rejected, or differs
                 from the stored plan with its id. Or the setting `enabled` is off.
         """
-        self._check_enabled()
+        self._config.check_enabled()
         return self._applier.apply(self._summed(plan), approve, progress)
 
     def would_apply(self, plan: melange.Plan | Literal[0]) -> melange.Plan:
@@ -697,7 +699,7 @@ class Melange:
                 be written.
             Refused: The plan has nothing to write.
         """
-        return self._courier.export(self._summed(plan), Path(path), by)
+        return self._exchange.export(self._summed(plan), Path(path), by)
 
     def import_proposal(self, path: str | os.PathLike[str]) -> melange.Plan:
         """Plan an exported proposal again, under this login. The file is not trusted.
@@ -709,13 +711,13 @@ class Melange:
             InvalidInput: The file is damaged or too large, or asks for what `propose` cannot.
             Refused: It is for another construct or forge, or is over seven days old.
         """
-        return self._courier.plan(Path(path))
+        return self._exchange.plan(Path(path))
 
     def ping(self, entry: melange.Entry) -> list[melange.Notification]:
         """Have the notifiers tell the operator that this plan waits. They get none of its text."""
         from .notifications.prompts import ping
 
-        self._check_enabled()
+        self._config.check_enabled()
         return ping(self._plugins, self.identity.name, entry.plan.id, entry.proposed_by)
 
     def remind(self) -> list[melange.Notification]:
@@ -729,7 +731,7 @@ class Melange:
         from .notifications.prompts import remind
         from .notifications.reminded import Reminded
 
-        self._check_enabled()
+        self._config.check_enabled()
         active = self.everything(max_age=timedelta(0), finished_within=timedelta(0))
         if active.failure:
             raise active.failure
@@ -759,7 +761,7 @@ class Melange:
         Raises:
             NotApproved: It is still pending, or was rejected.
         """
-        self._check_enabled()
+        self._config.check_enabled()
         return self._applier.resume(plan_id, progress)
 
     def reject(self, plan_id: str, reason: str = "") -> melange.Entry:
@@ -911,7 +913,7 @@ class Melange:
         """
         from .automation.workflow import Workflow
 
-        self._check_enabled()
+        self._config.check_enabled()
         # A runner starts with no copy of the roster.
         self._mirror.learn_roster()
         workflow = Workflow(
@@ -1033,13 +1035,6 @@ class Melange:
     def _summed(self, plan: melange.Plan | Literal[0]) -> melange.Plan:
         return self.compose([]) if isinstance(plan, int) else plan
 
-    def _check_enabled(self) -> None:
-        if not self._config.core.enabled:
-            hint = "`melange config` shows where it is set."
-            raise Refused(
-                "Nothing is written while melange.enabled is false.", hint, code="disabled"
-            )
-
     def _secrets(self) -> dict[str, str]:
         return self._config.secrets(self._plugins.settings())
 
@@ -1054,16 +1049,16 @@ class Melange:
     # Each part is imported and made on first use, so that a command starts quickly.
 
     @cached_property
-    def _state(self) -> State:
-        return State(self._config, self.transport.forge)
+    def _state(self) -> UserState:
+        return UserState(self._config, self.transport.forge)
 
     @cached_property
     def _mirror(self) -> Mirror:
-        return Mirror(self._config, self.transport)
+        return Mirror(self._config, self.transport, self._state)
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self._config, self._mirror, self.transport, self.pending)
+        return Reader(self._config, self._mirror, self.transport, self._state, self.pending)
 
     @cached_property
     def _focus(self) -> Focus:
@@ -1085,10 +1080,10 @@ class Melange:
         return Planner(*parts, self._secrets, check_rights=self._check_rights)
 
     @cached_property
-    def _courier(self) -> Courier:
-        from .plans.travel import Courier
+    def _exchange(self) -> Exchange:
+        from .plans.exchange import Exchange
 
-        return Courier(self._config, self.transport, self._mirror, self._planner, self.find)
+        return Exchange(self._config, self.transport, self._mirror, self._planner, self.find)
 
     @cached_property
     def _applier(self) -> Applier:

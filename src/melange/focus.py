@@ -7,13 +7,13 @@ from datetime import timedelta
 from . import clock
 from .errors import NotFound
 from .protocol import Ref
-from .state.state import OURS, State
+from .state.state import OURS, UserState
 
 _LAPSES_AFTER = timedelta(days=1)
 
 
 class Focus:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: UserState) -> None:
         self._state = state
 
     def set(self, ref: Ref) -> None:

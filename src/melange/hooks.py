@@ -113,9 +113,7 @@ class PluginContext:
     @property
     def construct_id(self) -> str:
         """This construct's name for its files here, which outlasts a rename of its organisation."""
-        from .state.state import State
-
-        return State(self._config, self._client.transport.forge).id
+        return self._client._state.id
 
     def settings(self, cls: type[_Settings]) -> _Settings:
         """`melange.plugins.NAME` as an attrs class. `MELANGE_NAME_FIELD` sets a field too."""

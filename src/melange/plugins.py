@@ -13,6 +13,7 @@ import pluggy
 
 import melange
 
+from .cancelling import TookTooLong, within
 from .config.settings import Config
 from .errors import ConfigError, MelangeError
 from .hooks import Channel, Delivery, Finding, Hooks, PluginContext, Retry, SetupFile
@@ -263,7 +264,7 @@ class Plugins:
         name, call = hook.plugin_name, self._bound(hook, **arguments)
         try:
             items = self._in_time(lambda: _items(call(), kinds))
-        except _Hung as error:
+        except TookTooLong as error:
             self._hung[hook] = str(error)
             return Answer(name, problem=str(error), hung=True)
         except (Exception, SystemExit) as error:  # noqa: BLE001
@@ -277,28 +278,7 @@ class Plugins:
         return partial(hook.function, *(arguments[name] for name in hook.argnames))
 
     def _in_time(self, work: Callable[[], _Value]) -> _Value:
-        """Python cannot stop a thread, so one that hangs is left behind, as a daemon."""
-        results: list[_Value] = []
-        errors: list[BaseException] = []
-
-        def run() -> None:
-            try:
-                results.append(work())
-            except BaseException as error:  # noqa: BLE001
-                errors.append(error)
-
-        worker = threading.Thread(target=run, daemon=True)
-        worker.start()
-        worker.join(self._config.core.plugin_timeout)
-        if errors:
-            raise errors[0]
-        if not results:
-            raise _Hung(f"gave no answer in {self._config.core.plugin_timeout:g} s")
-        return results[0]
-
-
-class _Hung(Exception):
-    pass
+        return within(self._config.core.plugin_timeout, work)
 
 
 def _items(result: object, kinds: tuple[type, ...]) -> list[object]:
@@ -327,5 +307,5 @@ def _suggestion(hook_name: str) -> str:
 
 
 def _told(error: BaseException) -> str:
-    plain = isinstance(error, MelangeError | _Hung)
+    plain = isinstance(error, MelangeError | TookTooLong)
     return without_secrets(str(error) if plain else f"{type(error).__name__}: {error}")

@@ -9,7 +9,7 @@ from . import clock
 from .protocol import Ref, Thread, ThreadDetail, outcome_of
 from .protocol.inbox import OUTCOME_STAYS, Filter, may_be_outcome, select_inbox, urgency
 from .protocol.snooze import KeptSnooze, hides
-from .store.threads import Stored
+from .store.store import Store
 
 
 class Turns(NamedTuple):
@@ -23,7 +23,7 @@ class Turns(NamedTuple):
 
 
 def turns(
-    stored: Stored,
+    store: Store,
     snoozes: Mapping[Ref, KeptSnooze],
     only: Filter,
     *,
@@ -32,10 +32,10 @@ def turns(
     archived: bool = True,
 ) -> Turns:
     """Without `archived`, it leaves out what waits for an answer that nobody can give."""
-    current = [thread for thread in current_threads(stored, snoozes) if only.keeps(thread)]
-    ended = stored.detailed(sorted(filter(may_be_outcome, current), key=urgency))
+    current = [thread for thread in current_threads(store, snoozes) if only.keeps(thread)]
+    ended = store.detailed(sorted(filter(may_be_outcome, current), key=urgency))
     outcomes = [thread for thread in ended if outcome_of(thread)]
-    put_aside = stored.detailed([thread for thread in current if thread.ref in snoozes])
+    put_aside = store.detailed([thread for thread in current if thread.ref in snoozes])
     asleep = {thread.ref for thread in put_aside if hides(snoozes[thread.ref], thread)}
 
     awake = (thread for thread in current if thread.ref not in asleep)
@@ -51,13 +51,13 @@ def turns(
     )
 
 
-def current_threads(stored: Stored, snoozes: Mapping[Ref, KeptSnooze]) -> list[Thread]:
+def current_threads(store: Store, snoozes: Mapping[Ref, KeptSnooze]) -> list[Thread]:
     """Those that an inbox can hold. An outcome's days count anew from the end of its snooze."""
     lately = clock.now() - OUTCOME_STAYS
     promised = [ref for ref, snooze in snoozes.items() if snooze.until and snooze.until > lately]
     threads = (
-        *stored.ours(OUTCOME_STAYS),
-        *stored.summaries(among=promised),
-        *stored.adrift(),
+        *store.ours(OUTCOME_STAYS),
+        *store.summaries(among=promised),
+        *store.returned(),
     )
     return list({thread.ref: thread for thread in threads}.values())

@@ -1,53 +1,29 @@
-"""One run of one command."""
+"""What a command is given: its invocation, and the means to write and to run other commands."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from melange import MelangeError, RateLimited
-from melange.protocol import short_age
+import click
 
-from .exits import Exit
-from .terminal import Terminal
+from melange import InvalidInput, MelangeError, NotApproved
+
+from .exits import Exit, exit_for
+from .invocation import Invocation
 
 if TYPE_CHECKING:
-    from melange import Listing, Melange, Plan, Receipt
+    from melange import Plan, Receipt
+
+_IN_SANDBOX = (
+    "This ran in Codex's sandbox, which has no network and cannot write Melange's folders. "
+    "Ask to run it outside. After `melange init --agents codex`, reading and proposing run "
+    "there unasked, if the command is alone on its line."
+)
 
 
-class Session(Terminal):
+class Session(Invocation):
     """`api.Session`, which says what each part does, and what only built-in commands need."""
-
-    def __init__(self, folder: Path = Path(), environ: Mapping[str, str] | None = None) -> None:
-        super().__init__()
-        self.folder = folder
-        self.environ = os.environ if environ is None else environ
-        self.yes = False
-        #: Whether an agent runs this, with no sign that it asked its person.
-        self.unasked = False
-        self.dry_run = False
-        self.verbose = False
-        #: Under `propose`: who proposes, whether to ping the operator, and a file to travel in.
-        self.proposer: str | None = None
-        self.ping = False
-        self.export_to: Path | None = None
-        self.exit_code: int = Exit.DONE
-        self._client: Melange | None = None
-
-    @property
-    def client(self) -> Melange:
-        if self._client is None:
-            from melange import Melange
-
-            self._client = Melange.open(
-                self.folder, environ=self.environ, check_rights=not self.export_to
-            )
-            # At once, since one may say that the command is about to use the wrong forge.
-            for warning in self._client.warnings:
-                self.warn(warning)
-        return self._client
 
     def run(self, plan: Plan) -> Receipt | None:
         from .writing.running import run
@@ -61,37 +37,36 @@ class Session(Terminal):
 
         report(self, receipt)
 
-    def vouch_for(self, listing: Listing[Any]) -> None:
-        if failure := listing.failure:
-            age = f"from {short_age(listing.age)} ago" if listing.age else "of unknown age"
-            lead = "Sync unavailable: " if isinstance(failure, RateLimited) else ""
-            self.warn(f"Cached data {age}. {lead}{failure.message} {failure.hint}")
-        for warning in listing.warnings:
-            self.warn(warning)
-
-    def warn_of_unfinished(self) -> None:
-        try:
-            for entry in self.client.unfinished():
-                self.warn(f"A plan was interrupted. To finish it: melange resume {entry.plan.id}")
-        except MelangeError as error:
-            # A journal that cannot be used is no reason to hide an inbox.
-            self.warn(error.message)
-
     def invoke(self, *arguments: str) -> int:
         """Run another command as this construct, as if it were typed, and give its exit code."""
-        from .main import dispatch
-
         other = Session(self.folder, self.environ)
         other.json, other.yes, other.dry_run = self.json, self.yes, self.dry_run
         other._may_ask = self._may_ask
-        code = dispatch(other, arguments)
+        code = other.dispatch(click.get_current_context().find_root().command, arguments)
         self.writes |= other.writes
         self.emit(other.emitted)
         return code
 
-    def close(self) -> None:
-        if self._client:
-            for warning in self._client.warnings:
-                self.warn(warning)
-            self._client.close()
-            self._client = None
+    def dispatch(self, program: click.Command, arguments: Sequence[str]) -> int:
+        """Run a command line, and turn its end into an exit code."""
+        try:
+            code = program.main(arguments, "melange", standalone_mode=False, obj=self)
+        except MelangeError as error:
+            self.complain(error)
+            if self.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
+                self.warn(_IN_SANDBOX)
+            return exit_for(error)
+        except click.Abort:
+            self.complain(NotApproved("Cancelled."))
+            return Exit.FAILED
+        except click.ClickException as error:
+            # Parsing may have failed before it reached `--json`.
+            self.json = self.json or "--json" in arguments
+            if self.json:
+                self.complain(InvalidInput(error.format_message(), "See --help.", code="usage"))
+            else:
+                error.show()
+            return error.exit_code
+        finally:
+            self.close()
+        return code if isinstance(code, int) else self.exit_code

@@ -7,7 +7,7 @@ from threading import Event
 
 import pytest
 
-from melange import read_brief, reading
+from melange import read_brief, reader
 from melange.store.mirror import Mirror
 
 LISTS = ("triage", "replies", "outcomes", "pending")
@@ -16,7 +16,7 @@ LISTS = ("triage", "replies", "outcomes", "pending")
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
     """A busy machine must not pass for a slow forge."""
-    monkeypatch.setattr(reading, "_BRIEF_PATIENCE", 120)
+    monkeypatch.setattr(reader, "_BRIEF_PATIENCE", 120)
 
 
 def hook(org, name, event="UserPromptSubmit", session="one"):
@@ -199,7 +199,7 @@ def test_a_forge_that_hangs_is_left_and_not_asked_at_the_next_prompt(local, monk
         over.wait()
 
     monkeypatch.setattr(Mirror, "sync", hang)
-    monkeypatch.setattr(reading, "_BRIEF_PATIENCE", 0.5)
+    monkeypatch.setattr(reader, "_BRIEF_PATIENCE", 0.5)
     try:
         assert plan in hook(local, "beacon")
         assert (hook(local, "beacon"), len(calls)) == ("", 1)

@@ -98,7 +98,7 @@ def test_an_agent_whose_operator_may_only_read_proposes_an_accept(graphql, serve
     )
     issue.comment("yuki", "/resolve")
     proposal = agent("propose_accept", ref="atlas#1")
-    assert "so this only comments" in proposal["plan"]["untrusted"]["preview"]
+    assert "add status:" not in proposal["plan"]["untrusted"]["preview"]
     approve(graphql, "beacon", proposal)
     shown = agent("show", ref="atlas#1")
     assert (shown["thread"]["status"], "status:open" in issue.label_names) == ("accepted", True)

@@ -47,15 +47,6 @@ def test_a_block_that_was_lifted_before_its_run_is_no_news(actions, time):
     assert actions.run() == []
 
 
-def test_where_the_forge_has_no_time_for_a_label_the_payloads_counts(actions, issue):
-    issue.events = []
-    name, payload = "issues", {"action": "labeled", "label": {"name": "status:blocked"}}
-    payload["repository"] = {"full_name": "acme/atlas", "name": "atlas"}
-    for at, pings in ((issue.createdAt, []), (actions.hub.now().isoformat(), [TOMAS])):
-        payload["issue"] = {"number": 1, "updated_at": at}
-        assert actions.run(events=[(name, payload)]) == pings
-
-
 @pytest.mark.parametrize(
     ("construct", "action", "options", "pings"),
     [
@@ -89,17 +80,6 @@ def test_labels_set_by_hand_are_announced(actions, issue):
     issue.remove_labels("to:beacon")
     issue.add_labels("to:ledger-api")
     assert actions.run() == [YUKI]
-
-
-def test_a_later_block_is_announced_with_no_history_and_no_time_in_the_payload(actions, time):
-    issue = actions.org.seed()
-    actions.fired()
-    time.advance(hours=1)
-    issue.add_labels("status:blocked")
-    issue.comment("mira", "Any news?")
-    name, payload = actions.fired()[0]
-    issue.events.clear()
-    assert actions.run(events=[(name, payload | {"issue": {"number": 1}})]) == [TOMAS]
 
 
 def test_bots_outsiders_and_deleted_comments_are_no_replies(actions, issue):

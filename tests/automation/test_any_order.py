@@ -17,16 +17,19 @@ TALK = [
 ]
 ACCEPT = [
     lambda org, issue: org.do("beacon", "accept", "atlas#1", "This week."),
-    lambda org, issue: issue.add_labels("status:accepted"),
+    lambda org, issue: issue.add_labels("status:accepted", by="tomas"),
     lambda org, issue: (issue.comment("tomas", "**Accepted.** Soon."), ACCEPT[1](org, issue)),
 ]
 ENDINGS = {
     "decline": lambda org, issue: org.do("beacon", "decline", "atlas#1", "No."),
     "answer": lambda org, issue: org.do("beacon", "resolve", "atlas#1", "Use --all."),
     "name a fix": lambda org, issue: org.do("beacon", "resolve", "atlas#1", pr=merged(org).number),
-    "close": lambda org, issue: issue.close(),
-    "close as duplicate": lambda org, issue: issue.close("DUPLICATE"),
-    "label and close": lambda org, issue: (issue.add_labels("status:resolved"), issue.close()),
+    "close": lambda org, issue: issue.close(by="tomas"),
+    "close as duplicate": lambda org, issue: issue.close("DUPLICATE", "tomas"),
+    "label and close": lambda org, issue: (
+        issue.add_labels("status:resolved", by="tomas"),
+        issue.close(by="tomas"),
+    ),
     "merge here": lambda org, issue: merged(org, "acme/atlas", "Fixes #1"),
     "merge there": lambda org, issue: merged(org, body="Fixes acme/atlas#1"),
     "link a merge": lambda org, issue: (merged(org), issue.comment("tomas", "Fixed in beacon#1")),
@@ -34,7 +37,10 @@ ENDINGS = {
         issue.comment("tomas", "Resolved via atlas#2"),
         merged(org, "acme/atlas"),
     ),
-    "link and close": lambda org, issue: (ENDINGS["link a merge"](org, issue), issue.close()),
+    "link and close": lambda org, issue: (
+        ENDINGS["link a merge"](org, issue),
+        issue.close(by="tomas"),
+    ),
 }
 
 

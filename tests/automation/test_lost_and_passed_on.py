@@ -73,16 +73,6 @@ def test_a_lost_run_leaves_one_ping_for_a_clients_action(actions, issue, time, w
     assert (at_once, actions.schedule()) == (([], [MIRA]) if workflow else ([MIRA], []))
 
 
-@pytest.mark.parametrize("old", [False, True])
-def test_reconcile_warns_that_an_old_workflow_announces_a_late_label(actions, issue, old):
-    repo = read_only(actions.org)
-    with_workflow(actions.org)
-    if old:
-        repo.files[NOTIFY] = repo.files[NOTIFY].replace("MELANGE_ANNOUNCES: unlabelled", "")
-    issue.comment("tomas", "/accept")
-    assert ("a second time" in actions.org.open("atlas").reconcile().preview()) == old
-
-
 @pytest.mark.usefixtures("joined")
 @pytest.mark.parametrize("how", ["resolve", "decline", "typed", "closed"])
 def test_a_copys_sender_hears_once_how_the_original_ended(actions, issue, how):

@@ -38,7 +38,7 @@ def test_a_reader_accepts_and_resolves_and_the_labels_follow(graphql):
     repo, issue = read_only(graphql), graphql.seed(block=True)
     graphql.hub.repos["acme/beacon"].add_pull("Page the export").merge()
     preview = graphql.cli("beacon", "accept", "atlas#1", "--dry-run").out
-    assert "so this only comments" in preview
+    assert ("comment:" in preview, "add status:" in preview) == (True, False)
     ran = graphql.cli("beacon", "accept", "atlas#1", "-m", "This week.", "--yes")
     assert (ran.code, "labels follow" in ran.out, statuses(graphql)) == (0, True, {"accepted"})
     assert graphql.do("beacon", "accept", "atlas#1").outcome == "unchanged"
@@ -216,6 +216,8 @@ def test_one_ping_in_all(actions, issue, time, reconcile_first, pause):
     org, repo = actions.org, read_only(actions.org)
     new = next(each.content for each in workflows("./melange") if "notify" in str(each.path))
     repo.files[NOTIFY] = new
+    (file := org.root / "atlas" / NOTIFY).parent.mkdir(parents=True)
+    file.write_text(new)
     beacon = org.open("beacon", MELANGE_DISCORD_WEBHOOK=actions.discord.url)
     for move, pinged in (("accept", MIRA), ("amend", YUKI)):
         options = {"to": "ledger-api"} if move == "amend" else {}

@@ -94,7 +94,6 @@ def warnings(org, name="atlas"):
         ),
         ("  issue_comment:\n    types: [created]\n", "", "trigger `issue_comment: created`"),
         ("  push:\n    branches", "  # push:\n  #   branches", "lacks the trigger `push`"),
-        ("MELANGE_ANNOUNCES: unlabelled", "", "announced twice"),
         ("name: Melange notify", "name: [Melange", "not valid YAML"),
         ("\n    types: [created]", "", None),
         ("types: [closed]", "types: closed", None),
@@ -112,8 +111,7 @@ def test_doctor_names_what_an_edit_has_lost(graphql, hub, old, new, words):
 
 
 def test_the_released_files_are_outdated_and_init_offers_new_ones(graphql, hub, released_files):
-    notify, resolve = warnings(graphql)
-    assert "melange-notify.yml lacks `MELANGE_ANNOUNCES" in notify
+    (resolve,) = warnings(graphql)
     assert "melange-resolve.yml lacks the trigger `push`" in resolve
 
     ran = graphql.cli("atlas", "init", "--install-from", "./melange", "--yes", "--json")

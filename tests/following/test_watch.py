@@ -90,11 +90,11 @@ def test_a_watcher_that_stops_repeats_only_the_update_in_hand(local):
 def test_changes_by_hand_and_words_that_follow_their_label(graphql):
     issue, client = graphql.seed(), graphql.open("atlas")
     catch_up(client)
-    issue.add_labels("status:accepted")
+    issue.add_labels("status:accepted", by="tomas")
     assert kinds(client) == ["accepted"]
     issue.comment("tomas", "**Accepted.** This week.")
     issue.comment("triage[bot]", "Noted.")
-    issue.close("NOT_PLANNED")
+    issue.close("NOT_PLANNED", by="tomas")
     assert [(e.kind, e.text) for e in catch_up(client)] == [
         ("commented", "This week."),
         ("declined", ""),

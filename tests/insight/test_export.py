@@ -7,9 +7,9 @@ import json
 
 import pytest
 
-from melange import Unavailable, reading
+from melange import Unavailable, reader
 from melange.aio import AsyncMelange
-from melange.store import threads
+from melange.store import store
 from tests.standin.faults import ALWAYS
 
 
@@ -81,12 +81,12 @@ def test_with_no_thread_there_is_only_a_heading(local):
 def test_it_reads_threads_only_as_they_are_taken(local, monkeypatch):
     for number in range(5):
         local.send(f"Thread {number}")
-    beacon, loaded, load = local.open("beacon"), [], threads.load_issue
+    beacon, loaded, load = local.open("beacon"), [], store.load_issue
     beacon.threads()
-    monkeypatch.setattr(reading, "_IN_MEMORY", 2)
+    monkeypatch.setattr(reader, "_IN_MEMORY", 2)
     records = beacon.export()
     assert next(records)["number"] == 1
-    monkeypatch.setattr(threads, "load_issue", lambda text: loaded.append(text) or load(text))
+    monkeypatch.setattr(store, "load_issue", lambda text: loaded.append(text) or load(text))
     assert ([next(records)["number"] for _ in range(2)], len(loaded)) == ([2, 3], 2)
 
     for path in (local.root / "home/cache").glob("beacon-*"):

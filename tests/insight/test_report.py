@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from melange import InvalidInput
 from melange.aio import AsyncMelange
 from melange.insight.figures import Mark, figures_of
-from melange.store import threads
+from melange.store import store
 
 HOUR, FORTNIGHT = timedelta(hours=1), timedelta(days=14)
 TITLES = [
@@ -146,9 +146,9 @@ def test_the_median_and_the_90th_percentile(count, median, p90):
 def test_what_is_done_by_hand_on_the_forge_counts(at):
     fixed, refused = (at(2, 9).seed(block=True) for _ in range(2))
     at(2, 12)
-    fixed.close()
+    fixed.close(by="tomas")
     at(2, 14)
-    refused.close("NOT_PLANNED")
+    refused.close("NOT_PLANNED", by="tomas")
     total = at(3, 9).open("beacon").report().total
     assert (total.resolved, total.declined, total.open) == (1, 1, 0)
     assert (total.median_resolution, total.blocked) == (3 * HOUR, (3 + 5) * HOUR)
@@ -299,10 +299,10 @@ def test_it_reads_each_thread_once_and_none_that_ended_before_the_period(at, mon
     at(1, 9).seed().close()
     for _ in range(3):
         at(17, 9).seed()
-    beacon, loaded, load = at(18, 9).open("beacon"), [], threads.load_issue
+    beacon, loaded, load = at(18, 9).open("beacon"), [], store.load_issue
     beacon.threads()
-    monkeypatch.setattr(beacon._reader._mirror, "sync", lambda full: None)
-    monkeypatch.setattr(threads, "load_issue", lambda text: loaded.append(text) or load(text))
+    monkeypatch.setattr(beacon._reader._mirror, "sync", lambda **how: None)
+    monkeypatch.setattr(store, "load_issue", lambda text: loaded.append(text) or load(text))
     assert (beacon.report(since=FORTNIGHT).total.received, len(loaded)) == (3, 3)
 
 

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from melange import InvalidInput
-from melange.insight.query import Query, fold
+from melange import InvalidInput, Unavailable
+from melange.insight.query import Query
+from melange.store.fulltext import plain
 from tests.org import Org
 
 
@@ -83,15 +84,14 @@ def test_a_cleared_store_is_filled_again_or_else_owned_up_to(local):
 
     shutil.rmtree(local.root / "home/cache")
     (local.root / "melange-forge.sqlite3").write_text("Out of reach. " * 20)
-    found = local.open("beacon").search("export")
-    assert len(found) == 1
-    assert "Only titles" in found.warnings[-1]
+    with pytest.raises(Unavailable, match="damaged"):
+        local.open("beacon").search("export")
 
 
 @given(st.text(), st.text(st.characters(categories=["L", "N"]), min_size=1, max_size=9), st.text())
 def test_a_word_is_shown_wherever_it_stands(before, word, after):
-    assume(len(fold(word).split()) == 1)
+    assume(len(plain(word).split()) == 1)
     query = Query(word)
     excerpt = query.excerpt(f"{before * 9} {word} {after}")
     start, end = query.spans(excerpt)[0]
-    assert fold(word).strip() in fold(excerpt[start:end])
+    assert plain(word).strip() in plain(excerpt[start:end])

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from melange import InvalidInput, NotFound
 from melange.protocol import Draft, likeness
 from melange.store import stems
-from melange.store.threads import Store
-from tests.protocol.samples import ago, identity, issue
+from tests.protocol.samples import ago, issue
+from tests.storage.test_store import opener
 
 TITLES = ["Nightly export stops at row 500", "Add a dark theme", "Export invoices as PDF"]
 
@@ -27,7 +27,7 @@ def numbers(found):
 
 
 def closest(store, text):
-    with store.reading() as stored:
+    with store() as stored:
         found = stored.most_like(stems.Stems.of(Draft(to="", title=text, impact=None)), 50)
     return {thread.number: score for thread, score in found}
 
@@ -80,32 +80,32 @@ def test_no_text_or_no_room_is_refused(beacon, text, limit):
 @settings(max_examples=30)
 @given(st.text() | st.sampled_from(['"', "a OR", "NEAR(x", "title:*", "\0", "\udc80", "ǰ İ ß ½"]))
 def test_any_text_finds_itself_and_is_never_a_query(tmp_path, text):
-    store = Store(tmp_path, identity(), "github.com")
-    with store.writing() as stored:
+    store = opener(tmp_path / "store")
+    with store(write=True) as stored:
         stored.put([issue(title=f"needle {text}")], ago(minutes=1))
     assert list(closest(store, f"needle {text}").values()) == [1]
 
 
 def test_an_index_that_was_kept_up_ranks_as_a_new_one_does(tmp_path):
     choose, words = random.Random(1), ["export", "row", "theme", "login", "slow", "totals"]
-    kept, new = (Store(tmp_path / name, identity(), "github.com") for name in ("kept", "new"))
+    kept, new = (opener(tmp_path / name) for name in ("kept", "new"))
     held = {}
     for _ in range(60):
         one = issue(number=choose.randint(1, 12), title=" ".join(choose.choices(words, k=3)))
-        with kept.writing() as stored:
+        with kept(write=True) as stored:
             stored.drop([one.ref])
             held.pop(one.ref, None)
             if choose.random() < 0.8:
                 stored.put([held.setdefault(one.ref, one)], ago(minutes=1))
-    with new.writing() as stored:
+    with new(write=True) as stored:
         stored.put(held.values(), ago(minutes=1))
     assert closest(kept, "slow export") == closest(new, "slow export") != {}
 
 
 def test_words_that_every_thread_has_hide_no_original(tmp_path, monkeypatch):
     monkeypatch.setattr(stems, "_MOST_READ", 10)
-    store = Store(tmp_path, identity(), "github.com")
-    with store.writing() as stored:
+    store = opener(tmp_path / "store")
+    with store(write=True) as stored:
         stored.put((issue(number=n, title=f"Export job {n}") for n in range(1, 40)), ago(minutes=1))
     assert list(closest(store, "Export job 17")) == [17]
 

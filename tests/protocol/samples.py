@@ -45,14 +45,10 @@ def identity(name="beacon", **changes):
     return evolve(own, **changes)
 
 
-def issue(
-    *labels, repo="acme/atlas", number=42, comments=(), labelled_at=(), reopened_at=None, **fields
-):
+def issue(*labels, repo="acme/atlas", number=42, comments=(), labelled_at=(), **fields):
     """An issue with `melange`, these labels, and nothing else unless given."""
-    events = [Activity("labelled", None, at, label) for label, at in dict(labelled_at).items()]
-    events += [Activity("reopened", None, reopened_at)] if reopened_at else []
+    added = [Activity("labelled", None, at, label) for label, at in dict(labelled_at).items()]
     usual = {
-        "timeline": (*events, *comments),
         "ref": Ref(repo, number),
         "url": f"https://github.com/{repo}/issues/{number}",
         "title": "[Melange] Request: Export stops early",
@@ -61,6 +57,7 @@ def issue(
         "labels": ("melange", *labels),
         "created_at": ago(hours=3),
         "updated_at": ago(hours=1),
+        "timeline": tuple(sorted([*added, *comments], key=lambda each: each.created_at)),
     }
     return Issue(**usual | fields)
 

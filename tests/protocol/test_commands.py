@@ -5,22 +5,17 @@ from attrs import evolve
 
 from melange.protocol import Author, Comment, history_of, read_thread
 from melange.protocol.lifecycle import catching_up
-from melange.protocol.reading import waiting_commands
+from tests.protocol.forge import LISTED, Forge
 from tests.protocol.samples import NOW, identity
-from tests.protocol.test_history import MAIL, at, post, story
-
-OPERATORS = {"atlas": ["mira"], "beacon": ["tomas"], "ledger-api": ["yuki"]}
+from tests.protocol.test_history import MAIL, at, story
+from tests.protocol.test_history import post as planned
 
 
 def typed(minute, text, login="tomas", **facts):
-    return Comment(Author(login), text, at(minute), **{"edited": False} | facts)
+    return Comment(Author(login), text, at(minute), **facts)
 
 
-def planned(*arguments, **options):
-    return evolve(post(*arguments, **options), edited=False)
-
-
-def read(*comments, operators=OPERATORS, triagers=(), readers=(), **fields):
+def read(*comments, operators=LISTED, triagers=(), readers=(), **fields):
     roles = [{("acme/atlas", login) for login in each} for each in (triagers, readers)]
     issue = story(*comments, **fields).issue
     return read_thread(issue, identity("ledger-api"), NOW, *roles, operators)
@@ -103,27 +98,45 @@ def test_a_reader_who_cannot_check_says_so_until_the_label_comes():
     assert (found.status, "accept is unconfirmed" in found.warnings[0]) == ("open", True)
     later = {"labels": ["status:accepted"], "added": {"status:accepted": 60}}
     found = read(typed(1, "/accept"), operators=None, **later)
-    assert (found.warnings, waiting_commands(found.issue, identity())) == ((), [])
+    assert found.warnings == ()
     assert history_of(found)[1].id == history_of(read(typed(1, "/accept")))[1].id
 
 
 @pytest.mark.parametrize(
-    ("forge", "status"),
+    ("deed", "status"),
     [
-        ({}, "resolved"),
-        ({"added": {"status:open": 30}}, "resolved"),
-        ({"labels": ["status:accepted"], "added": {"status:accepted": 30}}, "resolved"),
-        ({"labels": ["status:withdrawn"], "added": {"status:withdrawn": 30}}, "withdrawn"),
-        ({"closed_at": at(30), "state_reason": "not_planned"}, "declined"),
-        ({"reopened_at": at(30), "state_reason": "reopened"}, "open"),
-        ({"reopened_at": at(5), "state_reason": "reopened"}, "resolved"),
-        ({"closed_at": at(5), "state_reason": "not_planned"}, "declined"),
-        # Its labels caught up, and someone took them off again.
-        ({"added": {"status:resolved": 30}}, "open"),
+        (lambda forge: forge, "resolved"),
+        (lambda forge: forge.label("kai", "status:accepted"), "resolved"),
+        (lambda forge: forge.label("kai", "status:withdrawn"), "withdrawn"),
+        (lambda forge: forge.close("kai", "not_planned"), "declined"),
+        (lambda forge: forge.close("kai").reopen("kai"), "open"),
+        (lambda forge: forge.unlabel("kai", "status:open").label("kai", "status:open"), "open"),
+        (lambda f: f.label("kai", "status:resolved").unlabel("kai", "status:resolved"), "open"),
     ],
 )
-def test_a_later_change_overrides_unless_it_only_repeats(forge, status):
-    assert read(typed(10, "/accept"), typed(20, "/resolve"), **forge).status == status
+def test_a_later_change_overrides_unless_it_only_repeats(deed, status):
+    forge = Forge().say("tomas", "/accept").say("tomas", "/resolve").wait(hours=1)
+    assert deed(forge).read().status == status
+
+
+def test_the_first_open_label_overrides_nothing():
+    assert read(typed(10, "/accept"), added={"status:open": 30}).status == "accepted"
+
+
+def test_a_decline_and_a_reopening_by_comment_bring_back_no_block():
+    forge = Forge(block=True)
+    forge.act("beacon", "decline", "Not ours.", alone=True)
+    forge.wait(hours=1).act("beacon", "reopen", alone=True)
+    for _ in range(2):
+        assert forge.told() == [("declined", "tomas"), ("reopened", "tomas")]
+        assert not forge.read().blocked
+        forge.catch_up()
+    assert "status:blocked" not in forge.issue.labels
+
+
+def test_once_labels_confirm_an_action_no_edit_undoes_it():
+    forge = Forge().say("tomas", "/accept").wait(hours=1).catch_up()
+    assert forge.edit(lambda body: f"{body} Soon.").told(operators={}) == [("accepted", "tomas")]
 
 
 def test_a_closing_with_no_reason_repeats_a_decline():
@@ -134,7 +147,6 @@ def test_a_closing_with_no_reason_repeats_a_decline():
 def test_a_forged_reopening_hides_no_decline():
     found = read(typed(1, "/decline No"), planned(2, "**Reopened.**", "reopen", login="kai"))
     assert found.status == "declined"
-    assert waiting_commands(found.issue, identity())
 
 
 def test_after_a_readdressing_only_the_new_receiver_may():
@@ -153,11 +165,9 @@ def test_an_action_that_came_with_its_label_needs_no_check():
     labels = {"labels": ["status:accepted"], "added": {"status:accepted": 1}}
     found = read(planned(1, "**Accepted.**", "accept", login="kai"), operators=None, **labels)
     assert (found.caught_up, history_of(found)[-1].kind) == (None, "accepted")
-    assert not waiting_commands(found.issue, identity())
 
 
 def test_a_label_that_catches_up_in_the_second_of_the_next_action_is_no_second_event():
-    reopening = planned(11, "**Reopened.**", "reopen", login="mira", by="atlas")
-    added = {"status:open": 10, "status:declined": 10}
-    found = read(typed(1, "/decline No"), reopening, added=added)
-    assert [each.kind for each in history_of(found)] == ["sent", "declined", "reopened"]
+    forge = Forge().say("tomas", "/decline No").wait(minutes=9)
+    forge.act("atlas", "reopen")
+    assert forge.told() == [("declined", "tomas"), ("reopened", "mira")]

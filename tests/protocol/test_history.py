@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 from attrs import evolve
 
-from melange.protocol import Author, Comment, history_of, read_thread, write_body
-from melange.protocol.marker import Marker, split_marker
+from melange.protocol import Activity, Author, Comment, Ref, history_of, read_thread, write_body
+from melange.protocol.marker import Marker, bears_step, split_marker
+from tests.protocol.forge import SENT, WORKFLOW, Forge
 from tests.protocol.samples import NOW, ago, identity, issue, said, thread
 
-SENT = ago(hours=3)
 MAIL = """No, keep this open.
 
 From: Tomas <notifications@forge.example>
@@ -21,20 +21,21 @@ Fixed in beacon#1"""
 
 
 def at(minute):
-    return SENT + timedelta(minutes=minute)
+    return ago(hours=3) + timedelta(minutes=minute)
 
 
 def post(minute, text, action=None, login="tomas", by="beacon"):
-    """A comment from Melange. With no action, it is a released client's."""
+    """A comment from Melange. With no action, it is the first release's."""
     return Comment(Author(login), Marker(f"0a{minute}", 1, by, action).append_to(text), at(minute))
 
 
 def story(*comments, labels=("status:open",), added=(), **fields):
-    """`added` gives the minute at which the forge says that a label was last added."""
-    times = {label: at(minute) for label, minute in {"status:open": 0, **dict(added)}.items()}
+    """As the first release's local forge kept it: only the minute when a label was last added."""
+    times = {"status:open": 0, **dict(added)}.items()
+    steps = [Activity("labelled", None, at(minute), label) for label, minute in times]
+    timeline = tuple(sorted([*steps, *comments], key=lambda each: each.created_at))
     body = write_body({"to": "beacon", "impact": "important"})
-    routing = ("to:beacon", "impact:important")
-    return thread(*routing, *labels, body=body, comments=comments, labelled_at=times, **fields)
+    return thread("to:beacon", "impact:important", *labels, body=body, timeline=timeline, **fields)
 
 
 def kinds(found):
@@ -69,10 +70,10 @@ def test_ids_are_those_that_the_first_release_printed():
         # A plan that was interrupted after its label comments when it is resumed.
         ("accept", 1, ["accepted"]),
         ("accept", None, ["commented"]),
-        ("comment", 10, ["commented", "accepted"]),
-        ("decline", 10, ["commented", "accepted"]),
+        ("comment", 10, ["accepted", "commented"]),
+        ("decline", 10, ["accepted", "commented"]),
         (None, 10, ["accepted"]),
-        (None, 1, ["accepted", "commented"]),
+        (None, 1, ["accepted"]),
         (None, None, ["commented"]),
     ],
 )
@@ -88,17 +89,22 @@ def test_one_label_confirms_one_comment():
     assert kinds(found) == ["accepted", "commented"]
 
 
-def test_a_released_clients_action_counts_though_its_label_was_added_again_later():
-    words = ["**Accepted.**", "**Declined.** No.", "**Reopened.**", "**Accepted.**"]
-    added = {"status:declined": 20, "status:open": 30, "status:accepted": 40}
-    comments = [post(10 * n, text) for n, text in enumerate(words, 1)]
-    found = story(*comments, labels=["status:accepted"], added=added)
-    assert kinds(found) == ["accepted", "declined", "reopened", "accepted"]
+def test_words_that_open_like_an_action_are_one_only_beside_their_authors_label():
+    forge = Forge().say("tomas", "**Accepted.** Soon.").wait(seconds=3)
+    assert forge.told() == [("commented", "tomas")]
+    assert forge.label("tomas", "status:accepted").told() == [("accepted", "tomas")]
+    late = Forge().say("tomas", "**Accepted.** Soon.").wait(hours=1)
+    assert [kind for kind, _ in late.label("tomas", "status:accepted").told()] == [
+        "commented",
+        "accepted",
+    ]
 
 
-def test_changes_by_hand_take_their_place_in_time():
+def test_changes_that_the_forge_forgot_take_their_place_in_time():
     added = {"status:accepted": 20, "status:blocked": 5}
-    found = story(post(10, "Which?"), post(30, "Done."), added=added, closed_at=at(40))
+    labels = ["status:accepted", "status:blocked"]
+    talk = post(10, "Which?"), post(30, "Done.")
+    found = story(*talk, labels=labels, added=added, closed_at=at(40))
     assert [(each.kind, each.at) for each in history_of(found)[1:]] == [
         ("blocked", at(5)),
         ("commented", at(10)),
@@ -108,12 +114,126 @@ def test_changes_by_hand_take_their_place_in_time():
     ]
 
 
+def test_each_closing_and_reopening_has_its_actor_and_time():
+    forge = Forge().wait(hours=1).close("tomas").wait(hours=1).reopen("mira")
+    history = history_of(forge.wait(hours=1).close("kai").read())[1:]
+    assert [(each.kind, each.actor, each.at - SENT) for each in history] == [
+        ("resolved", "tomas", timedelta(hours=1)),
+        ("reopened", "mira", timedelta(hours=2)),
+        ("resolved", "kai", timedelta(hours=3)),
+    ]
+
+
+def test_changes_within_one_second_have_ids_of_their_own():
+    forge = Forge().close("tomas").reopen("tomas").close("tomas").reopen("tomas")
+    assert len({each.id for each in history_of(forge.read())}) == 5
+
+
+@pytest.mark.parametrize(
+    ("deed", "status"),
+    [
+        (lambda forge: forge.close("mira", "not_planned"), "withdrawn"),
+        (lambda forge: forge.label("mira", "status:accepted"), "accepted"),
+        (lambda forge: forge.close("mira"), "resolved"),
+        (lambda forge: forge.close(Author("stale", bot=True), "not_planned"), "declined"),
+    ],
+)
+@pytest.mark.parametrize("viewer", ["atlas", "beacon", "ledger-api"])
+def test_only_the_receivers_own_deed_is_its_answer(deed, status, viewer):
+    found = deed(Forge().wait(hours=1)).read(viewer)
+    assert (found.status, found.first_response_at) == (status, None)
+
+
+def test_a_merge_is_the_receivers_fix_whoever_merged_it():
+    forge = Forge(gives_reasons=False).wait(hours=1).close("mira", by_merge=True)
+    assert (forge.read().status, forge.read().first_response_at) == ("resolved", forge.now)
+
+
+def test_with_no_reasons_the_senders_closing_withdraws_only_what_is_unanswered():
+    assert Forge(gives_reasons=False).close("mira").read().status == "withdrawn"
+    answered = Forge(gives_reasons=False).say("tomas", "Use --all.")
+    assert answered.close("mira").read().status == "resolved"
+
+
+def test_a_workflows_record_adds_no_event_and_changes_no_id():
+    for by, kind in (("tomas", "declined"), ("mira", "withdrawn")):
+        forge = Forge().wait(hours=1).close(by, "not_planned")
+        before = history_of(forge.read())
+        forge.wait(minutes=9).label(WORKFLOW, "status:declined").unlabel(WORKFLOW, "status:open")
+        forge.post(WORKFLOW, "**Declined.** The issue was closed.", "record", "atlas")
+        assert forge.told() == [(kind, by)]
+        assert [each.id for each in history_of(forge.read())] == [each.id for each in before]
+
+
+def test_the_clock_runs_only_while_the_thread_is_in_the_inbox():
+    forge = Forge().wait(hours=1)
+    forge.act("atlas", "withdraw")
+    forge.wait(days=30).act("atlas", "reopen")
+    assert not forge.read().overdue
+    assert forge.read().due_at > forge.now
+
+
+def test_the_clock_starts_when_an_ordinary_issue_becomes_a_thread():
+    forge = Forge(created_at=SENT - timedelta(days=60))
+    assert forge.read().due_at == Forge().read().due_at
+    assert forge.told() == []
+
+
+ORIGINAL = Ref("acme/atlas", 7)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda body: f"{body}\n\nEDIT: due Friday",
+        lambda body: f"{body} EDIT: due Friday",
+        lambda body: f"EDIT: due Friday\r\n{body}",
+        lambda body: body.replace("atlas#7\n", "atlas#7 (due Friday)\n"),
+    ],
+)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_duplicate_stays_one_when_its_author_edits_the_words(change, version):
+    forge = Forge(block=True)
+    forge.act("beacon", "decline", of=ORIGINAL)
+    if version == 1:
+        forge.edit(lambda body: body.replace("v2", "v1").replace(" tie=acme/atlas#7", ""))
+    found = forge.edit(change).read()
+    assert (found.duplicate_of, found.carried_block_at) == ("acme/atlas#7", SENT)
+    assert "due Friday" in found.conversation[0].text
+    assert "melange:" not in found.conversation[0].text
+
+
+def test_nobody_elses_edit_changes_what_a_marker_says():
+    forge = Forge()
+    forge.act("beacon", "decline", of=ORIGINAL)
+    written = forge.issue.comments[-1].body
+    for change in (lambda body: body.replace("#7", "#8"), lambda body: "Tidied."):
+        assert forge.edit(change, authors_body=written).read().duplicate_of == "acme/atlas#7"
+
+
+@pytest.mark.parametrize("quoted", ["> {}", "```\n{}\n```"])
+def test_a_quoted_marker_counts_for_nothing(quoted):
+    marker = Marker("0a1b", 1, "beacon", "decline", ties=True, tie=ORIGINAL)
+    forge = Forge().say("tomas", f"Why this?\n\n{quoted.format(marker)}", edited=True)
+    assert (forge.read().status, forge.read().conversation[0].plan) == ("open", None)
+
+
 def test_a_marker_names_its_action_and_is_found_without_it():
     marker = Marker("0a1b", 2, "beacon", "accept")
+    tied = evolve(marker, ties=True, tie=ORIGINAL)
     assert str(marker) == "<!-- melange:v1 plan=0a1b_accept step=2 by=beacon -->"
-    assert split_marker(marker.append_to("Yes")) == ("Yes", marker)
-    assert marker.is_in(evolve(marker, action=None).append_to("Yes"))
-    assert not marker.is_in(evolve(marker, step=3).append_to("Yes"))
+    assert str(tied) == "<!-- melange:v2 plan=0a1b_track step=2 by=beacon tie=acme/atlas#7 -->"
+    for each in (marker, tied, evolve(marker, action=None)):
+        assert split_marker(each.append_to("Yes")) == ("Yes", each)
+        assert bears_step(each.append_to("Yes"), "0a1b", 2)
+        assert not bears_step(each.append_to("Yes"), "0a1b", 3)
+
+
+def test_whoever_has_set_a_label_had_rights_whatever_the_forge_says_today():
+    left = Author("kai", member=False)
+    forge = Forge().wait(hours=1).say(left, "Which format?")
+    assert forge.read(readers=["kai"]).conversation[0].side is None
+    assert forge.label(left, "needs-logs").read(readers=["kai"]).conversation[0].side == "receiver"
 
 
 def read(*comments, **known):

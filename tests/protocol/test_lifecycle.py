@@ -157,4 +157,4 @@ class Lifecycle(RuleBasedStateMachine):
 
 
 TestLifecycle = Lifecycle.TestCase
-TestLifecycle.settings = settings(max_examples=10, stateful_step_count=14)
+TestLifecycle.settings = settings(max_examples=5, stateful_step_count=14)

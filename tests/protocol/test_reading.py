@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from melange.protocol import Author, Construct, Move, read_thread, transition
 from melange.protocol.blocking import waits
-from melange.protocol.conversation import RECORDED
 from melange.protocol.events import recipient
 from melange.protocol.labels import FIXED_LABELS, label_style
+from melange.protocol.wording import RECORDED
 from tests.protocol.samples import NOW, ago, awkward_text, identity, issue, said, thread
 
 PRECEDENCE = ["open", "accepted", "resolved", "verified", "reopened", "withdrawn", "declined"]

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from melange.protocol import Link, Ref, links_in, read_thread
 from melange.protocol.handles import matching
-from melange.protocol.reading import logins_in_doubt
 from tests.protocol.samples import NOW, cases, identity, issue, refs, said, thread
 
 CASES = cases("references")
@@ -90,7 +89,6 @@ def test_anything_else_is_no_reference(text):
 
 def test_a_link_counts_only_from_someone_with_triage_rights():
     found = issue(comments=(said("kai", "Fixed in #9", member=False),))
-    assert logins_in_doubt(found, identity()) == {"kai"}
     assert read_thread(found, identity(), NOW).resolution_pr is None
     trusted = read_thread(found, identity(), NOW, {("acme/atlas", "kai")})
     assert trusted.resolution_pr == "acme/atlas#9"
@@ -100,7 +98,6 @@ def test_the_label_vouches_for_a_members_link_and_never_for_an_outsiders():
     comments = (said("tomas", "Fixed in beacon#9"), said("kai", "Fixed in evil/x#9", member=False))
     assert thread("resolution:pr#9", comments=comments).resolution_pr == "acme/beacon#9"
     assert thread(comments=comments).resolution_pr is None
-    assert logins_in_doubt(issue("resolution:PR#9", comments=comments[:1]), identity()) == set()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Every thread of the organisation is listed, and no other."""
 
 import copy
+import re
 import shutil
 from datetime import timedelta
 
@@ -175,7 +176,7 @@ def test_an_unreadable_repository_is_named_and_keeps_its_threads(github, time):
     assert ref(meanwhile) in ids(beacon.inbox())
 
 
-def test_an_unreadable_repository_keeps_its_text_and_its_place_in_the_cache(graphql):
+def test_an_unreadable_repository_keeps_its_text_and_is_named_once_that_is_lost(graphql):
     issue, beacon = graphql.seed(), graphql.open("beacon")
     beacon.inbox()
     issue.repository.forbidden = True
@@ -184,7 +185,7 @@ def test_an_unreadable_repository_keeps_its_text_and_its_place_in_the_cache(grap
     beacon.threads(sync=True)
     assert [thread.experience for thread in beacon.inbox()] == ["Export stops early"]
     shutil.rmtree(graphql.root / "home/cache")
-    assert ids(graphql.open("beacon").inbox()) == [ref(issue)]
+    assert "Could not read acme/atlas" in graphql.open("beacon").inbox().warnings[0]
 
 
 def test_a_repository_whose_issues_the_token_may_not_read_is_named(graphql):
@@ -259,7 +260,7 @@ def test_a_request_that_is_too_heavy_is_split(github, refusal):
     threads = [ref(github.seed()) for _ in range(20)]
 
     def heavy(seen):
-        return "first: 100, after" in seen.query or len(seen.fields) > 15
+        return re.search(r"issues\(first: [2-9]\d, after", seen.query) or len(seen.fields) > 15
 
     fault = github.hub.fail(when=heavy, times=float("inf"), **refusal)
     beacon = github.open("beacon")

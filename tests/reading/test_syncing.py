@@ -93,21 +93,6 @@ def test_a_label_that_a_send_has_made_again_drops_no_older_thread(graphql, cure)
     assert (len(inbox := beacon.inbox()), inbox.complete) == (2 if cure == "label" else 1, True)
 
 
-@pytest.mark.parametrize("mishap", ["empty", "renamed"])
-def test_so_are_those_that_only_the_export_remembers(graphql, mishap):
-    repo = graphql.seed().repository
-    graphql.cli("beacon", "inbox")
-    for store in graphql.root.rglob("beacon-*.sqlite3*"):
-        store.unlink()
-    if mishap == "empty":
-        repo.lists_nothing = True
-    else:
-        repo.rename_label("melange", "feedback")
-    for _ in range(2):
-        inbox = graphql.open("beacon").inbox()
-        assert (len(inbox), inbox.complete) == (1, False)
-
-
 def test_no_command_takes_an_unreadable_repository_for_an_empty_one(graphql):
     graphql.seed().repository.forbidden = True
     assert "are known" in graphql.cli("beacon", "threads").out

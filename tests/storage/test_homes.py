@@ -12,6 +12,7 @@ from melange_drafters.memory import open_memory
 from tests.drafters.fakes import Model, send_job
 from tests.storage.homes import SAMPLES, WRITTEN, github_story, name_forge, restore
 
+AS_ASKED = {"impact": "important", "intent": "ask"}
 LOCAL, GITHUB = (json.loads((SAMPLES / f"{n}.json").read_bytes()) for n in ("local", "github"))
 
 
@@ -72,8 +73,11 @@ def test_every_thread_is_as_it_was(org, sync):
     assert (len(threads), ids(t for t in threads if t.blocked)) == (12, ["atlas#1"])
 
 
-def test_the_store_answers_with_whole_texts_while_the_forge_is_down(org):
+def test_the_store_is_rebuilt_with_whole_texts_and_the_old_one_removed(org):
+    (old,) = (org.root / "home/cache").glob("beacon-*.sqlite3")
     beacon = org.open("beacon")
+    beacon.threads()
+    assert not old.exists()
     with org.sandbox.failing(Unavailable("down")):
         (thread,) = beacon.show("atlas#1")
         assert ids(beacon.search("euro")) == ["atlas#2"]
@@ -126,12 +130,13 @@ def test_an_applied_plan_keeps_its_receipt_and_is_not_announced_again(org):
     assert [(event.kind, event.thread.number) for event in heard.events] == [("commented", 4)]
 
 
-def test_the_pending_plan_is_found_by_the_same_request_and_can_be_approved(org):
+@pytest.mark.parametrize("proposed_again", [False, True])
+def test_the_pending_plan_can_be_approved_and_is_never_doubled(org, proposed_again):
     beacon = org.open("beacon")
+    if proposed_again:
+        again = beacon.decline("atlas#2", "Rounding is by law.")
+        beacon.propose(again + beacon.send("atlas", "Which currency?", **AS_ASKED))
     (entry,) = beacon.pending()
-    again = beacon.decline("atlas#2", "Rounding is by law.")
-    again += beacon.send("atlas", "Which currency?", impact="important", intent="ask")
-    assert beacon.propose(again).plan.id == entry.plan.id
     assert org.cli("beacon", "approve", entry.plan.id, "--yes").code == 0
     assert said(beacon, "atlas#2")[2:] == ["**Declined.** Rounding is by law."]
     assert (beacon.thread("beacon#1").title, beacon.pending()) == ("Which currency?", [])
@@ -248,8 +253,9 @@ def test_on_github_a_watcher_goes_on_across_a_rename(renamed):
 
 
 def test_a_rename_is_remembered_while_the_forge_is_down(renamed):
-    renamed.hub.fail(status=502, times=100)
     beacon = renamed.open("beacon")
+    beacon.inbox()
+    renamed.hub.fail(status=502, times=100)
     (thread,) = beacon.show("acme/atlas#3")
     assert (thread.id, thread.impact) == ("acme/atlas-core#3", "game-changing")
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from melange import steps
-from melange.plans.plan import Change, Outcome, Plan, State, Verdict
+from melange.plans.change import Change, Outcome, State, Verdict
+from melange.plans.plan import Plan
 from melange.protocol import Activity, Author, Comment, Issue, Move, Ref
 from melange.store import records
 from melange.store.issues import dump_issue, load_issue

@@ -17,6 +17,7 @@ import pytest
 from melange import approve_all, clock
 from melange.drafting.failures import Failures
 from melange.state.renames import Renames
+from melange.state.state import UserState
 from melange_champion import Champion
 from melange_champion.standing import Standing
 from melange_drafters.memory import open_memory
@@ -48,13 +49,15 @@ def beacon(local, time):
     return client
 
 
-def test_the_cache_opens(beacon):
-    # Only the cache, written before the accept, still has #1 as open.
-    assert [(t.number, t.status, t.blocked, t.resolution_pr) for t in beacon.threads()] == [
-        (1, "open", True, None),
-        (2, "open", False, None),
-        (3, "resolved", False, "acme/beacon#7"),
+def test_the_export_is_written_anew_with_every_key_that_it_had(beacon, local):
+    assert [(t.number, t.status) for t in beacon.threads()] == [
+        (2, "open"),
+        (1, "accepted"),
+        (3, "resolved"),
     ]
+    old, new = (json.loads(path.read_bytes()) for path in (CACHE, local.cache_file("beacon")))
+    assert (old.keys() <= new.keys(), new["$schema"]) == (True, old["$schema"])
+    assert old["threads"][0].keys() <= new["threads"][0].keys()
 
 
 def test_a_snooze_still_holds(beacon):
@@ -65,7 +68,9 @@ def test_a_snooze_still_holds(beacon):
 
 def test_new_names_are_remembered(beacon):
     shutil.copy(SAMPLES / "renames-v1.json", beacon.state_folder / "renames.json")
-    assert Renames(beacon.state_folder).on("local:sample") == {"acme/atlas": "acme/atlas-core"}
+    assert Renames(UserState(beacon._config, "local:sample")).on("local:sample") == {
+        "acme/atlas": "acme/atlas-core"
+    }
 
 
 def test_the_local_forge_opens(beacon):
@@ -91,16 +96,13 @@ def test_the_partial_plan_finishes_without_posting_twice(beacon):
     )
 
 
-def test_the_pending_plan_is_found_by_the_same_request_and_can_be_approved(beacon):
+def test_the_pending_plan_can_be_approved(beacon):
     (entry,) = beacon.pending()
-    again = beacon.decline(["atlas#2", "atlas#3"], "Works as intended.")
-    again += beacon.send("atlas", "Which table?", impact="important", intent="ask")
-    assert beacon.propose(again).plan.id == entry.plan.id
     results = beacon.apply(entry.plan, approve=approve_all).results
-    assert [(r.outcome, r.thread.id, r.thread.status) for r in results] == [
-        ("applied", "acme/atlas#2", "declined"),
-        ("refused", "acme/atlas#3", "resolved"),
-        ("applied", "acme/beacon#1", "open"),
+    assert [(r.outcome, r.thread and r.thread.id) for r in results] == [
+        ("applied", "acme/atlas#2"),
+        ("refused", None),
+        ("applied", "acme/beacon#1"),
     ]
 
 

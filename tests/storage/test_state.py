@@ -101,7 +101,7 @@ class TestAnOwnerIsRenamed:
         second = org.open("second")
         second.propose(second.send("atlas", "Which currency?", impact="important"))
         assert len(second.pending()) == 1
-        Renames(second.state_folder).learn(second.transport.forge, {"acme": "apex"})
+        Renames(second._state).learn(second.transport.forge, {"acme": "apex"})
         assert [len(org.open(name).pending()) for name in ("beacon", "second")] == [2, 2]
 
     def test_another_organisations_construct_of_that_name_stays_apart(self, org):

@@ -3,27 +3,32 @@
 import json
 import stat
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 from attrs import evolve
 
-from melange.store import threads
-from melange.store.threads import Store
+from melange.store import store as module
+from melange.store.store import Store, store_file
 from tests.protocol.samples import ago, identity, issue, said
 
 
 @pytest.fixture
 def store(tmp_path):
-    return Store(tmp_path / "cache", identity(), "github.com")
+    return opener(tmp_path / "store")
+
+
+def opener(path, reader=None):
+    return partial(Store.open, store_file(path), reader or identity())
 
 
 def put(store, *issues, read_at=None):
-    with store.writing() as stored:
+    with store(write=True) as stored:
         stored.put(issues, read_at or ago(minutes=1))
 
 
 def summaries(store):
-    with store.reading() as stored:
+    with store() as stored:
         return stored.summaries()
 
 
@@ -34,7 +39,7 @@ def titles(store):
 def test_an_issue_comes_back_whole_by_a_name_in_any_case(store):
     kept = issue("to:beacon", body="### Evidence\n\nlogs", comments=(said("mira", "Any news?"),))
     put(store, kept)
-    with store.reading() as stored:
+    with store() as stored:
         (detail,) = stored.details([issue(repo="ACME/Atlas").ref, issue(number=7).ref]).values()
     assert (detail.issue, detail.evidence, detail.reply_waiting) == (kept, "logs", True)
 
@@ -66,39 +71,40 @@ def test_what_was_stored_by_a_fast_clock_is_corrected(graphql, time, fast):
 def test_a_listing_proves_absent_only_what_was_read_before_it(store):
     put(store, issue(number=1), issue(number=2), read_at=ago(minutes=9))
     put(store, issue(number=3))
-    with store.reading() as stored:
-        assert stored.absent("acme/atlas", {1}, ago(minutes=5)) == [issue(number=2).ref]
+    with store() as stored:
+        assert [ref.number for ref in stored.read_before("acme/atlas", ago(minutes=5), None)] == [
+            1,
+            2,
+        ]
 
 
-def test_each_construct_and_forge_has_its_own_store_for_its_owners_eyes(store, tmp_path):
-    put(store, issue())
-    assert titles(Store(tmp_path / "cache", identity(), "github.com")) == ["Export stops early"]
-    assert titles(Store(tmp_path / "cache", identity("atlas"), "github.com")) == []
-    assert titles(Store(tmp_path / "cache", identity(), "git.example.org")) == []
-    assert stat.S_IMODE((tmp_path / "cache").stat().st_mode) == 0o700
+def test_each_construct_has_its_own_store_for_its_owners_eyes(local):
+    local.open("atlas").inbox(), local.open("beacon").inbox()
+    folder = local.root / "home/cache"
+    assert sorted(p.name.split("-")[0] for p in folder.glob("*.sqlite3")) == ["atlas", "beacon"]
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
 
 
-def test_another_configuration_reads_the_same_store_its_own_way(tmp_path):
-    (tmp_path / f"{identity().name}-0123456789abcdef-v2.sqlite3").touch()
-    put(Store(tmp_path, identity(), "github.com"), issue("to:atlas"))
+def test_another_configuration_reads_the_same_issues_its_own_way(store, tmp_path):
+    put(store, issue("to:atlas"))
     for known, deliverable in ({}, False), (identity().constructs, True):
-        (thread,) = summaries(Store(tmp_path, evolve(identity(), constructs=known), "github.com"))
+        (thread,) = summaries(opener(tmp_path / "store", evolve(identity(), constructs=known)))
         assert thread.deliverable == deliverable
-    assert len(list(tmp_path.iterdir())) == 1
 
 
-def test_other_rules_read_the_stored_issues_again(store, tmp_path, monkeypatch):
+def test_other_rules_read_the_stored_issues_again(store, monkeypatch):
     put(store, issue(title="quiet"))
-    monkeypatch.setattr(threads, "_rules", lambda: 1)
-    monkeypatch.setattr("melange.protocol.reading.read_title", str.upper)
-    assert titles(Store(tmp_path / "cache", identity(), "github.com")) == ["QUIET"]
+    monkeypatch.setattr("melange.protocol.fold.read_title", str.upper)
+    assert titles(store) == ["quiet"]
+    monkeypatch.setattr(module, "RULES", module.RULES + 1)
+    assert titles(store) == ["QUIET"]
 
 
 @pytest.mark.parametrize("byte", [b"\xff", b'"', b"X"])
 @pytest.mark.parametrize("part", [b"SQLite format", b"Export stops", b"export stops", b"acme/at"])
 def test_a_damaged_store_is_rebuilt_by_the_command_that_finds_it(local, part, byte):
     local.send()
-    local.open("beacon").inbox()
+    local.cli("beacon", "inbox")
     local.cache_file("beacon").unlink()
     (path,) = (local.root / "home/cache").glob("beacon-*.sqlite3")
     path.write_bytes(path.read_bytes().replace(part, part[:-1] + byte))
@@ -113,7 +119,7 @@ def test_a_reader_does_not_wait_for_a_writer(local, caplog):
     local.send()
     beacon = local.open("beacon")
     beacon.threads()
-    with local.open("beacon")._mirror.store.writing():
+    with local.open("beacon")._mirror.store(write=True):
         assert (len(beacon.threads()), len(beacon.search("export"))) == (1, 1)
     assert not caplog.messages
 
@@ -121,7 +127,7 @@ def test_a_reader_does_not_wait_for_a_writer(local, caplog):
 def test_the_feed_gives_what_changed_and_everything_once_the_store_is_rebuilt(store, tmp_path):
     def changes(store, position, *issues):
         put(store, *issues)
-        with store.reading() as stored:
+        with store() as stored:
             refs, position = stored.changes(position)
         return [ref.number for ref in refs], position
 
@@ -131,7 +137,7 @@ def test_the_feed_gives_what_changed_and_everything_once_the_store_is_rebuilt(st
     numbers, position = changes(store, position, one, edited)
     assert numbers == [2]
     assert changes(store, position)[0] == []
-    rebuilt = Store(tmp_path / "other", identity(), "github.com")
+    rebuilt = opener(tmp_path / "other")
     assert changes(rebuilt, position, one, edited)[0] == [1, 2]
 
 
@@ -147,8 +153,8 @@ def test_no_everyday_command_reads_a_long_finished_thread(graphql, monkeypatch):
     graphql.cli("beacon", "watch", "--once")
     read = []
     for name in "read_summary", "load_issue":
-        real = getattr(threads, name)
-        monkeypatch.setattr(threads, name, lambda *a, real=real: read.append(real(*a)) or read[-1])
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, real=real: read.append(real(*a)) or read[-1])
     for line in (
         *("inbox", "threads", "blockers", "search export", "show 2", "show export"),
         *("accept 2 --yes", "send atlas Hello --impact important --yes", "reconcile --yes"),

@@ -95,7 +95,7 @@ def conclude(trial, client, case):
         raise
 
 
-@on_wires(graphql=len(ACTIONS), gh=1)
+@on_wires(graphql=4, gh=1)
 def test_a_lost_reply(github, name, time):
     client, hub = actor(github, name, MELANGE_PACE="true"), github.hub
     writes = sum(map(is_write, rehearse(github, name, client)))

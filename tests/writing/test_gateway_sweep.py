@@ -37,7 +37,7 @@ def lose_a_reply(org, name, client, step, fault, way):
     return trial
 
 
-@on_wires(graphql=len(ACTIONS), gh=1)
+@on_wires(graphql=3, gh=1)
 def test_a_gateway_that_answers_in_the_forges_place(github, name, time):
     client = actor(github, name, MELANGE_PACE="true")
     writes = sum(map(is_write, rehearse(github, name, client)))

@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from melange.protocol import history_of
-from melange.protocol.events import EVENT_OF_ACTION
-from melange.protocol.lifecycle import TABLE
+from melange.protocol.lifecycle import EVENT_OF_ACTION, TABLE
 
 WHO = {"sender": "atlas", "receiver": "beacon", "either": "atlas"}
 MOVES = ("accept", "decline", "resolve", "withdraw", "verify", "reopen", "block", "unblock")

@@ -221,7 +221,7 @@ def test_nothing_is_written_or_posted_while_melange_is_off(graphql, discord, tim
         lambda: off.ping(entry),
         off.remind,
     ):
-        with pytest.raises(Refused, match="enabled is false"):
+        with pytest.raises(Refused, match="turned off in MELANGE_ENABLED"):
             write()
     assert (off.thread(THREAD).comments, discord.messages) == (0, [])
     assert outcomes(on, entry.plan) == ["applied"]

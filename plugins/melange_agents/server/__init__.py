@@ -22,7 +22,7 @@ from .finding import add_finding
 from .parameters import Opener
 from .plans import add_plans
 from .proposing import add_proposals
-from .reading import add_reading
+from .threads import add_reading
 from .waiting import add_wait
 
 # In bytes of JSON. Far past any forge's limit on a text, which the library names.

@@ -11,7 +11,7 @@ from pydantic import Field
 from .answers import answer
 from .paging import PAGE, page
 from .parameters import READS, Cursor, Limit, Opener
-from .reading import summary
+from .threads import summary
 
 
 def add_finding(server: MCPServer[None], open_client: Opener) -> None:

@@ -12,7 +12,7 @@ from melange.aio import AsyncMelange
 from .answers import Json, answer, plan_json
 from .paging import PAGE, page
 from .parameters import READS, Cursor, Limit, Opener
-from .reading import summary
+from .threads import summary
 
 _NEXT = {
     "pending": "Nothing is written yet. Show your person the preview unchanged: "

@@ -14,7 +14,7 @@ from .answers import answer, marked
 from .paging import PAGE
 from .parameters import READS, OneRef, Opener
 from .plans import fate
-from .reading import summary
+from .threads import summary
 
 _DAY = 86_400
 

@@ -44,8 +44,6 @@ def faults(template: str, text: str) -> Iterator[str]:
             check_source(source)
         except InvalidInput as error:
             yield f"installs Melange unsafely. {error.message.rstrip('.')}"
-    if template == "notify.yml" and "MELANGE_ANNOUNCES" not in text:
-        yield "lacks `MELANGE_ANNOUNCES: unlabelled`, so some answers are announced twice"
     for trigger, loss in _TRIGGERS[template].items():
         if not _fires(on, trigger):
             yield f"lacks the trigger `{trigger}`, so {loss}"

@@ -58,8 +58,6 @@ jobs:
       - run: melange event
         env:
           GH_TOKEN: ${{ github.token }}
-          # Tells clients that answers which come without their labels are announced here.
-          MELANGE_ANNOUNCES: unlabelled
           MELANGE_TRANSPORT: graphql
           MELANGE_NOTIFY_PRIVATE_TEXT: ${{ vars.MELANGE_NOTIFY_PRIVATE_TEXT }}
           MELANGE_DISCORD_WEBHOOK: ${{ secrets.MELANGE_DISCORD_WEBHOOK }}

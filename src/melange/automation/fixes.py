@@ -8,15 +8,14 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..protocol import HUMAN, Identity, Issue, Link, Ref, ThreadDetail, links_in
-from ..protocol.history import ONE_ACTION, label_times
 from ..protocol.identity import CONSTRUCT_NAME
-from ..protocol.labels import has_label
+from ..protocol.labels import ACTIVE, has_label
 from ..protocol.lifecycle import catching_up
 from ..protocol.places import ref_now
 from ..protocol.pull import Pull
 from ..protocol.ties import tracking_tie
+from ..protocol.timeline import WINDOW
 
-_ENDINGS = ("status:resolved", "status:declined", "status:withdrawn")
 _MERGE_CLOSES_WITHIN = timedelta(minutes=2)
 # A forge closes what a merge closes, so missing an older merge costs a label and never a status.
 _MERGES_COUNT_FOR = timedelta(days=30)
@@ -58,7 +57,7 @@ def is_resolvable(thread: ThreadDetail) -> bool:
     if issue.closed_at:
         return not has_label(issue.labels, "status:resolved")
     # Until then, whoever began to resolve it is probably still at it.
-    return thread.as_of - (thread.resolved_at or thread.updated_at) > ONE_ACTION
+    return thread.as_of - (thread.resolved_at or thread.updated_at) > WINDOW
 
 
 def meanings(link: Link, thread: ThreadDetail, identity: Identity) -> list[Ref]:
@@ -121,10 +120,9 @@ def fix_of(
 
 
 def _closes(pull: Pull, thread: ThreadDetail, ended: datetime | None) -> bool:
-    issue = thread.issue
-    if not (issue and pull.merged_at and pull.into_default and thread.ref in (pull.closes or ())):
+    if not (pull.merged_at and pull.into_default and thread.ref in (pull.closes or ())):
         return False
-    return pull.merged_at > ended if ended else issue.state_reason != "reopened"
+    return not ended or pull.merged_at > ended
 
 
 def _receivers_repo(thread: ThreadDetail, identity: Identity) -> str:
@@ -147,14 +145,14 @@ def _the_pull(refs: list[Ref], pulls: Mapping[Ref, Pull], readable: Container[st
 
 def _last_ending(thread: ThreadDetail) -> datetime | None:
     """When a thread that is open again was last ended. An older fix did not work, then."""
-    added = label_times(thread) if thread.active else {}
-    return max((added[label] for label in _ENDINGS if label in added), default=None)
+    endings = (e.at for e in thread.happenings if e.effect.get("status", "open") not in ACTIVE)
+    return max(endings, default=None) if thread.active else None
 
 
 def _has_news(thread: ThreadDetail, linked: Iterable[Pull], ended: datetime) -> bool:
     """Whether a pull request has merged since then, or someone has named one."""
     # The comment that ended it came just after its label, and named the old fix.
-    later = [r for r in thread.conversation if r.side and r.created_at > ended + ONE_ACTION]
+    later = [r for r in thread.conversation if r.side and r.created_at > ended + WINDOW]
     return any(pull.merged_at and pull.merged_at > ended for pull in linked) or any(
         links_in(reply.words, thread.repo, thread.url) for reply in later
     )

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from attrs import evolve
 
 from ..config.settings import Config
-from ..errors import MelangeError, NotFound, RateLimited, Unavailable
-from ..notifications.channels import WORKFLOW, predates_unlabelled
-from ..plans.plan import Change, Verdict
+from ..errors import NotFound, RateLimited, Unavailable
+from ..plans.change import Change, Verdict
 from ..protocol import Move, Ref, ThreadDetail
 from ..protocol.pull import Pull
 from ..store.mirror import Mirror
@@ -19,9 +18,6 @@ from ..transport import PullRequests, Role, Transport
 from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings, with_tracking
 from .repairs import catch_up, resolution
 
-# The label is not withheld: without it, a released client would never see the status.
-_ANNOUNCED_AGAIN = "an old workflow may announce this a second time. `melange init` there renews it"
-
 
 class Reconciler:
     def __init__(self, config: Config, transport: Transport, mirror: Mirror) -> None:
@@ -29,17 +25,17 @@ class Reconciler:
         self._mirror = mirror
         self._warn = config.warn
 
-    def listed(self) -> list[ThreadDetail]:
+    def listed(self, *, whole: bool = False) -> list[ThreadDetail]:
         """Every thread of the organisation that may need a record."""
-        self._warn(*self._mirror.sync().warnings)
+        self._warn(*self._mirror.sync(whole=whole).warnings)
         return self._mirror.unsettled()
 
     def changes(self) -> Iterator[Change]:
         """For each thread: its resolution, the labels that it lacks, or why its fix waits."""
-        threads = self._with_links_afresh(self.listed())
+        threads = self._with_links_afresh(self.listed(whole=True))
         fixes = self.fixes_and_tracking(threads)
         behind = {thread.repo for thread in threads if catch_up(thread)}
-        unwritable, outdated = self._only_read(behind), self._with_an_old_workflow(behind)
+        unwritable = self._only_read(behind)
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
             if fix.resolves:
@@ -49,8 +45,7 @@ class Reconciler:
                 waits = Verdict("unchanged", f"its labels wait for a triager of {thread.repo}")
                 yield Change(ref=thread.ref, title=thread.title, verdict=waits)
             elif labels:
-                again = [_ANNOUNCED_AGAIN] if thread.repo in outdated else []
-                yield evolve(labels, warnings=(*labels.warnings, *again))
+                yield labels
             elif fix.obstacle and thread.active:
                 waits = Verdict("unchanged", fix.obstacle)
                 yield Change(
@@ -176,13 +171,6 @@ class Reconciler:
         """Those in which this login may not label, lower-cased."""
         found = self._transport.look(repos=repos).repos if repos else {}
         return {name for name, r in found.items() if r.role is not None and r.role < Role.TRIAGE}
-
-    def _with_an_old_workflow(self, repos: Collection[str]) -> set[str]:
-        texts: Mapping[tuple[str, str], str] = {}
-        if repos and self._transport.holds_files:
-            with suppress(MelangeError):
-                texts = self._transport.files([(repo, WORKFLOW) for repo in repos])
-        return {repo for (repo, _), text in texts.items() if predates_unlabelled(text)}
 
     def _named_by(self, threads: Collection[ThreadDetail]) -> set[Ref]:
         each = (meanings(link, t, self._mirror.identity) for t in threads for link in t.links)

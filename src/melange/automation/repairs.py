@@ -7,10 +7,9 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
-from ..plans.plan import Change, State
+from ..plans.change import Change, State
 from ..plans.planner import steps_on
 from ..protocol import Identity, Reply, Status, ThreadDetail, Transition, read_thread
-from ..protocol.history import labels_of
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, BLOCKED, STATUSES, family_of, has_label, resolution_label
 from ..protocol.lifecycle import catching_up
@@ -20,8 +19,13 @@ from .fixes import Fix
 _BY_HAND: dict[Status, str] = {
     "resolved": f"{opening('resolved')} The issue was closed as completed.",
     "declined": f"{opening('declined')} The issue was closed as not planned.",
+    "withdrawn": f"{opening('withdrawn')} Its sender closed the issue.",
     "open": f"{opening('reopened')} The issue was reopened.",
 }
+
+
+def labels_of(thread: ThreadDetail) -> tuple[str, ...]:
+    return thread.issue.labels if thread.issue else ()
 
 
 def _resolved_via(fix: Fix) -> str:
@@ -116,9 +120,7 @@ def _written_addressee(thread: ThreadDetail, identity: Identity) -> str | None:
     """Whom its body names, whatever its labels say."""
     if not thread.issue:
         return None
-    return read_thread(
-        evolve(thread.issue, labels=(), timeline=thread.issue.activities), identity, thread.as_of
-    ).to
+    return read_thread(evolve(thread.issue, labels=(), timeline=()), identity, thread.as_of).to
 
 
 def _to_status(thread: ThreadDetail, status: Status, comment: str, *, signed: bool) -> Transition:

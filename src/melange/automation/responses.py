@@ -3,7 +3,7 @@
 One action fires many events: a send fires `opened` and a `labeled` for each label, and an accept
 fires `labeled` and a comment. Just one of them announces the action's entry in the history.
 A label speaks for whatever sets one, since people set them by hand too. A comment speaks for the
-rest, and for a label that is silent: one from the thread's first seconds, or one that catches up.
+rest, and for an action whose label only catches up.
 """
 
 from __future__ import annotations
@@ -16,18 +16,9 @@ from typing import NamedTuple
 from attrs import evolve
 
 from ..errors import NotFound
-from ..plans.plan import Change
-from ..protocol import Activity, Happening, ThreadDetail, history_of, links_in
-from ..protocol.history import (
-    STATUS_EVENTS,
-    came_with_it,
-    is_news,
-    is_recorded,
-    label_of,
-    label_times,
-    labels_of,
-    was_labelled_later,
-)
+from ..plans.change import Change
+from ..protocol import Happening, ThreadDetail, history_of, links_in
+from ..protocol.history import is_news, is_recorded
 from ..protocol.issue import same_login
 from ..protocol.labels import BLOCKED, MELANGE, has_label
 from ..protocol.marker import split_marker
@@ -37,13 +28,18 @@ from .fixes import Fix
 from .reconcile import Reconciler
 from .triggers import OnIssue, OnMerge, OnSchedule, Trigger
 
+#: The kinds of event whose label's run announces them.
+_TOLD_BY_LABEL = ("accepted", "declined", "resolved", "withdrawn", "verified")
+_TOLD_WHILE_THEY_STAND = ("blocked", "readdressed")
 # A schedule catches up on runs that were lost. It does not comment on years of old issues.
 _CATCH_UP = timedelta(days=7)
+# The labels that an issue is opened with are recorded a moment after it.
+_OPENED_WITH = timedelta(seconds=10)
 # Until then, a comment's own run may still be waiting for a runner.
 _LOST_AFTER = timedelta(minutes=30)
 
 
-class Response(NamedTuple):
+class Reaction(NamedTuple):
     """For one thread."""
 
     thread: ThreadDetail
@@ -64,7 +60,7 @@ class Responder:
         self._mirror = mirror
         self._reconciler = reconciler
 
-    def to(self, trigger: Trigger) -> list[Response]:
+    def to(self, trigger: Trigger) -> list[Reaction]:
         match trigger:
             case OnSchedule():
                 return list(self._on_schedule())
@@ -78,14 +74,13 @@ class Responder:
             raise NotFound(f"{view.snapshot.login} cannot read {repo}.", hint)
         return [self._on_issue(trigger, thread) for thread in view.threads.values()]
 
-    def _on_issue(self, trigger: OnIssue, thread: ThreadDetail) -> Response:
+    def _on_issue(self, trigger: OnIssue, thread: ThreadDetail) -> Reaction:
         if _announces_sending(trigger, thread):
             routing = repairs.routing(thread, self._mirror.identity)
-            return Response(thread, history_of(thread)[0], routing)
+            return Reaction(thread, history_of(thread)[0], routing)
         match trigger.action:
             case "labeled":
-                news = _news_of_label(trigger, thread)
-                return Response(thread, None if not news or self._alone(news, thread) else news)
+                return Reaction(thread, _news_of_label(trigger, thread))
             case "created":
                 return self._on_comment(trigger, thread)
             case "reopened" if thread.active:
@@ -94,38 +89,28 @@ class Responder:
                 if repairs.is_unrecorded(thread) and (fix := self._fix(thread)).pulls:
                     return _resolving(fix, trigger.actor)
                 return _by_hand(thread, trigger.actor)
-        return Response(thread)
+        return Reaction(thread)
 
-    def _on_comment(self, trigger: OnIssue, thread: ThreadDetail) -> Response:
+    def _on_comment(self, trigger: OnIssue, thread: ThreadDetail) -> Reaction:
         if not (said := _comment_in(trigger, thread)) or not said.reply:
-            return Response(thread)
-        if alone := self._alone(said, thread):
-            return Response(thread, alone, repairs.catch_up(thread))
-        told = said if _comment_speaks(said, thread) else _restated(said, thread)
+            return Reaction(thread)
+        if said.reply.unlabelled:
+            return Reaction(thread, said, repairs.catch_up(thread))
+        told = said if _comment_speaks(said) else _restated(said, thread)
         if explanation := repairs.explanation(thread, said.reply):
-            return Response(thread, told, explanation)
+            return Reaction(thread, told, explanation)
         linked = {link.pull for link in thread.links}
         if not any(link.pull in linked for link in links_in(said.reply.words, thread.repo)):
-            return Response(thread, told)
+            return Reaction(thread, told)
         resolved_at = thread.resolved_at if thread.status == "resolved" else None
         if resolved_at and said.at <= resolved_at:
             # A run that is late, or repeated: the resolution has told of this fix.
             told = None
         # "Close with comment" starts two runs at once, and only the closing's may resolve it.
-        response = _resolving(self._fix(thread) if thread.active else Fix(thread), trigger.actor)
-        return response._replace(news=told, change=response.change or repairs.linking(thread))
+        reaction = _resolving(self._fix(thread) if thread.active else Fix(thread), trigger.actor)
+        return reaction._replace(news=told, change=reaction.change or repairs.linking(thread))
 
-    def _alone(self, said: Happening, thread: ThreadDetail) -> Happening | None:
-        """The entry, if it is an action that came without its label."""
-        if not (reply := said.reply) or reply.unlabelled:
-            return said if reply else None
-        # Forges count in seconds, so within one, only its author's role shows which came first.
-        tied = label_times(thread).get(label_of(said.kind, said.effect)) == reply.created_at
-        if tied and not is_recorded(said) and self._mirror.only_reads(thread.repo, said.actor):
-            return evolve(said, reply=evolve(reply, unlabelled=True))
-        return None
-
-    def _on_schedule(self) -> Iterator[Response]:
+    def _on_schedule(self) -> Iterator[Reaction]:
         """Only this repository's threads: every other runs its own schedule, maybe right now."""
         threads = [
             thread
@@ -139,7 +124,7 @@ class Responder:
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
             if not fix.resolves and (labels := repairs.catch_up(thread)):
-                yield Response(thread, change=labels, missed=_missed(thread))
+                yield Reaction(thread, change=labels, missed=_missed(thread))
             elif fix.pulls or thread.active:
                 yield _resolving(fix, "")
             elif repairs.is_unrecorded(thread):
@@ -151,71 +136,67 @@ class Responder:
 
 def lacks_label(said: Happening, thread: ThreadDetail) -> bool:
     """Whether it is an action that is still only a comment, and whose label is yet to come."""
-    label = label_of(said.kind, said.effect)
+    label = _label_of(said)
     if not (thread.caught_up and said.reply and said.reply.unlabelled):
         return False
-    return has_label(thread.caught_up.labels, label) and not has_label(labels_of(thread), label)
+    return has_label(thread.caught_up.labels, label) and not has_label(
+        repairs.labels_of(thread), label
+    )
 
 
 def _missed(thread: ThreadDetail) -> list[Happening]:
     """Of several that lead to one label, only the last still stands."""
     waiting = (each for each in history_of(thread) if lacks_label(each, thread))
-    last = {label_of(each.kind, each.effect): each for each in waiting}.values()
+    last = {_label_of(each): each for each in waiting}.values()
     return [each for each in last if _LOST_AFTER < thread.as_of - each.at < _CATCH_UP]
 
 
 def _announces_sending(trigger: OnIssue, thread: ThreadDetail) -> bool:
-    if not (thread.issue and was_labelled_later(thread)):
+    if not (issue := thread.issue):
+        return False
+    if issue.labelled_at.get(MELANGE, issue.created_at) - issue.created_at <= _OPENED_WITH:
         return trigger.action == "opened"
     # A client that adds its own send's labels late looks like any send to the notify workflow,
     # which then starts a job for `to:` alone.
-    times, to = label_times(thread), f"to:{thread.to}"
+    times, to = issue.labelled_at, f"to:{thread.to}"
     by_its_client = (
-        split_marker(thread.issue.body)[1]
-        and same_login(trigger.actor, thread.issue.author.login)
-        and to in times
-        and times[MELANGE] <= times[to]
-        and came_with_it(to, thread)
+        split_marker(issue.body)[1]
+        and same_login(trigger.actor, issue.author.login)
+        and times[MELANGE] <= times.get(to, issue.created_at)
+        and thread.happenings[0].effect["to"] == thread.to
     )
     return trigger.label == (to if by_its_client else MELANGE)
 
 
-def _resolving(fix: Fix, actor: str) -> Response:
+def _resolving(fix: Fix, actor: str) -> Reaction:
     if not fix.resolves:
-        return Response(fix.thread, obstacle=fix.obstacle if fix.thread.active else "")
-    return Response(fix.thread, None, repairs.resolution(fix, signed=True), actor)
+        return Reaction(fix.thread, obstacle=fix.obstacle if fix.thread.active else "")
+    return Reaction(fix.thread, None, repairs.resolution(fix, signed=True), actor)
 
 
-def _by_hand(thread: ThreadDetail, actor: str) -> Response:
+def _by_hand(thread: ThreadDetail, actor: str) -> Reaction:
     """For a thread that was closed or reopened, and not by a pull request."""
     if not repairs.is_unrecorded(thread):
-        return Response(thread, change=repairs.catch_up(thread) or repairs.tidying(thread))
-    return Response(thread, None, repairs.by_hand(thread), actor)
+        return Reaction(thread, change=repairs.catch_up(thread) or repairs.tidying(thread))
+    return Reaction(thread, None, repairs.by_hand(thread), actor)
 
 
 def _news_of_label(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
-    label, times = trigger.label, label_times(thread)
-    # A forge that keeps no history of labels cannot deny one that has gone again.
-    if times and not has_label((*labels_of(thread), *times), label):
+    latest = reversed(history_of(thread)[1:])
+    news = next((each for each in latest if _label_of(each) == trigger.label), None)
+    if not news or is_recorded(news) or (news.reply and news.reply.unlabelled):
         return None
-    news, is_early = _last_with(label, thread), came_with_it(label, thread)
-    if not news and thread.issue:
-        # The forge's history may be cut short, so the payload's time counts too.
-        at = trigger.at or times.get(label, thread.updated_at)
-        timeline = (*thread.issue.timeline, Activity("labelled", None, at, label))
-        thread = evolve(thread, issue=evolve(thread.issue, timeline=timeline))
-        news, is_early = _last_with(label, thread), came_with_it(label, thread)
-    if not news or is_recorded(news):
-        return None
-    # A block or an addressee is news only while it stands.
-    stands = thread.blocked if label == BLOCKED else label == f"to:{thread.to}"
-    speaks = news.kind in STATUS_EVENTS or (stands and not (is_early and news.reply))
+    stands = thread.blocked if news.kind == "blocked" else news.effect.get("to") == thread.to
+    speaks = news.kind in _TOLD_BY_LABEL or (news.kind in _TOLD_WHILE_THEY_STAND and stands)
     return evolve(news, actor=news.actor or trigger.actor) if speaks else None
 
 
-def _last_with(label: str, thread: ThreadDetail) -> Happening | None:
-    latest = reversed(history_of(thread))
-    return next((each for each in latest if label_of(each.kind, each.effect) == label), None)
+def _label_of(happening: Happening) -> str:
+    """The label that comes with an event; empty if none does."""
+    if happening.kind == "blocked":
+        return BLOCKED
+    family = next((name for name in ("to", "impact", "status") if name in happening.effect), None)
+    return f"{family}:{happening.effect[family]}" if family else ""
 
 
 def _comment_in(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
@@ -231,11 +212,9 @@ def _comment_in(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
     return max(alike, key=likeness.__getitem__, default=None)
 
 
-def _comment_speaks(said: Happening, thread: ThreadDetail) -> bool:
-    if not said.side or not is_news(said) or is_recorded(said) or said.kind in STATUS_EVENTS:
-        return False
-    label = {"blocked": BLOCKED, "readdressed": f"to:{thread.to}"}.get(said.kind)
-    return not label or came_with_it(label, thread)
+def _comment_speaks(said: Happening) -> bool:
+    by_label = said.kind in (*_TOLD_BY_LABEL, *_TOLD_WHILE_THEY_STAND)
+    return bool(said.side) and is_news(said) and not is_recorded(said) and not by_label
 
 
 def _restated(said: Happening, thread: ThreadDetail) -> Happening | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
@@ -15,7 +14,7 @@ from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatcher
 from ..plans.apply import Applier
 from ..plans.approval import Approval
-from ..plans.plan import Change
+from ..plans.change import Change
 from ..plans.planner import Planner
 from ..plans.receipt import Receipt, Result
 from ..protocol import Event, Happening, Identity, ThreadDetail
@@ -26,7 +25,7 @@ from ..store import records
 from ..store.mirror import Mirror
 from .reconcile import Reconciler
 from .repairs import is_unrecorded
-from .responses import Responder, Response, lacks_label
+from .responses import Reaction, Responder, lacks_label
 from .triggers import OnSchedule, from_environment, read_trigger
 
 
@@ -108,7 +107,7 @@ class Workflow:
 
 
 def _carry_out(
-    responses: Sequence[Response],
+    responses: Sequence[Reaction],
     write: Callable[[Sequence[Change]], Receipt],
     mirror: Mirror,
     dispatcher: Dispatcher,
@@ -122,15 +121,14 @@ def _carry_out(
         thread = result.thread if result and result.thread else response.thread
         for said, origin in _to_announce(response, thread, result, written.error):
             event = evolve(event_of(said, thread, mirror.identity), origin=origin, in_workflow=True)
-            if response.missed and event.unlabelled and not dispatcher.workflows.take_unlabelled():
-                continue  # Its writer's client has told of it.
             events.append(event)
             # A client passes on the endings that it writes.
             typed = said.reply and said.reply.unlabelled and not said.plan
             if event.kind in ENDINGS and (origin == "own" or typed):
                 endings.append(event)
     notifications = dispatcher.from_workflow(events)
-    if for_copies := _passed_on(endings, mirror):
+    for_copies = [e for end in endings for e in passed_on(end, mirror.details, mirror.identity)]
+    if for_copies:
         notifications += dispatcher.from_workflow(for_copies)
     waiting = (f"{r.thread.ref.short}: {r.obstacle}" for r in responses if r.obstacle)
     return evolve(
@@ -173,7 +171,7 @@ def _is_settled(result: Result) -> bool:
 
 
 def _to_announce(
-    response: Response, thread: ThreadDetail, result: Result | None, error: MelangeError | None
+    response: Reaction, thread: ThreadDetail, result: Result | None, error: MelangeError | None
 ) -> Iterator[tuple[Happening, Literal["own", "observed"]]]:
     """`thread` is as this run leaves it."""
     leaves = result.change.leaves if result and _is_settled(result) else None
@@ -188,12 +186,3 @@ def _to_announce(
     for each in response.missed:
         if not lacks_label(each, thread):
             yield each, "observed"
-
-
-def _passed_on(endings: Sequence[Event], mirror: Mirror) -> list[Event]:
-    if not endings:
-        return []
-    # A runner starts with no store, and only a listing shows a thread's duplicates.
-    with suppress(MelangeError):
-        mirror.sync()
-    return [each for end in endings for each in passed_on(end, mirror.details, mirror.identity)]

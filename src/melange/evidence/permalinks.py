@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
-import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 from urllib.parse import quote
 
-from ..files import find_program
+from ..git import git
 from ..protocol import Identity
 from .excerpts import Excerpt
 
-_SECONDS = 10
 # Both leave out the user's name and password.
 _WEB = re.compile(r"(https?://)(?:[^/]*@)?([\w.:/~-]+)")
 _SSH = re.compile(r"(?:ssh://)?(?:[^/@]+@)?([\w.-]{2,})(?::\d+/|:(?!//)/?|/)([\w.-]+/[\w./-]+)")
@@ -25,10 +22,7 @@ _SSH = re.compile(r"(?:ssh://)?(?:[^/@]+@)?([\w.-]{2,})(?::\d+/|:(?!//)/?|/)([\w
 class Permalinks:
     def __init__(self, identity: Identity, forge: str, environ: Mapping[str, str]) -> None:
         self._identity, self._forge = identity, forge
-        self._program = find_program("git", {**environ, "PATH": environ.get("PATH") or os.defpath})
-        # A hook's GIT_DIR would name another repository, and a partial clone must not fetch.
-        self._environ = {name: value for name, value in environ.items() if name[:4] != "GIT_"}
-        self._environ["GIT_NO_LAZY_FETCH"] = "1"
+        self._environ = environ
 
     def to(self, excerpt: Excerpt) -> str | None:
         path = excerpt.path.resolve()
@@ -83,23 +77,7 @@ class Permalinks:
         return None
 
     def _git(self, beside: Path, *arguments: str, into: IO[bytes] | None = None) -> str:
-        """What it prints, or nothing if it fails. None of these runs a repository's programs."""
-        if not self._program:
-            return ""
-        try:
-            ran = subprocess.run(
-                [self._program, *arguments],
-                cwd=beside.parent,
-                env=self._environ,
-                stdin=subprocess.DEVNULL,
-                stdout=into or subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                timeout=_SECONDS,
-                check=True,
-            )
-        except (OSError, subprocess.SubprocessError):
-            return ""
-        return (ran.stdout or b"").decode(errors="replace")
+        return git(self._environ, beside.parent, *arguments, into=into)
 
 
 def _digest(file: IO[bytes]) -> bytes:

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from ..errors import Refused
 from ..protocol import Ref, ThreadDetail
-from ..protocol.history import Position
 from ..state.old_files import import_watcher
-from ..state.state import OURS, State, state_file
+from ..state.state import OURS, UserState
 from ..store import records
+from .untold import Place
 
 _ITS = f"{OURS} AND watcher = ?"
 
 
 class Mark(NamedTuple):
-    position: Position
+    position: Place
     #: The name under which the watcher first saw the thread. Its events' ids are made from that.
     first_seen: Ref
 
@@ -25,7 +25,7 @@ class Mark(NamedTuple):
 class Bookmark:
     """A position in each thread, and not one time for all: a forge may list a change late."""
 
-    def __init__(self, state: State, name: str) -> None:
+    def __init__(self, state: UserState, name: str) -> None:
         self._state = state
         self._name = name
 
@@ -40,7 +40,7 @@ class Bookmark:
             message = f"A watcher named `{self._name}` is already running."
             raise Refused(message, "Give this one another name.", code="busy") from None
         with lock:
-            import_watcher(state_file(state.folder), *watcher)
+            import_watcher(state.file, *watcher)
             yield
 
     def feed(self) -> str | None:
@@ -59,13 +59,13 @@ class Bookmark:
                 db.execute(claim, [_key(thread), self._name, thread.id])
                 rows[thread.ref] = db.execute(query, [self._name, _key(thread)]).fetchone()
         return {
-            ref: Mark(records.load(row["mark"], Position), Ref.parse(row["first_seen"]) or ref)
+            ref: Mark(records.load(row["mark"], Place), Ref.parse(row["first_seen"]) or ref)
             for ref, row in rows.items()
             if row
         }
 
     def save(
-        self, positions: Iterable[tuple[ThreadDetail, Position]], feed: str | None = None
+        self, positions: Iterable[tuple[ThreadDetail, Place]], feed: str | None = None
     ) -> None:
         """Give `feed` once everything up to that point of it has been told."""
         rows = [(self._name, _key(t), records.dump(position), t.id) for t, position in positions]

@@ -3,59 +3,109 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from datetime import datetime
+from typing import Any
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from ..protocol import Happening, ThreadDetail, history_of
-from ..protocol.history import Position, differences, is_news, is_recorded
+from ..protocol.history import Position, event_id, is_news
+from ..protocol.standing import events_between
+
+_FIELDS = ("status", "to", "impact", "blocked")
+_CLOSED = ("declined", "resolved")
 
 
-def untold(thread: ThreadDetail, position: Position | None) -> Iterator[tuple[Happening, Position]]:
-    """Each entry after a position, and where the watcher stands once it has told that."""
-    sent, *history = history_of(thread)
-    if position is None:
-        position = Position(**sent.effect)
-        yield sent, position
-    for happening in _after(position, history):
-        changes, position = position.is_changed_by(happening), position.after(happening)
-        if changes or (happening.kind == "commented" and is_news(happening)):
-            yield happening, position
-        elif happening.reply and not happening.reply.bookkeeping:
+@frozen(kw_only=True)
+class Place(Position):
+    """How far a watcher has told one thread: its comments, and apart from them, its changes."""
+
+    #: The time of the newest change so far, and how many there are of that very time. It is None
+    #: in what releases stored, which knew only the state that the changes had led to.
+    changed_at: datetime | None = None
+    changes: int = 0
+
+    def past(self, change: Happening) -> Place:
+        count = self.changes + 1 if change.at == self.changed_at else 1
+        return evolve(self, **change.effect, changed_at=change.at, changes=count)
+
+
+def end_of(thread: ThreadDetail) -> Place:
+    place = Place(**thread.happenings[0].effect)
+    for change in _changes(thread.happenings):
+        place = place.past(change)
+    for reply in thread.conversation:
+        place = place.hearing(reply.created_at)
+    return place
+
+
+def untold(thread: ThreadDetail, place: Place | None) -> Iterator[tuple[Happening, Place]]:
+    """Each entry after a place, and where the watcher stands once it has told that."""
+    history = history_of(thread)
+    if place is None:
+        place = Place(**history[0].effect).past(history[0])
+        yield history[0], place
+    comments = sorted((each for each in history if each.reply), key=_written_at)
+    heard = _ids_up_to(comments, list(map(_written_at, comments)), place.heard_at, place.heard)
+    if not place.changed_at:
+        place = _upgraded(place, history, heard)
+    changes = _changes(history)
+    done = _ids_up_to(changes, [each.at for each in changes], place.changed_at, place.changes)
+    for each in history[1:]:
+        before = _state(place)
+        if each.effect and each.id not in done:
+            place = place.past(each)
+        if has_words := each.reply and each.id not in heard:
+            place = place.hearing(_written_at(each))
+        if _state(place) != before or (has_words and each.kind == "commented" and is_news(each)):
+            yield each, place
+        elif has_words and each.reply and not each.reply.bookkeeping:
             # An action that was told from its label leaves only its words to tell.
-            yield evolve(happening, kind="commented"), position
-    # The watcher may remember a state that has left no trace on the forge.
-    for happening in differences(position, thread):
-        position = position.after(happening)
-        yield happening, position
+            yield evolve(each, kind="commented"), place
+    # An edit, or another list of operators, can change what an earlier comment did.
+    for kind, effect in events_between(_state(place), _state(thread)):
+        at, place = thread.updated_at, evolve(place, **effect)
+        yield Happening(id=event_id(thread, kind, at), at=at, kind=kind, effect=effect), place
 
 
-def _after(position: Position, history: Sequence[Happening]) -> list[Happening]:
-    rest = history[_heard(position, history) :]
-    # A position does not count changes by hand, so one was told if the position shows it, or
-    # shows what replaced it.
-    early = list(takewhile(lambda h: not (h.reply and h.effect), rest))
-    # A workflow's record comes after the change, which may have been told by then.
-    record = next(filter(is_recorded, rest[len(early) : len(early) + 1]), None)
-    shown = _shown(position, record) if record else set()
-    told = set()
-    for happening in reversed([h for h in early if not h.reply]):
-        shown |= _shown(position, happening)
-        if happening.effect.keys() <= shown:
-            told.add(happening.id)
-    return [happening for happening in rest if happening.id not in told]
+def _upgraded(old: Place, history: Sequence[Happening], heard: set[str]) -> Place:
+    """The last point that looks as the watcher remembers it, before any action that is new."""
+    place = found = Place(**history[0].effect).past(history[0])
+    for each in history[1:]:
+        place = place.past(each) if each.effect else place
+        if each.effect and each.reply and each.id not in heard:
+            # It may have been told from its label alone.
+            found = place if _looks_like(place, old) and not _looks_like(found, old) else found
+            break
+        if each.id in heard or _looks_like(place, old):
+            found = place
+    told = found if _looks_like(found, old) else evolve(found, **_state(old))
+    return evolve(told, heard_at=old.heard_at, heard=old.heard)
 
 
-def _shown(position: Position, happening: Happening) -> set[str]:
-    """Which of its effects the position has already."""
-    return {key for key, value in happening.effect.items() if getattr(position, key) == value}
+def _looks_like(place: Place, old: Place) -> bool:
+    """Releases took a sender's own closing for the receiver's."""
+    same = place.status == old.status or (place.status == "withdrawn" and old.status in _CLOSED)
+    return same and (place.to, place.impact, place.blocked) == (old.to, old.impact, old.blocked)
 
 
-def _heard(position: Position, history: Sequence[Happening]) -> int:
-    """How many entries there are, up to the last comment that was told."""
-    if position.heard_at is None:
-        return 0
-    comments = [(each.reply.created_at, n) for n, each in enumerate(history, 1) if each.reply]
-    earlier = [n for at, n in comments if at < position.heard_at]
-    tied = [n for at, n in comments if at == position.heard_at]
-    return max(earlier + tied[: position.heard], default=0)
+def _ids_up_to(
+    entries: Sequence[Happening], times: Sequence[datetime], last: datetime | None, count: int
+) -> set[str]:
+    """Those before a time, and the first so many of that very time."""
+    if last is None:
+        return set()
+    tied = [each.id for each, at in zip(entries, times, strict=True) if at == last]
+    return {each.id for each, at in zip(entries, times, strict=True) if at < last} | {*tied[:count]}
+
+
+def _changes(history: Sequence[Happening]) -> list[Happening]:
+    return [each for each in history if each.effect]
+
+
+def _written_at(happening: Happening) -> datetime:
+    return happening.reply.created_at if happening.reply else happening.at
+
+
+def _state(holder: Position | ThreadDetail) -> dict[str, Any]:
+    return {name: getattr(holder, name) for name in _FIELDS}

@@ -12,13 +12,13 @@ from attrs import evolve
 
 from .. import clock
 from ..errors import InvalidInput, MelangeError, Unavailable
-from ..protocol import Reply, ThreadDetail, history_of
+from ..protocol import Reply, ThreadDetail
 from ..protocol.history import is_news
 from ..protocol.thread import Side, timestamp
 from .outages import OnTrouble, Outages
 
 if TYPE_CHECKING:
-    from ..plans.journal import Entry
+    from ..plans.entry import Entry
 
 #: What `wait` waits for. `reply` is any move of the other side, `answer` needs their words or the
 #: thread's end, and `resolved` needs the end.
@@ -104,7 +104,7 @@ def _answer(thread: ThreadDetail) -> tuple[Reply, ...]:
     own: Side = "receiver" if thread.direction == "received" else "sender"
     spoken = [
         evolve(reply, text=reply.words)
-        for each in history_of(thread)
+        for each in thread.happenings
         if (reply := each.reply) and reply.words and reply.side in ("sender", "receiver")
         if not reply.bookkeeping or (each.kind == "commented" and is_news(each))
     ]
@@ -123,7 +123,7 @@ def _words_may_follow(thread: ThreadDetail) -> bool:
     """Whether this look fell between an action's label and its comment, which holds the answer."""
     if thread.status == "open" or (thread.issue and thread.issue.closed_at):
         return False
-    *_, last = (each for each in history_of(thread) if "status" in each.effect)
+    *_, last = (each for each in thread.happenings if "status" in each.effect)
     return not last.reply and abs(clock.now() - last.at) < _COMMENT_FOLLOWS_LABEL
 
 

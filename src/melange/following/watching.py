@@ -16,14 +16,14 @@ from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatcher
 from ..plans.journal import Journal
 from ..protocol import Event, Happening, Ref, ThreadDetail
-from ..protocol.history import Position, event_of
+from ..protocol.history import event_of
 from ..protocol.issue import same_login
 from ..protocol.thread import timestamp
 from ..store.mirror import Mirror
 from ..store.summaries import summary_json
 from .bookmark import Bookmark, Mark
 from .outages import OnTrouble, Outages
-from .untold import untold
+from .untold import Place, end_of, untold
 
 _VERSION = 1
 
@@ -103,12 +103,12 @@ class Watcher:
         self._told = troubles
 
     def _look(self) -> Iterator[Update]:
-        listed = cancelling.abandonable(self._mirror.sync)
+        listed = cancelling.abandonable(lambda: self._mirror.sync(whole=True))
         for warning in listed.warnings:
             if warning not in self._warnings:
                 self._trouble(warning)
         self._warnings = listed.warnings
-        refs, feed = self._mirror.changes(self._feed)
+        refs, feed = self._mirror.changes(self._feed) or ([], self._feed)
         if feed == self._feed:
             return
         threads = self._mirror.details(refs).values()
@@ -116,7 +116,7 @@ class Watcher:
         if self._feed is not None:
             yield from self._tell(threads, marks)
         # This also passes over bookkeeping that was not worth telling.
-        self._bookmark.save(((each, Position.end_of(each)) for each in threads), feed)
+        self._bookmark.save(((each, end_of(each)) for each in threads), feed)
         self._feed = feed
 
     def _tell(self, threads: Iterable[ThreadDetail], marks: Mapping[Ref, Mark]) -> Iterator[Update]:
@@ -133,7 +133,7 @@ class Watcher:
             self._bookmark.save([(thread, position)])
 
 
-def _untold(thread: ThreadDetail, mark: Mark | None) -> Iterator[tuple[Happening, Position]]:
+def _untold(thread: ThreadDetail, mark: Mark | None) -> Iterator[tuple[Happening, Place]]:
     if not mark:
         return untold(thread, None)
     return untold(evolve(thread, ref=mark.first_seen), mark.position)
@@ -147,14 +147,16 @@ class _OwnWrites:
         self._logins: dict[str, str] = {}
 
     def include(self, happening: Happening, ref: Ref) -> bool:
-        if not happening.actor:
+        if not happening.reply and happening.kind != "sent":
             # A label with no comment yet may be the first step of a plan that is under way here.
-            return ref in self._under_way
+            login = self._under_way.get(ref)
+            return bool(login and same_login(login, happening.actor or login))
         if not (plan_id := happening.plan):
             return False
         if plan_id not in self._logins:
             self._logins[plan_id] = self._login_of(plan_id)
-        return same_login(self._logins[plan_id], happening.actor)
+        author = happening.reply.author if happening.reply else happening.actor
+        return same_login(self._logins[plan_id], author)
 
     def _login_of(self, plan_id: str) -> str:
         """Anyone can type a marker, so the id must be whole, and even then proves nothing."""
@@ -165,6 +167,6 @@ class _OwnWrites:
         return plan.login if plan.id == plan_id else ""
 
     @cached_property
-    def _under_way(self) -> set[Ref | None]:
+    def _under_way(self) -> dict[Ref | None, str]:
         entries = self._journal.entries("partial")
-        return {change.ref for entry in entries for change in entry.plan.changes}
+        return {change.ref: each.plan.login for each in entries for change in each.plan.changes}

@@ -2,7 +2,7 @@
 
 from ..addresses import on_this_machine
 from .client import Client
-from .reading import attempts, parses_replies, read_time
+from .parsing import attempts, parses_replies, read_time
 from .reply import NoReply, Reply
 
 __all__ = [

@@ -11,9 +11,9 @@ from typing import Any, Literal, NamedTuple
 
 from attrs import asdict, frozen
 
-from ..protocol import HUMAN, Happening, Thread, ThreadDetail, history_of
-from ..protocol.history import Position
+from ..protocol import HUMAN, Happening, Thread, ThreadDetail
 from ..protocol.responses import response_to
+from ..protocol.timeline import sent_at
 
 NO_TIME = timedelta(0)
 
@@ -105,15 +105,16 @@ def marks_of(thread: ThreadDetail, original: tuple[str, datetime] | None) -> Ite
 
     For a duplicate, `original` says who holds the original and when that ended, if it is known.
     """
-    history, receiver = history_of(thread), receiver_of(thread, thread.to)
-    asked_at, answered_at, _ = response_to(thread, {})
+    history, receiver = thread.happenings, receiver_of(thread, thread.to)
+    sent = sent_at(thread.issue) if thread.issue else thread.created_at
+    asked_at, answered_at, _ = response_to(history, sent, {})
     yield Mark("received", receiver, asked_at)
     if answered_at:
         yield Mark("answered", receiver, answered_at, answered_at - asked_at)
-    if thread.status in ("resolved", "verified"):
+    if thread.status in ("resolved", "verified") and _is_a_fix(thread):
         fixed_at = ended_at(thread)
         yield Mark("resolved", receiver, fixed_at, fixed_at - asked_at)
-    if thread.status == "declined":
+    if thread.status == "declined" and _ending(thread).side == "receiver":
         closed_at = ended_at(thread)
         yield Mark("duplicate" if thread.duplicate_of else "declined", receiver, closed_at)
         # With no original left to wait for, the sender waits on the duplicate again.
@@ -125,12 +126,22 @@ def marks_of(thread: ThreadDetail, original: tuple[str, datetime] | None) -> Ite
 
 def ended_at(thread: ThreadDetail) -> datetime:
     """When it was fixed, declined or withdrawn, whatever followed; or now, if it is active."""
-    if thread.active:
-        return thread.as_of
-    changes = [each for each in history_of(thread) if "status" in each.effect]
+    return thread.as_of if thread.active else _ending(thread).at
+
+
+def _is_a_fix(thread: ThreadDetail) -> bool:
+    """The sender's closing is one only after the receiver had taken it on, or answered an ask."""
+    ending = _ending(thread)
+    taken_on = thread.accepted_at or (thread.intent == "ask" and thread.first_response_at)
+    by_sender = ending.side == "sender" and bool(taken_on)
+    return ending.side == "receiver" or ending.by_merge or by_sender
+
+
+def _ending(thread: ThreadDetail) -> Happening:
+    changes = [each for each in thread.happenings if "status" in each.effect]
     ends = [each for each in changes if each.kind in ("resolved", "declined", "withdrawn")]
     # A label by hand can lead straight to `verified`.
-    return (ends or changes)[-1].at
+    return (ends or changes)[-1]
 
 
 def receiver_of(thread: Thread, to: str | None) -> str:
@@ -142,12 +153,12 @@ def receiver_of(thread: Thread, to: str | None) -> str:
 
 def _blocks(thread: ThreadDetail, history: Sequence[Happening]) -> Iterator[Mark]:
     """Each stretch for which the sender was blocked, against whoever held the thread then."""
-    position = Position(**history[0].effect)
+    state: dict[str, Any] = {}
     ends = [*(each.at for each in history[1:]), thread.as_of]
     for happening, end in zip(history, ends, strict=True):
-        position = position.after(happening)
-        if position.blocked and thread.sender and thread.sender != position.to:
-            receiver = receiver_of(thread, position.to)
+        state.update(happening.effect)
+        if state["blocked"] and thread.sender and thread.sender != state["to"]:
+            receiver = receiver_of(thread, state["to"])
             yield Mark("blocked", receiver, happening.at, end - happening.at)
 
 

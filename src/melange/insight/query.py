@@ -7,7 +7,7 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from ..errors import InvalidInput
-from ..store.fulltext import fold
+from ..store.fulltext import plain
 
 _LEAD, _EXCERPT = 30, 120
 
@@ -19,7 +19,7 @@ class Query:
     """
 
     def __init__(self, words: str) -> None:
-        terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', fold(words))]
+        terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', plain(words))]
         shapes = [r"\s+".join(map(re.escape, term.split())) for term in terms if term.strip()]
         if not shapes:
             raise InvalidInput("A search needs at least one word.")
@@ -37,7 +37,7 @@ class Query:
 
     def spans(self, text: str) -> tuple[tuple[int, int], ...]:
         """Where the terms stand in the text as written, whose length folding may change."""
-        pieces = [fold(character) for character in text]
+        pieces = [plain(character) for character in text]
         folded, ends = "".join(pieces), list(accumulate(map(len, pieces)))
         found = sorted(match.span() for term in self._terms for match in term.finditer(folded))
         return tuple((bisect_right(ends, i), bisect_right(ends, j - 1) + 1) for i, j in found)

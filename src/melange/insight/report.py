@@ -1,32 +1,30 @@
-"""How each construct keeps up with what it is sent."""
+"""A report on how each construct keeps up, and what it says in words and tables."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime, timedelta
 from typing import Any
+from urllib.parse import quote
 
 from attrs import field, frozen
 
 from ..errors import ConfigError
 from ..listings import Listing
-from ..protocol import Identity, Thread, ThreadDetail
-from ..protocol.blocking import Cycle, Wait, cycles, waits
+from ..protocol import Thread, harmless_line, ring_warning
+from ..protocol.blocking import Cycle, Wait
 from ..protocol.thread import timestamp
 from .blockers import wait_json
 from .figures import (
     Figures,
-    Mark,
     Workload,
-    ended_at,
-    figures_of,
-    marks_of,
     receiver_of,
-    workload_of,
 )
+from .layout import Cell, Layout, Table, day_of
+from .markdown import markdown_of
 
-_WEEK = timedelta(weeks=1)
+_MOST_WAITS = 10
 
 
 @frozen(kw_only=True)
@@ -71,10 +69,7 @@ class Report(Listing[Thread]):
 
     def markdown(self) -> str:
         """As GitHub's Markdown, in which no title pings, links or formats anything."""
-        from .layout import layout_of
-        from .markdown import markdown_of
-
-        return markdown_of(layout_of(self))
+        return markdown_of(_layout_of(self))
 
     def html(self) -> str:
         """As one page with charts, which runs no script and loads nothing.
@@ -82,8 +77,6 @@ class Report(Listing[Thread]):
         Raises:
             ConfigError: The extra `report` is not installed.
         """
-        from .layout import layout_of
-
         try:
             from .page import page_of
         except ImportError as error:
@@ -92,84 +85,152 @@ class Report(Listing[Thread]):
                 "or `pip install '.[report]'` in its environment."
             )
             raise ConfigError("A report's page needs the extra `report`.", hint) from error
-        return page_of(layout_of(self), self.weeks, self.since.date())
+        return page_of(_layout_of(self), self.weeks, self.since.date())
 
 
-def report_of(
-    known: Listing[Thread],
-    detailed: Callable[[Sequence[Thread]], Sequence[ThreadDetail]],
-    identity: Identity,
-    period: timedelta,
-    now: datetime,
-) -> Report:
-    """`known` holds the threads that were active at some time in the period, and their copies."""
-    since, asked_at = now - period, {}
-    by_receiver: dict[str, list[Mark]] = defaultdict(list)
-    by_week: dict[date, list[Mark]] = defaultdict(list)
-    for thread, marks in _marked(known, detailed):
-        for mark in marks:
-            if mark.kind == "received":
-                asked_at[thread.ref] = mark.at
-            for monday, part in _by_week(mark, since, now):
-                by_receiver[mark.receiver].append(part)
-                by_week[monday].append(part)
-
-    # A duplicate whose original was withdrawn is back with its receiver.
-    active = [each for each in known if each.active or each.tie == "dropped"]
-    held: dict[str, list[Thread]] = defaultdict(list)
-    for each in active:
-        held[receiver_of(each, each.to)].append(each)
-    names = sorted({identity.name, *identity.constructs, *by_receiver, *held})
-    blocks = waits(active)
-    waiting = {wait.thread: wait.since for wait in reversed(blocks)}
-    waiting |= {each: asked_at[each.ref] for each in active if not each.first_response_at}
-    longest_first = sorted(waiting, key=waiting.__getitem__)
-    first = min(by_week, default=_monday(now))
-    mondays = (first + n * _WEEK for n in range((_monday(now) - first) // _WEEK + 1))
-    return Report(
-        since=since,
-        until=now,
-        constructs=tuple(workload_of(name, by_receiver[name], held[name]) for name in names),
-        total=workload_of(identity.org, (m for name in names for m in by_receiver[name]), active),
-        weeks={monday: figures_of(by_week[monday]) for monday in mondays},
-        threads=tuple(longest_first),
-        waiting_since=tuple(waiting[each] for each in longest_first),
-        waits=tuple(blocks),
-        cycles=cycles(active),
-        synced_at=known.synced_at,
-        failure=known.failure,
-        warnings=known.warnings,
+def _layout_of(report: Report) -> Layout:
+    warnings = [*report.warnings, *map(ring_warning, report.cycles[:_MOST_WAITS])]
+    if report.stale:
+        age = f"from {_moment(report.synced_at)} UTC" if report.synced_at else "of unknown age"
+        warnings.insert(0, f"The forge could not be asked, so these are stored figures {age}.")
+    return Layout(
+        title=harmless_line(f"Feedback in {report.total.name}"),
+        period=f"{_moment(report.since)} to {_moment(report.until)} UTC",
+        warnings=[harmless_line(warning) for warning in warnings],
+        highlights=_highlights(report.total),
+        counts=_counts(report),
+        times=_times(report),
+        trend=_trend(report),
+        oldest=_oldest(report),
+        pairs=_pairs(report),
     )
 
 
-def _marked(
-    known: Sequence[Thread], detailed: Callable[[Sequence[Thread]], Sequence[ThreadDetail]]
-) -> Iterator[tuple[Thread, Iterator[Mark]]]:
-    """One thread's text is in memory at a time, and each is read once."""
-    ends: dict[str, tuple[str, datetime]] = {}
-    for summary in sorted(known, key=lambda thread: bool(thread.duplicate_of)):
-        (thread,) = detailed([summary])
-        if thread.followers:
-            end = receiver_of(thread, thread.to), ended_at(thread)
-            ends |= {copy.id: end for copy in thread.followers}
-        yield thread, marks_of(thread, ends.get(thread.id))
+def _highlights(total: Workload) -> list[tuple[str, Cell, str]]:
+    def typical(
+        label: str, median: timedelta | None, p90: timedelta | None
+    ) -> tuple[str, Cell, str]:
+        return label, _time(median), "none" if p90 is None else f"90% within {_time(p90).text}"
+
+    return [
+        ("Received", _count(total.received), f"{total.resolved:,} fixed"),
+        typical("Median response", total.median_first_response, total.p90_first_response),
+        typical("Median fix", total.median_resolution, total.p90_resolution),
+        ("Overdue now", _overdue(total), f"of {total.open:,} open"),
+    ]
 
 
-def _by_week(mark: Mark, since: datetime, now: datetime) -> Iterator[tuple[date, Mark]]:
-    """What of a mark lies in the period. Only a block can span weeks."""
-    if mark.kind != "blocked":
-        if mark.at >= since:
-            # The forge's clock may be ahead of ours.
-            yield _monday(min(mark.at, now)), mark
-        return
-    start, end = max(mark.at, since), min(mark.at + mark.length, now)
-    while start < end:
-        monday = _monday(start)
-        stop = min(end, datetime.combine(monday + _WEEK, time(), UTC))
-        yield monday, mark._replace(at=start, length=stop - start)
-        start = stop
+def _counts(report: Report) -> Table:
+    def cells(each: Workload) -> list[Cell]:
+        return [*_flow(each), _count(each.duplicates), _count(each.open), _overdue(each)]
+
+    return Table(
+        "Received and answered",
+        1,
+        ("Construct", "Received", "Answered", "Fixed", "Declined", "Duplicate", "Open", "Overdue"),
+        [[_words(each.name), *cells(each)] for each in report.constructs],
+        "Open and overdue are as of now, however old. The rest happened in the period.",
+        [Cell("All"), *cells(report.total)],
+    )
 
 
-def _monday(at: datetime) -> date:
-    day = at.astimezone(UTC).date()
-    return day - timedelta(day.weekday())
+def _times(report: Report) -> Table:
+    def cells(each: Figures) -> Iterator[Cell]:
+        responses = each.median_first_response, each.p90_first_response
+        return map(_time, (*responses, each.median_resolution, each.p90_resolution, each.blocked))
+
+    return Table(
+        "How long it took",
+        1,
+        (
+            "Construct",
+            "Median response",
+            "90% within",
+            "Median fix",
+            "90% within",
+            "Blocked others",
+        ),
+        [[_words(each.name), *cells(each)] for each in report.constructs],
+        "Elapsed time, weekends included. Blocked time is summed over threads.",
+        [Cell("All"), *cells(report.total)],
+    )
+
+
+def _trend(report: Report) -> Table:
+    def row(monday: date, week: Figures) -> list[Cell]:
+        times = week.median_first_response, week.median_resolution, week.blocked
+        return [Cell(f"{day_of(monday)} {monday.year}"), *_flow(week), *map(_time, times)]
+
+    return Table(
+        "By week",
+        1,
+        ("Week of", "Received", "Answered", "Fixed", "Declined", "Response", "Fix", "Blocked"),
+        [row(monday, week) for monday, week in report.weeks.items()],
+        "Response and fix are medians. The period may cut the first and the last week short.",
+    )
+
+
+def _oldest(report: Report) -> Table:
+    def row(thread: Thread, since: datetime) -> list[Cell]:
+        # Any other address could run a script or open a program.
+        on_the_web = thread.url.startswith(("https://", "http://"))
+        url = quote(thread.url, safe=":/%", errors="replace") if on_the_web else ""
+        state = "overdue" if thread.overdue else "blocked" if thread.blocks else "unanswered"
+        return [
+            Cell(harmless_line(thread.ref.short), url=url),
+            Cell(harmless_line(thread.title) or "(no title)", quoted=True),
+            _words(receiver_of(thread, thread.to)),
+            Cell(state, alarming=thread.overdue),
+            _time(report.until - since),
+        ]
+
+    rows = list(map(row, report.threads[:_MOST_WAITS], report.waiting_since))
+    some = f" These are {len(rows)} of {len(report):,}." if len(report) > len(rows) else ""
+    note = f"Unanswered, or blocking the sender.{some}"
+    headings = ("Thread", "Title", "Waits on", "State", "For")
+    return Table("Oldest waits", 4, headings, rows, note if rows else "No thread is known to wait.")
+
+
+def _pairs(report: Report) -> Table:
+    pairs: dict[tuple[str, str], list[timedelta]] = defaultdict(list)
+    for wait in report.waits:
+        pairs[wait.waiter, receiver_of(wait.thread, wait.waiting_on)].append(wait.duration)
+    rows = [
+        [_words(waiter), _words(awaited), _count(len(lengths)), _time(max(lengths))]
+        for (waiter, awaited), lengths in pairs.items()
+    ]
+    note = "Senders who are blocked now." if rows else "Nobody is known to be blocked."
+    return Table(
+        "Who waits on whom", 2, ("Construct", "Waits on", "Threads", "Longest"), rows, note
+    )
+
+
+def _flow(each: Figures) -> Iterator[Cell]:
+    return map(_count, (each.received, each.answered, each.resolved, each.declined))
+
+
+def _overdue(each: Workload) -> Cell:
+    return Cell(f"{each.overdue:,}", alarming=each.overdue > 0)
+
+
+def _words(text: str) -> Cell:
+    return Cell(harmless_line(text))
+
+
+def _count(number: int) -> Cell:
+    return Cell(f"{number:,}")
+
+
+def _time(length: timedelta | None) -> Cell:
+    """Finer than `short_age`, which would show 24 hours and 47 alike."""
+    if length is None:
+        return Cell("-")
+    minutes = max(0, length.total_seconds()) / 60
+    if minutes < 59.5:
+        return Cell(f"{minutes:.0f}m" if length else "0")
+    amount, unit = (minutes / 60, "h") if minutes < 24 * 60 else (minutes / 60 / 24, "d")
+    return Cell(f"{amount:,.{int(amount < 10)}f}".removesuffix(".0") + unit)
+
+
+def _moment(at: datetime) -> str:
+    return f"{day_of(at)} {at:%Y %H:%M}"

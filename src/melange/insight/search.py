@@ -9,8 +9,8 @@ from attrs import frozen
 
 from ..listings import Listing
 from ..protocol import Ref, Thread, ThreadDetail, harmless_line
-from ..store.fulltext import BETWEEN, Place, fold, own_words
-from ..store.threads import Text
+from ..store.fulltext import BETWEEN, Place, own_words, plain
+from ..store.store import Text
 from .query import Query
 
 _TITLE_WEIGHT = 3
@@ -57,6 +57,6 @@ def ranked(query: Query, texts: Iterable[Text]) -> list[Ref]:
 
 
 def match(query: Query, thread: Thread, detail: ThreadDetail | None) -> Match:
-    place, text = max(own_words(detail or thread), key=lambda pair: query.score(fold(pair[1])))
+    place, text = max(own_words(detail or thread), key=lambda pair: query.score(plain(pair[1])))
     excerpt = harmless_line(query.excerpt(text))
     return Match(thread, place, excerpt, query.spans(excerpt))

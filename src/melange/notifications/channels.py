@@ -20,10 +20,6 @@ WORKFLOW = ".github/workflows/melange-notify.yml"
 _ANSWERS = ("accepted", "declined", "resolved", "commented")
 _CALLS = ("sent", "readdressed", "blocked")
 _PRESSING = ("game-changing", "important")
-#: How a workflow's file says that it announces actions that came without their labels.
-_ANNOUNCES_UNLABELLED = re.compile(
-    r"^[^#\n]*\bMELANGE_ANNOUNCES\b[^#\n]*\bunlabelled\b", re.MULTILINE
-)
 
 
 def concerns(channel: Channel, event: Event) -> bool:
@@ -47,17 +43,12 @@ def _is_worth_a_message(event: Event) -> bool:
     return event.kind in (*_ANSWERS, "blocked") or (event.kind in _CALLS and pressing)
 
 
-def predates_unlabelled(workflow: str) -> bool:
-    """Whether a notify workflow may run the release, which takes a late label for a new action."""
-    return runs_melange_event(workflow) and not _ANNOUNCES_UNLABELLED.search(workflow)
-
-
 def _workflow_posts(workflow: str, channel: Channel, event: Event) -> bool:
     """Whether a notify workflow with this text announces the event in this channel."""
     if not workflow or channel.variable not in re.sub(r"(?m)^\s*#.*", "", workflow):
         return False
     if runs_melange_event(workflow):
-        return not event.unlabelled or bool(_ANNOUNCES_UNLABELLED.search(workflow))
+        return True
     # An older workflow tells of a pressing new thread, and knows neither blocks nor `human`.
     thread = event.thread
     plain = thread.impact in _PRESSING and not thread.blocked and thread.to != HUMAN
@@ -87,12 +78,8 @@ class Workflows:
         if not _is_worth_a_message(event):
             impact = f"{IMPACT_EMOJI[thread.impact]} {thread.impact or 'unknown impact'}"
             return Delivery("skipped", f"No {channel.name} notification ({impact})")
-        if event.in_workflow and self._depends(channel, event):
-            # A released workflow's file may install this version. Its client goes by the file.
-            text = self._text(thread.repo.lower())
-            told = runs_melange_event(text) and not _workflow_posts(text, channel, event)
-            message = f"{channel.name} notification left to {event.actor}'s client"
-            return Delivery("skipped", message) if told else None
+        if event.in_workflow and event.unlabelled and not self._text(thread.repo.lower()):
+            return Delivery("skipped", f"{channel.name} notification left to {event.actor}")
         if self._depends(channel, event):
             left = _workflow_posts(self._text(thread.repo.lower()), channel, event)
         else:
@@ -100,16 +87,12 @@ class Workflows:
         message = f"{channel.name} notification left to the workflow in {thread.repo}"
         return Delivery("skipped", message) if left else None
 
-    def take_unlabelled(self) -> bool:
-        """Whether clients leave their actions without labels to this checkout's workflow."""
-        return any(_ANNOUNCES_UNLABELLED.search(self._text(repo)) for repo in self._checkout)
-
     def _depends(self, channel: Channel, event: Event) -> bool:
         return (
             channel.sender == "auto"
             and _is_worth_a_message(event)
             and self._transport.holds_files
-            and (event.unlabelled or not event.in_workflow)
+            and not event.in_workflow
             # Whoever writes an ending passes it on.
             and not event.passed_on
             # What is written with a workflow's own token starts no workflow.

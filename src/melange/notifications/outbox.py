@@ -12,7 +12,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from .. import clock
-from ..state.state import State
+from ..state.state import UserState
 
 _KEPT_FOR = timedelta(days=1).total_seconds()
 
@@ -66,7 +66,7 @@ AND owner = our_id() AND forge = coalesce(?, forge) ORDER BY id"""
 class Outbox:
     """One construct's rows."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: UserState) -> None:
         self.database = state
         self.locks = state.locks
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import timedelta
 
 from .. import clock
-from ..state.state import State
+from ..state.state import UserState
 from .outbox import Destination
 
 # The constructs of one organisation share their reminders.
@@ -15,7 +15,7 @@ _LEAST_GAP = timedelta(hours=20)
 
 
 class Reminded:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: UserState) -> None:
         self._state = state
 
     def claim(self, construct: str, destination: Destination) -> bool:

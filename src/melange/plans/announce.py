@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ..protocol import Event, Identity
-from ..protocol.events import EVENT_OF_ACTION
 from ..protocol.history import event_of, latest
+from ..protocol.lifecycle import EVENT_OF_ACTION
 from ..protocol.thread import Side
-from .plan import Plan, moves
+from .change import moves
+from .plan import Plan
 from .receipt import Result
 
 

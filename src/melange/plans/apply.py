@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 
 from attrs import evolve
@@ -15,19 +15,19 @@ from ..errors import InvalidInput, MelangeError, NotApproved, RateLimited, Refus
 from ..notifications.calls import PATIENCE
 from ..notifications.dispatcher import Dispatch, Dispatcher, undelivered
 from ..protocol import Ref, ThreadDetail
-from ..protocol.ties import passed_on
 from ..store.mirror import Mirror
-from ..transport import Repository, Transport
-from .announce import events_of
-from .approval import Approver, obtain
-from .job import Job
-from .journal import Also, Entry, Journal
-from .plan import Change, Plan, Verdict
-from .receipt import OnProgress, Receipt, Result
+from ..transport import Limits, Transport
+from .approval import Approver, check_unchanged, obtain
+from .change import Change
+from .entry import Entry
+from .journal import Journal
+from .loop import Loop
+from .plan import Plan
+from .receipt import OnProgress, Receipt, result_of
 from .replies import AFTER_READING, having_seen, showing
-from .reruns import said_before
-from .run import Run
+from .reruns import inherit, said_before
 from .states import PlanState
+from .task import Task, tasks_of
 
 _LONGEST_REASON = 10_000
 
@@ -97,59 +97,131 @@ class Applier:
         earlier, asked = self._journal.earlier(plan), plan
         plan = earlier.plan if earlier else plan
         if not earlier and not plan.steps:
-            return self._idle(plan)
+            # With nothing to write, it needs no approval and leaves no entry.
+            return self._receipt(plan, tasks_of(plan, {}, {}))
         if not earlier or earlier.state != "applied":
             plan = self._approved(plan, earlier, approve)
         receipt = self._finish(plan.id, progress, self._config.core.plugin_timeout)
         if plan.id == asked.id:
             return receipt
-        return _for_a_later_command(receipt, self._journal.jobs(plan))
+        return _for_a_later_command(receipt, self._journal.tasks(self._journal.entry(plan.id)))
 
     def _finish(self, plan_id: str, progress: OnProgress | None, patience: float) -> Receipt:
         with Dispatch(self._dispatcher) as dispatch:
-            receipt = self._write(plan_id, progress, dispatch)
+            with self._alone(plan_id) as entries:
+                receipt = self._write(entries, progress, dispatch)
+            if receipt.state == "pending" and (error := receipt.error):
+                kept = (
+                    f"Nothing was written. Send it later with `melange approve {receipt.plan.id}`."
+                )
+                error.hint = f"{error.hint}\n{kept}".strip()
+                raise error
             return evolve(receipt, notifications=tuple(dispatch.deliver(patience)))
 
-    def _write(self, plan_id: str, progress: OnProgress | None, dispatch: Dispatch) -> Receipt:
-        with self._alone(plan_id) as entry:
-            plan = entry.plan
-            self._check_home(plan)
-            if entry.state == "applied":
-                return _as_before(self._run(entry).receipt())
-            if entry.state != "partial":
-                hint = f"Run `melange approve {plan.id}`." if entry.state == "pending" else ""
-                raise NotApproved(f"Plan {plan.id} is {entry.state}.", hint, code="not_approved")
-            run = self._run(entry, progress)
-            self._go(entry, run, range(len(plan.changes)), dispatch)
-            receipt = run.receipt()
-            refused = any(r.outcome == "refused" and r.change.steps for r in receipt.results)
-            failed = refused or (receipt.error and not isinstance(receipt.error, RateLimited))
-            if failed and not run.wrote and not self._journal.repeats(plan):
-                # No thread was touched, so the plan waits again, with all that was typed.
-                receipt = evolve(receipt, state="pending")
+    def _write(
+        self, entries: Sequence[Entry], progress: OnProgress | None, dispatch: Dispatch
+    ) -> Receipt:
+        """Write the last of these plans. The others first finish whatever it repeats of them.
+
+        A bulk command that is run again lists other threads than it did, so it is a new plan.
+        """
+        plan, state = entries[-1].plan, entries[-1].state
+        self._check_home(plan)
+        tasks = self._journal.linked_tasks(entries)
+        own = tasks[plan.id]
+        if state == "applied":
+            return _as_before(self._receipt(plan, own))
+        if state != "partial":
+            hint = f"Run `melange approve {plan.id}`." if state == "pending" else ""
+            raise NotApproved(f"Plan {plan.id} is {state}.", hint, code="not_approved")
+        unfinished = [entry for entry in entries if entry.state == "partial"]
+        for entry in unfinished:
+            check_unchanged(entry.plan, entry.approval)
+
+        limits = self._transport.limits if self._config.core.pace else _unpaced(self._transport)
+        loop = Loop(own, self._transport, limits, self._mirror, self._journal, dispatch, progress)
+        loop.report()
+        error, wanted = None, _with_their_repeats(own)
+        for entry in unfinished:
+            self._inherit(tasks[entry.plan.id], entries, entry, loop.threads)
+            share = [] if error else [task for task in tasks[entry.plan.id] if task in wanted]
+            # Two plans that rest on the same sighting must not both find it unchanged.
+            judged = any(task.change.as_seen for task in share)
             try:
-                self._set_state(plan, receipt.state)
-            except MelangeError as unrecorded:
-                if not run.wrote:
-                    raise
-                return evolve(receipt, state="partial", error=unrecorded)
-        if receipt.state == "pending" and (error := receipt.error):
-            kept = f"Nothing was written. Send it later with `melange approve {plan.id}`."
-            error.hint = f"{error.hint}\n{kept}".strip()
-            raise error
+                with self._locks.held("judged") if judged else nullcontext():
+                    loop.write(share, tasks[entry.plan.id])
+            except MelangeError as failure:
+                error = failure
+        loop.report()
+        receipt = evolve(self._receipt(plan, own, loop.threads), error=error)
+        return self._close(receipt, [tasks[entry.plan.id] for entry in unfinished])
+
+    def _inherit(
+        self,
+        tasks: Sequence[Task],
+        entries: Sequence[Entry],
+        own: Entry,
+        read: Mapping[Ref, ThreadDetail],
+    ) -> None:
+        if not (repeated := [(task, earlier) for task in tasks for earlier in task.repeats]):
+            return
+        threads = self._threads_behind([earlier for _, earlier in repeated], read)
+        by_id = {entry.plan.id: entry for entry in entries}
+        for task, earlier in repeated:
+            was = by_id[earlier.plan.id]
+            inherit(task, earlier, result_of(earlier, threads), was, own.proposed_at)
+        self._journal.settle(tasks)
+
+    def _close(self, receipt: Receipt, worked_on: Sequence[Sequence[Task]]) -> Receipt:
+        """Record where each plan now stands."""
+        *earlier, own = worked_on
+        wrote = any(task.begun for task in own)
+        refused = any(r.outcome == "refused" and r.change.steps for r in receipt.results)
+        failed = refused or (receipt.error and not isinstance(receipt.error, RateLimited))
+        if failed and not wrote and not any(task.repeats for task in own):
+            # No thread was touched, so the plan waits again, with all that was typed.
+            receipt = evolve(receipt, state="pending")
+        try:
+            for tasks in earlier:
+                if all(task.verdict for task in tasks):
+                    self._set_state(tasks[0].plan, "applied")
+            self._set_state(receipt.plan, receipt.state)
+        except MelangeError as unrecorded:
+            if not wrote:
+                raise
+            return evolve(receipt, state="partial", error=unrecorded)
         return receipt
 
     def receipt(self, plan_id: str) -> Receipt:
         entry = self._journal.entry(plan_id)
         owed = tuple(undelivered(self._journal.outbox, entry.plan.id))
-        receipt = evolve(self._run(entry).receipt(), notifications=owed)
+        receipt = evolve(self._receipt(entry.plan, self._journal.tasks(entry)), notifications=owed)
         return evolve(receipt, state="pending") if entry.state == "pending" else receipt
+
+    def _receipt(
+        self, plan: Plan, tasks: Sequence[Task], read: Mapping[Ref, ThreadDetail] | None = None
+    ) -> Receipt:
+        threads = self._threads_behind(tasks, read or {})
+        return Receipt(
+            plan=plan,
+            state="applied" if all(task.verdict for task in tasks) else "partial",
+            results=tuple(result_of(task, threads) for task in tasks),
+        )
+
+    def _threads_behind(
+        self, tasks: Sequence[Task], read: Mapping[Ref, ThreadDetail]
+    ) -> Mapping[Ref, ThreadDetail]:
+        named = (ref for task in tasks for ref in (task.change.ref, task.created, task.inherited))
+        # The outcomes must be told even when the disk is full.
+        with suppress(MelangeError):
+            return {**self._mirror.details([r for r in named if r and r not in read]), **read}
+        return read
 
     def reject(self, plan_id: str, reason: str = "") -> Entry:
         if len(reason) > _LONGEST_REASON:
             message = f"The reason is past the limit of {_LONGEST_REASON:,} characters."
             raise InvalidInput(message, "Shorten it.", code="too_long")
-        with self._alone(plan_id) as entry:
+        with self._alone(plan_id) as (*_, entry):
             if entry.state == "applied":
                 raise Refused(f"Plan {entry.plan.id} is already applied.")
             reason = reason.strip() or entry.reason
@@ -171,51 +243,16 @@ class Applier:
             self._locks.drop(plan_id)
 
     @contextmanager
-    def _alone(self, plan_id: str) -> Iterator[Entry]:
-        """The plan as it stands once no other process is working on it."""
-        plan_id = self._journal.entry(plan_id).plan.id
-        with self._locks.held(plan_id):
-            entry = self._journal.entry(plan_id)
-            self._drop_lock_if_over(plan_id, entry.state)
-            yield entry
-
-    def _go(self, entry: Entry, run: Run, places: Collection[int], dispatch: Dispatch) -> None:
-        plan = entry.plan
-        if not entry.approval or entry.approval.digest != plan.digest:
-            message = f"Plan {plan.id} has changed since it was approved."
-            raise NotApproved(message, "Reject it and make it again.", code="approval_void")
-        for earlier_id, shared in self._journal.repeats(plan).items():
-            self._share(earlier_id, shared, run, places, dispatch)
-        # Two plans that rest on the same sighting must not both find it unchanged.
-        judged = any(change.as_seen for change in plan.changes)
-        with self._locks.held("judged") if judged else nullcontext():
-            run.go(places, partial(self._announce, plan, dispatch))
-
-    def _share(
-        self,
-        earlier_id: str,
-        shared: Mapping[int, int],
-        run: Run,
-        places: Collection[int],
-        dispatch: Dispatch,
-    ) -> None:
-        """Have an earlier plan finish the changes that this one repeats, so none is doubled.
-
-        A bulk command that is run again lists other threads than it did, so it is a new plan.
-        """
-        with self._alone(earlier_id) as earlier:
-            if earlier.state == "pending":
-                return
-            other = self._run(earlier, lambda now: run.report(now.waiting, now.done - before))
-            before: int = other.done
-            if earlier.state == "partial":
-                self._go(
-                    earlier, other, {shared[place] for place in places if place in shared}, dispatch
-                )
-            receipt = other.receipt()
-            run.inherit(earlier, receipt, shared)
-            if earlier.state == "partial":
-                self._set_state(earlier.plan, receipt.state)
+    def _alone(self, plan_id: str) -> Iterator[list[Entry]]:
+        """The plan, after those that it repeats, once no other process is working on any."""
+        ids = self._journal.lineage(self._journal.entry(plan_id).plan)
+        with ExitStack() as locks:
+            for each in sorted(ids):
+                locks.enter_context(self._locks.held(each))
+            entries = [self._journal.entry(each) for each in ids]
+            for entry in entries:
+                self._drop_lock_if_over(entry.plan.id, entry.state)
+            yield entries
 
     def _check_home(self, plan: Plan) -> None:
         here = (self._config.identity.name, self._transport.forge)
@@ -226,40 +263,15 @@ class Applier:
                 code="wrong_forge",
             )
 
-    def _run(self, entry: Entry, progress: OnProgress | None = None) -> Run:
-        limits = self._transport.limits
-        if not self._config.core.pace:
-            limits = limits._replace(
-                seconds_between_writes=0, creation_budgets=(), seconds_in_flight=0
-            )
-        return Run(entry, self._transport, limits, self._mirror, self._journal, progress)
 
-    def _idle(self, plan: Plan) -> Receipt:
-        """A plan with no steps needs no approval, and leaves no entry."""
-        threads = self._mirror.details(change.ref for change in plan.changes if change.ref)
-        results = [
-            Result(
-                change=change,
-                **(change.verdict or Verdict("unchanged"))._asdict(),
-                ref=change.ref,
-                thread=threads.get(change.ref) if change.ref else None,
-            )
-            for change in plan.changes
-        ]
-        return Receipt(plan=plan, state="applied", results=tuple(results))
+def _unpaced(transport: Transport) -> Limits:
+    limits = transport.limits
+    return limits._replace(seconds_between_writes=0, creation_budgets=(), seconds_in_flight=0)
 
-    def _announce(
-        self,
-        plan: Plan,
-        dispatch: Dispatch,
-        results: Sequence[Result],
-        repos: Mapping[str, Repository],
-    ) -> Also:
-        dispatch.privacy.learn(repos)
-        identity = self._config.identity
-        events = [event for result in results for event in events_of(result, plan, identity)]
-        events += [e for end in events for e in passed_on(end, self._mirror.details, identity)]
-        return partial(dispatch.queue_in, letters=dispatch.address(events, plan.id))
+
+def _with_their_repeats(tasks: Iterable[Task]) -> set[Task]:
+    running = [task for task in tasks if task.running]
+    return {*running, *(each for task in running for each in _with_their_repeats(task.repeats))}
 
 
 def _each(
@@ -271,9 +283,9 @@ def _each(
     return evolve(plan, changes=tuple(changes))
 
 
-def _for_a_later_command(receipt: Receipt, jobs: Sequence[Job]) -> Receipt:
+def _for_a_later_command(receipt: Receipt, tasks: Sequence[Task]) -> Receipt:
     """An earlier plan's receipt, in which no old post passes for a new one."""
-    refusals = map(partial(said_before, asked_at=clock.now()), receipt.results, jobs)
+    refusals = map(partial(said_before, asked_at=clock.now()), receipt.results, tasks)
     results = [
         evolve(result, **refusal._asdict(), created=None) if refusal else result
         for result, refusal in zip(receipt.results, refusals, strict=True)

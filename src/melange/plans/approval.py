@@ -40,3 +40,9 @@ def obtain(approve: Approver, plan: Plan, shown: Plan) -> Approval:
             "The approval is for another plan. Nothing was written.", code="approval_void"
         )
     return answer
+
+
+def check_unchanged(plan: Plan, approval: Approval | None) -> None:
+    if not approval or approval.digest != plan.digest:
+        message = f"Plan {plan.id} has changed since it was approved."
+        raise NotApproved(message, "Reject it and make it again.", code="approval_void")

@@ -3,71 +3,32 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
-
-from attrs import frozen
 
 from .. import clock
 from ..errors import Ambiguous, NotFound, Refused
 from ..notifications.outbox import Outbox
 from ..protocol import Ref
 from ..protocol.thread import timestamp
-from ..state.state import State
+from ..state.state import UserState
 from ..store import records
 from ..store.summaries import read_time
 from .approval import Approval
-from .job import Job, StepRecord, jobs_of
-from .plan import Plan, Verdict
-from .reruns import asks_the_same, continues, repeats, whole_request_of, writes_the_same
+from .change import Verdict
+from .entry import Entry
+from .plan import Plan
+from .reruns import asks_the_same, continues, repeats, whole_request_of
 from .states import PENDING_FOR, PlanState
+from .task import StepRecord, Task, tasks_of
 
 _OUR_PLANS = "plans WHERE owner = our_id()"
 _PENDING = "owner = our_id() AND state = 'pending'"
-#: Writes in a transaction of the journal's.
-Also = Callable[[sqlite3.Connection], None]
-
-
-@frozen(kw_only=True)
-class Entry:
-    """A stored plan: who proposed it, who approved it and how, and where it stands."""
-
-    #: The plan, as it was stored.
-    plan: Plan
-    #: Where it stands.
-    state: PlanState
-    #: The name that its proposer gave, which nothing checks.
-    proposed_by: str
-    #: When it was stored.
-    proposed_at: datetime
-    #: How it was approved. None until it is.
-    approval: Approval | None = None
-    #: In whose name it was approved.
-    approved_by: str | None = None
-    #: When it was approved.
-    approved_at: datetime | None = None
-    #: The outcome of each finished change, by its place in the plan.
-    verdicts: Mapping[int, Verdict]
-    #: Why it was rejected, if whoever did so said.
-    reason: str = ""
-
-    def to_json(self) -> dict[str, Any]:
-        """As plain data, with the keys that `--json` prints."""
-        return {
-            **self.plan.to_json(),
-            "state": self.state,
-            "proposed_by": self.proposed_by,
-            "proposed_at": timestamp(self.proposed_at),
-            "approved_by": self.approved_by,
-            "approved_how": self.approval and self.approval.how,
-            "approved_at": timestamp(self.approved_at),
-            "reason": self.reason,
-        }
 
 
 class Journal:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: UserState) -> None:
         self.database = state
         self.locks = state.locks
         self.outbox = Outbox(state)
@@ -80,14 +41,32 @@ class Journal:
             wanted = f"state IN ({', '.join('?' * len(states))})" if states else "1"
             return self._select(db, wanted, *states, limit=limit)
 
-    def unfinished_like(self, plan: Plan) -> list[list[Job]]:
-        """The jobs of each partial plan of the same login on the same forge, oldest first."""
-        alike = _alike(plan, self.entries("partial"))
-        return [jobs_of(each.plan, self.steps(each.plan), each.verdicts) for each in alike]
+    def unfinished_like(self, plan: Plan) -> list[list[Task]]:
+        """The tasks of each partial plan of the same login on the same forge, oldest first."""
+        return list(map(self.tasks, _alike(plan, self.entries("partial"))))
 
-    def jobs(self, plan: Plan) -> list[Job]:
+    def tasks(self, entry: Entry) -> list[Task]:
         """Each of its changes, with what has been sent for it."""
-        return jobs_of(plan, self.steps(plan), {})
+        return tasks_of(entry.plan, self._steps(entry.plan), entry.verdicts)
+
+    def lineage(self, plan: Plan) -> list[str]:
+        """The ids of the plans whose changes it repeats, and of theirs, and last its own."""
+        found = [plan.id]
+        with self.database.transaction() as db:
+            for each in found:
+                query = "SELECT DISTINCT earlier FROM repeats WHERE plan = ?"
+                found += [earlier for (earlier,) in db.execute(query, [each])]
+        return list(dict.fromkeys(reversed(found)))
+
+    def linked_tasks(self, lineage: Sequence[Entry]) -> dict[str, list[Task]]:
+        """By plan, with each task's `repeats`."""
+        tasks = {entry.plan.id: self.tasks(entry) for entry in lineage}
+        query = "SELECT change, earlier, earlier_change FROM repeats WHERE plan = ? ORDER BY rowid"
+        with self.database.transaction() as db:
+            for plan, own in tasks.items():
+                for ours, earlier, theirs in db.execute(query, [plan]):
+                    own[ours].repeats.append(tasks[earlier][theirs])
+        return tasks
 
     def entry(self, plan_id: str) -> Entry:
         """The plan with this id, or with the only id that starts so."""
@@ -131,14 +110,6 @@ class Journal:
             )
             return self._select(db, "id = ?", entry.plan.id)[0]
 
-    def repeats(self, plan: Plan) -> dict[str, dict[int, int]]:
-        """For each plan that was unfinished when this one was approved, the changes they share."""
-        found: dict[str, dict[int, int]] = {}
-        with self.database.transaction() as db:
-            for row in db.execute("SELECT * FROM repeats WHERE plan = ? ORDER BY rowid", [plan.id]):
-                found.setdefault(row["earlier"], {})[row["change"]] = row["earlier_change"]
-        return found
-
     def set_state(self, plan: Plan, state: PlanState) -> None:
         with self.database.transaction() as db:
             db.execute("UPDATE plans SET state = ? WHERE id = ?", (state, plan.id))
@@ -154,7 +125,7 @@ class Journal:
                 (reason, timestamp(clock.now()), plan.id),
             )
 
-    def steps(self, plan: Plan) -> dict[int, StepRecord]:
+    def _steps(self, plan: Plan) -> dict[int, StepRecord]:
         with self.database.transaction() as db:
             return {
                 row["step"]: StepRecord(
@@ -174,12 +145,17 @@ class Journal:
         with self.database.transaction() as db:
             db.executemany("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    def settle(self, plan: Plan, verdicts: Iterable[tuple[int, Verdict]], also: Also) -> None:
-        """Record the verdicts, and with them or not at all, whatever `also` writes."""
-        rows = [(plan.id, change, *verdict) for change, verdict in verdicts]
+    def settle(self, tasks: Sequence[Task]) -> None:
+        with self.settling(tasks):
+            pass
+
+    @contextmanager
+    def settling(self, tasks: Sequence[Task]) -> Iterator[sqlite3.Connection]:
+        """Record their verdicts, and with them or not at all, whatever the caller writes."""
+        rows = [(task.plan.id, task.index, *task.verdict) for task in tasks if task.verdict]
         with self.database.transaction() as db:
             db.executemany("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", rows)
-            also(db)
+            yield db
 
     def _earlier(self, db: sqlite3.Connection, plan: Plan) -> Entry | None:
         for entry in self._select(db, "id = ?", plan.id):
@@ -197,7 +173,7 @@ class Journal:
             if (
                 continues(plan, e.plan, e.verdicts)
                 if e.state == "partial"
-                else writes_the_same(plan, e.plan)
+                else plan.digest == e.plan.digest
             )
         )
         return next(same, None)

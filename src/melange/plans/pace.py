@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from .. import cancelling, clock
 from ..errors import RateLimited
-from ..state.state import State
+from ..state.state import UserState
 from ..transport import Limits
 
 # A full minute's budget is worth waiting for. A forge's own "later" is only if it is soon.
@@ -22,7 +22,7 @@ _Answer = TypeVar("_Answer")
 
 class Pace:
     def __init__(
-        self, database: State, account: str, limits: Limits, on_wait: Callable[[float], None]
+        self, database: UserState, account: str, limits: Limits, on_wait: Callable[[float], None]
     ) -> None:
         self._database = database
         self._account = account

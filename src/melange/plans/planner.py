@@ -28,6 +28,7 @@ from ..protocol import (
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
 from ..protocol.lifecycle import catching_up
+from ..protocol.marker import TIE_ROOM
 from ..protocol.places import ref_now
 from ..protocol.reach import Origin, counts
 from ..protocol.refs import bare_number
@@ -45,9 +46,10 @@ from ..steps import (
 )
 from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
+from .change import Change, State, Verdict
 from .delivery import doubts_of_delivery
 from .journal import Journal
-from .plan import Change, Plan, State, Verdict
+from .plan import Plan
 from .preconditions import absence, departure
 from .reruns import named_by, with_half_written
 from .rights import CommentsAlone, without_new_links
@@ -243,7 +245,9 @@ class Planner:
             self._check_target(move.to, allow_unknown=allow_unknown)
         if move.impact:
             _check_choice("impact", move.impact, IMPACTS)
-        check_texts({"message": move.text}, self._transport.limits)
+        limits = self._transport.limits
+        room = limits.body - TIE_ROOM * bool(move.tracks or move.of)
+        check_texts({"message": move.text}, limits._replace(body=room))
 
     def _moved(
         self, ref: Ref, seen: State | None, move: Move, view: View, tracking: Tracking

@@ -6,76 +6,79 @@ from collections.abc import Sequence
 
 from ..protocol import Issue, Ref, Thread, ThreadDetail
 from ..protocol.labels import ACTIVE, MELANGE, STATUSES, family_of, has_label
+from ..protocol.marker import bears_step
 from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
 from ..store.mirror import View
 from ..transport import Snapshot, Transport, sighting
-from .job import Job
-from .plan import Change, State, Verdict, changed_by, is_blocked, moves
+from .change import Change, State, Verdict, changed_by, is_blocked, moves
 from .replies import passed_over
+from .task import Task
 from .validation import TO_PUBLISH, exposure_by, obstacle
 
 
-def check(job: Job, on_thread: Sequence[Job], view: View, transport: Transport) -> None:
-    """Stop a job that must not go on. `on_thread` holds all the plan's jobs on its thread."""
-    change, ref = job.change, job.change.ref
+def check(task: Task, on_thread: Sequence[Task], view: View, transport: Transport) -> None:
+    """Stop a task that must not go on. `on_thread` holds all the plan's tasks on its thread."""
+    change, ref = task.change, task.change.ref
     if ref and change.assumes:
         if not (thread := view.threads.get(ref)):
             verdict = absence(ref, view.snapshot)
-            if job.begun and view.snapshot.why_unread(ref):
-                job.stuck = f"half written: {verdict.reason}"
+            if task.begun and view.snapshot.why_unread(ref):
+                task.stuck = f"half written: {verdict.reason}"
             else:
-                job.verdict = verdict
-        elif reason := _interference(job, on_thread, thread):
-            job.verdict = Verdict("skipped", f"written in part; {reason}" if job.landed else reason)
-        elif not job.begun and (
-            reason := _tie_overtaken(change, thread, view) or passed_over(change, thread, job.plan)
+                task.verdict = verdict
+        elif reason := _interference(task, on_thread, thread):
+            task.verdict = Verdict(
+                "skipped", f"written in part; {reason}" if task.landed else reason
+            )
+        elif not task.begun and (
+            reason := _tie_overtaken(change, thread, view) or passed_over(change, thread, task.plan)
         ):
-            job.verdict = Verdict("skipped", reason)
-    judged = ref and change.as_seen and job.running and not _under_way(job, view.snapshot)
+            task.verdict = Verdict("skipped", reason)
+    judged = ref and change.as_seen and task.running and not _under_way(task, view.snapshot)
     if ref and judged and _sighting(ref, view.snapshot, transport) != change.as_seen:
-        job.verdict = Verdict("skipped", "it has changed since it was judged")
-    guarded = job.running and not (change.publish or job.created)
+        task.verdict = Verdict("skipped", "it has changed since it was judged")
+    guarded = task.running and not (change.publish or task.created)
     if guarded and (reason := exposure_by(change, view.snapshot)):
-        job.verdict = Verdict("refused", f"{reason} now. Plan it again: {TO_PUBLISH}")
-    if job.running and (reason := obstacle(list(job.left.values()), view.snapshot)):
-        if job.begun:
-            job.stuck = f"half written: {reason}"
+        task.verdict = Verdict("refused", f"{reason} now. Plan it again: {TO_PUBLISH}")
+    if task.running and (reason := obstacle(list(task.left.values()), view.snapshot)):
+        if task.begun:
+            task.stuck = f"half written: {reason}"
         else:
-            job.verdict = Verdict("refused", reason)
+            task.verdict = Verdict("refused", reason)
 
 
-def confirm(job: Job, thread: ThreadDetail | None) -> None:
-    """Give a written job its verdict, from what was read back: a forge can say yes and do less."""
-    own = next((r for r in thread.conversation if r.plan == job.plan.id), None) if thread else None
-    if job.created and not job.new_issue:
-        job.verdict = Verdict(
-            "skipped", f"{job.created} was created, but has been moved or deleted"
+def confirm(task: Task, thread: ThreadDetail | None) -> None:
+    """Give a written task its verdict, from what was read back: a forge can say yes and do less."""
+    own = next((r for r in thread.conversation if r.plan == task.plan.id), None) if thread else None
+    if task.created and not task.new_issue:
+        task.verdict = Verdict(
+            "skipped", f"{task.created} was created, but has been moved or deleted"
         )
-    elif job.new_issue and (lost := dropped_labels(job)):
-        job.stuck = (
-            f"undelivered: {job.new_issue.url} was created without its labels. "
+    elif task.new_issue and (lost := dropped_labels(task)):
+        task.stuck = (
+            f"undelivered: {task.new_issue.url} was created without its labels. "
             f"Someone with the write role must add {', '.join(lost.labels)}"
         )
-    elif thread and _lost_to_another(job, thread) and _lags(job, thread):
-        job.stuck = "written, but the forge does not show it yet"
-    elif own and own.objection and job.change.action != "comment":
-        job.verdict = Verdict("skipped", f"its comment was posted, but {own.objection}")
-    elif thread and (instead := _lost_to_another(job, thread)):
-        job.verdict = Verdict("skipped", f"written, but another change won: it is {instead}")
+    elif thread and _lost_to_another(task, thread) and _lags(task, thread):
+        task.stuck = "written, but the forge does not show it yet"
+    elif own and own.objection and task.change.action != "comment":
+        task.verdict = Verdict("skipped", f"its comment was posted, but {own.objection}")
+    elif thread and (instead := _lost_to_another(task, thread)):
+        task.verdict = Verdict("skipped", f"written, but another change won: it is {instead}")
     else:
         alone = own and own.unlabelled
-        job.verdict = Verdict("applied", "by a comment alone; labels follow" if alone else "")
+        task.verdict = Verdict("applied", "by a comment alone; labels follow" if alone else "")
 
 
-def _interference(job: Job, on_thread: Sequence[Job], thread: ThreadDetail) -> str | None:
+def _interference(task: Task, on_thread: Sequence[Task], thread: ThreadDetail) -> str | None:
     """What others did to the thread. The plan's own effects on it are no reason to stop."""
     begun = [other for other in on_thread if other.begun]
     # At most one of a plan's changes moves a thread.
-    own = next((other for other in begun if moves(other.change)), job if job.begun else None)
+    own = next((other for other in begun if moves(other.change)), task if task.begun else None)
     # A first step whose reply was lost looks just like someone else's making the same move.
     if own and (own.landed or not finished_by_others(own.change, thread)):
         return overtaken(own.change, thread)
-    return departure(job.change.assumes, thread) if job.change.assumes else None
+    return departure(task.change.assumes, thread) if task.change.assumes else None
 
 
 def _tie_overtaken(change: Change, thread: ThreadDetail, view: View) -> str | None:
@@ -90,11 +93,11 @@ def _tie_overtaken(change: Change, thread: ThreadDetail, view: View) -> str | No
     return None if original.active else f"its original became {original.status} meanwhile"
 
 
-def _under_way(job: Job, snapshot: Snapshot) -> bool:
+def _under_way(task: Task, snapshot: Snapshot) -> bool:
     """As `begun`, but a merge whose reply was lost did not happen if its pull request is open."""
-    step = next(iter(job.left.values()), None)
+    step = next(iter(task.left.values()), None)
     pull = snapshot.pulls.get(step.pull) if isinstance(step, Merge) else None
-    return job.landed if pull and not pull.closed_at else job.begun
+    return task.landed if pull and not pull.closed_at else task.begun
 
 
 def _sighting(ref: Ref, snapshot: Snapshot, transport: Transport) -> str | None:
@@ -103,34 +106,34 @@ def _sighting(ref: Ref, snapshot: Snapshot, transport: Transport) -> str | None:
     return sighting(snapshot.issues[ref]) if ref in snapshot.issues else None
 
 
-def dropped_labels(job: Job) -> AddLabels | None:
-    """The step that would give a job's new issue the labels that it was to be created with."""
-    issue = job.new_issue
+def dropped_labels(task: Task) -> AddLabels | None:
+    """The step that would give a task's new issue the labels that it was to be created with."""
+    issue = task.new_issue
     # Its status and addressee may have moved on since, if it did arrive.
     if not issue or (has_label(issue.labels, MELANGE) and issue.comments):
         return None
-    wanted = [name for s in job.change.steps if isinstance(s, CreateIssue) for name in s.labels]
+    wanted = [name for s in task.change.steps if isinstance(s, CreateIssue) for name in s.labels]
     dropped = tuple(name for name in wanted if not has_label(issue.labels, name))
     return AddLabels(issue.ref, dropped) if dropped else None
 
 
-def _lags(job: Job, thread: ThreadDetail) -> bool:
-    """Whether the thread reads as it did before the job, without even its comment."""
+def _lags(task: Task, thread: ThreadDetail) -> bool:
+    """Whether the thread reads as it did before the task, without even its comment."""
     comments = thread.issue.comments if thread.issue else ()
-    posted = [job.marker(n) for n, step in job.steps.items() if isinstance(step, PostComment)]
-    shown = any(marker.is_in(comment.body) for marker in posted for comment in comments)
-    before = job.change.assumes
+    posted = [task.marked_as(n) for n, step in task.steps.items() if isinstance(step, PostComment)]
+    shown = any(bears_step(each.body, task.plan.id, n) for n in posted for each in comments)
+    before = task.change.assumes
     return bool(posted and before and not shown and not departure(before, thread))
 
 
-def _lost_to_another(job: Job, thread: ThreadDetail) -> str | None:
-    """How the thread reads instead, if something that the job changed does not show."""
-    meant, changed = job.change.leaves, changed_by(job.change)
+def _lost_to_another(task: Task, thread: ThreadDetail) -> str | None:
+    """How the thread reads instead, if something that the task changed does not show."""
+    meant, changed = task.change.leaves, changed_by(task.change)
     if not meant:
         return None
-    if moves(job.change) and (thread.status, thread.to) != (meant.status, meant.to):
+    if moves(task.change) and (thread.status, thread.to) != (meant.status, meant.to):
         return f"{thread.status}, for {thread.to}"
-    if job.change.move and job.change.move.impact not in (None, thread.impact):
+    if task.change.move and task.change.move.impact not in (None, thread.impact):
         return thread.impact or "without an impact"
     if "block" in changed and is_blocked(thread) != meant.blocked:
         return "not blocked" if meant.blocked else "blocked"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import assert_never
 
@@ -22,20 +22,17 @@ from ..steps import (
     Step,
 )
 from ..store import records
-from .plan import Change, Plan
+from .change import Change
 
 # As the Champion's. It is too short to carry a message.
 _PLUGINS_MARKER = re.compile(r"<!-- [a-z]{1,16}:v\d( [a-z]{1,8}=[a-z0-9]{1,16}){1,2} -->\Z")
 
 
-def preview(plan: Plan) -> str:
-    steps = plan.steps
+def preview(
+    heading: Sequence[str], every: Sequence[Change], steps: Sequence[Step], *, in_a_file: bool
+) -> str:
     repos = ", ".join(dict.fromkeys(step.repo for step in steps))
-    lines = [f"Plan {plan.id}: as {plan.login} for {plan.construct}, on {plan.forge}"]
-    if at := plan.exported_at:
-        by = harmless_line(plan.exported_by or "")
-        lines += [f'In a file, which says that "{by}" proposed it at {at:%Y-%m-%d %H:%M %Z}']
-    lines += [f"Writes to {repos}" if steps else "Writes nothing"]
+    lines = [*heading, f"Writes to {repos}" if steps else "Writes nothing"]
 
     labels: dict[str, list[str]] = {}
     for step in steps:
@@ -44,9 +41,9 @@ def preview(plan: Plan) -> str:
     lines += [f"Creates labels in {repo}: {', '.join(names)}" for repo, names in labels.items()]
 
     # Threads that get the same are listed together, so that a long plan can still be read.
-    for details, alike in groupby(plan.changes, key=lambda change: list(_details(change, plan))):
+    for details, alike in groupby(every, key=lambda change: list(_details(change, in_a_file))):
         changes = list(alike)
-        headings = [heading for change in changes for heading in _heading(change)]
+        headings = [line for change in changes for line in _heading(change)]
         if len(changes) > 1 and all(change.ref for change in changes):
             lines += ["", *headings, f"  each of these {len(changes)}:", *details]
         else:
@@ -71,10 +68,10 @@ def _heading(change: Change) -> Iterator[str]:
         yield f"Send to {change.draft.to}"
 
 
-def _details(change: Change, plan: Plan) -> Iterator[str]:
+def _details(change: Change, in_a_file: bool) -> Iterator[str]:
     if change.verdict:
         yield f"  {change.verdict.outcome}: {harmless_line(change.verdict.reason)}"
-    if plan.exported_at and change.move and not change.steps:
+    if in_a_file and change.move and not change.steps:
         # Whoever reads this may be approving for another login, which can write it.
         asked = records.to_data(change.move)
         text = asked.pop("text", "")

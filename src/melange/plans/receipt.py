@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from attrs import frozen
@@ -10,7 +10,9 @@ from attrs import frozen
 from ..errors import MelangeError
 from ..notifications.calls import Notification
 from ..protocol import Ref, ThreadDetail
-from .plan import Change, Outcome, Plan
+from .change import Change, Outcome, Verdict
+from .plan import Plan
+from .task import Task
 
 
 class Progress(NamedTuple):
@@ -84,3 +86,24 @@ class Receipt:
             "threads": [result.to_json() for result in self.results],
             "notifications": [notification._asdict() for notification in self.notifications],
         }
+
+
+def result_of(task: Task, threads: Mapping[Ref, ThreadDetail]) -> Result:
+    created = task.created or task.inherited
+    ref = task.change.ref or created
+    outcome, reason = task.verdict or Verdict("unknown", task.stuck or _unfinished(task))
+    return Result(
+        change=task.change,
+        outcome=outcome,
+        reason=reason,
+        ref=ref,
+        thread=threads.get(ref) if ref else None,
+        created=threads.get(created) if created else None,
+    )
+
+
+def _unfinished(task: Task) -> str:
+    if not task.begun:
+        return "not sent yet"
+    left = ", ".join(step.kind.replace("_", " ") for step in task.left.values())
+    return f"begun; still to do or confirm: {left}" if left else "written, but not read back yet"

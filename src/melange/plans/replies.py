@@ -7,7 +7,8 @@ from attrs import evolve
 from ..protocol import Reply, ThreadDetail
 from ..protocol.issue import same_login
 from ..protocol.labels import ACTIVE
-from .plan import Change, Plan, mark_of, moves
+from .change import Change, mark_of, moves
+from .plan import Plan
 
 #: The approvals that a person gives with the preview in front of them.
 AFTER_READING = ("prompt", "ui")

@@ -8,14 +8,16 @@ from typing import Any
 
 from attrs import evolve
 
-from ..protocol import HOW_TO_ANSWER, Identity, Move, Ref
-from ..protocol.history import ONE_ACTION
+from ..protocol import Identity, Move, Ref
 from ..protocol.places import ref_now
-from ..steps import CreateIssue, CreateLabel, Step, creates_content
+from ..protocol.timeline import WINDOW
+from ..steps import CreateLabel, Step, creates_content
 from ..store import records
-from .job import Job
-from .plan import Change, Plan, State, Verdict
+from .change import Change, Verdict
+from .entry import Entry
+from .plan import Plan
 from .receipt import Result
+from .task import Task
 
 _SAME_MESSAGE_FOR = timedelta(days=1)
 
@@ -46,33 +48,12 @@ def asks_the_same(plan: Plan, stored: Plan) -> bool:
     return asked(plan) == asked(stored)
 
 
-def writes_the_same(plan: Plan, earlier: Plan) -> bool:
-    """Neither newer replies nor the hint on how to answer are a reason to replace a plan."""
-    return _without_hints(plan).digest == _without_hints(earlier).digest
-
-
-def _without_hints(plan: Plan) -> Plan:
-    def bare(step: Step) -> Step:
-        if isinstance(step, CreateIssue):
-            return evolve(step, body=step.body.removeprefix(f"{HOW_TO_ANSWER}\n\n"))
-        return evolve(step, description="") if isinstance(step, CreateLabel) else step
-
-    def state(each: State | None) -> State | None:
-        return each and evolve(each, replies=None)
-
-    changes = (
-        evolve(c, steps=tuple(map(bare, c.steps)), assumes=state(c.assumes), leaves=state(c.leaves))
-        for c in plan.changes
-    )
-    return evolve(plan, changes=tuple(changes))
-
-
 def repeats(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> dict[int, int]:
     """Each change that `plan` must leave to an unfinished plan: its place in one, and the other."""
     theirs = {
         request_of(change): place
         for place, change in enumerate(earlier.changes)
-        if change.steps and (place not in verdicts or _leaves_no_sign(change))
+        if change.steps and (place not in verdicts or _only_posts(change))
     }
     ours = {place: request_of(change) for place, change in enumerate(plan.changes) if change.steps}
     return {place: theirs[request] for place, request in ours.items() if request in theirs}
@@ -83,22 +64,22 @@ def continues(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> boo
     return len(repeats(plan, earlier, verdicts)) == sum(bool(c.steps) for c in plan.changes)
 
 
-def said_before(result: Result, job: Job, asked_at: datetime) -> Verdict | None:
+def said_before(result: Result, task: Task, asked_at: datetime) -> Verdict | None:
     """A refusal, if the earlier plan's post is too old to be what is asked for now.
 
     The same words are a new message once a day has passed or the conversation has moved on.
     """
-    if result.outcome != "applied" or not _leaves_no_sign(result.change):
+    if result.outcome != "applied" or not _only_posts(result.change):
         return None
-    earlier, issue = job.plan, result.thread and result.thread.issue
+    earlier, issue = task.plan, result.thread and result.thread.issue
     if result.created:
         posted_at, moved_on = result.created.created_at, not result.created.active
     elif issue and (own := [c for c in issue.comments if f" plan={earlier.id}" in c.body]):
         posted_at, moved_on = own[0].created_at, issue.comments[-1] != own[-1]
-    elif issue and job.landed:
+    elif issue and task.landed:
         # It has been deleted, unless it is so new that the forge does not show it yet.
-        posted_at = max(record.sent_at for record in job.records.values())
-        moved_on = asked_at - posted_at > ONE_ACTION
+        posted_at = max(record.sent_at for record in task.records.values())
+        moved_on = asked_at - posted_at > WINDOW
     else:
         return None
     if not moved_on and asked_at - posted_at < _SAME_MESSAGE_FOR:
@@ -110,13 +91,37 @@ def said_before(result: Result, job: Job, asked_at: datetime) -> Verdict | None:
     )
 
 
-def _leaves_no_sign(change: Change) -> bool:
+def inherit(task: Task, earlier: Task, result: Result, was: Entry, asked_at: datetime) -> None:
+    """Leave to an earlier plan what it has written, or is still writing. `was` is its entry."""
+    name = f"plan {earlier.plan.id}"
+    if task.begun or not task.running:
+        return
+    if refusal := said_before(result, earlier, asked_at):
+        task.verdict = refusal
+        return
+    if result.outcome == "applied" and earlier.index in was.verdicts:
+        task.verdict = Verdict("unchanged", f"{name} has written it already")
+    elif result.outcome == "applied":
+        task.verdict = Verdict("applied", f"finished {name}'s work on it")
+    elif result.outcome == "unknown" and was.state == "partial":
+        task.stuck = f"in {name}: {result.reason}"
+    else:
+        return
+    task.inherited = result.created.ref if result.created else None
+
+
+def _only_posts(change: Change) -> bool:
     """Planning sees whether a label is there, but not whether a text has been posted."""
     return all(map(creates_content, change.steps))
 
 
 def with_half_written(
-    plan: Plan, move: Move, unfinished: Iterable[Sequence[Job]], identity: Identity, *, listed: bool
+    plan: Plan,
+    move: Move,
+    unfinished: Iterable[Sequence[Task]],
+    identity: Identity,
+    *,
+    listed: bool,
 ) -> Plan:
     """A thread with its new label looks finished, both to planning and to a listing.
 
@@ -132,13 +137,15 @@ def with_half_written(
     changes, wanted = {change.ref: change for change in plan.changes}, as_named_now(move)
     named = set(changes)
     for every in unfinished:
-        jobs = {job.change.ref: job for job in every if as_named_now(job.change.move) == wanted}
-        run_again = listed and (not named or not named.isdisjoint(jobs))
-        for ref, job in jobs.items():
+        tasks = {
+            task.change.ref: task for task in every if as_named_now(task.change.move) == wanted
+        }
+        run_again = listed and (not named or not named.isdisjoint(tasks))
+        for ref, task in tasks.items():
             looks_finished = not changes[ref].steps if ref in changes else run_again
-            renamed = ref in changes and job.change.move != move
-            if (looks_finished or renamed) and job.running and job.begun:
-                changes[ref] = job.change
+            renamed = ref in changes and task.change.move != move
+            if (looks_finished or renamed) and task.running and task.begun:
+                changes[ref] = task.change
     return evolve(plan, changes=tuple(changes.values()))
 
 
@@ -148,11 +155,11 @@ def named_by(move: Move) -> dict[str, Ref]:
     return {name: ref for name, ref in refs.items() if ref}
 
 
-def with_half_repaired(plan: Plan, unfinished: Iterable[Sequence[Job]]) -> Plan:
+def with_half_repaired(plan: Plan, unfinished: Iterable[Sequence[Task]]) -> Plan:
     """`reconcile`'s plan, with each change that an interrupted one began in place of its own."""
     changes = {change.ref: change for change in plan.changes}
-    for job in (job for jobs in unfinished for job in jobs if job.running and job.begun):
+    for task in (task for tasks in unfinished for task in tasks if task.running and task.begun):
         # Only a repair holds whatever the thread's text has become.
-        if job.change.assumes and not job.change.assumes.text_hash:
-            changes[job.change.ref] = job.change
+        if task.change.assumes and not task.change.assumes.text_hash:
+            changes[task.change.ref] = task.change
     return evolve(plan, changes=tuple(changes.values()))

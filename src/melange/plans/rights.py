@@ -8,14 +8,14 @@ from attrs import evolve
 
 from ..errors import Unavailable
 from ..protocol import Author, Comment, Identity, Issue, read_thread
-from ..protocol.commands import ACTIONS, Operators
 from ..protocol.labels import has_label
+from ..protocol.lifecycle import BY_COMMENT_ALONE
 from ..protocol.marker import Marker
-from ..protocol.wording import RESOLVED_VIA, opening, with_words
+from ..protocol.people import Operators
 from ..steps import AddLabels, CreateIssue, CreateLabel, PostComment, Step
-from ..store.operators import operators_in
+from ..store.questions import operators_in
 from ..transport import Role, Snapshot, Transport
-from .plan import Change, Verdict
+from .change import Change, Verdict
 from .validation import obstacle
 
 
@@ -66,11 +66,7 @@ class CommentsAlone:
             objection = f"its operators cannot be read. {failure.message}"
         if objection:
             return Verdict("refused", f"{why}. A comment alone would not count: {objection}")
-        notice = (
-            f"{why}, so this only comments. Labels follow with the workflow or `melange "
-            "reconcile`; until then, an older Melange shows it as a reply"
-        )
-        return evolve(change, steps=steps, warnings=(*change.warnings, notice))
+        return evolve(change, steps=steps)
 
     def _objection(self, issue: Issue, text: str) -> str | None:
         """Read the thread as everyone will, once the comment is on it."""
@@ -94,10 +90,6 @@ def _comment_of(change: Change) -> PostComment | None:
     """None for an action that a comment cannot take by itself."""
     steps = [step for step in change.steps if not isinstance(step, CreateLabel)]
     follows_up = any(isinstance(step, CreateIssue) and step.labels for step in steps)
-    if change.action not in ACTIONS or follows_up:
+    if change.action not in BY_COMMENT_ALONE or follows_up:
         return None
-    comment = next((step for step in steps if isinstance(step, PostComment)), None)
-    if comment and comment.body.startswith(RESOLVED_VIA):
-        # Without the opening, a released workflow would announce it as a reply.
-        return evolve(comment, body=with_words(opening("resolved"), comment.body))
-    return comment
+    return next((step for step in steps if isinstance(step, PostComment)), None)

@@ -8,14 +8,14 @@ from typing import Literal
 
 from .. import clock
 from ..protocol.thread import timestamp
-from ..state.state import State
+from ..state.state import UserState
 
 #: Where a stored plan stands. `partial` was interrupted, and `resume` finishes it.
 PlanState = Literal["pending", "partial", "applied", "rejected", "replaced", "expired"]
 PENDING_FOR = timedelta(days=7)
 
 
-def plan_states(state: State, decided_within: timedelta) -> Mapping[str, PlanState]:
+def plan_states(state: UserState, decided_within: timedelta) -> Mapping[str, PlanState]:
     """The plans that are not over, and the proposals that lately were; oldest first."""
     now = clock.now()
     times = {

@@ -20,7 +20,7 @@ from ..protocol.text import mentions, qualified
 from ..steps import CreateIssue
 from ..store.mirror import Mirror, View
 from ..transport import Role, Transport
-from .plan import Verdict
+from .change import Verdict
 from .preconditions import absence
 from .validation import TO_PUBLISH
 

@@ -12,7 +12,7 @@ from ..protocol.marker import MARKER_ROOM
 from ..protocol.text import credential_in
 from ..steps import CreateIssue, CreateLabel, Merge, PostComment, Step, labels_applied_by
 from ..transport import Limits, Role, Snapshot, Transport
-from .plan import Change, Verdict
+from .change import Change, Verdict
 
 TO_PUBLISH = "`--publish` lets the text go there"
 

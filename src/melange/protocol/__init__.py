@@ -1,50 +1,53 @@
 """The Melange protocol as pure functions and records: no file, clock or network."""
 
-from .blocking import ring_warning
-from .board import CATEGORY_HEADING, Counts, short_age
-from .body import TEXT_FIELDS, Body, read_body, write_body
-from .conversation import words_of
+from .blocking import ring_warning as ring_warning
+from .board import CATEGORY_HEADING as CATEGORY_HEADING
+from .board import Counts
+from .board import short_age as short_age
+from .body import TEXT_FIELDS as TEXT_FIELDS
+from .body import Body, read_body, write_body
 from .draft import Draft
-from .events import Event, EventKind, runs_melange_event
-from .history import Happening, history_of
+from .events import Event
+from .events import runs_melange_event as runs_melange_event
+from .fold import read_thread
+from .history import history_of
 from .identity import Construct, Identity
 from .inbox import outcome_of
-from .invisible import hides_text
+from .invisible import hides_text as hides_text
 from .issue import Activity, Author, Comment, Issue, StateReason
 from .labels import (
     HUMAN,
     IMPACT_EMOJI,
-    IMPACT_MEANING,
     IMPACTS,
-    INTENT_MEANING,
     INTENTS,
     Impact,
     Intent,
     Status,
-    has_label,
 )
+from .labels import IMPACT_MEANING as IMPACT_MEANING
+from .labels import INTENT_MEANING as INTENT_MEANING
+from .labels import has_label as has_label
 from .lifecycle import Action, Move, Standstill, Transition, transition
-from .mail import looks_like_mail
-from .reading import read_thread
+from .mail import looks_like_mail as looks_like_mail
+from .posts import words_of as words_of
 from .refs import Ref
-from .resolution import Link, links_in
-from .similarity import likeness, telling_words
+from .resolution import Link
+from .resolution import links_in as links_in
+from .similarity import likeness as likeness
+from .similarity import telling_words as telling_words
 from .snooze import Snooze
-from .text import credential_in, harmless, harmless_line
-from .thread import Category, Follower, Reply, Side, Thread, ThreadDetail, Tie
-from .ties import tie_notes
-from .wording import HOW_TO_ANSWER
+from .text import credential_in as credential_in
+from .text import harmless, harmless_line
+from .thread import Category, EventKind, Follower, Happening, Reply, Side, Thread, ThreadDetail, Tie
+from .ties import tie_notes as tie_notes
+from .wording import HOW_TO_ANSWER as HOW_TO_ANSWER
 
+# The names above that are not here serve the bundled plugins.
 __all__ = [
-    "CATEGORY_HEADING",
-    "HOW_TO_ANSWER",
     "HUMAN",
     "IMPACTS",
     "IMPACT_EMOJI",
-    "IMPACT_MEANING",
     "INTENTS",
-    "INTENT_MEANING",
-    "TEXT_FIELDS",
     "Action",
     "Activity",
     "Author",
@@ -75,24 +78,12 @@ __all__ = [
     "ThreadDetail",
     "Tie",
     "Transition",
-    "credential_in",
     "harmless",
     "harmless_line",
-    "has_label",
-    "hides_text",
     "history_of",
-    "likeness",
-    "links_in",
-    "looks_like_mail",
     "outcome_of",
     "read_body",
     "read_thread",
-    "ring_warning",
-    "runs_melange_event",
-    "short_age",
-    "telling_words",
-    "tie_notes",
     "transition",
-    "words_of",
     "write_body",
 ]

@@ -16,7 +16,7 @@ from .thread import Thread, ThreadDetail
 def post_key(post: Issue | Comment) -> str | None:
     """The same for the copies of one post in one repository. None if Melange did not write it.
 
-    The action is left out, since a released client may have written the first copy.
+    The action is left out, since the first release's markers name none.
     """
     text, marker = split_marker(post.body)
     if not marker:
@@ -56,20 +56,25 @@ def beside_copies(thread: ThreadDetail, marked: Mapping[int, bool]) -> ThreadDet
     return evolve(thread, warnings=(*thread.warnings, warning))
 
 
-def split_copies(comments: Iterable[Comment]) -> tuple[list[Comment], list[Comment]]:
-    """The comments to show, and the later copies of those."""
-    shown: dict[str | int, Comment] = {}
-    copies = []
-    for place, comment in enumerate(comments):
-        key = None if comment.hidden else post_key(comment)
-        if key in shown:
-            copies.append(comment)
-        else:
-            shown[key or place] = comment
-    return list(shown.values()), copies
+def without_copies(issue: Issue) -> tuple[Issue, list[str]]:
+    """The issue with each comment once, and a warning for whoever posted one twice."""
+    if len(comments := issue.comments) < 2:
+        return issue, []
+    first: dict[str, Comment] = {}
+    copies = {
+        id(comment): comment.author.login
+        for comment in comments
+        if not comment.hidden and (key := post_key(comment))
+        if first.setdefault(key, comment) is not comment
+    }
+    if copies:
+        issue = evolve(issue, timeline=tuple(e for e in issue.timeline if id(e) not in copies))
+    twice = dict.fromkeys(copies.values())
+    warnings = [f"a comment by {name} was posted twice; the earliest is shown" for name in twice]
+    return issue, [*warnings, *_echoes(issue.comments)]
 
 
-def echoes(shown: Iterable[Comment]) -> Iterator[str]:
+def _echoes(shown: Iterable[Comment]) -> Iterator[str]:
     """A warning for each comment that bears the marker of an earlier one by someone else."""
     authors: dict[Marker, str] = {}
     for comment in shown:

@@ -10,36 +10,7 @@ from attrs import evolve, frozen
 
 from .identity import Construct, Identity
 from .labels import HUMAN
-from .thread import Side, ThreadDetail
-
-#: What can happen to a thread. The list is closed, so a plugin may switch on it.
-EventKind = Literal[
-    "sent",
-    "accepted",
-    "declined",
-    "commented",
-    "resolved",
-    "blocked",
-    "unblocked",
-    "readdressed",
-    "amended",
-    "withdrawn",
-    "verified",
-    "reopened",
-]
-
-EVENT_OF_ACTION: dict[str, EventKind] = {
-    "accept": "accepted",
-    "decline": "declined",
-    "comment": "commented",
-    "resolve": "resolved",
-    "block": "blocked",
-    "unblock": "unblocked",
-    "amend": "amended",
-    "withdraw": "withdrawn",
-    "verify": "verified",
-    "reopen": "reopened",
-}
+from .thread import EventKind, Side, ThreadDetail
 
 
 @frozen(kw_only=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from attrs import field, frozen
 
@@ -80,6 +81,11 @@ class Identity:
     def targets(self) -> tuple[str, ...]:
         """The names that a thread can be sent to."""
         return (*sorted(self.constructs.keys() - {self.name, HUMAN}), HUMAN)
+
+    @cached_property
+    def operators(self) -> Mapping[str, tuple[str, ...]]:
+        """The logins that speak for each known construct, by its name."""
+        return {name: construct.operators for name, construct in self.constructs.items()}
 
     def knows(self, name: str | None) -> bool:
         """Whether a thread can be sent to this name."""

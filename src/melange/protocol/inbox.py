@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from .conversation import is_answer
-from .history import ONE_ACTION, Happening, history_of, is_askers_own, is_recorded
+from .history import history_of, is_recorded, is_senders_own
 from .labels import Impact
-from .thread import Thread, ThreadDetail
+from .thread import Happening, Thread, ThreadDetail, is_answer
+from .timeline import WINDOW
 
 #: For how long the inbox shows how a thread ended.
 OUTCOME_STAYS = timedelta(days=14)
@@ -90,8 +90,8 @@ def outcome_of(thread: ThreadDetail) -> Happening | None:
     if not may_be_outcome(thread):
         return None
     changes = [each for each in reversed(history_of(thread)) if "status" in each.effect]
-    ending = next(each for each in changes if each.kind != "verified")
-    if thread.sent and is_askers_own(ending, thread):
+    ending = next((each for each in changes if each.kind != "verified"), None)
+    if not ending or (thread.sent and is_senders_own(ending)):
         return None
     if thread.tie == "unreadable":
         unread = "You cannot read that thread, so its outcome will not reach you here."
@@ -101,7 +101,7 @@ def outcome_of(thread: ThreadDetail) -> Happening | None:
         reply.words
         for reply in thread.conversation
         if reply.side == "receiver" and is_answer(reply) and not reply.action
-        if abs(reply.created_at - ending.at) <= ONE_ACTION
+        if abs(reply.created_at - ending.at) <= WINDOW
     ]
     said = ending.text and not is_recorded(ending)
     return evolve(ending, text=beside[-1]) if beside and not said else ending

@@ -113,11 +113,6 @@ class Issue:
         """When each label was last added, by lower-cased name, as far as the forge says."""
         return {a.label.lower(): a.created_at for a in self.activities if a.kind == "labelled"}
 
-    @property
-    def reopened_at(self) -> datetime | None:
-        """When it was last reopened, if the forge says."""
-        return max((a.created_at for a in self.activities if a.kind == "reopened"), default=None)
-
 
 def same_login(one: str, other: str) -> bool:
     """GitHub names an app `name[bot]` as a viewer, but `name` as an author."""

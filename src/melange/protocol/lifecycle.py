@@ -6,7 +6,6 @@ from typing import Literal
 
 from attrs import evolve, field, frozen
 
-from .conversation import is_answer
 from .draft import Draft
 from .issue import CloseReason
 from .labels import (
@@ -21,7 +20,7 @@ from .labels import (
 )
 from .markdown import normalise
 from .refs import Ref
-from .thread import ThreadDetail
+from .thread import EventKind, ThreadDetail, is_answer
 from .wording import DUPLICATE_OF, FOLLOW_UP, RESOLVED_VIA, TRACKED_IN, amended, opening, with_words
 
 #: What can be done to a thread once it is sent.
@@ -52,6 +51,20 @@ TABLE: dict[Action, tuple[_Who, tuple[Status, ...], Status | None]] = {
     "verify": ("sender", ("resolved",), "verified"),
     "reopen": ("either", ("declined", "withdrawn"), "open"),
 }
+EVENT_OF_ACTION: dict[str, EventKind] = {
+    "accept": "accepted",
+    "decline": "declined",
+    "comment": "commented",
+    "resolve": "resolved",
+    "block": "blocked",
+    "unblock": "unblocked",
+    "amend": "amended",
+    "withdraw": "withdrawn",
+    "verify": "verified",
+    "reopen": "reopened",
+}
+#: Someone who may not label takes these by their comment. The others need a label.
+BY_COMMENT_ALONE = ("accept", "decline", "resolve", "withdraw", "verify", "reopen", "amend")
 _FOLLOW_UP: tuple[_Who, tuple[Status, ...], Status] = ("sender", ("resolved",), "reopened")
 CLOSES: dict[Status, CloseReason] = {
     "resolved": "completed",

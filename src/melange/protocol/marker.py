@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import re
 
-from attrs import evolve, frozen
+from attrs import frozen
 
-from .markdown import normalise
+from .markdown import Fences, normalise
+from .refs import Ref
 
-# The action rides on the plan's id, since released clients allow no further field.
+# Version 2 adds the issue that an action ties its thread to.
 _MARKER = re.compile(
-    r"<!-- melange:v1 plan=(\w+?)(?:_([a-z]+))? step=(\d{1,9}) by=([\w-]+) -->",
+    r"<!-- melange:v[12] plan=(\w+?)(?:_([a-z]+))? step=(\d{1,9}) by=([\w-]+)(?: tie=(\S+))? -->",
 )
 
-#: No marker adds more characters than this to a text.
+#: No marker without a tie adds more characters than this to a text.
 MARKER_ROOM = 110
+#: A tie is named twice: in the comment's last line, and in its marker.
+TIE_ROOM = 450
 #: In place of an action: `melange event` wrote the comment, to record what others did.
 RECORD = "record"
 #: Each stands for an action whose comment ties the thread to another issue.
@@ -26,35 +29,50 @@ class Marker:
     plan: str
     step: int
     construct: str
-    #: Which action wrote the post. Released clients and plugins' own steps name none.
+    #: Which action wrote the post. The first release and plugins' own steps name none.
     action: str | None = None
     #: Whether that action names a tracking issue or an original.
     ties: bool = False
+    #: That issue. In version 1, only the comment's last line names it.
+    tie: Ref | None = None
 
     def __str__(self) -> str:
         suffix = _TIES[self.action] if self.action and self.ties else self.action
         plan = f"{self.plan}_{suffix}" if suffix else self.plan
-        return f"<!-- melange:v1 plan={plan} step={self.step} by={self.construct} -->"
+        version, tie = (2, f" tie={self.tie}") if self.tie else (1, "")
+        return f"<!-- melange:v{version} plan={plan} step={self.step} by={self.construct}{tie} -->"
 
     def append_to(self, text: str) -> str:
         return f"{text}\n\n{self}"
 
-    def is_in(self, text: str) -> bool:
-        """Whether a text bears it anywhere, also as a released client wrote it for this step."""
-        return str(self) in text or str(evolve(self, action=None)) in text
-
 
 def bears_step(text: str, plan: str, step: int) -> bool:
-    """Whether a text has that step's marker anywhere, whatever action or construct it names."""
-    return bool(re.search(rf"<!-- melange:v1 plan={plan}(_[a-z]+)? step={step} ", text))
+    """Whether a text has that step's marker anywhere: a person may have added to it since."""
+    return bool(re.search(rf"<!-- melange:v[12] plan={plan}(_[a-z]+)? step={step} ", text))
 
 
 def split_marker(text: str) -> tuple[str, Marker | None]:
     """A text without its marker, and the marker. One quoted further up is only text."""
     text = normalise(text)
     rest, _, last_line = text.rpartition("\n")
-    if match := _MARKER.fullmatch(last_line):
-        tying = next((action for action, name in _TIES.items() if name == match[2]), None)
-        marker = Marker(match[1], int(match[3]), match[4], tying or match[2], ties=bool(tying))
-        return rest.rstrip(), marker
-    return text, None
+    match = _MARKER.fullmatch(last_line)
+    return (rest.rstrip(), _read(match)) if match else (text, None)
+
+
+def split_edited_marker(text: str) -> tuple[str, Marker | None]:
+    """As `split_marker`, where words may have been added after it. Code and quotes hold none."""
+    lines, fences = normalise(text).split("\n"), Fences()
+    starts = [_MARKER.match(line) if not fences.is_code(line) else None for line in lines]
+    for place, match in reversed(list(enumerate(starts))):
+        if match:
+            after = "\n".join((lines[place][match.end() :], *lines[place + 1 :]))
+            before = "\n".join(lines[:place])
+            return f"{before.rstrip()}\n\n{after.strip()}".strip(), _read(match)
+    return split_marker(text)
+
+
+def _read(match: re.Match[str]) -> Marker:
+    plan, suffix, step, construct, tie = match.groups()
+    tying = next((action for action, name in _TIES.items() if name == suffix), None)
+    named = Ref.parse(tie) if tying and tie else None
+    return Marker(plan, int(step), construct, tying or suffix, bool(tying), named)

@@ -7,30 +7,28 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from .conversation import is_answer
-from .history import Happening, Position, history_of, is_recorded
-from .thread import ThreadDetail
+from .thread import Happening, is_answer
 
 _WEEK = 5
 
 
-class Response(NamedTuple):
-    #: When it was sent, or last readdressed: a new receiver starts afresh.
+class FirstResponse(NamedTuple):
+    #: When the thread last came into its receiver's inbox: it was sent, readdressed or reopened.
     asked_at: datetime
     first_response_at: datetime | None
     due_at: datetime | None
 
 
-def response_to(thread: ThreadDetail, within: Mapping[str, float]) -> Response:
+def response_to(
+    history: Sequence[Happening], sent_at: datetime, within: Mapping[str, float]
+) -> FirstResponse:
     """`within` holds the working days for each impact that has a deadline, and for `blocked`."""
-    history = history_of(thread)
-    start = max(n for n, each in enumerate(history) if each.kind in ("sent", "readdressed"))
+    start = max(place for place, each in enumerate(history) if _asks(each))
+    asked_at = max(history[start].at, sent_at)
     responses = (n for n in range(start + 1, len(history)) if _is_response(history[n]))
-    first, asked_at = next(responses, None), history[start].at
-    # Anyone can call their own issue game-changing, so an outsider's sets no deadline.
-    owed = thread.to and not thread.outside
-    due_at = min(_deadlines(history[:first], asked_at, within), default=None) if owed else None
-    return Response(asked_at, history[first].at if first else None, due_at)
+    first = next(responses, None)
+    due_at = min(_deadlines(history[:first], asked_at, within), default=None)
+    return FirstResponse(asked_at, max(history[first].at, asked_at) if first else None, due_at)
 
 
 def after_working_days(start: datetime, days: float) -> datetime:
@@ -42,11 +40,15 @@ def after_working_days(start: datetime, days: float) -> datetime:
     return monday + timedelta(weeks=weeks) + rest
 
 
+def _asks(happening: Happening) -> bool:
+    return "to" in happening.effect or happening.effect.get("status") == "open"
+
+
 def _is_response(happening: Happening) -> bool:
-    reply = happening.reply
+    """Only the receiver's own deed is its answer. A merged fix is its deed, whoever merged it."""
     if happening.kind in ("accepted", "declined", "resolved"):
-        # The forge does not say who set a label or closed an issue by hand.
-        return not reply or is_recorded(happening) or happening.side == "receiver"
+        return happening.side == "receiver" or happening.by_merge
+    reply = happening.reply
     return bool(reply and happening.side == "receiver" and is_answer(reply))
 
 
@@ -54,13 +56,12 @@ def _deadlines(
     unanswered: Sequence[Happening], asked_at: datetime, within: Mapping[str, float]
 ) -> Iterator[datetime]:
     """By its impact and its block as they were when the response came, or as they are."""
-    position, blocked_at = Position(**unanswered[0].effect), asked_at
-    for happening in unanswered:
-        position = position.after(happening)
-        if happening.kind == "blocked":
-            blocked_at = max(happening.at, asked_at)
-    clocks = {position.impact: asked_at, "blocked": blocked_at if position.blocked else None}
-    for name, since in clocks.items():
+    impact = blocked_at = None
+    for each in unanswered:
+        impact = each.effect.get("impact", impact)
+        if "blocked" in each.effect:
+            blocked_at = max(each.at, asked_at) if each.effect["blocked"] else None
+    for name, since in {impact: asked_at, "blocked": blocked_at}.items():
         if name and since and name in within:
             with suppress(OverflowError):
                 yield after_working_days(since, within[name])

@@ -5,11 +5,11 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
-from .history import Happening, history_of, is_news
+from .history import is_news
 from .refs import Ref
-from .thread import ThreadDetail, timestamp
+from .thread import Happening, ThreadDetail, timestamp
 
 
 @frozen(kw_only=True)
@@ -34,16 +34,15 @@ class KeptSnooze(Snooze):
     state: str = field(repr=False)
     #: The time of its newest entry then, by the forge's clock.
     heard_at: datetime = field(repr=False)
-    #: The entries of that very time.
-    heard: tuple[str, ...] = field(repr=False)
+    #: How many entries are of that very time.
+    heard: int = field(repr=False)
 
 
 def snooze_of(thread: ThreadDetail, until: datetime | None) -> KeptSnooze:
-    history = _history(thread)
-    newest = max(each.at for each in history)
-    heard = tuple(each.id for each in history if each.at == newest)
+    times = [_last_at(each) for each in thread.happenings]
+    newest, state = max(times), _state(thread)
     return KeptSnooze(
-        ref=thread.ref, until=until, state=_state(thread), heard_at=newest, heard=heard
+        ref=thread.ref, until=until, state=state, heard_at=newest, heard=times.count(newest)
     )
 
 
@@ -58,16 +57,15 @@ def hides(snooze: KeptSnooze, thread: ThreadDetail) -> bool:
         if thread.followed and not thread.received
         else "receiver"
     )
-    return not any(
-        each.side not in (own, None) and is_news(each)
-        for each in _history(thread)
-        if each.at >= snooze.heard_at and each.id not in snooze.heard
-    )
+    just_then = [each for each in thread.happenings if _last_at(each) == snooze.heard_at]
+    later = [each for each in thread.happenings if _last_at(each) > snooze.heard_at]
+    unheard = (*just_then[snooze.heard :], *later)
+    return not any(each.side not in (own, None) and is_news(each) for each in unheard)
 
 
-def _history(thread: ThreadDetail) -> list[Happening]:
-    """With ids that outlast a rename of its repository."""
-    return history_of(evolve(thread, ref=Ref("", thread.number)))
+def _last_at(happening: Happening) -> datetime:
+    """An action's comment may come long after its label."""
+    return happening.reply.created_at if happening.reply else happening.at
 
 
 def _state(thread: ThreadDetail) -> str:

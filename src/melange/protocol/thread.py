@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
@@ -24,6 +25,21 @@ Category = Literal[
     "in_progress",
     "elsewhere",
     "resolved",
+]
+#: What can happen to a thread. The list is closed, so a plugin may switch on it.
+EventKind = Literal[
+    "sent",
+    "accepted",
+    "declined",
+    "commented",
+    "resolved",
+    "blocked",
+    "unblocked",
+    "readdressed",
+    "amended",
+    "withdrawn",
+    "verified",
+    "reopened",
 ]
 #: How a tracking issue or an original stands. `dropped` is not planned, withdrawn or archived.
 Tie = Literal["open", "ended", "dropped", "unreadable"]
@@ -293,6 +309,37 @@ class Reply:
     tied_to: Ref | None = field(default=None, repr=False)
 
 
+def is_answer(reply: Reply) -> bool:
+    """Whether it passes the turn: someone who belongs here said something of their own."""
+    return bool(reply.side and not reply.bookkeeping and (reply.words or not reply.text))
+
+
+@frozen(kw_only=True)
+class Happening:
+    """One entry in a thread's history. Its text is untrusted."""
+
+    #: The same for every reader, and every time that the thread is read.
+    id: str = ""
+    #: When it happened, by the forge's clock.
+    at: datetime
+    #: What happened.
+    kind: EventKind
+    #: The login that did it. It is empty only where the forge does not say.
+    actor: str = ""
+    #: None for an outsider.
+    side: Side | None = "other"
+    #: The person's own words, without an action's opening.
+    text: str = ""
+    #: What it sets, of the thread's `status`, `to`, `impact` and `blocked`.
+    effect: Mapping[str, Any] = field(factory=dict, hash=False)
+    #: The comment that tells of it, if one does.
+    reply: Reply | None = None
+    #: The id of the plan that wrote it, if Melange did.
+    plan: str | None = None
+    #: Whether a merge, or the end of its tracked work, resolved the thread.
+    by_merge: bool = False
+
+
 @frozen(kw_only=True)
 class ThreadDetail(Thread):
     """A thread with its text and conversation, all of it untrusted."""
@@ -311,10 +358,12 @@ class ThreadDetail(Thread):
     conversation: tuple[Reply, ...] = ()
     #: The pull requests that its comments name as fixes.
     links: tuple[Link, ...] = ()
-    #: The issue that it was read from: None where only a summary was stored.
+    #: The issue that it was read from: None where only its summary is known.
     issue: Issue | None = field(default=None, repr=False)
-    #: That issue as if every action had come with its labels. None where every action did.
+    #: That issue once its labels say what comments alone have done. None if they say so already.
     caught_up: Issue | None = field(default=None, repr=False)
+    #: What has happened to it, without the ids that `history_of` adds.
+    happenings: tuple[Happening, ...] = field(default=(), repr=False)
 
     @property
     def answered(self) -> bool:

@@ -5,16 +5,14 @@ The receiver's comment names the issue, and its marker says that this is meant.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 from attrs import evolve
 
 from .events import Event, recipient
-from .history import history_of
 from .identity import Identity
 from .issue import Issue
-from .places import ref_now
 from .refs import Ref
 from .thread import Follower, Thread, ThreadDetail, Tie
 
@@ -22,39 +20,6 @@ from .thread import Follower, Thread, ThreadDetail, Tie
 ENDINGS = ("declined", "resolved")
 
 _Thread = TypeVar("_Thread", bound=Thread)
-
-
-def with_tie(thread: ThreadDetail, identity: Identity) -> ThreadDetail:
-    """The thread with its `tracked_in` or its `duplicate_of`. Only the receiver's action counts."""
-    if not any(reply.tied_to for reply in thread.conversation):
-        return thread
-    tracked_in = duplicate_of = blocked_at = None
-    resolved_at = thread.resolved_at
-    for each in history_of(thread):
-        reply = each.reply if each.side == "receiver" else None
-        named = reply.tied_to if reply and not reply.objection else None
-        issue = str(ref_now(identity, named)) if named else None
-        if each.kind in ("reopened", "readdressed"):
-            tracked_in = None
-        if "status" in each.effect:
-            # Closing a copy lifts its block only on the forge.
-            lifted = "blocked" in each.effect and not issue
-            blocked_at = None if lifted else blocked_at
-            duplicate_of = issue if each.kind == "declined" else None
-        if each.kind == "declined" and resolved_at:
-            # A duplicate that has returned is declined anew by a comment alone.
-            resolved_at = max(resolved_at, each.at)
-        if reply and reply.action == "accept":
-            tracked_in = issue or tracked_in
-        if each.kind in ("sent", "blocked", "unblocked"):
-            blocked_at = each.at if each.effect["blocked"] else None
-    return evolve(
-        thread,
-        tracked_in=None if thread.status == "open" else tracked_in,
-        duplicate_of=duplicate_of,
-        resolved_at=resolved_at,
-        carried_block_at=blocked_at if duplicate_of else None,
-    )
 
 
 def tracking_tie(issue: Issue | None) -> Tie:
@@ -88,7 +53,7 @@ def follower(copy: Thread) -> Follower:
 
 
 def passed_on(
-    event: Event, details: Callable[[Iterable[Ref]], Mapping[Ref, ThreadDetail]], identity: Identity
+    event: Event, details: Callable[[list[Ref]], Mapping[Ref, ThreadDetail]], identity: Identity
 ) -> Iterator[Event]:
     """An original's ending, once for each other construct that sent one of its duplicates.
 
@@ -98,7 +63,7 @@ def passed_on(
     if event.kind not in ENDINGS or not (original := details([ref]).get(ref)):
         return
     copies = filter(None, (Ref.parse(each.id) for each in original.followers))
-    for copy in details(copies).values():
+    for copy in details(list(copies)).values():
         if copy.sender not in told:
             told.add(copy.sender)
             yield evolve(

@@ -65,10 +65,12 @@ def split_command(text: str) -> tuple[str | None, str]:
 
 
 def split_tie(text: str) -> tuple[str, Ref | None]:
-    """The person's words, and the tracking issue or original that the last line names."""
-    words, _, last_line = split_opening(text)[1].rpartition("\n")
-    match = re.fullmatch(rf"(?:{TRACKED_IN}|{DUPLICATE_OF}) (\S+)", last_line)
-    return (words.strip(), Ref.parse(match[1])) if match else (text, None)
+    """The person's words, and the tracking issue or original that the last such line names."""
+    words = split_opening(text)[1]
+    lines = re.finditer(rf"(?m)(?:^|(?<=\*\* ))(?:{TRACKED_IN}|{DUPLICATE_OF}) (\S+#[0-9]+)", words)
+    if not (last := max(lines, key=re.Match.start, default=None)):
+        return words, None
+    return (words[: last.start()] + words[last.end() :]).strip(), Ref.parse(last[1])
 
 
 def amendments(text: str) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import NotFound
-from ..plans.plan import Change
+from ..plans.change import Change
 from ..protocol import Identity
 from ..protocol.labels import FIXED_LABELS, has_label, label_style
 from ..protocol.places import constructs_in

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
+import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
 
 from ..config.folders import private
 from ..errors import MelangeError
@@ -39,6 +40,13 @@ class Database:
         self.path = path
         self._migrations = migrations
         self._durable = durable
+        # Opening a file costs more than most transactions, so connections are used again.
+        self._idle: list[_Connection] = []
+        weakref.finalize(self, _close_all, self._idle)
+
+    def close(self) -> None:
+        """Let go of the file until it is next used."""
+        _close_all(self._idle)
 
     def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
         """All or nothing, and one at a time: it doubles as a lock between processes.
@@ -56,10 +64,7 @@ class Database:
     @contextmanager
     def _open(self, begin: str) -> Iterator[sqlite3.Connection]:
         try:
-            private(self.path.parent)
-            with closing(_Connection(self.path)) as db:
-                if not self._durable:
-                    db.execute("PRAGMA synchronous = OFF")
+            with self._connection() as db:
                 if self._pending(db):
                     self._migrate(db)
                 db.execute(begin)
@@ -78,6 +83,29 @@ class Database:
             if type(error) is not sqlite3.DatabaseError:
                 raise
             raise Damaged(f"{self.path} is damaged: {error}.", "Move it aside.") from error
+
+    @contextmanager
+    def _connection(self) -> Iterator[_Connection]:
+        db = self._reusable()
+        if not db:
+            private(self.path.parent)
+            db = _Connection(self.path)
+        try:
+            if not self._durable:
+                db.execute("PRAGMA synchronous = OFF")
+            yield db
+        except BaseException:
+            db.close()
+            raise
+        db.close_cursors()
+        self._idle.append(db)
+
+    def _reusable(self) -> _Connection | None:
+        with suppress(IndexError):
+            while (db := self._idle.pop()).opened != _identity_of(self.path):
+                db.close()
+            return db
+        return None
 
     def _pending(self, db: sqlite3.Connection) -> Sequence[str]:
         version, used = db.execute(
@@ -104,10 +132,11 @@ class Database:
 
 class _Connection(sqlite3.Connection):
     def __init__(self, path: Path) -> None:
-        super().__init__(path, timeout=_QUIET_WAIT, isolation_level=None)
+        super().__init__(path, timeout=_QUIET_WAIT, isolation_level=None, check_same_thread=False)
+        self.opened = _identity_of(path)
         self.row_factory = sqlite3.Row
         self._path = path
-        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+        self._cursors: weakref.WeakSet[sqlite3.Cursor] = weakref.WeakSet()
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         try:
@@ -120,14 +149,31 @@ class _Connection(sqlite3.Connection):
             logging.getLogger("melange").warning("Waiting: another process holds %s.", self._path)
             super().execute(f"PRAGMA busy_timeout = {(_LONGEST_WAIT - _QUIET_WAIT) * 1000:.0f}")
             cursor = super().execute(sql, parameters)
+            super().execute(f"PRAGMA busy_timeout = {_QUIET_WAIT * 1000:.0f}")
         self._cursors.add(cursor)
         return cursor
 
-    def close(self) -> None:
-        # SQLite stays locked after `close` while a half-read cursor lives, as in a traceback.
+    def close_cursors(self) -> None:
+        # SQLite stays locked while a half-read cursor lives, as in a traceback.
         for cursor in self._cursors:
             cursor.close()
+
+    def close(self) -> None:
+        self.close_cursors()
         super().close()
+
+
+def _identity_of(path: Path) -> tuple[int, int] | None:
+    """A connection is no use once its file is replaced, or in a process that was forked."""
+    with suppress(OSError):
+        return os.getpid(), path.stat().st_ino
+    return None
+
+
+def _close_all(idle: list[_Connection]) -> None:
+    with suppress(IndexError):
+        while True:
+            idle.pop().close()
 
 
 def _is_busy(error: Exception) -> bool:

@@ -140,6 +140,7 @@ def _snoozes(db: Connection, file: Path) -> None:
     for _, row in _rows(file):
         forge, _, name = row["owner"].rpartition(" ")
         thread = f"{row.pop('repo')}#{row.pop('number')}"
+        row["heard"] = len(str(row["heard"]).split())
         _add(db, "snoozes", row | {"owner": _owner(db, name), "forge": forge, "thread": thread})
 
 

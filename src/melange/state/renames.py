@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from ..errors import MelangeError
 from ..protocol.refs import owner_of
 from .owners import follow_renames
-from .state import FILE, state_file
+from .state import FILE, UserState
 
 
 class Renames:
     """The forge's latest word counts, so all readers agree, whatever each has seen before."""
 
-    def __init__(self, state_folder: Path) -> None:
-        self._folder = state_folder
+    def __init__(self, state: UserState) -> None:
+        self._state = state
         self._known: dict[str, tuple[int, Mapping[str, str]]] = {}
 
     def on(self, forge: str) -> Mapping[str, str]:
@@ -24,7 +23,7 @@ class Renames:
         read_at, renamed = self._known.get(forge, (None, {}))
         if read_at != (changed_at := self._changed_at()):
             with suppress(MelangeError, OSError):
-                if (database := state_file(self._folder)).path.exists():
+                if (database := self._state.file).path.exists():
                     with database.reading() as db:
                         query = "SELECT old, name FROM renames WHERE forge = ?"
                         renamed = dict(db.execute(query, [forge]).fetchall())
@@ -44,7 +43,7 @@ class Renames:
         if renamed == before:
             return False
         # If it cannot be kept, each command finds it out again.
-        with suppress(MelangeError), state_file(self._folder).transaction() as db:
+        with suppress(MelangeError), self._state.file.transaction() as db:
             db.execute("DELETE FROM renames WHERE forge = ?", [forge])
             rows = [(forge, *each) for each in renamed.items()]
             db.executemany("INSERT INTO renames VALUES (?, ?, ?)", rows)
@@ -54,5 +53,5 @@ class Renames:
 
     def _changed_at(self) -> int:
         with suppress(OSError):
-            return (self._folder / FILE).stat().st_mtime_ns
+            return (self._state.folder / FILE).stat().st_mtime_ns
         return 0

@@ -31,7 +31,7 @@ MIGRATIONS = [
         PRIMARY KEY (forge, org, construct, plugin, channel));
     CREATE TABLE snoozes (
         owner TEXT, forge TEXT, thread TEXT COLLATE NOCASE,
-        until TEXT, state TEXT, heard_at TEXT, heard TEXT, PRIMARY KEY (owner, forge, thread));
+        until TEXT, state TEXT, heard_at TEXT, heard INTEGER, PRIMARY KEY (owner, forge, thread));
     CREATE TABLE focus (
         owner TEXT, forge TEXT, thread TEXT, used_at REAL, PRIMARY KEY (owner, forge));
     CREATE TABLE watchers (

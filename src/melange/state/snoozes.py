@@ -9,11 +9,11 @@ from datetime import datetime
 
 from ..protocol import Ref
 from ..protocol.snooze import KeptSnooze
-from .state import OURS, State
+from .state import OURS, UserState
 
 
 class Snoozes:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: UserState) -> None:
         self._state = state
 
     def all(self) -> dict[Ref, KeptSnooze]:
@@ -31,7 +31,7 @@ class Snoozes:
 
 def _row(snooze: KeptSnooze) -> tuple[object, ...]:
     until, heard_at = snooze.until and snooze.until.isoformat(), snooze.heard_at.isoformat()
-    return str(snooze.ref), until, snooze.state, heard_at, " ".join(snooze.heard)
+    return str(snooze.ref), until, snooze.state, heard_at, snooze.heard
 
 
 def _read(row: sqlite3.Row) -> KeptSnooze | None:
@@ -43,6 +43,6 @@ def _read(row: sqlite3.Row) -> KeptSnooze | None:
             until=row["until"] and datetime.fromisoformat(row["until"]),
             state=row["state"],
             heard_at=datetime.fromisoformat(row["heard_at"]),
-            heard=tuple(row["heard"].split()),
+            heard=int(row["heard"]),
         )
     return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection, Row
 
@@ -26,7 +27,7 @@ def state_file(folder: Path) -> Database:
     return database
 
 
-class State:
+class UserState:
     """In its statements, `our_id()` is the construct's lasting id, and `our_forge()` its forge."""
 
     def __init__(self, config: Config, forge: str) -> None:
@@ -35,6 +36,14 @@ class State:
         self.locks = Locks(self.folder / "locks")
         self._project = (os.fsencode(config.project), self.construct, forge)
 
+    @cached_property
+    def file(self) -> Database:
+        return state_file(self.folder)
+
+    def close(self) -> None:
+        if "file" in vars(self):
+            self.file.close()
+
     @property
     def id(self) -> str:
         with self.transaction() as db:
@@ -42,13 +51,13 @@ class State:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        with state_file(self.folder).transaction() as db:
+        with self.file.transaction() as db:
             org, owner = self._last_seen(db)
             yield self._for(db, owner if org == self.org else self._settle(db, org, owner))
 
     def read(self, query: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[Row]:
         """It makes no file. It writes only to note, once, that a project is new or corrected."""
-        if not (database := state_file(self.folder)).path.exists():
+        if not (database := self.file).path.exists():
             return []
         with database.reading() as db:
             org, owner = self._last_seen(db)

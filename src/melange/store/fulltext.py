@@ -22,13 +22,13 @@ _UNSTORABLE = re.compile("[\0\x01\ud800-\udfff]")
 _MOST_TRIGRAMS = 40
 
 
-def fold(text: str) -> str:
+def plain(text: str) -> str:
     """The text without what a person searching ignores: case, accents, width, curly quotes."""
     if text.isascii():
         return text.lower().replace("\0", "\ufffd").replace(BETWEEN, "\ufffd")
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    plain = _UNSTORABLE.sub("\ufffd", plain)
-    return plain.replace("\u2019", "'").replace("\u201c", '"').replace("\u201d", '"')
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    bare = _UNSTORABLE.sub("\ufffd", bare)
+    return bare.replace("\u2019", "'").replace("\u201c", '"').replace("\u201d", '"')
 
 
 def own_words(thread: Thread) -> Iterator[tuple[Place, str]]:
@@ -42,8 +42,8 @@ def own_words(thread: Thread) -> Iterator[tuple[Place, str]]:
 
 
 def searched_text(thread: Thread) -> str:
-    """Its own words, folded, with the title first."""
-    return BETWEEN.join(fold(text) for _, text in own_words(thread))
+    """Its own words, made plain, with the title first."""
+    return BETWEEN.join(plain(text) for _, text in own_words(thread))
 
 
 def trigram_query(words: Iterable[str]) -> str:

@@ -19,8 +19,6 @@ def dump_issue(issue: Issue) -> str:
 
 def load_issue(text: str | bytes) -> Issue:
     data = json.loads(text)
-    if "timeline" not in data:
-        data = _with_timeline(data)
     data.update(
         ref=Ref(*data["ref"]),
         author=Author(*data["author"]),
@@ -32,18 +30,6 @@ def load_issue(text: str | bytes) -> Issue:
         mentioned_by=tuple(Ref(*each) for each in data["mentioned_by"]),
     )
     return Issue(**data)
-
-
-def _with_timeline(old: dict[str, Any]) -> dict[str, Any]:
-    """An issue as it was stored before it had a timeline, with what was known of that."""
-    entries = [["labelled", None, at, label] for label, at in old.pop("labelled_at").items()]
-    if at := old.pop("reopened_at", None):
-        entries.append(["reopened", None, at])
-    for comment in old.pop("comments"):
-        author, *rest = comment.values()
-        entries.append([[*author.values()], *rest])
-    named = {key: old[key].values() for key in ("ref", "author")}
-    return old | named | {"timeline": entries, "mentioned_by": ()}
 
 
 def _entry(first: Any, second: Any, at: str, *rest: Any) -> Comment | Activity:

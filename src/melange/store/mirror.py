@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 from .. import clock
@@ -14,17 +16,18 @@ from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.places import name_now, named_repos, reads, with_renames
 from ..protocol.ties import original_of
 from ..state.renames import Renames
+from ..state.state import UserState
 from ..transport import Snapshot, Transport
-from .export import Export, Synced
-from .operators import check_commands
-from .people import people_in_doubt, triagers_among, unknown_people
-from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync, last_sync, names_in, note_sync, sort_out
-from .threads import Changes, Store, Stored, rebuilding
+from .export import Export
+from .questions import Inquiry, worth_asking
+from .store import Changes, Store, rebuilding, store_file
+from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync, Synced, names_in, relatives, sort_out
 
 # Too short for anyone to have read a preview, and no longer than one slow request.
 _A_MOMENT = timedelta(seconds=1)
 # A sync starts again when it meets a new name: an owner's, then a repository's.
 _MOST_RESTARTS = 3
+_UNUSED_STORE_STAYS = timedelta(days=30)
 
 
 class View(NamedTuple):
@@ -34,17 +37,19 @@ class View(NamedTuple):
     threads: Mapping[Ref, ThreadDetail]
 
 
+@rebuilding
 class Mirror:
     """Every call that asks the forge keeps what it shows, and leaves the export current."""
 
-    def __init__(self, config: Config, transport: Transport) -> None:
+    def __init__(self, config: Config, transport: Transport, state: UserState) -> None:
         self._config = config
         self._transport = transport
-        self._export = Export(config.project, config.identity, transport.forge)
-        self._store: tuple[Identity, Store] | None = None
-        self._renames = Renames(config.folders.state)
+        self._export = Export(config, transport.forge)
+        self._file = store_file(_store_for(config, transport.forge))
+        self._renames = Renames(state)
         self._last_look: dict[frozenset[str], tuple[datetime, View]] = {}
-        self._start_from_export()
+        #: The issues that mention a thread, and have been looked at for that.
+        self._mentions: set[Ref] = set()
 
     @property
     def identity(self) -> Identity:
@@ -52,29 +57,29 @@ class Mirror:
         configured, renamed = self._config.identity, self._renames.on(self._transport.forge)
         return with_renames(configured, renamed) if renamed else configured
 
-    @property
-    def store(self) -> Store:
-        identity = self.identity
-        if not self._store or self._store[0] != identity:
-            folder = self._config.folders.cache
-            self._store = identity, Store(folder, identity, self._transport.forge)
-        return self._store[1]
+    def store(self, *, write: bool = False) -> AbstractContextManager[Store]:
+        return Store.open(self._file, self.identity, write=write)
+
+    def close(self) -> None:
+        self._file.close()
 
     def learn_roster(self) -> None:
         """Read the roster if there is one, and no copy of it since the last periodic pass."""
         self._config.read_roster(self._transport, COMPARE_LABELS_EVERY)
 
-    @rebuilding
-    def sync(self, *, full: bool = False) -> Synced:
-        """Bring in what changed, or everything. If the forge fails, what it had given is kept."""
+    def sync(self, *, whole: bool = False, full: bool = False) -> Synced:
+        """Bring in what changed. If the forge fails, what it had given is kept.
+
+        Long-finished threads come only with `whole`. With `full`, everything is read again.
+        """
         with self._config.meter.measure("sync") as facts:
             if full:
                 self._config.read_roster(self._transport)
             self.learn_roster()
             for _ in range(_MOST_RESTARTS + 1):
-                sync = Sync(self._config, self.identity, self._transport, self.store)
+                sync = Sync(self._config, self.identity, self._transport, self._file)
                 try:
-                    synced = sync.run(full=full)
+                    synced = sync.run(whole=whole, full=full)
                     if sync.met_strangers:
                         self._config.read_roster(self._transport)
                     facts["threads"] = sync.threads
@@ -90,24 +95,25 @@ class Mirror:
     def look(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
         """Read these issues and repositories afresh, and keep what that shows.
 
-        A duplicate takes its standing from its original, so that is read too.
+        A duplicate and its original take their standing from each other, so both are read.
         """
         view = last = self._look(refs, repos)
         seen = set(refs)
-        while (
-            more := {
-                original
-                for thread in last.threads.values()
-                if (original := thread.original) and reads(self.identity, original.repo)
-            }
-            - seen
-        ):
+        while more := self._relatives(last.threads.values()) - seen:
             last = self._look(more, {ref.repo for ref in more})
             seen |= more
         if last is view:
             return view
-        anew = self.details(thread.ref for thread in view.threads.values())
+        self._mentions |= seen
+        anew = self.details([thread.ref for thread in view.threads.values()])
         return view._replace(threads={r: anew.get(t.ref, t) for r, t in view.threads.items()})
+
+    def _relatives(self, threads: Collection[ThreadDetail]) -> set[Ref]:
+        originals = {thread.original for thread in threads if thread.original}
+        if named := {ref for t in threads for ref in relatives(t)} - originals - self._mentions:
+            with self.store() as store:
+                named = {r for r in named if not store.is_closed(r)}
+        return {ref for ref in originals | named if reads(self.identity, ref.repo)}
 
     def _look(self, refs: Collection[Ref], repos: Collection[str]) -> View:
         self.learn_roster()
@@ -134,7 +140,6 @@ class Mirror:
         self._last_look = {}
         return view
 
-    @rebuilding
     def keep(
         self,
         issues: Collection[Issue],
@@ -143,23 +148,19 @@ class Mirror:
         archived: Mapping[str, bool] | None = None,
     ) -> dict[Ref, ThreadDetail]:
         """Store issues that were just read or written, and give them back as threads."""
-        checked = check_commands(issues, self.identity, self._transport)
-        in_doubt = people_in_doubt(issues, self.identity) | checked.people
-        people = triagers_among(self._transport, unknown_people(self.store, in_doubt))
-        with self.store.writing() as stored:
-            stored.learn(people)
-            stored.learn_operators(checked)
-            stored.drop(gone)
-            stored.mark_archived(archived or {})
-            stored.put(issues, read_at)
-            threads = {issue.ref: stored.read(issue) for issue in issues}
+        with self.store(write=True) as store:
+            store.drop(gone)
+            store.mark_archived(archived or {})
+            store.put(issues, read_at)
+            store.settle()
+            threads = {issue.ref: store.read(issue) for issue in issues}
+            wanted = worth_asking(store.used, store)
+        if wanted:
+            Inquiry(self._transport, self.identity).settle(wanted, self._file)
+            with self.store() as store:
+                threads = {issue.ref: store.read(issue) for issue in issues}
         self.export()
         return threads
-
-    def only_reads(self, repo: str, login: str) -> bool:
-        """Whether the forge says that they lack triage rights."""
-        person = (repo.lower(), login.lower())
-        return not triagers_among(self._transport, [person]).get(person, True)
 
     def _follow(self, snapshot: Snapshot) -> bool:
         """Learn the names that a look shows. True if any is news."""
@@ -181,70 +182,52 @@ class Mirror:
             if "/" in old and reads(before, name_now(before, old)) and not reads(now, name)
         ]
 
-    @rebuilding
-    def changes(self, position: str | None) -> Changes:
+    def changes(self, position: str | None) -> Changes | None:
         """The stored threads that changed after a position that this gave earlier.
 
         With no position, or one from a store that has since been rebuilt, that is all of them.
+        It is None while another process has yet to ask who some of their authors are.
         """
-        with self.store.reading() as stored:
-            return stored.changes(position)
+        with self.store() as store:
+            return None if store.unanswered() else store.changes(position)
 
-    @rebuilding
     def unsettled(self) -> list[ThreadDetail]:
         """The stored threads that are active, or whose end is not fully written down."""
-        with self.store.reading() as stored:
-            return stored.unsettled()
+        with self.store() as store:
+            return store.unsettled()
 
     def original_of(self, copy: ThreadDetail) -> ThreadDetail | None:
         """From the store: the end of a chain of duplicates, if it can be read."""
         return original_of(copy, lambda ref: self.details([ref]).get(ref))
 
-    def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
-        return self._details(list(refs))
-
-    @rebuilding
-    def _details(self, refs: Sequence[Ref]) -> dict[Ref, ThreadDetail]:
-        with self.store.reading() as stored:
-            return stored.details(refs)
+    def details(self, refs: Collection[Ref]) -> dict[Ref, ThreadDetail]:
+        with self.store() as store:
+            return store.details(refs)
 
     def export(self) -> None:
-        """Write `threads.json`, unless it is as the store last left it and nothing has changed."""
-        with self.store.reading() as stored:
-            if stored.fact(self._export_key) == self._export_state(stored):
-                return
-            if stored.empty and not last_sync(stored).synced_at:
+        with self.store() as store:
+            if self._export.is_current(store):
                 return
         # Under the store's lock, so that of two processes the later state is written last.
-        with self.store.writing() as stored:
+        with self.store(write=True) as store:
             try:
-                active = stored.summaries(timedelta(0))
-                self._export.save(stored.summaries_as_json(), active, last_sync(stored))
+                self._export.save(store)
             except OSError as error:
                 self._config.warn(f"Could not write {self._export.path}: {error.strerror}.")
-            else:
-                stored.note(self._export_key, self._export_state(stored))
 
-    @property
-    def _export_key(self) -> str:
-        # Several clones of one construct share the store.
-        return f"export {self._export.path!a}"
 
-    def _export_state(self, stored: Stored) -> list[object]:
-        synced_at, warnings = last_sync(stored)
-        return [stored.position, bool(synced_at), list(warnings), self._export.stamp()]
-
-    @rebuilding
-    def _start_from_export(self) -> None:
-        with self.store.reading() as stored:
-            if stored.fact("revision") or stored.fact("synced"):
-                return
-        if loaded := self._export.load(clock.now()):
-            with self.store.writing() as stored:
-                if stored.empty:
-                    stored.put_summaries(loaded[0])
-                    note_sync(stored, loaded[1])
-                    stored.note(self._export_key, self._export_state(stored))
+def _store_for(config: Config, forge: str) -> Path:
+    """One for each project folder, since two clones' files may name different places."""
+    key = hashlib.sha256(ascii((forge, config.project.resolve())).encode()).hexdigest()[:16]
+    name, folder = config.identity.name, config.folders.cache
+    path = folder / f"{name}-{key}-v5.sqlite3"
+    if not path.exists():
+        oldest = (clock.now() - _UNUSED_STORE_STAYS).timestamp()
+        for other in folder.glob(f"{name}-{'[0-9a-f]' * 16}*.sqlite3*"):
+            with suppress(OSError):
+                if "-v5." not in other.name or other.stat().st_mtime < oldest:
+                    other.unlink()
+    return path
 
 
 def _archived(snapshot: Snapshot) -> dict[str, bool]:

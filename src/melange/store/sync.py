@@ -4,27 +4,27 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import define, field
 
 from .. import clock
 from ..cancelling import in_thread
 from ..config.settings import Config
-from ..errors import Unavailable
-from ..protocol import Identity, Issue, Ref
+from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.draft import read_title
+from ..protocol.inbox import OUTCOME_STAYS
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.places import name_now, named_repos, reads
-from ..protocol.ties import tracking_tie
+from ..state.database import Database
 from ..transport import Page, Selection, Snapshot, Transport
-from .export import Synced
-from .operators import check_commands
-from .people import Person, people_in_doubt, triagers_among, unknown_people
+from .questions import Inquiry, worth_asking
 from .renames import departures
+from .store import Store
 from .summaries import read_time
-from .threads import Store, Stored
 from .tracking import copies_of_tracking
 
 if TYPE_CHECKING:
@@ -41,14 +41,27 @@ _AT_ONCE = 60
 _LEFT_OUT = "its listing leaves out threads that exist"
 
 
-def last_sync(stored: Stored) -> Synced:
-    at, warnings = stored.fact("synced") or (None, ())
+class Synced(NamedTuple):
+    """How the last sync that reached its end went."""
+
+    synced_at: datetime | None = None
+    #: The repositories that it could not read, and why.
+    warnings: tuple[str, ...] = ()
+
+
+def last_sync(store: Store) -> Synced:
+    at, warnings = store.fact("synced") or (None, ())
     return Synced(read_time(at), tuple(warnings))
 
 
-def has_text(stored: Stored) -> bool:
-    """Whether a sync has filled the store, which may else hold only summaries from the export."""
-    return bool(stored.fact("compared_at"))
+def is_whole(store: Store) -> bool:
+    """Whether it holds the long-finished threads too."""
+    return bool(store.fact("unread") == {})
+
+
+def places_of(identity: Identity) -> list[str]:
+    """A sync says nothing of a place that was named after it."""
+    return [identity.org.lower(), *sorted(named_repos(identity))]
 
 
 @define
@@ -56,6 +69,8 @@ class _Listed:
     """What one listing of a repository gave, apart from the issues themselves."""
 
     since: datetime | None
+    #: Where it was asked only for what is open, or changed from then on.
+    recent: datetime | None
     started: datetime
     first: Page
     total: int | None = None
@@ -84,99 +99,195 @@ class Sync:
     """One pass: list what changed, then find what the listing cannot show."""
 
     def __init__(
-        self, config: Config, identity: Identity, transport: Transport, store: Store
+        self, config: Config, identity: Identity, transport: Transport, file: Database
     ) -> None:
         self._config = config
         self._identity = identity
         self._transport = transport
-        self._store = store
+        self._file = file
         self._listed: dict[str, _Listed] = {}
+        #: How many long-finished threads were left on the forge, where any may have been.
+        self._unread: dict[str, int] = {}
         #: Why each of these repositories may be incomplete.
         self._problems: dict[str, str] = {}
         #: What the forge calls each repository or owner, by the name that was asked for.
         self.names: dict[str, str] = {}
         self._missing: set[str] = set()
-        #: Whose roles were looked up, and whether to ask even about those that the store knows.
-        self._asked: set[Person] = set()
-        self._afresh = False
         #: Whether the user has asked to give up what seems to have gone.
         self._forget = False
-        #: The issues whose comments were checked for actions.
-        self._checked: set[Ref] = set()
+        #: The facts that the fetched threads rest on, and the issues that the new ones name.
+        self._used: set[str] = set()
+        self._relatives: set[Ref] = set()
+        self._fetched: set[Ref] = set()
         self.threads = 0
         #: Whether a new thread's sender is unknown or in doubt: the roster may know better.
         self.met_strangers = False
 
-    def run(self, *, full: bool) -> Synced:
-        started = clock.now()
-        with self._store.reading() as stored:
-            compared_at, cursors = read_time(stored.fact("compared_at")), _cursors(stored, started)
-            # A summary from the export is no reason to read a repository.
-            earlier = {*cursors, *(stored.repos() if compared_at else ())}
-        due = not (compared_at and timedelta(0) <= started - compared_at < COMPARE_LABELS_EVERY)
-        self._afresh, self._forget = full or due, full
+    def run(self, *, whole: bool, full: bool) -> Synced:
+        """With `whole` it leaves no thread unread, and with `full` it reads them all again."""
+        started, self._forget = clock.now(), full
+        with self._open() as store:
+            compared_at, stamps = read_time(store.fact("compared_at")), store.fact("stamps") or {}
+            cursors, unread = _times(store, "cursors", started), store.fact("unread") or {}
+            resume = _times(store, "resume", started)
+            earlier = {*cursors, *store.repos()}
+        whole |= full
+        if not whole:
+            since, self._unread = cursors, dict(unread)
+        else:
+            since = {} if full else {r: at for r, at in cursors.items() if r not in unread} | resume
+        due = full or not compared_at or not _is_within(compared_at, COMPARE_LABELS_EVERY)
         repos = {*self._named_repos(), *(r for r in earlier if reads(self._identity, r))}
         # These need not exist: old names, and where a hub's constructs used to file.
         optional = named_repos(self._config.identity) - named_repos(self._identity)
-        optional = (optional | (named_repos(self._identity) if self._afresh else set())) - repos
-        listed = (*sorted(repos), *sorted(optional))
-        self._list({repo: None if full else cursors.get(repo) for repo in listed})
+        optional = (optional | (named_repos(self._identity) if due else set())) - repos
+        self._list({r: since.get(r) for r in (*sorted(repos), *sorted(optional))}, whole=whole)
         self._settle_missing(optional)
-        with self._store.reading() as stored:
-            unlisted = [
-                ref for ref in stored.active_summaries() if ref.repo.lower() in self._listed
-            ]
-        self._look_at(unlisted, if_there=_LEFT_OUT)
-        with self._store.writing() as stored:
-            stored.drop_summaries(but=self._problems)
-
-        self._compare_open(self._followed() if due else self._miscounted())
-        for repo in self._miscounted():
-            self._find_deleted(repo)
-        uncounted = [r for r in self._followed() if due and self._listed[r].total is None]
-        if astray := {*uncounted, *self._miscounted(), *self._stepped_over()}:
-            self._list({r: None if r in astray else self._cursor(r) for r in self._listed})
-        for repo, listing in self._listed.items():
-            if not listing.since:
-                self._check_absent(repo, listing)
+        self._find_what_was_not_listed(stamps, due=due)
+        self._ask_about_facts(due=due)
         if due:
-            with self._store.reading() as stored:
-                people = people_in_doubt(stored.active_issues(), self._identity) - self._asked
-            self._keep((), started, people)
-        # Hiding a comment, or changing who operates a construct, moves no thread's update time.
-        with self._store.reading() as stored:
-            waiting = stored.waiting(unchecked=not self._afresh)
-        self._look_at(ref for ref in waiting if ref not in self._checked)
-        self._look_at_tracking_issues()
-        if self._afresh:
             self._look_for_originals()
 
-        unread = (f"Could not read {repo}: {why}" for repo, why in sorted(self._problems.items()))
-        synced = Synced(started, (*unread, *departures(self._config.identity, self._identity)))
-        with self._store.writing() as stored:
-            held = stored.repos()
-            self.threads = sum(held.values())
-            read = self._listed.keys() - self._problems.keys()
-            cursors |= {repo: _next_cursor(stored, repo, self._listed[repo]) for repo in read}
-            kept = {*held, *self._named_repos()}
-            stored.note("cursors", {r: at.isoformat() for r, at in cursors.items() if r in kept})
-            stored.note("resume", {})
-            if full or due:
-                stored.note("compared_at", started.isoformat())
-            note_sync(stored, synced)
+        lost = (f"Could not read {repo}: {why}" for repo, why in sorted(self._problems.items()))
+        synced = Synced(started, (*lost, *departures(self._config.identity, self._identity)))
+        with self._open(write=True) as store:
+            self._note_positions(store, cursors, unread, stamps)
+            if due:
+                store.note("compared_at", started.isoformat())
+            store.note("synced", [started.isoformat(), synced.warnings])
+            store.note("places", places_of(self._identity))
         return synced
+
+    def _open(self, *, write: bool = False) -> AbstractContextManager[Store]:
+        return Store.open(self._file, self._identity, write=write)
 
     def _named_repos(self) -> list[str]:
         repos = (construct.threads_repo for construct in self._identity.constructs.values())
         return [repo.lower() for repo in (self._identity.threads_repo, *repos) if repo]
 
+    def _note_positions(
+        self,
+        store: Store,
+        cursors: dict[str, datetime],
+        unread: Mapping[str, int],
+        stamps: dict[str, str],
+    ) -> None:
+        held = store.repos()
+        self.threads = sum(held.values())
+        read = {r: each for r, each in self._listed.items() if r not in self._problems}
+        cursors |= {repo: _next_cursor(store, repo, each) for repo, each in read.items()}
+        stamps |= {repo: each.first.label_stamp for repo, each in read.items()}
+        left = {repo: count for repo, count in unread.items() if repo in self._problems}
+        for repo in self._unread.keys() & read.keys():
+            left[repo] = (read[repo].total or 0) - held.get(repo, 0)
+        kept = {*held, *left, *self._named_repos()}
+        store.note("cursors", {r: at.isoformat() for r, at in cursors.items() if r in kept})
+        store.note("stamps", {repo: stamp for repo, stamp in stamps.items() if repo in kept})
+        store.note("unread", left)
+        store.note("resume", {r: at for r, at in (store.fact("resume") or {}).items() if r in left})
+
+    # Listing
+
+    def _list(self, since: Mapping[str, datetime | None], *, whole: bool) -> None:
+        started, name = clock.now(), self._identity.name
+        recent = None if whole else started - OUTCOME_STAYS - timedelta(days=1)
+        watched = (f"to:{name}", f"from:{name}")
+        listing: dict[str, _Listed] = {}
+        pages: list[Page] = []
+        storing: Future[None] | None = None
+
+        def store(batch: Sequence[Page]) -> None:
+            for page in batch:
+                repo, first = page.repo.lower(), page._replace(issues=())
+                listing.setdefault(repo, _Listed(since.get(repo), recent, started, first)).add(page)
+                if page.problem:
+                    self._problems.setdefault(repo, page.problem)
+            if issues := [issue for page in batch for issue in page.issues]:
+                self._keep(issues, started, resumable=listing if whole else {})
+
+        try:
+            selection = Selection(self._identity.org, MELANGE, since, recent, watched)
+            for page in self._transport.scan(selection):
+                self._locate(page)
+                if reads(self._identity, page.repo):
+                    threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
+                    pages.append(page._replace(issues=threads))
+                if page.issues and sum(len(each.issues) for each in pages) > _ISSUES_IN_MEMORY:
+                    # Storing a batch takes about as long as fetching the next.
+                    storing = _after(storing, partial(store, pages))
+                    pages = []
+        finally:
+            # This raises as often as it is asked, so no later batch steps over a failed one.
+            if storing:
+                storing.result()
+            store(pages)
+        self._check_names()
+        self._take_stock(listing)
+
+    def _take_stock(self, listing: Mapping[str, _Listed]) -> None:
+        fresh = {repo: each for repo, each in listing.items() if not each.since}
+        # A second listing of changes adds to the first, and does not stand in for it.
+        self._listed = {**listing, **self._listed, **fresh}
+        for repo, each in fresh.items():
+            if each.recent and each.total != len(each.numbers):
+                self._unread[repo] = 0
+            else:
+                self._unread.pop(repo, None)
+        sound = (each.first for each in listing.values() if not each.first.problem)
+        archived = {(page.renamed_to or page.repo).lower(): page.archived for page in sound}
+        with self._open() as store:
+            changed = store.archived.intersection(archived) != {r for r in archived if archived[r]}
+        if changed:
+            with self._open(write=True) as store:
+                store.mark_archived(archived)
+
+    def _locate(self, page: Page) -> None:
+        repo = page.repo.lower()
+        if page.missing and reads(self._identity, repo):
+            self._missing.add(repo)
+        elif page.renamed_to or page.issues or page.total:
+            self.names[repo] = page.renamed_to or page.repo
+        if "/" not in repo:
+            # The owner was renamed, and the scan is about to fail.
+            self._check_names()
+
+    def _check_names(self) -> None:
+        for old, name in self.names.items():
+            if name_now(self._identity, old).lower() != name.lower():
+                raise RenamedError
+
+    def _keep(
+        self, issues: Sequence[Issue], read_at: datetime, resumable: Mapping[str, _Listed]
+    ) -> None:
+        with self._open(write=True) as store:
+            new = store.put(issues, read_at)
+            self._used |= store.used
+            self._note_progress(store, resumable)
+        self._fetched.update(issue.ref for issue in issues if not issue.closed_at)
+        self._relatives.update(ref for thread in new for ref in relatives(thread))
+        self.met_strangers |= any(not self._identity.knows(thread.sender) for thread in new)
+
+    def _note_progress(self, store: Store, listing: Mapping[str, _Listed]) -> None:
+        """Where a listing of everything can go on if it is cut short.
+
+        One that comes oldest first still lacks only issues that were created, and so updated,
+        later. Should the order have been chance, the repository's count gives that away.
+        """
+        finished = (store.fact("cursors") or {}).keys() - (store.fact("unread") or {}).keys()
+        resume = store.fact("resume") or {}
+        for repo in listing.keys() - finished - self._problems.keys():
+            listed = listing[repo]
+            if listed.last_created and listed.oldest_first and listed.total is not None:
+                resume[repo] = min(listed.last_created, listed.safe_time).isoformat()
+        store.note("resume", resume)
+
     def _settle_missing(self, optional: Collection[str]) -> None:
         """A deleted repository looks like a hidden one, so only the user can give it up."""
         for repo in self._missing:
-            with self._store.writing() as stored:
-                held = stored.repos().get(repo, 0)
+            with self._open(write=True) as store:
+                held = store.repos().get(repo, 0)
                 if self._forget:
-                    stored.drop_repo(repo)
+                    store.drop_repo(repo)
             if held and self._forget:
                 self._config.warn(f"{repo} has gone, so its threads were dropped.")
             why = self._problems[repo].rstrip(".")
@@ -189,169 +300,58 @@ class Sync:
         for repo in self._problems.keys() & optional:
             del self._problems[repo], self._listed[repo]
 
-    def _check_names(self) -> None:
-        for old, name in self.names.items():
-            if name_now(self._identity, old).lower() != name.lower():
-                raise RenamedError
+    # What a listing of changes cannot show
+
+    def _find_what_was_not_listed(self, stamps: Mapping[str, str], *, due: bool) -> None:
+        followed = {repo: self._listed[repo] for repo in self._followed()}
+        relabelled = (r for r, each in followed.items() if each.first.label_stamp != stamps.get(r))
+        self._compare_open(followed if due else {*self._miscounted(), *relabelled})
+        for repo in self._miscounted() - self._unread.keys():
+            self._find_deleted(repo)
+        uncounted = (repo for repo, each in followed.items() if due and each.total is None)
+        astray = {*uncounted, *self._miscounted(), *self._stepped_over()}
+        again = {True: astray - self._unread.keys(), False: astray & self._unread.keys()}
+        for whole, repos in again.items():
+            if repos:
+                since = {r: None if r in repos else self._cursor(r) for r in self._listed}
+                self._list(since, whole=whole)
+        for repo, listed in self._listed.items():
+            if not listed.since:
+                with self._open() as store:
+                    held = store.read_before(repo, listed.started, listed.recent)
+                self._look_at((r for r in held if r.number not in listed.numbers), _LEFT_OUT)
+        self._look_at_relatives()
 
     def _cursor(self, repo: str) -> datetime | None:
         return self._listed[repo].since if repo in self._problems else self._listed[repo].safe_time
-
-    def _list(self, since: Mapping[str, datetime | None]) -> None:
-        started = clock.now()
-        listing: dict[str, _Listed] = {}
-        pages: list[Page] = []
-        archived: dict[str, bool] = {}
-        storing: Future[None] | None = None
-
-        def take_pages() -> Callable[[], None]:
-            """Ask the forge what is needed to read them, and give the work that stores them."""
-            # This raises as often as it is asked, so no later batch steps over a failed one.
-            if storing:
-                storing.result()
-            batch, pages[:] = list(pages), []
-            store = self._prepare([issue for page in batch for issue in page.issues], started)
-            for page in batch:
-                repo, first = page.repo.lower(), page._replace(issues=())
-                listing.setdefault(repo, _Listed(since.get(repo), started, first)).add(page)
-                if page.problem:
-                    self._problems.setdefault(repo, page.problem)
-
-            def work() -> None:
-                store()
-                if any(page.issues for page in batch):
-                    self._note_progress(listing)
-
-            return work
-
-        try:
-            for page in self._transport.scan(Selection(self._identity.org, MELANGE, since)):
-                self._locate(page, archived)
-                if reads(self._identity, page.repo):
-                    threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
-                    pages.append(page._replace(issues=threads))
-                if page.issues and sum(len(each.issues) for each in pages) > _ISSUES_IN_MEMORY:
-                    # Storing a batch takes about as long as fetching the next.
-                    storing = in_thread(take_pages(), None)
-        finally:
-            take_pages()()
-        self._check_names()
-        self._mark_archived(archived)
-        # A second listing that is not whole adds to the first, and does not stand in for it.
-        self._listed = listing | self._listed | {r: x for r, x in listing.items() if not x.since}
-
-    def _mark_archived(self, archived: Mapping[str, bool]) -> None:
-        with self._store.reading() as stored:
-            changed = stored.archived.intersection(archived) != {r for r in archived if archived[r]}
-        if changed:
-            with self._store.writing() as stored:
-                stored.mark_archived(archived)
-
-    def _locate(self, page: Page, archived: dict[str, bool]) -> None:
-        repo = page.repo.lower()
-        if page.missing:
-            self._missing |= {repo} if reads(self._identity, repo) else set()
-        elif page.issues or page.renamed_to or page.total:
-            name = self.names[repo] = page.renamed_to or page.repo
-            archived[name.lower()] = page.archived
-        if "/" not in repo:
-            # The owner was renamed, and the scan is about to fail.
-            self._check_names()
-
-    def _note_progress(self, listing: Mapping[str, _Listed]) -> None:
-        """Where a first listing can go on if it is cut short.
-
-        One that comes oldest first still lacks only issues that were created, and so updated,
-        later. Should the order have been chance, the repository's count gives that away.
-        """
-        with self._store.writing() as stored:
-            finished, resume = stored.fact("cursors") or {}, stored.fact("resume") or {}
-            for repo in listing.keys() - finished.keys() - self._problems.keys():
-                listed = listing[repo]
-                if listed.last_created and listed.oldest_first and listed.total is not None:
-                    resume[repo] = min(listed.last_created, listed.safe_time).isoformat()
-            stored.note("resume", resume)
-
-    def _keep(
-        self, issues: Sequence[Issue], read_at: datetime, also: Iterable[Person] = ()
-    ) -> None:
-        self._prepare(issues, read_at, also)()
-
-    def _prepare(
-        self, issues: Sequence[Issue], read_at: datetime, also: Iterable[Person] = ()
-    ) -> Callable[[], None]:
-        """Ask the forge about their authors, and give the work that stores them."""
-        if issues and self._identity.roster and not self.met_strangers:
-            self.met_strangers = _has_strangers(issues, self._store, self._identity)
-        checked = check_commands(issues, self._identity, self._transport)
-        self._checked |= checked.waits.keys()
-        people = {*people_in_doubt(issues, self._identity), *checked.people, *also} - self._asked
-        self._asked |= people
-        told = triagers_among(
-            self._transport, people if self._afresh else unknown_people(self._store, people)
-        )
-
-        def store() -> None:
-            if issues or told:
-                with self._store.writing() as stored:
-                    stored.learn(told)
-                    stored.learn_operators(checked)
-                    stored.put(issues, read_at)
-
-        return store
-
-    def _look_at_tracking_issues(self) -> None:
-        """They are no threads, so no listing shows them."""
-        with self._store.reading() as stored:
-            refs = stored.tracking_issues()
-        if not refs:
-            return
-        try:
-            seen = self._transport.look((), refs)
-        except Unavailable as failure:
-            self._problems["the tracking issues"] = failure.message
-        else:
-            with self._store.writing() as stored:
-                stored.learn_tracking({ref: tracking_tie(seen.issues.get(ref)) for ref in refs})
-            if self._afresh:
-                self._config.warn(*copies_of_tracking(seen, self._transport))
-
-    def _look_for_originals(self) -> None:
-        """A duplicate may name its original by an old name, which no configuration still has."""
-        with self._store.reading() as stored:
-            unknown = stored.repos_of_originals() - stored.repos().keys()
-        if unknown:
-            # Under a former owner, only its present name shows that it is one of ours.
-            names = names_in(self._transport.look(unknown)).items()
-            self.names |= {
-                old: now for old, now in names if any(reads(self._identity, r) for r in (old, now))
-            }
-            self._check_names()
 
     def _followed(self) -> list[str]:
         """The repositories of which only the changes were listed, with no trouble so far."""
         return [r for r, listed in self._listed.items() if listed.since and r not in self._problems]
 
-    def _miscounted(self) -> list[str]:
-        with self._store.reading() as stored:
-            held = stored.repos()
-        return [r for r in self._followed() if self._listed[r].total not in (None, held.get(r, 0))]
+    def _miscounted(self) -> set[str]:
+        with self._open() as store:
+            held = store.repos()
+        expected = {r: held.get(r, 0) + self._unread.get(r, 0) for r in self._followed()}
+        return {r for r, count in expected.items() if self._listed[r].total not in (None, count)}
 
     def _stepped_over(self) -> list[str]:
         """Where a change was listed later than the overlap allows, or stamped by a slow clock."""
-        with self._store.reading() as stored:
+        with self._open() as store:
             return [
                 repo
                 for repo in self._followed()
-                for number, at in self._listed[repo].first.latest.items()
-                if at < (self._listed[repo].since or at)
-                and at.timestamp() > stored.updated_at(Ref(repo, number))
+                for listed in [self._listed[repo]]
+                for number, at in listed.first.latest.items()
+                if at < (listed.since or at)
+                if repo not in self._unread or _is_within(at, OUTCOME_STAYS)
+                if at.timestamp() > store.updated_at(Ref(repo, number))
             ]
 
     def _compare_open(self, repos: Iterable[str]) -> None:
-        with self._store.reading() as stored:
-            held = {r: stored.open_labels(r) for r in repos if self._listed[r].total is not None}
-        asked = [repo for repo, labels in held.items() if labels]
+        with self._open() as store:
+            held = {r: store.open_labels(r) for r in repos if self._listed[r].total is not None}
+        asked = sorted(repo for repo, labels in held.items() if labels)
         told: dict[str, dict[Ref, set[str]]] = defaultdict(dict)
         for ref, labels in self._transport.open_labels(asked, MELANGE) if asked else ():
             told[ref.repo.lower()][ref] = set(labels)
@@ -364,35 +364,70 @@ class Sync:
 
     def _find_deleted(self, repo: str) -> None:
         """Narrow down which finished threads have gone, by counting those updated since a time."""
-        with self._store.reading() as stored:
-            updates = stored.updates(repo)
-        if not 0 < len(updates) - (self._listed[repo].total or 0) <= _AT_ONCE:
-            return
-        self._look_at(Ref(repo, n) for n in _suspects(self._transport, repo, updates))
+        with self._open() as store:
+            updates = store.updates(repo)
+        if 0 < len(updates) - (self._listed[repo].total or 0) <= _AT_ONCE:
+            self._look_at(Ref(repo, n) for n in _suspects(self._transport, repo, updates))
 
-    def _check_absent(self, repo: str, listed: _Listed) -> None:
-        with self._store.reading() as stored:
-            absent = stored.absent(repo, listed.numbers, listed.started)
-        self._look_at(absent, if_there=_LEFT_OUT)
+    def _look_at_relatives(self) -> None:
+        """An open thread's duplicates may have been closed long ago."""
+        seen: set[Ref] = set()
+        while wanted := {r for r in self._relatives - seen if r.repo.lower() in self._unread}:
+            seen |= wanted
+            with self._open() as store:
+                unstored = [ref for ref in sorted(wanted) if not store.updated_at(ref)]
+            self._look_at(unstored, were_threads=False)
 
-    def _look_at(self, refs: Iterable[Ref], if_there: str = "") -> None:
+    def _ask_about_facts(self, *, due: bool) -> None:
+        """Hiding a comment, and changing operators, roles or tracked work, move no update time."""
+        with self._open() as store:
+            users = store.used_by_unsettled()
+            commands = {fact: refs for fact, refs in users.items() if fact.startswith("operators ")}
+            wanted = store.unanswered() | worth_asking(self._used, store)
+            wanted |= {fact for fact in commands if store.fact(fact) is None}
+            wanted |= {fact for fact in users if fact.startswith("tracking ")}
+        if due:
+            commanded = {ref for refs in commands.values() for ref in refs}
+            self._look_at(sorted(commanded - self._fetched))
+            wanted |= {*users, *self._used}
+        inquiry = Inquiry(self._transport, self._identity)
+        inquiry.settle(wanted, self._file)
+        if inquiry.problem:
+            self._problems["the tracking issues"] = inquiry.problem
+        if due and inquiry.tracking:
+            self._config.warn(*copies_of_tracking(inquiry.tracking, self._transport))
+
+    def _look_for_originals(self) -> None:
+        """A duplicate may name its original by an old name, which no configuration still has."""
+        with self._open() as store:
+            unknown = store.repos_of_originals() - store.repos().keys()
+        if unknown:
+            # Under a former owner, only its present name shows that it is one of ours.
+            names = names_in(self._transport.look(unknown)).items()
+            self.names |= {
+                old: now for old, now in names if any(reads(self._identity, r) for r in (old, now))
+            }
+            self._check_names()
+
+    def _look_at(
+        self, refs: Iterable[Ref], if_there: str = "", *, were_threads: bool = True
+    ) -> None:
         """Nothing is dropped on a listing's word: each of these is asked for by its number."""
         left = list(refs)
         while left := [ref for ref in left if ref.repo.lower() not in self._problems]:
             some, left, started = left[:_AT_ONCE], left[_AT_ONCE:], clock.now()
-            repos = {ref.repo.lower() for ref in some}
-            snapshot = self._transport.look(repos, some)
+            snapshot = self._transport.look({ref.repo.lower() for ref in some}, some)
             self.names |= names_in(snapshot)
             self._check_names()
             found, gone = sort_out(snapshot, some)
-            self._keep(list(found.values()), started)
-            with self._store.writing() as stored:
-                stored.drop(gone)
+            self._keep(list(found.values()), started, {})
+            with self._open(write=True) as store:
+                store.drop(gone)
             for ref in some:
                 repo = ref.repo.lower()
                 if why := snapshot.why_unread(ref):
                     self._problems[repo] = why
-                elif _lost_label(snapshot, ref):
+                elif were_threads and _lost_label(snapshot, ref):
                     self._settle_lost_label(snapshot, ref)
                 elif if_there and ref not in gone:
                     self._problems[repo] = if_there
@@ -405,9 +440,21 @@ class Sync:
             cure = "Add it again, or drop such threads with `melange threads --sync`"
             self._problems.setdefault(repo, f"#{ref.number} {lost}. {cure}")
         else:
-            with self._store.writing() as stored:
-                stored.drop([ref])
+            with self._open(write=True) as store:
+                store.drop([ref])
             self._config.warn(f"{ref} {lost}, so it was dropped.")
+
+
+def relatives(thread: ThreadDetail) -> Iterator[Ref]:
+    """Its original, and whatever may be a duplicate of it."""
+    yield from filter(None, [thread.original])
+    yield from thread.issue.mentioned_by if thread.issue else ()
+
+
+def _after(earlier: Future[None] | None, work: Callable[[], None]) -> Future[None]:
+    if earlier:
+        earlier.result()
+    return in_thread(work, None)
 
 
 def _suspects(forge: Transport, repo: str, updates: Sequence[tuple[float, int]]) -> Iterator[int]:
@@ -461,24 +508,18 @@ def _has_the_label(snapshot: Snapshot, ref: Ref) -> bool:
     return has_label(snapshot.repos[ref.repo.lower()].labels, MELANGE)
 
 
-def _cursors(stored: Stored, now: datetime) -> dict[str, datetime]:
+def _is_within(at: datetime, period: timedelta) -> bool:
+    return timedelta(0) <= clock.now() - at < period
+
+
+def _times(store: Store, fact: str, now: datetime) -> dict[str, datetime]:
     """From when to list each repository. One in the future was set by a clock that ran fast."""
-    texts = (stored.fact("resume") or {}) | (stored.fact("cursors") or {})
+    texts = store.fact(fact) or {}
     return {repo: at for repo, text in texts.items() if (at := datetime.fromisoformat(text)) <= now}
 
 
-def _next_cursor(stored: Stored, repo: str, listed: _Listed) -> datetime:
+def _next_cursor(store: Store, repo: str, listed: _Listed) -> datetime:
     # The forge's own stamps need no clock to be right: whatever comes next is later than them.
-    newest = stored.newest_update(repo)
+    newest = store.newest_update(repo)
     after_newest = datetime.fromtimestamp(int(newest) + 1, UTC) if newest else listed.safe_time
     return min(listed.safe_time, after_newest)
-
-
-def note_sync(stored: Stored, synced: Synced) -> None:
-    stored.note("synced", [synced.synced_at and synced.synced_at.isoformat(), synced.warnings])
-
-
-def _has_strangers(issues: Iterable[Issue], store: Store, identity: Identity) -> bool:
-    with store.reading() as stored:
-        new = (stored.read(issue) for issue in issues if not stored.updated_at(issue.ref))
-        return any(not identity.knows(thread.sender) for thread in new)

@@ -17,7 +17,7 @@ from melange.protocol import Action
 from melange.testing import Sandbox
 
 from ..api import command
-from ..main import dispatch
+from ..main import melange
 from ..session import Session
 
 _BLOCKER = "Export stops early"
@@ -57,7 +57,7 @@ def _tell_story(session: Session, sandbox: Sandbox) -> None:
         actor.json = session.json
         if not ask:
             actor.never_ask()
-        if dispatch(actor, arguments) and not ask:
+        if actor.dispatch(melange, arguments) and not ask:
             raise MelangeError(f"The demo's `{arguments[0]}` failed.")
         if arguments[0] == "threads":
             session.emit(actor.emitted)

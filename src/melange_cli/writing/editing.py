@@ -15,7 +15,7 @@ from melange import MelangeError, Plan
 from melange.files import find_program
 from melange.protocol import TEXT_FIELDS, Draft, read_body
 
-from ..session import Session
+from ..invocation import Invocation
 from .rescue import rescuing_draft, rescuing_message
 
 _QUESTIONS = {
@@ -41,7 +41,7 @@ def empty_fields(plan: Plan) -> list[str]:
     return [name for name, text in draft.texts.items() if not text] if draft else []
 
 
-def filled(session: Session, plan: Plan) -> Plan:
+def filled(session: Invocation, plan: Plan) -> Plan:
     """Ask for each empty field. Ctrl-C skips the rest."""
     if not (draft := plan.changes[0].draft):
         return plan
@@ -53,7 +53,7 @@ def filled(session: Session, plan: Plan) -> Plan:
         return session.client.revise(plan, draft)
 
 
-def edited(session: Session, plan: Plan) -> Plan:
+def edited(session: Invocation, plan: Plan) -> Plan:
     draft, move = plan.changes[0].draft, plan.changes[0].move
     text = _as_text(draft, plan) if draft else move.text if move else ""
     while True:
@@ -86,7 +86,9 @@ def _editor(environ: Mapping[str, str]) -> str:
     raise click.ClickException(f"{chosen or 'An editor'} was not found")
 
 
-def _rescuing(session: Session, plan: Plan, wording: Draft | str) -> AbstractContextManager[None]:
+def _rescuing(
+    session: Invocation, plan: Plan, wording: Draft | str
+) -> AbstractContextManager[None]:
     first, refs = plan.changes[0], [change.ref for change in plan.changes]
     if isinstance(wording, Draft):
         return rescuing_draft(session, wording, publish=first.publish)

@@ -9,7 +9,7 @@ from melange import Notification, NotSignedIn, Receipt, Result
 from melange.protocol import harmless_line
 
 from ..exits import Exit
-from ..session import Session
+from ..invocation import Invocation
 
 _DONE = {
     "accept": "Accepted",
@@ -26,7 +26,7 @@ _DONE = {
 _MOST_UNFINISHED_SHOWN = 10
 
 
-def report(session: Session, receipt: Receipt) -> None:
+def report(session: Invocation, receipt: Receipt) -> None:
     session.emit(receipt.to_json())
     unfinished = [result for result in receipt.results if result.outcome == "unknown"]
     for result in receipt.results:
@@ -51,7 +51,7 @@ def report(session: Session, receipt: Receipt) -> None:
     session.exit_code = _exit_code(receipt)
 
 
-def report_notifications(session: Session, notifications: Iterable[Notification]) -> None:
+def report_notifications(session: Invocation, notifications: Iterable[Notification]) -> None:
     for (state, message), count in Counter((n.state, n.message) for n in notifications).items():
         text = harmless_line(message) + (f" ({count} times)" if count > 1 else "")
         if state == "sent":
@@ -62,7 +62,7 @@ def report_notifications(session: Session, notifications: Iterable[Notification]
             session.warn(text)
 
 
-def _applied(session: Session, result: Result) -> None:
+def _applied(session: Invocation, result: Result) -> None:
     action, new = result.change.action, result.created
     if result.change.ref or not new:
         title = harmless_line(result.change.title)

@@ -12,11 +12,11 @@ from pathlib import Path
 from melange import MelangeError, Unavailable
 from melange.protocol import Draft, credential_in
 
-from ..session import Session
+from ..invocation import Invocation
 
 
 def rescuing_draft(
-    session: Session, draft: Draft, files: Sequence[str] = (), *, publish: bool = False
+    session: Invocation, draft: Draft, files: Sequence[str] = (), *, publish: bool = False
 ) -> AbstractContextManager[None]:
     words = ["send", draft.to, "--impact", draft.impact or "", "--intent", draft.intent]
     words += ["--block"] * draft.block + ["--publish"] * publish
@@ -26,7 +26,7 @@ def rescuing_draft(
 
 
 def rescuing_message(
-    session: Session,
+    session: Invocation,
     action: str,
     handles: Sequence[object],
     text: str,
@@ -40,7 +40,9 @@ def rescuing_message(
 
 
 @contextmanager
-def _rescuing(session: Session, words: Sequence[str], texts: Mapping[str, str]) -> Iterator[None]:
+def _rescuing(
+    session: Invocation, words: Sequence[str], texts: Mapping[str, str]
+) -> Iterator[None]:
     try:
         yield
     except MelangeError as error:
@@ -57,7 +59,7 @@ def _rescuing(session: Session, words: Sequence[str], texts: Mapping[str, str]) 
         raise
 
 
-def _saved(session: Session, words: Sequence[str], texts: Mapping[str, str]) -> str:
+def _saved(session: Invocation, words: Sequence[str], texts: Mapping[str, str]) -> str:
     unsent = session.client.context("unsent").state_folder
     folder = Path(tempfile.mkdtemp(prefix="", dir=unsent))
     elsewhere = ["-C", str(session.folder)] if session.folder != Path() else []

@@ -15,13 +15,13 @@ import click
 from melange import Approval, MelangeError, NotApproved, NotFound, Plan, Progress, Receipt
 
 from ..exits import Exit
-from ..session import Session
+from ..invocation import Invocation
 from ..views.plan import preview
 from .editing import edited, empty_fields, filled, is_editable
 from .reporting import report, report_notifications
 
 
-def run(session: Session, plan: Plan) -> Receipt | None:
+def run(session: Invocation, plan: Plan) -> Receipt | None:
     client = session.client
     if session.dry_run:
         _show(session, plan, "preview")
@@ -51,7 +51,7 @@ def run(session: Session, plan: Plan) -> Receipt | None:
     return _apply(session, plan, shown)
 
 
-def finish(session: Session, plan_id: str) -> Receipt:
+def finish(session: Invocation, plan_id: str) -> Receipt:
     """Go on with a plan that is already approved."""
     try:
         with _progress_bar(session) as progress:
@@ -62,7 +62,7 @@ def finish(session: Session, plan_id: str) -> Receipt:
     return receipt
 
 
-def _apply(session: Session, plan: Plan, shown: Plan) -> Receipt:
+def _apply(session: Invocation, plan: Plan, shown: Plan) -> Receipt:
     approval = Approval(shown.digest, "--yes" if session.yes else "prompt")
     try:
         with _progress_bar(session) as progress:
@@ -79,7 +79,7 @@ def _apply(session: Session, plan: Plan, shown: Plan) -> Receipt:
     return receipt
 
 
-def _ask(session: Session, plan: Plan) -> str:
+def _ask(session: Invocation, plan: Plan) -> str:
     """Show the plan, and give the answer: yes, no, edit or fill."""
     session.draw([*preview(plan), ""], err=True)
     if begun := _state(session, plan) == "partial":
@@ -108,14 +108,14 @@ def _question(plan: Plan) -> str:
     return "Apply this plan?" if tracks or actions & {"send", "write"} else "Post this comment?"
 
 
-def _proposer(session: Session) -> str:
+def _proposer(session: Invocation) -> str:
     by = session.proposer or "cli"
     if drafter := session.emitted.get("draft", {}).get("drafter"):
         by += f" with the {drafter} drafter"
     return by
 
 
-def _export(session: Session, plan: Plan, path: Path) -> None:
+def _export(session: Invocation, plan: Plan, path: Path) -> None:
     _show(session, session.client.export_proposal(plan, path, by=_proposer(session)), "pending")
     command = f"melange approve --file {shlex.quote(str(path))}"
     session.say(f"\nNothing was written. To approve it, here or elsewhere: {command}")
@@ -123,7 +123,7 @@ def _export(session: Session, plan: Plan, path: Path) -> None:
         session.warn("Nobody was pinged: a ping names a stored plan, and this one is in a file.")
 
 
-def _leave_pending(session: Session, plan: Plan) -> None:
+def _leave_pending(session: Invocation, plan: Plan) -> None:
     entry = session.client.propose(plan, by=_proposer(session))
     plan = entry.plan
     if entry.state == "partial":
@@ -138,20 +138,20 @@ def _leave_pending(session: Session, plan: Plan) -> None:
     session.exit_code = Exit.DONE if session.proposer else Exit.WAITING_FOR_APPROVAL
 
 
-def _show(session: Session, plan: Plan, state: str) -> None:
+def _show(session: Invocation, plan: Plan, state: str) -> None:
     threads = [change.to_json() for change in plan.changes]
     data = {**plan.to_json(), "state": state}
     session.emit({"plan": data, "threads": threads, "notifications": []})
     session.draw(preview(plan))
 
 
-def _state(session: Session, plan: Plan) -> str | None:
+def _state(session: Invocation, plan: Plan) -> str | None:
     with suppress(NotFound):
         return session.client.entry(plan.id).state
     return None
 
 
-def _stop(session: Session, plan_id: str) -> NoReturn:
+def _stop(session: Invocation, plan_id: str) -> NoReturn:
     """After Ctrl-C: say how far the plan came, and end the command."""
     session.note("\nStopped.")
     receipt = session.client.receipt(plan_id)
@@ -163,7 +163,7 @@ def _stop(session: Session, plan_id: str) -> NoReturn:
 
 
 @contextmanager
-def _progress_bar(session: Session) -> Iterator[Callable[[Progress], None]]:
+def _progress_bar(session: Invocation) -> Iterator[Callable[[Progress], None]]:
     make = partial(click.progressbar, label="Applying", file=sys.stderr, show_pos=True)
     with ExitStack() as stack:
         bars: list[Any] = []

@@ -7,16 +7,19 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from attrs import define, evolve
+from attrs import define, evolve, field
 
 from ..protocol import Issue, Ref
 from ..protocol.labels import BLOCKED
 from ..protocol.marker import RECORD, Marker
-from ..protocol.wording import RECORDED
+from ..protocol.wording import RECORDED, split_tie
 from ..steps import CreateIssue, CreateLabel, PostComment, Step
-from .plan import Change, Plan, Verdict
+from ..transport import Written
+from .change import Change, Verdict
+from .plan import Plan
 
 StepState = Literal["done", "refused", "throttled", "unknown"]
+_MOST_LOST_REPLIES = 2
 
 
 class StepRecord(NamedTuple):
@@ -28,7 +31,7 @@ class StepRecord(NamedTuple):
 
 
 @define(eq=False)
-class Job:
+class Task:
     plan: Plan
     #: The change's place in the plan.
     index: int
@@ -42,6 +45,10 @@ class Job:
     #: The issue that it created, as the forge last showed it.
     new_issue: Issue | None = None
     lost_replies: int = 0
+    #: The same change in plans that were unfinished when this one was approved. It is theirs.
+    repeats: list[Task] = field(factory=list)
+    #: The issue that one of those created for it.
+    inherited: Ref | None = None
 
     @property
     def running(self) -> bool:
@@ -51,6 +58,16 @@ class Job:
     def left(self) -> dict[int, Step]:
         done = {n for n, record in self.records.items() if record.state == "done"}
         return {n: step for n, step in self.steps.items() if n not in done}
+
+    @property
+    def done(self) -> bool:
+        """Whether there is nothing more to write for it."""
+        return not (self.running and self.left) or any(e.landed and e.done for e in self.repeats)
+
+    @property
+    def lost_posts(self) -> list[int]:
+        posts = (n for n, step in self.steps.items() if isinstance(step, CreateIssue | PostComment))
+        return list(filter(self.in_doubt, posts))
 
     @property
     def begun(self) -> bool:
@@ -81,17 +98,28 @@ class Job:
         """Whether this step was sent, and may or may not have taken effect."""
         return number in self.records and self.records[number].state == "unknown"
 
-    def marker(self, number: int) -> Marker:
-        step = self.steps[number]
-        if self.plan.exported_at:
-            number = self.travelling_step(new_issue=isinstance(step, CreateIssue))
-        move = self.change.move
-        ties = bool(move and (move.tracks or move.of))
-        return Marker(self.plan.id, number, self.plan.construct, self._action(step), ties)
+    def take_note(self, written: Written) -> None:
+        if written.state == "refused" and self.begun:
+            self.stuck = f"half written: the forge refused the next step: {written.reason}"
+        elif written.state == "refused":
+            self.verdict = Verdict("refused", written.reason)
+        elif written.state == "unknown":
+            self.lost_replies += 1
+            if self.lost_replies > _MOST_LOST_REPLIES * len(self.steps):
+                self.stuck = f"the forge does not answer: {written.reason}"
 
-    def travelling_step(self, *, new_issue: bool) -> int:
-        """A post's number wherever a file is approved, though labels and rights add other steps."""
-        return 2 * self.index + (not new_issue)
+    def marked_as(self, number: int) -> int:
+        """The number that a post's marker has."""
+        new_issue = isinstance(self.steps[number], CreateIssue)
+        return shared_number(self.index, new_issue=new_issue) if self.plan.exported_at else number
+
+    def _marked(self, number: int, text: str) -> str:
+        step, move = self.steps[number], self.change.move
+        ties = bool(move and (move.tracks or move.of))
+        tie = split_tie(text)[1] if ties and isinstance(step, PostComment) else None
+        plan, action = self.plan, self._action(step)
+        marker = Marker(plan.id, self.marked_as(number), plan.construct, action, ties, tie)
+        return marker.append_to(text)
 
     def _action(self, step: Step) -> str | None:
         """What a post says that it is, so that no reader has to guess from its words."""
@@ -109,37 +137,43 @@ class Job:
         for number, step in labels or left[:1]:
             if isinstance(step, CreateIssue | PostComment):
                 cited = f" {self.created}" if getattr(step, "cites_new_issue", False) else ""
-                yield number, evolve(step, body=self.marker(number).append_to(step.body + cited))
+                yield number, evolve(step, body=self._marked(number, step.body + cited))
             else:
                 yield number, step
 
 
-def jobs_of(
+def shared_number(place: int, *, new_issue: bool) -> int:
+    """A post's number wherever a file is approved, though labels and rights add other steps."""
+    return 2 * place + (not new_issue)
+
+
+def tasks_of(
     plan: Plan, records: Mapping[int, StepRecord], verdicts: Mapping[int, Verdict]
-) -> list[Job]:
-    jobs, first = [], 0
+) -> list[Task]:
+    tasks, first = [], 0
     for index, change in enumerate(plan.changes):
         steps = dict(enumerate(change.steps, first))
         own = {n: records[n] for n in steps if n in records}
-        jobs.append(Job(plan, index, change, steps, own, verdicts.get(index, change.verdict)))
+        planned = change.verdict or (None if steps else Verdict("unchanged"))
+        tasks.append(Task(plan, index, change, steps, own, verdicts.get(index, planned)))
         first += len(steps)
-    return jobs
+    return tasks
 
 
-def next_request(jobs: Sequence[Job], size: int) -> dict[Step, list[tuple[Job, int]]]:
-    """The steps of the next write, each with the jobs that wait for it.
+def next_request(tasks: Sequence[Task], size: int) -> dict[Step, list[tuple[Task, int]]]:
+    """The steps of the next write, each with the tasks that wait for it.
 
     A forge carries on after a failed mutation, so no step travels with one that it depends on.
     The longest chains go first, which keeps every request full.
     """
-    foremost: dict[object, Job] = {}
-    for job in jobs:
-        if job.running and job.left:
-            foremost.setdefault(job.change.ref or job, job)
-    request: dict[Step, list[tuple[Job, int]]] = {}
+    foremost: dict[object, Task] = {}
+    for task in tasks:
+        if task.running and task.left:
+            foremost.setdefault(task.change.ref or task, task)
+    request: dict[Step, list[tuple[Task, int]]] = {}
     # With one step to a request there is nothing to fill, so each thread is finished in turn.
-    for job in sorted(foremost.values(), key=lambda job: -len(job.left) if size > 1 else 0):
-        for number, step in job.ready():
+    for task in sorted(foremost.values(), key=lambda task: -len(task.left) if size > 1 else 0):
+        for number, step in task.ready():
             if step in request or len(request) < size:
-                request.setdefault(step, []).append((job, number))
+                request.setdefault(step, []).append((task, number))
     return request

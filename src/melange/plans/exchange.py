@@ -17,20 +17,21 @@ from ..protocol import Move, Ref, ThreadDetail, harmless_line
 from ..protocol.places import name_now, ref_now
 from ..store.mirror import Mirror
 from ..transport import Transport
-from .job import jobs_of
-from .landed import find_landed
-from .plan import Change, Plan, State, Verdict, mark_of
+from .change import Change, State, Verdict, mark_of
+from .markers import Search
+from .plan import Plan
 from .planner import Planner
 from .preconditions import departure
 from .proposal import Proposal, Request, Seen, read, write
 from .replies import showing
 from .states import PENDING_FOR
+from .task import tasks_of
 
 # Two machines' clocks differ a little. A later date would put off the expiry.
 _MOST_AHEAD = timedelta(hours=1)
 
 
-class Courier:
+class Exchange:
     def __init__(
         self,
         config: Config,
@@ -68,15 +69,16 @@ class Courier:
         proposal = read(path)
         self._check(proposal)
         plan = _of(proposal, reduce(add, map(self._plan, proposal.requests)))
-        threads = self._mirror.details(change.ref for change in plan.changes if change.ref)
-        jobs = jobs_of(plan, {}, {})
-        landed = find_landed(jobs, threads, self._transport, self._mirror)
-        changes = []
-        for job in jobs:
-            if (found := landed.get(job)) and found.verdict:
-                changes.append(_without_steps(job.change, found.verdict))
+        threads = self._mirror.details([change.ref for change in plan.changes if change.ref])
+        search, changes = Search(self._transport, self._mirror, proposal.at), []
+        for task in tasks_of(plan, {}, {}):
+            found = search.elsewhere(
+                task, threads.get(task.change.ref) if task.change.ref else None
+            )
+            if isinstance(found, Verdict):
+                changes.append(_without_steps(task.change, found))
             else:
-                changes.append(_as_proposed(job.change, threads, plan))
+                changes.append(_as_proposed(task.change, threads, plan))
         return evolve(plan, changes=tuple(changes))
 
     def _check(self, proposal: Proposal) -> None:

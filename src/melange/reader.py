@@ -18,19 +18,19 @@ from .protocol.blocking import cycles, waits
 from .protocol.board import LOOKS_BACK, RECENT, count, endings, select_board
 from .protocol.draft import read_title
 from .protocol.handles import Handle, matching
-from .protocol.inbox import Filter
+from .protocol.inbox import OUTCOME_STAYS, Filter
 from .protocol.places import reads, ref_now
 from .protocol.reach import counts
 from .protocol.refs import bare_number
 from .protocol.snooze import hides, snooze_of
 from .references import meanings
 from .state.snoozes import Snoozes
-from .state.state import State
+from .state.state import UserState
 from .store.mirror import Mirror
 from .store.renames import former_names
 from .store.stems import Stems
-from .store.sync import has_text, last_sync
-from .store.threads import Stored, rebuilding
+from .store.store import Store, rebuilding
+from .store.sync import is_whole, last_sync, places_of
 from .turns import current_threads, turns
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ _IN_MEMORY = 100
 _BRIEF_PATIENCE = 4
 # Long enough to last a weekend.
 _VERDICT_STAYS = timedelta(days=3)
+_PARTIAL = "Long-finished threads are missing: `melange threads` fetches them."
 _LONGEST = timedelta(days=36_500)
 
 
@@ -57,20 +58,25 @@ class _Origin(TypedDict):
     warnings: tuple[str, ...]
 
 
+@rebuilding
 class Reader:
     """When the forge is down or rate limited, these answer from what is stored, marked stale."""
 
     def __init__(
-        self, config: Config, mirror: Mirror, transport: Transport, pending: Callable[[], Sized]
+        self,
+        config: Config,
+        mirror: Mirror,
+        transport: Transport,
+        state: UserState,
+        pending: Callable[[], Sized],
     ) -> None:
         self._config = config
         self._pending = pending
-        self._state = State(config, transport.forge)
+        self._state = state
         self._snoozes = Snoozes(self._state)
         self._transport = transport
         self._mirror = mirror
 
-    @rebuilding
     def inbox(
         self,
         *,
@@ -82,17 +88,17 @@ class Reader:
         snoozed: bool = False,
     ) -> Inbox:
         only = _filter(from_, impact, older_than)
-        with self._stored(_NO_TIME) as (stored, origin):
+        with self._stored(_NO_TIME) as (store, origin):
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             pending = len(_or_warn(self._pending, origin) or ())
-            found = turns(stored, snoozes, only, everything=all, accepted=accepted)
-            lost = former_names(self._config, self._mirror.identity, stored.summaries(_NO_TIME))
+            found = turns(store, snoozes, only, everything=all, accepted=accepted)
+            lost = former_names(self._config, self._mirror.identity, store.summaries(_NO_TIME))
             origin["warnings"] += tuple(map(". ".join, lost))
             if snoozed:
                 found = found._replace(threads=found.snoozed, replies=[], outcomes=[], hidden=0)
             return Inbox(
-                threads=stored.detailed(found.threads),
-                replies=stored.detailed(found.replies),
+                threads=store.detailed(found.threads),
+                replies=store.detailed(found.replies),
                 outcomes=tuple(found.outcomes),
                 hidden=found.hidden,
                 pending=pending,
@@ -100,17 +106,16 @@ class Reader:
                 **origin,
             )
 
-    @rebuilding
     def brief(self) -> Brief:
         from .plans.states import plan_states
 
         failure = None if self._is_younger(FRESH_FOR) else self._sync_briefly()
-        with self._mirror.store.reading() as stored:
-            synced_at, warnings = last_sync(stored)
+        with self._mirror.store() as store:
+            synced_at, warnings = last_sync(store)
             warnings += (f"{failure.message} {failure.hint}".strip(),) if failure else ()
             origin = _Origin(synced_at=synced_at, failure=None, warnings=warnings)
             snoozes = _or_warn(self._snoozes.all, origin) or {}
-            found = turns(stored, snoozes, Filter(), archived=False)
+            found = turns(store, snoozes, Filter(), archived=False)
         read_plans = partial(plan_states, self._state, _VERDICT_STAYS)
         plans = _or_warn(read_plans, origin) or {}
         return Brief(
@@ -129,20 +134,24 @@ class Reader:
 
     def _sync_briefly(self) -> MelangeError | None:
         """A sync that is cut short keeps what it has fetched, so the next goes on from there."""
+        from concurrent.futures import Future
+
         try:
-            cancelling.within(_BRIEF_PATIENCE, self._mirror.sync)
-        except TimeoutError:
+            cancelling.within(_BRIEF_PATIENCE, self._mirror.sync, Future())
+        except cancelling.TookTooLong:
             return Unavailable(f"The forge took over {_BRIEF_PATIENCE} s.", "Try `melange inbox`.")
         except MelangeError as error:
             return error
         return None
 
-    def _is_younger(self, max_age: timedelta) -> bool:
-        with self._mirror.store.reading() as stored:
-            synced_at = last_sync(stored).synced_at
+    def _is_younger(self, max_age: timedelta, *, whole: bool = False) -> bool:
+        if not max_age:
+            return False
+        with self._mirror.store() as store:
+            covers = store.fact("places") == places_of(self._mirror.identity)
+            synced_at = last_sync(store).synced_at if covers and is_whole(store) >= whole else None
         return synced_at is not None and _NO_TIME <= clock.now() - synced_at < max_age
 
-    @rebuilding
     def snooze(self, handles: Sequence[Handle], duration: timedelta | None) -> list[Snooze]:
         _check_duration("A snooze", duration)
         until = clock.now() + duration if duration else None
@@ -151,12 +160,12 @@ class Reader:
         given = [self._named(handle) or str(handle) for handle in handles]
         unseen = not all(isinstance(each, Thread) for each in handles)
         earlier = self._snoozes.all()
-        with self._mirror.store.reading() as stored:
-            last_read = stored.details(t.ref for t in current_threads(stored, earlier))
-        with self._stored(_age(sync=unseen)) as (stored, origin):
-            refs = [each if isinstance(each, Ref) else _only(stored, each) for each in given]
-            threads = stored.details(refs) | seen
-            current = {thread.ref for thread in current_threads(stored, earlier)}
+        with self._mirror.store() as store:
+            last_read = store.details(t.ref for t in current_threads(store, earlier))
+        with self._stored(_age(sync=unseen)) as (store, origin):
+            refs = [each if isinstance(each, Ref) else _only(store, each) for each in given]
+            threads = store.details(refs) | seen
+            current = {thread.ref for thread in current_threads(store, earlier)}
         if unknown := [ref for ref in refs if ref not in threads]:
             if origin["warnings"] and not origin["failure"]:
                 raise NotFound(f"No thread {unknown[0]} is known.", "\n".join(origin["warnings"]))
@@ -169,16 +178,14 @@ class Reader:
         self._snoozes.change(add=snoozes, drop=earlier.keys() - current)
         return [*snoozes]
 
-    @rebuilding
     def unsnooze(self, handles: Iterable[Handle]) -> list[Ref]:
         snoozes = self._snoozes.all()
         refs = [ref for ref in self.find(handles) if ref in snoozes]
-        with self._mirror.store.reading() as stored:
-            threads = stored.details(refs)
+        with self._mirror.store() as store:
+            threads = store.details(refs)
         self._snoozes.change(drop=refs)
         return [ref for ref, thread in threads.items() if hides(snoozes[ref], thread)]
 
-    @rebuilding
     def threads(
         self,
         *,
@@ -190,8 +197,8 @@ class Reader:
         sync: bool = False,
     ) -> Board:
         only = _filter((), impact, older_than)
-        with self._stored(FRESH_FOR, full=sync) as (stored, origin):
-            known = stored.summaries(finished_within=LOOKS_BACK if resolved else RECENT)
+        with self._stored(FRESH_FOR, whole=True, full=sync) as (store, origin):
+            known = store.summaries(finished_within=LOOKS_BACK if resolved else RECENT)
         scope = [thread for thread in known if thread.direction or thread.followed or not mine]
         return Board(
             threads=tuple(select_board(scope, only, blocked=blocked, resolved=resolved)),
@@ -201,7 +208,6 @@ class Reader:
             **origin,
         )
 
-    @rebuilding
     def everything(
         self,
         *,
@@ -210,50 +216,48 @@ class Reader:
         finished_within: timedelta | None = None,
         among: Sequence[Ref] | None = None,
     ) -> Listing[Thread]:
-        with self._stored(max_age, full=sync) as (stored, origin):
-            return Listing(threads=tuple(stored.summaries(finished_within, among)), **origin)
+        whole = finished_within is None or finished_within > OUTCOME_STAYS
+        with self._stored(max_age, whole=whole, full=sync) as (store, origin):
+            return Listing(threads=tuple(store.summaries(finished_within, among)), **origin)
 
     def each_in_full(self) -> Iterator[ThreadDetail]:
         """Every thread, a few at a time, so that a slow reader holds neither memory nor a lock."""
-        refs, store, origin = self._all_refs()
+        refs, built, origin = self.all_refs()
         failure = origin["failure"]
         stale = [f"Only what was stored is given. {failure.message}"] if failure else []
         self._config.warn(*stale, *origin["warnings"])
         for start in range(0, len(refs), _IN_MEMORY):
-            with self._mirror.store.reading() as stored:
-                if stored.fact("id") != store:
+            with self._mirror.store() as store:
+                if store.fact("id") != built:
                     raise Unavailable("The store was rebuilt meanwhile.", "Run the command again.")
-                threads = stored.detailed(stored.summaries(among=refs[start : start + _IN_MEMORY]))
+                threads = store.detailed(store.summaries(among=refs[start : start + _IN_MEMORY]))
             yield from threads
 
-    @rebuilding
-    def _all_refs(self) -> tuple[list[Ref], str, _Origin]:
-        with self._whole() as (stored, origin):
-            return stored.refs(), stored.fact("id"), origin
+    def all_refs(self) -> tuple[list[Ref], str, _Origin]:
+        with self._whole() as (store, origin):
+            return store.refs(), store.fact("id"), origin
 
-    @rebuilding
     def report(self, period: timedelta) -> Report:
-        from .insight.report import report_of
+        from .insight.tally import report_of
 
         _check_duration("A report's period", period)
-        with self._whole() as (stored, origin):
-            recent = stored.summaries(finished_within=period)
+        with self._whole() as (store, origin):
+            recent = store.summaries(finished_within=period)
             # A duplicate's sender waits on, however long ago it was closed.
             copies = filter(None, (Ref.parse(each.id) for t in recent for each in t.followers))
-            known = {t.ref: t for t in (*recent, *stored.summaries(among=copies), *stored.adrift())}
+            known = {t.ref: t for t in (*recent, *store.summaries(among=copies), *store.returned())}
             listing = Listing(threads=tuple(known.values()), **origin)
-            return report_of(listing, stored.detailed, self._mirror.identity, period, clock.now())
+            return report_of(listing, store.detailed, self._mirror.identity, period, clock.now())
 
-    @rebuilding
     def show(self, handle: Handle) -> Listing[ThreadDetail]:
         (ref,) = self.find([handle])
         try:
             view = self._mirror.look([ref], [ref.repo])
         except Unavailable as failure:
-            with self._mirror.store.reading() as stored:
-                if not (threads := stored.detailed(stored.summaries(among=[ref]))):
+            with self._mirror.store() as store:
+                if not (threads := store.detailed(store.summaries(among=[ref]))):
                     raise
-                synced_at = last_sync(stored).synced_at
+                synced_at = last_sync(store).synced_at
             return Listing(threads=threads, synced_at=synced_at, failure=failure)
         if ref not in view.threads or not counts(view.threads[ref], self._mirror.identity):
             from .plans.preconditions import absence
@@ -267,30 +271,27 @@ class Reader:
             return thread
         return self._mirror.original_of(thread) or thread
 
-    @rebuilding
     def blockers(self, *, sync: bool = False) -> Blockers:
         from .insight import Blockers
 
-        with self._stored(_age(sync=sync)) as (stored, origin):
-            found = tuple(waits([*stored.summaries(finished_within=_NO_TIME), *stored.adrift()]))
+        with self._stored(_age(sync=sync)) as (store, origin):
+            found = tuple(waits([*store.summaries(finished_within=_NO_TIME), *store.returned()]))
         threads = tuple(wait.thread for wait in found)
         return Blockers(threads=threads, waits=found, cycles=cycles(threads), **origin)
 
-    @rebuilding
     def search(self, words: str, *, limit: int | None = 20, sync: bool = False) -> Matches:
         from .insight.query import Query
         from .insight.search import Matches, match, ranked
 
         query = Query(words)
         _check_limit(limit)
-        with self._with_text(sync=sync) as (stored, origin):
-            found = ranked(query, stored.texts(query.words))
-            threads = tuple(stored.summaries(among=found[:limit]))
-            details = stored.details(found[:limit])
+        with self._stored(_age(sync=sync), whole=True) as (store, origin):
+            found = ranked(query, store.texts(query.words))
+            threads = tuple(store.summaries(among=found[:limit]))
+            details = store.details(found[:limit])
         matches = tuple(match(query, thread, details.get(thread.ref)) for thread in threads)
         return Matches(threads=threads, matches=matches, total=len(found), **origin)
 
-    @rebuilding
     def similar(self, subject: Handle | Draft, *, limit: int = 5, sync: bool = False) -> Similar:
         _check_limit(limit)
         if isinstance(subject, str) and not self._names_a_thread(subject):
@@ -299,35 +300,35 @@ class Reader:
             subject = Draft.from_message(subject, to="", impact=None)
         if not isinstance(subject, Draft | Thread):
             (ref,) = self.find([subject])
-            with self._with_text(sync=sync) as (stored, _):
-                held = stored.summaries(among=[ref])
+            with self._stored(_age(sync=sync), whole=True) as (store, _):
+                held = store.summaries(among=[ref])
             (subject,), sync = held or self.show(ref), False
-        with self._with_text(sync=sync) as (stored, origin):
-            return _most_like(stored, subject, limit, 0, origin)
+        with self._stored(_age(sync=sync), whole=True) as (store, origin):
+            return _most_like(store, subject, limit, 0, origin)
 
-    @rebuilding
     def likely_duplicates(self, subject: Thread | Draft) -> Similar:
         from .insight.similar import CLOSE, MOST_WARNINGS
 
-        with self._mirror.store.reading() as stored:
-            synced_at, warnings = last_sync(stored)
+        with self._mirror.store() as store:
+            synced_at, warnings = last_sync(store)
+            warnings += () if is_whole(store) else (_PARTIAL,)
             origin = _Origin(synced_at=synced_at, failure=None, warnings=warnings)
-            return _most_like(stored, subject, MOST_WARNINGS, CLOSE, origin)
+            return _most_like(store, subject, MOST_WARNINGS, CLOSE, origin)
 
     def _names_a_thread(self, text: str) -> bool:
         one_word = len(text.split(maxsplit=1)) == 1
         return one_word and bool(bare_number(text) or Ref.parse(text, self._config.identity.org))
 
-    @rebuilding
     def overview(self, *, sync: bool = False, finished_within: timedelta | None = None) -> Overview:
         from .insight import Overview
 
-        with self._stored(_age(sync=sync)) as (stored, origin):
-            threads = tuple(stored.summaries(finished_within))
+        whole = finished_within is None or finished_within > OUTCOME_STAYS
+        with self._stored(_age(sync=sync), whole=whole) as (store, origin):
+            threads = tuple(store.summaries(finished_within))
             enough = finished_within is None or finished_within >= RECENT
-            known = threads if enough else stored.summaries(RECENT)
+            known = threads if enough else store.summaries(RECENT)
             snoozes = _or_warn(self._snoozes.all, origin) or {}
-            inbox = turns(stored, snoozes, Filter(), everything=True)
+            inbox = turns(store, snoozes, Filter(), everything=True)
         return Overview(
             threads=threads,
             inbox=tuple(inbox.threads),
@@ -347,10 +348,16 @@ class Reader:
         named = [each for each in given if isinstance(each, Ref)]
         return named if len(named) == len(given) else self._looked_up(given)
 
-    @rebuilding
     def _looked_up(self, given: Sequence[Ref | str]) -> list[Ref]:
-        with self._stored(_NO_TIME) as (stored, _):
-            return [each if isinstance(each, Ref) else _only(stored, each) for each in given]
+        """Long-finished threads are fetched only if nothing else fits."""
+        with self._stored(_NO_TIME) as (store, origin):
+            try:
+                return [each if isinstance(each, Ref) else _only(store, each) for each in given]
+            except NotFound:
+                if is_whole(store) or origin["failure"]:
+                    raise
+        with self._stored(_NO_TIME, whole=True) as (store, _):
+            return [each if isinstance(each, Ref) else _only(store, each) for each in given]
 
     def _named(self, handle: Handle) -> Ref | None:
         identity = self._mirror.identity
@@ -363,57 +370,47 @@ class Reader:
             raise NotFound(f"{ref} is outside {identity.org}.")
         return ref
 
-    @rebuilding
     def _stored_one(self, refs: Sequence[Ref], handle: str) -> Ref:
-        with self._mirror.store.reading() as stored:
-            threads = stored.summaries(among=refs)
+        with self._mirror.store() as store:
+            threads = store.summaries(among=refs)
         if len(threads) > 1:
             error = Ambiguous(f"{handle} fits several owners.", [(t.id, t.title) for t in threads])
             error.hint = "Name one of them as owner/repo#N."
             raise error
         return threads[0].ref if threads else refs[0]
 
-    @rebuilding
     def detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:
-        with self._mirror.store.reading() as stored:
-            return stored.detailed(threads)
+        with self._mirror.store() as store:
+            return store.detailed(threads)
 
     @contextmanager
-    def _whole(self) -> Iterator[tuple[Stored, _Origin]]:
+    def _whole(self) -> Iterator[tuple[Store, _Origin]]:
         """The store, synced if the forge answers, and never a part that could pass for all."""
-        with self._stored(_NO_TIME) as (stored, origin):
-            if origin["failure"] and not has_text(stored):
+        with self._stored(_NO_TIME, whole=True) as (store, origin):
+            if origin["failure"] and not is_whole(store):
                 raise origin["failure"]
-            yield stored, origin
-
-    @contextmanager
-    def _with_text(self, *, sync: bool) -> Iterator[tuple[Stored, _Origin]]:
-        """The store at any age, but not while it holds only the titles from `threads.json`."""
-        with self._mirror.store.reading() as stored:
-            sync = sync or not has_text(stored)
-        with self._stored(_age(sync=sync)) as (stored, origin):
-            if not has_text(stored):
-                origin["warnings"] += ("Only titles were searched: no other text is stored yet.",)
-            yield stored, origin
+            yield store, origin
 
     @contextmanager
     def _stored(
-        self, max_age: timedelta, *, full: bool = False
-    ) -> Iterator[tuple[Stored, _Origin]]:
+        self, max_age: timedelta, *, whole: bool = False, full: bool = False
+    ) -> Iterator[tuple[Store, _Origin]]:
         """The store, once it is no older than this or the forge has failed."""
         failure = None
-        if not full and self._is_younger(max_age):
+        if not full and self._is_younger(max_age, whole=whole):
             self._mirror.export()
         else:
             try:
-                self._mirror.sync(full=full)
+                self._mirror.sync(whole=whole, full=full)
             except Unavailable as error:
                 failure = error
-        with self._mirror.store.reading() as stored:
-            synced_at, warnings = last_sync(stored)
-            if failure and not synced_at and stored.empty:
+        with self._mirror.store() as store:
+            synced_at, warnings = last_sync(store)
+            if failure and not synced_at and store.empty:
                 raise failure
-            yield stored, _Origin(synced_at=synced_at, failure=failure, warnings=warnings)
+            if whole and failure and not is_whole(store):
+                warnings += (_PARTIAL,)
+            yield store, _Origin(synced_at=synced_at, failure=failure, warnings=warnings)
 
 
 def _or_warn(read: Callable[[], _Value], origin: _Origin) -> _Value | None:
@@ -426,14 +423,14 @@ def _or_warn(read: Callable[[], _Value], origin: _Origin) -> _Value | None:
 
 
 def _most_like(
-    stored: Stored, subject: Thread | Draft, limit: int, least: float, origin: _Origin
+    store: Store, subject: Thread | Draft, limit: int, least: float, origin: _Origin
 ) -> Similar:
     from .insight import Similar
 
     itself = subject.ref if isinstance(subject, Thread) else None
     if isinstance(subject, Thread) and not isinstance(subject, ThreadDetail):
-        subject = stored.detailed([subject])[0]
-    ranked = stored.most_like(Stems.of(subject), limit + 1)
+        subject = store.detailed([subject])[0]
+    ranked = store.most_like(Stems.of(subject), limit + 1)
     best = [(t, score) for t, score in ranked if t.ref != itself and score >= least][:limit]
     return Similar(threads=tuple(t for t, _ in best), scores=tuple(s for _, s in best), **origin)
 
@@ -465,9 +462,9 @@ def _filter(
     return Filter(frozenset(name.strip().lower() for name in _each(parties)), impacts, older_than)
 
 
-def _only(stored: Stored, handle: str) -> Ref:
+def _only(store: Store, handle: str) -> Ref:
     number = bare_number(handle)
-    likely = stored.numbered(number) if number else stored.titled(read_title(handle))
+    likely = store.numbered(number) if number else store.titled(read_title(handle))
     threads = matching(handle, likely)
     if not threads:
         raise NotFound(f'No thread fits "{handle}".', "`melange threads` lists them.")

@@ -1,0 +1,303 @@
+"""From an issue to its thread and history."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Container, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from attrs import evolve
+
+from .body import read_body
+from .copies import without_copies
+from .draft import read_title
+from .identity import Identity
+from .issue import Author, Issue
+from .labels import (
+    ACTIVE,
+    BLOCKED,
+    HUMAN,
+    INTENTS,
+    STATUSES,
+    family_of,
+    has_label,
+    resolution_label,
+)
+from .lifecycle import CLOSES
+from .markdown import normalise
+from .marker import RECORD, split_marker
+from .people import Directory, Operators, People
+from .places import doubt_of_sender, ref_now
+from .posts import Post, words_of
+from .refs import Ref
+from .resolution import Link, links_in
+from .responses import response_to
+from .sender import claimed_sender
+from .standing import Standing
+from .story import Moment, Story
+from .thread import Happening, Reply, Side, ThreadDetail, is_answer
+from .timeline import read_timeline, sent_at
+from .wording import RECORDED, is_only_an_opening, split_opening, split_tie
+
+_ONLY_SENDERS_DO = ("blocked", "unblocked", "withdrawn", "amended", "readdressed")
+
+
+def read_thread(
+    issue: Issue,
+    identity: Identity,
+    now: datetime,
+    triagers: Container[tuple[str, str]] = (),
+    readers: Container[tuple[str, str]] = (),
+    operators: Operators | None = None,
+) -> ThreadDetail:
+    """Read any issue as a thread. This never fails.
+
+    `triagers` holds each `(repository, login)`, lower-cased, that is known to have triage rights,
+    and `readers` each that is known to lack them. `operators` holds each construct's logins, by
+    the configuration of the issue's repository. Without it, an action that has no label yet is
+    unconfirmed.
+    """
+
+    def can_triage(login: str) -> bool | None:
+        person = (issue.ref.repo.lower(), login)
+        return person in triagers or (False if person in readers else None)
+
+    listed = identity.operators
+    return fold(issue, identity, now, Directory(lambda _: listed, lambda _: operators, can_triage))
+
+
+def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) -> ThreadDetail:
+    body = read_body(issue.body)
+    shown, copy_warnings = without_copies(issue)
+    present = Standing(_oldest_first(issue), body, identity)
+    operator, claim = claimed_sender(issue, present.values("from"), body, identity)
+    people = People(issue, claim, identity.name, directory)
+    outside = people.is_outside(issue.author, issue.created_at)
+    false_claim = doubt_of_sender(identity, claim, issue.ref.repo, issue.author.login)
+
+    labels, deeds = read_timeline(shown)
+    standing = Standing(labels, body, identity)
+    story = Story(standing, people, None if false_claim else claim, may_block=not outside)
+    sent = _sending(issue, body["experience"], story.state)
+    story.tell(deeds)
+    to, status = story.state["to"], story.state["status"]
+    history = (sent, *(_happening(moment, claim, to) for moment in story.moments))
+
+    told = zip(story.moments, history[1:], strict=True)
+    replies = {id(moment.post.comment): h.reply for moment, h in told if moment.post and h.reply}
+    conversation = tuple(replies[id(comment)] for comment in shown.comments)
+    last = next((reply for reply in reversed(conversation) if is_answer(reply)), None)
+    links = _links(issue, people, history if status not in ACTIVE else ())
+    owed = identity.respond_within if to and not outside else {}
+    response = response_to(history, sent_at(issue), owed)
+
+    warnings = [f"{issue.author.login} is outside the organisation"] if outside else []
+    if false_claim:
+        warnings.append(f"claims to be from {claim}, but {false_claim}")
+    if len(addressees := present.values("to")) > 1 and not story.ahead["to"]:
+        warnings.append(f"is labelled for {' and '.join(addressees)}; the newest label counts")
+    return ThreadDetail(
+        ref=issue.ref,
+        url=issue.url,
+        title=read_title(issue.title),
+        from_=issue.author.login if outside else f"{operator}@{claim}",
+        sender=None if outside or false_claim else claim,
+        to=to,
+        impact=story.state["impact"],
+        intent=present.chosen("intent", INTENTS) or "request",
+        status=status,
+        created_at=issue.created_at,
+        updated_at=issue.updated_at,
+        **_times_and_ties(history, identity),
+        first_response_at=response.first_response_at,
+        due_at=response.due_at,
+        resolution_pr=_fix(links[-1], issue, identity.repo_of(to or "")) if links else None,
+        comments=len(conversation),
+        last_reply_by=last.side if last else None,
+        promised=bool(last and status == "accepted" and _is_accept(last)),
+        outside=outside,
+        deliverable=identity.knows(to) and not (to == HUMAN and (outside or false_claim)),
+        text_hash=text_hash(issue),
+        warnings=(*warnings, *copy_warnings, *_doubts(story.moments)),
+        viewer=identity.name,
+        as_of=now,
+        experience=body["experience"],
+        evidence=body["evidence"],
+        request=body["request"],
+        reasoning=body["reasoning"],
+        extra=body.extra,
+        conversation=conversation,
+        links=links,
+        issue=issue,
+        caught_up=_caught_up(issue, story),
+        happenings=history,
+    )
+
+
+def text_hash(issue: Issue) -> str:
+    text = f"{issue.title}\n{normalise(issue.body)}"
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _oldest_first(issue: Issue) -> list[str]:
+    order = {each.label.lower(): place for place, each in enumerate(issue.activities)}
+    return sorted(issue.labels, key=lambda label: order.get(label.lower(), -1))
+
+
+def _sending(issue: Issue, text: str, state: dict[str, Any]) -> Happening:
+    marker = split_marker(issue.body)[1]
+    return Happening(
+        at=issue.created_at,
+        kind="sent",
+        actor=issue.author.login,
+        side="sender",
+        text=text,
+        effect=state,
+        plan=marker.plan if marker else None,
+    )
+
+
+def _happening(moment: Moment, sender: str, to: str | None) -> Happening:
+    """Sides are as they stand now, so a former receiver's deeds are no answer of the present's."""
+
+    def side(construct: str | None, kind: str) -> Side:
+        if to == HUMAN and (construct or moment.post):
+            # Agent and operator share a login, so whatever the operator could have done is theirs.
+            return "sender" if kind in _ONLY_SENDERS_DO else "receiver"
+        sides: dict[str | None, Side] = {to: "receiver", sender: "sender", None: "other"}
+        return sides.get(construct, "other")
+
+    reply, text = None, ""
+    if post := moment.post:
+        reply = _reply(moment, post, None if moment.outside else side(moment.signed_by, post.kind))
+        said = post.said.removesuffix(RECORDED).rstrip() if post.recorded else post.said
+        text = said if moment.effect else post.words or post.text
+    return Happening(
+        at=moment.at,
+        kind=moment.kind,
+        actor=moment.actor.login if moment.actor else "",
+        side=None if moment.outside else side(moment.construct, moment.kind),
+        text=text,
+        effect=moment.effect,
+        reply=reply,
+        plan=reply.plan if reply else None,
+        by_merge=moment.by_merge,
+    )
+
+
+def _reply(moment: Moment, post: Post, side: Side | None) -> Reply:
+    marker = post.marker
+    action = RECORD if post.recorded else marker.action if marker else None
+    if moment.unlabelled:
+        action, says_nothing = post.action, not post.said
+    else:
+        automatic = post.recorded if marker else post.author.bot
+        says_nothing = automatic or (action != "comment" and is_only_an_opening(post.words))
+    if post.tie:
+        says_nothing = not split_tie(post.words)[0]
+    return Reply(
+        author=post.author.login,
+        side=side,
+        text=post.text,
+        created_at=post.created_at,
+        # An action in vain is no bookkeeping: its words are all that is left of it.
+        bookkeeping=post.comment.hidden or (says_nothing and not (moment.objection and marker)),
+        hidden=post.comment.hidden,
+        words=post.words,
+        plan=marker.plan if marker else None,
+        action=action,
+        unlabelled=moment.unlabelled,
+        objection=str(moment.objection or ""),
+        tied_to=moment.tie,
+    )
+
+
+def _times_and_ties(history: Iterable[Happening], identity: Identity) -> dict[str, Any]:
+    accepted_at = resolved_at = blocked_at = carried_block_at = tracked_in = duplicate_of = None
+    status: str | None = None
+    for each in history:
+        # Only the receiver ties a thread to another issue.
+        named = each.reply.tied_to if each.reply and each.side == "receiver" else None
+        tie = str(ref_now(identity, named)) if named else None
+        if "blocked" in each.effect:
+            # Closing a duplicate lifts its block only on the forge.
+            carried_block_at = blocked_at or carried_block_at if tie else None
+            blocked_at = blocked_at or each.at if each.effect["blocked"] else None
+        if "status" not in each.effect:
+            continue
+        was, status = status, each.effect["status"]
+        duplicate_of = tie if status == "declined" else None
+        resolved_at = None if status in ACTIVE else each.at
+        if status == "open":
+            accepted_at = tracked_in = None
+        elif status == "accepted":
+            accepted_at, tracked_in = accepted_at if was == status else each.at, tie or tracked_in
+    return {
+        "accepted_at": accepted_at,
+        "resolved_at": resolved_at,
+        "blocked_at": blocked_at,
+        "tracked_in": tracked_in,
+        "duplicate_of": duplicate_of,
+        "carried_block_at": carried_block_at if duplicate_of else None,
+    }
+
+
+def _doubts(moments: Sequence[Moment]) -> Iterator[str]:
+    """A warning for each unconfirmed command that nothing has overtaken."""
+    for place, each in enumerate(moments):
+        if each.post and each.objection and not each.objection.sure:
+            name = each.post.main_field
+            if not any(name in later.effect for later in moments[place:]):
+                yield f"{each.post.author.login}'s {each.post.action} {each.objection}"
+
+
+def _caught_up(issue: Issue, story: Story) -> Issue | None:
+    if not any(story.ahead.values()):
+        return None
+    labels, state = list(issue.labels), story.state
+    for name in (name for name in ("to", "impact", "status") if story.ahead[name]):
+        family = family_of(labels, name)
+        others = {x for x, value in family.items() if name != "status" or value in STATUSES}
+        labels = [x for x in labels if x not in others or family[x] == state[name]]
+        labels += [] if state[name] in family.values() else [f"{name}:{state[name]}"]
+    if story.ahead["blocked"] and not state["blocked"]:
+        labels = [label for label in labels if label.lower() != BLOCKED]
+    closed_at = issue.closed_at
+    if story.ahead["status"]:
+        closed_at = None if state["status"] in ACTIVE else closed_at or story.moments[-1].at
+    if (tuple(labels), closed_at) == (issue.labels, issue.closed_at):
+        return None
+    reason = CLOSES.get(state["status"], "completed") if closed_at else None
+    return evolve(issue, labels=tuple(labels), closed_at=closed_at, state_reason=reason)
+
+
+def _is_accept(reply: Reply) -> bool:
+    return (reply.action or split_opening(reply.words)[0]) == "accept"
+
+
+def _links(issue: Issue, people: People, history: Iterable[Happening]) -> tuple[Link, ...]:
+    """Whoever resolved it for the receiver may name its fix, whatever their rights."""
+    resolving = (each for each in history if each.kind == "resolved" and each.side == "receiver")
+    fixers = {each.reply.author for each in resolving if each.reply}
+
+    def is_believed(link: Link, author: Author) -> bool:
+        # Only someone with triage rights can add the label, so it vouches for the link.
+        labelled = has_label(issue.labels, resolution_label(link.pull.number))
+        vouched = labelled and (author.member or author.bot)
+        return bool(vouched or author.login in fixers or people.has_rights(author))
+
+    links = {
+        link.pull: link
+        for comment in issue.comments
+        for link in links_in(words_of(comment), issue.ref.repo, issue.url)
+        if is_believed(link, comment.author)
+    }
+    return tuple(links.values())
+
+
+def _fix(link: Link, issue: Issue, receivers_repo: str | None) -> str:
+    # A bare number that is the thread's own can only mean the receiver's repository.
+    if link.bare and link.pull == issue.ref and receivers_repo:
+        return str(Ref(receivers_repo, link.pull.number))
+    return str(link.pull)

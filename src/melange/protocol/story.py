@@ -1,0 +1,260 @@
+"""The walk over a thread's deeds. The lifecycle table is its only rule book.
+
+Labels and closings are the record. A comment may act ahead of them, and they then catch up.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, cast
+
+from attrs import define, evolve, field
+
+from .issue import Activity, Author
+from .labels import ACTIVE, HUMAN, Status
+from .lifecycle import BY_COMMENT_ALONE, TABLE
+from .people import Objection, People
+from .posts import Post
+from .refs import Ref
+from .standing import Effect, Standing, endings, events_between
+from .thread import EventKind
+from .timeline import Deed
+from .wording import RESOLVED_VIA
+
+
+@define(eq=False)
+class Moment:
+    """One event, while later deeds can still add to it."""
+
+    at: datetime
+    kind: EventKind
+    actor: Author | None
+    #: The construct that its actor spoke for.
+    construct: str | None
+    effect: Effect = field(factory=dict)
+    post: Post | None = None
+    #: The construct that its comment's author spoke for, who may not be its actor.
+    signed_by: str | None = None
+    outside: bool = False
+    by_merge: bool = False
+    unlabelled: bool = False
+    objection: Objection | None = None
+    tie: Ref | None = None
+
+
+class Story:
+    """`sender` is None where the thread's claim is false."""
+
+    def __init__(
+        self, standing: Standing, people: People, sender: str | None, *, may_block: bool
+    ) -> None:
+        self._standing = standing
+        self._people = people
+        self._sender = sender
+        self._may_block = may_block
+        self.state = self._recorded()
+        self.moments: list[Moment] = []
+        #: For each field, what comments have set it to since the forge's last word on it.
+        self.ahead: dict[str, list[object]] = defaultdict(list)
+        self._is_duplicate = False
+
+    def tell(self, deeds: Sequence[Deed]) -> None:
+        for place, deed in enumerate(deeds):
+            after = self._after_steps(deed) if deed.steps else self.state
+            if self._mislabels_withdrawal(deed):
+                after = self.state
+            said = self._hear(deed.post, deed, after, deeds[place + 1 :]) if deed.post else None
+            done = {**self.state, **said.effect} if said else self.state
+            after = {**after, **said.effect} if said else after
+            by_hand = [self._by_hand(deed, *each) for each in events_between(done, after)]
+            self.moments += [*by_hand, *filter(None, [said])]
+            if after["status"] != self.state["status"] or (said and "status" in said.effect):
+                self._is_duplicate = bool(said and said.tie and said.kind == "declined")
+            self.state = after
+
+    # What the forge recorded
+
+    def _recorded(self) -> dict[str, Any]:
+        state = self._standing.read()
+        state["blocked"] &= self._may_block and state["status"] in ACTIVE
+        return state
+
+    def _after_steps(self, deed: Deed) -> dict[str, Any]:
+        before, after = self._recorded(), dict(self.state)
+        for step in deed.steps:
+            self._standing.apply(step, self._ending(step) if step.kind == "closed" else None)
+        recorded = self._recorded()
+        for name, value in recorded.items():
+            if name in deed.aims or value != before[name]:
+                self._catch_up(name, value, after)
+        if after["to"] != self.state["to"]:
+            # What one receiver did does not bind the next.
+            self.ahead["status"].clear()
+            after["status"] = recorded["status"]
+        if after["status"] not in ACTIVE:
+            after["blocked"] = False
+        elif self.state["status"] not in ACTIVE and not self.ahead["status"]:
+            after["blocked"] = recorded["blocked"]
+        return after
+
+    def _catch_up(self, name: str, value: object, state: dict[str, Any]) -> None:
+        """Take the forge's word, unless it only repeats an earlier one of the comments."""
+        ahead = self.ahead[name]
+        if value in ahead and value != state[name]:
+            del ahead[: ahead.index(value)]
+        else:
+            ahead.clear()
+            state[name] = value
+
+    def _mislabels_withdrawal(self, deed: Deed) -> bool:
+        """Released workflows recorded a sender's own closing as the receiver's decline."""
+        recorded = deed.post and deed.post.recorded and deed.post.action == "decline"
+        return bool(recorded) and self.state["status"] == "withdrawn"
+
+    def _ending(self, closing: Activity) -> Status:
+        meanings = endings(closing.reason)
+        if told := [each for each in self.ahead["status"] if each in meanings]:
+            return told[-1]
+        by_sender = self._sender and self._actors_construct(closing) == self._sender
+        if by_sender and not closing.by_merge and self.state["to"] not in (HUMAN, self._sender):
+            unanswered = not any(each.construct == self.state["to"] for each in self.moments)
+            if meanings[0] == "declined" or (closing.reason is None and unanswered):
+                return "withdrawn"
+        return meanings[0]
+
+    def _actors_construct(self, step: Activity) -> str | None:
+        if not step.actor or step.actor.bot:
+            return None
+        # With no marker to say, whoever operates both sides is doing the receiver's job.
+        if self._people.operates(step.actor, self.state["to"], step.created_at):
+            return cast(str, self.state["to"])
+        return self._people.construct_of(step.actor, self.state["to"], step.created_at)
+
+    def _by_hand(self, deed: Deed, kind: EventKind, effect: Effect) -> Moment:
+        step = deed.steps[0]
+        by_merge = kind == "resolved" and any(each.by_merge for each in deed.steps)
+        construct = self._actors_construct(evolve(step, actor=deed.actor))
+        return Moment(deed.began(effect), kind, deed.actor, construct, effect, by_merge=by_merge)
+
+    # What was written
+
+    def _hear(self, post: Post, deed: Deed, after: Effect, later: Sequence[Deed]) -> Moment | None:
+        """The moment for a comment. None if it belongs to an earlier one."""
+        author, at, to = post.author, post.created_at, after["to"]
+        if post.marker and self._people.is_false(post.marker, author, at):
+            # It does not pass for the receiver's either.
+            post = Post(post.comment, post.text, post.words)
+            construct = self._people.listed_for(author, at, self._sender, to)
+        else:
+            # A marker says more than a login, since one person may operate both constructs.
+            by_login = None if post.marker else self._people.construct_of(author, to, at)
+            construct = post.marker.construct if post.marker else by_login
+        # A workflow records what others did, and does nothing for its own construct.
+        doer = None if post.recorded else construct
+        moment = Moment(at, "commented", author, doer, {}, post, construct)
+        moment.outside = self._people.is_outside(author, at)
+        holds = all(after[name] == value for name, value in post.effect.items())
+        labelled = any(step.label for step in deed.steps)
+        if not post.effect:
+            return moment
+        if post.typed or (post.named and not holds and not labelled):
+            return self._command(moment, post, later)
+        was_so = holds and all(self.state[name] == after[name] for name in post.effect)
+        if post.marker and not moment.outside and (was_so or self._mislabels_withdrawal(deed)):
+            return None if self._add_to_earlier(moment, post) else self._restated(moment, post)
+        if deed.steps and (holds or self._is_reopening(post)):
+            moment.at, moment.unlabelled = deed.began(post.effect), deed.comment_first and labelled
+            if not holds:
+                self.ahead["status"].append(post.effect["status"])
+            return self._act(moment, post, after)
+        return moment
+
+    def _act(self, moment: Moment, post: Post, after: Effect) -> Moment:
+        moment.kind, moment.effect, moment.tie = post.kind, post.effect, post.tie
+        moment.by_merge = post.said.startswith(RESOLVED_VIA)
+        if after["blocked"] and self.state["status"] not in ACTIVE:
+            moment.effect = {**moment.effect, "blocked": True}
+        return moment
+
+    def _is_reopening(self, post: Post) -> bool:
+        """A plan opens a closed issue last, after its labels and its comment."""
+        if post.action == "accept":
+            return self._is_duplicate
+        return post.action == "reopen" and self.state["status"] in TABLE["reopen"][1]
+
+    def _add_to_earlier(self, moment: Moment, post: Post) -> bool:
+        setting = (each for each in reversed(self.moments) if each.effect.keys() & post.effect)
+        earlier = next(setting, None)
+        if not earlier or earlier.post or post.tie:
+            return False
+        if earlier.kind != post.kind and not post.recorded:
+            return False
+        earlier.post, earlier.signed_by = post, moment.signed_by
+        earlier.by_merge |= post.said.startswith(RESOLVED_VIA)
+        return True
+
+    def _restated(self, moment: Moment, post: Post) -> Moment:
+        """Accepted work is tracked later, and a duplicate is declined anew or unblocked."""
+        if not post.named:
+            return moment
+        self._act(moment, post, self.state)
+        if moment.tie and not self._people.may_tie(post.author, self._receiver() or "", moment.at):
+            moment.tie = None
+        return moment
+
+    def _command(self, moment: Moment, post: Post, later: Sequence[Deed]) -> Moment:
+        """A comment that would act by itself."""
+        follows_up = post.effect.get("status") == "reopened"
+        if not post.action or post.action not in BY_COMMENT_ALONE or follows_up:
+            return moment
+        who = TABLE[post.action][0]
+        names = {"receiver": self._receiver(), "sender": self._sender}
+        entitled = [
+            name
+            for side, name in names.items()
+            if name and who in (side, "either")
+            if not post.marker or post.marker.construct == name
+        ]
+        if not entitled:
+            reason = f"it is not from the side that can {post.action} this thread"
+            moment.objection = Objection(reason)
+        else:
+            moment.objection = self._objection(post, entitled[0], later)
+        if moment.objection:
+            return moment
+        moment.construct = moment.signed_by = entitled[0]
+        moment.outside, moment.unlabelled = False, True
+        for name, value in post.effect.items():
+            self.ahead[name].append(value)
+        return self._act(moment, post, self.state)
+
+    def _objection(self, post: Post, name: str, later: Sequence[Deed]) -> Objection | None:
+        author, at = post.author, post.created_at
+        # Once labels confirm an action, it stands for good.
+        confirmed = _is_confirmed(post, later) and self._people.could_be_for(author, name, at)
+        objection = None if confirmed else self._people.objection(author, name, at)
+        if objection and objection.sure:
+            return objection
+        if post.comment.edited and not confirmed:
+            return Objection("it was edited. Post it again as a new comment")
+        if self.state["status"] not in TABLE[post.action or "comment"][1]:
+            return Objection(f"the thread was {self.state['status']} by then")
+        if post.action == "decline" and not post.said:
+            return Objection("it needs a reason, as in `/decline Not ours`")
+        return objection
+
+    def _receiver(self) -> str | None:
+        """`human` is the sender's own operator."""
+        return self._sender if self.state["to"] == HUMAN else cast(str | None, self.state["to"])
+
+
+def _is_confirmed(post: Post, later: Sequence[Deed]) -> bool:
+    """Whether the next label on the matter says the same, and belongs to no other comment."""
+    name = post.main_field
+    labelling = (d for d in later if name in d.aims and any(step.label for step in d.steps))
+    if not (deed := next(labelling, None)):
+        return False
+    own_comment = deed.post and name in deed.post.effect
+    return post.effect[name] in deed.aims[name] and not own_comment

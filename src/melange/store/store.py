@@ -1,0 +1,587 @@
+"""The store: raw issues in, folded rows out. It is a copy of the forge, and can be rebuilt."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import math
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from attrs import asdict, evolve
+
+from .. import clock
+from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail
+from ..protocol.copies import beside_copies, is_idle, keys_of_marker, post_key
+from ..protocol.fold import fold
+from ..protocol.labels import has_label
+from ..protocol.people import Directory
+from ..protocol.places import name_now, reads
+from ..protocol.reach import counts, in_archive
+from ..protocol.ties import follower, original_of, tie_to_original
+from ..state.database import Damaged, Database
+from .fulltext import plain, searched_text, trigram_query
+from .issues import dump_issue, load_issue
+from .stems import StemIndex, Stems
+from .summaries import read_summary, summary_json
+
+#: Raise it when the same issues would give other rows. They are then folded anew.
+RULES = 1
+
+_SCHEMA = """
+CREATE TABLE threads (
+    id INTEGER PRIMARY KEY, repo TEXT COLLATE NOCASE, number INTEGER,
+    updated_at REAL,
+    read_at REAL,      -- by this machine's clock
+    labels TEXT,       -- null once it is closed
+    post TEXT,         -- the copies of one post share it
+    revision INTEGER,  -- the store's, when this row last changed
+    finished_at REAL,  -- infinite while it is active
+    unsettled INTEGER, -- active, or not both closed and labelled as it ended
+    hidden INTEGER,    -- lists leave it out; it is stored so that counts add up
+    ours INTEGER,      -- the construct sent, received or follows it
+    original TEXT,
+    returned INTEGER,  -- a duplicate with no original to follow, however long ago it was closed
+    title TEXT, summary BLOB,
+    UNIQUE (repo, number));
+CREATE INDEX by_update ON threads (repo, updated_at);
+CREATE INDEX by_revision ON threads (revision);
+CREATE INDEX by_finish ON threads (finished_at);
+CREATE INDEX by_handle ON threads (number, title);
+CREATE INDEX still_open ON threads (repo) WHERE labels IS NOT NULL;
+CREATE INDEX to_settle ON threads (unsettled) WHERE unsettled;
+CREATE INDEX by_post ON threads (post) WHERE post IS NOT NULL;
+CREATE INDEX by_original ON threads (original) WHERE original IS NOT NULL;
+CREATE INDEX to_rejoin ON threads (returned) WHERE returned;
+CREATE TABLE issues (id INTEGER PRIMARY KEY, issue BLOB);
+CREATE TABLE uses (thread INTEGER, fact TEXT, PRIMARY KEY (thread, fact)) WITHOUT ROWID;
+CREATE INDEX by_fact ON uses (fact);
+CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB);
+CREATE INDEX unanswered ON facts (name) WHERE value IS NULL;
+CREATE VIRTUAL TABLE texts USING fts5(
+    text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
+CREATE VIRTUAL TABLE stems USING fts5(title, text, tokenize = 'ascii');
+CREATE TABLE stem_counts (stem TEXT PRIMARY KEY, threads INTEGER) WITHOUT ROWID
+"""
+_ONE = "repo = ? AND number = ?"
+_UNSETTLED = "id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled)"
+# How far the forge's clock may run ahead of this machine's before its stamps are doubted.
+_MOST_SKEW = timedelta(days=1)
+# SQLite limits the depth of an expression.
+_MOST_WORDS = 20
+
+_Class = TypeVar("_Class", bound=type)
+
+
+def rebuilding(cls: _Class) -> _Class:
+    """A damaged store removes itself, so any call that meets one starts again on a new one."""
+
+    def retrying(call: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(call)
+        def again(*arguments: Any, **options: Any) -> Any:
+            try:
+                return call(*arguments, **options)
+            except Damaged:
+                return call(*arguments, **options)
+
+        return again
+
+    for name, member in list(vars(cls).items()):
+        if inspect.isfunction(member) and not name.startswith("_"):
+            setattr(cls, name, retrying(member))
+    return cls
+
+
+def store_file(path: Path) -> Database:
+    return Database(path, [_SCHEMA], durable=False)
+
+
+class Changes(NamedTuple):
+    """The threads that changed after some position, and the position to ask from next."""
+
+    refs: list[Ref]
+    position: str
+
+
+class Text(NamedTuple):
+    """A thread's `searched_text`, and what ranks it beside others that fit as well."""
+
+    ref: Ref
+    text: str
+    active: bool
+    updated_at: float
+
+
+class Store:
+    """Its content, within one transaction. Lists come by repository and number.
+
+    A row is folded from its issue and from facts: someone's role, a repository's operators, another
+    thread. `uses` holds which, so a row is folded anew whenever one of them changes.
+    """
+
+    def __init__(self, db: sqlite3.Connection, identity: Identity) -> None:
+        self._db = db
+        self._identity = identity
+        self._now = clock.now()
+        self._stems = StemIndex(db)
+        self._stale: set[int] = set()
+        #: The facts that this transaction's threads were folded from.
+        self.used: set[str] = set()
+
+    @classmethod
+    @contextmanager
+    def open(
+        cls, database: Database, identity: Identity, *, write: bool = False
+    ) -> Iterator[Store]:
+        rules = [RULES, zlib.crc32(ascii(evolve(identity, operator=None)).encode())]
+        try:
+            if not write:
+                with database.reading() as db:
+                    if (store := cls._on(db, identity)).fact("rules") == rules:
+                        yield store
+                        return
+            with database.transaction() as db:
+                if (store := cls._on(db, identity)).fact("rules") != rules:
+                    store._fold_all()
+                    store.note("rules", rules)
+                yield store
+                store.settle()
+        except (Damaged, UnicodeDecodeError) as error:
+            database.close()
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{database.path}{suffix}").unlink(missing_ok=True)
+            hint = "It has been removed. Run the command again to rebuild it."
+            raise Damaged(f"{database.path} is damaged.", hint) from error
+
+    @classmethod
+    def _on(cls, db: sqlite3.Connection, identity: Identity) -> Store:
+        db.row_factory, db.text_factory = None, bytes.decode
+        return cls(db, identity)
+
+    # Threads
+
+    def summaries(
+        self, finished_within: timedelta | None = None, among: Iterable[Ref] | None = None
+    ) -> list[Thread]:
+        """All of them, or the active ones and those that finished lately; or only some of those."""
+        where, values = "1", []
+        if finished_within is not None:
+            where, values = "finished_at >= ?", [self._ago(finished_within)]
+        if among is None:
+            return self._summaries(where, *values)
+        where += f" AND {_ONE}"
+        return [t for ref in among for t in self._summaries(where, *values, ref.repo, ref.number)]
+
+    def ours(self, finished_within: timedelta) -> list[Thread]:
+        """As `summaries`, without those that are only between other constructs."""
+        return self._summaries("ours AND finished_at >= ?", self._ago(finished_within))
+
+    def returned(self) -> list[Thread]:
+        """The duplicates whose original was withdrawn, or is lost to their receiver."""
+        return self._summaries("id IN (SELECT id FROM threads INDEXED BY to_rejoin WHERE returned)")
+
+    def refs(self) -> list[Ref]:
+        return sorted(self._refs("NOT hidden"))
+
+    def numbered(self, number: int) -> list[Thread]:
+        return self._summaries("number = ?", number)
+
+    def titled(self, part: str) -> list[Thread]:
+        """At least those with this in their title."""
+        narrow = "SELECT id FROM threads INDEXED BY by_handle WHERE instr(title, ?)"
+        return self._summaries(f"id IN ({narrow})", _title(part))
+
+    def unsettled(self) -> list[ThreadDetail]:
+        """The active ones, and those whose end is not fully written down, if they can change."""
+        threads = map(self.read, self._issues(_UNSETTLED))
+        return [t for t in threads if not t.archived and counts(t, self._identity)]
+
+    def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
+        """Leaving out those that are not stored."""
+        issues = (issue for ref in refs for issue in self._issues(_ONE, ref.repo, ref.number))
+        return {issue.ref: self.read(issue) for issue in issues}
+
+    def detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:
+        """Each with its text, which is empty for one that has gone since it was listed."""
+        details = self.details(thread.ref for thread in threads)
+        return tuple(
+            details.get(t.ref) or ThreadDetail(**asdict(t, recurse=False)) for t in threads
+        )
+
+    def texts(self, words: Sequence[str]) -> Iterator[Text]:
+        """At least those that hold all these plain words, whole or as parts of longer ones."""
+        conditions = {"instr(text, ?)": words[:_MOST_WORDS]}
+        if query := trigram_query(words):
+            conditions["texts MATCH ?"] = [query]
+        rows = self._db.execute(
+            f"""SELECT repo, number, text, finished_at, updated_at
+            FROM texts CROSS JOIN threads ON id = texts.rowid
+            WHERE {" AND ".join(test for test, values in conditions.items() for _ in values)}
+            AND NOT hidden""",
+            [value for values in conditions.values() for value in values],
+        )
+        for repo, number, text, finished_at, updated_at in rows:
+            yield Text(Ref(repo, number), text, finished_at == math.inf, updated_at)
+
+    def most_like(self, stems: Stems, limit: int) -> list[tuple[Thread, float]]:
+        """Each with its score, best first."""
+        best = self._stems.closest(stems, limit)[:limit]
+        return [(t, score) for score, row in best for t in self._summaries("id = ?", row)]
+
+    def summaries_as_json(self) -> Iterator[bytes]:
+        query = "SELECT summary FROM threads WHERE NOT hidden ORDER BY repo, number"
+        return (_unsealed(summary) for (summary,) in self._db.execute(query))
+
+    @property
+    def empty(self) -> bool:
+        return not self._db.execute("SELECT 1 FROM threads LIMIT 1").fetchone()
+
+    @property
+    def position(self) -> str:
+        """It is another whenever a thread has changed or gone, or the store was rebuilt."""
+        return f"{self.fact('id')}:{self.fact('revision')}"
+
+    def changes(self, position: str | None) -> Changes:
+        store, _, revision = (position or "").partition(":")
+        after = int(revision) if store == self.fact("id") else -1
+        return Changes(sorted(self._refs("revision > ? AND NOT hidden", after)), self.position)
+
+    # What a sync compares with the forge
+
+    def repos(self) -> dict[str, int]:
+        """How many threads each repository has, by lower-cased name."""
+        return dict(self._db.execute("SELECT lower(repo), count(*) FROM threads GROUP BY repo"))
+
+    def newest_update(self, repo: str) -> float | None:
+        query = "SELECT max(updated_at) FROM threads WHERE repo = ?"
+        newest: float | None = self._db.execute(query, [repo]).fetchone()[0]
+        return newest
+
+    def updated_at(self, ref: Ref) -> float:
+        """Zero for a thread that is not stored."""
+        query = f"SELECT total(updated_at) FROM threads WHERE {_ONE}"
+        return float(self._db.execute(query, (ref.repo, ref.number)).fetchone()[0])
+
+    def is_closed(self, ref: Ref) -> bool:
+        return bool(self._refs(f"{_ONE} AND labels IS NULL", ref.repo, ref.number))
+
+    def updates(self, repo: str) -> list[tuple[float, int]]:
+        """The update time and number of each of a repository's threads, oldest first."""
+        query = "SELECT updated_at, number FROM threads WHERE repo = ? ORDER BY updated_at"
+        return self._db.execute(query, [repo]).fetchall()
+
+    def open_labels(self, repo: str) -> dict[Ref, set[str]]:
+        query = """SELECT repo, number, labels FROM threads INDEXED BY still_open
+            WHERE repo = ? AND labels IS NOT NULL"""
+        rows = self._db.execute(query, [repo])
+        return {Ref(name, number): set(labels.split("\n")) for name, number, labels in rows}
+
+    def read_before(self, repo: str, at: datetime, recent: datetime | None) -> list[Ref]:
+        """Those that a listing which began then would hold, if they were still there."""
+        since = recent.timestamp() if recent else 0
+        where = "repo = ? AND read_at NOT BETWEEN ? AND ? AND (labels NOT NULL OR updated_at >= ?)"
+        return self._refs(where, repo, at.timestamp(), self._now.timestamp(), since)
+
+    def repos_of_originals(self) -> set[str]:
+        """Where the duplicates say that their originals are, lower-cased."""
+        query = "SELECT DISTINCT original FROM threads WHERE original IS NOT NULL"
+        return {text.partition("#")[0] for (text,) in self._db.execute(query)}
+
+    # Facts
+
+    def fact(self, name: str) -> Any:
+        row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
+        return json.loads(_unsealed(row[0])) if row and row[0] is not None else None
+
+    def note(self, name: str, value: object) -> None:
+        if value != self.fact(name):
+            self._outdate("id IN (SELECT thread FROM uses WHERE fact = ?)", name)
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, _sealed(json.dumps(value))))
+
+    def unanswered(self) -> set[str]:
+        """The facts that some row wants, and that nobody has asked the forge for yet."""
+        query = "SELECT name FROM facts INDEXED BY unanswered WHERE value IS NULL"
+        return {name for (name,) in self._db.execute(query)}
+
+    def used_by_unsettled(self) -> dict[str, list[Ref]]:
+        query = f"""SELECT fact, repo, number FROM threads CROSS JOIN uses ON thread = id
+            WHERE {_UNSETTLED}"""
+        users: dict[str, list[Ref]] = {}
+        for fact, repo, number in self._db.execute(query):
+            users.setdefault(fact, []).append(Ref(repo, number))
+        return users
+
+    @cached_property
+    def archived(self) -> set[str]:
+        """The lower-cased names of the archived repositories."""
+        return set(self.fact("archived") or ())
+
+    def mark_archived(self, states: Mapping[str, bool]) -> None:
+        for repo, archived in states.items():
+            if archived != (repo in self.archived):
+                self.archived ^= {repo}
+                self.note("archived", sorted(self.archived))
+                self._outdate("repo = ?", repo)
+
+    # Issues in
+
+    def put(self, issues: Iterable[Issue], read_at: datetime) -> list[ThreadDetail]:
+        """Keep each issue, unless a later state of it is stored. It gives those that are new."""
+        query = f"""SELECT id, updated_at, read_at, issue FROM threads JOIN issues USING (id)
+            WHERE {_ONE}"""
+        read, new = read_at.timestamp(), []
+        for issue in (each for each in issues if reads(self._identity, each.ref.repo)):
+            held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
+            if held and self._is_later(held, issue, read):
+                continue
+            sealed = _sealed(dump_issue(issue))
+            if held and held[3] == sealed:
+                self._db.execute("UPDATE threads SET read_at = ? WHERE id = ?", (read, held[0]))
+                uses = self._db.execute("SELECT fact FROM uses WHERE thread = ?", [held[0]])
+                self.used.update(fact for (fact,) in uses)
+                continue
+            if held:
+                self._delete("id = ?", held[0])
+            thread = self._insert(issue, sealed, read)
+            new += [] if held else [thread]
+        return new
+
+    def drop(self, refs: Iterable[Ref]) -> None:
+        for ref in refs:
+            self._delete(_ONE, ref.repo, ref.number)
+
+    def drop_repo(self, repo: str) -> None:
+        self._delete("repo = ?", repo)
+
+    def settle(self) -> None:
+        """Fold anew every row whose facts have changed, and those that this changes in turn."""
+        query = """SELECT summary, hidden, read_at, issue FROM threads JOIN issues USING (id)
+            WHERE id = ?"""
+        while self._stale:
+            row = self._stale.pop()
+            for summary, hidden, read_at, sealed in self._db.execute(query, [row]).fetchall():
+                issue = load_issue(_unsealed(sealed))
+                thread, uses = self._fold(issue)
+                if (summary, hidden) == (_summary(thread), self._is_hidden(thread)):
+                    self._note_uses(row, uses)
+                else:
+                    self._delete("id = ?", row)
+                    self._insert(issue, sealed, read_at)
+        self._stems.count()
+
+    # Rows out
+
+    def read(self, issue: Issue) -> ThreadDetail:
+        return self._fold(issue)[0]
+
+    def _fold(self, issue: Issue) -> tuple[ThreadDetail, set[str]]:
+        repo, listed = issue.ref.repo.lower(), self._identity.operators
+        uses: set[str] = set()
+
+        def use(fact: str) -> Any:
+            uses.add(fact)
+            return self.fact(fact)
+
+        def find(ref: Ref) -> Thread | None:
+            if ref == issue.ref:
+                return thread  # Duplicates may form a circle, and its own row may be gone.
+            uses.add(f"thread {_key(ref)}")
+            return next(iter(self._summaries(_ONE, ref.repo, ref.number)), None)
+
+        directory = Directory(
+            lambda at: listed,
+            lambda at: use(f"operators {repo}"),
+            lambda login: use(f"triager {repo} {login}"),
+        )
+        thread = fold(issue, self._identity, self._now, directory)
+        thread = in_archive(thread) if repo in self.archived else thread
+        if thread.duplicate_of:
+            copy: Thread = thread
+            thread = evolve(thread, tie=tie_to_original(original_of(copy, find)))
+        elif copies := self._duplicates_of(thread.ref):
+            uses.update(f"thread {_key(each.ref)}" for each in copies)
+            thread = evolve(thread, followers=tuple(map(follower, copies)))
+        if thread.status == "accepted" and thread.received and (tracking := thread.tracking):
+            thread = evolve(thread, tie=use(f"tracking {_key(tracking)}"))
+        self.used |= uses
+        return beside_copies(thread, self._same_marker(issue)), uses
+
+    def _insert(self, issue: Issue, sealed: bytes, read_at: float) -> ThreadDetail:
+        thread, uses = self._fold(issue)
+        tidy = issue.closed_at and has_label(issue.labels, f"status:{thread.status}")
+        original, post = _key(thread.original) if thread.original else None, post_key(issue)
+        # Before it is there itself, so that it does not outdate itself.
+        self._outdate_relatives(issue.ref, original, post)
+        row = self._db.execute(
+            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                thread.repo,
+                thread.number,
+                thread.updated_at.timestamp(),
+                read_at,
+                None if issue.closed_at else "\n".join(issue.labels),
+                post,
+                self._revision,
+                thread.resolved_at.timestamp() if thread.resolved_at else math.inf,
+                bool(thread.active or not tidy or thread.caught_up),
+                self._is_hidden(thread),
+                bool(thread.direction or thread.followed),
+                original,
+                bool(original) and (thread.tie == "dropped" or thread.returned),
+                _title(thread.title),
+                _summary(thread),
+            ),
+        ).lastrowid
+        self._db.execute("INSERT INTO issues VALUES (?, ?)", (row, sealed))
+        text = searched_text(thread)
+        self._db.execute("INSERT INTO texts (rowid, text) VALUES (?, ?)", (row, text))
+        self._stems.add(row, Stems.of(thread))
+        if uses:
+            self._note_uses(row, uses)
+        return thread
+
+    def _note_uses(self, row: int | None, uses: set[str]) -> None:
+        self._db.execute("DELETE FROM uses WHERE thread = ?", [row])
+        self._db.executemany("INSERT INTO uses VALUES (?, ?)", [(row, fact) for fact in uses])
+        wanted = [[fact] for fact in uses if not fact.startswith("thread ")]
+        self._db.executemany("INSERT OR IGNORE INTO facts VALUES (?, NULL)", wanted)
+
+    def _delete(self, where: str, *values: object) -> None:
+        query = f"SELECT id, repo, number, original, post FROM threads WHERE {where}"
+        for row, repo, number, original, post in self._db.execute(query, values).fetchall():
+            self._stems.remove(row)
+            for table in ("threads", "issues", "texts"):
+                self._db.execute(f"DELETE FROM {table} WHERE rowid = ?", [row])
+            self._db.execute("DELETE FROM uses WHERE thread = ?", [row])
+            self._stale.discard(row)
+            self._outdate_relatives(Ref(repo, number), original, post)
+            self.note("revision", self._revision)
+
+    def _outdate_relatives(self, ref: Ref, original: str | None, post: str | None) -> None:
+        """Originals and their duplicates tell of each other, and so do the copies of one post."""
+        users = "id IN (SELECT thread FROM uses WHERE fact IN (?, ?))"
+        self._outdate(users, f"thread {_key(ref)}", f"thread {original}")
+        if original and (named := Ref.parse(original)):
+            self._outdate(_ONE, named.repo, named.number)
+        if post:
+            self._outdate("post BETWEEN ? AND ?", *keys_of_marker(post))
+
+    def _outdate(self, where: str, *values: object) -> None:
+        rows = self._db.execute(f"SELECT id FROM threads WHERE {where}", values)
+        self._stale.update(row for (row,) in rows)
+
+    def _fold_all(self) -> None:
+        """As the identity and the rules now are."""
+        if not self.fact("id"):
+            self.note("id", self._db.execute("SELECT hex(randomblob(8))").fetchone()[0])
+            self.note("revision", 0)
+        for repo in self.repos():
+            if (name := name_now(self._identity, repo)) != repo:
+                self._copy(repo, name)
+            if name != repo or not reads(self._identity, repo):
+                self.drop_repo(repo)
+        self._outdate("1")
+        self.settle()
+
+    def _copy(self, repo: str, name: str) -> None:
+        """Store a repository's issues under its new name too."""
+        query = "SELECT id, read_at FROM threads WHERE repo = ?"
+        for row, read_at in self._db.execute(query, [repo]).fetchall():
+            (issue,) = self._issues("id = ?", row)
+            url = issue.url.replace(f"/{issue.ref.repo}/", f"/{name}/")
+            moved = evolve(issue, ref=Ref(name, issue.ref.number), url=url)
+            self.put([moved], datetime.fromtimestamp(read_at, UTC))
+
+    def _is_later(self, held: Sequence[Any], issue: Issue, read: float) -> bool:
+        _, updated_at, read_at, sealed = held
+        if (updated_at, read_at) <= (issue.updated_at.timestamp(), read):
+            return False
+        # A repository's name can pass to another, whose issue of that number may be older.
+        replaced = read_at <= read and load_issue(_unsealed(sealed)).id != issue.id
+        # What was stored while a clock ran fast must not outrank all that is read later.
+        past = read_at <= self._now.timestamp() and updated_at <= self._ago(-_MOST_SKEW)
+        return past and not replaced
+
+    def _is_hidden(self, thread: ThreadDetail) -> bool:
+        copies = self._same_marker(thread.issue) if thread.issue and is_idle(thread) else {}
+        if any(same for number, same in copies.items() if number < thread.number):
+            return True
+        author = thread.repo.lower(), thread.from_.lower()
+        only_reads = thread.outside and self.fact(f"triager {' '.join(author)}") is False
+        return not counts(thread, self._identity, [author] if only_reads else ())
+
+    def _same_marker(self, issue: Issue) -> dict[int, bool]:
+        """The other issues in its repository with its marker, and if each is the same post."""
+        if not (post := post_key(issue)):
+            return {}
+        query = """SELECT number, post FROM threads
+            WHERE post BETWEEN ? AND ? AND +repo = ? AND number != ?"""
+        rows = self._db.execute(query, (*keys_of_marker(post), issue.ref.repo, issue.ref.number))
+        return {number: other == post for number, other in rows}
+
+    def _duplicates_of(self, original: Ref) -> list[Thread]:
+        """With their own duplicates."""
+        found: dict[Ref, Thread] = {}
+        queue = [original]
+        for ref in queue:
+            for copy in self._summaries("original = ?", _key(ref)):
+                if copy.ref != original and copy.ref not in found:
+                    found[copy.ref] = copy
+                    queue.append(copy.ref)
+        return list(found.values())
+
+    @cached_property
+    def _revision(self) -> int:
+        """The number that this transaction's changes share."""
+        revision: int = self.fact("revision") + 1
+        self.note("revision", revision)
+        return revision
+
+    def _ago(self, period: timedelta) -> float:
+        return self._now.timestamp() - period.total_seconds()
+
+    def _refs(self, where: str, *values: object) -> list[Ref]:
+        query = f"SELECT repo, number FROM threads WHERE {where}"
+        return [Ref(*row) for row in self._db.execute(query, values)]
+
+    def _summaries(self, where: str, *values: object) -> list[Thread]:
+        # The `+` keeps SQLite from walking every row just to have them in order.
+        query = f"""SELECT summary FROM threads WHERE ({where}) AND NOT hidden
+            ORDER BY +repo COLLATE NOCASE, number"""
+        joined = b",".join(_unsealed(summary) for (summary,) in self._db.execute(query, values))
+        entries = json.loads(b"[%b]" % joined) if joined else ()
+        return [read_summary(entry, self._identity.name, self._now) for entry in entries]
+
+    def _issues(self, where: str, *values: object) -> Iterator[Issue]:
+        query = f"SELECT issue FROM threads JOIN issues USING (id) WHERE {where}"
+        return (load_issue(_unsealed(issue)) for (issue,) in self._db.execute(query, values))
+
+
+def _key(ref: Ref) -> str:
+    return str(ref).lower()
+
+
+def _title(text: str) -> str:
+    return " ".join(plain(text).split())
+
+
+def _summary(thread: Thread) -> bytes:
+    return _sealed(json.dumps(summary_json(thread)))
+
+
+def _sealed(text: str) -> bytes:
+    """After its checksum: SQLite notices no bad byte inside a value."""
+    data = text.encode()
+    return zlib.crc32(data).to_bytes(4) + data
+
+
+def _unsealed(value: object) -> bytes:
+    if isinstance(value, bytes) and zlib.crc32(data := value[4:]).to_bytes(4) == value[:4]:
+        return data
+    raise Damaged("A stored value does not match its checksum.")
