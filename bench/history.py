@@ -28,6 +28,7 @@ def history():
         few, many = (stack.enter_context(_scene(size)) for size in (FEW, MANY))
         yield from _compared(few, many, f"{MANY:,}", most_for_a_write=1.5)
         yield _first_inbox_of_the_morning(many)
+        yield _inbox_with_no_store(few, many)
 
 
 def long_history():
@@ -122,6 +123,19 @@ def _first_inbox_of_the_morning(scene):
     result = f"{requests} requests, {'noticed' if noticed else 'missed'} a deletion"
     work = f"The morning's first `inbox` beside {MANY:,}"
     return Finding(work, result, "4 requests", requests <= 4 and noticed)
+
+
+def _inbox_with_no_store(few, many):
+    def cold(scene):
+        scene.forget()
+        return _read(scene, "inbox", "--all", threads=len(scene.inbox))
+
+    rounds = [[cold(scene) for scene in (few, many)] for _ in range(_ROUNDS)]
+    small, large = (min(run.cpu_seconds for run in runs) for runs in zip(*rounds, strict=True))
+    requests = rounds[-1][-1].requests
+    result, holds = f"{requests} requests, {large / small:.2f} times", large <= 1.5 * small
+    work = f"A first `inbox` with no store, beside {MANY:,}"
+    return Finding(work, result, "4 requests, 1.5 times", requests <= 4 and holds)
 
 
 def _read(scene, *arguments, threads):

@@ -11,6 +11,7 @@ LATENCY = 0.1
 
 _UNUSED_FIELDS = {
     model.Label: {"description": ""},
+    model.Issue: {"comments": lambda i, viewer, **page: model.Connection(i.comment_list, **page)},
     model.User: {"name": None},
     model.Repository: {"databaseId": 1, "name": "", "owner": SimpleNamespace(login="acme")},
     model.IssueComment: {

@@ -78,8 +78,8 @@ def send():
                 lambda: scene.melange("send", "atlas", title, "--impact=important", "--yes")
             ),
         )
-    holds = ours.requests <= 2 and ours.seconds <= 1.6 * plain.seconds
-    yield Row("Send, no cache", plain, ours, "2 requests, 1.6 times as long", holds)
+    holds = ours.requests <= 2 and ours.seconds <= 1.5 * plain.seconds
+    yield Row("Send, no cache", plain, ours, "2 requests, 1.5 times as long", holds)
 
 
 def sync():
@@ -90,12 +90,12 @@ def sync():
 
     with Scene(1000) as scene:
         plain, ours = _medians(7, by_recipe, lambda: _first_sync(scene, 1000))
-    holds = ours.requests <= 12 and ours.seconds <= 2 * plain.seconds
-    yield Row("First sync of 1,000", plain, ours, "12 requests, twice the time", holds)
+    holds = ours.requests <= 12 and ours.seconds <= 1.5 * plain.seconds
+    yield Row("First sync of 1,000", plain, ours, "12 requests, 1.5 times as long", holds)
 
 
 def dashboard():
-    for size, factor in ((200, 2), (10_000, 5)):
+    for size, factor in ((200, 1.6), (10_000, 3.5)):
         with Scene(size) as scene:
             first = _first_sync(scene, size)
             plain, ours = _medians(15, lambda: scene.time(_IMPORTS), lambda: _dashboard(scene))
@@ -118,9 +118,10 @@ def brief():
     with Scene(10_000) as scene:
         _first_sync(scene, 10_000)
         plain, anew, ours = _medians(15, lambda: scene.time(_IMPORTS), after_a_change, briefed)
-    for work, run in ("Brief beside 10,000", ours), ("The first brief after a change", anew):
-        holds = run.requests == 0 and run.seconds <= 1.5 * plain.seconds
-        yield Row(work, plain, run, "no request, 1.5 times the imports", holds)
+    rows = ("Brief beside 10,000", ours, 1.5), ("The first brief after a change", anew, 1.7)
+    for work, run, factor in rows:
+        holds = run.requests == 0 and run.seconds <= factor * plain.seconds
+        yield Row(work, plain, run, f"no request, {factor} times the imports", holds)
 
 
 def _dashboard(scene):

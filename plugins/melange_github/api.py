@@ -91,6 +91,7 @@ class Answer(NamedTuple):
 class Api:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
+        self.get_ready = wire.get_ready
 
     def read(self, request: Request) -> Answer:
         """Send a query once. Every form that an overrun takes raises `TooHeavy`."""

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import json
+import subprocess
+import time
+from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
-from melange import NotSignedIn, PluginContext, Unavailable, hookimpl
+from melange import MelangeError, NotSignedIn, PluginContext, Unavailable, hookimpl
 from melange.files import find_program
 from melange.http import NoReply, Reply
 from melange.transport import Transport
@@ -15,6 +20,12 @@ from melange.transport import Transport
 from .hosts import not_signed_in, other_host, users_host
 from .transport import GitHub
 
+_Process = subprocess.Popen[bytes]
+
+# The request goes on standard input, where gh takes it verbatim.
+_GRAPHQL = ("graphql", "--input", "-")
+# Seconds after which a server may hang up on a connection whose request has not come.
+_READY_FOR = 3
 _NEEDS_AUTH = 4
 # These make gh colour its JSON, or log whole requests.
 _UNWANTED = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG")
@@ -39,58 +50,77 @@ class GhWire:
         self.program = find_program("gh", environ)
         self._environ = {name: value for name, value in environ.items() if name not in _UNWANTED}
         self._environ |= {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1"}
+        #: Processes that wait for a request, each with the time at which it started.
+        self._ready: deque[tuple[float, _Process]] = deque()
         if self.program and other_host(environ):
             self._use_stored_login(self.program)
 
     def _use_stored_login(self, program: Path) -> None:
         """gh would give a token in the environment to whatever server the project names."""
-        import subprocess
-
         self._environ = {k: v for k, v in self._environ.items() if k not in _TOKENS}
         asking = [str(program), "config", "get", "user", "--host", self.host]
         user = subprocess.run(asking, capture_output=True, env=self._environ, check=False).stdout
         if not user.strip():
             raise not_signed_in(self.host)
 
+    def get_ready(self) -> None:
+        """gh takes as long to start as a request takes, and can do so while Melange loads."""
+        with suppress(MelangeError):
+            self._ready.append((time.monotonic(), self._start(*_GRAPHQL)))
+
     def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:
-        # The request goes on standard input, where gh takes it verbatim.
         request = json.dumps({"query": query, "variables": variables}).encode()
-        return self._api(["graphql", "--input", "-"], request, timeout)
+        return self._finish(self._take_ready() or self._start(*_GRAPHQL), request, timeout)
 
     def get(self, path: str, timeout: float) -> Reply:
-        return self._api([path], b"", timeout)
+        return self._finish(self._start(path), b"", timeout)
 
-    def _api(self, arguments: list[str], request: bytes, timeout: float) -> Reply:
-        import subprocess
+    def close(self) -> None:
+        while process := self._take_ready():
+            _end(process)
 
+    def _take_ready(self) -> _Process | None:
+        with suppress(IndexError):
+            while True:
+                started, process = self._ready.popleft()
+                if time.monotonic() - started < _READY_FOR and process.poll() is None:
+                    return process
+                _end(process)
+        return None
+
+    def _start(self, *arguments: str) -> _Process:
         if not self.program:
             message = "GitHub CLI not found. Install: https://cli.github.com/"
             hint = "Or set GH_TOKEN and MELANGE_TRANSPORT=graphql."
             raise NotSignedIn(message, hint, code="gh_missing")
+        command = [str(self.program), "api", *arguments, "--hostname", self.host, "--include"]
         try:
-            ran = subprocess.run(
-                [self.program, "api", *arguments, "--hostname", self.host, "--include"],
-                input=request,
-                capture_output=True,
-                env=self._environ,
-                timeout=timeout,
-                check=False,
+            return subprocess.Popen(
+                command, env=self._environ, stdin=PIPE, stdout=PIPE, stderr=PIPE
             )
-        except subprocess.TimeoutExpired:
-            raise NoReply(f"{self.host} gave no answer in {timeout:g} s.", timed_out=True) from None
         except OSError as error:
             raise Unavailable(f"Could not run {self.program}: {error.strerror}.") from error
-        if len(ran.stdout) > Reply.LARGEST:
+
+    def _finish(self, process: _Process, request: bytes, timeout: float) -> Reply:
+        try:
+            output, errors = process.communicate(request, timeout)
+        except subprocess.TimeoutExpired:
+            raise NoReply(f"{self.host} gave no answer in {timeout:g} s.", timed_out=True) from None
+        finally:
+            _end(process)
+        if len(output) > Reply.LARGEST:
             raise NoReply(f"{self.host} sent more than {Reply.LARGEST >> 20} MB in one reply.")
-        if ran.stdout.startswith(b"HTTP/"):
-            return _reply(ran.stdout)
-        if ran.returncode == _NEEDS_AUTH:
+        if output.startswith(b"HTTP/"):
+            return _reply(output)
+        if process.returncode == _NEEDS_AUTH:
             raise NotSignedIn(f"gh is not signed in to {self.host}.", self.sign_in)
-        said = ran.stderr.decode(errors="replace").strip().partition("\n")[0]
+        said = errors.decode(errors="replace").strip().partition("\n")[0]
         raise NoReply(f"Could not reach {self.host}: {said}", _TRUST if "x509" in said else "")
 
-    def close(self) -> None:
-        """Each request is its own process, so nothing stays open."""
+
+def _end(process: _Process) -> None:
+    with process:
+        process.kill()
 
 
 def _reply(output: bytes) -> Reply:

@@ -57,6 +57,9 @@ class GraphQLWire:
         if not (self._token.isascii() and self._token.isprintable()):
             raise NotSignedIn("The token holds characters that no token has.", self.sign_in)
 
+    def get_ready(self) -> None:
+        """Its connection is kept between requests."""
+
     def close(self) -> None:
         self._http.close()
 

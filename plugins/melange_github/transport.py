@@ -83,5 +83,8 @@ class GitHub(Transport):
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         return files.files(self._api, wanted)
 
+    def get_ready(self) -> None:
+        self._wire.get_ready()
+
     def close(self) -> None:
         self._wire.close()

@@ -28,4 +28,6 @@ class Wire(Protocol):
     def get(self, path: str, timeout: float) -> Reply:
         """The same for a read of the REST API. `path` is quoted, and has no leading slash."""
 
+    def get_ready(self) -> None: ...
+
     def close(self) -> None: ...

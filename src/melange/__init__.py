@@ -1,8 +1,8 @@
 """Melange: structured feedback between constructs, as labelled issues."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
+
+from .lazy import names_of
 
 if TYPE_CHECKING:
     from . import aio as aio
@@ -104,7 +104,6 @@ __all__ = [
     "read_brief",
 ]
 
-# Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
     "aio": "AsyncMelange",
     "automation.workflow": "Handled",
@@ -130,7 +129,7 @@ _HOMES = {
     "protocol.handles": "Handle",
     "state.database": "Database",
 }
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+_find = names_of(__name__, _HOMES)
 _MODULES = (
     "aio",
     "clock",
@@ -159,8 +158,4 @@ if not TYPE_CHECKING:
             from importlib.metadata import version
 
             return version("melange-protocol")
-        if name in _HOME_OF:
-            return getattr(import_module(f".{_HOME_OF[name]}", __name__), name)
-        if name.isidentifier() and find_spec(f".{name}", __name__):
-            return import_module(f".{name}", __name__)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _find(name)

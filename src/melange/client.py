@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import melange
 
@@ -19,26 +19,9 @@ from . import clock
 from .config.settings import Config, CoreSettings, SettingInfo
 from .errors import InvalidInput, MelangeError
 from .hooks import Finding, PluginContext
-from .listings import Board, Inbox, Listing
 from .plugins import PluginInfo, Plugins
-from .protocol import (
-    Action,
-    Construct,
-    Draft,
-    Identity,
-    Impact,
-    Intent,
-    Move,
-    Ref,
-    Snooze,
-    Thread,
-    ThreadDetail,
-    harmless_line,
-)
-from .protocol.handles import Handle
-from .reader import Reader
+from .protocol import Construct, Identity, Impact, Intent, Ref, harmless_line
 from .state.state import UserState
-from .store.mirror import Mirror
 
 if TYPE_CHECKING:
     from .automation.reconcile import Reconciler
@@ -48,6 +31,10 @@ if TYPE_CHECKING:
     from .plans.exchange import Exchange
     from .plans.journal import Journal
     from .plans.planner import Planner
+    from .reader import Reader
+    from .store.mirror import Mirror
+
+Handles: TypeAlias = "melange.Handle | Iterable[melange.Handle]"
 
 _DAY = 86_400
 
@@ -180,7 +167,7 @@ class Melange:
         impact: Impact | Iterable[Impact] = (),
         older_than: timedelta | None = None,
         snoozed: bool = False,
-    ) -> Inbox:
+    ) -> melange.Inbox:
         """The open threads addressed to this construct, most urgent first. Always asks the forge.
 
         Beside them are its `replies`, its `outcomes`, and a count of the plans that wait.
@@ -193,6 +180,7 @@ class Melange:
             older_than: Keep only the threads sent longer ago than this.
             snoozed: List what is snoozed instead, of all three kinds.
         """
+        self.transport.get_ready()
         return self._reader.inbox(
             all=all,
             accepted=accepted,
@@ -211,8 +199,8 @@ class Melange:
         return self._reader.brief()
 
     def snooze(
-        self, threads: Handle | Iterable[Handle], duration: timedelta | None = None
-    ) -> list[Snooze]:
+        self, threads: Handles, duration: timedelta | None = None
+    ) -> list[melange.protocol.Snooze]:
         """Hide threads from this user's inbox until the other side acts. The forge is not told.
 
         Args:
@@ -226,7 +214,7 @@ class Melange:
         """
         return self._reader.snooze(_listed(threads), duration)
 
-    def unsnooze(self, threads: Handle | Iterable[Handle]) -> list[Ref]:
+    def unsnooze(self, threads: Handles) -> list[Ref]:
         """Bring threads back into the inbox, and give those that were snoozed."""
         return self._reader.unsnooze(_listed(threads))
 
@@ -239,7 +227,7 @@ class Melange:
         impact: Impact | Iterable[Impact] = (),
         older_than: timedelta | None = None,
         sync: bool = False,
-    ) -> Board:
+    ) -> melange.Board:
         """The dashboard. It asks the forge only if the store is over five minutes old.
 
         Args:
@@ -266,7 +254,7 @@ class Melange:
         sync: bool = False,
         finished_within: timedelta | None = None,
         among: Sequence[Ref] | None = None,
-    ) -> Listing[Thread]:
+    ) -> melange.Listing[melange.Thread]:
         """Every thread of the organisation, however old.
 
         Args:
@@ -307,7 +295,7 @@ class Melange:
 
         yield from map(record_of, self._reader.each_in_full())
 
-    def show(self, handle: Handle) -> Listing[ThreadDetail]:
+    def show(self, handle: melange.Handle) -> melange.Listing[melange.ThreadDetail]:
         """A listing of one thread with its whole conversation: fresh, or else marked stale.
 
         Raises:
@@ -316,14 +304,14 @@ class Melange:
         """
         return self._reader.show(handle)
 
-    def thread(self, handle: Handle) -> ThreadDetail:
+    def thread(self, handle: melange.Handle) -> melange.ThreadDetail:
         """One thread as it is now. Unlike `show`, it raises if the forge cannot be asked."""
         listing = self.show(handle)
         if listing.failure:
             raise listing.failure
         return listing[0]
 
-    def find(self, handles: Iterable[Handle]) -> list[Ref]:
+    def find(self, handles: Iterable[melange.Handle]) -> list[Ref]:
         """The reference for each handle. Only a number or a title needs the forge.
 
         Raises:
@@ -332,7 +320,7 @@ class Melange:
         """
         return self._reader.find(handles)
 
-    def stored_detail(self, thread: Thread) -> ThreadDetail:
+    def stored_detail(self, thread: melange.Thread) -> melange.ThreadDetail:
         """A listed thread with its stored text and replies. It never asks the forge."""
         return self._reader.detailed([thread])[0]
 
@@ -356,7 +344,11 @@ class Melange:
         return self._reader.search(words, limit=limit, sync=sync)
 
     def similar(
-        self, subject: Handle | Draft, *, limit: int = 5, sync: bool = False
+        self,
+        subject: melange.Handle | melange.protocol.Draft,
+        *,
+        limit: int = 5,
+        sync: bool = False,
     ) -> melange.insight.Similar:
         """The stored threads whose title and fields are most like this, best first.
 
@@ -371,7 +363,9 @@ class Melange:
         """
         return self._reader.similar(subject, limit=limit, sync=sync)
 
-    def likely_duplicates(self, subject: Thread | Draft) -> melange.insight.Similar:
+    def likely_duplicates(
+        self, subject: melange.Thread | melange.protocol.Draft
+    ) -> melange.insight.Similar:
         """Up to three `similar` threads that are close enough for a warning, and mostly none.
 
         It never asks the forge, even if nothing is stored.
@@ -389,13 +383,13 @@ class Melange:
         """
         return self._reader.overview(sync=sync, finished_within=finished_within)
 
-    def notes(self, subject: ThreadDetail | Draft) -> list[str]:
+    def notes(self, subject: melange.ThreadDetail | melange.protocol.Draft) -> list[str]:
         """What plugins remark on a thread or a draft, each on one line that is safe to print."""
         return [harmless_line(n) for n in self._plugins.notes(subject)]
 
     # The focus
 
-    def focus(self, handle: Handle) -> ThreadDetail:
+    def focus(self, handle: melange.Handle) -> melange.ThreadDetail:
         """Focus on a thread. A handle that fits none, or several, leaves the focus alone."""
         (thread,) = self.show(handle)
         self._focus.set(thread.ref)
@@ -455,7 +449,7 @@ class Melange:
             Refused: A text is too long or holds a credential, a file is private, or the login
                 lacks the right.
         """
-        draft = Draft.from_message(
+        draft = melange.protocol.Draft.from_message(
             message,
             to=to,
             title=title,
@@ -478,8 +472,8 @@ class Melange:
 
     def act(
         self,
-        action: Action,
-        threads: Handle | Iterable[Handle],
+        action: melange.protocol.Action,
+        threads: Handles,
         message: str = "",
         *,
         pr: str | int | None = None,
@@ -488,7 +482,7 @@ class Melange:
         allow_unknown: bool = False,
         track: bool = False,
         tracked_in: str | int | Ref | None = None,
-        of: Handle | None = None,
+        of: melange.Handle | None = None,
         publish: bool = False,
     ) -> melange.Plan:
         """Plan an action by its name. Each action is also a method of its own.
@@ -520,7 +514,7 @@ class Melange:
         from .plans.change import State
 
         named = self._planner.outside_ref
-        move = Move(
+        move = melange.protocol.Move(
             action,
             message,
             to and to.strip().lower(),
@@ -532,17 +526,17 @@ class Melange:
         )
         handles = _listed(threads)
         seen = {
-            ref: State.of(handle, move) if isinstance(handle, Thread) else None
+            ref: State.of(handle, move) if isinstance(handle, melange.Thread) else None
             for ref, handle in zip(self.find(handles), handles, strict=True)
         }
-        listed = not isinstance(threads, Handle)
+        listed = not isinstance(threads, melange.Handle)
         return self._planner.move(
             seen, move, allow_unknown=allow_unknown, listed=listed, publish=publish and track
         )
 
     def accept(
         self,
-        threads: Handle | Iterable[Handle],
+        threads: Handles,
         message: str = "",
         *,
         track: bool = False,
@@ -558,12 +552,16 @@ class Melange:
             "accept", threads, message, track=track, tracked_in=tracked_in, publish=publish
         )
 
-    def decline(self, threads: Handle | Iterable[Handle], reason: str) -> melange.Plan:
+    def decline(self, threads: Handles, reason: str) -> melange.Plan:
         """As the receiver, plan to close without acting, and say why."""
         return self.act("decline", threads, reason)
 
     def duplicate(
-        self, threads: Handle | Iterable[Handle], message: str = "", *, of: Handle
+        self,
+        threads: Handles,
+        message: str = "",
+        *,
+        of: melange.Handle,
     ) -> melange.Plan:
         """As the receiver, plan to close threads as copies of another, which their senders follow.
 
@@ -572,27 +570,31 @@ class Melange:
         """
         return self.act("decline", threads, message, of=of)
 
-    def comment(self, threads: Handle | Iterable[Handle], message: str) -> melange.Plan:
+    def comment(self, threads: Handles, message: str) -> melange.Plan:
         """Plan a reply. Anyone may write one, in any thread."""
         return self.act("comment", threads, message)
 
     def resolve(
-        self, threads: Handle | Iterable[Handle], message: str = "", *, pr: str | int | None = None
+        self,
+        threads: Handles,
+        message: str = "",
+        *,
+        pr: str | int | None = None,
     ) -> melange.Plan:
         """Plan to close as done: as the receiver, or as the sender of an `ask` with a reply."""
         return self.act("resolve", threads, message, pr=pr)
 
-    def block(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+    def block(self, threads: Handles, message: str = "") -> melange.Plan:
         """As the sender, plan to say that you are waiting."""
         return self.act("block", threads, message)
 
-    def unblock(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+    def unblock(self, threads: Handles, message: str = "") -> melange.Plan:
         """As the sender, plan to say that you are no longer waiting."""
         return self.act("unblock", threads, message)
 
     def amend(
         self,
-        threads: Handle | Iterable[Handle],
+        threads: Handles,
         message: str = "",
         *,
         to: str | None = None,
@@ -604,19 +606,19 @@ class Melange:
             "amend", threads, message, to=to, impact=impact, allow_unknown=allow_unknown
         )
 
-    def withdraw(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+    def withdraw(self, threads: Handles, message: str = "") -> melange.Plan:
         """As the sender, plan to take a thread back."""
         return self.act("withdraw", threads, message)
 
-    def verify(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+    def verify(self, threads: Handles, message: str = "") -> melange.Plan:
         """As the sender, plan to confirm that a resolution worked."""
         return self.act("verify", threads, message)
 
-    def reopen(self, threads: Handle | Iterable[Handle], message: str = "") -> melange.Plan:
+    def reopen(self, threads: Handles, message: str = "") -> melange.Plan:
         """Plan to open a declined or withdrawn thread again, or to follow up a resolved one."""
         return self.act("reopen", threads, message)
 
-    def revise(self, plan: melange.Plan, wording: Draft | str) -> melange.Plan:
+    def revise(self, plan: melange.Plan, wording: melange.protocol.Draft | str) -> melange.Plan:
         """The same plan in other words: a draft for one send, or a message for one action.
 
         Raises:
@@ -802,7 +804,7 @@ class Melange:
 
     def wait(
         self,
-        thread: Handle,
+        thread: melange.Handle,
         *,
         until: melange.Until = "reply",
         timeout: float | None = None,
@@ -829,7 +831,7 @@ class Melange:
         # Found once: a title or number may fit a second thread by tomorrow.
         ref = cache(lambda: self.find([thread])[0])
 
-        def read() -> ThreadDetail:
+        def read() -> melange.ThreadDetail:
             found = self.thread(ref())
             return self._reader.or_its_original(found) if until == "resolved" else found
 
@@ -1054,10 +1056,14 @@ class Melange:
 
     @cached_property
     def _mirror(self) -> Mirror:
+        from .store.mirror import Mirror
+
         return Mirror(self._config, self.transport, self._state)
 
     @cached_property
     def _reader(self) -> Reader:
+        from .reader import Reader
+
         return Reader(self._config, self._mirror, self.transport, self._state, self.pending)
 
     @cached_property
@@ -1074,6 +1080,7 @@ class Melange:
 
     @cached_property
     def _planner(self) -> Planner:
+        self.transport.get_ready()
         from .plans.planner import Planner
 
         parts = (self._config, self.transport, self._mirror, self._journal)
@@ -1104,5 +1111,5 @@ class Melange:
         return Reconciler(self._config, self.transport, self._mirror)
 
 
-def _listed(threads: Handle | Iterable[Handle]) -> list[Handle]:
-    return [threads] if isinstance(threads, Handle) else list(threads)
+def _listed(threads: Handles) -> list[melange.Handle]:
+    return [threads] if isinstance(threads, melange.Handle) else list(threads)

@@ -14,7 +14,7 @@ import melange
 
 from .config.folders import private
 from .config.settings import Config
-from .protocol import Construct, Draft, Event, Identity, ThreadDetail
+from .protocol import Construct, Identity
 
 hookspec = pluggy.HookspecMarker("melange")
 #: The decorator that marks a function as a plugin's hook.
@@ -144,7 +144,7 @@ class Hooks:
 
     @hookspec
     def melange_notify(
-        self, event: Event, context: PluginContext, channel: Channel | None
+        self, event: melange.Event, context: PluginContext, channel: Channel | None
     ) -> Delivery | Retry | None:
         """Hear of something that happened to a thread: once, unless the answer is `Retry`.
 
@@ -153,7 +153,7 @@ class Hooks:
 
     @hookspec
     def melange_notify_many(
-        self, events: Sequence[Event], context: PluginContext, channel: Channel | None
+        self, events: Sequence[melange.Event], context: PluginContext, channel: Channel | None
     ) -> Delivery | Retry | Iterable[Delivery] | None:
         """Hear of one plan's events together, in place of `melange_notify`.
 
@@ -174,7 +174,7 @@ class Hooks:
     def melange_remind(
         self,
         construct: Construct,
-        threads: Sequence[ThreadDetail],
+        threads: Sequence[melange.ThreadDetail],
         context: PluginContext,
         channel: Channel | None,
     ) -> Delivery | Retry | None:
@@ -192,7 +192,7 @@ class Hooks:
 
     @hookspec
     def melange_notes(
-        self, subject: ThreadDetail | Draft, context: PluginContext
+        self, subject: melange.ThreadDetail | melange.protocol.Draft, context: PluginContext
     ) -> Iterable[str] | None:
         """One-line remarks to show beside a thread in triage, or a draft before it is sent."""
 

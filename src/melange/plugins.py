@@ -17,11 +17,12 @@ from .cancelling import TookTooLong, within
 from .config.settings import Config
 from .errors import ConfigError, MelangeError
 from .hooks import Channel, Delivery, Finding, Hooks, PluginContext, Retry, SetupFile
-from .protocol import Construct, Draft, Event, ThreadDetail
 from .protocol.text import without_secrets
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
+
+    from .protocol import Construct, Draft, Event, ThreadDetail
 
 _Value = TypeVar("_Value")
 _HOOKS = tuple(name for name in vars(Hooks) if name.startswith("melange_"))

@@ -256,6 +256,9 @@ class Transport(ABC):
         """`owner/name` of the original. None if it is no fork, or either is unreadable."""
         return None
 
+    def get_ready(self) -> None:  # noqa: B027 - it is only a hint
+        """One more request is about to come. Begin whatever is slow, and return at once."""
+
     def close(self) -> None:  # noqa: B027 - a transport may have nothing to close
         """End its connections."""
 

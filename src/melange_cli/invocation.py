@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from melange import MelangeError, RateLimited
-from melange.protocol import short_age
+from melange import MelangeError, RateLimited, protocol
 
 from .exits import Exit
 from .terminal import Terminal
@@ -49,7 +48,7 @@ class Invocation(Terminal):
 
     def vouch_for(self, listing: Listing[Any]) -> None:
         if failure := listing.failure:
-            age = f"from {short_age(listing.age)} ago" if listing.age else "of unknown age"
+            age = f"from {protocol.short_age(listing.age)} ago" if listing.age else "of unknown age"
             lead = "Sync unavailable: " if isinstance(failure, RateLimited) else ""
             self.warn(f"Cached data {age}. {lead}{failure.message} {failure.hint}")
         for warning in listing.warnings:

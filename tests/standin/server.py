@@ -188,6 +188,11 @@ class StandIn:
         return run()
 
 
+def _hung_up():
+    """A gh that was started ahead, and not needed, sends no request."""
+    raise ConnectionResetError
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     wbufsize = -1
@@ -229,7 +234,7 @@ class _Handler(BaseHTTPRequestHandler):
         if "chunked" not in self.headers.get("Transfer-Encoding", ""):
             return self.rfile.read(int(self.headers.get("Content-Length", 0)))
         content = b""
-        while size := int(self.rfile.readline(), 16):
+        while size := int(self.rfile.readline() or _hung_up(), 16):
             content += self.rfile.read(size + 2)[:-2]
         self.rfile.readline()
         return content

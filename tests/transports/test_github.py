@@ -145,3 +145,15 @@ def test_a_reader_is_told_nothing_of_a_crowd(graphql):
     crowd = [(ATLAS, f"fan-{number}") for number in range(100)]
     assert graphql.open("atlas", GH_TOKEN="token-visitor").transport.roles(crowd) == {}
     assert len(graphql.hub.requests) == 2
+
+
+@pytest.mark.parametrize("github", ["gh"], indirect=True)
+@pytest.mark.parametrize("waited", [0, 60])
+def test_a_gh_that_is_started_ahead_sends_one_request_or_none(github, monkeypatch, waited):
+    monkeypatch.setattr("melange_github.gh._READY_FOR", 30 - waited)
+    client = github.open("beacon")
+    client.transport.get_ready(), client.transport.get_ready()
+    started = [process for _, process in client.transport._wire._ready]
+    assert client.transport.look().login == "tomas"
+    client.close()
+    assert (len(github.hub.requests), [p.poll() is None for p in started]) == (1, [False] * 2)

@@ -6,18 +6,20 @@ import posixpath
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve
 
 from ..errors import ConfigError
 from ..protocol import Construct, Identity
 from ..protocol.places import with_renames
-from ..protocol.reach import Origin
 from ..transport import Transport
 from .files import parse_settings
 from .identity import PROJECT_FILE, Declared, merged, read_declared
 from .registry import NO_REGISTRY, parse_registry
+
+if TYPE_CHECKING:
+    from ..protocol.reach import Origin
 
 _MOST_FOLDERS = 200
 

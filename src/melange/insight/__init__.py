@@ -1,13 +1,32 @@
 """What `blockers`, `search`, `similar`, `overview` and `report` give back."""
 
-from ..protocol.blocking import Wait
-from .blockers import Blockers
-from .figures import Figures, Workload
-from .overview import Overview
-from .records import csv_rows
-from .report import Report
-from .search import Match, Matches
-from .similar import Similar
+from typing import TYPE_CHECKING
+
+from ..lazy import names_of
+
+if TYPE_CHECKING:
+    from ..protocol.blocking import Wait
+    from .blockers import Blockers
+    from .figures import Figures, Workload
+    from .overview import Overview
+    from .records import csv_rows
+    from .report import Report
+    from .search import Match, Matches
+    from .similar import Similar
+else:
+    __getattr__ = names_of(
+        __name__,
+        {
+            ".protocol.blocking": "Wait",
+            "blockers": "Blockers",
+            "figures": "Figures Workload",
+            "overview": "Overview",
+            "records": "csv_rows",
+            "report": "Report",
+            "search": "Match Matches",
+            "similar": "Similar",
+        },
+    )
 
 __all__ = [
     "Blockers",
@@ -21,3 +40,7 @@ __all__ = [
     "Workload",
     "csv_rows",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

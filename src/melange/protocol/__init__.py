@@ -1,46 +1,91 @@
 """The Melange protocol as pure functions and records: no file, clock or network."""
 
-from .blocking import ring_warning as ring_warning
-from .board import CATEGORY_HEADING as CATEGORY_HEADING
-from .board import Counts
-from .board import short_age as short_age
-from .body import TEXT_FIELDS as TEXT_FIELDS
-from .body import Body, read_body, write_body
-from .draft import Draft
-from .events import Event
-from .events import runs_melange_event as runs_melange_event
-from .fold import read_thread
-from .history import history_of
-from .identity import Construct, Identity
-from .inbox import outcome_of
-from .invisible import hides_text as hides_text
-from .issue import Activity, Author, Comment, Issue, StateReason
-from .labels import (
-    HUMAN,
-    IMPACT_EMOJI,
-    IMPACTS,
-    INTENTS,
-    Impact,
-    Intent,
-    Status,
-)
-from .labels import IMPACT_MEANING as IMPACT_MEANING
-from .labels import INTENT_MEANING as INTENT_MEANING
-from .labels import has_label as has_label
-from .lifecycle import Action, Move, Standstill, Transition, transition
-from .mail import looks_like_mail as looks_like_mail
-from .posts import words_of as words_of
-from .refs import Ref
-from .resolution import Link
-from .resolution import links_in as links_in
-from .similarity import likeness as likeness
-from .similarity import telling_words as telling_words
-from .snooze import Snooze
-from .text import credential_in as credential_in
-from .text import harmless, harmless_line
-from .thread import Category, EventKind, Follower, Happening, Reply, Side, Thread, ThreadDetail, Tie
-from .ties import tie_notes as tie_notes
-from .wording import HOW_TO_ANSWER as HOW_TO_ANSWER
+from typing import TYPE_CHECKING
+
+from ..lazy import names_of
+
+if TYPE_CHECKING:
+    from .blocking import ring_warning as ring_warning
+    from .board import CATEGORY_HEADING as CATEGORY_HEADING
+    from .board import Counts
+    from .board import short_age as short_age
+    from .body import TEXT_FIELDS as TEXT_FIELDS
+    from .body import Body, read_body, write_body
+    from .draft import Draft
+    from .events import Event
+    from .events import runs_melange_event as runs_melange_event
+    from .fold import read_thread
+    from .history import history_of
+    from .identity import Construct, Identity
+    from .inbox import outcome_of
+    from .invisible import hides_text as hides_text
+    from .issue import Activity, Author, Comment, Issue, StateReason
+    from .labels import (
+        HUMAN,
+        IMPACT_EMOJI,
+        IMPACTS,
+        INTENTS,
+        Impact,
+        Intent,
+        Status,
+    )
+    from .labels import IMPACT_MEANING as IMPACT_MEANING
+    from .labels import INTENT_MEANING as INTENT_MEANING
+    from .labels import has_label as has_label
+    from .lifecycle import Action, Move, Standstill, Transition, transition
+    from .mail import looks_like_mail as looks_like_mail
+    from .posts import words_of as words_of
+    from .refs import Ref
+    from .resolution import Link
+    from .resolution import links_in as links_in
+    from .similarity import likeness as likeness
+    from .similarity import telling_words as telling_words
+    from .snooze import Snooze
+    from .text import credential_in as credential_in
+    from .text import harmless, harmless_line
+    from .thread import (
+        Category,
+        EventKind,
+        Follower,
+        Happening,
+        Reply,
+        Side,
+        Thread,
+        ThreadDetail,
+        Tie,
+    )
+    from .ties import tie_notes as tie_notes
+    from .wording import HOW_TO_ANSWER as HOW_TO_ANSWER
+else:
+    __getattr__ = names_of(
+        __name__,
+        {
+            "blocking": "ring_warning",
+            "board": "CATEGORY_HEADING Counts short_age",
+            "body": "TEXT_FIELDS Body read_body write_body",
+            "draft": "Draft",
+            "events": "Event runs_melange_event",
+            "fold": "read_thread",
+            "history": "history_of",
+            "identity": "Construct Identity",
+            "inbox": "outcome_of",
+            "invisible": "hides_text",
+            "issue": "Activity Author Comment Issue StateReason",
+            "labels": "HUMAN IMPACT_EMOJI IMPACTS INTENTS Impact Intent Status "
+            "IMPACT_MEANING INTENT_MEANING has_label",
+            "lifecycle": "Action Move Standstill Transition transition",
+            "mail": "looks_like_mail",
+            "posts": "words_of",
+            "refs": "Ref",
+            "resolution": "Link links_in",
+            "similarity": "likeness telling_words",
+            "snooze": "Snooze",
+            "text": "credential_in harmless harmless_line",
+            "thread": "Category EventKind Follower Happening Reply Side Thread ThreadDetail Tie",
+            "ties": "tie_notes",
+            "wording": "HOW_TO_ANSWER",
+        },
+    )
 
 # The names above that are not here serve the bundled plugins.
 __all__ = [
@@ -87,3 +132,7 @@ __all__ = [
     "transition",
     "write_body",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 from attrs import frozen
 
@@ -64,8 +63,6 @@ def write_body(fields: Mapping[str, str]) -> str:
     )
 
 
-# A thread and its history each read the body, one straight after the other.
-@lru_cache(maxsize=1)
 def read_body(text: str) -> Body:
     """Read any body. This never fails, and drops no visible text."""
     text, metadata = _split_metadata(split_marker(text.removeprefix("\ufeff"))[0])

@@ -53,7 +53,7 @@ class Export:
             "whole": is_whole(store),
             "blocked": [
                 {"id": t.id, "blocked_at": timestamp(t.blocked_at), "waiting_on": t.to}
-                for t in store.summaries(timedelta(0))
+                for t in store.ours(timedelta(0))
                 if t.sent and t.blocked
             ],
         }

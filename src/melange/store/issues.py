@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
-from attrs import asdict, astuple
+from attrs import asdict, fields_dict
 
 from ..protocol import Activity, Author, Comment, Issue, Ref
 
 _time = datetime.fromisoformat
+_FIELDS = {cls: attrgetter(*fields_dict(cls)) for cls in (Activity, Author, Comment, Ref)}
 
 
 def dump_issue(issue: Issue) -> str:
@@ -39,4 +41,4 @@ def _entry(first: Any, second: Any, at: str, *rest: Any) -> Comment | Activity:
 
 
 def _plain(value: Any) -> object:
-    return value.isoformat() if isinstance(value, datetime) else astuple(value, recurse=False)
+    return value.isoformat() if isinstance(value, datetime) else _FIELDS[type(value)](value)

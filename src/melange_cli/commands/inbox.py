@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-
-from melange import Inbox
 
 from ..api import DURATION, command
 from ..parameters import (
@@ -19,7 +17,9 @@ from ..parameters import (
     handles_from,
 )
 from ..session import Session
-from ..views.inbox import counted, inbox_lines, until_when
+
+if TYPE_CHECKING:
+    from melange import Inbox
 
 
 @command(example='melange inbox --all --older-than 90d --ids | melange decline - -m "Too old."')
@@ -72,6 +72,8 @@ def snooze(session: Session, refs: Sequence[str], duration: timedelta | None, ca
         session.emit({"cancelled": list(map(str, back))})
         lines = [f"✓ {ref.short} is back in your inbox." for ref in back]
     else:
+        from ..views.inbox import until_when
+
         snoozes = session.client.snooze(handles, duration)
         session.emit({"snoozed": [each.to_json() for each in snoozes]})
         lines = [f"💤 Snoozed {each.ref.short} {until_when(each)}." for each in snoozes]
@@ -79,6 +81,8 @@ def snooze(session: Session, refs: Sequence[str], duration: timedelta | None, ca
 
 
 def _list(session: Session, found: Inbox, **filters: Any) -> None:
+    from ..views.inbox import inbox_lines
+
     if found or found.replies or found.outcomes:
         session.draw(inbox_lines(found, _title(session.client.identity.name, **filters)))
     else:
@@ -107,6 +111,8 @@ def _why_empty(found: Inbox, from_: Sequence[str], **filters: Any) -> str:
 
 
 def _what_else(found: Inbox) -> Iterator[str]:
+    from ..views.inbox import counted
+
     if found.pending:
         yield f"{counted(found.pending, 'plan')} waiting for approval: melange pending"
     if found.hidden:

@@ -105,6 +105,9 @@ def send(
     if drafted or drafter:
         with rescuing(draft):
             draft = drafted_thread(session, draft, drafter)
+    if session.yes and not session.dry_run:
+        # For the write, which then follows the look at once.
+        session.client.transport.get_ready()
     with rescuing(draft):
         plan = session.client.send(
             **attrs.asdict(draft, filter=attrs.filters.exclude("follow_up")),
