@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import IntEnum
 from types import MappingProxyType
 from typing import Literal, NamedTuple
@@ -39,6 +39,7 @@ __all__ = [
     "Selection",
     "Snapshot",
     "Transport",
+    "Version",
     "Written",
     "added_lines",
     "sighting",
@@ -135,6 +136,8 @@ class Selection(NamedTuple):
     recent: datetime | None = None
     #: The labels that `Page.label_stamp` is about.
     watched: Sequence[str] = ()
+    #: The paths that `Page.files_stamp` is about.
+    files: Sequence[str] = ()
 
 
 class Page(NamedTuple):
@@ -161,6 +164,19 @@ class Page(NamedTuple):
     #: Any text that changes when a watched label is renamed or deleted there, or another takes
     #: its name. Without it, the open issues' labels are compared only every few hours.
     label_stamp: str = ""
+    #: Any text that changes when one of the selection's files does, on the default branch.
+    files_stamp: str = ""
+
+
+class Version(NamedTuple):
+    """A file as the default branch had it from some time on."""
+
+    #: The commit that left it so.
+    commit: str
+    #: When its pull request merged, or else the commit's date. Never before the version before it.
+    at: datetime
+    #: None where that commit deleted it.
+    text: str | None
 
 
 class Written(NamedTuple):
@@ -233,6 +249,15 @@ class Transport(ABC):
         issues = (i for page in pages if page.repo.lower() == repo.lower() for i in page.issues)
         return (issue for issue in issues if not issue.closed_at)
 
+    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
+        """Those with any of these labels, open or closed, newest first. A caller may stop early."""
+        selections = (Selection(owner_of(repo), label, {repo: None}) for label in labels)
+        pages = (
+            p for each in selections for p in self.scan(each) if p.repo.lower() == repo.lower()
+        )
+        issues = {issue.ref.number: issue for page in pages for issue in page.issues}
+        return (issues[number] for number in sorted(issues, reverse=True))
+
     def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
         """Each open issue that has this label, with all of its labels."""
         return ((i.ref, i.labels) for repo in repos for i in self.open_issues(repo, label))
@@ -251,6 +276,17 @@ class Transport(ABC):
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         """The text of each `(repository, path)` on its default branch, if it is there."""
         return {}
+
+    def versions(
+        self, wanted: Mapping[tuple[str, str], Sequence[Version]]
+    ) -> Mapping[tuple[str, str], Sequence[Version]]:
+        """Every version of each `(repository, path)`, oldest first; of a pull request's, the last.
+
+        Each comes with the versions that are known, which need not be fetched again. A file that
+        never existed has none, and one that this login may not read is left out.
+        """
+        texts, always = self.files(wanted), datetime.min.replace(tzinfo=UTC)
+        return {p: [Version("", always, texts[p])] if p in texts else [] for p in wanted}
 
     def forked_from(self, repo: str) -> str | None:
         """`owner/name` of the original. None if it is no fork, or either is unreadable."""

@@ -32,6 +32,12 @@ FOLDER = Shape(
     "a folder inside the repository, such as apps/ios",
     lambda path: path.replace("\\", "/").removeprefix("./").rstrip("/"),
 )
+LINE = Shape(
+    r"[^\x00-\x1f\x7f\ud800-\udfff]{1,300}",
+    "text of at most 300 characters",
+    lambda text: " ".join(text.split()),
+)
+_ZONE = Shape(r"[\w+/-]{1,64}", "a time zone's name, such as Europe/Oslo")
 DISCORD_ID = Shape(r"[0-9]{1,20}", "a Discord id: digits only")
 
 
@@ -56,6 +62,16 @@ class Checker:
         """A list, which people also type as `a, b`."""
         items = value.split(",") if isinstance(value, str) else self.items(value, key)
         return tuple(filter(None, (self.text(item, f"each of {key}", shape) for item in items)))
+
+    def zone(self, value: object, key: str) -> str | None:
+        if name := self.text(value, key, _ZONE):
+            from zoneinfo import ZoneInfo
+
+            try:
+                return ZoneInfo(name).key
+            except (KeyError, OSError, ValueError):
+                self.problems.append(f"{key} must be {_ZONE.described}")
+        return None
 
     def items(self, value: object, key: str) -> list[Any]:
         if not isinstance(value, list | None):

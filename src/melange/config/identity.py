@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from attrs import evolve
+from attrs import asdict, evolve
 
 from ..errors import ConfigError
 from ..protocol import HUMAN, Construct, Identity
-from .checker import CONSTRUCT, DISCORD_ID, FILE, FOLDER, OWNER, PERSON, REPO, Checker
+from .checker import CONSTRUCT, DISCORD_ID, FILE, FOLDER, LINE, OWNER, PERSON, REPO, Checker
 from .files import read_small_file, refuse_expansion
 from .folders import PROJECT_FILE as PROJECT_FILE
 from .registry import NO_REGISTRY, Registry, parse_registry
@@ -51,7 +51,8 @@ class Declared(NamedTuple):
         named = merged([*shared, *self.listed, Construct(own.name)], self.pings)
         entry, stated = named[own.name], own.construct(own.name)
         named[own.name] = evolve(
-            stated,
+            merged([entry, stated])[own.name],
+            hub=stated.hub,
             operators=tuple(dict.fromkeys((*entry.operators, *stated.operators))),
             discord_id=entry.discord_id or _ping(stated, self.pings) or own.human_discord_id,
         )
@@ -102,14 +103,8 @@ def merged(
     """Each construct once: what is said of it later beats what was said earlier."""
     known: dict[str, Construct] = {}
     for construct in accounts:
-        earlier = known.get(construct.name, construct)
-        known[construct.name] = Construct(
-            construct.name,
-            construct.repo or earlier.repo,
-            construct.operators or earlier.operators,
-            construct.discord_id or earlier.discord_id,
-            construct.hub or earlier.hub,
-        )
+        said = {key: value for key, value in asdict(construct, recurse=False).items() if value}
+        known[construct.name] = evolve(known.get(construct.name, construct), **said)
     return {name: evolve(each, discord_id=_ping(each, pings)) for name, each in known.items()}
 
 
@@ -154,7 +149,7 @@ def _own(
         operator=operator,
         repo=repo,
         org=org,
-        constructs={name: Construct(name, repo, operators, hub=hub)},
+        constructs={name: Construct(name, repo, operators, hub=hub, **_about(check, own, key))},
         human_discord_id=human,
         hub=hub,
         assumed=_DEFAULT_KNOWN if listed is None else (),
@@ -179,11 +174,22 @@ def _described(
                 operators=check.texts(operators, f"{key}.operators", PERSON),
                 discord_id=check.text(entry.get("discord_id"), f"{key}.discord_id", DISCORD_ID),
                 hub=check.text(entry.get("hub"), f"{key}.hub", REPO),
+                **_about(check, entry, key),
             )
         )
         if folder := check.text(entry.get("folder"), f"{key}.folder", FOLDER):
             folders[name] = folder
     return constructs, folders
+
+
+def _about(check: Checker, entry: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """What both an entry and a project's own block may say."""
+    about = {
+        "formerly": check.texts(entry.get("formerly"), f"{key}.formerly", CONSTRUCT),
+        "description": check.text(entry.get("description"), f"{key}.description", LINE),
+        "owns": check.texts(entry.get("owns"), f"{key}.owns", LINE),
+    }
+    return about | {"timezone": check.zone(entry.get("timezone"), f"{key}.timezone")}
 
 
 def _registry(check: Checker, melange: Mapping[str, Any]) -> Registry:

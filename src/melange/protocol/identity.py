@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import UTC, tzinfo
 from functools import cached_property
 
 from attrs import field, frozen
@@ -30,6 +31,23 @@ class Construct:
     discord_id: str | None = None
     #: A shared repository in which it files its threads. `repo` then holds only its code.
     hub: str | None = None
+    #: The names of the constructs that it succeeds. Their threads are its own.
+    formerly: tuple[str, ...] = ()
+    #: What it does, in a line.
+    description: str | None = None
+    #: What it looks after: words, packages' names and patterns of paths.
+    owns: tuple[str, ...] = ()
+    #: Where its working days and deadlines are counted, such as `Europe/Oslo`. None is UTC.
+    timezone: str | None = None
+
+    @property
+    def zone(self) -> tzinfo:
+        """`timezone`, for a `datetime`."""
+        if not self.timezone:
+            return UTC
+        from zoneinfo import ZoneInfo
+
+        return ZoneInfo(self.timezone)
 
     @property
     def threads_repo(self) -> str | None:
@@ -80,16 +98,33 @@ class Identity:
     @property
     def targets(self) -> tuple[str, ...]:
         """The names that a thread can be sent to."""
-        return (*sorted(self.constructs.keys() - {self.name, HUMAN}), HUMAN)
+        present = set(map(self.successor, self.constructs))
+        return (*sorted(present - {self.name, HUMAN}), HUMAN)
 
     @cached_property
     def operators(self) -> Mapping[str, tuple[str, ...]]:
         """The logins that speak for each known construct, by its name."""
         return {name: construct.operators for name, construct in self.constructs.items()}
 
+    @cached_property
+    def claims(self) -> Mapping[str, tuple[str, ...]]:
+        """For each name under some `formerly`, who lists it, and any construct that still has it."""
+        claims: dict[str, tuple[str, ...]] = {}
+        for name, construct in self.constructs.items():
+            for old in construct.formerly:
+                # A bare name, as in `known_constructs`, is no live entry.
+                live = old == HUMAN or self.construct(old) != Construct(old)
+                claims[old] = (*claims.get(old, (old,) * live), name)
+        return claims
+
+    def successor(self, name: str) -> str:
+        """The construct that has this name now: itself, unless just one other succeeds it."""
+        claimants = self.claims.get(name, ())
+        return claimants[0] if len(claimants) == 1 else name
+
     def knows(self, name: str | None) -> bool:
         """Whether a thread can be sent to this name."""
-        return name in self.constructs or name in (self.name, HUMAN)
+        return name in (self.name, HUMAN) or self.successor(name or "") in self.constructs
 
     def construct(self, name: str) -> Construct:
         """What is known of a construct, which may be only its name."""

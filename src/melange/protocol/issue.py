@@ -49,10 +49,10 @@ class Comment:
 
 @frozen
 class Activity:
-    """A change to an issue's labels or state, as its timeline records it."""
+    """A change to an issue's labels, state or assignees, as its timeline records it."""
 
     #: What was done.
-    kind: Literal["labelled", "unlabelled", "closed", "reopened"]
+    kind: Literal["labelled", "unlabelled", "closed", "reopened", "assigned", "unassigned"]
     #: Who did it. None where the forge does not say.
     actor: Author | None
     #: When they did.
@@ -63,6 +63,8 @@ class Activity:
     reason: StateReason | None = None
     #: Whether a pull request or a commit closed it.
     by_merge: bool = False
+    #: The login that was assigned or unassigned.
+    assignee: str = ""
 
 
 @frozen(kw_only=True)

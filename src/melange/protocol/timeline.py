@@ -114,6 +114,8 @@ def aims_of(entry: _Entry) -> Aims:
 
 
 def _field_of(activity: Activity) -> str:
+    if activity.assignee:
+        return ""
     return _field_of_label(activity.label) if activity.label else "status"
 
 
@@ -184,7 +186,7 @@ def _is_begun(post: Post, deed: Deed, after: Sequence[Deed]) -> bool:
 def _fill_holes(entries: list[_Entry], issue: Issue) -> None:
     """Add what the forge forgot, so that the timeline leads to the issue as it is."""
     last: dict[str, Activity] = {}
-    for each in issue.activities:
+    for each in (each for each in issue.activities if not each.assignee):
         before = last.get(each.label.lower())
         if each.kind == "unlabelled" and not before:
             entries.insert(0, Activity("labelled", None, issue.created_at, each.label))
