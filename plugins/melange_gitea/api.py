@@ -62,7 +62,7 @@ class Api:
         self.host = wire.host
         self.close = wire.close
 
-    def ask(self, path: str, **query: object) -> Answer:
+    def ask(self, path: str, /, **query: object) -> Answer:
         reply = self._fetch(f"{path}?{urlencode(query)}" if query else path, _is_data)
         return Answer(reply.json, reply)
 
@@ -79,7 +79,7 @@ class Api:
         except Hidden:
             return None
 
-    def _pages(self, path: str, **query: object) -> Iterator[Answer]:
+    def pages(self, path: str, /, **query: object) -> Iterator[Answer]:
         seen = 0
         for number in count(1):
             page = self.ask(path, **query, limit=PAGE_SIZE, page=number)
@@ -93,7 +93,7 @@ class Api:
     def listing(self, path: str, **query: object) -> list[Data]:
         """A whole list. Pages are offsets, so if it shrinks meanwhile, an item may be skipped."""
         for _ in range(_LISTING_ATTEMPTS):
-            pages = list(self._pages(path, **query))
+            pages = list(self.pages(path, **query))
             totals = [page.total for page in pages]
             if totals == sorted(totals):
                 return [item for page in pages for item in page.data or ()]

@@ -44,8 +44,11 @@ def visibility(repo: Data) -> Literal["public", "internal", "private"]:
 
 
 def read_text(api: Api, repo: str, path: str) -> str | None:
+    return text_of(api.find(in_repo(repo, "contents", path)))
+
+
+def text_of(found: object) -> str | None:
     # A folder is a list, and a file that is too large has no content.
-    found = api.find(in_repo(repo, "contents", path))
     if not isinstance(found, dict) or found["type"] != "file" or found["content"] is None:
         return None
     content = b64decode(found["content"])

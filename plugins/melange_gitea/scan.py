@@ -12,6 +12,7 @@ from melange.protocol import Issue, Ref
 from melange.transport import Page, Selection
 
 from .api import Api, Data, Hidden, each, in_repo
+from .history import files_stamp
 from .issues import listed_issue, takes_issues
 from .labels import Labels, named
 from .people import People, owner_of
@@ -38,6 +39,7 @@ class Scan:
         self._since = {repo.lower(): time for repo, time in selection.since.items()}
         self._recent = selection.recent
         self._watched = selection.watched
+        self._files = selection.files
         self._labels = Labels(api)
         self._people = People(api)
 
@@ -60,7 +62,7 @@ class Scan:
                 repos[name] = found
         for name in self._since.keys() & repos.keys():
             if not takes_issues(repos[name]):
-                yield Page(name, at, problem="its issues are off")
+                yield self._page(repos[name], at)._replace(repo=name, problem="its issues are off")
         yield from self._list({n: repo for n, repo in repos.items() if takes_issues(repo)}, at)
 
     def _list(self, repos: Mapping[str, Data], at: datetime) -> Iterator[Page]:
@@ -87,8 +89,13 @@ class Scan:
             read = [got for _, got in each(self._issue, nodes[start : start + _ISSUES_PER_PAGE])]
             issues = [got for got in read if isinstance(got, Issue)]
             problem = next((got for got in read if isinstance(got, str)), found.problem)
-            page = Page(repo["full_name"], at, issues, found.total, problem)
-            yield page._replace(archived=repo["archived"], label_stamp=found.label_stamp)
+            yield self._page(repo, at)._replace(
+                issues=issues, total=found.total, problem=problem, label_stamp=found.label_stamp
+            )
+
+    def _page(self, repo: Data, at: datetime) -> Page:
+        stamp = files_stamp(repo, at) if self._files else ""
+        return Page(repo["full_name"], at, archived=repo["archived"], files_stamp=stamp)
 
     def _labelled(self, repo: str, owners_labels: list[Data]) -> _Found:
         try:

@@ -21,11 +21,13 @@ from melange.transport import (
     Selection,
     Snapshot,
     Transport,
+    Version,
     Written,
 )
 
 from .api import Api, Failed, Hidden, each, in_repo
 from .diffs import changed_files
+from .history import History
 from .issues import listed_issue, read_issue, read_timeline, takes_issues
 from .labels import Labels
 from .merging import read_detail
@@ -136,6 +138,14 @@ class Gitea(Transport):
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         texts = each(lambda place: read_text(self._api, *place), set(wanted))
         return {place: text for place, text in texts if text is not None}
+
+    @parses_replies
+    def versions(
+        self, wanted: Mapping[tuple[str, str], Sequence[Version]]
+    ) -> Mapping[tuple[str, str], Sequence[Version]]:
+        histories = {repo: History(self._api, repo) for repo, _ in wanted}
+        read = each(lambda place: histories[place[0]].versions(place[1], wanted[place]), wanted)
+        return {place: versions for place, versions in read if versions is not None}
 
     def _add_repository(
         self, name: str, found: dict[str, Repository], login: str, people: People

@@ -10,6 +10,8 @@ from melange.protocol import Activity, Author, Comment, Issue, Ref
 
 AUTHOR = "author { __typename login } authorAssociation"
 NEXT_PAGE = "pageInfo { hasNextPage endCursor }"
+#: How the aliases start under which a scan asks for files.
+FILE_STAMP = "fileStamp"
 
 _DEED = "createdAt actor { __typename login }"
 #: Its `%s` takes a cursor. One connection holds it all, so there is one order and one price.
@@ -96,8 +98,10 @@ def read_issue(repo: str, node: dict[str, Any]) -> Issue:
 
 
 def is_beside_the_point(error: dict[str, Any]) -> bool:
-    """Whether it is only about what a timeline points to, which may be hidden or deleted."""
+    """Whether it is only about a file's stamp or what a timeline points to, which may be hidden."""
     path = error.get("path") or ()
+    if path and str(path[-1]).startswith(FILE_STAMP):
+        return True
     return "timelineItems" in path and any(key in path for key in ("closer", "source", "label"))
 
 

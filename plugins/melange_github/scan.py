@@ -15,7 +15,7 @@ from melange.http import read_time
 from melange.transport import Page, Selection
 
 from .api import Answer, Api, Data, Request, TooHeavy
-from .fragments import NEXT_PAGE, next_cursor, nodes
+from .fragments import FILE_STAMP, NEXT_PAGE, next_cursor, nodes
 from .look import Looker
 
 _PAGE = 100
@@ -61,6 +61,7 @@ class Scan:
         self._label = selection.label
         self._recent = selection.recent
         self._watched = selection.watched
+        self._files = selection.files
         # Counting the open ones too pays only if no repository has been listed before.
         self._counts_open = bool(selection.recent) and not any(since.values())
         self._queue: dict[_Part, _Listing] = {}
@@ -163,12 +164,17 @@ class Scan:
   }}"""
 
     def _ask_facts(self, request: Request) -> str:
-        """What every page tells. One label by its name is no connection, and costs nothing."""
+        """What every page tells. A label or a file by name is no connection, and costs nothing."""
         labels = " ".join(
             f"label{place}: label(name: {request.value('String!', name)}) {{ id }}"
             for place, name in enumerate(self._watched)
         )
-        return f"""isArchived {labels} all: issues(first: {_LATEST}, {_LATEST_FIRST},
+        heads = (request.value("String", f"HEAD:{path}") for path in self._files)
+        files = " ".join(
+            f"{FILE_STAMP}{place}: object(expression: {head}) {{ oid }}"
+            for place, head in enumerate(heads)
+        )
+        return f"""isArchived {labels} {files} all: issues(first: {_LATEST}, {_LATEST_FIRST},
       filterBy: {self._filters(request, None)}) {{ totalCount nodes {{ number updatedAt }} }}"""
 
     def _filters(self, request: Request, since: datetime | None, state: str | None = None) -> str:
@@ -259,6 +265,7 @@ class Scan:
     def _page(self, repo: Data, at: datetime) -> Page:
         # A name that comes to mean another label has another id.
         labels = (repo[f"label{place}"] for place in range(len(self._watched)))
+        files = (repo[f"{FILE_STAMP}{place}"] for place in range(len(self._files)))
         return Page(
             repo["nameWithOwner"],
             at,
@@ -266,6 +273,7 @@ class Scan:
             latest=_latest(repo),
             archived=repo["isArchived"],
             label_stamp=",".join(label["id"] if label else "" for label in labels),
+            files_stamp=",".join(file["oid"] if file else "-" for file in files),
         )
 
 

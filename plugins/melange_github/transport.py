@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from melange.http import parses_replies
 from melange.protocol import Issue, Ref
-from melange.transport import Limits, Page, Role, Selection, Snapshot, Transport, Written
+from melange.transport import Limits, Page, Role, Selection, Snapshot, Transport, Version, Written
 
-from . import census, files, roles
+from . import census, files, history, roles
 from .api import Api
 from .look import Looker
 from .pulls import Pulls
@@ -82,6 +82,12 @@ class GitHub(Transport):
     @parses_replies
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:
         return files.files(self._api, wanted)
+
+    @parses_replies
+    def versions(
+        self, wanted: Mapping[tuple[str, str], Sequence[Version]]
+    ) -> Mapping[tuple[str, str], Sequence[Version]]:
+        return history.versions(self._api, wanted)
 
     def get_ready(self) -> None:
         self._wire.get_ready()

@@ -4,6 +4,7 @@ Import the fixture into a conftest. All tests of one process share one server.
 """
 
 import base64
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
 import pytest
@@ -121,6 +122,24 @@ class GiteaOrg(Org):
         body = {"branch": branch, "files": changes, **options}
         return self.call("POST", f"/repos/{repo}/contents", body, by=by)["commit"]["sha"]
 
+    def publish(self, repo, files, **options):
+        """As `commit`, and then wait until a scan can tell, which takes Gitea a second or two."""
+        start = datetime.now(UTC)
+        sha = self.commit(repo, files, **options)
+        self.wait_until_noted(repo, start)
+        return sha
+
+    def wait_until_noted(self, repo, start):
+        """Until Gitea has dated a push later than `start`, and that date is two seconds old."""
+
+        def noted():
+            pushed = datetime.fromisoformat(self.call("GET", f"/repos/{repo}")["updated_at"])
+            return (
+                start.replace(microsecond=0) <= pushed <= datetime.now(UTC) - timedelta(seconds=2)
+            )
+
+        wait_until(noted)
+
     def open_pull(
         self,
         repo="acme/beacon",
@@ -139,6 +158,10 @@ class GiteaOrg(Org):
             self.call("POST", f"/repos/{repo}/branches", {"new_branch_name": base})
         head = f"change-{len(self.call('GET', f'/repos/{repo}/branches?limit=50'))}"
         self.commit(repo, files or {f"{head}.txt": "Fixed\n"}, branch=base, new_branch=head, by=by)
+        return self.propose(repo, head, title, body, base=base, by=by)
+
+    def propose(self, repo, head, title="Change files", body="", *, base="main", by=ADMIN):
+        """Open a pull request from a branch that exists. Gives its `Ref`."""
         pull = {"title": title, "body": body, "head": head, "base": base}
         return Ref(repo, self.call("POST", f"/repos/{repo}/pulls", pull, by=by)["number"])
 
@@ -169,9 +192,9 @@ class GiteaOrg(Org):
         """Gitea looks for conflicts in the background, after each push to either branch."""
         wait_until(lambda: self.pull(ref)["mergeable"])
 
-    def merge(self, ref, *, by="tomas"):
+    def merge(self, ref, *, by="tomas", how="merge"):
         self.wait_until_mergeable(ref)
-        self.call("POST", f"{_pull_path(ref)}/merge", {"Do": "merge"}, by=by)
+        self.call("POST", f"{_pull_path(ref)}/merge", {"Do": how}, by=by)
 
 
 def issue_path(ref):

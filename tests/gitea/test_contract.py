@@ -23,4 +23,4 @@ class TestGitea(TransportContract, Thrift):
 
     @pytest.fixture
     def commit_files(self, gitea):
-        return gitea.commit
+        return gitea.publish

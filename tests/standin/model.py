@@ -1,12 +1,14 @@
 """GitHub's objects. Fields carry their GraphQL names; each method gets the viewer first."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from itertools import count
 from types import SimpleNamespace
 
+from .connection import Connection, stamp
 from .executor import Problem
+from .history import Blob, Commit, Files
 
 RANK = {None: 0, "READ": 1, "TRIAGE": 2, "WRITE": 3, "ADMIN": 4}
 _serial = count(1)
@@ -15,47 +17,8 @@ _MENTION = re.compile(
 )
 
 
-def stamp(time):
-    return time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
 def inaccessible():
     return Problem("FORBIDDEN", "Resource not accessible by personal access token")
-
-
-class Connection:
-    """A page. A cursor is an item's place in the order, as on GitHub, and not an offset."""
-
-    def __init__(self, items, key=lambda item: f"{item.serial:09}", reverse=False, **page):
-        self.totalCount = len(items)
-        self._items, self._key, self._reverse, self._page = items, key, reverse, page
-
-    def _cut(self):
-        first, last = self._page.get("first"), self._page.get("last")
-        if not 1 <= (first or last or 0) <= 100:
-            raise Problem("EXCESSIVE_PAGINATION", "A page holds 1 to 100 records.")
-        items = sorted(self._items, key=self._key, reverse=self._reverse)
-        if after := self._page.get("after"):
-            items = [i for i in items if self._key(i) != after]
-            items = [i for i in items if (self._key(i) > after) != self._reverse]
-        if before := self._page.get("before"):
-            items = [i for i in items if self._key(i) < before]
-        return (items[:first] if first else items[-last:]), len(items) > (first or last)
-
-    def nodes(self, viewer):
-        return self._cut()[0]
-
-    def edges(self, viewer):
-        return self._cut()[0]
-
-    def pageInfo(self, viewer):
-        page, more = self._cut()
-        return SimpleNamespace(
-            hasNextPage=more and "first" in self._page,
-            hasPreviousPage=more and "last" in self._page,
-            startCursor=self._key(page[0]) if page else None,
-            endCursor=self._key(page[-1]) if page else None,
-        )
 
 
 class Node:
@@ -243,10 +206,6 @@ class Issue(Conversation):
     pass
 
 
-class Blob(SimpleNamespace):
-    isTruncated = False
-
-
 class Repository(Node):
     isArchived, isPrivate, hasIssuesEnabled = False, False, True
     default_branch = "main"
@@ -258,8 +217,8 @@ class Repository(Node):
     forbidden = False
     #: Whether only its issues are, as for a fine-grained token without that permission.
     issues_forbidden = False
-    #: Likewise for its files and branches, and for its check runs.
-    contents_forbidden = checks_forbidden = False
+    #: Likewise for its files and branches, for its check runs, and for a commit's pull requests.
+    contents_forbidden = checks_forbidden = pulls_forbidden = False
     #: Whether its listings come back empty, as in an incident. Each issue can still be read.
     lists_nothing = False
 
@@ -269,8 +228,7 @@ class Repository(Node):
 
     @cached_property
     def files(self):
-        """The text of each path on the default branch."""
-        return {}
+        return Files(self)
 
     @property
     def pull_list(self):
@@ -279,13 +237,16 @@ class Repository(Node):
     def defaultBranchRef(self, viewer):
         if self.contents_forbidden:
             raise inaccessible()
-        return SimpleNamespace(name=self.default_branch)
+        # A repository starts with a commit that holds nothing.
+        first = Commit(self.files, {}, self.hub.now(), ())
+        head = self.files.commits[-1] if self.files.commits else first
+        return SimpleNamespace(name=self.default_branch, target=head)
 
     def object(self, viewer, expression):
         if self.contents_forbidden:
             raise inaccessible()
         text = self.files.get(expression.removeprefix("HEAD:"))
-        return None if text is None else Blob(text=text)
+        return None if text is None else Blob(text)
 
     def viewerPermission(self, viewer):
         return None if isinstance(viewer, Bot) else self.roles.get(viewer.login, "READ")

@@ -4,8 +4,9 @@ import hashlib
 import re
 from types import SimpleNamespace
 
+from .connection import Connection, stamp
 from .executor import Problem
-from .model import Authored, Connection, Conversation, Node, inaccessible, stamp
+from .model import Authored, Conversation, Node, inaccessible
 
 _CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +"

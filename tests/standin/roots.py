@@ -2,8 +2,9 @@
 
 from types import SimpleNamespace
 
+from .connection import Connection
 from .executor import Problem
-from .model import Bot, Connection
+from .model import Bot
 
 
 class Query:

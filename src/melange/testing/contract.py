@@ -112,7 +112,10 @@ class TransportContract:
 
     @pytest.fixture
     def commit_files(self) -> _CommitFiles:
-        """Override this with `commit_files(repo, files)`, which adds to the default branch."""
+        """Override this with `commit_files(repo, files)`, which commits to the default branch.
+
+        It returns once a scan can tell.
+        """
         return lambda *_: pytest.skip("The subclass has no `commit_files` fixture.")
 
     def test_it_knows_the_login_its_rights_and_the_time(self, transport: Transport) -> None:
@@ -388,6 +391,36 @@ class TransportContract:
         ]
         there = {(ATLAS, path): text for path, text in texts.items()}
         assert forge.files([*absent, *there]) == there
+
+    def test_files_have_versions_oldest_first(
+        self, transport: Transport, commit_files: _CommitFiles
+    ) -> None:
+        forge, place, absent = _with_files(transport), (ATLAS, "日本 語/a #1.md"), (ATLAS, "absent")
+        commit_files(ATLAS, {place[1]: "One"})
+        known = forge.versions({place: ()})[place]
+        commit_files(ATLAS, {place[1]: _AWKWARD})
+        found = forge.versions({place: (), absent: ()})
+        # A forge that keeps no history has only the present version.
+        assert [each.text for each in found[place]] in (["One", _AWKWARD], [_AWKWARD])
+        assert found[place][0].at <= found[place][-1].at <= forge.look().at + timedelta(seconds=1)
+        assert not found[absent]
+        for held in known, found[place]:
+            assert list(forge.versions({place: held})[place]) == list(found[place])
+
+    def test_files_have_a_stamp_even_where_there_are_no_threads(
+        self, transport: Transport, commit_files: _CommitFiles
+    ) -> None:
+        def stamp() -> str:
+            pages = forge.scan(Selection("acme", "melange", {ATLAS: None}, files=["team.yaml"]))
+            (one,) = {page.files_stamp for page in pages if page.repo.lower() == ATLAS}
+            return one
+
+        forge = _with_files(transport)
+        commit_files(ATLAS, {"team.yaml": "One"})
+        before = stamp()
+        assert stamp() == before
+        commit_files(ATLAS, {"team.yaml": "Two"})
+        assert stamp() != before or not before
 
     def test_files_are_offered_for_this_owners_repositories_only(
         self, transport: Transport
