@@ -38,7 +38,7 @@ def read_timeline(api: Api, node: Data) -> list[Data]:
 
 def listed_issue(api: Api, people: People, node: Data) -> Issue:
     """One that nothing has happened to needs no request of its own."""
-    quiet = node["state"] == "open" and not node["comments"]
+    quiet = node["state"] == "open" and not node["comments"] and not node["assignees"]
     untouched = quiet and node["updated_at"] == node["created_at"]
     return read_issue(people, node, [] if untouched else read_timeline(api, node))
 
@@ -84,6 +84,9 @@ def _entries(people: People, repo: str, timeline: list[Data]) -> Iterator[Commen
                 yield Activity("closed", who(), at, by_merge=_is_by_merge(event, timeline[:place]))
             case "reopen":
                 yield Activity("reopened", who(), at)
+            case "assignees" if assignee := event["assignee"]:
+                removed, login = event["removed_assignee"], assignee["login"]
+                yield Activity("unassigned" if removed else "assigned", who(), at, assignee=login)
 
 
 def _is_by_merge(closing: Data, earlier: list[Data]) -> bool:

@@ -39,3 +39,15 @@ class Labels:
 
 def named(labels: Iterable[Data] | None, name: str) -> list[Data]:
     return [label for label in labels or () if label["name"].lower() == name.lower()]
+
+
+def filter_for(name: str, of_repo: list[Data], of_owner: list[Data]) -> dict[str, str] | None:
+    """The query for the issues with this label. Empty if there is none; None if no issue has it.
+
+    Gitea's filter ignores a name that is in another case, or the organisation's, and cuts one at a
+    comma. Of namesakes it wants all at once, and so finds nothing.
+    """
+    own, shared = named(of_repo, name), named(of_owner, name)
+    if len(own) == 1 and not shared and "," not in name:
+        return {"labels": own[0]["name"]}
+    return {} if own or shared else None

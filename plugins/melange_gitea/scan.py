@@ -14,7 +14,7 @@ from melange.transport import Page, Selection
 from .api import Api, Data, Hidden, each, in_repo
 from .history import files_stamp
 from .issues import listed_issue, takes_issues
-from .labels import Labels, named
+from .labels import Labels, filter_for, named
 from .people import People, owner_of
 from .repos import OwnerRenamed, owned_by
 
@@ -100,11 +100,8 @@ class Scan:
     def _labelled(self, repo: str, owners_labels: list[Data]) -> _Found:
         try:
             labels = self._labels.of_repo(repo)
-            own, shared = named(labels, self._label), named(owners_labels, self._label)
-            # Gitea's filter ignores a name that is in another case, or the organisation's. Of
-            # namesakes it wants all at once, and so finds nothing.
-            query = {"labels": own[0]["name"]} if len(own) == 1 and not shared else {}
-            found = self._selected(repo, query) if own or shared else _Found([], 0)
+            query = filter_for(self._label, labels, owners_labels)
+            found = _Found([], 0) if query is None else self._selected(repo, query)
             # A name that comes to mean another label has another id.
             ids = ([x["id"] for x in named(labels + owners_labels, n)] for n in self._watched)
             return found._replace(label_stamp=",".join(str(sorted(some)) for some in ids))

@@ -29,6 +29,7 @@ from .api import Api, Failed, Hidden, each, in_repo
 from .diffs import changed_files
 from .history import History
 from .issues import listed_issue, read_issue, read_timeline, takes_issues
+from .labelled import labelled
 from .labels import Labels
 from .merging import read_detail
 from .people import People
@@ -125,6 +126,10 @@ class Gitea(Transport):
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         people, nodes = People(self._api), issues_with(self._api, repo, label, state="open")
         return (listed_issue(self._api, people, node) for node in nodes)
+
+    @parses_replies
+    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
+        return labelled(self._api, repo, labels)
 
     @parses_replies
     def repositories(self, owner: str) -> Sequence[str]:

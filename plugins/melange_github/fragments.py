@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from melange.http import read_time
 from melange.protocol import Activity, Author, Comment, Issue, Ref
@@ -16,7 +16,8 @@ FILE_STAMP = "fileStamp"
 _DEED = "createdAt actor { __typename login }"
 #: Its `%s` takes a cursor. One connection holds it all, so there is one order and one price.
 TIMELINE = f"""timelineItems(last: 100, before: %s, itemTypes: [ISSUE_COMMENT, LABELED_EVENT,
-      UNLABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT, CROSS_REFERENCED_EVENT]) {{
+      UNLABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT, ASSIGNED_EVENT, UNASSIGNED_EVENT,
+      CROSS_REFERENCED_EVENT]) {{
     pageInfo {{ hasPreviousPage startCursor }}
     nodes {{
       __typename
@@ -27,17 +28,24 @@ TIMELINE = f"""timelineItems(last: 100, before: %s, itemTypes: [ISSUE_COMMENT, L
       ... on UnlabeledEvent {{ {_DEED} label {{ name }} }}
       ... on ClosedEvent {{ {_DEED} stateReason closer {{ __typename }} }}
       ... on ReopenedEvent {{ {_DEED} }}
+      ... on AssignedEvent {{ {_DEED} assignee {{ ... on Actor {{ login }} }} }}
+      ... on UnassignedEvent {{ {_DEED} assignee {{ ... on Actor {{ login }} }} }}
       ... on CrossReferencedEvent {{
         source {{ ... on Issue {{ number closed repository {{ nameWithOwner }} }} }}
       }}
     }}
   }}"""
-_KINDS: dict[str, Literal["labelled", "unlabelled", "closed", "reopened"]] = {
+_KINDS: dict[str, Any] = {
     "LabeledEvent": "labelled",
     "UnlabeledEvent": "unlabelled",
     "ClosedEvent": "closed",
     "ReopenedEvent": "reopened",
+    "AssignedEvent": "assigned",
+    "UnassignedEvent": "unassigned",
 }
+_POINTERS = ("closer", "source", "label", "assignee")
+# A deleted account is null.
+_GHOST = {"login": "ghost", "__typename": "User"}
 
 # GitHub prices a query by its connections and not by their sizes, so each asks for a full page.
 _CONVERSATION = f"""id number url title body locked createdAt updatedAt closedAt {AUTHOR}
@@ -102,7 +110,7 @@ def is_beside_the_point(error: dict[str, Any]) -> bool:
     path = error.get("path") or ()
     if path and str(path[-1]).startswith(FILE_STAMP):
         return True
-    return "timelineItems" in path and any(key in path for key in ("closer", "source", "label"))
+    return "timelineItems" in path and any(key in path for key in _POINTERS)
 
 
 def _timeline(items: list[dict[str, Any]], opener: Author) -> Iterator[Comment | Activity]:
@@ -118,6 +126,7 @@ def _timeline(items: list[dict[str, Any]], opener: Author) -> Iterator[Comment |
                 label=item["label"]["name"] if "label" in item else "",
                 reason=_reason(item),
                 by_merge=(item.get("closer") or {}).get("__typename") in ("PullRequest", "Commit"),
+                assignee=(item["assignee"] or _GHOST)["login"] if "assignee" in item else "",
             )
 
 
@@ -146,7 +155,7 @@ def _comment(node: dict[str, Any]) -> Comment:
 
 
 def read_author(node: dict[str, Any]) -> Author:
-    author = node["author"] or {"login": "ghost", "__typename": "User"}
+    author = node["author"] or _GHOST
     member = node["authorAssociation"] in ("OWNER", "MEMBER", "COLLABORATOR")
     return Author(author["login"], member, bot=author["__typename"] == "Bot")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice, starmap, takewhile
 
@@ -87,6 +87,12 @@ class Looker:
         only = "states: [OPEN], labels: %s"
         field = f"issues(first: 50, after: %s, {only}, {_NEWEST_FIRST}) {_ISSUE_PAGE}"
         listed = self.listing(repo, field, "issues", ("[String!]", [label]))
+        return starmap(self.conversation, listed)
+
+    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
+        field = f"issues(first: 100, after: %s, labels: %s, {_NEWEST_FIRST}) {_ISSUE_PAGE}"
+        # Several labels mean any of them, but none means every issue.
+        listed = self.listing(repo, field, "issues", ("[String!]", list(labels))) if labels else ()
         return starmap(self.conversation, listed)
 
     def _repository(self, repo: str, node: Data) -> Repository:

@@ -72,6 +72,10 @@ class GitHub(Transport):
         return self._looker.open_issues(repo, label)
 
     @parses_replies
+    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
+        return self._looker.labelled(repo, labels)
+
+    @parses_replies
     def repositories(self, owner: str) -> Sequence[str]:
         return list(files.repositories(self._api, owner))
 

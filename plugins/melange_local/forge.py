@@ -107,6 +107,15 @@ class LocalForge(Transport):
             condition = f"repo = ? AND closed_at IS NULL AND {_LABELLED}"
             return iter(select_issues(db, condition, repo, label))
 
+    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
+        query = f"SELECT id FROM issues WHERE repo = ? AND {_LABELLED}"
+        with transaction(self._file) as db:
+            ids = {row for label in labels for (row,) in db.execute(query, (repo, label))}
+        for row in sorted(ids, reverse=True):
+            with transaction(self._file) as db:
+                issues = select_issues(db, "id = ?", row)
+            yield from issues
+
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
         return dict.fromkeys(people, Role.WRITE)
 

@@ -93,6 +93,10 @@ class GiteaOrg(Org):
         self.server.token(by)
         self.call("POST", f"{issue_path(ref)}/comments", {"body": text}, by=by)
 
+    def assign(self, ref, *logins, by=ADMIN):
+        """Make these the assignees, and no others."""
+        self.call("PATCH", issue_path(ref), {"assignees": logins}, by=by)
+
     def issue(self, ref):
         """An issue or pull request as Gitea shows it. So do `issues`, `comments` and `pull`."""
         return self.call("GET", issue_path(ref))

@@ -30,11 +30,15 @@ class Node:
         vars(self).update(fields)
 
 
-class User(Node):
+class Actor(Node):
     pass
 
 
-class Bot(Node):
+class User(Actor):
+    pass
+
+
+class Bot(Actor):
     pass
 
 
@@ -58,6 +62,14 @@ class ReopenedEvent(Node):
     pass
 
 
+class AssignedEvent(Node):
+    pass
+
+
+class UnassignedEvent(Node):
+    pass
+
+
 class CrossReferencedEvent(Node):
     pass
 
@@ -68,6 +80,8 @@ _ITEM_TYPES = {
     "UnlabeledEvent": "UNLABELED_EVENT",
     "ClosedEvent": "CLOSED_EVENT",
     "ReopenedEvent": "REOPENED_EVENT",
+    "AssignedEvent": "ASSIGNED_EVENT",
+    "UnassignedEvent": "UNASSIGNED_EVENT",
     "CrossReferencedEvent": "CROSS_REFERENCED_EVENT",
 }
 
@@ -116,6 +130,7 @@ class Conversation(Authored):
     state, stateReason, closedAt = "OPEN", None, None
     #: What listings show in its place while they lag behind.
     listed_as = None
+    assigned = frozenset()
 
     @property
     def closed(self):
@@ -160,6 +175,17 @@ class Conversation(Authored):
             if label.name in names:
                 self.record(UnlabeledEvent, by, label=label)
         self.label_list = [label for label in self.label_list if label.name not in names]
+
+    def assign(self, login, by=None):
+        """By default they assign themselves."""
+        if login not in self.assigned:
+            self.edit(assigned=self.assigned | {login})
+            self.record(AssignedEvent, by or login, assignee=self.hub.actor(login))
+
+    def unassign(self, login, by=None):
+        if login in self.assigned:
+            self.edit(assigned=self.assigned - {login})
+            self.record(UnassignedEvent, by or login, assignee=self.hub.actor(login))
 
     def mention(self, text):
         """Tell each issue that this text of its own names. No update time moves."""

@@ -157,3 +157,26 @@ def test_a_gh_that_is_started_ahead_sends_one_request_or_none(github, monkeypatc
     assert client.transport.look().login == "tomas"
     client.close()
     assert (len(github.hub.requests), [p.poll() is None for p in started]) == (1, [False] * 2)
+
+
+def test_a_timeline_says_who_was_assigned_and_by_whom(graphql):
+    issue = graphql.hub.repos[ATLAS].add_issue("Title")
+    issue.assign("tomas", by="yuki")
+    issue.unassign("tomas")
+    issue.assign("gone", by="yuki")
+    issue.events[-1].assignee = None
+    assert [(a.kind, a.assignee, a.actor.login) for a in read(graphql, issue).activities] == [
+        ("assigned", "tomas", "yuki"),
+        ("unassigned", "tomas", "tomas"),
+        ("assigned", "ghost", "yuki"),
+    ]
+
+
+def test_labelled_issues_take_a_request_for_each_hundred_that_is_read(graphql):
+    hub = graphql.hub
+    for number in range(345):
+        hub.repos[ATLAS].add_issue("Title", labels=[("one", "two", "other")[number % 3]])
+    issues = graphql.open("beacon").transport.labelled(ATLAS, ["one", "two"])
+    hub.requests.clear()
+    assert (next(issues).ref.number, len(hub.requests)) == (344, 1)
+    assert (len(list(issues)), len(hub.requests)) == (229, 3)

@@ -295,6 +295,22 @@ class TransportContract:
         labels = [(ref, list(names)) for ref, names in transport.open_labels([ATLAS], "Ready")]
         assert labels == [(waiting, ["Ready"])]
 
+    def test_issues_with_any_of_some_labels_come_once_and_newest_first(
+        self, transport: Transport
+    ) -> None:
+        def numbers(*labels: str) -> list[int]:
+            return [issue.ref.number for issue in transport.labelled(ATLAS, labels)]
+
+        _, _, both, _, _ = (
+            _create(transport, *labels).ref
+            for labels in (["One"], ["two"], ["One", "two"], ["bug"], ["One"])
+        )
+        _create(transport, "One", repo=BEACON)
+        closed = _after(transport, both, PostComment(both, "Done"), Close(both, "completed"))
+        assert numbers("one", "two", "absent") == [5, 3, 2, 1]
+        assert numbers("absent") == numbers() == []
+        assert next(transport.labelled(ATLAS, ["two"])).timeline == closed.timeline
+
     def test_a_pull_request_reads_back_as_it_was_opened(
         self, transport: Transport, open_pull: _OpenPull
     ) -> None:
