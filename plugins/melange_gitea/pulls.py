@@ -9,15 +9,19 @@ from datetime import datetime
 from attrs import evolve
 
 from melange.http import read_time
-from melange.protocol import Ref
+from melange.protocol import Ref, links_in
 from melange.transport import Pull
 
 from .api import Api, Data, Hidden, each, in_repo
 from .issues import read_timeline, ref_of
 from .people import People
 
-# Whatever might be a reference. Gitea itself says which of them close an issue.
+# Whatever might be a reference.
 _MENTION = re.compile(r"(?<![\w.-])([\w.-]+/[\w.-]+)(?:[#!]|/issues/)(\d{1,9})|[#!](\d{1,9})")
+_CLOSING = re.compile(
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+/[\w.-]+)?#(\d{1,9})\b", re.IGNORECASE
+)
+_ACTIONS = ("closes", "reopens")
 
 
 class Pulls:
@@ -30,7 +34,7 @@ class Pulls:
             return None
         pull = read_pull(self._people, node)
         mentioned = self._mentioned(pull, commented=bool(node["comments"]))
-        return evolve(pull, closes=tuple(r for r in mentioned if pull.ref in self._closing(r)))
+        return evolve(pull, closes=tuple(ref for ref in mentioned if self._closes(pull, ref)))
 
     def open(self, repo: str) -> Iterator[Pull]:
         if self._has_pulls(repo):
@@ -70,16 +74,28 @@ class Pulls:
         refs = (Ref(repo or pull.ref.repo, int(number or bare)) for repo, number, bare in found)
         return [ref for ref in dict.fromkeys(refs) if {".", ".."}.isdisjoint(ref.repo.split("/"))]
 
-    def _closing(self, issue: Ref) -> list[Ref]:
-        """The pull requests whose last word on an issue is that they close it."""
-        node = self._api.find(in_repo(issue.repo, "issues", issue.number))
-        timeline = read_timeline(self._api, node) if node else ()
-        actions = {
-            ref_of(event["ref_issue"]): event["ref_action"]
-            for event in timeline
-            if event["ref_action"] in ("closes", "reopens") and event["ref_issue"]
-        }
-        return [ref for ref, action in actions.items() if action == "closes"]
+    def _closes(self, pull: Pull, issue: Ref) -> bool:
+        """Gitea's last word on it. It has none where the writer may not close that issue."""
+        if not (node := self._api.find(in_repo(issue.repo, "issues", issue.number))):
+            return False
+        timeline = read_timeline(self._api, node)
+        mentions = [e for e in timeline if e["ref_issue"] and ref_of(e["ref_issue"]) == pull.ref]
+        if actions := [e["ref_action"] for e in mentions if e["ref_action"] in _ACTIONS]:
+            return bool(actions[-1] == "closes")
+        # An issue that was first named after the merge was no part of what was agreed.
+        times = (read_time(event["created_at"]) for event in mentions)
+        in_time = any(at <= (pull.merged_at or at) for at in times)
+        return in_time and not node["pull_request"] and issue in _said_to_close(pull)
+
+
+def _said_to_close(pull: Pull) -> Iterator[Ref]:
+    """By its title and description alone, since anyone may comment."""
+    repo, site = pull.ref.repo, pull.url.rsplit("/", 4)[0]
+    for written in pull.title, pull.body:
+        text = re.sub(rf"{re.escape(site)}/([\w.-]+/[\w.-]+)/issues/(?=\d)", r"\1#", written)
+        # Those leave out code, quotes and denials, but take more verbs than close an issue.
+        meant = {link.pull for link in links_in(text, repo)}
+        yield from meant & {Ref(name or repo, int(n)) for name, n in _CLOSING.findall(text)}
 
 
 def pull_path(ref: Ref, *parts: object) -> str:

@@ -7,6 +7,7 @@ import pytest
 from melange import Unavailable
 from melange.protocol import Ref
 from melange.steps import AddLabels, CreateLabel, Merge, PostComment
+from melange.testing.contract import _next_second
 from melange.transport import (
     ChangedFile,
     Check,
@@ -15,7 +16,7 @@ from melange_gitea import merging
 from melange_gitea.diffs import read_diff
 from tests.gitea.process import wait_until
 
-BEACON = "acme/beacon"
+BEACON, CONFIG = "acme/beacon", ".loa.config.yaml"
 
 
 @pytest.fixture
@@ -190,3 +191,38 @@ def test_files_are_text_on_the_default_branch(gitea, transport):
     assert transport.files(wanted) == {(BEACON, "docs/a b.md"): "é\r\n", (BEACON, "empty"): ""}
     gitea.call("PATCH", "/repos/acme/atlas", {"archived": True})
     assert transport.repositories("acme") == [BEACON, "acme/ledger-api"]
+
+
+def only_reads_atlas(gitea, login):
+    gitea.join(login, "read")
+    gitea.call("PUT", f"/repos/{BEACON}/collaborators/{login}", {"permission": "write"})
+
+
+def test_the_text_says_what_it_closes_where_gitea_would_not_close_it(gitea, transport):
+    only_reads_atlas(gitea, "tomas")
+    titled, fixed, linked, quoted, denied, partly, said, late = (gitea.seed() for _ in range(8))
+    body = (
+        f"Fixes {fixed}. Closes: {gitea.issue(linked)['html_url']}\n\n```\nFixes {quoted}\n```\n"
+        f"This does not fix {denied}. Addresses {partly}. Fixes acme/atlas#99"
+    )
+    ref = gitea.open_pull(title=f"Resolve {titled}", body=body)
+    gitea.comment(ref, f"Fixes {said}", by="stranger")
+    assert transport.pull_requests.pulls([ref])[ref].closes == (titled, fixed, linked)
+
+    gitea.merge(ref)
+    _next_second(transport)
+    gitea.call("PATCH", f"/repos/{BEACON}/pulls/1", {"body": f"{body}. Fixes {late}"}, by="tomas")
+    assert transport.pull_requests.pulls([ref])[ref].closes == (titled, fixed, linked)
+
+
+@pytest.mark.parametrize(("runner", "by_address"), [("atlas", True), ("beacon", False)])
+def test_reconcile_resolves_what_a_reader_of_the_thread_has_fixed(gitea, runner, by_address):
+    only_reads_atlas(gitea, "tomas")
+    gitea.commit("acme/atlas", {CONFIG: (gitea.root / "atlas" / CONFIG).read_text()})
+    ref = gitea.seed()
+    named = gitea.issue(ref)["html_url"] if by_address else ref
+    gitea.merge(gitea.open_pull(body=f"Fixes {named}"))
+    assert gitea.issue(ref)["state"] == "open"
+    ran = gitea.cli(runner, "reconcile", "--yes")
+    assert (ran.code, gitea.open("atlas").thread(ref).status) == (0, "resolved"), ran
+    assert gitea.comments(ref)[0]["body"].startswith("Resolved via acme/beacon#1")

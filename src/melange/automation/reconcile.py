@@ -142,7 +142,7 @@ class Reconciler:
                 self._survive(failure, sweep=sweep)
                 self._warn(f"Could not read the merges in {repo}: {failure.message}")
         # Some forges say what a pull request closes only when asked about that one.
-        numbers = [f"#{thread.number}" for thread in threads]
+        numbers = [f"{sign}{thread.number}" for thread in threads for sign in ("#", "/issues/")]
         to_ask = [
             pull.ref
             for pull in merged.values()
