@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from attrs import field, frozen
 
-from melange import PluginContext, hookimpl
+from melange import PluginContext, SetupFile, hookimpl
 from melange.transport import Transport
 
 
@@ -24,6 +26,17 @@ def melange_transport(context: PluginContext) -> Transport:
 
     settings = context.settings(Settings)
     return Gitea(Api(Wire(settings.url, settings.token, context)))
+
+
+@hookimpl
+def melange_setup_files(wanted: frozenset[str], context: PluginContext) -> Iterator[SetupFile]:
+    from importlib.resources import files
+
+    from .transport import Gitea
+
+    if "workflows" in wanted and isinstance(context.client.transport, Gitea):
+        form = files(__name__).joinpath("form.yml").read_text(encoding="utf-8")
+        yield SetupFile(".gitea/ISSUE_TEMPLATE/melange.yml", form)
 
 
 @hookimpl

@@ -17,7 +17,7 @@ from tests.programs import program
 ADMIN = "keeper"
 # What docs/setup.md tells people to grant, with the right to merge.
 SCOPES = ("write:issue", "write:repository", "read:organization", "read:user")
-_PASSWORD = "only-for-tests"
+PASSWORD = "only-for-tests"
 _SETTINGS = """\
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -58,7 +58,7 @@ class Server(ExitStack):
         return data
 
     def attempt(self, method, path, body=None, *, by=ADMIN):
-        login = base64.b64encode(f"{by}:{_PASSWORD}".encode()).decode()
+        login = base64.b64encode(f"{by}:{PASSWORD}".encode()).decode()
         headers = {"Authorization": f"Basic {login}", "Content-Type": "application/json"}
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
             connection.request(method, f"/api/v1{path}", body and json.dumps(body), headers)
@@ -68,7 +68,7 @@ class Server(ExitStack):
     def token(self, login, scopes=SCOPES):
         """A user's token. The user is created if need be, with no rights anywhere."""
         if self.attempt("GET", f"/users/{login}")[0] == 404:
-            user = {"username": login, "email": f"{login}@example.invalid", "password": _PASSWORD}
+            user = {"username": login, "email": f"{login}@example.invalid", "password": PASSWORD}
             self.call("POST", "/admin/users", user | {"must_change_password": False})
             self._tokens = {key: t for key, t in self._tokens.items() if key[0] != login}
         if (login, scopes) not in self._tokens:
@@ -104,7 +104,7 @@ class Server(ExitStack):
             options |= {"user": "nobody", "extra_groups": []}
             for path in (folder, folder / "app.ini"):
                 shutil.chown(path, "nobody")
-        admin = ["--username", ADMIN, "--password", _PASSWORD, "--email", "keeper@example.invalid"]
+        admin = ["--username", ADMIN, "--password", PASSWORD, "--email", "keeper@example.invalid"]
         for arguments in (["migrate"], ["admin", "user", "create", "--admin", *admin]):
             ran = subprocess.run([*command, *arguments], check=False, **options)
             assert ran.returncode == 0, (folder / "output").read_text()

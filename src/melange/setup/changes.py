@@ -61,8 +61,8 @@ def at_root(project: Path, path: str) -> str:
 
 
 def change_for(project: Path, wanted: SetupFile) -> FileChange:
-    if wanted.path.startswith(".github/"):
-        # GitHub looks nowhere else, even where the construct has a subfolder.
+    if wanted.path.startswith((".github/", ".gitea/")):
+        # A forge looks nowhere else, even where the construct has a subfolder.
         wanted = wanted._replace(path=at_root(project, wanted.path))
     before, after = existing(project, wanted.path), wanted.content.encode()
     kind: Kind = "replace"
