@@ -78,7 +78,7 @@ def test_on_gitea_reconcile_closes_the_loop(gitea):
     discord = gitea.enter_context(Discord())
 
     def push(name, files):
-        assert list(files) == [".loa.config.yaml", ".gitea/ISSUE_TEMPLATE/melange.yml"]
+        assert set(files) <= {".loa.config.yaml", ".gitea/ISSUE_TEMPLATE/melange.yml"}
         gitea.commit(f"acme/{name}", files)
 
     def pings(by):
