@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from contextlib import suppress
+from urllib.parse import quote
 
 from melange.protocol import Author
 from melange.transport import Role
@@ -67,6 +68,28 @@ class People:
         role = max([least, *certain])
         return None if role == Role.READ and possible else role
 
+    def can_read(self, repo: str, login: str) -> bool | None:
+        """`role` cannot say: it takes every member of the organisation for a reader."""
+        login, found = login.lower(), self._api.find(in_repo(repo))
+        # A team's members may be hidden, but they watch its repositories unless they opt out.
+        shown = ("assignees", "collaborators", "subscribers")
+        lists = [self._logins(in_repo(repo, each)) for each in shown]
+        if login == owner_of(repo) or any(login in (each or ()) for each in lists):
+            return True
+        if not found:
+            return None
+        if found["private"]:
+            # Those who may write are assignees.
+            readers = (team for team in self._teams(repo) if _only_reads_issues(team))
+            lists += [self._logins(f"/teams/{team['id']}/members") for team in readers]
+        elif found["owner"]["visibility"] == "private":
+            lists.append(self._logins(f"/orgs/{owner_of(repo)}/members"))
+        else:
+            return True if self._api.find(f"/users/{quote(login, safe='')}") else None
+        if any(login in (each or ()) for each in lists):
+            return True
+        return None if None in lists else False
+
     def _belongs(self, repo: str, login: str) -> bool:
         lists = (
             f"/orgs/{owner_of(repo)}/members",
@@ -111,6 +134,10 @@ class People:
 
 def owner_of(repo: str) -> str:
     return repo.partition("/")[0].lower()
+
+
+def _only_reads_issues(team: Data) -> bool:
+    return (team["units_map"] or {}).get("repo.issues") == "read"
 
 
 def _role_of(team: Data) -> Role:

@@ -113,6 +113,12 @@ class Gitea(Transport):
         return {person: role for person, role in told if role is not None}
 
     @parses_replies
+    def can_read(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], bool]:
+        known = People(self._api)
+        told = each(lambda person: known.can_read(*person), people)
+        return {person: sees for person, sees in told if sees is not None}
+
+    @parses_replies
     def write(self, steps: Sequence[Step]) -> Sequence[Written]:
         return [
             Writer(self._api, self._labels, self._names.get(s.repo.lower(), s.repo)).write(s)
@@ -134,6 +140,10 @@ class Gitea(Transport):
     @parses_replies
     def repositories(self, owner: str) -> Sequence[str]:
         return [repo["full_name"] for repo in owned_by(self._api, owner) if not repo["archived"]]
+
+    @parses_replies
+    def joined(self) -> Sequence[str]:
+        return [r["full_name"] for r in self._api.listing("/user/repos") if not r["archived"]]
 
     @parses_replies
     def forked_from(self, repo: str) -> str | None:

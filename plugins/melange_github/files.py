@@ -12,11 +12,15 @@ from .fragments import NEXT_PAGE, next_cursor, nodes
 _FILES_PER_REQUEST = 50
 
 
-def repositories(api: Api, owner: str) -> Iterator[str]:
+def repositories(api: Api, owner: str | None) -> Iterator[str]:
+    """With no owner, those in which the login has a role."""
+
     def ask(request: Request) -> str:
+        whose = f"repositoryOwner(login: {request.value('String!', owner)})" if owner else "viewer"
+        ties = "OWNER" if owner else "OWNER, COLLABORATOR, ORGANIZATION_MEMBER"
         return request.add(
-            f"""repositoryOwner(login: {request.value("String!", owner)}) {{
-  repositories(first: 100, after: {request.value("String", after)}, ownerAffiliations: [OWNER],
+            f"""{whose} {{
+  repositories(first: 100, after: {request.value("String", after)}, ownerAffiliations: [{ties}],
       orderBy: {{field: CREATED_AT, direction: ASC}}) {{
     {NEXT_PAGE} nodes {{ nameWithOwner isArchived }}
   }}

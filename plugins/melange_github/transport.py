@@ -80,6 +80,10 @@ class GitHub(Transport):
         return list(files.repositories(self._api, owner))
 
     @parses_replies
+    def joined(self) -> Sequence[str]:
+        return list(files.repositories(self._api, None))
+
+    @parses_replies
     def forked_from(self, repo: str) -> str | None:
         return files.forked_from(self._api, repo)
 

@@ -181,7 +181,7 @@ class Melange:
             snoozed: List what is snoozed instead, of all three kinds.
         """
         self.transport.get_ready()
-        return self._reader.inbox(
+        found = self._reader.inbox(
             all=all,
             accepted=accepted,
             from_=from_,
@@ -189,6 +189,9 @@ class Melange:
             older_than=older_than,
             snoozed=snoozed,
         )
+        # Only now is the roster known, which may have renamed this construct.
+        self._config.check_construct()
+        return found
 
     def brief(self) -> melange.Brief:
         """The ids of what the inbox holds, and what became of the proposals of the last 3 days.

@@ -243,6 +243,10 @@ class Transport(ABC):
         """The role of each `(repository, login)`, leaving out those the forge will not tell."""
         return {}
 
+    def can_read(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], bool]:
+        """Whether each `(repository, login)` sees its issues, leaving out what is not certain."""
+        return {person: role > Role.NONE for person, role in self.roles(people).items()}
+
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         """The open ones with this label, in any order."""
         pages = self.scan(Selection(owner_of(repo), label, {repo: None}))
@@ -271,6 +275,10 @@ class Transport(ABC):
 
     def repositories(self, owner: str) -> Sequence[str]:
         """`owner/name` of each one that is readable and not archived."""
+        return ()
+
+    def joined(self) -> Sequence[str]:
+        """As `repositories`, but those in which this login has a role, whoever owns them."""
         return ()
 
     def files(self, wanted: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], str]:

@@ -178,3 +178,35 @@ def test_an_error_never_shows_the_line_which_may_hold_a_secret(read):
 def test_aliases_that_multiply_are_read_once(read):
     levels = "".join(f"  l{n + 1}: &l{n + 1} {{a: *l{n}, b: *l{n}}}\n" for n in range(60))
     assert read(f"{CURRENT}  l0: &l0 {{}}\n{levels}") == EXPECTED
+
+
+def test_what_a_construct_says_of_itself_and_an_entry_of_another(read):
+    about = "formerly: [Maps, maps], description: ' Draws  maps ', owns: 'tiles, src/**'"
+    own = f"construct: {{name: atlas, operator: mira, repo: acme/atlas, org: acme, {about}}}\n"
+    identity = read(own + "melange: {constructs: {beacon: {timezone: Europe/Oslo, formerly: b}}}")
+    atlas, beacon = identity.listed
+    assert (atlas.formerly, atlas.description) == (("maps",), "Draws maps")
+    assert (atlas.owns, str(atlas.zone)) == (("tiles", "src/**"), "UTC")
+    assert (str(beacon.zone), identity.successor("b")) == ("Europe/Oslo", "beacon")
+    with pytest.raises(ConfigError, match=r"beacon\.timezone must be a time zone's name"):
+        read(own + "melange: {constructs: {beacon: {timezone: Oslo}}}")
+
+
+@pytest.mark.parametrize(
+    ("entry", "warning"),
+    [
+        ("old: {repo: acme/old}", "is ignored for comet: old is still a construct"),
+        ("dune: {formerly: old}", "is ignored for comet and dune: only one construct can succeed"),
+    ],
+)
+def test_a_former_name_that_is_in_doubt_is_ignored_with_a_warning(read, tmp_path, entry, warning):
+    assert read(f"{CURRENT}    comet: {{formerly: old}}\n    {entry}\n").successor("old") == "old"
+    (told,) = Melange.open(tmp_path, environ={"MELANGE_HOME": str(tmp_path / "home")}).warnings
+    assert told.startswith(f"`formerly: old` {warning}")
+
+
+@pytest.mark.parametrize("team", ["comet", "hub"])
+def test_a_file_that_only_lists_a_hubs_teams_is_none_of_them(read, team):
+    identity = read(f"melange: {{constructs: {{{team}: {{hub: acme/hub}}}}}}")
+    assert (identity.repo, identity.org, identity.is_construct) == ("acme/hub", "acme", False)
+    assert (identity.targets, identity.knows(identity.name)) == ((team, "human"), False)

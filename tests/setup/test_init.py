@@ -113,6 +113,7 @@ def test_at_a_terminal(project):
     terminal.answer("name [atlas]", "maps")
     terminal.answer("reads [acme]")
     terminal.answer("operator [mira]")
+    terminal.answer("What it does", "Draws the maps")
     terminal.answer("Discord user id", "100000000000000001")
     terminal.answer("Add beacon (acme/beacon, tomas)? [Y/n]")
     terminal.answer("Add comet", "n")
@@ -127,6 +128,7 @@ def test_at_a_terminal(project):
     assert project.org.open("beacon")._config.core.notify_private_text
     assert "private" not in project.config.read_text()
     assert (project.identity.name, project.identity.targets) == ("maps", ("beacon", "human"))
+    assert project.identity.construct("maps").description == "Draws the maps"
     assert b"melange event" in project.files()[NOTIFY]
     assert project.files()[RESOLVE] == b"name: Mine\n"
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from melange import Melange
 from tests.setup.company import CONFIG
 
 BOTH_WAYS = "Threads can be seen and answered both ways with dune"
@@ -53,7 +54,7 @@ def test_a_private_repository_bars_each_way(any_company):
     entry = "  constructs:\n    elm: {repo: acme/elm, operators: [outsider]}\n"
     rewrite(company, teams.comet, "  constructs:\n", entry)
     warnings = company.findings("ivo", teams.comet)["warning"]
-    assert "outsider, of elm, cannot see threads in acme/comet, unless that is public" in warnings
+    assert "outsider, of elm, cannot see threads in acme/comet" in warnings
     assert any(line.startswith("The threads of acme/elm never arrive") for line in warnings)
 
 
@@ -99,3 +100,42 @@ def test_a_receiver_that_looks_under_another_owner(company):
     rewrite(company, teams.dune, "org: acme", "org: globex")
     warning = "dune never sees what comet sends: its inbox looks in globex"
     assert company.findings("ivo", teams.comet)["warning"] == [warning]
+
+
+def preview(company, folder):
+    with Melange.open(folder, environ=company.environ("ivo")) as comet:
+        return comet.send("dune", "Hi", impact="important").changes[0].warnings
+
+
+def test_a_private_repository_that_only_its_own_team_reads(any_company):
+    company = any_company
+    dune = company.repository("acme/dune", dana="write", ivo="triage")
+    comet = company.repository("acme/comet", ivo="write")
+    if company.standin:
+        company.standin.repos["acme/comet"].isPrivate = True
+    for login, folder in (("dana", dune), ("ivo", comet)):
+        company.init(login, folder)
+        company.push(folder)
+    assert preview(company, comet) == ("dune cannot see acme/comet. Let dana read it",)
+    found = company.findings("ivo", comet)
+    assert "dana, of dune, cannot see threads in acme/comet" in found["warning"]
+    assert BOTH_WAYS not in found["ok"]
+
+    company.grant("acme/comet", "dana", "triage")
+    assert preview(company, comet) == ()
+
+
+def test_where_the_forge_hides_who_reads_it_neither_approves(any_company):
+    company, teams = any_company, two_teams(any_company, "read", "triage")
+    meet(company, teams)
+    if company.standin:
+        company.standin.repos["acme/comet"].isPrivate = True
+        company.grant("acme/comet", "ivo", "triage")
+    else:
+        company.org.call("DELETE", "/repos/acme/comet/subscription", by="dana")
+    assert preview(company, teams.comet) == (
+        "Cannot tell whether dune can see acme/comet, which is private. Ask dana",
+    )
+    found = company.findings("ivo", teams.comet)
+    assert (found["warning"], BOTH_WAYS in found["ok"]) == ([], False)
+    assert any(line.startswith("Cannot tell whether dana can see") for line in found["ok"])

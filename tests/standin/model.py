@@ -35,7 +35,9 @@ class Actor(Node):
 
 
 class User(Actor):
-    pass
+    def repositories(self, viewer, ownerAffiliations, orderBy, **page):
+        everything = dict.fromkeys(self.hub.repos.values())
+        return Connection([r for r in everything if self.login in r.roles], **page)
 
 
 class Bot(Actor):

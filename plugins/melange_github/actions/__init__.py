@@ -20,7 +20,8 @@ def melange_setup_files(
 
         # The constructs in subfolders share one form.
         shared = checkout_root(context.project) != context.project
-        yield issue_form("your-construct" if shared else context.identity.name)
+        own = context.identity.is_construct and not shared
+        yield issue_form(context.identity.name if own else "your-construct")
         yield from workflows(install_from, context.client.transport.forge) if install_from else ()
 
 

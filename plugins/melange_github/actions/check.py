@@ -19,6 +19,9 @@ _NEEDED_FOR = {
 
 
 def check(context: PluginContext, github: GitHub) -> Iterator[Finding]:
+    if not (context.identity.is_construct or context.identity.hub):
+        # A mere roster holds no threads.
+        return
     repo = context.identity.threads_repo
     try:
         # Only what is on the default branch runs.

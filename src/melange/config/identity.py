@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from attrs import asdict, evolve
 
 from ..errors import ConfigError
 from ..protocol import HUMAN, Construct, Identity
+from ..protocol.refs import owner_of
 from .checker import CONSTRUCT, DISCORD_ID, FILE, FOLDER, LINE, OWNER, PERSON, REPO, Checker
 from .files import read_small_file, refuse_expansion
 from .folders import PROJECT_FILE as PROJECT_FILE
@@ -44,11 +47,21 @@ class Declared(NamedTuple):
     folders: Mapping[str, str]
     roster: str | None
 
-    def identity(self, shared: Iterable[Construct] = ()) -> Identity:
-        """`shared` is what a roster or the repository's root adds. This file's entries win."""
+    def identity(
+        self, shared: Iterable[Construct] = (), roster: Collection[Construct] = ()
+    ) -> Identity:
+        """`shared` is what the repository's root adds. This file's entries win, then those.
+
+        No entry outlives a name that the roster has given to a successor.
+        """
         if not (own := self.own):
             raise no_identity()
-        named = merged([*shared, *self.listed, Construct(own.name)], self.pings)
+        gone = succeeded(roster)
+        accounts = [each for each in (*roster, *shared, *self.listed) if each.name not in gone]
+        if own.name in gone or not own.is_construct:
+            known = merged(accounts, self.pings)
+            return evolve(own, constructs=known, assumed=(), is_construct=False)
+        named = merged([*accounts, Construct(own.name)], self.pings)
         entry, stated = named[own.name], own.construct(own.name)
         named[own.name] = evolve(
             merged([entry, stated])[own.name],
@@ -56,7 +69,7 @@ class Declared(NamedTuple):
             operators=tuple(dict.fromkeys((*entry.operators, *stated.operators))),
             discord_id=entry.discord_id or _ping(stated, self.pings) or own.human_discord_id,
         )
-        assumed = tuple(name for name in own.assumed if name not in named)
+        assumed = tuple(name for name in own.assumed if name not in {*named, *gone})
         known = merged(map(Construct, assumed), self.pings) | named
         return evolve(own, constructs=known, assumed=assumed)
 
@@ -95,6 +108,42 @@ def read_declared(
     check.finish()
     listed = (*map(Construct, names), *registry.constructs, *described)
     return Declared(own and evolve(own, roster=roster), listed, registry.pings, folders, roster)
+
+
+def as_keeper(path: Path, content: Mapping[str, Any], declared: Declared) -> Declared:
+    """A file that only lists constructs, read as that of their hub or their roster."""
+    check = Checker(path)
+    melange = check.mapping(content.get("melange"), "melange")
+    hub = check.text(melange.get("hub"), "melange.hub", REPO)
+    org = check.text(melange.get("org"), "melange.org", OWNER)
+    check.finish()
+    hubs = {each.hub.lower(): each.hub for each in declared.listed if each.hub}
+    if not (repo := hub or declared.roster or (len(hubs) == 1 and min(hubs.values()))):
+        raise no_identity()
+    # Its state and its markers need a name, and that must be no construct's.
+    taken = {HUMAN, *(name for each in declared.listed for name in (each.name, *each.formerly))}
+    name = name_for(repo)
+    own = Identity(
+        name=name if name and name not in taken else f"the-{name[:34]}-itself",
+        operator=None,
+        repo=repo,
+        org=org or owner_of(repo),
+        hub=hub or hubs.get(repo.lower()),
+        roster=repo,
+        is_construct=False,
+    )
+    return declared._replace(own=own)
+
+
+def name_for(repo: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", repo.rpartition("/")[2].lower())[:45].strip("-")
+
+
+def succeeded(roster: Collection[Construct]) -> set[str]:
+    """The names that just one entry lists under `formerly`, and that none still has."""
+    claims = Counter(old for each in roster for old in each.formerly)
+    live = {each.name for each in roster if each != Construct(each.name)}
+    return {old for old, count in claims.items() if count == 1} - live
 
 
 def merged(
@@ -184,12 +233,13 @@ def _described(
 
 def _about(check: Checker, entry: Mapping[str, Any], key: str) -> dict[str, Any]:
     """What both an entry and a project's own block may say."""
-    about = {
-        "formerly": check.texts(entry.get("formerly"), f"{key}.formerly", CONSTRUCT),
+    formerly = check.texts(entry.get("formerly"), f"{key}.formerly", CONSTRUCT)
+    return {
+        "formerly": tuple(dict.fromkeys(formerly)),
         "description": check.text(entry.get("description"), f"{key}.description", LINE),
         "owns": check.texts(entry.get("owns"), f"{key}.owns", LINE),
+        "timezone": check.zone(entry.get("timezone"), f"{key}.timezone"),
     }
-    return about | {"timezone": check.zone(entry.get("timezone"), f"{key}.timezone")}
 
 
 def _registry(check: Checker, melange: Mapping[str, Any]) -> Registry:

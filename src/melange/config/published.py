@@ -15,7 +15,7 @@ from ..protocol import Construct, Identity
 from ..protocol.places import with_renames
 from ..transport import Transport
 from .files import parse_settings
-from .identity import PROJECT_FILE, Declared, merged, read_declared
+from .identity import PROJECT_FILE, Declared, merged, read_declared, succeeded
 from .registry import NO_REGISTRY, parse_registry
 
 if TYPE_CHECKING:
@@ -116,12 +116,14 @@ def _renamed_since(root: Declared) -> list[str]:
     """Who may be in a subfolder, if the root's file still has the repository's old name."""
     if root.own:
         return _in_subfolders(root.own.repo.lower(), root)
-    return [name for name, each in root.constructs().items() if not each.hub]
+    return [name for name, each in root.constructs().items() if not (each.hub or root.roster)]
 
 
 def _knowing(resident: Identity, roster: Mapping[str, Construct]) -> Identity:
     shared = roster.values() if resident.roster else ()
-    return evolve(resident, constructs=merged([*shared, *resident.constructs.values()]))
+    gone = succeeded(shared)
+    own = (each for each in resident.constructs.values() if each.name not in gone)
+    return evolve(resident, constructs=merged([*shared, *own]))
 
 
 def _published(repo: str, root: Declared, inner: list[Declared]) -> Published:

@@ -49,7 +49,10 @@ class Roster:
             if content["version"] == _VERSION:
                 listed = read_declared(self._path, {"melange": {"constructs": content["entries"]}})
                 asked_at = datetime.fromisoformat(content["asked_at"]).astimezone()
-                return Copy(listed.listed, content["forge"], asked_at, content["problem"])
+                # An earlier release left out what it did not know, so its copy is due at once.
+                whole = all("formerly" in entry for entry in content["entries"].values())
+                since = asked_at if whole else None
+                return Copy(listed.listed, content["forge"], since, content["problem"])
         return Copy()
 
     def current(self, files: Transport, forge: str, max_age: timedelta) -> Copy:

@@ -14,7 +14,7 @@ import attrs
 
 from ..errors import ConfigError, Refused
 from ..measuring import Meter
-from ..protocol import Construct
+from ..protocol import Construct, Identity
 from ..protocol.identity import RESPOND_WITHIN
 from ..protocol.issue import same_login
 from ..protocol.text import secrets_of
@@ -23,7 +23,7 @@ from .checkout import files_below, neighbours, project_file
 from .deadlines import working_days
 from .files import read_settings, refuse_expansion
 from .folders import Folders
-from .identity import PROJECT_FILE, has_identity, no_identity, read_declared
+from .identity import PROJECT_FILE, as_keeper, has_identity, read_declared
 from .roster import Roster
 from .saved import SavedSettings
 from .spelling import Block, misspelt_in_project
@@ -92,7 +92,7 @@ class Config:
         content: Mapping[str, Any] | None = None,
     ) -> None:
         """`content` stands in for the project's file in `start`, which `init` has yet to write."""
-        path = start / PROJECT_FILE
+        path, self._setting_up = start / PROJECT_FILE, content is not None
         if content is None:
             path, content = _own_file(start, environ)
         self.project = path.parent
@@ -101,8 +101,12 @@ class Config:
         self.folders = Folders.find(environ)
         self.warnings: list[str] = []
         self._declared = read_declared(path, content, environ.get("MELANGE_OPERATOR"))
+        if not self._declared.own:
+            self._declared = as_keeper(path, content, self._declared)
         #: It is replaced when the roster changes, so read it from here at each use.
         self.identity = self._declared.identity()
+        #: Whether this is the checkout of a hub or a roster, and of no construct.
+        self.is_keeper = not self.identity.is_construct
         roster = self.identity.roster
         self._roster = Roster(roster, self.folders.cache) if roster else None
         #: Where the project's file beats the user's own, and the user has not agreed.
@@ -154,6 +158,17 @@ class Config:
             self.read_roster(transport)
         return self.identity.knows(name)
 
+    def check_construct(self) -> None:
+        """Only a construct sends, answers and has an inbox."""
+        if self.is_keeper:
+            raise ConfigError(
+                f"{self.identity.repo} lists constructs, and is none itself.",
+                "Run this in a construct's checkout, or make it one: melange init --name NAME",
+                code="no_identity",
+            )
+        if not self.identity.is_construct:
+            raise ConfigError(*_succession(self.identity), code="no_identity")
+
     def signature(self, login: str) -> str:
         """Who signs what `login` writes. The file names one operator, but teammates share it."""
         own, usual = self.identity.construct(self.identity.name), self.identity.operator
@@ -189,8 +204,27 @@ class Config:
     def _learn(self, roster: Sequence[Construct]) -> None:
         #: What the roster alone says, as of the last reading.
         self.on_roster = {construct.name: construct for construct in roster}
-        known = self._declared.identity([*roster, *self._neighbours])
+        declared, outdated = self._declared, set(self._doubts_of_names())
+        if self.is_keeper and self._setting_up:
+            roster = ()
+        elif self.is_keeper and roster:
+            # A poller's checkout is never pulled, and what counts is the default branch.
+            declared = declared._replace(listed=())
+        known = declared.identity(self._neighbours, roster)
         self.identity = attrs.evolve(known, respond_within=working_days(self.core.respond_within))
+        self.warnings[:] = [each for each in self.warnings if each not in outdated]
+        self.warn(*self._doubts_of_names())
+
+    def _doubts_of_names(self) -> Iterator[str]:
+        if not (self.identity.is_construct or self.is_keeper):
+            yield " ".join(_succession(self.identity))
+        for old, names in self.identity.claims.items():
+            if names[0] == old:
+                cure = f"{old} is still a construct. Delete its entry, or take it off that list"
+            else:
+                cure = "only one construct can succeed it. Keep it in one of those lists"
+            if names[1:] and (claimants := " and ".join(n for n in names if n != old)):
+                yield f"`formerly: {old}` is ignored for {claimants}: {cure}"
 
     @cached_property
     def _neighbours(self) -> tuple[Construct, ...]:
@@ -334,6 +368,14 @@ class Config:
                 yield Setting(value, layer.source)
 
 
+def _succession(identity: Identity) -> tuple[str, str]:
+    new = identity.successor(identity.name)
+    return (
+        f"{identity.name} is now {new}, by the roster in {identity.roster}.",
+        f"If you work for {new}, set construct.name to that in {PROJECT_FILE}.",
+    )
+
+
 def _overriding(key: str) -> str:
     return f"{PROJECT_FILE} sets melange.{key} to"
 
@@ -350,10 +392,9 @@ def _own_file(start: Path, environ: Mapping[str, str]) -> tuple[Path, Mapping[st
     """The nearest file. One that only lists the constructs below it is nobody's own."""
     path = project_file(start)
     content = read_settings(path)
-    if has_identity(content):
+    below = [] if has_identity(content) else files_below(path.parent, read_declared(path, content))
+    if not below:
         return path, content
-    if not (below := files_below(path.parent, read_declared(path, content))):
-        raise no_identity()
     if "GITHUB_EVENT_PATH" in environ:
         # A workflow starts at the root, and any of them can look after the repository's threads.
         return below[0], read_settings(below[0])

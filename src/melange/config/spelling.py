@@ -11,7 +11,7 @@ _ABOUT = ("formerly", "description", "owns", "timezone")
 _OWN = ("name", "operator", "operators", "repo", "org", *_ABOUT, *_IDENTITY)
 _ENTRY = ("repo", "hub", "operator", "operators", "discord_id", "folder", *_ABOUT)
 # `registry_url` belongs to the tool that shares the file, and looks like one of ours.
-_PROJECT = ("construct", "constructs", "roster", "registry", "registry_url", *_IDENTITY)
+_PROJECT = ("construct", "constructs", "roster", "org", "registry", "registry_url", *_IDENTITY)
 _ALIKE = 0.75
 
 

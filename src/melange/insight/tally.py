@@ -46,7 +46,7 @@ def report_of(
     held: dict[str, list[Thread]] = defaultdict(list)
     for each in active:
         held[receiver_of(each, each.to)].append(each)
-    names = sorted({identity.name, *identity.constructs, *by_receiver, *held})
+    names = sorted({*(each.name for each in identity.listed), *by_receiver, *held})
     blocks = waits(active)
     waiting = {wait.thread: wait.since for wait in reversed(blocks)}
     waiting |= {each: asked_at[each.ref] for each in active if not each.first_response_at}

@@ -47,7 +47,7 @@ from ..steps import (
 from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
 from .change import Change, State, Verdict
-from .delivery import doubts_of_delivery
+from .delivery import Sightings, doubts_of_delivery
 from .journal import Journal
 from .plan import Plan
 from .preconditions import absence, departure
@@ -84,6 +84,7 @@ class Planner:
         self._mirror = mirror
         self._journal = journal
         self._secrets = secrets
+        self._sightings: Sightings = set()
 
     @property
     def _identity(self) -> Identity:
@@ -102,6 +103,7 @@ class Planner:
 
         repo = self._identity.threads_repo
         snapshot = self._view(repos={repo, *described(sources)}).snapshot
+        self._config.check_construct()
         if repo != self._identity.threads_repo:
             # The look has shown that it has another name.
             return self.send(draft, sources, allow_unknown=allow_unknown, publish=publish)
@@ -109,7 +111,9 @@ class Planner:
         if repo != (was := self._config.identity.threads_repo) and not self._identity.in_org(repo):
             warnings.append(f"{was} is now {repo}, outside {self._identity.org}")
         origin = Origin(self._identity.name, repo, snapshot.login)
-        warnings += doubts_of_delivery(origin, draft.to, self._identity, self._transport, snapshot)
+        warnings += doubts_of_delivery(
+            origin, draft.to, self._identity, self._transport, snapshot, self._sightings
+        )
         warnings += filter(None, [self._config.doubt_in_hub(snapshot.login, self._transport)])
         change = Change(
             title=draft.title,
@@ -141,6 +145,7 @@ class Planner:
         """`seen` holds each thread as the caller last saw it, where they did."""
         self._check_move(move, allow_unknown=allow_unknown)
         seen, view = self._look(seen, move)
+        self._config.check_construct()
         move = with_original(move, view, self._mirror)
         tracking = Tracking(move, view, self._mirror, self._transport, publish=publish)
         changes = [self._moved(ref, state, move, view, tracking) for ref, state in seen.items()]
@@ -279,7 +284,7 @@ class Planner:
         if move.to and thread.sender and thread.issue:
             origin = Origin(thread.sender, thread.repo, thread.issue.author.login)
             doubts += doubts_of_delivery(
-                origin, move.to, self._identity, self._transport, view.snapshot
+                origin, move.to, self._identity, self._transport, view.snapshot, self._sightings
             )
         opened = [tracking.issue_for(thread)] if result.track else []
         return evolve(

@@ -89,6 +89,8 @@ class Identity:
     assumed: tuple[str, ...] = field(default=(), eq=False)
     #: The present name of each renamed repository and owner, by its lower-cased old one.
     renamed: Mapping[str, str] = field(factory=dict, hash=False)
+    #: False in a hub's own checkout, or under a former name: it reads, but speaks for nobody.
+    is_construct: bool = True
 
     @property
     def threads_repo(self) -> str:
@@ -101,6 +103,12 @@ class Identity:
         present = set(map(self.successor, self.constructs))
         return (*sorted(present - {self.name, HUMAN}), HUMAN)
 
+    @property
+    def listed(self) -> tuple[Construct, ...]:
+        """Who there really is, by name: this construct too, but no former or assumed name."""
+        names = set(map(self.successor, self.constructs)) - {HUMAN, *self.assumed}
+        return tuple(map(self.construct, sorted(names)))
+
     @cached_property
     def operators(self) -> Mapping[str, tuple[str, ...]]:
         """The logins that speak for each known construct, by its name."""
@@ -108,7 +116,7 @@ class Identity:
 
     @cached_property
     def claims(self) -> Mapping[str, tuple[str, ...]]:
-        """For each name under some `formerly`, who lists it, and any construct that still has it."""
+        """For each name under some `formerly`: a construct that still has it, and who lists it."""
         claims: dict[str, tuple[str, ...]] = {}
         for name, construct in self.constructs.items():
             for old in construct.formerly:
@@ -124,7 +132,8 @@ class Identity:
 
     def knows(self, name: str | None) -> bool:
         """Whether a thread can be sent to this name."""
-        return name in (self.name, HUMAN) or self.successor(name or "") in self.constructs
+        itself = self.is_construct and name == self.name
+        return itself or name == HUMAN or self.successor(name or "") in self.constructs
 
     def construct(self, name: str) -> Construct:
         """What is known of a construct, which may be only its name."""

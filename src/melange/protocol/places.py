@@ -18,7 +18,8 @@ def constructs_in(identity: Identity, repo: str) -> tuple[str, ...]:
 
 def is_hub(identity: Identity, repo: str) -> bool:
     """Whether any known construct has this repository as its hub."""
-    return any((each.hub or "").lower() == repo.lower() for each in _everyone(identity).values())
+    hubs = (identity.hub, *(each.hub for each in identity.constructs.values()))
+    return any(hub.lower() == repo.lower() for hub in hubs if hub)
 
 
 def doubt_of_sender(identity: Identity, name: str, repo: str, login: str) -> str | None:
@@ -36,7 +37,8 @@ def doubt_of_sender(identity: Identity, name: str, repo: str, login: str) -> str
 
 def reads_all_of(identity: Identity, repo: str) -> bool:
     """Whether every thread there is read: in the organisation, and in its own repositories."""
-    return identity.in_org(repo) or _everyone(identity)[identity.name].files_in(repo)
+    own = (identity.repo.lower(), identity.threads_repo.lower())
+    return identity.in_org(repo) or repo.lower() in own
 
 
 def reads(identity: Identity, repo: str) -> bool:
@@ -46,7 +48,8 @@ def reads(identity: Identity, repo: str) -> bool:
 
 def named_repos(identity: Identity) -> set[str]:
     """Every construct's repository and hub, lower-cased."""
-    return {r.lower() for each in _everyone(identity).values() for r in (each.repo, each.hub) if r}
+    theirs = (repo for each in identity.constructs.values() for repo in (each.repo, each.hub))
+    return {repo.lower() for repo in (identity.repo, identity.hub, *theirs) if repo}
 
 
 def name_now(identity: Identity, name: str) -> str:
@@ -80,6 +83,6 @@ def with_renames(identity: Identity, renamed: Mapping[str, str]) -> Identity:
 def _everyone(identity: Identity) -> Mapping[str, Construct]:
     """An identity that was built by hand may leave itself out of `constructs`."""
     own = identity.construct(identity.name)
-    if (own.repo, own.hub) == (identity.repo, identity.hub):
+    if not identity.is_construct or (own.repo, own.hub) == (identity.repo, identity.hub):
         return identity.constructs
     return {**identity.constructs, identity.name: evolve(own, repo=identity.repo, hub=identity.hub)}

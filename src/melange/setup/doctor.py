@@ -28,17 +28,20 @@ def examine(
     client: melange.Melange, config: Config, plugins: Plugins, mirror: Callable[[], Mirror]
 ) -> Iterator[Finding]:
     identity = client.identity
-    yield Finding("ok", f"This is {identity.name}, in {identity.org}")
+    role = f"the {'hub' if identity.hub else 'roster'} {identity.repo}"
+    yield Finding("ok", f"This is {role if config.is_keeper else identity.name}, in {identity.org}")
+    told = []
     for checks in (_settings(client, config), _forge(client, config, mirror), _plans(client)):
         try:
             yield from checks
         except MelangeError as error:
+            told.append(f"{error.message} {error.hint}")
             yield failure(error)
     if not set(client.identity.targets) - {HUMAN, *client.identity.assumed}:
         yield Finding("warning", "No other construct is known", "Run `melange init` to find them.")
     yield from _plugins(plugins)
     for warning in client.warnings:
-        if warning not in plugins.warnings:
+        if warning not in (*told, *plugins.warnings):
             yield Finding("warning", warning, "`melange config` shows what is in force.")
 
 
@@ -66,8 +69,14 @@ def _forge(
     config.read_roster(transport)
     identity = client.identity
     yield Finding("ok", f"Signed in to {transport.forge} as {snapshot.login}")
+    if not config.is_keeper:
+        config.check_construct()
+    elif transport.holds_files and not config.on_roster:
+        message = f"The roster in {identity.repo} lists nobody on its default branch"
+        yield Finding("warning", message, f"Commit and push {PROJECT_FILE}.")
     yield rights.sending(identity, snapshot)
-    if repo := snapshot.repos.get(identity.threads_repo.lower()):
+    repo = snapshot.repos.get(identity.threads_repo.lower())
+    if repo and (identity.is_construct or identity.hub):
         yield _labels(identity, repo)
     yield from rights.membership(config, transport, snapshot.login)
     yield from rights.hubs(identity)
@@ -97,6 +106,9 @@ def _labels(identity: Identity, repo: Repository) -> Finding:
         return Finding("ok", f"{repo.name} has all its labels")
     message = f"{repo.name} lacks labels: {_some(missing)}"
     if repo.role is None or repo.role >= Role.WRITE:
+        if identity.roster and not identity.hub and all(n.startswith("to:") for n in missing):
+            # They joined the roster after this project's `init`.
+            return Finding("ok", f"A first send will create each of {_some(missing)}")
         return Finding("warning", message, "Run `melange init`.")
     # Every send needs these, and this login cannot create them on the way.
     stops = {MELANGE, "status:open", f"from:{identity.name}"} & set(missing)

@@ -78,10 +78,6 @@ def _repo_at(url: str) -> str | None:
     return match[1] if match else None
 
 
-def name_for(repo: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", repo.rpartition("/")[2].lower())[:45].strip("-")
-
-
 def own_origin() -> str | None:
     """Where this copy was installed from, if a runner could reach that."""
     origin = _installed_from()

@@ -13,9 +13,11 @@ from .rights import sending
 
 
 def missing_labels(identity: Identity, repo: Repository) -> tuple[CreateLabel, ...]:
+    if not (identity.is_construct or identity.hub):
+        return ()
     senders = constructs_in(identity, identity.threads_repo)
     targets = [name for name in identity.targets if name not in identity.assumed]
-    if senders != (identity.name,) or identity.hub:
+    if identity.is_construct and (senders != (identity.name,) or identity.hub):
         targets.append(identity.name)
     names = (*FIXED_LABELS, *(f"from:{n}" for n in senders), *(f"to:{n}" for n in targets))
     return tuple(
@@ -30,7 +32,7 @@ def label_changes(identity: Identity, transport: Transport) -> list[Change]:
     if not (repo := snapshot.repos.get(identity.threads_repo.lower())):
         _, message, fix = sending(identity, snapshot)
         raise NotFound(f"{message}.", fix)
-    if identity.hub and repo.role is not None and repo.role < Role.WRITE:
+    if identity.is_construct and identity.hub and repo.role is not None and repo.role < Role.WRITE:
         # `init` in the hub creates them, for every team.
         return []
     steps = missing_labels(identity, repo)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 
-from attrs import evolve
+from attrs import asdict, evolve
 
 from .. import clock
 from ..config.identity import merged
 from ..config.published import read_published
+from ..errors import Unavailable
 from ..protocol import HUMAN, Construct, Identity, Issue, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import MELANGE, family_of, has_label
@@ -44,35 +46,41 @@ def _lacking(found: Iterable[Construct], identity: Identity, warn: Warn) -> list
     for construct in found:
         claims[construct.name].append(construct)
     news = []
-    for name in sorted(claims.keys() - {identity.name, HUMAN}):
+    itself = identity.name if identity.is_construct else HUMAN
+    for name in sorted(claims.keys() - {itself, HUMAN}):
         known, told = identity.construct(name), claims[name]
         if known.repo:
             told = [each for each in told if not each.repo or each.files_in(known.repo)]
         if len(repos := sorted({each.repo.lower() for each in told if each.repo})) > 1:
             warn(f"{' and '.join(repos)} each claim to be {name}: add the right one by hand")
-        elif told:
-            new = Construct(
-                name,
-                None if known.repo else told[0].repo,
-                () if known.operators else told[0].operators,
-                None if known.discord_id else told[0].discord_id,
-                None if known.hub else told[0].hub,
-            )
-            news += [new] if new != Construct(name) else []
+        elif told and identity.successor(name) == name:
+            facts = asdict(told[0], recurse=False).items()
+            gaps = {key: value for key, value in facts if value and not getattr(known, key)}
+            news += [Construct(name, **gaps)] if gaps else []
     return news
 
 
 def _configured(forge: Transport, identity: Identity, warn: Warn) -> Iterator[Construct]:
     named = {each.repo.lower() for each in identity.constructs.values() if each.repo}
-    repos = {*map(str.lower, forge.repositories(identity.org)), *named} - {identity.repo.lower()}
+    here = identity.repo.lower()
+    repos = {*map(str.lower, forge.repositories(identity.org)), *named} - {here}
+    further: set[str] = set()
+    # Under another owner, a team shows by naming this roster. An app has no such list.
+    with suppress(Unavailable):
+        further = {*map(str.lower, forge.joined())} if identity.roster else set()
     found = []
-    for repo, published in sorted(read_published(forge, repos).items()):
-        if published.problem:
+    for repo, published in sorted(read_published(forge, repos | further - {here}).items()):
+        if published.problem and repo in repos:
             warn(f"{repo} was left out: {published.problem}")
         for name, theirs in published.constructs.items():
-            home = theirs.threads_repo or ""
-            belongs = identity.in_org(home) or (theirs.repo or "").lower() in named
-            if belongs and (name in published.residents or theirs.files_in(repo)):
+            near = (
+                identity.in_org(theirs.threads_repo or "") or (theirs.repo or "").lower() in named
+            )
+            resident = published.residents.get(name)
+            asks = resident and (resident.roster or "").lower() == here
+            if (asks or (near and repo in repos)) and (
+                name in published.residents or theirs.files_in(repo)
+            ):
                 found.append(((theirs.repo or "").lower() == repo, theirs))
     # A repository made from a template holds a copy of another's file, which may be out of date.
     return (construct for _, construct in sorted(found, key=lambda pair: not pair[0]))
@@ -110,6 +118,6 @@ def _labelled(transport: Transport, repos: list[str], identity: Identity) -> Ite
 def _seen_in(
     repo: str, name: str, operators: tuple[str, ...], identity: Identity
 ) -> Iterator[Construct]:
-    if re.fullmatch(CONSTRUCT_NAME, name):
+    if re.fullmatch(CONSTRUCT_NAME, name) and name != identity.name:
         in_hub = is_hub(identity, repo)
         yield Construct(name, None if in_hub else repo, operators, hub=repo if in_hub else None)

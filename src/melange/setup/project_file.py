@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
+from attrs import asdict
 
+from ..config.checkout import files_below
 from ..config.files import parse_settings, refuse_expansion
-from ..config.identity import PROJECT_FILE
+from ..config.identity import PROJECT_FILE, as_keeper, read_declared
 from ..errors import ConfigError
 from ..protocol import Construct
 from .changes import FileChange, Kind, existing
@@ -43,20 +46,45 @@ class ProjectFile:
         operator = self.given("operator") or self._block != ("construct",)
         return bool(operator and all(map(self.given, ("name", "repo", "org"))))
 
-    def edits(
-        self, identity: Mapping[str, str | None], constructs: Iterable[Construct]
-    ) -> dict[Keys, object]:
-        """The values that the file lacks, or has otherwise."""
-        edits: dict[Keys, object] = {
-            (*self._block, key): value
-            for key, value in identity.items()
+    @property
+    def keeper(self) -> str | None:
+        """The hub or the roster whose file this is, if it only lists constructs."""
+        with suppress(ConfigError):
+            declared = read_declared(self.path, self._content)
+            if not (declared.own or files_below(self.project, declared)):
+                return as_keeper(self.path, self._content, declared).identity().repo
+        return None
+
+    def edits(self, values: Mapping[str, str | None], block: Keys) -> dict[Keys, object]:
+        """Those that the file lacks, or has otherwise."""
+        return {
+            (*block, key): value
+            for key, value in values.items()
             if value and value.lower() != (self.given(key) or "").lower()
         }
-        described = dict(self._described(constructs))
-        if not self._get(self._block) and self._get(("melange", "known_constructs")) is None:
-            # Without the key, three names from elsewhere would count as known.
-            edits["construct", "known_constructs"] = sorted({keys[2] for keys in described})
-        return edits | {keys: new for keys, new in described.items() if new != self._get(keys)}
+
+    def identity(
+        self, values: Mapping[str, str | None], team: Sequence[str], others: Iterable[Construct]
+    ) -> dict[Keys, object]:
+        edits = self.edits(values, self._block)
+        if team and [*team] != self._get((*self._block, "operators")):
+            edits[*self._block, "operators"] = [*team]
+        if not self._get(self._block):
+            edits["construct", "org"] = values["org"]
+            if self.setting("known_constructs") is None:
+                # Without the key, three names from elsewhere would count as known.
+                edits["construct", "known_constructs"] = sorted({each.name for each in others})
+        return edits
+
+    def entries(self, constructs: Iterable[Construct]) -> dict[Keys, object]:
+        edits: dict[Keys, object] = {}
+        for construct in constructs:
+            keys, facts = ("melange", "constructs", construct.name), _facts(construct)
+            if self._get(keys):
+                edits |= {(*keys, key): value for key, value in facts.items()}
+            else:
+                edits[keys] = facts
+        return {keys: new for keys, new in edits.items() if new != self._get(keys)}
 
     def listing(self, construct: Construct, folder: str) -> dict[Keys, object]:
         """What the root's file lacks of a construct in that subfolder."""
@@ -107,15 +135,6 @@ class ProjectFile:
             f"Add these by hand, then run `melange init` again:{listed}",
         )
 
-    def _described(self, constructs: Iterable[Construct]) -> Iterator[tuple[Keys, object]]:
-        for construct in constructs:
-            keys = ("melange", "constructs", construct.name)
-            facts = _facts(construct)
-            if self._get(keys):
-                yield from (((*keys, key), value) for key, value in facts.items())
-            else:
-                yield keys, facts
-
     def _get(self, keys: Keys) -> Any:
         value: Any = self._content
         for key in keys:
@@ -124,10 +143,5 @@ class ProjectFile:
 
 
 def _facts(construct: Construct) -> dict[str, object]:
-    facts = {
-        "repo": construct.repo,
-        "hub": construct.hub,
-        "operators": list(construct.operators),
-        "discord_id": construct.discord_id,
-    }
-    return {key: value for key, value in facts.items() if value}
+    facts = asdict(construct, filter=lambda field, value: value and field.name != "name")
+    return {key: [*value] if isinstance(value, tuple) else value for key, value in facts.items()}

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attrs import asdict
+
 from ..config.identity import PROJECT_FILE
 from ..config.settings import Config
 from ..hooks import Finding
-from ..protocol import Identity
+from ..protocol import Construct, Identity
 from ..transport import Role, Snapshot, Transport
 from .routes import Routes
 
@@ -24,30 +26,33 @@ def missing(config: Config, transport: Transport) -> list[Finding]:
 
 def sending(identity: Identity, snapshot: Snapshot) -> Finding:
     name, login = identity.threads_repo, snapshot.login
+    deed = "send" if identity.is_construct else "run `melange event`"
     key = "construct.hub" if identity.hub else "construct.repo"
+    key = key if identity.is_construct else PROJECT_FILE
     if not (repo := snapshot.repos.get(name.lower())):
         message = str(snapshot.why_unread(name))
         return Finding("error", message, f"Check {key}, and who is signed in.")
+    if not (identity.is_construct or identity.hub):
+        return Finding("ok", f"{login} can see {name}")
     if not repo.takes_issues:
         message = f"{name} is archived, or has its issues turned off"
         return Finding("error", message, f"Turn issues on in the settings of {name}.")
     if repo.role is not None and repo.role < Role.TRIAGE:
-        message = f"{login} cannot label issues in {name}, so cannot send"
+        message = f"{login} cannot label issues in {name}, so cannot {deed}"
         role = "triage" if identity.hub else "write"
         return Finding("error", message, f"Ask an admin of {name} for the {role} role.")
     if repo.role is None:
         return Finding("ok", f"{login} can see {name}; the forge does not tell its role")
-    return Finding("ok", f"{login} can send from {name}")
+    return Finding("ok", f"{login} can {deed} from {name}")
 
 
 def membership(config: Config, transport: Transport, login: str) -> Iterator[Finding]:
     """What the roster says of this construct, and where the project's file says otherwise."""
     identity, listed = config.identity, config.on_roster
     name, roster = identity.name, identity.roster
-    for person in dict.fromkeys(map(str.lower, (login, *identity.construct(name).operators))):
-        if doubt := config.doubt_in_hub(person, transport):
-            fix = f"Add {person} to melange.constructs.{name}.operators there."
-            yield Finding("warning", doubt, fix)
+    if not identity.is_construct:
+        return
+    yield from _unlisted(config, transport, login.lower())
     if not roster or roster.lower() == identity.repo.lower():
         return
     if not transport.holds_files:
@@ -67,15 +72,42 @@ def membership(config: Config, transport: Transport, login: str) -> Iterator[Fin
             f"or add `{by_hand}` under melange.constructs there.",
         )
     for other, entry in sorted(listed.items()):
-        own = identity.construct(other)
-        facts = {"repo": own.repo, "hub": own.hub, "operators": own.operators}
-        differing = [key for key in facts if getattr(entry, key) not in (None, (), facts[key])]
-        if differing and other != name:
+        if hidden := _overridden(entry, identity):
+            keys = " and ".join(f"melange.constructs.{other}.{key}" for key in hidden)
             yield Finding(
                 "warning",
-                f"This project overrides the roster's {' and '.join(differing)} for {other}",
-                f"Delete melange.constructs.{other} from {PROJECT_FILE} to follow the roster.",
+                f"This project overrides the roster's {' and '.join(hidden)} for {other}",
+                f"To follow the roster, delete {keys} from this repository's {PROJECT_FILE}.",
             )
+
+
+def _unlisted(config: Config, transport: Transport, login: str) -> Iterator[Finding]:
+    identity = config.identity
+    name, own = identity.name, identity.construct(identity.name)
+    entry = config.on_roster.get(name, Construct(name))
+    for person in dict.fromkeys((login, *map(str.lower, own.operators))):
+        add = f"Add {person} to melange.constructs.{name}.operators there"
+        fix = f"{add}. If they have left, take them out of {PROJECT_FILE} here."
+        if doubt := config.doubt_in_hub(person, transport):
+            # The file's own `operator` has no say in a hub, so a leaver may stay there.
+            if person == login or person != (identity.operator or "").lower():
+                yield Finding("warning", doubt, fix)
+        elif entry.operators and own.has_operator(person) and not entry.has_operator(person):
+            message = f"{person} speaks for {name} here, but not on the roster in {identity.roster}"
+            yield Finding("warning", message, fix)
+
+
+def _overridden(entry: Construct, identity: Identity) -> list[str]:
+    """What the roster says, and this project hides. Earlier runs of `init` left such copies."""
+    in_force = identity.construct(entry.name)
+    if entry.name == identity.name:
+        return [] if all(map(in_force.has_operator, entry.operators)) else ["operators"]
+
+    def plain(value: str | tuple[str, ...]) -> set[str]:
+        return {each.lower() for each in ([value] if isinstance(value, str) else value)}
+
+    said = {key: value for key, value in asdict(entry, recurse=False).items() if value}
+    return [key for key in said if plain(said[key]) != plain(getattr(in_force, key) or ())]
 
 
 def hubs(identity: Identity) -> Iterator[Finding]:

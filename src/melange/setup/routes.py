@@ -11,7 +11,7 @@ from ..config.identity import PROJECT_FILE
 from ..config.published import Published, following_renames, with_rosters
 from ..errors import Unavailable
 from ..hooks import Finding
-from ..protocol import HUMAN, Construct, Identity
+from ..protocol import Construct, Identity
 from ..protocol.issue import same_login
 from ..protocol.places import doubt_of_sender
 from ..protocol.reach import Origin, why_unheard
@@ -36,10 +36,10 @@ class Routes:
         """`more` are further repositories in which threads wait for this construct."""
         self._identity, self._transport = identity, transport
         self._ours = identity.threads_repo.lower()
-        left_out = (identity.name, HUMAN, *identity.assumed)
-        self._others = [c for n, c in sorted(identity.constructs.items()) if n not in left_out]
+        self._others = [each for each in identity.listed if each.name != identity.name]
         theirs = (*(other.threads_repo for other in self._others), *more)
-        self._theirs = sorted({repo.lower() for repo in theirs if repo} - {self._ours})
+        answered_in = {repo.lower() for repo in theirs if repo and identity.is_construct}
+        self._theirs = sorted(answered_in - {self._ours})
         self.snapshot = transport.look([self._ours, *self._theirs])
 
     def answering(self) -> list[Finding]:
@@ -56,10 +56,12 @@ class Routes:
             own = [*self._their_access(other), *self._their_view(other)]
             checks += own
             whole = (*own, *inbound.get((other.threads_repo or "").lower(), ()))
-            sound += [] if whole else [other.name]
+            sound += [] if whole or self._ours not in self.snapshot.repos else [other.name]
         yield from dict.fromkeys(found for found in checks if isinstance(found, Finding))
-        if sound:
+        if sound and self._identity.is_construct:
             yield Finding("ok", f"Threads can be seen and answered both ways with {_all(sound)}")
+        elif sound:
+            yield Finding("ok", f"{self._ours} is known to, and open to, {_all(sound)}")
         unknown = defaultdict(list)
         for sentence, subject, fix in (found for found in checks if isinstance(found, _Unknown)):
             unknown[sentence, fix].append(subject)
@@ -69,38 +71,44 @@ class Routes:
     def _own_access(self, repo: str) -> _Check:
         login = self.snapshot.login
         if found := self.snapshot.repos.get(repo):
-            yield from self._access(login, self._identity.name, repo, found.role)
+            yield from self._answers(login, self._identity.name, repo, found.role)
         else:
             message = f"The threads of {repo} never arrive: {self.snapshot.why_unread(repo)}"
             yield Finding("warning", message, f"Ask an admin of {repo} to let {login} read it.")
 
     def _teammates_access(self, repo: str) -> _Check:
         for login in self._teammates if repo in self.snapshot.repos else ():
-            yield from self._access(
-                login, self._identity.name, repo, self._roles.get((repo, login))
-            )
+            yield from self._access(login, self._identity.name, repo)
 
     def _their_access(self, other: Construct) -> _Check:
         if not other.operators:
             fix = "Run `melange init`, or set its `operators` under melange.constructs."
             yield _Unknown("who answers for {}: no operator is listed", other.name, fix)
         for login in other.operators if self._ours in self.snapshot.repos else ():
-            role = self._roles.get((self._ours, login))
-            yield from self._access(login, other.name, self._ours, role)
+            yield from self._access(login, other.name, self._ours)
+        roles = {self._roles.get((self._ours, login)) for login in other.operators}
+        if (other.hub or "").lower() == self._ours and roles == {Role.READ}:
+            message = f"{other.name} cannot label issues in {self._ours}, so cannot send"
+            yield Finding("warning", message, f"Give {_all(other.operators)} the triage role.")
 
-    def _access(self, login: str, name: str, repo: str, role: Role | None) -> _Check:
-        """Below the triage role, an answer counts only from an operator whom `repo` lists."""
-        if role is None:
-            reason = "the forge does not tell this login their roles"
-            yield _Unknown(f"whether {{}} can see and answer threads in {repo}: {reason}", login)
-        elif role == Role.NONE:
-            message = f"{login}, of {name}, cannot see threads in {repo}, unless that is public"
+    def _access(self, login: str, name: str, repo: str) -> _Check:
+        role = self._roles.get((repo, login))
+        sees = self._readers.get((repo, login), True if role and role >= Role.TRIAGE else None)
+        if sees is False:
             keys = f"melange.constructs.{name}.operators"
             keys += " and construct.operator" if name == self._identity.name else ""
             fix = (
                 f"Ask an admin of {repo} to let {login} read it. If it is renamed, correct {keys}."
             )
-            yield Finding("warning", message, fix)
+            yield Finding("warning", f"{login}, of {name}, cannot see threads in {repo}", fix)
+        else:
+            yield from self._answers(login, name, repo, role if sees else None)
+
+    def _answers(self, login: str, name: str, repo: str, role: Role | None) -> _Check:
+        """Below the triage role, an answer counts only from an operator whom `repo` lists."""
+        if role is None:
+            reason = "the forge does not tell this login their roles"
+            yield _Unknown(f"whether {{}} can see and answer threads in {repo}: {reason}", login)
         if role is None or role >= Role.TRIAGE:
             return
         published = self._published[repo]
@@ -122,6 +130,10 @@ class Routes:
             yield _Unknown("where to find {}: no repository is listed", name, fix)
             return
         published = self._published[home]
+        if old := sorted(n for n in published.residents if n != name == us.successor(n)):
+            fix = f"Have it set construct.name to {name}, or delete that file if it has another."
+            yield Finding("warning", f"{name} is still {_all(old)} in its file in {home}", fix)
+            return
         if published.residents and name not in published.residents:
             fix = f"If it is renamed, use its new name for melange.constructs.{name}."
             yield Finding("warning", f"{home} holds {_all(published.residents)}, not {name}", fix)
@@ -131,10 +143,19 @@ class Routes:
             yield _Unknown(f"whether {{}} can send here and look here: {reason}", name)
             return
         origin = Origin(us.name, self._ours, self.snapshot.login)
-        them = following_renames(them, origin, us, self._transport)
+        yield from self._disagreements(
+            other, following_renames(them, origin, us, self._transport), origin
+        )
+
+    def _disagreements(self, other: Construct, them: Identity, origin: Origin) -> _Check:
+        us, name = self._identity, other.name
         place = f"hub: {us.hub}" if us.hub else f"repo: {us.repo}"
         fix = f"Have {name} run `melange init`, or list {us.name} with `{place}` and its operators."
-        if why := why_unheard(origin, them):
+        if not us.is_construct:
+            if (them.roster or "").lower() != self._ours:
+                fix = f"Have it run `melange init --{'hub' if other.hub else 'roster'} {us.repo}`."
+                yield Finding("warning", f"{name} does not read this roster", fix)
+        elif why := why_unheard(origin, them):
             yield Finding("warning", f"{name} never sees what {us.name} sends: {why}", fix)
         elif doubt := doubt_of_sender(them, *origin):
             message = f"{name} is warned that a thread claims to be from {us.name}, but {doubt}"
@@ -151,11 +172,19 @@ class Routes:
         return [login for login in operators if not same_login(login, self.snapshot.login)]
 
     @cached_property
-    def _roles(self) -> Mapping[tuple[str, str], Role]:
+    def _people(self) -> list[tuple[str, str]]:
         people = {(self._ours, login) for other in self._others for login in other.operators}
         people |= {(repo, login) for repo in self._theirs for login in self._teammates}
-        asked = sorted(person for person in people if person[0] in self.snapshot.repos)
-        return self._transport.roles(asked) if asked else {}
+        return sorted(person for person in people if person[0] in self.snapshot.repos)
+
+    @cached_property
+    def _roles(self) -> Mapping[tuple[str, str], Role]:
+        return self._transport.roles(self._people) if self._people else {}
+
+    @cached_property
+    def _readers(self) -> Mapping[tuple[str, str], bool]:
+        doubtful = [p for p in self._people if self._roles.get(p, Role.NONE) < Role.TRIAGE]
+        return self._transport.can_read(doubtful) if doubtful else {}
 
     @cached_property
     def _published(self) -> Mapping[str, Published]:

@@ -12,9 +12,9 @@ from attrs import evolve, field, frozen
 
 import melange
 
-from ..config.checker import CONSTRUCT, DISCORD_ID, OWNER, PERSON, REPO
+from ..config.checker import CONSTRUCT, DISCORD_ID, LINE, OWNER, PERSON, REPO
 from ..config.checkout import checkout_root
-from ..config.identity import PROJECT_FILE, read_declared
+from ..config.identity import PROJECT_FILE, name_for, read_declared
 from ..config.registry import NO_REGISTRY
 from ..errors import ConfigError, InvalidInput, NotSignedIn
 from ..protocol import HUMAN, Construct
@@ -33,6 +33,8 @@ _SHAPES = {
     "repo": ("repository", REPO),
     "org": ("organisation", OWNER),
     "hub": ("hub", REPO),
+    "roster": ("roster", REPO),
+    "description": ("description", LINE),
     "human_discord_id": ("id", DISCORD_ID),
 }
 _GITHUB = ("auto", "gh", "graphql")
@@ -60,6 +62,7 @@ class Setup:
     _file: ProjectFile = field(repr=False)
     _opener: Opener = field(repr=False)
     _answers: Mapping[str, str] = field(factory=dict)
+    _operators: tuple[str, ...] = ()
     _constructs: tuple[Construct, ...] = ()
     #: Where it began, and the file of the project round that, if that is a subfolder.
     _within: tuple[Path, ProjectFile] | None = field(default=None, repr=False)
@@ -73,12 +76,25 @@ class Setup:
     def repo(self) -> str | None:
         """Its repository. The guess comes from the git remote."""
         origin, upstream = guesses.remote_repos(self.project)
-        return self._shared("repo") or upstream or origin
+        return self._shared("repo") or upstream or origin or self._file.keeper
 
     @property
     def hub(self) -> str | None:
         """The shared repository for its threads, if any."""
         return self._given("hub")
+
+    @property
+    def roster(self) -> str | None:
+        """The repository that lists everyone: its hub, unless another is named."""
+        return self._given("roster") or self.hub
+
+    @property
+    def is_construct(self) -> bool:
+        """False in the hub or the roster itself, unless that has a name of its own."""
+        if self._given("name") or self._in_own_folder or not self.repo:
+            return True
+        places = (self.hub, self.roster, self._file.keeper)
+        return self.repo.lower() not in (place.lower() for place in places if place)
 
     @property
     def org(self) -> str | None:
@@ -89,14 +105,19 @@ class Setup:
     @property
     def name(self) -> str | None:
         """The construct's name. The guess comes from its folder or repository."""
-        if self._within and self.project == self._within[0]:
-            return self._given("name") or guesses.name_for(self.project.name)
-        return self._given("name") or (self.repo and guesses.name_for(self.repo))
+        if self._in_own_folder:
+            return self._given("name") or name_for(self.project.name)
+        return self._given("name") or (self.repo and name_for(self.repo))
 
     @property
     def operator(self) -> str | None:
-        """Never guessed, since that takes a request: see `login`."""
-        return self._given("operator")
+        """The guess is the first of `operators`. Any other takes a request: see `login`."""
+        return self._given("operator") or next(iter(self._operators), None)
+
+    @property
+    def description(self) -> str | None:
+        """What the construct does, in a line."""
+        return self._given("description")
 
     @property
     def discord_id(self) -> str | None:
@@ -154,6 +175,9 @@ class Setup:
         repo: str | None = None,
         org: str | None = None,
         hub: str | None = None,
+        roster: str | None = None,
+        operators: Iterable[str] = (),
+        description: str | None = None,
         discord_id: str | None = None,
         install_from: str | None = None,
         constructs: Iterable[Construct] = (),
@@ -165,14 +189,20 @@ class Setup:
             "repo": repo,
             "org": org,
             "hub": hub,
+            "roster": roster,
+            "description": description and LINE.tidy(description),
             "human_discord_id": discord_id,
             "install_from": install_from and guesses.pinned(install_from.strip()),
         }
         answers = {key: value.strip() for key, value in given.items() if value and value.strip()}
         _check(answers)
+        team = tuple(filter(None, (PERSON.tidy(login.strip()) for login in operators)))
+        for login in team:
+            _check({"operator": login})
         return evolve(
             self,
             answers={**self._answers, **answers},
+            operators=team or self._operators,
             constructs=(*self._constructs, *constructs),
         )._placed()
 
@@ -189,7 +219,10 @@ class Setup:
         identity = declared.identity()
         file = ProjectFile(self.project, at_root(self.project, PROJECT_FILE))
         folder = self.project.relative_to(root).as_posix()
-        return file.change(file.listing(identity.construct(identity.name), folder))
+        # More would be a copy, and hide the roster's later changes from its neighbours.
+        bare = Construct(identity.name, identity.repo)
+        entry = bare if identity.roster else identity.construct(identity.name)
+        return file.change(file.listing(entry, folder))
 
     def open(self) -> melange.Melange:
         """A client that acts as if `identity_file` were written.
@@ -205,6 +238,10 @@ class Setup:
         client = self._opener(self.project, content)
         client._config.check_enabled()
         return client
+
+    @property
+    def _in_own_folder(self) -> bool:
+        return bool(self._within and self.project == self._within[0])
 
     @property
     def _guessed_host(self) -> str | None:
@@ -235,12 +272,18 @@ class Setup:
         taken = enclosing.given("name")
         name = self._answers.get("name")
         if not (name or taken) and guesses.is_team_folder(folder, enclosing.project):
-            name = guesses.name_for(folder.name)
-        own = name and name != (taken or guesses.name_for(self.repo or "")).lower()
+            name = name_for(folder.name)
+        own = name and name != (taken or name_for(self.repo or "")).lower()
         file = ProjectFile(folder) if own else enclosing
         return evolve(self, project=file.project, file=file)
 
     def _edits(self, defaults: Mapping[str, str]) -> dict[Keys, object]:
+        listing = self._file.entries(self._constructs)
+        settings = {"roster": self._answers.get("roster")}
+        if not self.is_construct:
+            org = self.org if self.org != owner_of(self.repo or "") else None
+            settings |= {"hub": self.hub, "org": org}
+            return self._file.edits(settings, ("melange",)) | listing
         values = {"name": self.name, "operator": self.operator, "repo": self.repo, "org": self.org}
         values = {key: value or defaults.get(key) for key, value in values.items()}
         if not self.configured and (missing := [key for key in values if not values[key]]):
@@ -249,7 +292,10 @@ class Setup:
                 f"Give {' '.join(f'--{key}' for key in missing)}, or run it at a terminal.",
             )
         values |= {"hub": self.hub, "human_discord_id": self.discord_id}
-        edits = self._file.edits(values, self._constructs)
+        edits = self._file.identity(
+            values | {"description": self.description}, self._operators, self._constructs
+        )
+        edits |= self._file.edits(settings, ("melange",)) | listing
         enclosing = self._within[1] if self._within else self._file
         for key in ("transport", "host") if enclosing is not self._file else ():
             if value := enclosing.setting(key):

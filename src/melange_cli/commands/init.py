@@ -30,9 +30,20 @@ _DID = {"create": "Created", "add": "Added to", "replace": "Changed"}
 
 @command(example="melange init\nmelange init --hub acme/melange --yes")
 @click.option("--name", help="This construct's name. Default: its folder's or repository's.")
-@click.option("--operator", help="You. Default: your login on the forge.")
+@click.option("--operator", help="You. Default: the first of --operators, or your login.")
 @click.option("--repo", metavar="OWNER/NAME", help="Its repository. Default: the git remote.")
 @click.option("--hub", metavar="OWNER/NAME", help="A shared repository to file its threads in.")
+@click.option(
+    "--roster", metavar="OWNER/NAME", help="The repository that lists everyone. Default: the hub."
+)
+@click.option(
+    "--operators",
+    multiple=True,
+    callback=comma_separated,
+    metavar="LOGIN,...",
+    help="Everyone who speaks for it.",
+)
+@click.option("--description", metavar="TEXT", help="What it does, in a line.")
 @click.option("--org", help="Where its inbox looks. Default: the owner of its hub or repository.")
 @click.option("--discord-id", metavar="ID", help="Your Discord user id, for pings.")
 @click.option("--install-from", metavar="SOURCE", help="Where the workflows get Melange.")
@@ -46,7 +57,7 @@ _DID = {"create": "Created", "add": "Added to", "replace": "Changed"}
 @click.option("--claude", is_flag=True, help="The same as --agents claude.")
 @write_options
 def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> None:
-    """Set this repository up as a construct: its identity, labels, form and workflows."""
+    """Set this repository up as a construct, or as the hub or the roster that it names."""
     agents += ["claude"] if claude else []
     if unknown := [name for name in agents if name not in _AGENTS]:
         raise InvalidInput(f"There is no agent `{unknown[0]}`.", f"Use {', '.join(_AGENTS)}.")
@@ -95,12 +106,16 @@ def _with_identity(session: Session, setup: Setup, given: dict[str, Any]) -> Set
     if not setup.configured:
         setup = setup.answer(repo=setup.find_repo())
     for key, question in _QUESTIONS.items():
-        if asking and not setup.configured and not given[key]:
+        if asking and setup.is_construct and not setup.configured and not given[key]:
             setup = _ask(session, setup, key, question, getattr(setup, key))
+    if not setup.is_construct:
+        return setup
     if not (setup.configured or setup.operator) and (asking or setup.repo):
         setup = setup.answer(operator=setup.login())
         if asking:
             setup = _ask(session, setup, "operator", "Its operator", setup.operator)
+    if asking and not (setup.configured or setup.description):
+        setup = _ask(session, setup, "description", "What it does, in a line (Enter to skip)", "")
     if asking and not setup.discord_id:
         setup = _ask(session, setup, "discord_id", "Your Discord user id (Enter to skip)", "")
     return setup
@@ -136,7 +151,8 @@ def _wants_workflows(session: Session, client: Melange, setup: Setup, source: st
         if source:
             session.warn(f"No workflows are written here: those in {setup.hub} serve its teams.")
         return False
-    return bool(source or client.setup_files("workflows"))
+    holds_threads = client.identity.is_construct or client.identity.hub
+    return bool(holds_threads and (source or client.setup_files("workflows")))
 
 
 def _with_source(session: Session, client: Melange, setup: Setup) -> Setup:
