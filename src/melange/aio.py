@@ -376,6 +376,7 @@ class AsyncMelange:
     set_up = staticmethod(_awaited_function(Melange.set_up))
     doctor = staticmethod(_awaited_function(Melange.doctor))
     knows = _awaited(Melange.knows)
+    constructs = _awaited(Melange.constructs)
     newcomers = _awaited(Melange.newcomers)
     create_labels = _awaited(Melange.create_labels)
     setup_files = _awaited(Melange.setup_files)

@@ -17,7 +17,7 @@ import melange
 
 from . import clock
 from .config.settings import Config, CoreSettings, SettingInfo
-from .errors import InvalidInput, MelangeError
+from .errors import InvalidInput, MelangeError, NotSignedIn, Unavailable
 from .hooks import Finding, PluginContext
 from .plugins import PluginInfo, Plugins
 from .protocol import Construct, Identity, Impact, Intent, Ref, harmless_line
@@ -127,6 +127,26 @@ class Melange:
     def knows(self, name: str) -> bool:
         """Whether a construct is known. If not, the roster is read again first, if there is one."""
         return self._config.knows(name.strip().lower(), self.transport)
+
+    def constructs(self, text: str = "") -> list[melange.protocol.Candidate]:
+        """Who there is, by name. If the forge cannot be asked, what is stored answers.
+
+        Args:
+            text: A path, a package or a sentence. The likeliest receivers then come first: by
+                `owns`, and then by their descriptions and the similar threads that they resolved.
+        """
+        from .protocol.ownership import ranked
+
+        similar: Iterable[tuple[melange.Thread, float]] = ()
+        try:
+            self._mirror.learn_roster()
+            if text.strip():
+                draft = melange.protocol.Draft.from_message(text, to="", impact=None)
+                found = self.similar(draft, limit=50)
+                similar = zip(found, found.scores, strict=True)
+        except (NotSignedIn, Unavailable) as error:
+            self._config.warn(f"Only what is stored here was used. {error.message}")
+        return ranked(self.identity, text, similar)
 
     def plugins(self) -> list[PluginInfo]:
         """Every plugin, with its hooks and whatever keeps it out of use."""

@@ -20,6 +20,7 @@ _MODULES = {
     "actions": ACTIONS,
     "automation": ("event", "reconcile", "remind"),
     "brief": ("brief",),
+    "constructs": ("constructs",),
     "demo": ("demo",),
     "doctor": ("doctor",),
     "export": ("export",),
@@ -47,7 +48,7 @@ _EVERY_DAY = [
 _FAMILIES = {
     "Answer": ("accept", "decline", "comment", "resolve", "duplicate", "snooze"),
     "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
-    "Read": ("brief", "show", "search", "similar", "blockers", "wait", "watch"),
+    "Read": ("brief", "show", "search", "similar", "constructs", "blockers", "wait", "watch"),
     "Measure": ("report", "export"),
     "Focus": ("open", "close", "say"),
     "Plans": ("propose", "pending", "approve", "reject", "resume", "log"),

@@ -23,7 +23,7 @@ SKILLS = {name: skills.for_claude(name) for name in skills.NAMES}
 each_skill = pytest.mark.parametrize("name", SKILLS)
 AWKWARD = """-n It's "$(echo ran)" and `echo ran`; $HOME \\n & #7 !! 漢字\n\n# two\nEOF"""
 AWKWARD += " doesn\u2019t print $(6*7) and won\u2019t"
-HARMLESS = ("inbox", "threads", "show", "search", "similar", "wait", "reject")
+HARMLESS = ("inbox", "threads", "show", "search", "similar", "constructs", "wait", "reject")
 ASKED_FOR = ("approve", "resume", "snooze")
 FIELDS = {name: f"{name} {AWKWARD}" for name in TEXT_FIELDS}
 #: All that a skill puts on a command line. None of it is anyone's text.

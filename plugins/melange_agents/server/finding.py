@@ -38,6 +38,16 @@ def add_finding(server: MCPServer[None], open_client: Opener) -> None:
             return answer(client, data | {"threads": rows} | named | place)
 
     @server.tool(annotations=READS)
+    async def constructs(
+        text: Annotated[str, Field(description="A path, a package or a sentence.")] = "",
+    ) -> CallToolResult:
+        """List who there is and what each owns. With `text`, the likeliest receivers come first."""
+        async with open_client() as client:
+            found = [each._asdict() for each in await client.constructs(text)]
+            rows = [{"name": each.pop("name"), "untrusted": each} for each in found]
+            return answer(client, {"constructs": rows})
+
+    @server.tool(annotations=READS)
     async def report(days: Annotated[int, Field(ge=1, le=365)] = 30) -> CallToolResult:
         """Get each construct's counts and times to respond and to fix, as Markdown."""
         async with open_client() as client:

@@ -48,7 +48,18 @@ _WRITING = (
 )
 # Its sandbox has no network and no state folder, and what a rule allows runs outside it.
 _HARMLESS = (
-    *("blockers", "brief", "inbox", "log", "pending", "search", "show", "similar", "threads"),
+    *(
+        "blockers",
+        "brief",
+        "constructs",
+        "inbox",
+        "log",
+        "pending",
+        "search",
+        "show",
+        "similar",
+        "threads",
+    ),
     *("propose", "reject", "wait"),
 )
 _CODEX_RULE = f"""\

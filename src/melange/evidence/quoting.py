@@ -8,6 +8,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from ..config.checkout import checkout_root
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import Draft, harmless_line
@@ -58,9 +59,9 @@ def _share(lengths: Sequence[int], room: int) -> int:
 
 
 def _caption(excerpt: Excerpt, project: Path, link: str | None) -> str:
-    path, project = excerpt.path.resolve(), project.resolve()
+    path, top = excerpt.path.resolve(), checkout_root(project.resolve())
     # Any other folder's name may be private, and means nothing to the receiver.
-    name = path.relative_to(project).as_posix() if project in path.parents else excerpt.path.name
+    name = path.relative_to(top).as_posix() if top in path.parents else excerpt.path.name
     caption = "`" + harmless_line(name).replace("`", "'") + "`"
     if excerpt.lines:
         first, last = excerpt.lines

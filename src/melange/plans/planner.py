@@ -29,6 +29,7 @@ from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
 from ..protocol.lifecycle import catching_up
 from ..protocol.marker import TIE_ROOM
+from ..protocol.ownership import introductions, other_owners
 from ..protocol.places import ref_now
 from ..protocol.reach import Origin, counts
 from ..protocol.refs import bare_number
@@ -114,6 +115,7 @@ class Planner:
         warnings += doubts_of_delivery(
             origin, draft.to, self._identity, self._transport, snapshot, self._sightings
         )
+        warnings += other_owners(self._identity, draft.to, draft.evidence)
         warnings += filter(None, [self._config.doubt_in_hub(snapshot.login, self._transport)])
         change = Change(
             title=draft.title,
@@ -224,9 +226,8 @@ class Planner:
             cure = "`melange init` finds others, or add them to construct.known_constructs."
             if roster := self._identity.roster:
                 cure = f"`melange init` in {roster} adds others to its roster."
-            raise InvalidInput(
-                f"Unknown construct `{name}`.", f"{valid} {cure}", code="unknown_target"
-            )
+            hint = "\n".join((f"{valid} {cure}", *introductions(self._identity)))
+            raise InvalidInput(f"Unknown construct `{name}`.", hint, code="unknown_target")
 
     def _doubts_of_receiver(self, to: str, sender: str | None) -> Iterable[str]:
         if to == sender:

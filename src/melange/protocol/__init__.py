@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from .labels import has_label as has_label
     from .lifecycle import Action, Move, Standstill, Transition, transition
     from .mail import looks_like_mail as looks_like_mail
+    from .ownership import Candidate
     from .posts import words_of as words_of
     from .refs import Ref
     from .resolution import Link
@@ -75,6 +76,7 @@ else:
             "IMPACT_MEANING INTENT_MEANING has_label",
             "lifecycle": "Action Move Standstill Transition transition",
             "mail": "looks_like_mail",
+            "ownership": "Candidate",
             "posts": "words_of",
             "refs": "Ref",
             "resolution": "Link links_in",
@@ -97,6 +99,7 @@ __all__ = [
     "Activity",
     "Author",
     "Body",
+    "Candidate",
     "Category",
     "Comment",
     "Construct",

@@ -130,6 +130,9 @@ def ask_if_unknown(session: Session, name: str | None) -> bool:
         return False
     targets = ", ".join(session.client.identity.targets)
     session.note(f"Unknown construct `{name}`. Valid targets: {targets}.")
+    for each in session.client.constructs():
+        if each.description:
+            session.note(f"  {each.name}: {each.description}")
     if not session.confirm("Send anyway?"):
         raise NotApproved("Cancelled. Nothing was written.")
     return True
