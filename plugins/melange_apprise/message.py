@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from melange import Event, Thread
-from melange.protocol import HOW_TO_ANSWER, HUMAN, IMPACT_EMOJI, harmless_line, short_age
+from melange.protocol import HOW_TO_ANSWER, IMPACT_EMOJI, harmless_line, lateness
 
 from .settings import DIGEST
 
@@ -37,7 +37,7 @@ class Message(NamedTuple):
 
 def about_events(events: Sequence[Event]) -> Message:
     if events[1:]:
-        lines = [_row(_heading(event), event.thread) for event in events]
+        lines = [_row(event.summary, event.thread) for event in events]
         said = {event.text for event in events}
         shared = [] if len(said) > 1 else _quoted("Message", said.pop(), 200)
         return Message(f"Melange: {len(events)} threads", [*lines, *shared], "a line in a digest")
@@ -50,10 +50,10 @@ def about_events(events: Sequence[Event]) -> Message:
         lines += _quoted("Request", thread.request, 150)
         lines += [HOW_TO_ANSWER.replace("`", "")] * thread.url.startswith("http")
     else:
-        lines += [f"{_heading(event)} by {_cut(event.actor, 60)}"] * bool(event.actor)
+        lines += [f"{event.summary} by {_cut(event.actor, 60)}"] * bool(event.actor)
         lines += _quoted("Message", event.text, 200)
     lines += [f"⚠ {_cut(warning, 100)}" for warning in thread.warnings[:2]]
-    return Message(_row(_heading(event), thread), lines, event.kind, thread.url)
+    return Message(_row(event.summary, thread), lines, event.kind, thread.url)
 
 
 def plan_waiting(construct: str, plan_id: str, proposed_by: str) -> Message:
@@ -62,15 +62,10 @@ def plan_waiting(construct: str, plan_id: str, proposed_by: str) -> Message:
 
 
 def reminder(construct: str, threads: Sequence[Thread]) -> Message:
-    lines = [_row(f"Waiting {short_age(thread.age)}", thread) for thread in threads[:DIGEST]]
+    lines = [_row(lateness(thread), thread) for thread in threads[:DIGEST]]
     lines += [f"… and {len(threads) - DIGEST} more"] if threads[DIGEST:] else []
     name = _cut(construct, 50)
     return Message(f"⏰ Overdue for {name} ({len(threads)})", lines, f"a reminder for {name}")
-
-
-def _heading(event: Event) -> str:
-    new = "A question for a human" if event.thread.to == HUMAN else "New thread"
-    return {"sent": new, "commented": "Reply"}.get(event.kind) or event.kind.capitalize()
 
 
 def _row(heading: str, thread: Thread) -> str:

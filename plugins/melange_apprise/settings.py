@@ -19,7 +19,7 @@ class Settings:
     urls: Any = field(default="", repr=False)
     #: By construct, the addresses that hear only what is meant for it.
     routes: dict[str, Any] = field(factory=dict, repr=False)
-    #: Who posts what this client does. `auto` goes by the thread's repository's workflow.
+    #: With `workflow`, this client leaves what it does to a workflow or the poller.
     sender: Literal["auto", "client", "workflow"] = field(default="auto", metadata=PROJECT_MAY_SET)
     #: Seconds for one message. Keep it under `plugin_timeout`.
     timeout: float = 15
@@ -30,18 +30,17 @@ def addresses(context: PluginContext) -> dict[Channel, str]:
     settings, own = context.settings(Settings), context.identity.name
     everyone = _listed(settings.urls, "urls")
     routes = {_construct(name): _listed(each, "routes") for name, each in settings.routes.items()}
-    shared = Channel(
-        name="", variable="MELANGE_APPRISE_URLS", sender=settings.sender, digest=DIGEST
-    )
+    shared = Channel(name="", sender=settings.sender, digest=DIGEST)
     wanted = [(shared, address) for address in everyone]
     for name, listed in routes.items():
-        routed = evolve(shared, variable="MELANGE_APPRISE_ROUTES", construct=name)
+        routed = evolve(shared, construct=name)
         told_anyway = [*everyone, *(routes.get(own, ()) if name == HUMAN else ())]
         wanted += [(routed, address) for address in listed if address not in told_anyway]
     found, named = {}, Counter[str]()
     for channel, address in wanted:
         named[name := _name(address, channel.construct)] += 1
-        found[evolve(channel, name=name + f" ({named[name]})" * (named[name] > 1))] = address
+        name += f" ({named[name]})" * (named[name] > 1)
+        found[evolve(channel, name=name, address=address)] = address
     return found
 
 

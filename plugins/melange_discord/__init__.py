@@ -21,7 +21,9 @@ def melange_channels(context: PluginContext) -> Iterator[Channel]:
     if settings.webhook:
         from .message import DIGEST
 
-        yield Channel(name="Discord", variable="", sender=settings.sender, digest=DIGEST)
+        # One webhook has several hosts, and versions of the API.
+        address = settings.webhook.rpartition("/webhooks/")[2].rstrip("/")
+        yield Channel(name="Discord", address=address, sender=settings.sender, digest=DIGEST)
 
 
 @hookimpl

@@ -14,7 +14,7 @@ from melange.protocol import (
     Construct,
     harmless,
     harmless_line,
-    short_age,
+    lateness,
 )
 
 Message = dict[str, Any]
@@ -27,10 +27,13 @@ _GREY = 0x95A5A6
 _IMPACT_COLOURS = {"game-changing": 15158332, "important": 16776960, "nice-to-have": 3066993}
 _CALLS = {"sent": "New thread", "readdressed": "Thread readdressed", "blocked": "Thread blocked"}
 _ANSWERS = {
-    "accepted": ("✅ Accepted", 0x0E8A16),
-    "declined": ("🚫 Declined", 0x6A737D),
-    "resolved": ("🎉 Resolved", 0x7B68EE),
-    "commented": ("💬 Reply", 0x0052CC),
+    "accepted": ("✅", 0x0E8A16),
+    "declined": ("🚫", 0x6A737D),
+    "resolved": ("🎉", 0x7B68EE),
+    "commented": ("💬", 0x0052CC),
+    "withdrawn": ("↩️", 0x6A737D),
+    "reopened": ("🔁", 0xFBCA04),
+    "amended": ("✏️", 0xFBCA04),
 }
 _BLOCKED = "⏳ Sender is blocked waiting for response"
 # What could open a masked link, a mention, a spoiler, a heading or other formatting.
@@ -66,7 +69,7 @@ def plan_waiting(construct: str, plan_id: str, proposed_by: str, ping: str | Non
 def reminder(construct: Construct, threads: Sequence[Thread]) -> Message:
     shown = threads[:DIGEST]
     room = _room(len(shown))
-    lines = (_row(f"Waiting {short_age(t.age)}", t, room, blocked=t.blocked) for t in shown)
+    lines = (_row(lateness(t), t, room, blocked=t.blocked) for t in shown)
     more = f" • and {len(threads) - DIGEST} more in `melange inbox`" if threads[DIGEST:] else ""
     name = _cut(harmless_line(construct.name), 60)
     embed = {
@@ -105,7 +108,7 @@ def _single(event: Event) -> Message:
 
 def _heading(event: Event) -> str:
     if event.kind in _ANSWERS:
-        return _ANSWERS[event.kind][0]
+        return f"{_ANSWERS[event.kind][0]} {_cut(harmless_line(event.summary), 100)}"
     return "🙋 A question for a human" if event.thread.to == HUMAN else _CALLS[event.kind]
 
 
@@ -138,7 +141,7 @@ def _room(rows: int) -> int:
 
 def _row(heading: str, thread: Thread, room: int, *, blocked: bool) -> str:
     signs = IMPACT_EMOJI[thread.impact] + "⏳" * blocked + "⚠" * bool(thread.warnings)
-    lead, name = f"{heading} {signs}", _fitted(thread.ref.short, 60)
+    lead, name = f"{_fitted(heading, 40)} {signs}", _fitted(thread.ref.short, 60)
     linked = f"{lead} [{name}]({thread.url})"
     fits = re.fullmatch(r"https?://[^\s()]+", thread.url) and _units(linked) + 20 < room
     start = linked if fits else f"{lead} {name}"
@@ -169,8 +172,7 @@ def _full_embed(thread: ThreadDetail, heading: str, *, blocked: bool) -> Message
 
 
 def _short_embed(event: Event) -> Message:
-    heading, colour = _ANSWERS[event.kind]
-    heading += _by(event.actor)
+    heading, colour = _heading(event) + _by(event.actor), _ANSWERS[event.kind][1]
     pull = event.thread.resolution_pr if event.kind == "resolved" else None
     said = event.text or (f"Resolved via {pull}" if pull else "")
     return _embed(event.thread, heading, _text(said, 200)) | {"color": colour}

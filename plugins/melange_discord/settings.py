@@ -16,7 +16,7 @@ def _trimmed(pasted: str) -> str:
 @frozen
 class Settings:
     webhook: str = field(default="", repr=False, converter=_trimmed)
-    #: Who posts what this client does. `auto` goes by the thread's repository's workflow.
+    #: With `workflow`, this client leaves what it does to a workflow or the poller.
     sender: Literal["auto", "client", "workflow"] = field(default="auto", metadata=PROJECT_MAY_SET)
     #: Seconds for one message. Keep it under `plugin_timeout`.
     timeout: float = 12

@@ -130,7 +130,7 @@ class AsyncMelange:
         self._source = client
         self._opening = threading.Lock()
         self._running: set[futures.Future[Any]] = set()
-        self._watches: weakref.WeakSet[_Updates] = weakref.WeakSet()
+        self._watches: weakref.WeakSet[_Updates[Any]] = weakref.WeakSet()
 
     # Opening
 
@@ -237,6 +237,7 @@ class AsyncMelange:
     send = _awaited(Melange.send)
     act = _awaited(Melange.act)
     accept = _awaited(Melange.accept)
+    assign = _awaited(Melange.assign)
     decline = _awaited(Melange.decline)
     duplicate = _awaited(Melange.duplicate)
     comment = _awaited(Melange.comment)
@@ -352,6 +353,22 @@ class AsyncMelange:
         self._watches.add(updates := _Updates(follow(), self._running))
         return updates
 
+    def poll(
+        self,
+        *,
+        once: bool = False,
+        interval: float = 60,
+        trouble: Callable[[str], object] | None = None,
+    ) -> AsyncGenerator[melange.Handled, None]:
+        """As `Melange.poll`, for `async for`."""
+        tell = _blocking(trouble)
+
+        def rounds() -> Generator[melange.Handled, None, None]:
+            yield from self._client.poll(once=once, interval=interval, trouble=tell)
+
+        self._watches.add(updates := _Updates(rounds(), self._running))
+        return updates
+
     handle_event = _awaited(Melange.handle_event, _TO_LET_GO)
 
     # Drafting
@@ -393,7 +410,7 @@ class AsyncMelange:
         return await _run(lambda: work(self._client), patience, self._running)
 
 
-class _Updates(AsyncGenerator["melange.Update", None]):
+class _Updates(AsyncGenerator[_R, None]):
     """A watcher's updates.
 
     A native async generator is closed only some time after its loop is left, and until then the
@@ -401,12 +418,12 @@ class _Updates(AsyncGenerator["melange.Update", None]):
     """
 
     def __init__(
-        self, updates: Generator[melange.Update, None, None], running: set[futures.Future[Any]]
+        self, updates: Generator[_R, None, None], running: set[futures.Future[Any]]
     ) -> None:
         self._updates = updates
         self._running = running
 
-    async def asend(self, value: None, /) -> melange.Update:
+    async def asend(self, value: None, /) -> _R:
         try:
             update = await _run(partial(_next, self._updates), _TO_LET_GO, self._running)
         except asyncio.CancelledError:
@@ -429,7 +446,7 @@ class _Updates(AsyncGenerator["melange.Update", None]):
     __del__ = end
 
 
-def _next(updates: Generator[melange.Update, None, None]) -> melange.Update | None:
+def _next(updates: Generator[_R, None, None]) -> _R | None:
     update = next(updates, None)
     if cancelling.requested():
         updates.close()

@@ -17,7 +17,9 @@ _MOST_NAMED = 10
 _HEADINGS = {
     "triage": "Threads to triage",
     "replies": "Threads with a reply for you",
-    "outcomes": "Your threads that were fixed or declined",
+    "outcomes": "Your threads that were ended",
+    "work": "Work that you accepted",
+    "overdue": "Overdue among those",
     "pending": "Plans that wait for approval",
     "partial": "Plans that were interrupted",
     "applied": "Proposals that were applied",
@@ -36,8 +38,12 @@ class Brief:
     triage: Sequence[str] = ()
     #: Other threads in which it is this construct's turn.
     replies: Sequence[str] = ()
-    #: Its own threads that were declined or fixed lately.
+    #: Its threads that others ended lately.
     outcomes: Sequence[str] = ()
+    #: What it has accepted and still owes, the most pressing first, less what a teammate owns.
+    work: Sequence[str] = ()
+    #: Those of `triage` and `work` that are overdue.
+    overdue: Sequence[str] = ()
     #: How many nice-to-have threads are in no list.
     hidden: int = 0
     #: The plans that wait for approval.
@@ -62,7 +68,7 @@ class Brief:
 
     def to_json(self) -> dict[str, Any]:
         """As plain data, with the keys that `--json` prints."""
-        lists = ("triage", "replies", "outcomes", "pending", "warnings")
+        lists = ("triage", "replies", "outcomes", "work", "overdue", "pending", "warnings")
         return {name: list(getattr(self, name)) for name in lists} | {
             "hidden": self.hidden,
             "verdicts": dict(self.verdicts),
@@ -96,8 +102,9 @@ def news_in(thread: Thread) -> tuple[str, ...]:
     marks = {
         "blocked": thread.blocks and thread.received,
         f"tie-{thread.tie}": thread.returned,
-        "game-changing": thread.impact == "game-changing",
+        "game-changing": thread.urgency == "game-changing",
         f"reply-{thread.comments}": thread.reply_waiting,
+        f"deadline-{thread.deadline}": thread.deadline,
     }
     return tuple(mark for mark, holds in marks.items() if holds)
 
@@ -121,6 +128,8 @@ def without(brief: Brief, heard: set[str]) -> Brief:
         triage=new("triage"),
         replies=new("replies"),
         outcomes=new("outcomes"),
+        work=new("work"),
+        overdue=new("overdue"),
         pending=new("pending"),
         hidden=0 if f"hidden {brief.hidden - 1}" in heard else brief.hidden,
         verdicts={plan: state for plan, state in brief.verdicts.items() if is_new(state, plan)},

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
@@ -25,7 +25,9 @@ from .state.state import UserState
 
 if TYPE_CHECKING:
     from .automation.reconcile import Reconciler
+    from .automation.workflow import Workflow
     from .focus import Focus
+    from .following.watching import Watcher
     from .notifications.dispatcher import Dispatcher
     from .plans.apply import Applier
     from .plans.exchange import Exchange
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 Handles: TypeAlias = "melange.Handle | Iterable[melange.Handle]"
 
 _DAY = 86_400
+_POLLER = "event --poll"
 
 
 class Melange:
@@ -187,10 +190,12 @@ class Melange:
         impact: Impact | Iterable[Impact] = (),
         older_than: timedelta | None = None,
         snoozed: bool = False,
+        owner: str | None = None,
     ) -> melange.Inbox:
         """The open threads addressed to this construct, most urgent first. Always asks the forge.
 
-        Beside them are its `replies`, its `outcomes`, and a count of the plans that wait.
+        Beside them are its `replies`, its `outcomes`, the `work` that it owes, and a count of the
+        plans that wait.
 
         Args:
             all: Add the nice-to-have threads, which are otherwise only counted.
@@ -198,17 +203,12 @@ class Melange:
             from_: Keep only the threads of these constructs.
             impact: Keep only the threads with these impacts.
             older_than: Keep only the threads sent longer ago than this.
-            snoozed: List what is snoozed instead, of all three kinds.
+            snoozed: List what is snoozed instead, of every kind.
+            owner: Keep only the threads of this login, of `me`, or of `none`.
         """
         self.transport.get_ready()
-        found = self._reader.inbox(
-            all=all,
-            accepted=accepted,
-            from_=from_,
-            impact=impact,
-            older_than=older_than,
-            snoozed=snoozed,
-        )
+        only = self._reader.filter(parties=from_, impact=impact, older_than=older_than, owner=owner)
+        found = self._reader.inbox(only, all=all, accepted=accepted, snoozed=snoozed)
         # Only now is the roster known, which may have renamed this construct.
         self._config.check_construct()
         return found
@@ -250,6 +250,12 @@ class Melange:
         impact: Impact | Iterable[Impact] = (),
         older_than: timedelta | None = None,
         sync: bool = False,
+        key: str | None = None,
+        to: str | Iterable[str] = (),
+        from_: str | Iterable[str] = (),
+        owner: str | None = None,
+        overdue: bool = False,
+        progress: melange.protocol.Stage | Iterable[melange.protocol.Stage] = (),
     ) -> melange.Board:
         """The dashboard. It asks the forge only if the store is over five minutes old.
 
@@ -260,14 +266,24 @@ class Melange:
             impact: Keep only the threads with these impacts.
             older_than: Keep only the threads sent longer ago than this.
             sync: Read every thread from the forge anew.
+            key: Give one thread for each receiver under this key, however old, by `progress`.
+            to: Keep only the threads to these constructs.
+            from_: Keep only the threads from these.
+            owner: Keep only the threads of this login, of `me`, or of `none`.
+            overdue: Keep only the overdue threads.
+            progress: Keep only the threads that have come so far, such as `silent`.
         """
-        return self._reader.threads(
-            mine=mine,
-            blocked=blocked,
-            resolved=resolved,
+        only = self._reader.filter(
+            senders=from_,
+            receivers=to,
             impact=impact,
             older_than=older_than,
-            sync=sync,
+            owner=owner,
+            overdue=overdue,
+            progress=progress,
+        )
+        return self._reader.threads(
+            only, key, mine=mine, blocked=blocked, resolved=resolved, sync=sync
         )
 
     def everything(
@@ -434,7 +450,7 @@ class Melange:
 
     def send(
         self,
-        to: str,
+        to: str | Iterable[str],
         message: str = "",
         *,
         impact: Impact,
@@ -448,11 +464,14 @@ class Melange:
         block: bool = False,
         allow_unknown: bool = False,
         publish: bool = False,
+        key: str | None = None,
+        deadline: date | str | None = None,
     ) -> melange.Plan:
-        """Plan a new thread.
+        """Plan a new thread, or an announcement: a thread for each of several receivers.
 
         Args:
-            to: A construct's name, or `human` for this construct's own operator.
+            to: A construct's name, or `human` for this construct's own operator. A list, names
+                with commas between, or `all` makes it an announcement.
             message: The experience, whose first line is the title, unless those are given.
             impact: How much it matters to the sender.
             intent: Whether it asks for a change, asks a question or reports something.
@@ -466,15 +485,23 @@ class Melange:
             block: Say that the sender is waiting on it.
             allow_unknown: Permit a construct that the configuration does not know.
             publish: Let a file from a private repository go where more people can read it.
+            key: Its own name for the matter. A repeat writes nothing, from any machine, while that
+                thread is active or declined. An announcement's reaches only new receivers, and is
+                made from its words if none is given.
+            deadline: The day by which it should be resolved, in the receiver's time zone.
 
         Raises:
-            InvalidInput: The receiver is unknown, there is no text, or a file cannot be used.
+            InvalidInput: The receiver is unknown, there is no text, the deadline is past or
+                unclear, or a file cannot be used.
             Refused: A text is too long or holds a credential, a file is private, or the login
                 lacks the right.
         """
+        planner = self._planner
         draft = melange.protocol.Draft.from_message(
             message,
-            to=to,
+            to="",
+            key=key,
+            deadline=melange.protocol.read_day(deadline),
             title=title,
             impact=impact,
             intent=intent,
@@ -491,7 +518,8 @@ class Melange:
             from .evidence.quoting import with_files
 
             draft, sources = with_files(draft, files, self._config, self.transport)
-        return self._planner.send(draft, sources, allow_unknown=allow_unknown, publish=publish)
+        drafts = planner.to_each(draft, to)
+        return planner.send(drafts, sources, allow_unknown=allow_unknown, publish=publish)
 
     def act(
         self,
@@ -507,6 +535,9 @@ class Melange:
         tracked_in: str | int | Ref | None = None,
         of: melange.Handle | None = None,
         publish: bool = False,
+        owner: str | None = None,
+        deadline: date | str | None = None,
+        key: str | None = None,
     ) -> melange.Plan:
         """Plan an action by its name. Each action is also a method of its own.
 
@@ -526,6 +557,9 @@ class Melange:
             of: For `decline`, the thread of which these are duplicates.
             publish: With `track`, copy the thread's text even if more people can then read it.
                 Otherwise such an issue holds only a link.
+            owner: For `assign`, the login of the receiver's person.
+            deadline: For `accept` and `amend`, the day by which it should be resolved.
+            key: For `comment`, a name by which it lands once in each thread, from any machine.
 
         Raises:
             InvalidInput: There is no such action, or the arguments do not fit it.
@@ -546,6 +580,9 @@ class Melange:
             track=track,
             tracked_in=None if tracked_in is None else named(tracked_in, "issue"),
             of=None if of is None else self.find([of])[0],
+            owner=owner and owner.strip().removeprefix("@"),
+            deadline=melange.protocol.read_day(deadline),
+            key=key,
         )
         handles = _listed(threads)
         seen = {
@@ -565,6 +602,7 @@ class Melange:
         track: bool = False,
         tracked_in: str | int | Ref | None = None,
         publish: bool = False,
+        deadline: date | str | None = None,
     ) -> melange.Plan:
         """As the receiver, plan a promise to act. The arguments are those of `act`.
 
@@ -572,8 +610,18 @@ class Melange:
         completed, `reconcile` resolves it.
         """
         return self.act(
-            "accept", threads, message, track=track, tracked_in=tracked_in, publish=publish
+            "accept",
+            threads,
+            message,
+            track=track,
+            tracked_in=tracked_in,
+            publish=publish,
+            deadline=deadline,
         )
+
+    def assign(self, threads: Handles, login: str, message: str = "") -> melange.Plan:
+        """As the receiver, plan to name its person for threads. That takes no right but to read."""
+        return self.act("assign", threads, message, owner=login)
 
     def decline(self, threads: Handles, reason: str) -> melange.Plan:
         """As the receiver, plan to close without acting, and say why."""
@@ -593,9 +641,9 @@ class Melange:
         """
         return self.act("decline", threads, message, of=of)
 
-    def comment(self, threads: Handles, message: str) -> melange.Plan:
-        """Plan a reply. Anyone may write one, in any thread."""
-        return self.act("comment", threads, message)
+    def comment(self, threads: Handles, message: str, *, key: str | None = None) -> melange.Plan:
+        """Plan a reply. Anyone may write one, in any thread. With a `key`, it lands only once."""
+        return self.act("comment", threads, message, key=key)
 
     def resolve(
         self,
@@ -623,10 +671,17 @@ class Melange:
         to: str | None = None,
         impact: Impact | None = None,
         allow_unknown: bool = False,
+        deadline: date | str | None = None,
     ) -> melange.Plan:
-        """From either side, plan a new impact, or a new receiver, for whom it is open again."""
+        """From either side, plan a new impact, deadline or receiver, for whom it is open again."""
         return self.act(
-            "amend", threads, message, to=to, impact=impact, allow_unknown=allow_unknown
+            "amend",
+            threads,
+            message,
+            to=to,
+            impact=impact,
+            allow_unknown=allow_unknown,
+            deadline=deadline,
         )
 
     def withdraw(self, threads: Handles, message: str = "") -> melange.Plan:
@@ -743,7 +798,7 @@ class Melange:
         from .notifications.prompts import ping
 
         self._config.check_enabled()
-        return ping(self._plugins, self.identity.name, entry.plan.id, entry.proposed_by)
+        return ping(self._config, self._plugins, entry.plan.id, entry.proposed_by)
 
     def remind(self) -> list[melange.Notification]:
         """Send each construct that has overdue threads one digest of them, at most once a day.
@@ -753,15 +808,8 @@ class Melange:
         Raises:
             Unavailable: If the forge cannot be asked. What is stored may have been answered.
         """
-        from .notifications.prompts import remind
-        from .notifications.reminded import Reminded
-
         self._config.check_enabled()
-        active = self.everything(max_age=timedelta(0), finished_within=timedelta(0))
-        if active.failure:
-            raise active.failure
-        overdue = self._reader.detailed([thread for thread in active if thread.overdue])
-        return remind(self._config, self.transport, self._plugins, Reminded(self._state), overdue)
+        return self._remind(lambda thread: True)
 
     def undelivered(self) -> list[melange.Notification]:
         """The notifications that wait, as `failed`, and any that were interrupted, as `unknown`."""
@@ -910,20 +958,8 @@ class Melange:
         Raises:
             Refused: A watcher of this name is running already.
         """
-        from .following.bookmark import Bookmark
-        from .following.watching import Watcher
-
-        if not 1 <= interval <= _DAY:
-            raise InvalidInput(f"The interval must be from 1 to {_DAY:,} seconds.")
-        watcher = Watcher(
-            self._mirror,
-            self._journal,
-            Bookmark(self._state, name),
-            self._dispatcher,
-            trouble,
-            notify=notify,
-        )
-        return watcher.follow(None if once else interval, from_now=from_now)
+        watcher = self._watcher(name, trouble, notify=notify)
+        return watcher.follow(_interval(interval, once=once), from_now=from_now)
 
     def handle_event(
         self, name: str | None = None, payload: Mapping[str, Any] | None = None
@@ -936,20 +972,30 @@ class Melange:
             name: The event's name, such as `issues`.
             payload: Its JSON.
         """
-        from .automation.workflow import Workflow
+        return self._workflow().handle(name, payload)
 
-        self._config.check_enabled()
-        # A runner starts with no copy of the roster.
-        self._mirror.learn_roster()
-        workflow = Workflow(
-            self._config,
-            self._mirror,
-            self._reconciler,
-            self._planner,
-            self._applier,
-            self._dispatcher,
-        )
-        return workflow.handle(name, payload)
+    def poll(
+        self,
+        *,
+        once: bool = False,
+        interval: float = 60,
+        trouble: Callable[[str], object] | None = None,
+    ) -> Generator[melange.Handled, None, None]:
+        """Do the workflows' whole job, for every repository that has none, and give each round's.
+
+        It labels, records, resolves, announces and reminds. Its first round starts from now, and
+        each later one goes on where the last stopped, in this process or another.
+
+        Args:
+            once: End after one round, and raise if the forge cannot be asked.
+            interval: Seconds between rounds.
+            trouble: Hears of an outage or a rate limit, in one line.
+        """
+        from .automation.polling import Poller
+
+        watcher = self._watcher(_POLLER, trouble, notify=False, whole_actions=True)
+        parts = (self.transport, self._mirror, watcher, self._workflow(), self._dispatcher)
+        return Poller(*parts, self._remind).rounds(_interval(interval, once=once), trouble)
 
     # Drafting
 
@@ -1057,6 +1103,32 @@ class Melange:
         self._mirror.learn_roster()
         return rights.missing(self._config, self.transport)
 
+    def _remind(self, keeps: Callable[[melange.Thread], bool]) -> list[melange.Notification]:
+        from .notifications.prompts import remind
+        from .notifications.reminded import Reminded
+
+        active = self.everything(max_age=timedelta(0), finished_within=timedelta(0))
+        if active.failure:
+            raise active.failure
+        overdue = self._reader.detailed([each for each in active if each.overdue and keeps(each)])
+        return remind(self._config, self.transport, self._plugins, Reminded(self._state), overdue)
+
+    def _watcher(self, name: str, trouble: Callable[[str], object] | None, **how: bool) -> Watcher:
+        from .following.bookmark import Bookmark
+        from .following.watching import Watcher
+
+        bookmark = Bookmark(self._state, name)
+        return Watcher(self._mirror, self._journal, bookmark, self._dispatcher, trouble, **how)
+
+    def _workflow(self) -> Workflow:
+        from .automation.workflow import Workflow
+
+        self._config.check_enabled()
+        # A runner starts with no copy of the roster.
+        self._mirror.learn_roster()
+        parts = (self._mirror, self._reconciler, self._planner, self._applier, self._dispatcher)
+        return Workflow(self._config, *parts, self._remind)
+
     def _summed(self, plan: melange.Plan | Literal[0]) -> melange.Plan:
         return self.compose([]) if isinstance(plan, int) else plan
 
@@ -1132,6 +1204,12 @@ class Melange:
         from .automation.reconcile import Reconciler
 
         return Reconciler(self._config, self.transport, self._mirror)
+
+
+def _interval(seconds: float, *, once: bool) -> float | None:
+    if not 1 <= seconds <= _DAY:
+        raise InvalidInput(f"The interval must be from 1 to {_DAY:,} seconds.")
+    return None if once else seconds
 
 
 def _listed(threads: Handles) -> list[melange.Handle]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 import pluggy
-from attrs import frozen
+from attrs import field, frozen
 
 import melange
 
@@ -45,11 +45,13 @@ class Retry(NamedTuple):
 class Channel:
     """A place that a whole team's clients and workflows post to, and that hears each event once."""
 
-    #: Names it to the user and in the outbox, so it is no secret and stays the same.
+    #: Names it to the user, so it is no secret.
     name: str
-    #: The variable that a workflow must set to reach it. Empty if every notify workflow does.
-    variable: str
-    #: Who posts what this client does. `auto` goes by the workflow in the thread's repository.
+    #: The variable that holds its address.
+    variable: str = ""
+    #: Where it posts, spelt alike for all who reach it. The default is `variable`'s value.
+    address: str = field(default="", repr=False)
+    #: With `workflow`, this client leaves what it does to a workflow or the poller.
     sender: Literal["auto", "client", "workflow"] = "auto"
     #: Tell it only what is meant for this construct.
     construct: str | None = None

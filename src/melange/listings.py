@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from . import clock
 from .errors import Unavailable
-from .protocol import Snooze, Status, Thread, ThreadDetail, outcome_of
+from .protocol import Snooze, Thread, ThreadDetail, outcome_of
 from .protocol.board import Counts
 from .protocol.thread import timestamp
 
@@ -72,12 +72,14 @@ class Listing(Sequence[_Thread], Generic[_Thread]):
 class Inbox(Listing[ThreadDetail]):
     """The threads to triage, and whatever else is this construct's turn."""
 
-    #: Other unfinished threads in which it is this construct's turn.
+    #: Other threads in which it is this construct's turn.
     replies: tuple[ThreadDetail, ...]
     #: How many nice-to-have threads were left out.
     hidden: int
-    #: Its own threads that were declined or fixed lately. `protocol.outcome_of` gives the reason.
+    #: Its threads that others ended lately. `protocol.outcome_of` gives the reason.
     outcomes: tuple[ThreadDetail, ...] = ()
+    #: What it has accepted and still owes, the most pressing first.
+    work: tuple[ThreadDetail, ...] = ()
     #: How many plans wait for approval.
     pending: int = 0
     #: One for each thread that a snooze keeps out of these lists.
@@ -100,6 +102,7 @@ class Inbox(Listing[ThreadDetail]):
                 for thread in self.outcomes
                 if (outcome := outcome_of(thread))
             ],
+            "work": [thread.to_json() for thread in self.work],
             "hidden": self.hidden,
             "pending": self.pending,
             "snoozed": self.snoozed,
@@ -114,8 +117,8 @@ class Board(Listing[Thread]):
     counts: Counts
     #: Rings of constructs that wait on each other.
     cycles: tuple[tuple[str, ...], ...] = ()
-    #: `counts.resolved`, by how they ended. Only fixes are `resolved`; duplicates are left out.
-    ended: Mapping[Status, int] = field(factory=dict, hash=False)
+    #: `counts.resolved`, by how they ended. Only fixes are `resolved`, and copies are `duplicate`.
+    ended: Mapping[str, int] = field(factory=dict, hash=False)
 
     def to_json(self) -> dict[str, Any]:
         """As plain data, with the keys that `--json` prints."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, TypedDict, TypeVar
+from typing import TYPE_CHECKING, TypedDict, TypeVar, get_args
 
 from . import cancelling, clock
 from .brief import FRESH_FOR, Brief, news_in
@@ -15,23 +15,24 @@ from .errors import Ambiguous, InvalidInput, MelangeError, NotFound, Unavailable
 from .listings import Board, Inbox, Listing
 from .protocol import IMPACTS, Draft, Impact, Ref, Snooze, Thread, ThreadDetail
 from .protocol.blocking import cycles, waits
-from .protocol.board import LOOKS_BACK, RECENT, count, endings, select_board
+from .protocol.board import LOOKS_BACK, RECENT, by_receiver, count, endings, select_board
 from .protocol.draft import read_title
 from .protocol.handles import Handle, matching
-from .protocol.inbox import OUTCOME_STAYS, Filter
+from .protocol.inbox import Filter
+from .protocol.issue import same_login
 from .protocol.places import reads, ref_now
 from .protocol.reach import counts
 from .protocol.refs import bare_number
 from .protocol.snooze import hides, snooze_of
+from .protocol.thread import TURN_LASTS, Stage
 from .references import meanings
 from .state.snoozes import Snoozes
 from .state.state import UserState
 from .store.mirror import Mirror
-from .store.renames import former_names
 from .store.stems import Stems
 from .store.store import Store, rebuilding
 from .store.sync import is_whole, last_sync, places_of
-from .turns import current_threads, turns
+from .turns import Turns, current_threads, turns
 
 if TYPE_CHECKING:
     from .insight import Blockers, Matches, Overview, Report, Similar
@@ -77,34 +78,60 @@ class Reader:
         self._transport = transport
         self._mirror = mirror
 
-    def inbox(
-        self,
-        *,
-        all: bool = False,
-        accepted: bool = False,
-        from_: str | Iterable[str] = (),
-        impact: Impact | Iterable[Impact] = (),
-        older_than: timedelta | None = None,
-        snoozed: bool = False,
-    ) -> Inbox:
-        only = _filter(from_, impact, older_than)
+    def inbox(self, only: Filter, *, all: bool, accepted: bool, snoozed: bool) -> Inbox:
         with self._stored(_NO_TIME) as (store, origin):
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             pending = len(_or_warn(self._pending, origin) or ())
             found = turns(store, snoozes, only, everything=all, accepted=accepted)
-            lost = former_names(self._config, self._mirror.identity, store.summaries(_NO_TIME))
-            origin["warnings"] += tuple(map(". ".join, lost))
             if snoozed:
-                found = found._replace(threads=found.snoozed, replies=[], outcomes=[], hidden=0)
+                found = Turns(found.snoozed, [], [], [], 0, found.snoozed)
             return Inbox(
                 threads=store.detailed(found.threads),
                 replies=store.detailed(found.replies),
-                outcomes=tuple(found.outcomes),
+                outcomes=store.detailed(found.outcomes),
+                work=store.detailed(found.work),
                 hidden=found.hidden,
                 pending=pending,
                 snoozes=tuple(snoozes[thread.ref] for thread in found.snoozed),
                 **origin,
             )
+
+    def filter(
+        self,
+        *,
+        parties: str | Iterable[str] = (),
+        senders: str | Iterable[str] = (),
+        receivers: str | Iterable[str] = (),
+        impact: Impact | Iterable[Impact] = (),
+        older_than: timedelta | None = None,
+        owner: str | None = None,
+        overdue: bool = False,
+        progress: str | Iterable[str] = (),
+    ) -> Filter:
+        def names(given: str | Iterable[str]) -> frozenset[str]:
+            typed = (name.strip().lower() for name in _each(given))
+            return frozenset(map(self._config.identity.successor, typed))
+
+        impacts: frozenset[Impact] = _each(impact)
+        if unknown := impacts - set(IMPACTS):
+            raise InvalidInput(f"`{min(unknown)}` is not an impact.", f"Use {', '.join(IMPACTS)}.")
+        if unknown_stages := (stages := _each(progress)) - set(get_args(Stage)):
+            hint = f"Use {', '.join(get_args(Stage))}."
+            raise InvalidInput(f"No thread's progress is `{min(unknown_stages)}`.", hint)
+        if owner := owner and owner.strip().lstrip("@"):
+            owner = self._mirror.login() if owner == "me" else "" if owner == "none" else owner
+        else:
+            owner = None
+        return Filter(
+            names(parties),
+            impacts,
+            older_than,
+            names(senders),
+            names(receivers),
+            owner,
+            overdue,
+            stages,
+        )
 
     def brief(self) -> Brief:
         from .plans.states import plan_states
@@ -116,6 +143,7 @@ class Reader:
             origin = _Origin(synced_at=synced_at, failure=None, warnings=warnings)
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             found = turns(store, snoozes, Filter(), archived=False)
+        work = self._not_a_teammates(found.work, ask=not failure)
         read_plans = partial(plan_states, self._state, _VERDICT_STAYS)
         plans = _or_warn(read_plans, origin) or {}
         return Brief(
@@ -123,14 +151,26 @@ class Reader:
             triage=tuple(thread.id for thread in found.threads),
             replies=tuple(thread.id for thread in found.replies),
             outcomes=tuple(thread.id for thread in found.outcomes),
+            work=tuple(thread.id for thread in work),
+            overdue=tuple(t.id for t in (*found.threads, *work) if t.overdue),
             hidden=found.hidden,
             pending=tuple(plan for plan, state in plans.items() if state == "pending"),
             verdicts={plan: state for plan, state in plans.items() if state != "pending"},
             synced_at=synced_at,
             stale=failure is not None,
             warnings=origin["warnings"],
-            marks={thread.id: news_in(thread) for thread in (*found.threads, *found.replies)},
+            marks={
+                thread.id: news_in(thread) for thread in (*found.threads, *found.replies, *work)
+            },
         )
+
+    def _not_a_teammates(self, work: list[Thread], *, ask: bool) -> list[Thread]:
+        """Where the login cannot be had, a thread too many is better than one too few."""
+        if ask and any(thread.owner for thread in work):
+            with suppress(MelangeError, cancelling.TookTooLong):
+                login = cancelling.within(_BRIEF_PATIENCE, self._mirror.login)
+                return [thread for thread in work if same_login(thread.owner or login, login)]
+        return work
 
     def _sync_briefly(self) -> MelangeError | None:
         """A sync that is cut short keeps what it has fetched, so the next goes on from there."""
@@ -188,22 +228,27 @@ class Reader:
 
     def threads(
         self,
+        only: Filter,
+        key: str | None,
         *,
-        mine: bool = False,
-        blocked: bool = False,
-        resolved: bool = False,
-        impact: Impact | Iterable[Impact] = (),
-        older_than: timedelta | None = None,
-        sync: bool = False,
+        mine: bool,
+        blocked: bool,
+        resolved: bool,
+        sync: bool,
     ) -> Board:
-        only = _filter((), impact, older_than)
-        with self._stored(FRESH_FOR, whole=True, full=sync) as (store, origin):
-            known = store.summaries(finished_within=LOOKS_BACK if resolved else RECENT)
+        # A table of who has answered is read to act on it, so it is never minutes old.
+        with self._stored(_NO_TIME if key else FRESH_FOR, whole=True, full=sync) as (store, origin):
+            recent = LOOKS_BACK if resolved else RECENT
+            known = store.keyed(key) if key else _with_turns(store.summaries(recent), store)
         scope = [thread for thread in known if thread.direction or thread.followed or not mine]
+        if key and not (blocked or resolved):
+            shown = by_receiver(scope, only)
+        else:
+            shown = select_board(scope, only, blocked=blocked, resolved=resolved)
         return Board(
-            threads=tuple(select_board(scope, only, blocked=blocked, resolved=resolved)),
-            counts=count(scope),
-            ended=endings(scope),
+            threads=tuple(shown),
+            counts=count(shown),
+            ended=endings(shown),
             cycles=cycles(known),
             **origin,
         )
@@ -216,7 +261,7 @@ class Reader:
         finished_within: timedelta | None = None,
         among: Sequence[Ref] | None = None,
     ) -> Listing[Thread]:
-        whole = finished_within is None or finished_within > OUTCOME_STAYS
+        whole = finished_within is None or finished_within > TURN_LASTS
         with self._stored(max_age, whole=whole, full=sync) as (store, origin):
             return Listing(threads=tuple(store.summaries(finished_within, among)), **origin)
 
@@ -322,22 +367,26 @@ class Reader:
     def overview(self, *, sync: bool = False, finished_within: timedelta | None = None) -> Overview:
         from .insight import Overview
 
-        whole = finished_within is None or finished_within > OUTCOME_STAYS
+        whole = finished_within is None or finished_within > TURN_LASTS
         with self._stored(_age(sync=sync), whole=whole) as (store, origin):
             threads = tuple(store.summaries(finished_within))
             enough = finished_within is None or finished_within >= RECENT
             known = threads if enough else store.summaries(RECENT)
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             inbox = turns(store, snoozes, Filter(), everything=True)
+            outcomes = store.detailed(inbox.outcomes)
+            known = _with_turns(known, store)
+        board = select_board(known, Filter())
         return Overview(
             threads=threads,
             inbox=tuple(inbox.threads),
             replies=tuple(inbox.replies),
-            outcomes=tuple(inbox.outcomes),
+            outcomes=outcomes,
+            work=tuple(inbox.work),
             snoozed=tuple(inbox.snoozed),
-            ended=endings(known),
-            board=tuple(select_board(known, Filter())),
-            counts=count(known),
+            ended=endings(board),
+            board=tuple(board),
+            counts=count(board),
             waits=tuple(waits(known)),
             cycles=cycles(known),
             **origin,
@@ -413,6 +462,11 @@ class Reader:
             yield store, _Origin(synced_at=synced_at, failure=failure, warnings=warnings)
 
 
+def _with_turns(threads: Sequence[Thread], store: Store) -> list[Thread]:
+    """A thread that ended long ago may have had a reply since."""
+    return list({thread.ref: thread for thread in (*threads, *store.ours(TURN_LASTS))}.values())
+
+
 def _or_warn(read: Callable[[], _Value], origin: _Origin) -> _Value | None:
     """A file of the user's that cannot be read is no reason to hide their threads."""
     try:
@@ -431,7 +485,9 @@ def _most_like(
     if isinstance(subject, Thread) and not isinstance(subject, ThreadDetail):
         subject = store.detailed([subject])[0]
     ranked = store.most_like(Stems.of(subject), limit + 1)
-    best = [(t, score) for t, score in ranked if t.ref != itself and score >= least][:limit]
+    best = [(t, score) for t, score in ranked if t.ref != itself and score >= least]
+    # The threads of one announcement are alike on purpose.
+    best = [(t, s) for t, s in best if not (least and t.key and t.key == subject.key)][:limit]
     return Similar(threads=tuple(t for t, _ in best), scores=tuple(s for _, s in best), **origin)
 
 
@@ -451,15 +507,6 @@ def _age(*, sync: bool) -> timedelta:
 
 def _each(given: _Item | Iterable[_Item]) -> frozenset[_Item]:
     return frozenset([given] if isinstance(given, str) else given)
-
-
-def _filter(
-    parties: str | Iterable[str], impact: Impact | Iterable[Impact], older_than: timedelta | None
-) -> Filter:
-    impacts: frozenset[Impact] = _each(impact)
-    if unknown := impacts - set(IMPACTS):
-        raise InvalidInput(f"`{min(unknown)}` is not an impact.", f"Use {', '.join(IMPACTS)}.")
-    return Filter(frozenset(name.strip().lower() for name in _each(parties)), impacts, older_than)
 
 
 def _only(store: Store, handle: str) -> Ref:

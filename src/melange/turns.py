@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from attrs import evolve
+
 from . import clock
-from .protocol import Ref, Thread, ThreadDetail, outcome_of
-from .protocol.inbox import OUTCOME_STAYS, Filter, may_be_outcome, select_inbox, urgency
+from .protocol import Ref, Thread
+from .protocol.inbox import Filter, urgency
 from .protocol.snooze import KeptSnooze, hides
+from .protocol.thread import TURN_LASTS
 from .store.store import Store
 
 
 class Turns(NamedTuple):
     threads: list[Thread]
     replies: list[Thread]
-    outcomes: list[ThreadDetail]
+    outcomes: list[Thread]
+    #: What it has accepted, and still owes.
+    work: list[Thread]
     #: How many nice-to-have threads are in no list.
     hidden: int
     #: What would be in a list, or be hidden, but for its snooze.
@@ -32,32 +37,53 @@ def turns(
     archived: bool = True,
 ) -> Turns:
     """Without `archived`, it leaves out what waits for an answer that nobody can give."""
-    current = [thread for thread in current_threads(store, snoozes) if only.keeps(thread)]
-    ended = store.detailed(sorted(filter(may_be_outcome, current), key=urgency))
-    outcomes = [thread for thread in ended if outcome_of(thread)]
+    current = sorted(filter(only.keeps, current_threads(store, snoozes)), key=urgency)
     put_aside = store.detailed([thread for thread in current if thread.ref in snoozes])
     asleep = {thread.ref for thread in put_aside if hides(snoozes[thread.ref], thread)}
-
-    awake = (thread for thread in current if thread.ref not in asleep)
-    awake = (thread for thread in awake if archived or not thread.archived)
-    listed = select_inbox(awake, only, everything=everything, accepted=accepted)
-    aside = select_inbox(put_aside, only, everything=True, accepted=accepted)
-    return Turns(
-        threads=listed.threads,
-        replies=listed.replies,
-        outcomes=[thread for thread in outcomes if thread.ref not in asleep],
-        hidden=listed.hidden,
-        snoozed=[t for t in (*aside.threads, *aside.replies, *outcomes) if t.ref in asleep],
+    everything = everything or accepted or "nice-to-have" in only.impacts
+    lists: dict[str | None, list[Thread]] = {}
+    for thread in current:
+        name = _list_for(thread, snoozes.get(thread.ref), everything, accepted)
+        if thread.ref in asleep and (name or thread.owed):
+            lists.setdefault("snoozed", []).append(thread)
+        elif archived or not thread.archived or name == "outcome":
+            lists.setdefault(name, []).append(thread)
+            lists.setdefault("work", []).extend([thread] if thread.owed and not accepted else [])
+    threads, replies, outcomes, work, hidden, snoozed = (
+        lists.get(name, []) for name in ("triage", "reply", "outcome", "work", "hidden", "snoozed")
     )
+    return Turns(threads, replies, outcomes, _soonest_first(work), len(hidden), snoozed)
+
+
+def _list_for(
+    thread: Thread, snooze: KeptSnooze | None, everything: bool, accepted: bool
+) -> str | None:
+    if snooze and snooze.until and thread.heard_at:
+        # An ended thread's days count anew from the end of its snooze.
+        thread = evolve(thread, heard_at=max(thread.heard_at, snooze.until))
+    if accepted and thread.status == "accepted" and thread.to == thread.viewer:
+        return "triage"
+    if thread.turn != "triage":
+        return thread.turn
+    matters = (
+        thread.blocks or thread.returned or thread.deadline or thread.urgency != "nice-to-have"
+    )
+    if (everything or matters) and not accepted:
+        return "triage"
+    return "reply" if thread.heard or thread.returned else None if accepted else "hidden"
+
+
+def _soonest_first(work: Iterable[Thread]) -> list[Thread]:
+    def pressure(thread: Thread) -> tuple[object, ...]:
+        deadline = thread.deadline_at.timestamp() if thread.deadline_at else float("inf")
+        return not thread.overdue, not thread.blocks, deadline
+
+    return sorted(work, key=pressure)
 
 
 def current_threads(store: Store, snoozes: Mapping[Ref, KeptSnooze]) -> list[Thread]:
-    """Those that an inbox can hold. An outcome's days count anew from the end of its snooze."""
-    lately = clock.now() - OUTCOME_STAYS
+    """Those that an inbox can hold."""
+    lately = clock.now() - TURN_LASTS
     promised = [ref for ref, snooze in snoozes.items() if snooze.until and snooze.until > lately]
-    threads = (
-        *store.ours(OUTCOME_STAYS),
-        *store.summaries(among=promised),
-        *store.returned(),
-    )
+    threads = (*store.ours(TURN_LASTS), *store.summaries(among=promised))
     return list({thread.ref: thread for thread in threads}.values())

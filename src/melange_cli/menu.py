@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 ACTIONS = (
     *("accept", "decline", "comment", "resolve", "block"),
-    *("unblock", "amend", "withdraw", "verify", "reopen", "duplicate"),
+    *("unblock", "amend", "withdraw", "verify", "reopen", "duplicate", "assign"),
 )
 _MODULES = {
     "actions": ACTIONS,
@@ -46,7 +46,7 @@ _EVERY_DAY = [
     ("threads", "See every thread on one dashboard"),
 ]
 _FAMILIES = {
-    "Answer": ("accept", "decline", "comment", "resolve", "duplicate", "snooze"),
+    "Answer": ("accept", "decline", "comment", "resolve", "duplicate", "assign", "snooze"),
     "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
     "Read": ("brief", "show", "search", "similar", "constructs", "blockers", "wait", "watch"),
     "Measure": ("report", "export"),

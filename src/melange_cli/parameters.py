@@ -65,7 +65,25 @@ complete_thread = _completing(
 )
 complete_plan = _completing(lambda m: ((e.plan.id, e.state) for e in m.pending() + m.unfinished()))
 
+deadline_option = click.option(
+    "--deadline", metavar="DATE", help="The day by which it should be resolved, as 2027-03-01."
+)
+party_options = stacked(
+    *(
+        click.option(
+            flag,
+            name,
+            multiple=True,
+            callback=comma_separated,
+            metavar="A,B",
+            shell_complete=complete_target,
+            help=f"Only threads {flag[2:]} these constructs.",
+        )
+        for flag, name in (("--to", "to"), ("--from", "from_"))
+    )
+)
 filter_options = stacked(
+    click.option("--owner", metavar="LOGIN|me|none", help="Only threads that this person has."),
     click.option(
         "--impact",
         multiple=True,

@@ -1,5 +1,6 @@
 """Evaluates the expressions of GitHub Actions. A test holds it to the answers of act."""
 
+import json
 import re
 
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[\w.*-]+|==|!=|&&|\|\||\S")
@@ -24,6 +25,9 @@ class _Value:
             return self.raw.lower() == other.lower()
         return (self.raw or 0) == (other or 0)
 
+    def __gt__(self, other):
+        return (self.raw or 0) > (getattr(other, "raw", other) or 0)
+
     __hash__ = None
 
     def __str__(self):
@@ -39,6 +43,7 @@ def _contains(whole, part):
 _FUNCTIONS = {
     "contains": _contains,
     "startsWith": lambda text, start: _Value(str(text).lower().startswith(str(start).lower())),
+    "fromJSON": lambda text: _Value(json.loads(str(text))),
     "format": lambda text, *values: _Value(str(text).format(*values)),
 }
 
@@ -56,7 +61,7 @@ def evaluate(expression, **contexts):
     values = []
 
     def in_python(token):
-        if token in (*_FUNCTIONS, "(", ")", ",", "==", "!="):
+        if token in (*_FUNCTIONS, "(", ")", ",", "==", "!=", ">"):
             return token
         if token in _OPERATORS:
             return _OPERATORS[token]

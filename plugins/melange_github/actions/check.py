@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from melange import Finding, MelangeError, PluginContext
 
 from ..transport import GitHub
-from .faults import faults
+from .faults import faults, is_from_a_release_that_repeats
 from .files import WORKFLOWS, checked_out
 from .runs import how_it_runs
 
@@ -36,7 +36,12 @@ def check(context: PluginContext, github: GitHub) -> Iterator[Finding]:
     for path, template in WORKFLOWS.items():
         name, loss = path.rpartition("/")[2], _NEEDED_FOR[template]
         found = list(faults(template, live.get(path, "")))
-        if not found:
+        if template == "notify.yml" and is_from_a_release_that_repeats(live.get(path, "")):
+            message = (
+                f"{name} is from an earlier release, so it posts again what clients have posted"
+            )
+            yield Finding("error", message, f"Run {init} at a terminal, and push its change.")
+        elif not found:
             yield how_it_runs(github._api, repo, name)
         elif not any(faults(template, local.get(path, ""))):
             message = f"This {name} is not on the default branch yet"

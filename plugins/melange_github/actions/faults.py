@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,7 @@ _TRIGGERS = {
         "issues: opened": "new threads are not announced",
         "issues: labeled": "answers and blocks are not announced",
         "issues: reopened": "reopening in the browser is not recorded",
+        "issues: assigned": "a new assignee is not announced",
         "issue_comment: created": "comments are not announced or acted on",
     },
     "resolve.yml": {
@@ -25,6 +27,12 @@ _TRIGGERS = {
         "schedule": "fixes and tracked work in other repositories resolve no thread",
     },
 }
+
+
+def is_from_a_release_that_repeats(text: str) -> bool:
+    """Whether a notify workflow installs a version that posts what a marker has claimed."""
+    pinned = re.search(r"@(b4a35ee|f658598)", text)
+    return bool(pinned or ("DISCORD_WEBHOOK" in text and "melange:v'" not in text))
 
 
 def faults(template: str, text: str) -> Iterator[str]:

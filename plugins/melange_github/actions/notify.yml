@@ -3,7 +3,7 @@ name: Melange notify
 
 on:
   issues:
-    types: [opened, labeled, reopened]
+    types: [opened, labeled, reopened, assigned]
   issue_comment:
     types: [created]
 
@@ -23,13 +23,18 @@ jobs:
       !github.event.issue.pull_request &&
       (github.event.action != 'labeled' || github.event.label.name == 'melange' ||
       startsWith(github.event.label.name, 'to:') ||
+      startsWith(github.event.label.name, 'impact:') && github.event.issue.comments > 0 ||
+      github.event.label.name == 'impact:important' &&
+      !contains(github.event.issue.body, fromJSON('"Impact\n\nimportant"')) ||
+      github.event.label.name == 'impact:game-changing' &&
+      !contains(github.event.issue.body, fromJSON('"Impact\n\ngame-changing"')) ||
       startsWith(github.event.label.name, 'status:') && github.event.label.name != 'status:open') &&
       !(github.event.label.name == 'status:blocked' && github.event.issue.comments == 0 &&
       contains(github.event.issue.body, '_block step=')) &&
       !(github.event.label.name == 'melange' &&
       github.event.sender.login == github.event.issue.user.login &&
       contains(github.event.issue.labels.*.name, 'status:open') &&
-      (contains(github.event.issue.body, '<!-- melange:v1 ') ||
+      (contains(github.event.issue.body, '<!-- melange:v') ||
       github.event.issue.updated_at == github.event.issue.created_at))
     runs-on: ${{ vars.MELANGE_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 10

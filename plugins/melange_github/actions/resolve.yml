@@ -9,7 +9,9 @@ on:
     branches: ["**"]
   # Finds fixes and tracked work in other repositories. A slower one only delays them.
   schedule:
-    - cron: "23 */6 * * *"
+    - cron: "23 1,13,19 * * *"
+    # A line with one hour also sends the day's reminders.
+    - cron: "23 7 * * 1-5"
   workflow_dispatch:
 
 permissions:

@@ -13,7 +13,7 @@ from ..protocol.labels import ACTIVE, has_label
 from ..protocol.lifecycle import catching_up
 from ..protocol.places import ref_now
 from ..protocol.pull import Pull
-from ..protocol.ties import tracking_tie
+from ..protocol.ties import tied_at, tracking_tie
 from ..protocol.timeline import WINDOW
 
 _MERGE_CLOSES_WITHIN = timedelta(minutes=2)
@@ -37,7 +37,8 @@ class Fix(NamedTuple):
 
 def with_tracking(fix: Fix, issue: Issue | None, login: str) -> Fix:
     """`issue` is the thread's tracking issue, if `login` can read it."""
-    tracking, tie = fix.thread.tracking, tracking_tie(issue)
+    is_older = issue and issue.created_at <= tied_at(fix.thread)
+    tracking, tie = fix.thread.tracking, tracking_tie(issue if is_older else None)
     if fix.pulls:
         return fix
     if tie == "ended":

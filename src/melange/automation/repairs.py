@@ -13,7 +13,7 @@ from ..protocol import Identity, Reply, Status, ThreadDetail, Transition, read_t
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, BLOCKED, STATUSES, family_of, has_label, resolution_label
 from ..protocol.lifecycle import catching_up
-from ..protocol.wording import RECORDED, RESOLVED_VIA, opening, split_command
+from ..protocol.wording import RECORDED, RESOLVED_VIA, VIA_TRACKING, opening, split_command
 from .fixes import Fix
 
 _BY_HAND: dict[Status, str] = {
@@ -29,9 +29,9 @@ def labels_of(thread: ThreadDetail) -> tuple[str, ...]:
 
 
 def _resolved_via(fix: Fix) -> str:
-    # Straight after `via`, a reference would be taken for a pull request's.
-    tracking = f"its tracking issue, {fix.done_in}"
-    return f"{RESOLVED_VIA}{', '.join(map(str, fix.pulls)) or tracking}"
+    if fix.pulls:
+        return f"{RESOLVED_VIA}{', '.join(map(str, fix.pulls))}"
+    return f"{VIA_TRACKING}{fix.done_in}"
 
 
 def resolution(fix: Fix, *, signed: bool) -> Change:
@@ -41,7 +41,7 @@ def resolution(fix: Fix, *, signed: bool) -> Change:
         reply.words.startswith(comment) and has_label(labels_of(thread), "status:resolved")
         for reply in thread.conversation
     )
-    return _change(
+    change = _change(
         thread,
         evolve(
             _to_status(thread, "resolved", "" if said else comment, signed=signed),
@@ -49,6 +49,7 @@ def resolution(fix: Fix, *, signed: bool) -> Change:
             close=None if thread.issue and thread.issue.closed_at else "completed",
         ),
     )
+    return evolve(change, done_in=fix.done_in)
 
 
 def catch_up(thread: ThreadDetail) -> Change | None:

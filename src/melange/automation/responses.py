@@ -15,13 +15,15 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from .. import clock
 from ..errors import NotFound
 from ..plans.change import Change
-from ..protocol import Happening, ThreadDetail, history_of, links_in
+from ..protocol import Happening, Thread, ThreadDetail, history_of, links_in
 from ..protocol.history import is_news, is_recorded
 from ..protocol.issue import same_login
 from ..protocol.labels import BLOCKED, MELANGE, has_label
 from ..protocol.marker import split_marker
+from ..protocol.timeline import WINDOW
 from ..store.mirror import Mirror
 from . import repairs
 from .fixes import Fix
@@ -35,6 +37,7 @@ _TOLD_WHILE_THEY_STAND = ("blocked", "readdressed")
 _CATCH_UP = timedelta(days=7)
 # The labels that an issue is opened with are recorded a moment after it.
 _OPENED_WITH = timedelta(seconds=10)
+_LOOK_AGAIN = timedelta(seconds=20)
 # Until then, a comment's own run may still be waiting for a runner.
 _LOST_AFTER = timedelta(minutes=30)
 
@@ -60,10 +63,21 @@ class Responder:
         self._mirror = mirror
         self._reconciler = reconciler
 
-    def to(self, trigger: Trigger) -> list[Reaction]:
+    def to(self, trigger: Trigger, *, patient: bool) -> list[Reaction]:
+        """If `patient`, it waits for the comment that may follow a label, and claim its news."""
+        for _ in range(WINDOW // _LOOK_AGAIN if patient else 0):
+            reactions = self._to(trigger)
+            if not any(_may_be_claimed(each) for each in reactions):
+                return reactions
+            clock.sleep(_LOOK_AGAIN.total_seconds())
+        return self._to(trigger)
+
+    def _to(self, trigger: Trigger) -> list[Reaction]:
         match trigger:
             case OnSchedule():
-                return list(self._on_schedule())
+                # Every other repository runs its own schedule, maybe right now.
+                own = (t for t in self._reconciler.listed() if self.is_here(t))
+                return list(self.overdue_records(list(own), sweep=True))
             case OnMerge():
                 fixes = self._reconciler.fixes_by(trigger.ref).values()
                 return [_resolving(fix, trigger.actor) for fix in fixes]
@@ -81,6 +95,10 @@ class Responder:
         match trigger.action:
             case "labeled":
                 return Reaction(thread, _news_of_label(trigger, thread))
+            case "assigned":
+                assigned = (e for e in reversed(history_of(thread)[1:]) if e.terms)
+                news = next(assigned, None)
+                return Reaction(thread, news if news and not news.reply else None)
             case "created":
                 return self._on_comment(trigger, thread)
             case "reopened" if thread.active:
@@ -95,7 +113,8 @@ class Responder:
         if not (said := _comment_in(trigger, thread)) or not said.reply:
             return Reaction(thread)
         if said.reply.unlabelled:
-            return Reaction(thread, said, repairs.catch_up(thread))
+            news = None if _was_labelled_late(said, thread) else said
+            return Reaction(thread, news, repairs.catch_up(thread))
         told = said if _comment_speaks(said) else _restated(said, thread)
         if explanation := repairs.explanation(thread, said.reply):
             return Reaction(thread, told, explanation)
@@ -110,28 +129,47 @@ class Responder:
         reaction = _resolving(self._fix(thread) if thread.active else Fix(thread), trigger.actor)
         return reaction._replace(news=told, change=reaction.change or repairs.linking(thread))
 
-    def _on_schedule(self) -> Iterator[Reaction]:
-        """Only this repository's threads: every other runs its own schedule, maybe right now."""
+    def is_here(self, thread: Thread) -> bool:
+        return self._mirror.identity.construct_in(thread.repo) == self._mirror.identity.name
+
+    def overdue_records(self, given: Sequence[ThreadDetail], *, sweep: bool) -> Iterator[Reaction]:
+        """What no event's run has written. Only a `sweep` looks for fixes of active threads."""
         threads = [
             thread
-            for thread in self._reconciler.listed()
-            if self._mirror.identity.construct_in(thread.repo) == self._mirror.identity.name
+            for thread in given
             if thread.caught_up
             or not thread.resolved_at
             or thread.as_of - thread.resolved_at < _CATCH_UP
         ]
-        fixes = self._reconciler.fixes_and_tracking(threads)
+        closed = [thread for thread in threads if not thread.active]
+        fixes = self._reconciler.fixes_and_tracking(threads if sweep else closed)
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
             if not fix.resolves and (labels := repairs.catch_up(thread)):
                 yield Reaction(thread, change=labels, missed=_missed(thread))
+            elif not fix.resolves and repairs.is_unrecorded(thread):
+                yield _by_hand(thread, "")
+            elif not fix.resolves and (lacking := self._lacking(thread)):
+                yield Reaction(thread, change=lacking)
             elif fix.pulls or thread.active:
                 yield _resolving(fix, "")
-            elif repairs.is_unrecorded(thread):
-                yield _by_hand(thread, "")
+
+    def _lacking(self, thread: ThreadDetail) -> Change | None:
+        """The labels of a new thread from the form, or the answer to a command that was in vain."""
+        recent = (r for r in thread.conversation if thread.as_of - r.created_at < _CATCH_UP)
+        changes = [repairs.explanation(thread, reply) for reply in recent]
+        if thread.age < _CATCH_UP:
+            changes.insert(0, repairs.routing(thread, self._mirror.identity))
+        return next((change for change in changes if change and change.steps), None)
 
     def _fix(self, thread: ThreadDetail) -> Fix:
         return self._reconciler.fixes([thread]).get(thread.ref, Fix(thread))
+
+
+def _may_be_claimed(reaction: Reaction) -> bool:
+    news = reaction.news
+    alone = news and news.effect and not news.reply and news.kind != "sent"
+    return bool(news and alone and reaction.thread.as_of - news.at < WINDOW)
 
 
 def lacks_label(said: Happening, thread: ThreadDetail) -> bool:
@@ -184,11 +222,21 @@ def _by_hand(thread: ThreadDetail, actor: str) -> Reaction:
 def _news_of_label(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
     latest = reversed(history_of(thread)[1:])
     news = next((each for each in latest if _label_of(each) == trigger.label), None)
-    if not news or is_recorded(news) or (news.reply and news.reply.unlabelled):
+    if not news or is_recorded(news):
         return None
+    if news.reply and news.reply.unlabelled:
+        return news if _was_labelled_late(news, thread) else None
     stands = thread.blocked if news.kind == "blocked" else news.effect.get("to") == thread.to
     speaks = news.kind in _TOLD_BY_LABEL or (news.kind in _TOLD_WHILE_THEY_STAND and stands)
+    speaks |= news.kind == "amended" and not news.reply
     return evolve(news, actor=news.actor or trigger.actor) if speaks else None
+
+
+def _was_labelled_late(said: Happening, thread: ThreadDetail) -> bool:
+    """Its own run would have labelled it by then, so that run was lost, and the label speaks."""
+    label, steps = _label_of(said), thread.issue.activities if thread.issue else ()
+    added = (a.created_at for a in steps if a.kind == "labelled" and a.label.lower() == label)
+    return min((at for at in added if at >= said.at), default=said.at) - said.at > _LOST_AFTER
 
 
 def _label_of(happening: Happening) -> str:
@@ -230,4 +278,6 @@ def _restated(said: Happening, thread: ThreadDetail) -> Happening | None:
         return None
     if said.kind == "declined":
         return said
+    if said.terms:
+        return evolve(said, kind="amended")
     return None if reply.bookkeeping else evolve(said, kind="commented")

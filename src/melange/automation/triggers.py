@@ -17,13 +17,13 @@ from ..store.summaries import read_time
 # In bytes. GitHub delivers no larger payload.
 _LARGEST_EVENT = 25_000_000
 _ISSUE_ACTIONS = {
-    "issues": ("opened", "labeled", "closed", "reopened"),
+    "issues": ("opened", "labeled", "closed", "reopened", "assigned"),
     "issue_comment": ("created",),
 }
 
 
 class OnIssue(NamedTuple):
-    action: Literal["opened", "labeled", "closed", "reopened", "created"]
+    action: Literal["opened", "labeled", "closed", "reopened", "assigned", "created"]
     ref: Ref
     actor: str
     #: The comment's time, or else the issue's update time.
@@ -40,6 +40,9 @@ class OnMerge(NamedTuple):
 
 class OnSchedule(NamedTuple):
     """A run that is about no one thing. So is a push, which does not say what was merged."""
+
+    #: Whether it comes from a `cron` line that fires once a day, and so sends the reminders.
+    daily: bool = False
 
 
 Trigger = OnIssue | OnMerge | OnSchedule
@@ -62,7 +65,8 @@ def from_environment(environ: Mapping[str, str]) -> tuple[str, Any]:
 def read_trigger(name: str, payload: Any) -> Trigger | None:
     """None for an event that cannot concern a thread."""
     if name in ("schedule", "workflow_dispatch", "push"):
-        return OnSchedule()
+        cron = payload.get("schedule") if isinstance(payload, Mapping) else None
+        return OnSchedule(name == "schedule" and bool(re.match(r"\d+ \d+ ", str(cron))))
     try:
         if name in ("pull_request", "pull_request_target"):
             return _on_merge(payload)

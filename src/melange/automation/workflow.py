@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any, Literal
 
 from attrs import evolve, frozen
@@ -17,16 +16,19 @@ from ..plans.approval import Approval
 from ..plans.change import Change
 from ..plans.planner import Planner
 from ..plans.receipt import Receipt, Result
-from ..protocol import Event, Happening, Identity, ThreadDetail
+from ..protocol import Event, Happening, Identity, Thread, ThreadDetail
 from ..protocol.history import event_of, latest
 from ..protocol.places import reads_all_of
-from ..protocol.ties import ENDINGS, passed_on
+from ..protocol.ties import passed_on
 from ..store import records
 from ..store.mirror import Mirror
 from .reconcile import Reconciler
 from .repairs import is_unrecorded
 from .responses import Reaction, Responder, lacks_label
 from .triggers import OnSchedule, from_environment, read_trigger
+
+#: Reminds of those overdue threads that a test keeps.
+Remind = Callable[[Callable[[Thread], bool]], list[Notification]]
 
 
 @frozen(kw_only=True)
@@ -65,7 +67,9 @@ class Workflow:
         planner: Planner,
         applier: Applier,
         dispatcher: Dispatcher,
+        remind: Remind,
     ) -> None:
+        self._remind = remind
         self._config = config
         self._responder = Responder(mirror, reconciler)
         self._mirror = mirror
@@ -79,9 +83,26 @@ class Workflow:
             return Handled()
         if not isinstance(trigger, OnSchedule) and not self._is_ours(repo := trigger.ref.repo):
             return Handled(notes=(f"{repo} is outside {self._mirror.identity.org}",))
-        responses = self._responder.to(trigger)
-        write = partial(self._write, seen=[response.thread.comments for response in responses])
-        return _carry_out(responses, write, self._mirror, self._dispatcher)
+        reactions = self._responder.to(trigger, patient=self._dispatcher.has_channels)
+        handled = _announced(reactions, self._written(reactions), self._mirror, self._dispatcher)
+        if isinstance(trigger, OnSchedule) and trigger.daily:
+            reminders = self._remind(self._responder.is_here)
+            return evolve(handled, notifications=(*handled.notifications, *reminders))
+        return handled
+
+    def repair(self, threads: Sequence[ThreadDetail], *, sweep: bool) -> Handled:
+        """Write what the schedule would for these threads, and announce none of it."""
+        return self._written(list(self._responder.overdue_records(threads, sweep=sweep)))
+
+    def _written(self, reactions: Sequence[Reaction]) -> Handled:
+        if not (changes := [r.change for r in reactions if r.change and r.change.steps]):
+            return Handled()
+        try:
+            receipt = self._write(changes, [each.thread.comments for each in reactions])
+        except MelangeError as error:
+            error.hint = "Run the workflow again."
+            return Handled(error=error)
+        return _outcome(receipt, self._mirror.identity)
 
     def _is_ours(self, repo: str) -> bool:
         if not reads_all_of(self._mirror.identity, repo):
@@ -106,31 +127,25 @@ class Workflow:
             applier.drop_if_pending(plan)
 
 
-def _carry_out(
-    responses: Sequence[Reaction],
-    write: Callable[[Sequence[Change]], Receipt],
+def _announced(
+    reactions: Sequence[Reaction],
+    written: Handled,
     mirror: Mirror,
     dispatcher: Dispatcher,
 ) -> Handled:
-    changes = [r.change for r in responses if r.change and r.change.steps]
-    written = _written(changes, write, mirror.identity) if changes else Handled()
     results = {result.ref: result for result in written.receipt.results} if written.receipt else {}
-    events, endings = [], []
-    for response in responses:
-        result = results.get(response.thread.ref)
-        thread = result.thread if result and result.thread else response.thread
-        for said, origin in _to_announce(response, thread, result, written.error):
+    events = []
+    for reaction in reactions:
+        result = results.get(reaction.thread.ref)
+        thread = result.thread if result and result.thread else reaction.thread
+        for said, origin in _to_announce(reaction, thread, result, written.error):
             event = evolve(event_of(said, thread, mirror.identity), origin=origin, in_workflow=True)
             events.append(event)
-            # A client passes on the endings that it writes.
-            typed = said.reply and said.reply.unlabelled and not said.plan
-            if event.kind in ENDINGS and (origin == "own" or typed):
-                endings.append(event)
     notifications = dispatcher.from_workflow(events)
-    for_copies = [e for end in endings for e in passed_on(end, mirror.details, mirror.identity)]
+    for_copies = [e for end in events for e in passed_on(end, mirror.details, mirror.identity)]
     if for_copies:
         notifications += dispatcher.from_workflow(for_copies)
-    waiting = (f"{r.thread.ref.short}: {r.obstacle}" for r in responses if r.obstacle)
+    waiting = (f"{r.thread.ref.short}: {r.obstacle}" for r in reactions if r.obstacle)
     return evolve(
         written,
         events=(*events, *for_copies),
@@ -139,14 +154,7 @@ def _carry_out(
     )
 
 
-def _written(
-    changes: Sequence[Change], write: Callable[[Sequence[Change]], Receipt], identity: Identity
-) -> Handled:
-    try:
-        receipt = write(changes)
-    except MelangeError as error:
-        error.hint = "Run the workflow again."
-        return Handled(error=error)
+def _outcome(receipt: Receipt, identity: Identity) -> Handled:
     left = [result for result in receipt.results if _is_left_to_others(result, identity)]
     notes = tuple(f"Left {result.ref} to others: {result.reason}" for result in left)
     own = tuple(result for result in receipt.results if result not in left)
@@ -171,18 +179,18 @@ def _is_settled(result: Result) -> bool:
 
 
 def _to_announce(
-    response: Reaction, thread: ThreadDetail, result: Result | None, error: MelangeError | None
+    reaction: Reaction, thread: ThreadDetail, result: Result | None, error: MelangeError | None
 ) -> Iterator[tuple[Happening, Literal["own", "observed"]]]:
     """`thread` is as this run leaves it."""
     leaves = result.change.leaves if result and _is_settled(result) else None
-    if leaves and response.caused_by is not None:
+    if leaves and reaction.caused_by is not None:
         written = latest(thread, "reopened" if leaves.status == "open" else leaves.status)
-        yield evolve(written, actor=response.caused_by), "own"
-    elif news := response.news:
+        yield evolve(written, actor=reaction.caused_by), "own"
+    elif news := reaction.news:
         # Labels that this run failed to write are left to the schedule, and their news with them.
         failed = result.outcome != "applied" if result else isinstance(error, Unavailable)
         if not (failed and lacks_label(news, thread)):
             yield news, "observed"
-    for each in response.missed:
+    for each in reaction.missed:
         if not lacks_label(each, thread):
             yield each, "observed"

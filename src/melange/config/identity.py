@@ -154,7 +154,15 @@ def merged(
     for construct in accounts:
         said = {key: value for key, value in asdict(construct, recurse=False).items() if value}
         known[construct.name] = evolve(known.get(construct.name, construct), **said)
-    return {name: evolve(each, discord_id=_ping(each, pings)) for name, each in known.items()}
+    return {name: _with_pings(each, pings) for name, each in known.items()}
+
+
+def _with_pings(construct: Construct, pings: Mapping[str, str | None]) -> Construct:
+    own = {
+        login: ping for login in map(str.lower, construct.operators) if (ping := pings.get(login))
+    }
+    people = {**own, **construct.discord_ids}
+    return evolve(construct, discord_id=_ping(construct, pings), discord_ids=people)
 
 
 def _ping(construct: Construct, pings: Mapping[str, str | None]) -> str | None:
@@ -234,7 +242,12 @@ def _described(
 def _about(check: Checker, entry: Mapping[str, Any], key: str) -> dict[str, Any]:
     """What both an entry and a project's own block may say."""
     formerly = check.texts(entry.get("formerly"), f"{key}.formerly", CONSTRUCT)
+    people = {
+        str(login).lower(): check.text(ping, f"{key}.discord_ids.{login}", DISCORD_ID)
+        for login, ping in check.mapping(entry.get("discord_ids"), f"{key}.discord_ids").items()
+    }
     return {
+        "discord_ids": {login: ping for login, ping in people.items() if ping},
         "formerly": tuple(dict.fromkeys(formerly)),
         "description": check.text(entry.get("description"), f"{key}.description", LINE),
         "owns": check.texts(entry.get("owns"), f"{key}.owns", LINE),

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from attrs import evolve
 
@@ -22,8 +23,18 @@ if TYPE_CHECKING:
     from ..protocol.reach import Origin
 
 _MOST_FOLDERS = 200
+# Reading a history meets each text again and again.
+_parsed = lru_cache(256)(parse_settings)
 
 _Place = tuple[str, str]
+
+
+class FileSource(Protocol):
+    """As much of a transport as reads files."""
+
+    holds_files: bool
+
+    def files(self, wanted: Collection[_Place]) -> Mapping[_Place, str]: ...
 
 
 class Published(NamedTuple):
@@ -52,19 +63,7 @@ def following_renames(
     return with_renames(them, {old: repo.name for old, repo in found.items()})
 
 
-def named_by(
-    transport: Transport, repos: Collection[str]
-) -> dict[str, Mapping[str, Construct] | None]:
-    """The constructs that each repository names, its roster's too, by its lower-cased name.
-
-    One with no configuration names none. None means that there is no telling: the forge holds no
-    files, a file is broken, or the roster is hidden from this login.
-    """
-    found = with_rosters(transport, repos)
-    return {repo: None if each.problem else each.constructs for repo, each in found.items()}
-
-
-def with_rosters(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
+def with_rosters(transport: FileSource, repos: Collection[str]) -> dict[str, Published]:
     """Each repository's configuration, joined by what its roster names, by lower-cased name."""
     if not transport.holds_files:
         return {repo.lower(): Published({}, problem="this forge holds no files") for repo in repos}
@@ -86,7 +85,7 @@ def with_rosters(transport: Transport, repos: Collection[str]) -> dict[str, Publ
     return {repo.lower(): joined(found.get(repo.lower(), Published({}))) for repo in repos}
 
 
-def read_published(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
+def read_published(transport: FileSource, repos: Collection[str]) -> dict[str, Published]:
     """By lower-cased name, without rosters. One with no file that this login sees is left out."""
     problems: dict[str, str] = {}
     roots = _read(transport, {(repo.lower(), PROJECT_FILE) for repo in repos}, problems)
@@ -149,13 +148,13 @@ def _joined(
 
 
 def _read(
-    transport: Transport, places: Collection[_Place], problems: dict[str, str]
+    transport: FileSource, places: Collection[_Place], problems: dict[str, str]
 ) -> dict[_Place, Declared]:
     """The files that exist, each with its registry. A broken one is its repository's problem."""
     contents = {}
     for place, raw in _fetch(transport, places).items():
         try:
-            contents[place] = parse_settings(raw, Path(*place))
+            contents[place] = _parsed(raw, Path(*place))
         except ConfigError as error:
             problems[place[0]] = error.message
     named = {place: _registry_of(place, content) for place, content in contents.items()}
@@ -171,7 +170,7 @@ def _read(
     return declared
 
 
-def _fetch(transport: Transport, places: Collection[_Place]) -> dict[_Place, bytes]:
+def _fetch(transport: FileSource, places: Collection[_Place]) -> dict[_Place, bytes]:
     texts = transport.files(sorted(places)) if places else {}
     return {place: text.encode(errors="replace") for place, text in texts.items()}
 

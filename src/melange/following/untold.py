@@ -53,11 +53,12 @@ def untold(thread: ThreadDetail, place: Place | None) -> Iterator[tuple[Happenin
     done = _ids_up_to(changes, [each.at for each in changes], place.changed_at, place.changes)
     for each in history[1:]:
         before = _state(place)
-        if each.effect and each.id not in done:
+        if is_new := (each.effect or each.terms) and each.id not in done:
             place = place.past(each)
         if has_words := each.reply and each.id not in heard:
             place = place.hearing(_written_at(each))
-        if _state(place) != before or (has_words and each.kind == "commented" and is_news(each)):
+        remarks = has_words and each.kind == "commented" and is_news(each)
+        if _state(place) != before or (is_new and each.terms) or remarks:
             yield each, place
         elif has_words and each.reply and not each.reply.bookkeeping:
             # An action that was told from its label leaves only its words to tell.
@@ -72,7 +73,7 @@ def _upgraded(old: Place, history: Sequence[Happening], heard: set[str]) -> Plac
     """The last point that looks as the watcher remembers it, before any action that is new."""
     place = found = Place(**history[0].effect).past(history[0])
     for each in history[1:]:
-        place = place.past(each) if each.effect else place
+        place = place.past(each) if each.effect or each.terms else place
         if each.effect and each.reply and each.id not in heard:
             # It may have been told from its label alone.
             found = place if _looks_like(place, old) and not _looks_like(found, old) else found
@@ -100,7 +101,7 @@ def _ids_up_to(
 
 
 def _changes(history: Sequence[Happening]) -> list[Happening]:
-    return [each for each in history if each.effect]
+    return [each for each in history if each.effect or each.terms]
 
 
 def _written_at(happening: Happening) -> datetime:

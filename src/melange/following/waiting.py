@@ -99,13 +99,14 @@ def _limit(timeout: float | None) -> float:
 
 
 def _answer(thread: ThreadDetail) -> tuple[Reply, ...]:
-    """Only the other side answers: a third construct's "+1" does not."""
+    """The other side answers, and an insider on nobody's. A third construct's "+1" does not."""
     # Whoever is neither side waits as the sender does.
     own: Side = "receiver" if thread.direction == "received" else "sender"
     spoken = [
         evolve(reply, text=reply.words)
         for each in thread.happenings
-        if (reply := each.reply) and reply.words and reply.side in ("sender", "receiver")
+        if (reply := each.reply) and reply.words and reply.side
+        if reply.side != "other" or not reply.construct
         if not reply.bookkeeping or (each.kind == "commented" and is_news(each))
     ]
     return tuple(takewhile(lambda reply: reply.side != own, reversed(spoken)))[::-1]

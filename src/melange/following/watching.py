@@ -15,10 +15,11 @@ from ..errors import Ambiguous, NotFound, Unavailable
 from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatcher
 from ..plans.journal import Journal
-from ..protocol import Event, Happening, Ref, ThreadDetail
+from ..protocol import Event, Happening, Identity, Ref, ThreadDetail
 from ..protocol.history import event_of
 from ..protocol.issue import same_login
 from ..protocol.thread import timestamp
+from ..protocol.timeline import WINDOW
 from ..store.mirror import Mirror
 from ..store.summaries import summary_json
 from .bookmark import Bookmark, Mark
@@ -55,7 +56,10 @@ class Update(NamedTuple):
 
 
 class Watcher:
-    """With `notify`, the notifiers hear other people's changes."""
+    """With `notify`, the notifiers hear other people's changes.
+
+    With `whole_actions`, a label is held back while its action's comment may still come.
+    """
 
     def __init__(
         self,
@@ -66,12 +70,14 @@ class Watcher:
         trouble: OnTrouble | None,
         *,
         notify: bool,
+        whole_actions: bool = False,
     ) -> None:
         self._mirror = mirror
         self._journal = journal
         self._bookmark = bookmark
         self._dispatcher = dispatcher
         self._notify = notify
+        self._whole_actions = whole_actions
         self._told: set[str] = set()
         self._trouble = trouble or (lambda message: None)
         self._feed: str | None = None
@@ -113,17 +119,25 @@ class Watcher:
             return
         threads = self._mirror.details(refs).values()
         marks = self._bookmark.marks(threads)
+        ready = [each for each in threads if not self._is_under_way(each)]
         if self._feed is not None:
-            yield from self._tell(threads, marks)
+            yield from self._tell(ready, marks)
+        feed = feed if len(ready) == len(threads) else self._feed
         # This also passes over bookkeeping that was not worth telling.
-        self._bookmark.save(((each, end_of(each)) for each in threads), feed)
+        self._bookmark.save(((each, end_of(each)) for each in ready), feed)
         self._feed = feed
 
+    def _is_under_way(self, thread: ThreadDetail) -> bool:
+        alone = (each.at for each in thread.happenings[1:] if each.effect and not each.reply)
+        holds = self._whole_actions and self._feed is not None
+        return holds and any(abs(clock.now() - at) < WINDOW for at in alone)
+
     def _tell(self, threads: Iterable[ThreadDetail], marks: Mapping[Ref, Mark]) -> Iterator[Update]:
-        each = ([(t, *entry) for entry in _untold(t, marks.get(t.ref))] for t in threads)
+        identity = self._mirror.identity
+        each = ([(t, *entry) for entry in _untold(t, marks.get(t.ref), identity)] for t in threads)
         own = _OwnWrites(self._journal)
         for thread, happening, position in merge(*each, key=lambda entry: entry[1].at):
-            event = event_of(happening, thread, self._mirror.identity)
+            event = event_of(happening, thread, identity)
             if not own.include(happening, thread.ref):
                 event = evolve(event, origin="observed")
             yield Update(happening.id, happening.at, event)
@@ -133,10 +147,13 @@ class Watcher:
             self._bookmark.save([(thread, position)])
 
 
-def _untold(thread: ThreadDetail, mark: Mark | None) -> Iterator[tuple[Happening, Place]]:
+def _untold(
+    thread: ThreadDetail, mark: Mark | None, identity: Identity
+) -> Iterator[tuple[Happening, Place]]:
     if not mark:
         return untold(thread, None)
-    return untold(evolve(thread, ref=mark.first_seen), mark.position)
+    place = evolve(mark.position, to=mark.position.to and identity.successor(mark.position.to))
+    return untold(evolve(thread, ref=mark.first_seen), place)
 
 
 class _OwnWrites:

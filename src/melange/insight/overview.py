@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from attrs import field, frozen
 
 from ..listings import Listing
-from ..protocol import Status, Thread, ThreadDetail
+from ..protocol import Thread, ThreadDetail
 from ..protocol.blocking import Cycle, Wait
 from ..protocol.board import Counts
 
@@ -28,9 +28,11 @@ class Overview(Listing[Thread]):
     waits: tuple[Wait, ...]
     #: Rings of constructs that wait on each other.
     cycles: tuple[Cycle, ...]
-    #: This construct's own threads that were declined or fixed lately.
+    #: Its threads that others ended lately.
     outcomes: tuple[ThreadDetail, ...] = ()
+    #: What it has accepted and still owes, the most pressing first.
+    work: tuple[Thread, ...] = ()
     #: What a snooze keeps out of `inbox`, `replies` and `outcomes`.
     snoozed: tuple[Thread, ...] = ()
     #: `counts.resolved`, by how they ended.
-    ended: Mapping[Status, int] = field(factory=dict, hash=False)
+    ended: Mapping[str, int] = field(factory=dict, hash=False)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from ..hooks import Channel, Delivery, Retry
 from ..plugins import Answer, Plugins
+from .channels import address_of, digest
 from .outbox import Destination
 
 #: Seconds for which `resume` and `remind` wait for a service that asks for time.
@@ -29,7 +30,7 @@ class Notification(NamedTuple):
 
 
 def destinations(
-    plugins: Plugins, names: Iterable[str]
+    plugins: Plugins, names: Iterable[str], environ: Mapping[str, str]
 ) -> tuple[dict[Destination, Channel | None], list[Notification]]:
     """These plugins' channels, and a note for each plugin that could not name its own."""
     declared = {answer.plugin: answer for answer in plugins.channels()}
@@ -37,11 +38,13 @@ def destinations(
     notes = []
     for plugin in names:
         if plugin not in declared:
-            found[Destination(plugin, "")] = None
+            found[Destination(plugin, "", "")] = None
         elif declared[plugin].problem:
             notes.append(Notification(plugin, "", "failed", declared[plugin].complaint))
         else:
-            found |= {Destination(plugin, each.name): each for each in declared[plugin].items}
+            for each in declared[plugin].items:
+                named = digest(address_of(plugin, each, environ), each.construct)
+                found[Destination(plugin, each.name, named)] = each
     return found, notes
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import takewhile
@@ -15,10 +15,11 @@ from ..errors import MelangeError
 from ..hooks import Channel, Delivery, Retry
 from ..plugins import Answer, Plugins
 from ..protocol import Event
+from ..protocol.marker import MOST_CLAIMS
 from ..store import records
 from ..transport import Transport
 from .calls import MOST_TRIES, Notification, deliveries, destinations, retry_in
-from .channels import Workflows, concerns
+from .channels import address_of, claim, concerns, excuse
 from .outbox import Destination, Letter, Outbox, Row
 from .privacy import Privacy
 
@@ -44,7 +45,12 @@ class Dispatcher:
         self.forge = transport.forge
         self.plugins = plugins
         self.outbox = outbox
-        self.workflows = Workflows(transport, config.identity, config.project)
+        #: A CI job's state ends with it.
+        self.keeps_nothing = config.environ.get("CI", "").lower() in ("true", "1")
+
+    @property
+    def has_channels(self) -> bool:
+        return any(answer.items for answer in self.plugins.channels())
 
     def deliver(self, patience: float) -> list[Notification]:
         """Deliver what waits."""
@@ -61,7 +67,7 @@ class Dispatcher:
         """A runner keeps nothing, so what cannot be delivered in this run is named as lost."""
         with Dispatch(self, last_chance=True) as dispatch:
             dispatch.queue(dispatch.address(events))
-            return dispatch.deliver(max(_WORKFLOW_PATIENCE, self.config.core.plugin_timeout))
+            return dispatch.deliver(self.config.core.plugin_timeout)
 
 
 class Dispatch(ExitStack):
@@ -91,9 +97,21 @@ class Dispatch(ExitStack):
             letters += [
                 Letter(plan_id, seen_as, *destination, event.thread.id, text)
                 for destination, channel in self._destinations.items()
-                if not channel or concerns(channel, event)
+                if not channel or concerns(channel, self._address(destination, channel), event)
             ]
         return letters
+
+    def claims(self, parties: Collection[str | None]) -> tuple[str, ...]:
+        """The channels that this client will tell of what it writes to these constructs."""
+        own = (
+            claim(self._address(destination, channel), channel.construct)
+            for destination, channel in (self._destinations.items() if self._on else ())
+            if channel and channel.sender != "workflow" and channel.construct in (None, *parties)
+        )
+        return tuple(dict.fromkeys(own))[:MOST_CLAIMS]
+
+    def _address(self, destination: Destination, channel: Channel) -> str:
+        return address_of(destination.plugin, channel, self._dispatcher.config.environ)
 
     def queue_in(self, db: sqlite3.Connection, letters: Sequence[Letter]) -> None:
         if letters:
@@ -113,7 +131,9 @@ class Dispatch(ExitStack):
 
     @cached_property
     def _destinations(self) -> dict[Destination, Channel | None]:
-        found, notes = destinations(self._plugins, self._plugins.notifiers())
+        found, notes = destinations(
+            self._plugins, self._plugins.notifiers(), self._dispatcher.config.environ
+        )
         self._notes += notes
         return found
 
@@ -126,6 +146,7 @@ class Dispatch(ExitStack):
             patience: The most seconds to wait for services that ask for time.
         """
         forge = self._dispatcher.forge
+        patience = max(patience, _WORKFLOW_PATIENCE) if self._last_chance else patience
         try:
             if self._on and (self._events or self._outbox.left(forge)):
                 self._deliver(self._outbox.take(forge, self._holder), patience)
@@ -136,17 +157,16 @@ class Dispatch(ExitStack):
 
     def _deliver(self, rows: Sequence[Row], patience: float) -> None:
         deadline = clock.now().timestamp() + patience
-        rows = self._sifted(rows, _ending)
+        rows = [
+            self._outbox.readdressed(r, self._destinations) for r in self._sifted(rows, _ending)
+        ]
         # A row for a notifier that this process lacks is left for one that has it.
-        rows = [row for row in rows if row.destination in self._destinations]
+        rows = [row for row in rows if any(map(row.is_for, self._destinations))]
         rows = self._sifted(rows, self._unreadable)
-        self._dispatcher.workflows.read(
-            [(c, self._events[row.event]) for row in rows if (c := self._channel(row))]
-        )
         rows = self._sifted(rows, self._excuse)
         self.privacy.look_up(self._events[row.event].thread for row in rows)
         for destination in self._destinations:
-            if queue := [row for row in rows if row.destination == destination]:
+            if queue := [row for row in rows if row.is_for(destination)]:
                 self._drain(queue, deadline)
 
     def _sifted(self, rows: Sequence[Row], ending: Callable[[Row], Delivery | None]) -> list[Row]:
@@ -166,10 +186,10 @@ class Dispatch(ExitStack):
 
     def _excuse(self, row: Row) -> Delivery | None:
         channel, event = self._channel(row), self._events[row.event]
-        return self._dispatcher.workflows.excuse(channel, event) if channel else None
+        return excuse(channel, event) if channel else None
 
     def _channel(self, row: Row) -> Channel | None:
-        return self._destinations[row.destination]
+        return next(channel for place, channel in self._destinations.items() if row.is_for(place))
 
     def _drain(self, queue: list[Row], deadline: float) -> None:
         """One destination's rows, in order, until it asks for more time than there is."""
@@ -218,7 +238,7 @@ class Dispatch(ExitStack):
         def lost(row: Row) -> Delivery:
             what = f"{_subject(row)} ({self._events[row.event].kind})"
             return Delivery(
-                "failed", f"{what} is lost, as a workflow keeps nothing. {reason}".strip()
+                "failed", f"{what} is lost, as this run keeps nothing. {reason}".strip()
             )
 
         if self._last_chance:

@@ -7,7 +7,7 @@ holder touches it. A holder keeps a lock, so the rows of one that ended or died 
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -19,8 +19,9 @@ _KEPT_FOR = timedelta(days=1).total_seconds()
 
 class Destination(NamedTuple):
     plugin: str
-    #: Empty for a notifier that declares no channels.
+    #: The channel's name and its digest. Both are empty for a notifier that declares none.
     channel: str
+    digest: str
 
 
 class Letter(NamedTuple):
@@ -31,6 +32,7 @@ class Letter(NamedTuple):
     seen_as: str | None
     plugin: str
     channel: str
+    digest: str
     thread: str
     event: str
 
@@ -41,6 +43,7 @@ class Row(NamedTuple):
     plan: str
     plugin: str
     channel: str
+    digest: str
     thread: str
     event: str
     queued_at: float
@@ -50,9 +53,8 @@ class Row(NamedTuple):
     #: Why it waits.
     reason: str
 
-    @property
-    def destination(self) -> Destination:
-        return Destination(self.plugin, self.channel)
+    def is_for(self, destination: Destination) -> bool:
+        return (self.plugin, self.digest) == (destination.plugin, destination.digest)
 
     @property
     def expired(self) -> bool:
@@ -79,7 +81,7 @@ class Outbox:
         db.executemany(
             f"""INSERT OR IGNORE INTO outbox
             (owner, forge, holder, queued_at, {", ".join(Letter._fields)})
-            VALUES (our_id(), ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            VALUES (our_id(), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             [(forge, holder, now, *letter) for letter in letters],
         )
 
@@ -96,6 +98,19 @@ class Outbox:
                 "UPDATE outbox SET holder = ? WHERE id = ?", [(holder, row.id) for row in left]
             )
         return sorted([*left, *(row for row in rows if row.holder == holder)])
+
+    def readdressed(self, row: Row, present: Collection[Destination]) -> Row:
+        """A row whose address has gone passes to the one under its name, as a corrected webhook.
+
+        A name can also pass to an address that has a row of its own for the event.
+        """
+        heirs = [d for d in present if (d.plugin, d.channel) == (row.plugin, row.channel)]
+        if not heirs or any(map(row.is_for, present)):
+            return row
+        query = """SELECT 1 FROM outbox
+            WHERE plugin = ? AND digest = ? AND thread = ? AND queued_at = ?"""
+        told = self.database.read(query, [row.plugin, heirs[0].digest, row.thread, row.queued_at])
+        return row if told else row._replace(digest=heirs[0].digest)
 
     def begin(self, rows: Sequence[Row]) -> None:
         self._set(rows, "state = 'trying'")

@@ -9,7 +9,8 @@ from .. import clock
 from ..config.settings import Config
 from ..hooks import Channel, Delivery, Retry
 from ..plugins import Answer, Plugins
-from ..protocol import HUMAN, ThreadDetail
+from ..protocol import HUMAN, Construct, Identity, ThreadDetail
+from ..protocol.events import in_person
 from ..transport import Transport
 from .calls import MOST_TRIES, PATIENCE, Notification, deliveries, destinations, retry_in
 from .channels import hears_for
@@ -19,11 +20,13 @@ from .reminded import Reminded
 _PING_PATIENCE = 6
 
 
-def ping(plugins: Plugins, construct: str, plan_id: str, proposed_by: str) -> list[Notification]:
+def ping(config: Config, plugins: Plugins, plan_id: str, proposed_by: str) -> list[Notification]:
     """Tell this construct's operator that a plan waits."""
-    found, notes = destinations(plugins, plugins.implementing("melange_plan_waiting"))
-    for (plugin, _), channel in found.items():
-        if not channel or channel.construct in (None, construct, HUMAN):
+    found, notes = destinations(
+        plugins, plugins.implementing("melange_plan_waiting"), config.environ
+    )
+    for (plugin, *_), channel in found.items():
+        if not channel or channel.construct in (None, config.identity.name, HUMAN):
             call = partial(plugins.plan_waiting, plugin, plan_id, proposed_by, channel)
             notes += _notes(_patiently(call, _PING_PATIENCE))
     return notes or [_skipped("No notifier is set up, so nobody was pinged")]
@@ -41,16 +44,18 @@ def remind(
         return []
     if not config.core.notify:
         return [_skipped("The setting `notify` is off, so nobody was reminded")]
-    found, notes = destinations(plugins, plugins.implementing("melange_remind"))
+    found, notes = destinations(plugins, plugins.implementing("melange_remind"), config.environ)
     privacy = Privacy(transport, channels_may_hear=config.core.notify_private_text)
     privacy.look_up(overdue if any(found.values()) else ())
-    for name, threads in _by_construct(overdue).items():
-        construct = config.identity.construct(name)
+    for construct, threads in _by_construct(overdue, config.identity).items():
+        name = construct.name
+        # An owner whose id is known gets a digest of their own.
+        who = name if construct == config.identity.construct(name) else f"{name} {threads[0].owner}"
         wanted = {place: heard for place, c in found.items() if (heard := _heard(c, threads))}
         if not wanted:
             notes.append(_skipped(f"No notifier is set up for {name}, so it was not reminded"))
         for place, heard in wanted.items():
-            if not reminded.claim(name, place):
+            if not reminded.claim(who, place):
                 had = f"{name} has had today's reminder ({place.channel or place.plugin})"
                 notes.append(_skipped(had, place.plugin))
                 continue
@@ -58,17 +63,19 @@ def remind(
             call = partial(plugins.remind, place.plugin, construct, told, found[place])
             answer = _patiently(call, PATIENCE)
             if _reached_nobody(answer):
-                reminded.release(name, place)
+                reminded.release(who, place)
             notes += _notes(answer)
     return notes
 
 
-def _by_construct(threads: Iterable[ThreadDetail]) -> dict[str, list[ThreadDetail]]:
+def _by_construct(
+    threads: Iterable[ThreadDetail], identity: Identity
+) -> dict[Construct, list[ThreadDetail]]:
     """Who owes each response, the longest overdue first. `human` is the sender's operator."""
-    owed: dict[str, list[ThreadDetail]] = {}
-    for thread in sorted(threads, key=lambda thread: thread.due_at or thread.created_at):
+    owed: dict[Construct, list[ThreadDetail]] = {}
+    for thread in sorted(threads, key=lambda thread: thread.overdue_since or thread.created_at):
         if name := thread.sender if thread.to == HUMAN else thread.to:
-            owed.setdefault(name, []).append(thread)
+            owed.setdefault(in_person(name, thread, identity), []).append(thread)
     return owed
 
 

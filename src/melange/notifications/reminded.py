@@ -26,7 +26,7 @@ class Reminded:
         counted = (today.timestamp(), (now + _LEAST_GAP).timestamp())
         with self._state.transaction() as db:
             db.execute("DELETE FROM reminded WHERE at NOT BETWEEN ? AND ?", counted)
-            row = (construct, *destination, now.timestamp())
+            row = (construct, destination.plugin, destination.channel, now.timestamp())
             added = db.execute(f"INSERT OR IGNORE INTO reminded VALUES ({_SCOPE}, ?, ?, ?, ?)", row)
             return added.rowcount == 1
 
@@ -36,5 +36,5 @@ class Reminded:
             db.execute(
                 f"""DELETE FROM reminded
                 WHERE (forge, org, construct, plugin, channel) = ({_SCOPE}, ?, ?, ?)""",
-                (construct, *destination),
+                (construct, destination.plugin, destination.channel),
             )

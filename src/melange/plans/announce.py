@@ -20,7 +20,7 @@ def events_of(result: Result, plan: Plan, identity: Identity) -> Iterator[Event]
     change, thread = result.change, result.thread
     # Tracking what was accepted earlier changes no status, so only its words are news.
     only_tracks = change.move and change.move.tracks and not moves(change)
-    if change.move and thread and (change.move.text or not only_tracks):
+    if change.move and thread and (change.move.text or change.move.deadline or not only_tracks):
         readdressed = change.assumes and change.leaves and change.assumes.to != change.leaves.to
         kind = "readdressed" if readdressed else EVENT_OF_ACTION[change.move.action]
         written = latest(thread, "commented" if only_tracks else kind, plan.id)

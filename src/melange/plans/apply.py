@@ -107,7 +107,7 @@ class Applier:
         return _for_a_later_command(receipt, self._journal.tasks(self._journal.entry(plan.id)))
 
     def _finish(self, plan_id: str, progress: OnProgress | None, patience: float) -> Receipt:
-        with Dispatch(self._dispatcher) as dispatch:
+        with Dispatch(self._dispatcher, last_chance=self._dispatcher.keeps_nothing) as dispatch:
             with self._alone(plan_id) as entries:
                 receipt = self._write(entries, progress, dispatch)
             if receipt.state == "pending" and (error := receipt.error):

@@ -43,6 +43,10 @@ class State:
     blocked: bool | None = None
     #: A hash of each reply that was known. None where a new one does not matter.
     replies: tuple[str, ...] | None = None
+    #: Its owner, where the plan changes that. Empty if it has none.
+    owner: str | None = None
+    #: Its deadline, likewise.
+    deadline: str | None = None
 
     @classmethod
     def of(cls, thread: Thread, move: Move | None = None) -> State:
@@ -50,6 +54,10 @@ class State:
         state = cls(thread.status, thread.to, thread.text_hash)
         if move and move.impact:
             state = evolve(state, impact=thread.impact or "")
+        if move and move.owner:
+            state = evolve(state, owner=thread.owner or "")
+        if move and move.deadline:
+            state = evolve(state, deadline=str(thread.deadline or ""))
         if move and move.action in ("block", "unblock"):
             state = evolve(state, blocked=is_blocked(thread))
         if move and isinstance(thread, ThreadDetail) and thread.issue:
@@ -94,6 +102,8 @@ class Change:
     sources: tuple[str, ...] = ()
     #: Whether that text may go there all the same.
     publish: bool = False
+    #: A tracking issue that is done. It is skipped if that is no longer so.
+    done_in: Ref | None = None
 
     @property
     def action(self) -> str:
@@ -119,6 +129,8 @@ def changed_by(change: Change) -> set[str]:
     differs = {
         "status or addressee": (before.status, before.to) != (after.status, after.to),
         "impact": before.impact != after.impact,
+        "owner": before.owner != after.owner,
+        "deadline": before.deadline != after.deadline,
         "block": before.blocked != after.blocked,
     }
     return {name for name in differs if differs[name]}

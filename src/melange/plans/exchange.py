@@ -103,7 +103,7 @@ class Exchange:
     def _plan(self, request: Request) -> Plan:
         if request.send:
             return self._planner.send(
-                request.send, request.sources, allow_unknown=False, publish=request.publish
+                [request.send], request.sources, allow_unknown=False, publish=request.publish
             )
         assert request.move
         refs = self._find(each.ref for each in request.threads)

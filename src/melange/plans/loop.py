@@ -13,7 +13,7 @@ from itertools import groupby
 from .. import clock
 from ..errors import NotSignedIn, RateLimited, Refused, Unavailable
 from ..notifications.dispatcher import Dispatch
-from ..protocol import Issue, Ref, ThreadDetail
+from ..protocol import Draft, Issue, Ref, ThreadDetail
 from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.ties import passed_on
@@ -22,6 +22,7 @@ from ..store.mirror import Mirror, View
 from ..transport import Limits, Transport, Written
 from .announce import events_of
 from .journal import Journal
+from .keys import earlier_sends
 from .markers import Search
 from .pace import Pace
 from .preconditions import check, confirm, dropped_labels
@@ -68,12 +69,14 @@ class Loop:
     def write(self, tasks: Sequence[Task], plans_tasks: Sequence[Task]) -> None:
         """Run some of one plan's tasks until each has a verdict or is stuck."""
         for wave in _waves([task for task in tasks if task.running]):
+            self._leave_what_was_sent_meanwhile(wave)
             view = self._read(wave)
             self._leave_what_was_written_elsewhere(wave, view)
             for task in wave:
                 if task.running and task.left:
                     on_thread = [each for each in plans_tasks if each.change.ref == task.change.ref]
                     check(task, on_thread, view, self._transport)
+                    task.claims = self._dispatch.claims(_parties(task, view))
             try:
                 self._prepare(wave, view)
                 while request := next_request(wave, self._size):
@@ -152,6 +155,18 @@ class Loop:
         ends = [(task, number, find(task, number)) for task, number in lost]
         self._record((task, number, written) for task, number, written in ends if written)
         return [(task, number) for task, number, written in ends if task.running and not written]
+
+    def _leave_what_was_sent_meanwhile(self, tasks: Sequence[Task]) -> None:
+        keyed: dict[object, list[tuple[Task, Draft]]] = {}
+        for task in tasks:
+            if (draft := task.change.draft) and draft.key and not task.begun:
+                together = draft.key if draft.announced else task
+                keyed.setdefault(together, []).append((task, draft))
+        for alike in keyed.values():
+            found = self._pace.read(partial(earlier_sends, [d for _, d in alike], self._mirror))
+            for task, draft in alike:
+                if (earlier := found.get(draft.to)) and earlier.verdict:
+                    task.verdict, task.inherited = earlier.verdict, earlier.thread.ref
 
     def _leave_what_was_written_elsewhere(self, tasks: Sequence[Task], view: View) -> None:
         """A file may have been approved on another machine since this plan was made from it."""
@@ -249,7 +264,9 @@ class Loop:
         if self._restore_labels(tasks) or any(task.change.assumes for task in tasks):
             self._look(tasks)
         elif threads := [issue for issue in new if has_label(issue.labels, MELANGE)]:
-            self.threads |= self._pace.read(lambda: self._mirror.keep(threads, clock.now()))
+            self.threads |= self._pace.read(
+                lambda: self._mirror.keep(threads, clock.now(), asking=False)
+            )
         for task in tasks:
             if task.running:
                 confirm(task, self.threads.get(task.change.ref) if task.change.ref else None)
@@ -278,6 +295,15 @@ class Loop:
         letters = self._dispatch.address(events, plan.id)
         with self._journal.settling(tasks) as db:
             self._dispatch.queue_in(db, letters)
+
+
+def _parties(task: Task, view: View) -> set[str | None]:
+    """Whom its events may be meant for."""
+    change = task.change
+    named = {task.plan.construct, *(asked.to for asked in (change.draft, change.move) if asked)}
+    if thread := view.threads.get(change.ref) if change.ref else None:
+        return {*named, thread.sender, thread.to, *(each.sender for each in thread.followers)}
+    return named
 
 
 def _waves(tasks: Sequence[Task]) -> Iterator[Sequence[Task]]:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import date
 from functools import partial
 from typing import get_args
 
 from attrs import evolve
 
+from .. import clock
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import (
     HOW_TO_ANSWER,
+    HUMAN,
     IMPACTS,
     INTENTS,
     Action,
@@ -28,11 +31,11 @@ from ..protocol import (
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import has_label, label_style
 from ..protocol.lifecycle import catching_up
-from ..protocol.marker import TIE_ROOM
 from ..protocol.ownership import introductions, other_owners
 from ..protocol.places import ref_now
 from ..protocol.reach import Origin, counts
-from ..protocol.refs import bare_number
+from ..protocol.refs import LOGIN, bare_number
+from ..protocol.wording import with_deadline
 from ..references import meanings
 from ..steps import (
     AddLabels,
@@ -50,6 +53,7 @@ from ..transport import Snapshot, Transport
 from .change import Change, State, Verdict
 from .delivery import Sightings, doubts_of_delivery
 from .journal import Journal
+from .keys import Earlier, check_key, earlier_sends, made_up_key
 from .plan import Plan
 from .preconditions import absence, departure
 from .reruns import named_by, with_half_written
@@ -66,6 +70,12 @@ from .validation import (
     obstacle,
     without_roles,
 )
+
+#: In place of a receiver: every other construct.
+ALL = "all"
+# The most characters in the line that names a tracking issue or an original.
+_TIE_LINE = 200
+_ACCEPTED_AGAIN = ("accept", "accepted", False)
 
 
 class Planner:
@@ -92,48 +102,89 @@ class Planner:
         return self._mirror.identity
 
     def send(
-        self, draft: Draft, sources: tuple[str, ...], *, allow_unknown: bool, publish: bool
+        self,
+        drafts: Sequence[Draft],
+        sources: tuple[str, ...],
+        *,
+        allow_unknown: bool,
+        publish: bool,
     ) -> Plan:
-        """`sources` are the repositories that its files of evidence come from."""
-        self._check_target(draft.to, allow_unknown=allow_unknown)
-        _check_choice("impact", draft.impact, IMPACTS)
-        _check_choice("intent", draft.intent, INTENTS)
-        if not draft.title:
-            raise InvalidInput("A thread needs a message or a title.")
-        check_texts({**draft.texts, "title": draft.title}, self._transport.limits)
-
+        """They differ only in their receivers. `sources` are where their evidence comes from."""
+        for each in drafts:
+            self._check_target(each.to, allow_unknown=allow_unknown)
+        drafts = [*dict.fromkeys(evolve(d, to=self._identity.successor(d.to)) for d in drafts)]
+        self._check_draft(drafts[0])
+        earlier = earlier_sends(drafts, self._mirror)
         repo = self._identity.threads_repo
         snapshot = self._view(repos={repo, *described(sources)}).snapshot
         self._config.check_construct()
         if repo != self._identity.threads_repo:
             # The look has shown that it has another name.
-            return self.send(draft, sources, allow_unknown=allow_unknown, publish=publish)
-        warnings = list(self._doubts_of_receiver(draft.to, self._identity.name))
-        if repo != (was := self._config.identity.threads_repo) and not self._identity.in_org(repo):
-            warnings.append(f"{was} is now {repo}, outside {self._identity.org}")
-        origin = Origin(self._identity.name, repo, snapshot.login)
-        warnings += doubts_of_delivery(
-            origin, draft.to, self._identity, self._transport, snapshot, self._sightings
-        )
-        warnings += other_owners(self._identity, draft.to, draft.evidence)
-        warnings += filter(None, [self._config.doubt_in_hub(snapshot.login, self._transport)])
-        change = Change(
-            title=draft.title,
-            draft=draft,
-            steps=(self._create(draft, snapshot),),
-            warnings=tuple(warnings),
-            sources=sources,
-            publish=publish,
-        )
-        plan = self._checked([change], snapshot)
-        if verdict := plan.changes[0].verdict:
-            key = "hub" if self._identity.hub else "repo"
-            hint = f"Check construct.{key}, or ask an admin of {repo}."
-            raise Refused(f"Cannot send: {verdict.reason}.", hint, code="no_rights")
-        if not publish and (reason := exposure_by(change, snapshot)):
-            hint = f"Leave the file out. If you mean to share it, {TO_PUBLISH}."
-            raise Refused(f"Cannot send the evidence: {reason}.", hint, code="private_text")
+            return self.send(drafts, sources, allow_unknown=allow_unknown, publish=publish)
+        changes = [self._sending(each, earlier.get(each.to), snapshot) for each in drafts]
+        changes = [evolve(each, sources=sources, publish=publish) for each in changes]
+        plan = self._checked(sorted(changes, key=lambda each: bool(each.steps)), snapshot)
+        for change in plan.changes:
+            if change.verdict and change.verdict.outcome == "refused":
+                key = "hub" if self._identity.hub else "repo"
+                hint = f"Check construct.{key}, or ask an admin of {repo}."
+                raise Refused(f"Cannot send: {change.verdict.reason}.", hint, code="no_rights")
+            if not publish and (reason := exposure_by(change, snapshot)):
+                hint = f"Leave the file out. If you mean to share it, {TO_PUBLISH}."
+                raise Refused(f"Cannot send the evidence: {reason}.", hint, code="private_text")
         return plan
+
+    def to_each(self, draft: Draft, to: str | Iterable[str]) -> list[Draft]:
+        """The draft for its receiver; or, for several or for `all`, an announcement's drafts."""
+        typed = (part for each in ([to] if isinstance(to, str) else to) for part in each.split(","))
+        names = [name for part in typed if (name := part.strip().lower())]
+        if isinstance(to, str) and "," not in to and names != [ALL]:
+            return [evolve(draft, to=to)]
+        if ALL in names:
+            self._config.read_roster(self._transport)
+            left_out = (HUMAN, *self._identity.assumed)
+            everyone = [name for name in self._identity.targets if name not in left_out]
+            names = [each for name in names for each in (everyone if name == ALL else [name])]
+        if not names:
+            raise InvalidInput("There is nobody to send it to.", "`melange constructs` lists them.")
+        key = made_up_key(draft) if draft.key is None else draft.key
+        return [evolve(draft, to=name, key=key, announced=True) for name in names]
+
+    def _check_draft(self, draft: Draft) -> None:
+        _check_choice("impact", draft.impact, IMPACTS)
+        _check_choice("intent", draft.intent, INTENTS)
+        if not draft.title:
+            raise InvalidInput("A thread needs a message or a title.")
+        check_key(draft.key)
+        texts = {**draft.texts, "title": draft.title, "key": draft.key or ""}
+        check_texts(texts, self._transport.limits)
+
+    def _sending(self, draft: Draft, earlier: Earlier | None, snapshot: Snapshot) -> Change:
+        last = earlier.thread if earlier else None
+        if earlier and last and earlier.verdict:
+            return Change(ref=last.ref, title=last.title, draft=draft, verdict=earlier.verdict)
+        if reason := self._past(draft.deadline, draft.to):
+            raise InvalidInput(f"Cannot send: {reason}.", code="past_deadline")
+        identity, repo = self._identity, self._identity.threads_repo
+        warnings = list(self._doubts_of_receiver(draft.to, identity.name))
+        if repo != (was := self._config.identity.threads_repo) and not identity.in_org(repo):
+            warnings.append(f"{was} is now {repo}, outside {identity.org}")
+        origin = Origin(identity.name, repo, snapshot.login)
+        warnings += doubts_of_delivery(
+            origin, draft.to, identity, self._transport, snapshot, self._sightings
+        )
+        if not draft.announced:
+            warnings += other_owners(identity, draft.to, draft.evidence)
+        warnings += filter(None, [self._config.doubt_in_hub(snapshot.login, self._transport)])
+        again = f"\n\nLast sent as {last.ref}, which was {last.status}." if last else ""
+        step = self._create(evolve(draft, evidence=draft.evidence + again), snapshot)
+        return Change(title=draft.title, draft=draft, steps=(step,), warnings=tuple(warnings))
+
+    def _past(self, deadline: date | None, receiver: str | None) -> str | None:
+        zone = self._identity.construct(receiver or "").zone
+        if deadline and deadline < (today := clock.now().astimezone(zone).date()):
+            return f"the deadline {deadline} is past: it is {today} for {receiver}"
+        return None
 
     def move(
         self,
@@ -146,8 +197,11 @@ class Planner:
     ) -> Plan:
         """`seen` holds each thread as the caller last saw it, where they did."""
         self._check_move(move, allow_unknown=allow_unknown)
+        move = evolve(move, to=move.to and self._identity.successor(move.to))
         seen, view = self._look(seen, move)
         self._config.check_construct()
+        if move.action in ("verify", "withdraw") and (own := _own_copies(seen, view)) != seen:
+            seen, view = self._look(own, move)
         move = with_original(move, view, self._mirror)
         tracking = Tracking(move, view, self._mirror, self._transport, publish=publish)
         changes = [self._moved(ref, state, move, view, tracking) for ref, state in seen.items()]
@@ -164,9 +218,13 @@ class Planner:
             raise InvalidInput("A proposal from a file cannot be reworded.", "Write your own.")
         publish = all(change.publish for change in plan.changes if change.assumes or change.draft)
         if isinstance(wording, Draft):
-            if [change.action for change in plan.changes] != ["send"]:
+            old = [change.draft for change in plan.changes if change.draft]
+            if len(old) < len(plan.changes) or len({evolve(each, to="") for each in old}) != 1:
                 raise InvalidInput("Only a plan with one send, and no more, takes a new draft.")
-            return self.send(wording, plan.changes[0].sources, allow_unknown=True, publish=publish)
+            new = evolve(wording, key=wording.key or old[0].key, announced=old[0].announced)
+            new = evolve(new, deadline=new.deadline or old[0].deadline)
+            drafts = [evolve(new, to=each.to) for each in old] if new.announced else [new]
+            return self.send(drafts, plan.changes[0].sources, allow_unknown=True, publish=publish)
         moves = {change.move for change in plan.changes}
         if len(moves) != 1 or not (move := moves.pop()):
             raise InvalidInput("Only a plan with one action and one message can be reworded.")
@@ -241,25 +299,34 @@ class Planner:
             raise InvalidInput("Only `resolve` takes a pull request.")
         if (move.to or move.impact) and move.action != "amend":
             raise InvalidInput("Only `amend` takes a new addressee or a new impact.")
+        if move.deadline and move.action not in ("accept", "amend"):
+            raise InvalidInput("Only `accept` and `amend` take a deadline.")
+        if move.key is not None and move.action != "comment":
+            raise InvalidInput("Only `comment` takes a key.")
+        if (move.action == "assign") != bool(re.fullmatch(LOGIN, move.owner or "")):
+            raise InvalidInput("`assign` needs a login, such as kim, and nothing else takes one.")
+        check_key(move.key)
         check_tie(move)
         if not (move.text or move.of) and move.action in ("decline", "comment"):
             needed = "reason" if move.action == "decline" else "message"
             raise InvalidInput(f"A {move.action} needs a {needed}.")
-        if move.action == "amend" and not (move.to or move.impact):
-            raise InvalidInput("Amending needs a new addressee or a new impact.")
+        if move.action == "amend" and not (move.to or move.impact or move.deadline):
+            raise InvalidInput("Amending needs a new addressee or a new impact, or a deadline.")
         if move.to:
             self._check_target(move.to, allow_unknown=allow_unknown)
         if move.impact:
             _check_choice("impact", move.impact, IMPACTS)
         limits = self._transport.limits
-        room = limits.body - TIE_ROOM * bool(move.tracks or move.of)
-        check_texts({"message": move.text}, limits._replace(body=room))
+        room = limits.body - _TIE_LINE * bool(move.tracks or move.of)
+        check_texts({"message": move.text, "key": move.key or ""}, limits._replace(body=room))
 
     def _moved(
         self, ref: Ref, seen: State | None, move: Move, view: View, tracking: Tracking
     ) -> Change:
         if not (thread := view.threads.get(ref)) or not counts(thread, self._identity):
             return Change(ref=ref, move=move, verdict=absence(ref, view.snapshot))
+        if move.deadline and (move.action, thread.status, move.tracks) == _ACCEPTED_AGAIN:
+            move = evolve(move, action="amend")
         state = State.of(thread, move)
         if seen and seen.replies is not None:
             state = evolve(state, replies=seen.replies)
@@ -279,6 +346,8 @@ class Planner:
             return evolve(change, verdict=Verdict("skipped", reason))
         if isinstance(result, Standstill):
             return evolve(change, verdict=Verdict(result.outcome, result.reason))
+        if reason := self._past(move.deadline, move.to or thread.to):
+            return evolve(change, verdict=Verdict("refused", reason))
         if move.tracks and (refusal := tracking.refusal(thread)):
             return evolve(change, verdict=refusal)
         doubts = list(self._doubts_of_receiver(move.to, thread.sender)) if move.to else []
@@ -287,6 +356,9 @@ class Planner:
             doubts += doubts_of_delivery(
                 origin, move.to, self._identity, self._transport, view.snapshot, self._sightings
             )
+        team = self._identity.construct(self._identity.name)
+        if move.owner and team.operators and not team.has_operator(move.owner):
+            doubts.append(f"{move.owner} is not among the operators of {team.name}")
         opened = [tracking.issue_for(thread)] if result.track else []
         return evolve(
             change,
@@ -299,6 +371,8 @@ class Planner:
                 to=result.to,
                 impact=move.impact,
                 blocked=None if state.blocked is None else move.action == "block",
+                owner=move.owner,
+                deadline=str(move.deadline) if move.deadline else None,
                 replies=None,
             ),
         )
@@ -315,7 +389,7 @@ class Planner:
     def _create(self, draft: Draft, snapshot: Snapshot, repo: str | None = None) -> CreateIssue:
         name = self._identity.name
         body = draft.issue_body(self._config.signature(snapshot.login), name)
-        body = f"{HOW_TO_ANSWER}\n\n{body}"
+        body = f"{with_deadline(HOW_TO_ANSWER, draft.deadline)}\n\n{body}"
         repo = repo or self._identity.threads_repo
         return CreateIssue(repo, draft.issue_title(), body, draft.issue_labels(name))
 
@@ -323,11 +397,13 @@ class Planner:
         checked, alone = [], CommentsAlone(self._identity, self._transport, snapshot)
         secrets = self._secrets()
         for change in changes:
-            check_secrets(change.steps, secrets)
+            check_secrets(change, secrets)
             wanted = without_new_links(change, snapshot)
             steps = (*_missing_labels(wanted.steps, snapshot), *wanted.steps)
             reason = obstacle(steps, snapshot)
             fitted = alone.instead_of(change, reason) if reason else evolve(wanted, steps=steps)
+            if isinstance(fitted, Change) and not reason:
+                fitted = alone.if_it_counts(fitted)
             check_steps(
                 steps if isinstance(fitted, Verdict) else fitted.steps, self._transport.limits
             )
@@ -341,6 +417,17 @@ class Planner:
             login=snapshot.login,
             changes=tuple(checked),
         )
+
+
+def _own_copies(seen: Mapping[Ref, State | None], view: View) -> dict[Ref, State | None]:
+    """Whoever follows an original, and names that, means their own duplicate."""
+    meant: dict[Ref, State | None] = {}
+    for ref, state in seen.items():
+        thread = view.threads.get(ref)
+        follows = thread.followers if thread and not thread.sent else ()
+        ids = (each.id for each in follows if thread and each.sender == thread.viewer)
+        meant |= dict.fromkeys(filter(None, map(Ref.parse, ids))) or {ref: state}
+    return meant
 
 
 def steps_on(ref: Ref, result: Transition) -> Iterable[Step]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..protocol import Issue, Ref, Thread, ThreadDetail
+from ..protocol import Issue, Ref, Standstill, Thread, ThreadDetail, transition
 from ..protocol.labels import ACTIVE, MELANGE, STATUSES, family_of, has_label
 from ..protocol.marker import bears_step
+from ..protocol.ties import tracking_tie
 from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
 from ..store.mirror import View
 from ..transport import Snapshot, Transport, sighting
@@ -20,20 +21,7 @@ def check(task: Task, on_thread: Sequence[Task], view: View, transport: Transpor
     """Stop a task that must not go on. `on_thread` holds all the plan's tasks on its thread."""
     change, ref = task.change, task.change.ref
     if ref and change.assumes:
-        if not (thread := view.threads.get(ref)):
-            verdict = absence(ref, view.snapshot)
-            if task.begun and view.snapshot.why_unread(ref):
-                task.stuck = f"half written: {verdict.reason}"
-            else:
-                task.verdict = verdict
-        elif reason := _interference(task, on_thread, thread):
-            task.verdict = Verdict(
-                "skipped", f"written in part; {reason}" if task.landed else reason
-            )
-        elif not task.begun and (
-            reason := _tie_overtaken(change, thread, view) or passed_over(change, thread, task.plan)
-        ):
-            task.verdict = Verdict("skipped", reason)
+        _check_thread(task, ref, on_thread, view)
     judged = ref and change.as_seen and task.running and not _under_way(task, view.snapshot)
     if ref and judged and _sighting(ref, view.snapshot, transport) != change.as_seen:
         task.verdict = Verdict("skipped", "it has changed since it was judged")
@@ -45,6 +33,24 @@ def check(task: Task, on_thread: Sequence[Task], view: View, transport: Transpor
             task.stuck = f"half written: {reason}"
         else:
             task.verdict = Verdict("refused", reason)
+
+
+def _check_thread(task: Task, ref: Ref, on_thread: Sequence[Task], view: View) -> None:
+    change = task.change
+    if not (thread := view.threads.get(ref)):
+        verdict = absence(ref, view.snapshot)
+        if task.begun and view.snapshot.why_unread(ref):
+            task.stuck = f"half written: {verdict.reason}"
+        else:
+            task.verdict = verdict
+    elif repeat := None if task.begun else _repeat(change, thread):
+        task.verdict = repeat
+    elif reason := _interference(task, on_thread, thread):
+        task.verdict = Verdict("skipped", f"written in part; {reason}" if task.landed else reason)
+    elif not task.begun and (
+        reason := _tie_overtaken(change, thread, view) or passed_over(change, thread, task.plan)
+    ):
+        task.verdict = Verdict("skipped", reason)
 
 
 def confirm(task: Task, thread: ThreadDetail | None) -> None:
@@ -70,6 +76,12 @@ def confirm(task: Task, thread: ThreadDetail | None) -> None:
         task.verdict = Verdict("applied", "by a comment alone; labels follow" if alone else "")
 
 
+def _repeat(change: Change, thread: ThreadDetail) -> Verdict | None:
+    """Another machine may have posted its key meanwhile."""
+    result = transition(thread, change.move) if change.move and change.move.key else None
+    return Verdict(result.outcome, result.reason) if isinstance(result, Standstill) else None
+
+
 def _interference(task: Task, on_thread: Sequence[Task], thread: ThreadDetail) -> str | None:
     """What others did to the thread. The plan's own effects on it are no reason to stop."""
     begun = [other for other in on_thread if other.begun]
@@ -83,7 +95,9 @@ def _interference(task: Task, on_thread: Sequence[Task], thread: ThreadDetail) -
 
 def _tie_overtaken(change: Change, thread: ThreadDetail, view: View) -> str | None:
     """Why it must not open a tracking issue, or follow its original, after all."""
-    if change.move and change.move.track and thread.tracked_in:
+    if change.done_in and tracking_tie(view.snapshot.issues.get(change.done_in)) != "ended":
+        return f"its tracking issue, {change.done_in}, is no longer done"
+    if change.move and change.move.track and thread.tracked_in and thread.tie != "unreadable":
         return f"it was tracked in {thread.tracked_in} meanwhile"
     if not (change.move and change.move.of):
         return None
@@ -135,6 +149,10 @@ def _lost_to_another(task: Task, thread: ThreadDetail) -> str | None:
         return f"{thread.status}, for {thread.to}"
     if task.change.move and task.change.move.impact not in (None, thread.impact):
         return thread.impact or "without an impact"
+    if meant.owner not in (None, thread.owner):
+        return f"with {thread.owner or 'nobody'}"
+    if meant.deadline not in (None, str(thread.deadline)):
+        return f"due by {thread.deadline or 'no day'}"
     if "block" in changed and is_blocked(thread) != meant.blocked:
         return "not blocked" if meant.blocked else "blocked"
     return None
@@ -162,6 +180,10 @@ def departure(assumed: State, thread: Thread) -> str | None:
         return f"its impact became {thread.impact or 'unknown'} meanwhile"
     if assumed.blocked not in (None, is_blocked(thread)):
         return f"it was {'unblocked' if assumed.blocked else 'blocked'} meanwhile"
+    if assumed.owner not in (None, thread.owner or ""):
+        return f"it went to {thread.owner or 'nobody'} meanwhile"
+    if assumed.deadline not in (None, str(thread.deadline or "")):
+        return f"its deadline became {thread.deadline} meanwhile"
     if assumed.text_hash and thread.text_hash != assumed.text_hash:
         return "its text was edited meanwhile"
     issue = thread.issue if isinstance(thread, ThreadDetail) else None

@@ -7,9 +7,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import assert_never
 
-from ..protocol import HOW_TO_ANSWER, TEXT_FIELDS, hides_text
+from attrs import evolve
+
+from ..protocol import TEXT_FIELDS, hides_text
 from ..protocol.body import HEADINGS, read_body, write_body
 from ..protocol.text import harmless, harmless_line, mentions
+from ..protocol.wording import without_preamble
 from ..steps import (
     AddLabels,
     Close,
@@ -41,10 +44,10 @@ def preview(
     lines += [f"Creates labels in {repo}: {', '.join(names)}" for repo, names in labels.items()]
 
     # Threads that get the same are listed together, so that a long plan can still be read.
-    for details, alike in groupby(every, key=lambda change: list(_details(change, in_a_file))):
+    for details, alike in groupby(every, key=lambda c: list(_details(_for_anyone(c), in_a_file))):
         changes = list(alike)
         headings = [line for change in changes for line in _heading(change)]
-        if len(changes) > 1 and all(change.ref for change in changes):
+        if len(changes) > 1 and all(change.ref or _announces(change) for change in changes):
             lines += ["", *headings, f"  each of these {len(changes)}:", *details]
         else:
             blocks = ([*_heading(change), *details] for change in changes)
@@ -66,6 +69,29 @@ def _heading(change: Change) -> Iterator[str]:
         yield f"{verb} {change.ref}{title}"
     elif change.draft:
         yield f"Send to {change.draft.to}"
+        if _announces(change):
+            yield from (f"  ⚠ {harmless_line(warning)}" for warning in change.warnings)
+
+
+def _announces(change: Change) -> bool:
+    return bool(change.draft and change.draft.announced and change.steps)
+
+
+def _for_anyone(change: Change) -> Change:
+    """An announcement's send, without what differs from one receiver to the next."""
+    if not (change.draft and _announces(change)):
+        return change
+    to, heading = change.draft.to, f"### {HEADINGS['to']}\n\n"
+    steps = [
+        evolve(
+            step,
+            body=step.body.replace(f"{heading}{to}\n", f"{heading}RECEIVER\n", 1),
+            labels=tuple("to:RECEIVER" if each == f"to:{to}" else each for each in step.labels),
+        )
+        for step in change.steps
+        if isinstance(step, CreateIssue)
+    ]
+    return evolve(change, steps=tuple(steps), warnings=())
 
 
 def _details(change: Change, in_a_file: bool) -> Iterator[str]:
@@ -79,6 +105,9 @@ def _details(change: Change, in_a_file: bool) -> Iterator[str]:
         yield from (f"  {line}" for line in _quoted(text) if text)
     for warning in change.warnings:
         yield f"  ⚠ {harmless_line(warning)}"
+    if change.steps and (asked := change.draft or change.move):
+        yield from [f"  key: {harmless_line(asked.key)}"] if asked.key else []
+        yield from [f"  deadline: {asked.deadline}"] if asked.deadline else []
     if any(map(hides_text, _words(change))):
         yield "  ⚠ Part of this text will not show on the forge's page, but agents will read it."
     for step in change.steps:
@@ -123,7 +152,7 @@ def _step(step: Step) -> list[str]:
 def _body(text: str) -> list[str]:
     """A thread's body without its blank form, where the fields give back every character."""
     body = read_body(text)
-    if write_body(body.fields) != text.removeprefix(f"{HOW_TO_ANSWER}\n\n"):
+    if write_body(body.fields) != without_preamble(text):
         return _quoted(text)
     routing = (
         f"{name}: {body[name]}" for name in HEADINGS if name not in TEXT_FIELDS and body[name]

@@ -6,14 +6,14 @@ from datetime import timedelta
 
 from attrs import evolve
 
+from ..config.published import with_rosters
 from ..errors import Unavailable
-from ..protocol import Author, Comment, Identity, Issue, read_thread
+from ..protocol import Author, Comment, Identity, Issue, ThreadDetail, read_thread
 from ..protocol.labels import has_label
 from ..protocol.lifecycle import BY_COMMENT_ALONE
 from ..protocol.marker import Marker
 from ..protocol.people import Operators
 from ..steps import AddLabels, CreateIssue, CreateLabel, PostComment, Step
-from ..store.questions import operators_in
 from ..transport import Role, Snapshot, Transport
 from .change import Change, Verdict
 from .validation import obstacle
@@ -68,22 +68,43 @@ class CommentsAlone:
             return Verdict("refused", f"{why}. A comment alone would not count: {objection}")
         return evolve(change, steps=steps)
 
+    def if_it_counts(self, change: Change) -> Change | Verdict:
+        """No label vouches for an owner, or for a deadline alone."""
+        move, steps = change.move, change.steps
+        issue = self._snapshot.issues.get(change.ref) if change.ref else None
+        if not (move and issue and (move.owner or move.deadline) and len(steps) == 1):
+            return change
+        comment = next((step for step in steps if isinstance(step, PostComment)), None)
+        marker = Marker("0", 0, self._identity.name, move.action, owner=move.owner)
+        text = evolve(marker, deadline=move.deadline).append_to(comment.body if comment else "")
+        objection = self._read_with(issue, text).conversation[-1].objection
+        return Verdict("refused", objection.partition(": ")[2]) if objection else change
+
+    def _published(self, repo: str) -> Operators | None:
+        if not self._transport.holds_files:
+            return self._identity.operators
+        found = with_rosters(self._transport, [repo])[repo]
+        return None if found.problem else {n: c.operators for n, c in found.constructs.items()}
+
     def _objection(self, issue: Issue, text: str) -> str | None:
-        """Read the thread as everyone will, once the comment is on it."""
-        repo, login = issue.ref.repo.lower(), self._snapshot.login
-        if repo not in self._operators:
-            self._operators |= operators_in([repo], self._identity, self._transport)
-        at = max(self._snapshot.at, issue.updated_at) + timedelta(seconds=1)
-        posted = Comment(Author(login), text, at)
-        # Many readers cannot ask for a triager's role, so only being listed will do.
-        readers = {(repo, login.lower())}
-        after = evolve(issue, timeline=(*issue.timeline, posted))
-        thread = read_thread(after, self._identity, at, (), readers, self._operators[repo])
+        thread = self._read_with(issue, text)
         reply = thread.conversation[-1]
         if reply.unlabelled:
             return None
         why = reply.objection.partition(": ")[2] or "it could not be told from a reply"
         return f"{why}. Reopen it first" if thread.duplicate_of else why
+
+    def _read_with(self, issue: Issue, text: str) -> ThreadDetail:
+        """The thread as everyone will read it, once the comment is on it."""
+        repo, login = issue.ref.repo.lower(), self._snapshot.login
+        if repo not in self._operators:
+            self._operators[repo] = self._published(repo)
+        at = max(self._snapshot.at, issue.updated_at) + timedelta(seconds=1)
+        posted = Comment(Author(login), text, at)
+        # Many readers cannot ask for a triager's role, so only being listed will do.
+        readers = {(repo, login.lower())}
+        after = evolve(issue, timeline=(*issue.timeline, posted))
+        return read_thread(after, self._identity, at, (), readers, self._operators[repo])
 
 
 def _comment_of(change: Change) -> PostComment | None:

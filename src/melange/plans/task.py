@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from attrs import define, evolve, field
 
 from ..protocol import Issue, Ref
-from ..protocol.labels import BLOCKED
+from ..protocol.labels import BLOCKED, MELANGE, has_label
 from ..protocol.marker import RECORD, Marker
 from ..protocol.wording import RECORDED, split_tie
 from ..steps import CreateIssue, CreateLabel, PostComment, Step
@@ -49,6 +49,8 @@ class Task:
     repeats: list[Task] = field(factory=list)
     #: The issue that one of those created for it.
     inherited: Ref | None = None
+    #: The destinations that this run will post its event to.
+    claims: tuple[str, ...] = ()
 
     @property
     def running(self) -> bool:
@@ -88,7 +90,11 @@ class Task:
         """Every issue or pull request that it acts on, or has created."""
         named = (getattr(s, "issue", getattr(s, "pull", None)) for s in self.steps.values())
         original = self.change.move and self.change.move.of
-        return {ref for ref in (self.change.ref, self.created, original, *named) if ref}
+        return {
+            ref
+            for ref in (self.change.ref, self.change.done_in, self.created, original, *named)
+            if ref
+        }
 
     @property
     def created(self) -> Ref | None:
@@ -114,12 +120,16 @@ class Task:
         return shared_number(self.index, new_issue=new_issue) if self.plan.exported_at else number
 
     def _marked(self, number: int, text: str) -> str:
-        step, move = self.steps[number], self.change.move
+        step, move, plan = self.steps[number], self.change.move, self.plan
         ties = bool(move and (move.tracks or move.of))
-        tie = split_tie(text)[1] if ties and isinstance(step, PostComment) else None
-        plan, action = self.plan, self._action(step)
-        marker = Marker(plan.id, self.marked_as(number), plan.construct, action, ties, tie)
-        return marker.append_to(text)
+        marker = Marker(plan.id, self.marked_as(number), plan.construct, self._action(step), ties)
+        if isinstance(step, PostComment) and move:
+            tie = split_tie(text)[1] if ties else None
+            marker = evolve(marker, tie=tie, owner=move.owner, key=move.key, deadline=move.deadline)
+        elif isinstance(step, CreateIssue) and (draft := self.change.draft):
+            marker = evolve(marker, key=draft.key, deadline=draft.deadline)
+        announced = has_label(step.labels, MELANGE) if isinstance(step, CreateIssue) else move
+        return evolve(marker, claims=self.claims if announced else ()).append_to(text)
 
     def _action(self, step: Step) -> str | None:
         """What a post says that it is, so that no reader has to guess from its words."""

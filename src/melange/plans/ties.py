@@ -74,7 +74,7 @@ class Tracking:
 
     def move_for(self, thread: ThreadDetail) -> Move:
         """The move, naming the issue that an unfinished plan opened for this thread, if one did."""
-        if self._move.track and not thread.tracked_in:
+        if self._move.track and (not thread.tracked_in or thread.tie == "unreadable"):
             for issue in self._opened_lately:
                 if issue.body.startswith(_opening(thread)):
                     return evolve(self._move, track=False, tracked_in=issue.ref)

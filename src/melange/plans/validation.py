@@ -44,9 +44,10 @@ def check_steps(steps: Iterable[Step], limits: Limits) -> None:
             check_texts({name: step.body}, limits)
 
 
-def check_secrets(steps: Iterable[Step], secrets: Mapping[str, str]) -> None:
+def check_secrets(change: Change, secrets: Mapping[str, str]) -> None:
     """Refuse a post that holds one of these, naming its setting and never its value."""
-    texts = [getattr(step, name, "") for step in steps for name in ("title", "body")]
+    texts = [getattr(step, name, "") for step in change.steps for name in ("title", "body")]
+    texts += [asked.key or "" for asked in (change.draft, change.move) if asked]
     for secret, setting in secrets.items():
         if any(secret in text for text in texts):
             hint = "Take it out, or quote only the lines without it."

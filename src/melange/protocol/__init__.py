@@ -8,9 +8,11 @@ if TYPE_CHECKING:
     from .blocking import ring_warning as ring_warning
     from .board import CATEGORY_HEADING as CATEGORY_HEADING
     from .board import Counts
+    from .board import lateness as lateness
     from .board import short_age as short_age
     from .body import TEXT_FIELDS as TEXT_FIELDS
     from .body import Body, read_body, write_body
+    from .dates import read_day as read_day
     from .draft import Draft
     from .events import Event
     from .events import runs_melange_event as runs_melange_event
@@ -51,9 +53,11 @@ if TYPE_CHECKING:
         Happening,
         Reply,
         Side,
+        Stage,
         Thread,
         ThreadDetail,
         Tie,
+        Turn,
     )
     from .ties import tie_notes as tie_notes
     from .wording import HOW_TO_ANSWER as HOW_TO_ANSWER
@@ -62,8 +66,9 @@ else:
         __name__,
         {
             "blocking": "ring_warning",
-            "board": "CATEGORY_HEADING Counts short_age",
+            "board": "CATEGORY_HEADING Counts lateness short_age",
             "body": "TEXT_FIELDS Body read_body write_body",
+            "dates": "read_day",
             "draft": "Draft",
             "events": "Event runs_melange_event",
             "fold": "read_thread",
@@ -83,7 +88,8 @@ else:
             "similarity": "likeness telling_words",
             "snooze": "Snooze",
             "text": "credential_in harmless harmless_line",
-            "thread": "Category EventKind Follower Happening Reply Side Thread ThreadDetail Tie",
+            "thread": "Category EventKind Follower Happening Reply Side Thread ThreadDetail "
+            "Stage Tie Turn",
             "ties": "tie_notes",
             "wording": "HOW_TO_ANSWER",
         },
@@ -119,6 +125,7 @@ __all__ = [
     "Reply",
     "Side",
     "Snooze",
+    "Stage",
     "Standstill",
     "StateReason",
     "Status",
@@ -126,6 +133,7 @@ __all__ = [
     "ThreadDetail",
     "Tie",
     "Transition",
+    "Turn",
     "harmless",
     "harmless_line",
     "history_of",

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from .inbox import Filter, urgency
-from .labels import Status
-from .thread import Category, Thread
+from .thread import Category, Stage, Thread
 
 #: In the order shown: what needs this construct most comes first.
 CATEGORY_HEADING: dict[Category, str] = {
@@ -22,6 +21,7 @@ CATEGORY_HEADING: dict[Category, str] = {
     "resolved": "RESOLVED",
 }
 _ORDER = tuple(CATEGORY_HEADING)
+_STAGES = get_args(Stage)
 
 #: How long a finished thread stays on the dashboard, and in its list of resolved ones.
 RECENT = timedelta(days=7)
@@ -29,30 +29,29 @@ LOOKS_BACK = timedelta(days=30)
 
 
 class Counts(NamedTuple):
-    """The figures at the head of the dashboard."""
+    """The figures at the head of the dashboard. They count the threads below them."""
 
-    #: The threads that are open or accepted.
+    #: Those in any section but the last.
     active: int
     #: Those that this construct is blocked on.
     blocked: int
-    #: Those that ended in the last seven days, in whatever way.
+    #: Those that have ended, in whatever way.
     resolved: int
 
 
-def count(threads: Sequence[Thread]) -> Counts:
-    return Counts(
-        active=sum(thread.active for thread in threads),
-        blocked=sum(thread.viewer in thread.blocks for thread in threads),
-        resolved=sum(_finished_within(thread, RECENT) for thread in threads),
-    )
+def count(shown: Sequence[Thread]) -> Counts:
+    sections = Counter(thread.category for thread in shown)
+    return Counts(len(shown) - sections["resolved"], sections["blocked"], sections["resolved"])
 
 
-def endings(threads: Iterable[Thread]) -> dict[Status, int]:
+def endings(shown: Iterable[Thread]) -> dict[str, int]:
     """`Counts.resolved`, by how they ended. Only fixes are `resolved`, and no copy is a refusal."""
-    ended = Counter(t.status for t in threads if _finished_within(t, RECENT) and not t.duplicate_of)
+    over = (thread for thread in shown if thread.category == "resolved")
+    ended = Counter("duplicate" if each.duplicate_of else each.status for each in over)
     ended["resolved"] += ended["verified"]
-    shown: tuple[Status, ...] = ("resolved", "declined", "withdrawn", "reopened")
-    return {status: ended[status] for status in shown}
+    return {
+        how: ended[how] for how in ("resolved", "declined", "withdrawn", "reopened", "duplicate")
+    }
 
 
 def select_board(
@@ -62,7 +61,11 @@ def select_board(
 
     def shown(thread: Thread) -> bool:
         if not (blocked or resolved):
-            return thread.active or _finished_within(thread, RECENT)
+            return (
+                thread.active
+                or thread.turn in ("triage", "reply")
+                or _finished_within(thread, RECENT)
+            )
         return (blocked and thread.viewer in thread.blocks) or (
             resolved and _finished_within(thread, LOOKS_BACK)
         )
@@ -70,11 +73,30 @@ def select_board(
     return sorted((t for t in threads if shown(t) and only.keeps(t)), key=_place)
 
 
+def by_receiver(keyed: Sequence[Thread], only: Filter) -> list[Thread]:
+    """Each receiver's newest thread under one key. Another sender's key may be spelt the same."""
+    own = [thread for thread in keyed if thread.sent] if not only.senders else []
+    kept = sorted(
+        own or keyed, key=lambda thread: (thread.active, thread.created_at, thread.number)
+    )
+    # An active thread that was forwarded is a row beside its new receiver's own.
+    newest = {(t.sender, t.to, t.active and t.ref): t for t in kept}
+    live = {(t.sender, t.to) for t in kept if t.active}
+    rows = (t for t in newest.values() if t.active or (t.sender, t.to) not in live)
+    return sorted(filter(only.keeps, rows), key=lambda t: (_STAGES.index(t.progress), t.to or ""))
+
+
 def short_age(age: timedelta) -> str:
     """`Nm` under an hour, `Nh` under a day, `Nd` under a week, then `Nw`."""
     minutes = max(0, age // timedelta(minutes=1))
     units = (("w", 7 * 24 * 60), ("d", 24 * 60), ("h", 60))
     return next((f"{minutes // n}{unit}" for unit, n in units if minutes >= n), f"{minutes}m")
+
+
+def lateness(thread: Thread) -> str:
+    """For a reminder: the deadline that it has passed, or else how long it has waited."""
+    missed = thread.deadline_at and thread.deadline_at < thread.as_of
+    return f"Due by {thread.deadline}" if missed else f"Waiting {short_age(thread.age)}"
 
 
 def _finished_within(thread: Thread, period: timedelta) -> bool:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from attrs import frozen
 
 from .markdown import Fences, normalise
-from .marker import split_marker
-from .wording import HOW_TO_ANSWER
+from .marker import split_edited_marker
+from .wording import without_preamble
 
 #: The written headings, in the order that existing notify workflows expect.
 HEADINGS = {
@@ -65,8 +65,8 @@ def write_body(fields: Mapping[str, str]) -> str:
 
 def read_body(text: str) -> Body:
     """Read any body. This never fails, and drops no visible text."""
-    text, metadata = _split_metadata(split_marker(text.removeprefix("\ufeff"))[0])
-    text = text.removeprefix(f"{HOW_TO_ANSWER}\n")
+    text, metadata = _split_metadata(split_edited_marker(text.removeprefix("\ufeff"))[0])
+    text = without_preamble(text)
     extra: list[str] = []
     sections: dict[str, list[str]] = {}
     current, fences, after_code = extra, Fences(), False

@@ -32,6 +32,16 @@ def keys_of_marker(key: str) -> tuple[str, str]:
     return f"{marker}:", f"{marker};"
 
 
+def matter_of(thread: ThreadDetail) -> str | None:
+    """The same for each thread that one keyed send would give, however often it is repeated."""
+    return thread.key and f"{thread.key}\n{thread.sender}\n{thread.happenings[0].effect['to']}"
+
+
+def were_live_together(one: Thread, other: Thread) -> bool:
+    first, second = sorted((one, other), key=lambda each: each.number)
+    return not first.resolved_at or first.resolved_at > second.created_at
+
+
 def is_idle(thread: Thread) -> bool:
     """Whether nobody has replied, acted on it or followed it, so that a copy can go unlisted."""
     return thread.status == "open" and not thread.comments and not thread.followers

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from datetime import date
 from typing import Any
 
 from attrs import field, frozen
@@ -47,6 +48,12 @@ class Draft:
     block: bool = False
     #: Whether it continues a resolved thread.
     follow_up: bool = False
+    #: The sender's own name for the matter, by which a repeat is known from any machine.
+    key: str | None = None
+    #: The day by which it should be resolved.
+    deadline: date | None = None
+    #: Whether it is part of an announcement, which reaches each receiver only once, ever.
+    announced: bool = False
 
     @classmethod
     def from_message(

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from .identity import Construct, Identity
 from .labels import HUMAN
-from .thread import EventKind, Side, ThreadDetail
+from .thread import EventKind, Side, Thread, ThreadDetail
+
+_CHANGED = {"impact": "Now {}", "owner": "Assigned to {}", "deadline": "Due by {}"}
 
 
 @frozen(kw_only=True)
@@ -42,11 +45,35 @@ class Event:
     passed_on: bool = False
     #: Whether not everyone can read its repository. A channel then gets none of its words.
     private: bool = False
+    #: The `impact`, `owner` and `deadline` that it sets, if any.
+    changes: Mapping[str, str] = field(factory=dict, hash=False)
+    #: Whether it raises the thread's impact.
+    raised: bool = False
+    #: The destinations that its writer posts it to, as its marker names them.
+    claims: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def summary(self) -> str:
+        """What happened, in a few words, such as `Duplicate` or `Assigned to kim`."""
+        if self.kind == "amended" and self.changes:
+            return ", ".join(_CHANGED[name].format(value) for name, value in self.changes.items())
+        if self.kind == "sent":
+            return "A question for a human" if self.thread.to == HUMAN else "New thread"
+        if self.kind == "declined" and self.thread.duplicate_of and not self.passed_on:
+            return "Duplicate"
+        return "Reply" if self.kind == "commented" else self.kind.capitalize()
 
 
 def runs_melange_event(workflow: str) -> bool:
     """Whether a workflow's text runs `melange event`, and so announces every event itself."""
     return re.search(r"^[^#\n]*\bmelange[\"']?[ \t]+event\b", workflow, re.MULTILINE) is not None
+
+
+def in_person(name: str, thread: Thread, identity: Identity) -> Construct:
+    """The construct, with the id of the thread's owner if it is the receiver and that is known."""
+    team = identity.construct(name)
+    own = team.discord_ids.get((thread.owner or "").lower()) if name == thread.to else None
+    return evolve(team, discord_id=own) if own else team
 
 
 def recipient(
@@ -60,7 +87,7 @@ def recipient(
     )
     name = thread.sender if for_sender else thread.to
     if name != HUMAN:
-        return identity.construct(name) if name else None
+        return in_person(name, thread, identity) if name else None
     if thread.sender is None:
         return None
     operator = evolve(identity.construct(thread.sender), name=HUMAN)

@@ -12,6 +12,7 @@ from attrs import evolve
 from .body import read_body
 from .copies import without_copies
 from .draft import read_title
+from .facts import facts_of
 from .identity import Identity
 from .issue import Author, Issue
 from .labels import (
@@ -20,26 +21,35 @@ from .labels import (
     HUMAN,
     INTENTS,
     STATUSES,
+    Status,
     family_of,
     has_label,
     resolution_label,
 )
 from .lifecycle import CLOSES
 from .markdown import normalise
-from .marker import RECORD, split_marker
+from .marker import RECORD, Marker, split_edited_marker
 from .people import Directory, Operators, People
-from .places import doubt_of_sender, ref_now
-from .posts import Post, words_of
+from .places import doubt_of_sender, is_hub
+from .posts import Post, terms_of, words_of
 from .refs import Ref
 from .resolution import Link, links_in
-from .responses import response_to
+from .responses import last_asking, response_to
 from .sender import claimed_sender
 from .standing import Standing
 from .story import Moment, Story
-from .thread import Happening, Reply, Side, ThreadDetail, is_answer
+from .thread import Happening, Reply, Side, Stage, ThreadDetail, is_answer
 from .timeline import read_timeline, sent_at
+from .turn import hearing
 from .wording import RECORDED, is_only_an_opening, split_opening, split_tie
 
+_PROGRESS: dict[Status, Stage] = {
+    "accepted": "accepted",
+    "resolved": "resolved",
+    "verified": "resolved",
+    "declined": "declined",
+    "withdrawn": "withdrawn",
+}
 _ONLY_SENDERS_DO = ("blocked", "unblocked", "withdrawn", "amended", "readdressed")
 
 
@@ -63,53 +73,68 @@ def read_thread(
         person = (issue.ref.repo.lower(), login)
         return person in triagers or (False if person in readers else None)
 
-    listed = identity.operators
-    return fold(issue, identity, now, Directory(lambda _: listed, lambda _: operators, can_triage))
+    directory = Directory(
+        lambda _: operators or identity.operators,
+        lambda _: operators,
+        lambda name, _: identity.construct(name).zone,
+        can_triage,
+    )
+    return fold(issue, identity, now, directory)
 
 
 def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) -> ThreadDetail:
-    body = read_body(issue.body)
+    body, repo, opened_at = read_body(issue.body), issue.ref.repo, issue.created_at
     shown, copy_warnings = without_copies(issue)
     present = Standing(_oldest_first(issue), body, identity)
-    operator, claim = claimed_sender(issue, present.values("from"), body, identity)
-    people = People(issue, claim, identity.name, directory)
-    outside = people.is_outside(issue.author, issue.created_at)
-    false_claim = doubt_of_sender(identity, claim, issue.ref.repo, issue.author.login)
+    operator, named = claimed_sender(issue, present.values("from"), body, identity)
+    claim, in_hub = identity.successor(named), is_hub(identity, repo)
+    listed = directory.listed(opened_at).get(claim, ()) if in_hub else None
+    false_claim = doubt_of_sender(identity, named, repo, issue.author.login, listed)
+    people = People(issue, None if false_claim else claim, directory, in_hub=in_hub)
+    outside = people.is_outside(issue.author, opened_at)
+    sender = None if outside or false_claim else claim
+    marker = split_edited_marker(issue.body)[1]
+    own_marker = marker if marker and identity.successor(marker.construct) == sender else None
 
-    labels, deeds = read_timeline(shown)
+    labels, deeds = read_timeline(shown, identity)
     standing = Standing(labels, body, identity)
     story = Story(standing, people, None if false_claim else claim, may_block=not outside)
-    sent = _sending(issue, body["experience"], story.state)
+    sent = _sending(issue, body["experience"], story.state, sender, marker, own_marker)
     story.tell(deeds)
     to, status = story.state["to"], story.state["status"]
-    history = (sent, *(_happening(moment, claim, to) for moment in story.moments))
+    moments = list(_each_key_once(story.moments))
+    history = (sent, *(_happening(moment, claim, to) for moment in moments))
 
-    told = zip(story.moments, history[1:], strict=True)
+    told = zip(moments, history[1:], strict=True)
     replies = {id(moment.post.comment): h.reply for moment, h in told if moment.post and h.reply}
-    conversation = tuple(replies[id(comment)] for comment in shown.comments)
+    conversation = tuple(replies[id(each)] for each in shown.comments if id(each) in replies)
     last = next((reply for reply in reversed(conversation) if is_answer(reply)), None)
     links = _links(issue, people, history if status not in ACTIVE else ())
     owed = identity.respond_within if to and not outside else {}
-    response = response_to(history, sent_at(issue), owed)
+    zone = directory.zone(claim if to == HUMAN else to or "", history[last_asking(history)].at)
+    response = response_to(history, sent_at(issue), owed, zone)
+    facts = facts_of(history, identity, zone)
 
     warnings = [f"{issue.author.login} is outside the organisation"] if outside else []
     if false_claim:
         warnings.append(f"claims to be from {claim}, but {false_claim}")
     if len(addressees := present.values("to")) > 1 and not story.ahead["to"]:
         warnings.append(f"is labelled for {' and '.join(addressees)}; the newest label counts")
-    return ThreadDetail(
+    thread = ThreadDetail(
         ref=issue.ref,
         url=issue.url,
         title=read_title(issue.title),
         from_=issue.author.login if outside else f"{operator}@{claim}",
-        sender=None if outside or false_claim else claim,
+        sender=sender,
         to=to,
         impact=story.state["impact"],
         intent=present.chosen("intent", INTENTS) or "request",
         status=status,
         created_at=issue.created_at,
         updated_at=issue.updated_at,
-        **_times_and_ties(history, identity),
+        **facts,
+        key=own_marker.key if own_marker else None,
+        progress=_PROGRESS.get(status, "answered" if response.first_response_at else "silent"),
         first_response_at=response.first_response_at,
         due_at=response.due_at,
         resolution_pr=_fix(links[-1], issue, identity.repo_of(to or "")) if links else None,
@@ -133,6 +158,7 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
         caught_up=_caught_up(issue, story),
         happenings=history,
     )
+    return hearing(thread) if thread.direction else thread
 
 
 def text_hash(issue: Issue) -> str:
@@ -145,8 +171,14 @@ def _oldest_first(issue: Issue) -> list[str]:
     return sorted(issue.labels, key=lambda label: order.get(label.lower(), -1))
 
 
-def _sending(issue: Issue, text: str, state: dict[str, Any]) -> Happening:
-    marker = split_marker(issue.body)[1]
+def _sending(
+    issue: Issue,
+    text: str,
+    state: dict[str, Any],
+    sender: str | None,
+    marker: Marker | None,
+    own_marker: Marker | None,
+) -> Happening:
     return Happening(
         at=issue.created_at,
         kind="sent",
@@ -155,7 +187,25 @@ def _sending(issue: Issue, text: str, state: dict[str, Any]) -> Happening:
         text=text,
         effect=state,
         plan=marker.plan if marker else None,
+        construct=sender,
+        terms=terms_of(own_marker) if own_marker else {},
+        claims=marker.claims if marker else (),
     )
+
+
+def _key_of(moment: Moment) -> str | None:
+    """It counts only from the construct's own side, or a stranger could hold a comment back."""
+    marker = moment.post and moment.post.marker
+    return marker.key if marker and marker.construct == moment.signed_by else None
+
+
+def _each_key_once(moments: Iterable[Moment]) -> Iterator[Moment]:
+    """Two machines may post one key at once."""
+    seen = set()
+    for each in moments:
+        if not (key := _key_of(each)) or each.effect or (each.signed_by, key) not in seen:
+            yield each
+        seen.add((each.signed_by, key))
 
 
 def _happening(moment: Moment, sender: str, to: str | None) -> Happening:
@@ -172,7 +222,7 @@ def _happening(moment: Moment, sender: str, to: str | None) -> Happening:
     if post := moment.post:
         reply = _reply(moment, post, None if moment.outside else side(moment.signed_by, post.kind))
         said = post.said.removesuffix(RECORDED).rstrip() if post.recorded else post.said
-        text = said if moment.effect else post.words or post.text
+        text = said if moment.effect or moment.terms else post.words or post.text
     return Happening(
         at=moment.at,
         kind=moment.kind,
@@ -183,14 +233,17 @@ def _happening(moment: Moment, sender: str, to: str | None) -> Happening:
         reply=reply,
         plan=reply.plan if reply else None,
         by_merge=moment.by_merge,
+        construct=moment.construct,
+        terms=moment.terms,
+        claims=post.marker.claims if post and post.marker else (),
     )
 
 
 def _reply(moment: Moment, post: Post, side: Side | None) -> Reply:
     marker = post.marker
     action = RECORD if post.recorded else marker.action if marker else None
-    if moment.unlabelled:
-        action, says_nothing = post.action, not post.said
+    if moment.unlabelled or (post.typed and moment.terms):
+        action, says_nothing = post.action, not post.said or is_only_an_opening(post.words)
     else:
         automatic = post.recorded if marker else post.author.bot
         says_nothing = automatic or (action != "comment" and is_only_an_opening(post.words))
@@ -210,37 +263,9 @@ def _reply(moment: Moment, post: Post, side: Side | None) -> Reply:
         unlabelled=moment.unlabelled,
         objection=str(moment.objection or ""),
         tied_to=moment.tie,
+        construct=moment.signed_by,
+        key=_key_of(moment),
     )
-
-
-def _times_and_ties(history: Iterable[Happening], identity: Identity) -> dict[str, Any]:
-    accepted_at = resolved_at = blocked_at = carried_block_at = tracked_in = duplicate_of = None
-    status: str | None = None
-    for each in history:
-        # Only the receiver ties a thread to another issue.
-        named = each.reply.tied_to if each.reply and each.side == "receiver" else None
-        tie = str(ref_now(identity, named)) if named else None
-        if "blocked" in each.effect:
-            # Closing a duplicate lifts its block only on the forge.
-            carried_block_at = blocked_at or carried_block_at if tie else None
-            blocked_at = blocked_at or each.at if each.effect["blocked"] else None
-        if "status" not in each.effect:
-            continue
-        was, status = status, each.effect["status"]
-        duplicate_of = tie if status == "declined" else None
-        resolved_at = None if status in ACTIVE else each.at
-        if status == "open":
-            accepted_at = tracked_in = None
-        elif status == "accepted":
-            accepted_at, tracked_in = accepted_at if was == status else each.at, tie or tracked_in
-    return {
-        "accepted_at": accepted_at,
-        "resolved_at": resolved_at,
-        "blocked_at": blocked_at,
-        "tracked_in": tracked_in,
-        "duplicate_of": duplicate_of,
-        "carried_block_at": carried_block_at if duplicate_of else None,
-    }
 
 
 def _doubts(moments: Sequence[Moment]) -> Iterator[str]:

@@ -6,16 +6,19 @@ import hashlib
 import json
 from collections import Counter
 from datetime import datetime
+from itertools import pairwise
 from typing import Self
 
 from attrs import asdict, evolve, frozen
 
 from .events import Event, recipient
 from .identity import Identity
-from .labels import Impact, Status
+from .labels import IMPACTS, Impact, Status
 from .marker import RECORD
 from .thread import EventKind, Happening, ThreadDetail
 from .wording import is_only_an_opening
+
+_AMENDABLE = ("impact", "owner", "deadline")
 
 
 @frozen(kw_only=True)
@@ -97,6 +100,7 @@ def event_of(happening: Happening, thread: ThreadDetail, identity: Identity) -> 
     kind, side = happening.kind, happening.side
     # A sender who ends its own thread is no news to itself, but is to the receiver.
     told_as = "withdrawn" if is_senders_own(happening) else kind
+    changes = (*happening.effect.items(), *happening.terms.items())
     return Event(
         id=happening.id,
         at=happening.at,
@@ -106,7 +110,18 @@ def event_of(happening: Happening, thread: ThreadDetail, identity: Identity) -> 
         text=happening.text,
         unlabelled=bool(happening.plan and happening.reply and happening.reply.unlabelled),
         recipient=recipient(told_as, thread, side, identity) if side else None,
+        changes={k: str(v) for k, v in changes if k in _AMENDABLE and v},
+        raised=_raises_impact(happening, thread),
+        claims=happening.claims,
     )
+
+
+def _raises_impact(happening: Happening, thread: ThreadDetail) -> bool:
+    if not (impact := happening.effect.get("impact")):
+        return False
+    impacts = [e.effect["impact"] for e in thread.happenings if "impact" in e.effect]
+    before = [was for was, now in pairwise(impacts) if now == impact]
+    return bool(before) and IMPACTS.index(impact) < IMPACTS.index(before[-1] or "nice-to-have")
 
 
 def is_news(happening: Happening) -> bool:

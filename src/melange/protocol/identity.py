@@ -39,6 +39,8 @@ class Construct:
     owns: tuple[str, ...] = ()
     #: Where its working days and deadlines are counted, such as `Europe/Oslo`. None is UTC.
     timezone: str | None = None
+    #: Its people's own Discord ids, by lower-cased login. A thread's owner is pinged by theirs.
+    discord_ids: Mapping[str, str] = field(factory=dict, hash=False)
 
     @property
     def zone(self) -> tzinfo:
@@ -112,11 +114,14 @@ class Identity:
     @cached_property
     def operators(self) -> Mapping[str, tuple[str, ...]]:
         """The logins that speak for each known construct, by its name."""
-        return {name: construct.operators for name, construct in self.constructs.items()}
+        present = (
+            each for each in self.constructs.values() if self.successor(each.name) == each.name
+        )
+        return {each.name: each.operators for each in present}
 
     @cached_property
     def claims(self) -> Mapping[str, tuple[str, ...]]:
-        """For each name under some `formerly`: a construct that still has it, and who lists it."""
+        """For each name under some `formerly`: who lists it, and whoever still has it."""
         claims: dict[str, tuple[str, ...]] = {}
         for name, construct in self.constructs.items():
             for old in construct.formerly:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import Literal
 
 from attrs import evolve, field, frozen
 
 from .draft import Draft
-from .issue import CloseReason
+from .issue import CloseReason, same_login
 from .labels import (
     ACTIVE,
     BLOCKED,
@@ -21,7 +22,17 @@ from .labels import (
 from .markdown import normalise
 from .refs import Ref
 from .thread import EventKind, ThreadDetail, is_answer
-from .wording import DUPLICATE_OF, FOLLOW_UP, RESOLVED_VIA, TRACKED_IN, amended, opening, with_words
+from .wording import (
+    DUPLICATE_OF,
+    FOLLOW_UP,
+    RESOLVED_VIA,
+    TRACKED_IN,
+    amended,
+    assigned,
+    opening,
+    with_deadline,
+    with_words,
+)
 
 #: What can be done to a thread once it is sent.
 Action = Literal[
@@ -35,6 +46,7 @@ Action = Literal[
     "withdraw",
     "verify",
     "reopen",
+    "assign",
 ]
 _Who = Literal["sender", "receiver", "either", "anyone"]
 
@@ -50,6 +62,7 @@ TABLE: dict[Action, tuple[_Who, tuple[Status, ...], Status | None]] = {
     "withdraw": ("sender", ACTIVE, "withdrawn"),
     "verify": ("sender", ("resolved",), "verified"),
     "reopen": ("either", ("declined", "withdrawn"), "open"),
+    "assign": ("receiver", ACTIVE, None),
 }
 EVENT_OF_ACTION: dict[str, EventKind] = {
     "accept": "accepted",
@@ -62,6 +75,7 @@ EVENT_OF_ACTION: dict[str, EventKind] = {
     "withdraw": "withdrawn",
     "verify": "verified",
     "reopen": "reopened",
+    "assign": "amended",
 }
 #: Someone who may not label takes these by their comment. The others need a label.
 BY_COMMENT_ALONE = ("accept", "decline", "resolve", "withdraw", "verify", "reopen", "amend")
@@ -93,6 +107,12 @@ class Move:
     tracked_in: Ref | None = None
     #: For `decline`: the thread of which it is a duplicate.
     of: Ref | None = None
+    #: For `assign`: the receiver's person for it.
+    owner: str | None = None
+    #: For `accept` and `amend`: the day by which it should be resolved.
+    deadline: date | None = None
+    #: For `comment`: a name by which it is posted only once.
+    key: str | None = None
 
     @property
     def tracks(self) -> bool:
@@ -143,7 +163,8 @@ def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
     if tied := _tied(thread, move):
         return tied
     if thread.status == target:
-        return Standstill("unchanged", f"already {target}")
+        whose = f", and {thread.owner} has it" if target == "accepted" and thread.owner else ""
+        return Standstill("unchanged", f"already {target}{whose}")
     if thread.status not in sources:
         allowed = " or ".join(sources)
         state = f"a duplicate of {thread.original.short}" if thread.original else thread.status
@@ -152,9 +173,20 @@ def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
         return _to_status(thread, move, target)
     if move.action == "amend":
         return _amend(thread, move)
+    return _remark(thread, move)
+
+
+def _remark(thread: ThreadDetail, move: Move) -> Transition | Standstill:
+    """An action that leaves the status and the addressee as they are."""
     said = Transition(status=thread.status, to=thread.to, comment=move.text)
     if move.action == "comment":
-        return said
+        keys = (reply.key for reply in thread.conversation if reply.construct == thread.viewer)
+        repeats = move.key and move.key in keys
+        return Standstill("unchanged", "it has a comment with that key") if repeats else said
+    if move.owner and same_login(move.owner, thread.owner or ""):
+        return Standstill("unchanged", f"{thread.owner} has it already")
+    if move.owner:
+        return evolve(said, comment=with_words(assigned(move.owner), move.text))
     if thread.blocked == (move.action == "block"):
         return Standstill("unchanged", "already blocked" if thread.blocked else "not blocked")
     if move.action == "block":
@@ -205,20 +237,34 @@ def _tied(thread: ThreadDetail, move: Move) -> Transition | Standstill | None:
     said = Transition(status=thread.status, to=thread.to, comment=_words(move), track=move.track)
     if move.of == thread.ref:
         return Standstill("refused", "it would be a duplicate of itself")
-    if move.tracks and thread.status == "accepted":
-        if thread.tracking and move.tracked_in in (None, thread.tracking):
+    if move.action == "accept" and thread.status == "accepted":
+        gone = move.track and thread.tie == "unreadable"
+        tracked = thread.tracking and move.tracked_in in (None, thread.tracking) and not gone
+        if (move.tracks and not tracked) or move.deadline not in (None, thread.deadline):
+            again = evolve(move, track=False, tracked_in=None) if tracked else move
+            return evolve(said, comment=_words(again), track=again.track)
+        if move.tracks:
             return Standstill("unchanged", f"already tracked in {thread.tracked_in}")
-        return said
     if not thread.duplicate_of:
         return (
             Standstill("refused", "it is declined")
             if move.of and thread.status == "declined"
             else None
         )
+    return _on_duplicate(thread, move, said)
+
+
+def _on_duplicate(
+    thread: ThreadDetail, move: Move, said: Transition
+) -> Transition | Standstill | None:
     if move.action == "unblock" and thread.carried_block_at:
         return evolve(said, comment=with_words(opening("unblocked"), move.text))
     if thread.returned and move.action == "accept":
         return _to_status(thread, move, "accepted")
+    if move.action == "withdraw" and thread.tie != "ended":
+        return _to_status(thread, move, "withdrawn")
+    if move.action == "verify" and thread.progress == "resolved":
+        return _to_status(thread, move, "verified")
     if move.action != "decline":
         return None
     if thread.returned or move.of not in (None, thread.original):
@@ -229,7 +275,8 @@ def _tied(thread: ThreadDetail, move: Move) -> Transition | Standstill | None:
 def _words(move: Move) -> str:
     """The person's words, and then a line for a tracking issue or an original."""
     tie = f"{TRACKED_IN} {move.tracked_in or ''}" if move.tracks else ""
-    return f"{move.text}\n\n{f'{DUPLICATE_OF} {move.of}' if move.of else tie}".strip("\n").rstrip()
+    text = with_deadline(move.text, move.deadline)
+    return f"{text}\n\n{f'{DUPLICATE_OF} {move.of}' if move.of else tie}".strip("\n").rstrip()
 
 
 def _to_status(thread: ThreadDetail, move: Move, status: Status) -> Transition:
@@ -260,7 +307,8 @@ def _to_status(thread: ThreadDetail, move: Move, status: Status) -> Transition:
 def _amend(thread: ThreadDetail, move: Move) -> Transition | Standstill:
     asked = {"to": (move.to, thread.to), "impact": (move.impact, thread.impact)}
     changed = {family: new for family, (new, old) in asked.items() if new and new != old}
-    if not changed:
+    terms = {"deadline": str(move.deadline)} if move.deadline not in (None, thread.deadline) else {}
+    if not (changed or terms):
         return Standstill("unchanged", "already so")
     add = [f"{family}:{value}" for family, value in changed.items()]
     remove = [
@@ -280,7 +328,7 @@ def _amend(thread: ThreadDetail, move: Move) -> Transition | Standstill:
         to=changed.get("to", thread.to),
         add=tuple(add),
         remove=tuple(remove),
-        comment=with_words(amended(changed), move.text),
+        comment=with_words(amended(changed | terms), move.text),
     )
 
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
 from .identity import CONSTRUCT_NAME
 from .issue import Author, Issue, same_login
 from .labels import split_label
-from .marker import Marker
 from .timeline import WINDOW
 
 #: The logins that operate each construct, by its name.
@@ -25,12 +24,21 @@ class Directory(NamedTuple):
     calls knows what to ask the forge.
     """
 
-    #: Who spoke for whom at a time, for sides.
+    #: Who spoke for whom at a time, for sides. Where nothing is published, by the reader's file.
     listed: Callable[[datetime], Operators]
-    #: The same by the repository's own configuration, for commands. None if that is unknown.
+    #: The same for commands, and so only as published. None if that cannot be read.
     published: Callable[[datetime], Operators | None]
+    #: A construct's time zone at a time.
+    zone: Callable[[str, datetime], tzinfo]
     #: Whether a lower-cased login has triage rights today. None if that is unknown.
     can_triage: Callable[[str], bool | None]
+
+
+class Claim(NamedTuple):
+    """The construct that a marker names, and whether its author set a label in that action."""
+
+    construct: str
+    labelled: bool
 
 
 class Objection(NamedTuple):
@@ -44,13 +52,15 @@ class Objection(NamedTuple):
 
 
 class People:
-    """Those of one thread. `sender` is the construct that it claims to be from."""
+    """Those of one thread. `sender` is None where its claim is false."""
 
-    def __init__(self, issue: Issue, sender: str, viewer: str, directory: Directory) -> None:
+    def __init__(
+        self, issue: Issue, sender: str | None, directory: Directory, *, in_hub: bool
+    ) -> None:
         self._issue = issue
         self._sender = sender
-        self._viewer = viewer
         self._directory = directory
+        self._in_hub = in_hub
 
     def has_rights(self, author: Author) -> bool | None:
         login = author.login.lower()
@@ -60,46 +70,43 @@ class People:
 
     def is_outside(self, author: Author, at: datetime) -> bool:
         # An app can write only where an owner has installed it.
-        if author.member or author.bot:
+        if author.member or author.bot or author.login.lower() in self._labellers:
             return False
-        listed = (login for each in self._directory.listed(at).values() for login in each)
-        return author.login.lower() not in map(str.lower, listed) and not self.has_rights(author)
+        return not (self.listing(author, at) or self.has_rights(author))
 
-    def is_false(self, marker: Marker, author: Author, at: datetime) -> bool:
-        """Anyone can type a marker. It is false from a mere reader who is known to be another's."""
-        if logins := self._logins_of(marker.construct, at):
-            doubtful = not any(same_login(author.login, login) for login in logins)
-        else:
-            doubtful = self.listed_for(author, at) is not None
-        return doubtful and self.has_rights(author) is False
+    def listing(self, author: Author, at: datetime) -> list[str]:
+        """The constructs that listed them then."""
+        listed = self._directory.listed(at)
+        return sorted(name for name, logins in listed.items() if is_among(author, logins))
 
-    def listed_for(self, author: Author, at: datetime, *likeliest: str | None) -> str | None:
-        names = filter(None, (*likeliest, self._sender, *self._directory.listed(at)))
-        listing = (n for n in names for x in self._logins_of(n, at) if same_login(author.login, x))
-        return next(listing, None)
-
-    def construct_of(self, author: Author, to: str | None, at: datetime) -> str | None:
-        """The construct behind a login. One that nobody lists is taken for the receiver's.
-
-        The receiver itself knows better. Taking a stranger's words for its own would hide them.
-        """
-        knows_better = to == self._viewer and self._directory.listed(at).get(self._viewer)
-        return self.listed_for(author, at, self._sender, to) or (None if knows_better else to)
-
-    def operates(self, author: Author, name: str | None, at: datetime) -> bool:
-        return is_among(author, self._directory.listed(at).get(name or "", ()))
+    def construct_of(
+        self, author: Author, at: datetime, to: str | None, claim: Claim | None = None
+    ) -> str | None:
+        """Whose side they were on. `to` is the thread's addressee then."""
+        named, listed = claim.construct if claim else None, self._directory.listed(at)
+        if listing := self.listing(author, at):
+            if named in (self._sender, to) and named and not listed.get(named):
+                # One person may run several constructs, and be listed for only some.
+                return named
+            # With no marker, whoever operates both sides talks as the sender.
+            return next(n for n in (named, self._sender, to, *listing) if n in listing)
+        if self.is_outside(author, at):
+            return None
+        if named == self._sender and self._in_hub and listed.get(named or ""):
+            return None
+        if claim and (claim.labelled or not listed.get(claim.construct)):
+            return claim.construct
+        if same_login(author.login, self._issue.author.login):
+            return self._sender
+        return None if author.bot or listed.get(to or "") else to
 
     def may_tie(self, author: Author, name: str, at: datetime) -> bool:
         """No label vouches for a tie, so whoever only reads must be listed for the receiver."""
-        if self.operates(author, name, at) or self.has_rights(author) is not False:
-            return True
-        return is_among(author, (self._directory.published(at) or {}).get(name, ()))
+        return name in self.listing(author, at) or self.has_rights(author) is not False
 
     def could_be_for(self, author: Author, name: str, at: datetime) -> bool:
-        """Whether nothing that the viewer knows is against it."""
-        if self._directory.listed(at).get(name):
-            return self.operates(author, name, at)
-        return self.listed_for(author, at) in (None, name) and not self.is_outside(author, at)
+        """Whether nothing in the directory is against it."""
+        return self.construct_of(author, at, name, Claim(name, labelled=False)) == name
 
     def objection(self, author: Author, name: str, at: datetime) -> Objection | None:
         """A construct's operators speak for it. If it lists none, so do triagers of no other."""
@@ -108,23 +115,15 @@ class People:
             return Objection(f"the operators that {repo} names cannot be read", sure=False)
         if is_among(author, operators.get(name, ())):
             return None
-        named = name if re.fullmatch(CONSTRUCT_NAME, name) else "NAME"
-        unlisted = Objection(
-            f"{author.login} is not among {named}'s operators. If they speak for {named}, add them "
-            f"to melange.constructs.{named}.operators in the .loa.config.yaml on the default "
-            f"branch of {repo}, or in its roster"
-        )
         elsewhere = any(is_among(author, logins) for logins in operators.values())
         if operators.get(name) or elsewhere or author.bot:
-            return unlisted
+            return unlisted(author, name, repo)
         if (triager := self.has_rights(author)) is None:
-            doubt = f"{named} lists no operators, and {author.login}'s role in {repo} is unknown"
+            doubt = (
+                f"{_shown(name)} lists no operators, and {author.login}'s role in {repo} is unknown"
+            )
             return Objection(doubt, sure=False)
-        return None if triager else unlisted
-
-    def _logins_of(self, name: str, at: datetime) -> Sequence[str]:
-        listed = self._directory.listed(at).get(name, ())
-        return (self._issue.author.login, *listed) if name == self._sender else listed
+        return None if triager else unlisted(author, name, repo)
 
     @cached_property
     def _labellers(self) -> set[str]:
@@ -138,6 +137,19 @@ class People:
             or split_label(each.label)[0] == "from"
             or not same_login(each.actor.login, self._issue.author.login)
         }
+
+
+def unlisted(author: Author, name: str, repo: str) -> Objection:
+    named = _shown(name)
+    return Objection(
+        f"{author.login} is not among {named}'s operators. If they speak for {named}, add them "
+        f"to melange.constructs.{named}.operators in the .loa.config.yaml on the default "
+        f"branch of {repo}, or in its roster"
+    )
+
+
+def _shown(name: str) -> str:
+    return name if re.fullmatch(CONSTRUCT_NAME, name) else "NAME"
 
 
 def is_among(author: Author, logins: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from attrs import evolve
@@ -22,12 +22,16 @@ def is_hub(identity: Identity, repo: str) -> bool:
     return any(hub.lower() == repo.lower() for hub in hubs if hub)
 
 
-def doubt_of_sender(identity: Identity, name: str, repo: str, login: str) -> str | None:
+def doubt_of_sender(
+    identity: Identity, name: str, repo: str, login: str, listed: Sequence[str] | None = None
+) -> str | None:
     """Why a thread that `login` filed in `repo` cannot be from that construct, if so.
 
-    Its place vouches for a thread, except in a hub, where everyone may file.
+    Its place vouches for a thread, except in a hub, where everyone may file. `listed` holds its
+    operators there at the time, where those are not today's.
     """
     sender = _everyone(identity).get(name) or Construct(name)
+    sender = sender if listed is None else evolve(sender, operators=tuple(listed))
     if sender.operators and is_hub(identity, repo):
         return None if sender.has_operator(login) else f"{login} is not among its operators"
     if sender.threads_repo and not sender.files_in(repo):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from .issue import Author, Comment
 from .labels import IMPACTS, choice
@@ -15,7 +15,15 @@ from .marker import RECORD, Marker, split_edited_marker, split_marker
 from .refs import Ref
 from .standing import effect_of_status
 from .thread import EventKind
-from .wording import FOLLOW_UP, RECORDED, amendments, split_command, split_opening, split_tie
+from .wording import (
+    FOLLOW_UP,
+    RECORDED,
+    amendments,
+    split_command,
+    split_login,
+    split_opening,
+    split_tie,
+)
 
 
 @frozen(eq=False)
@@ -35,6 +43,8 @@ class Post:
     typed: bool = False
     #: The tracking issue or the original that it names.
     tie: Ref | None = None
+    #: The `owner` or `deadline` that it would set. No label holds those.
+    terms: Mapping[str, str] = field(factory=dict)
 
     @property
     def author(self) -> Author:
@@ -85,10 +95,25 @@ def read_post(comment: Comment) -> Post:
     elif marker and marker.action not in (None, RECORD):
         action = marker.action
     known = next((each for each in TABLE if each == action), None)
-    if not (known and (effect := _effect(known, facts))):
+    terms = terms_of(marker) if marker else {}
+    if typed and known == "assign":
+        owner, said = split_login(said)
+        terms = {"owner": owner or ""}
+    if not (known and ((effect := _effect(known, facts)) or terms)):
         return Post(comment, text, words, marker)
     tie = marker.tie or split_tie(facts)[1] if marker and marker.ties else None
-    return Post(comment, text, words, marker, known, effect, said, typed, tie)
+    return Post(comment, text, words, marker, known, effect, said, typed, tie, terms)
+
+
+def terms_of(marker: Marker) -> dict[str, str]:
+    given = {"owner": marker.owner if marker.action == "assign" else None}
+    return {name: str(v) for name, v in (given | {"deadline": marker.deadline}).items() if v}
+
+
+def under_new_names(post: Post, successor: Callable[[str], str]) -> Post:
+    marker = post.marker and evolve(post.marker, construct=successor(post.marker.construct))
+    effect = {name: successor(v) if name == "to" else v for name, v in post.effect.items()}
+    return evolve(post, marker=marker, effect=effect)
 
 
 def words_of(comment: Comment) -> str:

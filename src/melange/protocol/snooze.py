@@ -9,7 +9,8 @@ from attrs import field, frozen
 
 from .history import is_news
 from .refs import Ref
-from .thread import Happening, ThreadDetail, timestamp
+from .thread import ThreadDetail, timestamp
+from .turn import at_of
 
 
 @frozen(kw_only=True)
@@ -39,7 +40,7 @@ class KeptSnooze(Snooze):
 
 
 def snooze_of(thread: ThreadDetail, until: datetime | None) -> KeptSnooze:
-    times = [_last_at(each) for each in thread.happenings]
+    times = [at_of(each) for each in thread.happenings]
     newest, state = max(times), _state(thread)
     return KeptSnooze(
         ref=thread.ref, until=until, state=state, heard_at=newest, heard=times.count(newest)
@@ -57,15 +58,10 @@ def hides(snooze: KeptSnooze, thread: ThreadDetail) -> bool:
         if thread.followed and not thread.received
         else "receiver"
     )
-    just_then = [each for each in thread.happenings if _last_at(each) == snooze.heard_at]
-    later = [each for each in thread.happenings if _last_at(each) > snooze.heard_at]
+    just_then = [each for each in thread.happenings if at_of(each) == snooze.heard_at]
+    later = [each for each in thread.happenings if at_of(each) > snooze.heard_at]
     unheard = (*just_then[snooze.heard :], *later)
     return not any(each.side not in (own, None) and is_news(each) for each in unheard)
-
-
-def _last_at(happening: Happening) -> datetime:
-    """An action's comment may come long after its label."""
-    return happening.reply.created_at if happening.reply else happening.at
 
 
 def _state(thread: ThreadDetail) -> str:

@@ -6,7 +6,7 @@ Labels and closings are the record. A comment may act ahead of them, and they th
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, cast
 
@@ -15,13 +15,15 @@ from attrs import define, evolve, field
 from .issue import Activity, Author
 from .labels import ACTIVE, HUMAN, Status
 from .lifecycle import BY_COMMENT_ALONE, TABLE
-from .people import Objection, People
+from .people import Claim, Objection, People, unlisted
 from .posts import Post
 from .refs import Ref
 from .standing import Effect, Standing, endings, events_between
 from .thread import EventKind
 from .timeline import Deed
 from .wording import RESOLVED_VIA
+
+_EDITED = Objection("it was edited. Post it again as a new comment")
 
 
 @define(eq=False)
@@ -42,6 +44,7 @@ class Moment:
     unlabelled: bool = False
     objection: Objection | None = None
     tie: Ref | None = None
+    terms: Mapping[str, str] = field(factory=dict)
 
 
 class Story:
@@ -62,10 +65,15 @@ class Story:
 
     def tell(self, deeds: Sequence[Deed]) -> None:
         for place, deed in enumerate(deeds):
+            if deed.assignment:
+                self._assign(deed.assignment)
+                continue
             after = self._after_steps(deed) if deed.steps else self.state
             if self._mislabels_withdrawal(deed):
                 after = self.state
             said = self._hear(deed.post, deed, after, deeds[place + 1 :]) if deed.post else None
+            if said and deed.post and deed.post.terms:
+                self._set_terms(said, deed.post)
             done = {**self.state, **said.effect} if said else self.state
             after = {**after, **said.effect} if said else after
             by_hand = [self._by_hand(deed, *each) for each in events_between(done, after)]
@@ -128,9 +136,21 @@ class Story:
         if not step.actor or step.actor.bot:
             return None
         # With no marker to say, whoever operates both sides is doing the receiver's job.
-        if self._people.operates(step.actor, self.state["to"], step.created_at):
+        if self.state["to"] in self._people.listing(step.actor, step.created_at):
             return cast(str, self.state["to"])
-        return self._people.construct_of(step.actor, self.state["to"], step.created_at)
+        return self._people.construct_of(step.actor, step.created_at, self.state["to"])
+
+    def _assign(self, step: Activity) -> None:
+        """The forge's own assignee counts if the receiver lists them."""
+        at, owner = step.created_at, step.assignee if step.kind == "assigned" else ""
+        owners = [each.terms["owner"] for each in self.moments if "owner" in each.terms]
+        if owner:
+            counts = self._receiver() in self._people.listing(Author(owner), at)
+        else:
+            counts = owners[-1:] == [step.assignee]
+        if counts and owners[-1:] != [owner] and self.state["status"] in ACTIVE:
+            by = self._actors_construct(step)
+            self.moments.append(Moment(at, "amended", step.actor, by, terms={"owner": owner}))
 
     def _by_hand(self, deed: Deed, kind: EventKind, effect: Effect) -> Moment:
         step = deed.steps[0]
@@ -142,27 +162,22 @@ class Story:
 
     def _hear(self, post: Post, deed: Deed, after: Effect, later: Sequence[Deed]) -> Moment | None:
         """The moment for a comment. None if it belongs to an earlier one."""
-        author, at, to = post.author, post.created_at, after["to"]
-        if post.marker and self._people.is_false(post.marker, author, at):
-            # It does not pass for the receiver's either.
-            post = Post(post.comment, post.text, post.words)
-            construct = self._people.listed_for(author, at, self._sender, to)
-        else:
-            # A marker says more than a login, since one person may operate both constructs.
-            by_login = None if post.marker else self._people.construct_of(author, to, at)
-            construct = post.marker.construct if post.marker else by_login
+        author, at = post.author, post.created_at
+        labelled = any(step.label for step in deed.steps)
+        claim = Claim(post.marker.construct, labelled) if post.marker else None
+        construct = self._people.construct_of(author, at, self.state["to"], claim)
         # A workflow records what others did, and does nothing for its own construct.
         doer = None if post.recorded else construct
         moment = Moment(at, "commented", author, doer, {}, post, construct)
         moment.outside = self._people.is_outside(author, at)
         holds = all(after[name] == value for name, value in post.effect.items())
-        labelled = any(step.label for step in deed.steps)
         if not post.effect:
             return moment
         if post.typed or (post.named and not holds and not labelled):
             return self._command(moment, post, later)
         was_so = holds and all(self.state[name] == after[name] for name in post.effect)
-        if post.marker and not moment.outside and (was_so or self._mislabels_withdrawal(deed)):
+        signed = claim and (claim.construct == construct or post.recorded)
+        if signed and not moment.outside and (was_so or self._mislabels_withdrawal(deed)):
             return None if self._add_to_earlier(moment, post) else self._restated(moment, post)
         if deed.steps and (holds or self._is_reopening(post)):
             moment.at, moment.unlabelled = deed.began(post.effect), deed.comment_first and labelled
@@ -170,6 +185,28 @@ class Story:
                 self.ahead["status"].append(post.effect["status"])
             return self._act(moment, post, after)
         return moment
+
+    def _set_terms(self, moment: Moment, post: Post) -> None:
+        """Beside a label they count as its action does. Alone, they need their author's side."""
+        if not post.effect:
+            moment.objection = self._objection_to_terms(moment, post)
+        if moment.effect or not (post.effect or moment.objection):
+            moment.kind, moment.terms = post.kind, post.terms
+
+    def _objection_to_terms(self, moment: Moment, post: Post) -> Objection | None:
+        receiver, claimed = self._receiver() or "", post.marker and post.marker.construct
+        either = post.action == "amend" and claimed == self._sender
+        name = self._sender if either and self._sender else receiver
+        if not self._people.could_be_for(post.author, name, moment.at):
+            return unlisted(post.author, name, "this thread's repository")
+        if post.typed and post.comment.edited:
+            return _EDITED
+        if self.state["status"] not in ACTIVE:
+            return Objection(f"the thread was {self.state['status']} by then")
+        if post.terms.get("owner") == "":
+            return Objection("it needs a login, as in `/assign kim`")
+        moment.construct = moment.signed_by = name
+        return None
 
     def _act(self, moment: Moment, post: Post, after: Effect) -> Moment:
         moment.kind, moment.effect, moment.tie = post.kind, post.effect, post.tie
@@ -187,7 +224,7 @@ class Story:
     def _add_to_earlier(self, moment: Moment, post: Post) -> bool:
         setting = (each for each in reversed(self.moments) if each.effect.keys() & post.effect)
         earlier = next(setting, None)
-        if not earlier or earlier.post or post.tie:
+        if not earlier or earlier.post or post.tie or post.terms:
             return False
         if earlier.kind != post.kind and not post.recorded:
             return False
@@ -238,8 +275,9 @@ class Story:
         if objection and objection.sure:
             return objection
         if post.comment.edited and not confirmed:
-            return Objection("it was edited. Post it again as a new comment")
-        if self.state["status"] not in TABLE[post.action or "comment"][1]:
+            return _EDITED
+        own_copy = self._is_duplicate and post.action in ("verify", "withdraw")
+        if self.state["status"] not in TABLE[post.action or "comment"][1] and not own_copy:
             return Objection(f"the thread was {self.state['status']} by then")
         if post.action == "decline" and not post.said:
             return Objection("it needs a reason, as in `/decline Not ours`")

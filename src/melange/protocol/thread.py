@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal
 
-from attrs import Factory, field, frozen
+from attrs import Factory, asdict, field, frozen
 
 from .body import TEXT_FIELDS
 from .issue import Issue
-from .labels import ACTIVE, HUMAN, Impact, Intent, Status
+from .labels import ACTIVE, HUMAN, IMPACTS, Impact, Intent, Status
 from .refs import Ref
 from .resolution import Link
 
@@ -43,6 +43,13 @@ EventKind = Literal[
 ]
 #: How a tracking issue or an original stands. `dropped` is not planned, withdrawn or archived.
 Tie = Literal["open", "ended", "dropped", "unreadable"]
+#: Why it is the viewer's turn: to triage it, to read a reply, or to learn how it ended.
+Turn = Literal["triage", "reply", "outcome"]
+#: How far its receiver has come with it.
+Stage = Literal["silent", "answered", "accepted", "resolved", "declined", "withdrawn"]
+
+#: For how long a deed on an ended thread is somebody's turn.
+TURN_LASTS = timedelta(days=14)
 
 
 @frozen
@@ -55,6 +62,8 @@ class Follower:
     sender: str | None
     #: Since when that construct has been blocked, if it is.
     blocked_at: datetime | None = None
+    #: How much it matters to that construct.
+    impact: Impact | None = None
 
 
 @frozen(kw_only=True)
@@ -91,8 +100,24 @@ class Thread:
     blocked_at: datetime | None = None
     #: When its present receiver first answered or acted.
     first_response_at: datetime | None = None
-    #: The deadline for a first response, if the setting `respond_within` gives it one.
+    #: When a first response is due, if the setting `respond_within` gives it one.
     due_at: datetime | None = None
+    #: The day by which it should be resolved, if one was set.
+    deadline: date | None = None
+    #: When that day ends for its receiver.
+    deadline_at: datetime | None = None
+    #: The login of the receiver's person for it: whoever was assigned, or else accepted it.
+    owner: str | None = None
+    #: The sender's own name for the matter. The threads of an announcement share one.
+    key: str | None = None
+    #: How far its receiver has come. A duplicate is as far as its original.
+    progress: Stage = "silent"
+    #: The last that others did since the viewer acted, if that calls for a look.
+    heard: Literal["reply", "ending"] | None = None
+    #: When they did.
+    heard_at: datetime | None = None
+    #: The thread that was opened because its fix did not work, as `owner/repo#N`.
+    follow_up: str | None = None
     #: The pull request that was last named as its fix, as `owner/repo#N`.
     resolution_pr: str | None = None
     #: The issue in which its receiver tracks the work, as `owner/repo#N`.
@@ -167,6 +192,19 @@ class Thread:
         return Ref.parse(self.duplicate_of) if self.duplicate_of else None
 
     @property
+    def continues_in(self) -> Ref | None:
+        """Where its matter is carried on: its original, or its follow-up."""
+        return self.original or (Ref.parse(self.follow_up) if self.follow_up else None)
+
+    @property
+    def urgency(self) -> Impact | None:
+        """Its impact, or that of a duplicate which matters more."""
+        copies = (each.impact for each in self.followers if each.impact and self.active)
+        own = IMPACTS.index(self.impact or "nice-to-have")
+        highest = min(map(IMPACTS.index, copies), default=own)
+        return IMPACTS[highest] if highest < own else self.impact
+
+    @property
     def followed(self) -> bool:
         """Whether the viewer sent one of its duplicates."""
         return any(each.sender == self.viewer for each in self.followers)
@@ -182,14 +220,43 @@ class Thread:
     @property
     def returned(self) -> bool:
         """Whether its tracking issue or its original has left the next move to the viewer."""
-        settled = (None, "open", "ended") if self.duplicate_of else (None, "open")
+        in_step = "open" if self.active else "ended"
+        settled = (None, "open", "ended") if self.duplicate_of else (None, in_step)
         return self.tie not in settled and self.received
 
     @property
+    def stranded(self) -> bool:
+        """Whether the viewer sent it to a name that nobody has, and nobody has answered."""
+        return self.sent and self.active and not (self.deliverable or self.first_response_at)
+
+    @property
+    def owed(self) -> bool:
+        """Whether the viewer accepted it, and it is either tracked nowhere else or overdue."""
+        return self.status == "accepted" and self.received and (self.overdue or not self.tracked_in)
+
+    @property
+    def turn(self) -> Turn | None:
+        """Why it is the viewer's turn, if it is. Every view goes by this."""
+        waits = self.status == "open" and self.received
+        if (waits and self.to != HUMAN) or (self.returned and self.duplicate_of):
+            return "triage"
+        if waits or self.returned or self.stranded:
+            return "reply"
+        live = self.active or (self.duplicate_of and self.tie == "open")
+        if not self.heard_at or not (live or self.as_of - self.heard_at <= TURN_LASTS):
+            return None
+        return "outcome" if self.heard == "ending" else "reply"
+
+    @property
     def overdue(self) -> bool:
-        """Whether it still waits for a first response, past its deadline."""
-        waits = self.active and not self.first_response_at
-        return waits and self.due_at is not None and self.due_at < self.as_of
+        """Whether it is active, and past its deadline or the time for a first response."""
+        return self.overdue_since is not None
+
+    @property
+    def overdue_since(self) -> datetime | None:
+        """The earlier of those two times, if it is overdue."""
+        times = (self.deadline_at, None if self.first_response_at else self.due_at)
+        return min((at for at in times if at and at < self.as_of and self.active), default=None)
 
     @property
     def from_name(self) -> str:
@@ -213,17 +280,15 @@ class Thread:
 
     @property
     def reply_waiting(self) -> bool:
-        """Whether it is the viewer's turn in an unfinished conversation."""
-        if not self.active or not self.direction:
-            return False
-        if self.to == HUMAN and self.status == "open":
-            return True
-        return self.last_reply_by not in (None, "sender" if self.sent else "receiver")
+        """Whether it is the viewer's turn because someone has written, or asks its human."""
+        asks_human = self.to == HUMAN and self.status == "open"
+        return bool(self.turn) and (self.heard == "reply" or asks_human)
 
     @property
     def category(self) -> Category:
         """The first of the dashboard's categories that fits."""
         fits: tuple[tuple[Category, bool], ...] = (
+            ("needs_triage", self.turn == "triage" and not self.active),
             ("resolved", not self.active),
             ("awaiting_human", self.sent and self.to == HUMAN),
             ("blocked", self.viewer in self.blocks),
@@ -255,13 +320,20 @@ class Thread:
             "tie": self.tie,
             "carried_block_at": timestamp(self.carried_block_at),
             "followers": [
-                {"id": each.id, "sender": each.sender, "blocked_at": timestamp(each.blocked_at)}
-                for each in self.followers
+                asdict(each) | {"blocked_at": timestamp(each.blocked_at)} for each in self.followers
             ],
             "blocked": self.blocked,
             "blocked_at": timestamp(self.blocked_at),
             "first_response_at": timestamp(self.first_response_at),
             "due_at": timestamp(self.due_at),
+            "deadline": self.deadline and self.deadline.isoformat(),
+            "deadline_at": timestamp(self.deadline_at),
+            "owner": self.owner,
+            "key": self.key,
+            "progress": self.progress,
+            "heard": self.heard,
+            "heard_at": timestamp(self.heard_at),
+            "follow_up": self.follow_up,
             "direction": self.direction,
             "comments": self.comments,
             "url": self.url,
@@ -276,6 +348,7 @@ class Thread:
             "category": self.category,
             "reply_waiting": self.reply_waiting,
             "overdue": self.overdue,
+            "turn": self.turn,
         }
 
 
@@ -307,6 +380,10 @@ class Reply:
     objection: str = field(default="", repr=False)
     #: The tracking issue or the original that its action names.
     tied_to: Ref | None = field(default=None, repr=False)
+    #: The construct that its author spoke for then, if any.
+    construct: str | None = field(default=None, repr=False)
+    #: That construct's own name for it, by which it is posted only once.
+    key: str | None = field(default=None, repr=False)
 
 
 def is_answer(reply: Reply) -> bool:
@@ -338,6 +415,12 @@ class Happening:
     plan: str | None = None
     #: Whether a merge, or the end of its tracked work, resolved the thread.
     by_merge: bool = False
+    #: The construct that its actor spoke for then, if any.
+    construct: str | None = None
+    #: What it sets, of the thread's `owner` and `deadline`. An empty owner is none.
+    terms: Mapping[str, str] = field(factory=dict, hash=False)
+    #: The destinations that its writer has posted it to, as its marker names them.
+    claims: tuple[str, ...] = field(default=(), repr=False)
 
 
 @frozen(kw_only=True)
@@ -383,6 +466,7 @@ class ThreadDetail(Thread):
                 {
                     "author": reply.author,
                     "side": reply.side,
+                    "construct": reply.construct,
                     "body": reply.text,
                     "created_at": timestamp(reply.created_at),
                     "bookkeeping": reply.bookkeeping,

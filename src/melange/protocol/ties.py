@@ -5,7 +5,8 @@ The receiver's comment names the issue, and its marker says that this is meant.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import TypeVar
 
 from attrs import evolve
@@ -15,11 +16,28 @@ from .identity import Identity
 from .issue import Issue
 from .refs import Ref
 from .thread import Follower, Thread, ThreadDetail, Tie
+from .timeline import WINDOW
+from .turn import hearing
+from .wording import VIA_TRACKING
 
 #: The kinds of event that the senders of a thread's duplicates hear of.
 ENDINGS = ("declined", "resolved")
 
 _Thread = TypeVar("_Thread", bound=Thread)
+
+
+def tied_at(thread: ThreadDetail) -> datetime:
+    """Whatever it is tied to is older than this. A newer issue has only taken over the name."""
+    times = [reply.created_at for reply in thread.conversation if reply.tied_to]
+    return max(times, default=thread.updated_at) + WINDOW
+
+
+def rests_on_tracking(thread: ThreadDetail) -> bool:
+    """Whether the viewer accepted it, or its tracking issue's end was taken for its own."""
+    if thread.status != "resolved":
+        return thread.status == "accepted" and thread.received
+    *_, ending = (each for each in thread.happenings if each.kind == "resolved")
+    return thread.received and ending.text.startswith(VIA_TRACKING)
 
 
 def tracking_tie(issue: Issue | None) -> Tie:
@@ -30,12 +48,12 @@ def tracking_tie(issue: Issue | None) -> Tie:
 
 
 def original_of(copy: _Thread, find: Callable[[Ref], _Thread | None]) -> _Thread | None:
-    """The end of a chain of copies: None if a link cannot be read, and a copy if it is a ring."""
+    """The end of a chain of copies and follow-ups. None if a link cannot be read."""
     seen: set[Ref] = set()
     thread: _Thread | None = copy
-    while thread and thread.original and thread.ref not in seen:
+    while thread and thread.continues_in and thread.ref not in seen:
         seen.add(thread.ref)
-        thread = find(thread.original)
+        thread = find(thread.continues_in)
     return thread
 
 
@@ -45,11 +63,27 @@ def tie_to_original(original: Thread | None) -> Tie:
     if original.active:
         # Nobody can answer a thread in an archive.
         return "dropped" if original.archived else "open"
-    return "dropped" if original.duplicate_of or original.status == "withdrawn" else "ended"
+    return "dropped" if original.continues_in or original.status == "withdrawn" else "ended"
 
 
 def follower(copy: Thread) -> Follower:
-    return Follower(copy.id, copy.sender, copy.carried_block_at)
+    return Follower(copy.id, copy.sender, copy.carried_block_at, copy.impact)
+
+
+def as_duplicate(copy: ThreadDetail, original: Thread | None) -> ThreadDetail:
+    tie, progress = tie_to_original(original), copy.progress
+    if original and tie in ("open", "ended"):
+        progress = "answered" if original.progress == "silent" else original.progress
+    copy = evolve(copy, tie=tie, progress=progress)
+    return hearing(copy) if copy.direction else copy
+
+
+def as_original(thread: ThreadDetail, copies: Sequence[Thread]) -> ThreadDetail:
+    """It is due as soon as its most urgent copy, and their senders are parties to it."""
+    due = [each.due_at for each in (thread, *copies) if each.due_at and not thread.archived]
+    thread = evolve(thread, followers=tuple(map(follower, copies)), due_at=min(due, default=None))
+    joined = [each.resolved_at for each in copies if each.sent and each.resolved_at]
+    return hearing(thread, min(joined)) if joined and not thread.direction else thread
 
 
 def passed_on(
@@ -79,7 +113,13 @@ def passed_on(
 
 def tie_notes(thread: Thread) -> Iterator[str]:
     """What a list says of its tracking issue, its original and its copies. They are untrusted."""
-    if tracking := thread.tracking:
+    if thread.stranded:
+        yield f"nobody is called {thread.to or 'that'}: `melange amend --to NAME` forwards it"
+    if (tracking := thread.tracking) and thread.returned and not thread.active:
+        yield f"its tracking issue, {tracking.short}, is no longer done"
+    elif tracking and not thread.active:
+        yield f"was tracked in {tracking.short}"
+    elif tracking:
         states: dict[Tie | None, str] = {
             "ended": f"ready to resolve: {tracking.short} is done",
             "dropped": f"{tracking.short} was closed as not planned",

@@ -8,10 +8,11 @@ from functools import lru_cache
 
 from attrs import define, evolve, field
 
+from .identity import Identity
 from .issue import Activity, Author, Comment, Issue, same_login
 from .labels import ACTIVE, MELANGE, STATUSES, split_label
 from .marker import split_marker
-from .posts import Post, read_post
+from .posts import Post, read_post, under_new_names
 from .standing import Effect, endings
 
 #: One person's steps that follow each other this closely are a single action.
@@ -32,6 +33,8 @@ class Deed:
     #: Whether the comment came before any label.
     comment_first: bool = False
     aims: dict[str, Collection[object]] = field(factory=dict)
+    #: A change of the forge's own assignee, which is a deed by itself.
+    assignment: Activity | None = None
 
     def add(self, entry: _Entry) -> Deed:
         if isinstance(entry, Post):
@@ -62,17 +65,21 @@ class Deed:
         return same and all(set(self.aims[name]) & set(aims[name]) for name in shared)
 
 
-def read_timeline(issue: Issue) -> tuple[list[str], list[Deed]]:
+def read_timeline(issue: Issue, identity: Identity) -> tuple[list[str], list[Deed]]:
     """The labels that a thread was sent with, and all that was done since."""
     entries: list[_Entry] = [
         read_post(each) if isinstance(each, Comment) else each for each in issue.timeline
     ]
     _fill_holes(entries, issue)
+    if identity.claims:
+        entries = [_under_new_names(each, identity) for each in entries]
     first: dict[str, str] = {}
     deeds: list[Deed] = []
     for entry in entries:
         if isinstance(entry, Post):
             _add_post(entry, deeds)
+        elif entry.assignee:
+            deeds.append(Deed(entry.actor, entry.created_at, assignment=entry))
         elif not (name := _field_of(entry)):
             continue
         elif name not in first and _came_with_it(entry, entries, issue):
@@ -85,6 +92,13 @@ def read_timeline(issue: Issue) -> tuple[list[str], list[Deed]]:
             else:
                 deeds.append(Deed(entry.actor, entry.created_at).add(entry))
     return [label for label in first.values() if label], deeds
+
+
+def _under_new_names(entry: _Entry, identity: Identity) -> _Entry:
+    if isinstance(entry, Post):
+        return under_new_names(entry, identity.successor)
+    family, name = split_label(entry.label)
+    return evolve(entry, label=f"to:{identity.successor(name)}") if family == "to" else entry
 
 
 def sent_at(issue: Issue) -> datetime:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from datetime import date
 
-from .refs import Ref
+from .refs import LOGIN, Ref
 
 TRACKED_IN = "Tracked in"
 DUPLICATE_OF = "Duplicate of"
 RESOLVED_VIA = "Resolved via "
+# Straight after `via`, a reference would be taken for a pull request's.
+VIA_TRACKING = f"{RESOLVED_VIA}its tracking issue, "
 FOLLOW_UP = "↩️ Follow-up created:"
 #: The last line of a comment that `melange event` writes.
 RECORDED = "_Recorded by `melange event`._"
@@ -17,7 +20,9 @@ RECORDED = "_Recorded by `melange event`._"
 HOW_TO_ANSWER = "To answer, comment `/accept`, `/decline REASON` or `/resolve`."
 
 _AMENDED = "**Amended:**"
-_NAME = r"`[\w-]+`"
+_ASSIGNED = "**Assigned:**"
+_DEADLINE = "**Deadline:**"
+_CHANGE = r"(?:to|impact|deadline) `[\w-]+`"
 
 
 def opening(status: str) -> str:
@@ -26,6 +31,21 @@ def opening(status: str) -> str:
 
 def amended(changed: Mapping[str, str]) -> str:
     return f"{_AMENDED} {', '.join(f'{family} `{value}`' for family, value in changed.items())}."
+
+
+def assigned(login: str) -> str:
+    return f"{_ASSIGNED} @{login}."
+
+
+def with_deadline(text: str, deadline: date | None) -> str:
+    """For people on the forge's page. The marker is what counts."""
+    return f"{text}\n\n{_DEADLINE} {deadline}".lstrip() if deadline else text
+
+
+def without_preamble(body: str) -> str:
+    """A thread's body, less what a send puts before its fields."""
+    rest = body.removeprefix(f"{HOW_TO_ANSWER}\n")
+    return re.sub(rf"\A\n?(?:{re.escape(_DEADLINE)} [\d-]{{10}}\n\n)?", "", rest)
 
 
 def with_words(first_words: str, text: str) -> str:
@@ -47,7 +67,8 @@ _OPENING = "|".join(
         "reopen": f"{re.escape(opening('reopened'))}|(?={FOLLOW_UP} )",
         "block": re.escape(opening("blocked")),
         "unblock": re.escape(opening("unblocked")),
-        "amend": rf"{re.escape(_AMENDED)} (?:to {_NAME}(?:, impact {_NAME})?|impact {_NAME})\.",
+        "amend": rf"{re.escape(_AMENDED)} {_CHANGE}(?:, {_CHANGE})*\.",
+        "assign": rf"{re.escape(_ASSIGNED)} @{LOGIN}\.",
     }.items()
 )
 
@@ -60,8 +81,15 @@ def split_opening(text: str) -> tuple[str | None, str]:
 
 def split_command(text: str) -> tuple[str | None, str]:
     """The action that a person typed at the start of a text, if any, and the words after that."""
-    match = re.match(r"(?ai:/(accept|decline|resolve))[.,:!]?(?!\S)", text)
-    return (match[1].lower(), text[match.end() :].strip()) if match else (None, text)
+    # People copy it from `HOW_TO_ANSWER` with its backticks.
+    bare = re.sub(r"\A`(/[^`\n]+)`", r"\1", text)
+    match = re.match(r"(?ai:/(accept|assign|decline|resolve))[.,:!]?(?!\S)", bare)
+    return (match[1].lower(), bare[match.end() :].strip()) if match else (None, text)
+
+
+def split_login(text: str) -> tuple[str | None, str]:
+    match = re.match(rf"@?({LOGIN})[.,:!]?(?!\S)", text)
+    return (match[1], text[match.end() :].strip()) if match else (None, text)
 
 
 def split_tie(text: str) -> tuple[str, Ref | None]:
@@ -80,4 +108,5 @@ def amendments(text: str) -> dict[str, str]:
 
 def is_only_an_opening(text: str) -> bool:
     action, words = split_opening(text)
-    return bool(action and (not words or re.fullmatch(rf"{FOLLOW_UP} \S+", text)))
+    automatic = rf"|{re.escape(_DEADLINE)} \S+|{FOLLOW_UP} \S+"
+    return bool(action and re.fullmatch(automatic, words))

@@ -15,7 +15,7 @@ from ..plugins import Plugins
 from ..protocol import HUMAN, Identity, Thread
 from ..protocol.labels import MELANGE
 from ..store.mirror import Mirror
-from ..store.renames import edits, former_names
+from ..store.renames import edits
 from ..transport import Repository, Role
 from . import rights
 from .labels import missing_labels
@@ -94,8 +94,6 @@ def _forge(
         listed = any(each.files_in(old) for each in config.on_roster.values())
         where = f"{PROJECT_FILE} here or in {present.roster}" if listed else PROJECT_FILE
         yield Finding("warning", f"{old} is now {name}", f"{edit}, in {where}.")
-    for message, fix in former_names(config, present, threads):
-        yield Finding("warning", message, fix)
     waiting_in = {thread.repo for thread in threads if thread.received and thread.active}
     yield from Routes(present, transport, waiting_in).both_ways()
     yield from _undeliverable([t for t in threads if t.active and not t.deliverable])

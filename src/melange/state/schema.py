@@ -22,9 +22,9 @@ MIGRATIONS = [
     CREATE TABLE writes (account TEXT, at REAL, creations INTEGER);
     CREATE TABLE outbox (
         id INTEGER PRIMARY KEY, owner TEXT, forge TEXT, holder TEXT, plan TEXT, seen_as TEXT,
-        plugin TEXT, channel TEXT, thread TEXT, event TEXT, queued_at REAL,
+        plugin TEXT, channel TEXT, digest TEXT DEFAULT '', thread TEXT, event TEXT, queued_at REAL,
         state TEXT DEFAULT 'waiting', due_at REAL DEFAULT 0, reason TEXT DEFAULT '',
-        UNIQUE (seen_as, owner, plugin, channel));
+        UNIQUE (seen_as, owner, plugin, digest));
     CREATE INDEX outbox_by_state ON outbox (state, queued_at);
     CREATE TABLE reminded (
         forge TEXT, org TEXT, construct TEXT, plugin TEXT, channel TEXT, at REAL,

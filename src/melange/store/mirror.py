@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from .. import clock
 from ..config.settings import Config
 from ..errors import Unavailable
 from ..protocol import Identity, Issue, Ref, ThreadDetail
+from ..protocol.marker import encoded
 from ..protocol.places import name_now, named_repos, reads, with_renames
 from ..protocol.ties import original_of
 from ..state.renames import Renames
@@ -27,6 +29,9 @@ from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync, Synced, names_in, re
 _A_MOMENT = timedelta(seconds=1)
 # A sync starts again when it meets a new name: an owner's, then a repository's.
 _MOST_RESTARTS = 3
+# From planning a keyed send to writing it, where nobody is asked in between.
+_KEYS_STAND = timedelta(seconds=5)
+_LOGIN_STANDS = timedelta(hours=6).total_seconds()
 _UNUSED_STORE_STAYS = timedelta(days=30)
 
 
@@ -50,6 +55,9 @@ class Mirror:
         self._last_look: dict[frozenset[str], tuple[datetime, View]] = {}
         #: The issues that mention a thread, and have been looked at for that.
         self._mentions: set[Ref] = set()
+        self._login: str | None = None
+        #: The issues with any key, by the labels that were asked for, and when they were read.
+        self._labelled: dict[tuple[str, ...], tuple[datetime, list[Issue]]] = {}
 
     @property
     def identity(self) -> Identity:
@@ -80,7 +88,7 @@ class Mirror:
                 sync = Sync(self._config, self.identity, self._transport, self._file)
                 try:
                     synced = sync.run(whole=whole, full=full)
-                    if sync.met_strangers:
+                    if sync.doubts_roster:
                         self._config.read_roster(self._transport)
                     facts["threads"] = sync.threads
                     return synced
@@ -109,7 +117,7 @@ class Mirror:
         return view._replace(threads={r: anew.get(t.ref, t) for r, t in view.threads.items()})
 
     def _relatives(self, threads: Collection[ThreadDetail]) -> set[Ref]:
-        originals = {thread.original for thread in threads if thread.original}
+        originals = {thread.continues_in for thread in threads if thread.continues_in}
         if named := {ref for t in threads for ref in relatives(t)} - originals - self._mentions:
             with self.store() as store:
                 named = {r for r in named if not store.is_closed(r)}
@@ -122,6 +130,7 @@ class Mirror:
         former = named_repos(self._config.identity) - named_repos(self.identity)
         snapshot = self._transport.look({*repos, *former}, refs)
         self._follow(snapshot)
+        self._login = snapshot.login
         found, gone = sort_out(snapshot, refs)
         threads = self.keep(found.values(), started, gone, _archived(snapshot)) if refs else {}
         # What seems to be a false claim is true if that construct's repository was renamed.
@@ -131,6 +140,39 @@ class Mirror:
         view = View(snapshot, {ref: threads[issue.ref] for ref, issue in found.items()})
         self._last_look = {} if refs else {frozenset(repos): (clock.now(), view)}
         return view
+
+    def sent_under(
+        self, key: str, labels: tuple[str, ...], most: int | None = None
+    ) -> list[ThreadDetail]:
+        """Its own threads with a key, oldest first, once those with these labels are read anew."""
+        at, issues = self._labelled.get(labels, (None, []))
+        if not at or not timedelta(0) <= clock.now() - at < _KEYS_STAND:
+            at, repo = clock.now(), self.identity.threads_repo
+            listed = islice(self._transport.labelled(repo, labels), most)
+            issues = [each for each in listed if " key=" in each.body]
+            self._labelled[labels] = at, issues
+        wanted = {each.ref: each for each in issues if f" key={encoded(key)} " in each.body}
+        with self.store(write=True) as store:
+            store.put(wanted.values(), at)
+            store.settle()
+            threads = [*store.detailed([thread for thread in store.keyed(key) if thread.sent])]
+        # What is stored with such a label, and was not listed, has changed or is very new.
+        unlisted = (t for t in threads if t.issue and t.ref not in wanted and not most)
+        if refs := [t.ref for t in unlisted if t.issue and {*labels} & {*t.issue.labels}]:
+            self.look(refs, {ref.repo for ref in refs})
+            return list(self.details([thread.ref for thread in threads]).values())
+        return threads
+
+    def login(self) -> str:
+        """Who is signed in. The forge is asked only if the store has not heard lately."""
+        with self.store() as store:
+            login, at = store.fact("login") or (None, 0)
+        if login and not self._login and 0 <= clock.now().timestamp() - at < _LOGIN_STANDS:
+            return str(login)
+        self._login = self._login or self._transport.look().login
+        with self.store(write=True) as store:
+            store.note("login", [self._login, clock.now().timestamp()])
+        return self._login
 
     def look_again(self, refs: Collection[Ref], repos: Collection[str]) -> View:
         """As `look`, but repositories that were read a moment ago serve once more."""
@@ -146,8 +188,13 @@ class Mirror:
         read_at: datetime,
         gone: Collection[Ref] = (),
         archived: Mapping[str, bool] | None = None,
+        *,
+        asking: bool = True,
     ) -> dict[Ref, ThreadDetail]:
-        """Store issues that were just read or written, and give them back as threads."""
+        """Store issues that were just read or written, and give them back as threads.
+
+        Without `asking`, the facts that they want are left to the next sync.
+        """
         with self.store(write=True) as store:
             store.drop(gone)
             store.mark_archived(archived or {})
@@ -155,8 +202,8 @@ class Mirror:
             store.settle()
             threads = {issue.ref: store.read(issue) for issue in issues}
             wanted = worth_asking(store.used, store)
-        if wanted:
-            Inquiry(self._transport, self.identity).settle(wanted, self._file)
+        if wanted and asking:
+            Inquiry(self._transport, self.identity, self._file).settle(wanted)
             with self.store() as store:
                 threads = {issue.ref: store.read(issue) for issue in issues}
         self.export()

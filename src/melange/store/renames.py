@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from ..config.settings import Config
-from ..protocol import Identity, Thread
-from ..protocol.places import is_hub, name_now
+from ..protocol import Identity
+from ..protocol.places import name_now
 from ..protocol.refs import owner_of
 
 _MOST_KEYS = 3
@@ -53,32 +52,4 @@ def departures(configured: Identity, present: Identity) -> Iterator[str]:
             yield (
                 f"{old} is now {name}, outside {present.org}, so its threads no longer arrive. "
                 f"Set melange.constructs.{construct.name}.repo to {name}"
-            )
-
-
-def former_names(
-    config: Config, identity: Identity, threads: Iterable[Thread]
-) -> Iterator[tuple[str, str]]:
-    """Where threads wait under what seems to be this construct's old name: that, and the cure.
-
-    The forge knows a construct only by its labels, so only they can be renamed for all readers.
-    """
-    own, home, threads = identity.construct(identity.name), identity.repo.lower(), list(threads)
-    ours = (t for t in threads if own.has_operator(t.from_.rpartition("@")[0]))
-    seen_here = {t.sender for t in ours if t.repo.lower() == home and t.sender}
-    unknown = (n for n in {*seen_here, home.partition("/")[2]} if not identity.knows(n))
-    left_behind = (
-        name
-        for name, other in identity.constructs.items()
-        if name != own.name and (other.repo or "").lower() == home
-        if any(map(own.has_operator, other.operators))
-    )
-    for old in sorted({*(() if is_hub(identity, home) else unknown), *left_behind}):
-        repos = sorted({t.repo for t in threads if t.active and old in (t.to, t.sender)})
-        if repos and not config.has_neighbour(old):
-            new = identity.name
-            yield (
-                f"Threads of {old} are in no inbox, and that may be the old name of {new}",
-                f"If so, rename the labels to:{old} and from:{old} to to:{new} and from:{new} in "
-                f"{', '.join(repos)}, and have the other teams list {new}.",
             )

@@ -18,14 +18,22 @@ from attrs import asdict, evolve
 
 from .. import clock
 from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail
-from ..protocol.copies import beside_copies, is_idle, keys_of_marker, post_key
+from ..protocol.copies import (
+    beside_copies,
+    is_idle,
+    keys_of_marker,
+    matter_of,
+    post_key,
+    were_live_together,
+)
 from ..protocol.fold import fold
 from ..protocol.labels import has_label
-from ..protocol.people import Directory
 from ..protocol.places import name_now, reads
 from ..protocol.reach import counts, in_archive
-from ..protocol.ties import follower, original_of, tie_to_original
+from ..protocol.thread import TURN_LASTS
+from ..protocol.ties import as_duplicate, as_original, original_of, rests_on_tracking, tied_at
 from ..state.database import Damaged, Database
+from .directories import READERS_OWN, Versions
 from .fulltext import plain, searched_text, trigram_query
 from .issues import dump_issue, load_issue
 from .stems import StemIndex, Stems
@@ -45,14 +53,17 @@ CREATE TABLE threads (
     finished_at REAL,  -- infinite while it is active
     unsettled INTEGER, -- active, or not both closed and labelled as it ended
     hidden INTEGER,    -- lists leave it out; it is stored so that counts add up
-    ours INTEGER,      -- the construct sent, received or follows it
-    original TEXT,
+    ours_until REAL,   -- until when it was news to the construct; null unless that is a party
+    original TEXT,     -- or its follow-up
+    matter TEXT,       -- its key, its sender and its first addressee
     returned INTEGER,  -- a duplicate with no original to follow, however long ago it was closed
     title TEXT, summary BLOB,
     UNIQUE (repo, number));
 CREATE INDEX by_update ON threads (repo, updated_at);
 CREATE INDEX by_revision ON threads (revision);
 CREATE INDEX by_finish ON threads (finished_at);
+CREATE INDEX by_news ON threads (ours_until) WHERE ours_until IS NOT NULL;
+CREATE INDEX by_matter ON threads (matter) WHERE matter IS NOT NULL;
 CREATE INDEX by_handle ON threads (number, title);
 CREATE INDEX still_open ON threads (repo) WHERE labels IS NOT NULL;
 CREATE INDEX to_settle ON threads (unsettled) WHERE unsettled;
@@ -121,7 +132,7 @@ class Text(NamedTuple):
 class Store:
     """Its content, within one transaction. Lists come by repository and number.
 
-    A row is folded from its issue and from facts: someone's role, a repository's operators, another
+    A row is folded from its issue and from facts: someone's role, a repository's directory, another
     thread. `uses` holds which, so a row is folded anew whenever one of them changes.
     """
 
@@ -131,6 +142,7 @@ class Store:
         self._now = clock.now()
         self._stems = StemIndex(db)
         self._stale: set[int] = set()
+        self._versions: dict[str, Versions] = {}
         #: The facts that this transaction's threads were folded from.
         self.used: set[str] = set()
 
@@ -178,9 +190,12 @@ class Store:
         where += f" AND {_ONE}"
         return [t for ref in among for t in self._summaries(where, *values, ref.repo, ref.number)]
 
-    def ours(self, finished_within: timedelta) -> list[Thread]:
-        """As `summaries`, without those that are only between other constructs."""
-        return self._summaries("ours AND finished_at >= ?", self._ago(finished_within))
+    def ours(self, within: timedelta) -> list[Thread]:
+        """Those that the construct is party to, and that are live, or ended or had news lately."""
+        return self._summaries("ours_until >= ?", self._ago(within))
+
+    def keyed(self, key: str) -> list[Thread]:
+        return self._summaries("matter BETWEEN ? AND ?", f"{key}\n", f"{key}\v")
 
     def returned(self) -> list[Thread]:
         """The duplicates whose original was withdrawn, or is lost to their receiver."""
@@ -301,19 +316,29 @@ class Store:
 
     def note(self, name: str, value: object) -> None:
         if value != self.fact(name):
-            self._outdate("id IN (SELECT thread FROM uses WHERE fact = ?)", name)
+            self._versions.pop(name, None)
+            if not self._changes_no_side(name, value):
+                self._outdate("id IN (SELECT thread FROM uses WHERE fact = ?)", name)
         self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, _sealed(json.dumps(value))))
+
+    def _changes_no_side(self, name: str, value: object) -> bool:
+        """A repository that turns out to publish nothing differs only for its commands."""
+        kind, _, repo = name.partition(" ")
+        is_empty = kind == "directory" and value in ([], READERS_OWN)
+        return is_empty and self.fact(name) is None and not self.fact(f"commands {repo}")
 
     def unanswered(self) -> set[str]:
         """The facts that some row wants, and that nobody has asked the forge for yet."""
         query = "SELECT name FROM facts INDEXED BY unanswered WHERE value IS NULL"
         return {name for (name,) in self._db.execute(query)}
 
-    def used_by_unsettled(self) -> dict[str, list[Ref]]:
-        query = f"""SELECT fact, repo, number FROM threads CROSS JOIN uses ON thread = id
-            WHERE {_UNSETTLED}"""
+    def used_lately(self) -> dict[str, list[Ref]]:
+        """The facts behind the threads that can still change, or be the construct's turn."""
+        query = """SELECT fact, repo, number FROM threads CROSS JOIN uses ON thread = id
+            WHERE id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled
+                UNION SELECT id FROM threads WHERE ours_until >= ?)"""
         users: dict[str, list[Ref]] = {}
-        for fact, repo, number in self._db.execute(query):
+        for fact, repo, number in self._db.execute(query, [self._ago(TURN_LASTS)]):
             users.setdefault(fact, []).append(Ref(repo, number))
         return users
 
@@ -381,8 +406,8 @@ class Store:
         return self._fold(issue)[0]
 
     def _fold(self, issue: Issue) -> tuple[ThreadDetail, set[str]]:
-        repo, listed = issue.ref.repo.lower(), self._identity.operators
-        uses: set[str] = set()
+        repo = issue.ref.repo.lower()
+        uses = {name := f"directory {repo}"}
 
         def use(fact: str) -> Any:
             uses.add(fact)
@@ -394,32 +419,37 @@ class Store:
             uses.add(f"thread {_key(ref)}")
             return next(iter(self._summaries(_ONE, ref.repo, ref.number)), None)
 
-        directory = Directory(
-            lambda at: listed,
-            lambda at: use(f"operators {repo}"),
-            lambda login: use(f"triager {repo} {login}"),
+        if name not in self._versions:
+            self._versions[name] = Versions(self.fact(name), self._identity)
+        directory = self._versions[name].directory(
+            lambda: uses.add(f"commands {repo}"), lambda login: use(f"triager {repo} {login}")
         )
         thread = fold(issue, self._identity, self._now, directory)
         thread = in_archive(thread) if repo in self.archived else thread
-        if thread.duplicate_of:
+        if thread.original:
             copy: Thread = thread
-            thread = evolve(thread, tie=tie_to_original(original_of(copy, find)))
-        elif copies := self._duplicates_of(thread.ref):
-            uses.update(f"thread {_key(each.ref)}" for each in copies)
-            thread = evolve(thread, followers=tuple(map(follower, copies)))
-        if thread.status == "accepted" and thread.received and (tracking := thread.tracking):
-            thread = evolve(thread, tie=use(f"tracking {_key(tracking)}"))
+            named = find(thread.original)
+            is_older = named and named.created_at <= tied_at(thread)
+            thread = as_duplicate(thread, original_of(copy, find) if is_older else None)
+        elif not thread.follow_up and (before := self._leading_to(thread.ref)):
+            uses.update(f"thread {_key(each.ref)}" for each in before)
+            thread = as_original(thread, [each for each in before if each.duplicate_of])
+        if (tracking := thread.tracking) and rests_on_tracking(thread):
+            tie, created_at = use(f"tracking {_key(tracking)}") or (None, 0)
+            is_older = created_at <= tied_at(thread).timestamp()
+            thread = evolve(thread, tie=tie if is_older else "unreadable")
         self.used |= uses
-        return beside_copies(thread, self._same_marker(issue)), uses
+        return beside_copies(thread, self._copies(thread)), uses
 
     def _insert(self, issue: Issue, sealed: bytes, read_at: float) -> ThreadDetail:
         thread, uses = self._fold(issue)
         tidy = issue.closed_at and has_label(issue.labels, f"status:{thread.status}")
-        original, post = _key(thread.original) if thread.original else None, post_key(issue)
+        original = _key(thread.continues_in) if thread.continues_in else None
+        post, matter = post_key(issue), matter_of(thread)
         # Before it is there itself, so that it does not outdate itself.
-        self._outdate_relatives(issue.ref, original, post)
+        self._outdate_relatives(issue.ref, original, post, matter)
         row = self._db.execute(
-            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 thread.repo,
                 thread.number,
@@ -431,9 +461,10 @@ class Store:
                 thread.resolved_at.timestamp() if thread.resolved_at else math.inf,
                 bool(thread.active or not tidy or thread.caught_up),
                 self._is_hidden(thread),
-                bool(thread.direction or thread.followed),
+                _news_until(thread) if thread.direction or thread.followed else None,
                 original,
-                bool(original) and (thread.tie == "dropped" or thread.returned),
+                matter,
+                bool(thread.original) and (thread.tie == "dropped" or thread.returned),
                 _title(thread.title),
                 _summary(thread),
             ),
@@ -453,17 +484,19 @@ class Store:
         self._db.executemany("INSERT OR IGNORE INTO facts VALUES (?, NULL)", wanted)
 
     def _delete(self, where: str, *values: object) -> None:
-        query = f"SELECT id, repo, number, original, post FROM threads WHERE {where}"
-        for row, repo, number, original, post in self._db.execute(query, values).fetchall():
+        query = f"SELECT id, repo, number, original, post, matter FROM threads WHERE {where}"
+        for row, repo, number, original, post, matter in self._db.execute(query, values).fetchall():
             self._stems.remove(row)
             for table in ("threads", "issues", "texts"):
                 self._db.execute(f"DELETE FROM {table} WHERE rowid = ?", [row])
             self._db.execute("DELETE FROM uses WHERE thread = ?", [row])
             self._stale.discard(row)
-            self._outdate_relatives(Ref(repo, number), original, post)
+            self._outdate_relatives(Ref(repo, number), original, post, matter)
             self.note("revision", self._revision)
 
-    def _outdate_relatives(self, ref: Ref, original: str | None, post: str | None) -> None:
+    def _outdate_relatives(
+        self, ref: Ref, original: str | None, post: str | None, matter: str | None
+    ) -> None:
         """Originals and their duplicates tell of each other, and so do the copies of one post."""
         users = "id IN (SELECT thread FROM uses WHERE fact IN (?, ?))"
         self._outdate(users, f"thread {_key(ref)}", f"thread {original}")
@@ -471,6 +504,8 @@ class Store:
             self._outdate(_ONE, named.repo, named.number)
         if post:
             self._outdate("post BETWEEN ? AND ?", *keys_of_marker(post))
+        if matter:
+            self._outdate("matter = ?", matter)
 
     def _outdate(self, where: str, *values: object) -> None:
         rows = self._db.execute(f"SELECT id FROM threads WHERE {where}", values)
@@ -509,24 +544,34 @@ class Store:
         return past and not replaced
 
     def _is_hidden(self, thread: ThreadDetail) -> bool:
-        copies = self._same_marker(thread.issue) if thread.issue and is_idle(thread) else {}
+        copies = self._copies(thread) if is_idle(thread) else {}
         if any(same for number, same in copies.items() if number < thread.number):
             return True
         author = thread.repo.lower(), thread.from_.lower()
         only_reads = thread.outside and self.fact(f"triager {' '.join(author)}") is False
         return not counts(thread, self._identity, [author] if only_reads else ())
 
-    def _same_marker(self, issue: Issue) -> dict[int, bool]:
-        """The other issues in its repository with its marker, and if each is the same post."""
-        if not (post := post_key(issue)):
+    def _copies(self, thread: ThreadDetail) -> dict[int, bool]:
+        """The other issues in its repository with its marker or key, and if each is the same."""
+        if not (issue := thread.issue) or not (post := post_key(issue)):
             return {}
         query = """SELECT number, post FROM threads
             WHERE post BETWEEN ? AND ? AND +repo = ? AND number != ?"""
         rows = self._db.execute(query, (*keys_of_marker(post), issue.ref.repo, issue.ref.number))
-        return {number: other == post for number, other in rows}
+        copies = {number: other == post for number, other in rows}
+        return copies | dict.fromkeys(self._raced(thread), True)
 
-    def _duplicates_of(self, original: Ref) -> list[Thread]:
-        """With their own duplicates."""
+    def _raced(self, thread: ThreadDetail) -> Iterator[int]:
+        """The numbers of the threads that another machine sent under its key meanwhile."""
+        query = "SELECT number, summary FROM threads WHERE matter = ? AND +repo = ? AND number != ?"
+        rows = self._db.execute(query, (matter_of(thread), thread.repo, thread.number))
+        for number, summary in rows if thread.key else ():
+            other = read_summary(json.loads(_unsealed(summary)), self._identity.name, self._now)
+            if were_live_together(thread, other):
+                yield number
+
+    def _leading_to(self, original: Ref) -> list[Thread]:
+        """Its duplicates and the thread that it follows up, and theirs."""
         found: dict[Ref, Thread] = {}
         queue = [original]
         for ref in queue:
@@ -565,6 +610,14 @@ class Store:
 
 def _key(ref: Ref) -> str:
     return str(ref).lower()
+
+
+def _news_until(thread: Thread) -> float:
+    if thread.active or thread.returned or (thread.duplicate_of and thread.tie == "open"):
+        return math.inf
+    return max(
+        at.timestamp() for at in (thread.resolved_at, thread.heard_at, thread.created_at) if at
+    )
 
 
 def _title(text: str) -> str:

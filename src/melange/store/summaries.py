@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 from ..protocol import Follower, Ref, Thread
@@ -16,6 +16,8 @@ _TIMES = (
     "first_response_at",
     "due_at",
     "carried_block_at",
+    "deadline_at",
+    "heard_at",
 )
 
 
@@ -29,7 +31,7 @@ def read_time(text: str | None) -> datetime | None:
 def summary_json(thread: Thread) -> dict[str, Any]:
     """Without its text, and without what is worked out from the rest when it is read."""
     data = Thread.to_json(thread)
-    del data["category"], data["reply_waiting"], data["overdue"]
+    del data["category"], data["reply_waiting"], data["overdue"], data["turn"]
     return data
 
 
@@ -37,9 +39,10 @@ def read_summary(data: dict[str, Any], viewer: str, now: datetime) -> Thread:
     del data["id"], data["blocked"], data["direction"]
     for name in _TIMES:
         data[name] = data[name] and datetime.fromisoformat(data[name])
+    data["deadline"] = data["deadline"] and date.fromisoformat(data["deadline"])
     data["warnings"] = tuple(data["warnings"])
     data["followers"] = tuple(
-        Follower(each["id"], each["sender"], read_time(each["blocked_at"]))
+        Follower(each["id"], each["sender"], read_time(each["blocked_at"]), each["impact"])
         for each in data["followers"]
     )
     ref = Ref(data.pop("repo"), data.pop("number"))

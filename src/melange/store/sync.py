@@ -7,21 +7,22 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import define, field
 
 from .. import clock
 from ..cancelling import in_thread
+from ..config.folders import PROJECT_FILE
 from ..config.settings import Config
 from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.draft import read_title
-from ..protocol.inbox import OUTCOME_STAYS
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.places import name_now, named_repos, reads
+from ..protocol.thread import TURN_LASTS
 from ..state.database import Database
 from ..transport import Page, Selection, Snapshot, Transport
-from .questions import Inquiry, worth_asking
+from .questions import Inquiry, outdated_directories, worth_asking
 from .renames import departures
 from .store import Store
 from .summaries import read_time
@@ -38,6 +39,8 @@ COMPARE_LABELS_EVERY = timedelta(hours=6)
 _ISSUES_IN_MEMORY = 100
 # How many issues to look at, or counts to ask for, in one go.
 _AT_ONCE = 60
+# So many files are watched in each repository. Any others are read again with the periodic pass.
+_MOST_PATHS = 20
 _LEFT_OUT = "its listing leaves out threads that exist"
 
 
@@ -119,9 +122,13 @@ class Sync:
         self._used: set[str] = set()
         self._relatives: set[Ref] = set()
         self._fetched: set[Ref] = set()
+        #: What each stored directory was read from, and how each repository's files stand now.
+        self._sources: Mapping[str, Any] = {}
+        self._file_stamps: dict[str, str] = {}
+        self._prepared = False
         self.threads = 0
-        #: Whether a new thread's sender is unknown or in doubt: the roster may know better.
-        self.met_strangers = False
+        #: Whether the roster has changed, or may know a new thread's sender.
+        self.doubts_roster = False
 
     def run(self, *, whole: bool, full: bool) -> Synced:
         """With `whole` it leaves no thread unread, and with `full` it reads them all again."""
@@ -131,6 +138,7 @@ class Sync:
             cursors, unread = _times(store, "cursors", started), store.fact("unread") or {}
             resume = _times(store, "resume", started)
             earlier = {*cursors, *store.repos()}
+            self._sources, roster_stamp = store.fact("sources") or {}, store.fact("roster")
         whole |= full
         if not whole:
             since, self._unread = cursors, dict(unread)
@@ -140,13 +148,18 @@ class Sync:
         repos = {*self._named_repos(), *(r for r in earlier if reads(self._identity, r))}
         # These need not exist: old names, and where a hub's constructs used to file.
         optional = named_repos(self._config.identity) - named_repos(self._identity)
-        optional = (optional | (named_repos(self._identity) if due else set())) - repos
+        optional |= named_repos(self._identity) if due else set()
+        roster = (self._identity.roster or "").lower()
+        rosters = {roster, *(repo for each in self._sources.values() for repo in each["stamps"])}
+        optional = (optional | rosters) - {"", *repos}
         self._list({r: since.get(r) for r in (*sorted(repos), *sorted(optional))}, whole=whole)
         self._settle_missing(optional)
         self._find_what_was_not_listed(stamps, due=due)
         self._ask_about_facts(due=due)
         if due:
             self._look_for_originals()
+        now_stamp = self._file_stamps.get(roster)
+        self.doubts_roster |= roster_stamp not in (None, now_stamp)
 
         lost = (f"Could not read {repo}: {why}" for repo, why in sorted(self._problems.items()))
         synced = Synced(started, (*lost, *departures(self._config.identity, self._identity)))
@@ -155,11 +168,20 @@ class Sync:
             if due:
                 store.note("compared_at", started.isoformat())
             store.note("synced", [started.isoformat(), synced.warnings])
+            store.note("roster", now_stamp)
             store.note("places", places_of(self._identity))
         return synced
 
     def _open(self, *, write: bool = False) -> AbstractContextManager[Store]:
         return Store.open(self._file, self._identity, write=write)
+
+    @property
+    def _paths(self) -> list[str]:
+        others = {path for each in self._sources.values() for path in each["paths"]}
+        return [PROJECT_FILE, *sorted(others - {PROJECT_FILE})][:_MOST_PATHS]
+
+    def _inquiry(self) -> Inquiry:
+        return Inquiry(self._transport, self._identity, self._file, self._file_stamps)
 
     def _named_repos(self) -> list[str]:
         repos = (construct.threads_repo for construct in self._identity.constructs.values())
@@ -190,7 +212,7 @@ class Sync:
 
     def _list(self, since: Mapping[str, datetime | None], *, whole: bool) -> None:
         started, name = clock.now(), self._identity.name
-        recent = None if whole else started - OUTCOME_STAYS - timedelta(days=1)
+        recent = None if whole else started - TURN_LASTS - timedelta(days=1)
         watched = (f"to:{name}", f"from:{name}")
         listing: dict[str, _Listed] = {}
         pages: list[Page] = []
@@ -206,7 +228,7 @@ class Sync:
                 self._keep(issues, started, resumable=listing if whole else {})
 
         try:
-            selection = Selection(self._identity.org, MELANGE, since, recent, watched)
+            selection = Selection(self._identity.org, MELANGE, since, recent, watched, self._paths)
             for page in self._transport.scan(selection):
                 self._locate(page)
                 if reads(self._identity, page.repo):
@@ -243,6 +265,8 @@ class Sync:
 
     def _locate(self, page: Page) -> None:
         repo = page.repo.lower()
+        if page.files_stamp or not page.problem:
+            self._file_stamps.setdefault(repo, page.files_stamp)
         if page.missing and reads(self._identity, repo):
             self._missing.add(repo)
         elif page.renamed_to or page.issues or page.total:
@@ -259,13 +283,24 @@ class Sync:
     def _keep(
         self, issues: Sequence[Issue], read_at: datetime, resumable: Mapping[str, _Listed]
     ) -> None:
+        self._prepare({issue.ref.repo.lower() for issue in issues})
         with self._open(write=True) as store:
             new = store.put(issues, read_at)
             self._used |= store.used
             self._note_progress(store, resumable)
         self._fetched.update(issue.ref for issue in issues if not issue.closed_at)
         self._relatives.update(ref for thread in new for ref in relatives(thread))
-        self.met_strangers |= any(not self._identity.knows(thread.sender) for thread in new)
+        self.doubts_roster |= any(not self._identity.knows(thread.sender) for thread in new)
+
+    def _prepare(self, repos: set[str]) -> None:
+        """Have the directories first, or each thread would be folded twice."""
+        if repos - self._sources.keys() and not self._prepared:
+            # Most threads are in the constructs' repositories, so one request may serve for all.
+            repos = {*repos, *self._named_repos()} - self._sources.keys()
+            self._prepared = True
+            with self._open() as store:
+                wanted = worth_asking({f"directory {repo}" for repo in repos}, store)
+            self._inquiry().settle(wanted)
 
     def _note_progress(self, store: Store, listing: Mapping[str, _Listed]) -> None:
         """Where a listing of everything can go on if it is cut short.
@@ -344,7 +379,7 @@ class Sync:
                 for listed in [self._listed[repo]]
                 for number, at in listed.first.latest.items()
                 if at < (listed.since or at)
-                if repo not in self._unread or _is_within(at, OUTCOME_STAYS)
+                if repo not in self._unread or _is_within(at, TURN_LASTS)
                 if at.timestamp() > store.updated_at(Ref(repo, number))
             ]
 
@@ -379,19 +414,27 @@ class Sync:
             self._look_at(unstored, were_threads=False)
 
     def _ask_about_facts(self, *, due: bool) -> None:
-        """Hiding a comment, and changing operators, roles or tracked work, move no update time."""
+        """A hidden comment, or a new directory, role or tracked state, moves no update time."""
         with self._open() as store:
-            users = store.used_by_unsettled()
-            commands = {fact: refs for fact, refs in users.items() if fact.startswith("operators ")}
-            wanted = store.unanswered() | worth_asking(self._used, store)
-            wanted |= {fact for fact in commands if store.fact(fact) is None}
-            wanted |= {fact for fact in users if fact.startswith("tracking ")}
+            users, sources = store.used_lately(), store.fact("sources") or {}
+            wanted = store.unanswered() | outdated_directories(sources, self._file_stamps)
+            lasting = (fact for fact in users if not fact.startswith("commands "))
+            fetched = (fact for fact in self._used if not fact.startswith("commands "))
+            wanted |= worth_asking({*lasting, *fetched}, store)
         if due:
-            commanded = {ref for refs in commands.values() for ref in refs}
+            commanded = {r for fact, refs in users.items() if "commands " in fact for r in refs}
             self._look_at(sorted(commanded - self._fetched))
-            wanted |= {*users, *self._used}
-        inquiry = Inquiry(self._transport, self._identity)
-        inquiry.settle(wanted, self._file)
+            wanted |= {fact for fact in (*users, *self._used) if fact.startswith("triager ")}
+            unwatched = (r for r, each in sources.items() if {*each["paths"]} - {*self._paths})
+            wanted |= {f"directory {repo}" for repo in (sources if self._forget else unwatched)}
+        inquiry = self._inquiry()
+        inquiry.settle(wanted)
+        with self._open() as store:
+            for repo, each in (store.fact("sources") or {}).items():
+                if each["problem"] and f"directory {repo}" in users:
+                    earlier = "An earlier one" if store.fact(f"directory {repo}") else "Your own"
+                    trouble = f"The configuration of {repo} cannot be used: {each['problem']}"
+                    self._config.warn(f"{trouble.rstrip('.')}. {earlier} says who is who there.")
         if inquiry.problem:
             self._problems["the tracking issues"] = inquiry.problem
         if due and inquiry.tracking:
@@ -447,7 +490,7 @@ class Sync:
 
 def relatives(thread: ThreadDetail) -> Iterator[Ref]:
     """Its original, and whatever may be a duplicate of it."""
-    yield from filter(None, [thread.original])
+    yield from filter(None, [thread.continues_in])
     yield from thread.issue.mentioned_by if thread.issue else ()
 
 

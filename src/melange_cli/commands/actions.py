@@ -17,6 +17,7 @@ from ..parameters import (
     IMPACT,
     complete_target,
     complete_thread,
+    deadline_option,
     handles_from,
     message_file_option,
     read_message,
@@ -37,7 +38,12 @@ def _action(
     refs = "REF is repo#N, a URL, a number or a title. `-` reads them from standard input."
 
     @command(name, example=f"melange {name} {example}", help=f"{about}\n\n{refs}")
-    @click.argument("refs", nargs=-1, metavar="[REF]...", shell_complete=complete_thread)
+    @click.argument(
+        "refs",
+        nargs=-1,
+        metavar=f"[REF]...{' LOGIN' * (action == 'assign')}",
+        shell_complete=complete_thread,
+    )
     @click.option("-m", "--message", metavar="TEXT", help="What to say.")
     @message_file_option
     @stacked(*options)
@@ -52,6 +58,9 @@ def _action(
         if "-" in refs and str(message_file) == "-":
             raise click.UsageError("Standard input holds the references or the message, not both.")
         text = read_message(message, message_file)
+        if action == "assign" and not refs:
+            raise click.UsageError("Give the login of whoever is to have it.")
+        owner, refs = (refs[-1], refs[:-1]) if action == "assign" else (None, refs)
         handles = handles_from(session, refs)
         needs_words = action in QUESTIONS and not details.get("of")
         if handles and not text.strip() and needs_words and session.interactive:
@@ -62,10 +71,12 @@ def _action(
         if handles or session.client.unfinished():
             threads = handles[0] if len(refs) <= 1 and "-" not in refs else handles
             with (
-                rescuing_message(session, name, handles, text, details),
+                rescuing_message(session, name, [*handles, *filter(None, [owner])], text, details),
                 _pointing_to_m(refs, text, needs_words=needs_words),
             ):
-                plan = session.client.act(action, threads, text, **details, allow_unknown=anyway)
+                plan = session.client.act(
+                    action, threads, text, **details, owner=owner, allow_unknown=anyway
+                )
         if plan and plan.changes:
             session.run(plan)
         else:
@@ -100,6 +111,12 @@ accept = _action(
         is_flag=True,
         help="With --track, copy a private thread's text even if more people can then read it.",
     ),
+    deadline_option,
+)
+assign = _action(
+    "assign",
+    "Name the person who has threads sent to you. The last argument is their LOGIN.",
+    "atlas#42 kim",
 )
 decline = _action("decline", "Close threads sent to you, with a reason.", '42 -m "Out of scope."')
 duplicate = _action(
@@ -111,7 +128,12 @@ duplicate = _action(
     ),
     name="duplicate",
 )
-comment = _action("comment", "Reply in threads.", 'atlas#42 -m "Which export?"')
+comment = _action(
+    "comment",
+    "Reply in threads.",
+    'atlas#42 -m "Which export?"',
+    click.option("--key", help="Post it only once in each thread, from any machine."),
+)
 resolve = _action(
     "resolve",
     "Close threads sent to you as fixed or answered, or your own question once it is answered.",
@@ -122,10 +144,11 @@ block = _action("block", "Say that you are waiting on threads you sent.", "atlas
 unblock = _action("unblock", "Say that you are no longer waiting.", "atlas#42")
 amend = _action(
     "amend",
-    "Change whom threads are for, or their impact.",
+    "Change whom threads are for, their impact or their deadline.",
     "atlas#42 --to ledger-api",
     click.option("--to", metavar="NAME", shell_complete=complete_target, help="The new receiver."),
     click.option("--impact", type=IMPACT, help="The new impact."),
+    deadline_option,
 )
 withdraw = _action("withdraw", "Take back threads you sent.", 'atlas#42 -m "Our mistake."')
 verify = _action("verify", "Confirm that the fix for a thread you sent works.", "atlas#42")

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import click
 
+from melange import Handled
 from melange.protocol import harmless_line, short_age
 
 from ..api import command, write_options
@@ -15,18 +16,46 @@ from ..views.inbox import OVERDUE
 from ..writing.reporting import report_notifications
 
 
-@command(example="melange event", writes=True)
-def event(session: Session) -> None:
-    """Record and announce one GitHub Actions event.
+@command(example="melange event --poll", writes=True)
+@click.option("--poll", is_flag=True, help="Do the workflows' job where there are none, for ever.")
+@click.option("--once", is_flag=True, help="With --poll, end after one round.")
+@click.option("--interval", type=float, metavar="SECONDS", help="Between rounds. Default: 60.")
+def event(session: Session, poll: bool, once: bool, interval: float | None) -> None:
+    """Record and announce what people did on the forge.
 
-    It reads GITHUB_EVENT_NAME and GITHUB_EVENT_PATH. It needs no --yes, since it only records
-    what people did.
+    In a workflow, it takes one event from GITHUB_EVENT_NAME and GITHUB_EVENT_PATH. It needs no
+    --yes, since it only records what people did.
     """
-    handled = session.client.handle_event()
+    if not poll and (once or interval is not None):
+        raise click.UsageError("--once and --interval go with --poll.")
+    seconds = 60 if interval is None else interval
+    client = session.client
+    for handled in (
+        client.poll(once=once, interval=seconds, trouble=session.warn)
+        if poll
+        else [client.handle_event()]
+    ):
+        _tell(session, handled, polling=poll)
+        if poll and not once:
+            _go_on(session, handled)
+        elif handled.error:
+            raise handled.error
+        elif not (handled.receipt or handled.events):
+            session.say("Nothing to do.")
+
+
+def _go_on(session: Session, handled: Handled) -> None:
+    """The next round tries again whatever this one could not write."""
+    for warning in (*session.client.warnings, *([handled.error.message] if handled.error else ())):
+        session.warn(warning)
+    session.flush()
+
+
+def _tell(session: Session, handled: Handled, *, polling: bool) -> None:
     if handled.receipt:
         session.say(f"{handled.receipt.plan.preview()}\n")
         session.report(handled.receipt)
-        if handled.receipt.state == "partial":
+        if handled.receipt.state == "partial" and not polling:
             session.warn("On a runner, which keeps no plan, run the workflow again instead.")
     for each in handled.events:
         session.say(f"• {each.thread.ref.short}: {each.kind}")
@@ -34,10 +63,6 @@ def event(session: Session) -> None:
     for note in handled.notes:
         session.warn(note)
     session.emit(handled.to_json())
-    if handled.error:
-        raise handled.error
-    if not (handled.receipt or handled.events):
-        session.say("Nothing to do.")
 
 
 @command(example="melange reconcile --dry-run")

@@ -83,7 +83,7 @@ def snooze(session: Session, refs: Sequence[str], duration: timedelta | None, ca
 def _list(session: Session, found: Inbox, **filters: Any) -> None:
     from ..views.inbox import inbox_lines
 
-    if found or found.replies or found.outcomes:
+    if found or found.replies or found.outcomes or found.work:
         session.draw(inbox_lines(found, _title(session.client.identity.name, **filters)))
     else:
         session.say(_why_empty(found, **filters))
@@ -101,7 +101,10 @@ def _why_empty(found: Inbox, from_: Sequence[str], **filters: Any) -> str:
         return "Nothing is known to be waiting, but the forge could not confirm that."
     reasons = (
         (from_, f"No Issues from {', '.join(from_)}"),
-        (filters["impact"] or filters["older_than"] is not None, "No Issues match."),
+        (
+            filters["impact"] or filters["owner"] or filters["older_than"] is not None,
+            "No Issues match.",
+        ),
         (filters["snoozed"], "Nothing is snoozed."),
         (filters["accepted"], "Nothing is accepted and unresolved."),
         (found.pending, "No Issues to triage."),

@@ -20,11 +20,12 @@ from melange.protocol import (
     INTENTS,
     TEXT_FIELDS,
     Draft,
+    read_day,
 )
 
 from ..api import command, write_options
 from ..drafts import drafted_thread
-from ..parameters import IMPACT, complete_target, message_file_option, read_message
+from ..parameters import IMPACT, complete_target, deadline_option, message_file_option, read_message
 from ..session import Session
 from ..terminal import read_text
 from ..writing.rescue import rescuing_draft
@@ -66,6 +67,8 @@ _TEXTS = ("title", *TEXT_FIELDS)
     help="Quote a private repository's files even if more people can then read them.",
 )
 @click.option("--block", is_flag=True, help="Say that you are waiting on it.")
+@click.option("--key", help="Your name for the matter. A repeat then writes nothing, anywhere.")
+@deadline_option
 @click.option("-m", "--message", "said", metavar="TEXT", help="The same as MESSAGE.")
 @message_file_option
 @click.option("--draft", "drafted", is_flag=True, help="Have a drafter fill in the fields.")
@@ -82,9 +85,13 @@ def send(
     publish: bool,
     drafted: bool,
     drafter: str | None,
+    deadline: str | None,
     **fields: Any,
 ) -> None:
-    """Send feedback to another construct, or to `human`."""
+    """Send feedback to another construct, or to `human`.
+
+    A TARGET such as `beacon,cairn` or `all` makes it an announcement: a thread for each receiver.
+    """
     if message is not None and said is not None:
         raise click.UsageError("Give the message once: as MESSAGE, or with -m.")
     message = read_message(said if message is None else message, message_file)
@@ -101,23 +108,27 @@ def send(
     fields["intent"] = fields["intent"] or "request"
 
     draft = Draft.from_message(message, to=target, **fields)
+    with rescuing_draft(session, draft, files, publish=publish):
+        draft = attrs.evolve(draft, deadline=read_day(deadline))
     rescuing = partial(rescuing_draft, session, files=files, publish=publish)
     if drafted or drafter:
         with rescuing(draft):
-            draft = drafted_thread(session, draft, drafter)
+            worded = drafted_thread(session, draft, drafter)
+        draft = attrs.evolve(worded, key=draft.key, deadline=draft.deadline)
     if session.yes and not session.dry_run:
         # For the write, which then follows the look at once.
         session.client.transport.get_ready()
     with rescuing(draft):
         plan = session.client.send(
-            **attrs.asdict(draft, filter=attrs.filters.exclude("follow_up")),
+            **attrs.asdict(draft, filter=attrs.filters.exclude("follow_up", "announced")),
             evidence_files=files,
             allow_unknown=allow_unknown,
             publish=publish,
         )
     if notes := session.client.notes(draft):
         session.emit({"notes": notes})
-    similar = session.client.likely_duplicates(draft)
+    # An announcement's key may be made up.
+    similar = session.client.likely_duplicates(plan.changes[0].draft or draft)
     session.emit({"similar": similar.to_json()["threads"]})
     for note in similar.remarks(notes):
         session.note(f"💡 {note}")
@@ -126,8 +137,10 @@ def send(
 
 def ask_if_unknown(session: Session, name: str | None) -> bool:
     """Whether the person wants to address a construct that the configuration does not know."""
-    if not name or not session.interactive or session.yes or session.client.knows(name):
+    names = {each.strip().lower() for each in (name or "").split(",")} - {"", "all"}
+    if not session.interactive or session.yes or all(map(session.client.knows, names)):
         return False
+    name = next(each for each in sorted(names) if not session.client.knows(each))
     targets = ", ".join(session.client.identity.targets)
     session.note(f"Unknown construct `{name}`. Valid targets: {targets}.")
     for each in session.client.constructs():

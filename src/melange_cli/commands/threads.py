@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from melange import MelangeError, Thread
+from melange.protocol import Stage
 
 from ..api import command
-from ..parameters import filter_options
+from ..parameters import comma_separated, filter_options, party_options
 from ..session import Session
 from ..views.dashboard import Dashboard
+from ..views.progress import progress_lines
 
 _KEYS = "[T]riage  [B]locked  [R]esolved  [1-9] select  [O]pen  [Q]uit"
 
@@ -23,6 +25,16 @@ _KEYS = "[T]riage  [B]locked  [R]esolved  [1-9] select  [O]pen  [Q]uit"
 @click.option("--resolved", is_flag=True, help="Only those finished in the last 30 days.")
 @click.option("--all", "everything", is_flag=True, help="Do not cut long sections.")
 @click.option("--sync", is_flag=True, help="List everything anew, whatever is cached.")
+@click.option("--key", help="Show how far each receiver has come with this key.")
+@click.option(
+    "--progress",
+    multiple=True,
+    callback=comma_separated,
+    metavar="A,B",
+    help=f"Only these: {', '.join(get_args(Stage))}.",
+)
+@click.option("--overdue", is_flag=True, help="Only those that are overdue.")
+@party_options
 @filter_options
 def threads(session: Session, everything: bool, ids: bool, **filters: Any) -> None:
     """Show the organisation's threads on one dashboard."""
@@ -46,9 +58,16 @@ def _draw(
     board = session.client.threads(**filters)
     session.vouch_for(board)
     if not board:
-        session.say("No active Melange threads" + ("" if board.complete else " are known."))
+        none = "No threads with that key" if filters["key"] else "No active Melange threads"
+        session.say(none + ("" if board.complete else " are known."))
         return []
-    dashboard = Dashboard(board, session.client.identity.name, everything=everything, keys=keys)
+    if filters["key"]:
+        session.draw(progress_lines(board))
+        return []
+    days = 30 if filters["resolved"] else 7
+    dashboard = Dashboard(
+        board, session.client.identity.name, days, everything=everything, keys=keys
+    )
     session.draw(dashboard.lines)
     return dashboard.numbered
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 import click
 
 from melange import MelangeError, NotApproved, NotFound, ThreadDetail, Unavailable
-from melange.protocol import outcome_of
 
 from ..exits import Exit, exit_for
 from ..session import Session
@@ -109,5 +108,4 @@ class _Loop:
 
 
 def _in_inbox(thread: ThreadDetail) -> bool:
-    to_triage = (thread.status == "open" and thread.received) or thread.returned
-    return to_triage or thread.reply_waiting or outcome_of(thread) is not None
+    return thread.turn is not None or thread.heard == "ending"

@@ -54,6 +54,9 @@ def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
         "Impact": thread.impact or "unknown",
         "Intent": thread.intent,
         "Status": (whole or thread.status != "open") and thread.status,
+        "Owner": thread.owner,
+        "Due": thread.deadline,
+        "Key": whole and thread.key,
         "Fix": thread.resolution_pr,
         "Link": whole and thread.url,
     }
@@ -65,14 +68,15 @@ def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
         own = thread.viewer in thread.blocks
         waiting = f"⏳ waiting on {thread.to}" if own else "⏳ sender blocked"
         yield style(harmless_line(waiting), fg="yellow")
-    if thread.overdue and thread.due_at:
-        yield style(f"{OVERDUE} by {short_age(thread.as_of - thread.due_at)}", fg="red")
+    if thread.overdue_since:
+        yield style(f"{OVERDUE} by {short_age(thread.as_of - thread.overdue_since)}", fg="red")
     for warning in thread.warnings:
         yield style(f"⚠ {harmless_line(warning)}", fg="yellow")
 
 
 def _speaker(reply: Reply, thread: ThreadDetail) -> str:
-    who = {"sender": thread.from_name, "receiver": thread.to, None: "outsider"}.get(reply.side)
+    sides = {"sender": thread.from_name, "receiver": thread.to, None: "outsider"}
+    who = sides.get(reply.side, reply.construct)
     age = short_age(thread.as_of - reply.created_at)
     hidden = ", hidden by a maintainer" if reply.hidden else ""
     return harmless_line(f"💬 {reply.author}{f' ({who})' if who else ''}, {age} ago{hidden}")

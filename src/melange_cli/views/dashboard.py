@@ -20,7 +20,7 @@ from melange.protocol import (
 )
 
 from .cells import cut, packed, plain, window
-from .inbox import OVERDUE, linked_fix
+from .inbox import OVERDUE, linked_fix, terms
 
 _WIDTH = 68
 _ROWS_IN_A_SECTION = 10
@@ -30,7 +30,7 @@ _SHORTEST_CUT_TITLE = 22
 
 
 class Dashboard:
-    def __init__(self, board: Board, name: str, *, everything: bool, keys: bool) -> None:
+    def __init__(self, board: Board, name: str, days: int, *, everything: bool, keys: bool) -> None:
         #: The threads that the keys 1 to 9 select.
         self.numbered: list[Thread] = []
         self._keys = keys
@@ -39,7 +39,7 @@ class Dashboard:
         gap = "    " if self._inner > 50 else "  "
         totals = [f"Active: {counts.active}", f"Blocked: {counts.blocked}"]
         others = dict(board.ended)
-        totals += [f"Resolved (7d): {others.pop('resolved', 0)}"]
+        totals += [f"Resolved ({days}d): {others.pop('resolved', 0)}"]
         totals += [f"{status.capitalize()}: {count}" for status, count in others.items() if count]
         totals += [f"Overdue: {late}"] if (late := sum(t.overdue for t in board)) else []
         rings = map(ring_warning, board.cycles[:_RINGS_NAMED])
@@ -70,7 +70,7 @@ class Dashboard:
 
     def _row(self, thread: Thread, branch: str, stem: str) -> Iterator[str]:
         route = plain(f"{thread.ref.short} {thread.from_name} → {thread.to or '?'}")
-        lead = f"{branch}{IMPACT_EMOJI[thread.impact]} {'💬 ' * thread.reply_waiting}{route}:"
+        lead = f"{branch}{IMPACT_EMOJI[thread.urgency]} {'💬 ' * thread.reply_waiting}{route}:"
         title = f'"{plain(thread.title)}'
         if cell_len(lead) + min(cell_len(title) + 2, _SHORTEST_CUT_TITLE) <= self._inner:
             yield self._line(f"{lead} {title}", end='"')
@@ -113,6 +113,7 @@ def _details(thread: Thread) -> Iterator[str]:
         yield f"Waiting {short_age(thread.as_of - since)}"
         yield thread.impact or "unknown impact"
         yield from ["accepted"] if thread.status == "accepted" else []
+    yield from terms(thread)
     yield from linked_fix(thread)
     if thread.blocks and thread.viewer not in thread.blocks:
         yield "⏳ sender blocked"

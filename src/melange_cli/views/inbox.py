@@ -19,13 +19,15 @@ _LONGEST_REASON = 200
 
 def inbox_lines(inbox: Inbox, title: str) -> Iterator[str]:
     snoozes = {each.ref: each for each in inbox.snoozes}
-    replies = [thread for thread in inbox.replies if not thread.returned]
-    tracked = [thread for thread in inbox.replies if thread.returned]
+    back = [thread for thread in inbox.replies if thread.returned or thread.stranded]
+    replies = [thread for thread in inbox.replies if thread not in back]
+    work = [thread for thread in inbox.work if thread not in inbox.replies]
     lists = {
         f"{harmless_line(title)} ({counted(len(inbox), 'issue')})": inbox.threads,
         f"💬 Replies for you ({len(replies)})": replies,
-        f"📌 Back with you ({len(tracked)})": tracked,
-        f"🏁 How your requests ended ({len(inbox.outcomes)})": inbox.outcomes,
+        f"📌 Back with you ({len(back)})": back,
+        f"🏁 How your threads ended ({len(inbox.outcomes)})": inbox.outcomes,
+        f"🛠 Work that you accepted ({len(work)})": work,
     }
     for place, heading in enumerate(filter(lists.get, lists)):
         yield from [""] if place else []
@@ -37,7 +39,7 @@ def inbox_lines(inbox: Inbox, title: str) -> Iterator[str]:
 def _row(thread: ThreadDetail, snooze: Snooze | None) -> Iterator[str]:
     name = harmless_line(thread.ref.short)
     route = harmless_line(f"{thread.from_name} → {thread.to or '?'}")
-    head = f"{IMPACT_EMOJI[thread.impact]} {name} [{thread.impact or 'unknown'}] {route}:"
+    head = f"{IMPACT_EMOJI[thread.urgency]} {name} [{thread.urgency or 'unknown'}] {route}:"
     marks = [*_marks(thread), *([f"💤 {until_when(snooze)}"] if snooze else [])]
     parts = [*f'{head} "{harmless_line(thread.title)}"'.split(), *marks]
     # In a pipe, a thread stays on one line.
@@ -67,6 +69,9 @@ def _marks(thread: ThreadDetail) -> Iterator[str]:
         yield "⏳ blocked" if thread.viewer in thread.blocks else "⏳ sender blocked"
     if thread.overdue:
         yield OVERDUE
+    yield from terms(thread)
+    if thread.reply_waiting and not thread.active:
+        yield f"💬 after it was {'closed' if thread.duplicate_of else thread.status}"
     yield from (f"🔗 {fix}" for fix in linked_fix(thread))
     if thread.sent or thread.status != "open":
         return
@@ -74,6 +79,13 @@ def _marks(thread: ThreadDetail) -> Iterator[str]:
         yield "💬 answered" if thread.answered else "💬 new reply"
     elif thread.last_reply_by == "receiver":
         yield "💭 you wrote last"
+
+
+def terms(thread: Thread) -> Iterator[str]:
+    if thread.owner:
+        yield f"👤 {harmless_line(thread.owner)}"
+    if thread.deadline and thread.active:
+        yield f"📅 {thread.deadline}"
 
 
 def linked_fix(thread: Thread) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 
@@ -22,6 +23,7 @@ _DONE = {
     "withdraw": "Withdrew",
     "verify": "Verified",
     "reopen": "Reopened",
+    "assign": "Assigned",
 }
 _MOST_UNFINISHED_SHOWN = 10
 
@@ -39,9 +41,7 @@ def report(session: Invocation, receipt: Receipt) -> None:
     for result in unfinished[:_MOST_UNFINISHED_SHOWN]:
         session.note(f"… {_name(result)}: {_why(result)}", fg="yellow")
     report_notifications(session, receipt.notifications)
-    if len(receipt.results) > 1:
-        counts = Counter(result.outcome.replace("unknown", "left") for result in receipt.results)
-        session.say(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+    _sum_up(session, receipt)
     if receipt.error:
         session.complain(receipt.error)
     if receipt.state == "partial":
@@ -49,6 +49,15 @@ def report(session: Invocation, receipt: Receipt) -> None:
     elif receipt.state == "pending":
         session.warn(f"Its text is kept. To try again: melange approve {receipt.plan.id}")
     session.exit_code = _exit_code(receipt)
+
+
+def _sum_up(session: Invocation, receipt: Receipt) -> None:
+    if len(receipt.results) > 1:
+        counts = Counter(result.outcome.replace("unknown", "left") for result in receipt.results)
+        session.say(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+    drafts = (result.change.draft for result in receipt.results)
+    for key in {draft.key for draft in drafts if draft and draft.announced and draft.key}:
+        session.say(f"To see who has answered: melange threads --key {shlex.quote(key)}")
 
 
 def report_notifications(session: Invocation, notifications: Iterable[Notification]) -> None:
@@ -72,12 +81,14 @@ def _applied(session: Invocation, result: Result) -> None:
         move = result.change.move
         if move and move.of and result.ref:
             done, named = "Closed", f"{result.ref.short} as a duplicate of {move.of.short}: {title}"
+        named += f" to {move.owner}" if move and move.owner else ""
         how = f" ({_why(result)})" if result.reason else ""
         session.say(f"✓ {done} {named}{how}" if named else f"✓ Done{how}", fg="green")
         if move and move.tracks and result.thread and result.thread.tracked_in:
             session.say(f"✓ Tracked in {result.thread.tracked_in}", fg="green")
     if new:
-        session.say(f"✓ Created: {new.url}", fg="green")
+        whose = f" for {new.to}" if result.change.draft and result.change.draft.announced else ""
+        session.say(f"✓ Created{whose}: {new.url}", fg="green")
     if (thread := new or result.thread) and thread.blocked and action in ("send", "block"):
         session.say(f"✓ Marked as BLOCKED - waiting on {thread.to}", fg="green")
 

@@ -20,6 +20,8 @@ def rescuing_draft(
 ) -> AbstractContextManager[None]:
     words = ["send", draft.to, "--impact", draft.impact or "", "--intent", draft.intent]
     words += ["--block"] * draft.block + ["--publish"] * publish
+    words += [f"--key={draft.key}"] if draft.key else []
+    words += [f"--deadline={draft.deadline}"] if draft.deadline else []
     words += [f"--evidence-file={file}" for file in files]
     texts = {name.replace("experience", "message"): text for name, text in draft.texts.items()}
     return _rescuing(session, words, {"title": draft.title, **texts})

@@ -1,0 +1,78 @@
+"""Keys: by these, a send that is repeated lands once, from any machine and with no local state."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import InvalidInput
+from ..protocol import Draft, ThreadDetail
+from ..protocol.copies import is_idle
+from ..protocol.marker import LONGEST_KEY, encoded
+from ..store import records
+from ..store.mirror import Mirror
+from .change import Verdict
+
+_STANDING = ("status:open", "status:accepted", "status:declined")
+_ENDED = ("status:resolved", "status:verified", "status:withdrawn", "status:reopened")
+# How many ended threads are searched for the last one under a key.
+_LAST_ENDED = 100
+
+
+class Earlier(NamedTuple):
+    thread: ThreadDetail
+    #: Why another is needless. None if this one has ended, so that a new one links it.
+    verdict: Verdict | None
+
+
+def check_key(key: str | None) -> None:
+    if key is None:
+        return
+    if not key or key != key.strip() or not key.isprintable():
+        raise InvalidInput("A key is text on one line, with no space at either end.")
+    if len(encoded(key)) > LONGEST_KEY:
+        hint = "A space or a sign counts as three, and other scripts' letters as more."
+        message = f"The key is past the limit of {LONGEST_KEY} characters."
+        raise InvalidInput(message, hint, code="too_long")
+
+
+def made_up_key(draft: Draft) -> str:
+    """From its words alone, so that the same announcement has the same key anywhere."""
+    words = re.findall(r"[a-z0-9]+", draft.title.lower())[:4]
+    said = (draft.title, draft.texts, draft.impact, draft.intent, draft.deadline)
+    return "-".join((*(word[:20] for word in words), records.fingerprint(*said)[:6]))
+
+
+def earlier_sends(drafts: Sequence[Draft], mirror: Mirror) -> dict[str, Earlier]:
+    """By addressee, for drafts with one key. A thread counts for whom it was first sent to."""
+    if not (key := drafts[0].key):
+        return {}
+    if announced := drafts[0].announced:
+        own = mirror.identity.construct(mirror.identity.name)
+        threads = mirror.sent_under(key, tuple(f"from:{n}" for n in (own.name, *own.formerly)))
+    else:
+        threads = [t for t in mirror.sent_under(key, _STANDING) if _first_to(t) == drafts[0].to]
+        # An idle one may have lost a race, and is unlisted though the winner has ended.
+        if not any(_stands(each, mirror) and not is_idle(each) for each in threads):
+            threads = mirror.sent_under(key, _ENDED, _LAST_ENDED)
+    found = [Earlier(t, _verdict(t) if announced or _stands(t, mirror) else None) for t in threads]
+    return {_first_to(each.thread): each for each in sorted(found, key=lambda e: bool(e.verdict))}
+
+
+def _first_to(thread: ThreadDetail) -> str:
+    return str(thread.happenings[0].effect["to"])
+
+
+def _verdict(earlier: ThreadDetail) -> Verdict:
+    state = f"a duplicate of {earlier.duplicate_of}" if earlier.duplicate_of else earlier.status
+    return Verdict("unchanged", f"already sent to {earlier.to} under that key, and {state}")
+
+
+def _stands(thread: ThreadDetail, mirror: Mirror) -> bool:
+    """Whether it is active or declined, or the thread that carries it on is."""
+    if thread.continues_in:
+        thread = mirror.look([thread.ref]).threads.get(thread.ref, thread)
+        end = mirror.original_of(thread)
+        thread = end if end and end.status != "withdrawn" else thread
+    return thread.active or thread.status == "declined"

@@ -1,0 +1,55 @@
+"""What others have done since the viewer last acted. `Thread.turn` rests on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from attrs import evolve
+
+from .thread import Happening, ThreadDetail, is_answer
+from .timeline import WINDOW
+
+_ENDINGS = ("declined", "resolved", "withdrawn")
+
+
+def hearing(thread: ThreadDetail, joined_at: datetime | None = None) -> ThreadDetail:
+    """The thread with its `heard`. A duplicate's sender is a party from `joined_at` on."""
+    news = [each for each in _since_own_deed(thread) if not joined_at or at_of(each) >= joined_at]
+    replies = [each for each in news if each.reply and is_answer(each.reply)]
+    if ending := next((each for each in news if _ends(each, thread)), None):
+        # Whoever closes an issue on the forge's page gives the reason in a comment of its own.
+        later = [each for each in replies if each.kind == "commented"]
+        if not later or at_of(later[0]) - ending.at <= WINDOW:
+            return evolve(thread, heard="ending", heard_at=at_of(ending))
+    if replies:
+        return evolve(thread, heard="reply", heard_at=at_of(replies[0]))
+    return evolve(thread, heard=None, heard_at=None)
+
+
+def at_of(happening: Happening) -> datetime:
+    """An action's comment may come long after its label."""
+    return happening.reply.created_at if happening.reply else happening.at
+
+
+def _since_own_deed(thread: ThreadDetail) -> Iterator[Happening]:
+    """The newest first."""
+    own = "sender" if thread.sent else "receiver" if thread.received else None
+    for each in reversed(thread.happenings[1:]):
+        # A merged fix is the receiver's deed, whoever merged it.
+        side = "receiver" if each.by_merge else each.side
+        if side == own if own else each.construct == thread.viewer:
+            return
+        if each.effect.get("status") not in ("verified", "reopened"):
+            yield each
+
+
+def _ends(happening: Happening, thread: ThreadDetail) -> bool:
+    """Whether it is an ending that still stands, and that is the end of the viewer's request."""
+    if happening.kind not in _ENDINGS or thread.active or thread.follow_up:
+        return False
+    if thread.duplicate_of:
+        # Its original's ending takes its place, for a sender who can read that.
+        return thread.tie in (None, "unreadable")
+    # A duplicate of what was withdrawn is back with its receiver.
+    return bool(thread.direction) or happening.kind != "withdrawn"
