@@ -51,6 +51,44 @@ _HARMLESS = (
     *("blockers", "brief", "constructs", "inbox", "log", "pending", "search", "show", "similar"),
     *("threads", "propose", "reject", "wait"),
 )
+_CODEX_RULE = f"""\
+prefix_rule(
+    pattern = ["melange", {json.dumps(_WRITING)}],
+    decision = "prompt",
+    justification = "This can write to other teams in your name.",
+)
+prefix_rule(
+    pattern = ["melange", {json.dumps(_HARMLESS)}],
+    decision = "allow",
+    justification = "This only reads threads, or keeps a plan for you to approve.",
+)
+"""
+_THE_RULE = "the rule that asks you before `melange approve`, `resume` and `--yes`"
+
+
+class Part(NamedTuple):
+    """One thing that an agent needs in one file."""
+
+    path: str
+    #: Gives the file with this part in it, and so the same file if it has it.
+    add: Callable[[SettingsFile], SettingsFile]
+    #: What to call it. Empty if the whole file is Melange's.
+    called: str = ""
+    needs_extra: bool = False
+
+
+class Agent(NamedTuple):
+    name: str
+    title: str
+    #: Files that only this agent reads. It is in use if one of them names Melange.
+    own_files: Sequence[str]
+    parts: Sequence[Part]
+    #: Where else it finds a command of a skill's name, in the project or the home folder.
+    commands: Sequence[str]
+
+
+def _whole(path: str, content: Callable[[], str], called: str = "") -> Part:
+    return Part(path, lambda file: evolve(file, text=content()), called)
 
 
 def _skills(folder: str, render: Callable[[str], str]) -> list[Part]:
