@@ -85,7 +85,9 @@ class People:
         elif found["owner"]["visibility"] == "private":
             lists.append(self._logins(f"/orgs/{owner_of(repo)}/members"))
         else:
-            return True if self._api.find(f"/users/{quote(login, safe='')}") else None
+            # A former login leads to its account, and speaks for nobody.
+            user = self._api.find(f"/users/{quote(login, safe='')}")
+            return bool(user["login"].lower() == login) if user else None
         if any(login in (each or ()) for each in lists):
             return True
         return None if None in lists else False
