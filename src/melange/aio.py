@@ -301,15 +301,22 @@ class AsyncMelange:
         thread: melange.Handle,
         *,
         until: melange.Until = "reply",
+        after: str | None = None,
         timeout: float | None = None,  # noqa: ASYNC109
         trouble: Callable[[str], object] | None = None,
         sleep: Callable[[float], object] | None = None,
     ) -> melange.Waited:
         """As `Melange.wait`. Once cancelled, it asks the forge nothing more."""
-        tell, pause = _blocking(trouble), _blocking(sleep)
-        return await self._call(
-            _calling(Melange.wait, thread, until=until, timeout=timeout, trouble=tell, sleep=pause)
+        wait = _calling(
+            Melange.wait,
+            thread,
+            until=until,
+            after=after,
+            timeout=timeout,
+            trouble=_blocking(trouble),
+            sleep=_blocking(sleep),
         )
+        return await self._call(wait)
 
     async def wait_for_plan(
         self,

@@ -878,6 +878,7 @@ class Melange:
         thread: melange.Handle,
         *,
         until: melange.Until = "reply",
+        after: str | None = None,
         timeout: float | None = None,
         trouble: Callable[[str], object] | None = None,
         sleep: Callable[[float], object] | None = None,
@@ -890,6 +891,7 @@ class Melange:
                 `answer` waits until the other side has written since this one did, or the
                 thread ends. `resolved` waits for the thread's end, which may be a decline. For a
                 duplicate, that is its original's end, and the original is given.
+            after: An earlier wait's `cursor`. Only newer words and a newer status count then.
             timeout: The most seconds to wait.
             trouble: Hears of an outage or a rate limit, in one line.
             sleep: Takes each pause in the library's place, and may raise to end the wait.
@@ -906,7 +908,7 @@ class Melange:
             found = self.thread(ref())
             return self._reader.or_its_original(found) if until == "resolved" else found
 
-        return wait(read, until, timeout, trouble, sleep or clock.sleep)
+        return wait(read, until, after, timeout, trouble, sleep or clock.sleep)
 
     def wait_for_plan(
         self,

@@ -101,7 +101,10 @@ def test_a_caller_can_cancel_it_from_its_own_sleep(local):
         local.open("atlas").wait(local.send(), sleep=cancelled)
 
 
-@pytest.mark.parametrize("how", [{"timeout": -1}, {"timeout": float("nan")}, {"until": "never"}])
+@pytest.mark.parametrize(
+    "how",
+    [{"timeout": -1}, {"timeout": float("nan")}, {"until": "never"}, {"after": ""}, {"after": "3"}],
+)
 def test_nonsense_is_refused(local, how):
     with pytest.raises(InvalidInput):
         local.open("atlas").wait("atlas#1", **how)
@@ -127,6 +130,73 @@ def test_until_answer_sleeps_on_an_accepted_thread_until_words_come_or_it_ends(l
     local.do("atlas", "comment", thread.id, "CSV.")
     meanwhile.append(lambda: local.do("beacon", "resolve", thread.id))
     assert atlas.wait(thread, until="answer").thread.status == "resolved"
+
+
+def times_out(client, thread, **how):
+    with pytest.raises(MelangeError) as raised:
+        client.wait(thread, timeout=0, **how)
+    return raised.value.code == "timeout"
+
+
+@pytest.mark.parametrize("until", ["reply", "answer"])
+@pytest.mark.parametrize("holding", ["comment", "accept"])
+def test_a_cursor_gets_past_a_holding_reply(local, meanwhile, until, holding):
+    thread, atlas = local.send(), local.open("atlas")
+    local.do("beacon", holding, thread.id, "Looking into it.")
+    first = atlas.wait(thread, until=until)
+    assert times_out(atlas, thread, until=until, after=first.cursor)
+
+    meanwhile.append(lambda: local.do("beacon", "comment", thread.id, "Found it."))
+    second = atlas.wait(thread, until=until, after=first.cursor)
+
+    assert texts(second) == ["Found it."]
+    assert times_out(atlas, thread, until=until, after=second.cursor)
+
+
+@pytest.mark.parametrize("same_second", [False, True])
+def test_neither_a_deletion_nor_ones_own_reply_hides_what_is_newer(graphql, time, same_second):
+    issue, atlas = graphql.seed(), graphql.open("atlas")
+    at = issue.comment("tomas", "Looking into it.").createdAt
+    cursor = atlas.wait("atlas#1").cursor
+    issue.comment_list = []
+    time.advance(minutes=1)
+    for login, text in (("tomas", "Found it."), ("mira", "Any news?")):
+        comment = issue.comment(login, text)
+        comment.createdAt = at if same_second else comment.createdAt
+    assert texts(atlas.wait("atlas#1", after=cursor, timeout=0)) == ["Found it."]
+
+
+def test_after_a_cursor_only_a_newer_status_counts(local, time):
+    thread, atlas = local.send(), local.open("atlas")
+    local.do("beacon", "decline", thread.id, "No.")
+    cursor = atlas.wait(thread).cursor
+    assert times_out(atlas, thread, until="resolved", after=cursor)
+    time.advance(minutes=1)
+    local.do("atlas", "reopen", thread.id, "Please.")
+    assert times_out(atlas, thread, after=cursor)
+    time.advance(minutes=1)
+    local.do("beacon", "decline", thread.id, "No.")
+    assert texts(atlas.wait(thread, until="resolved", after=cursor)) == ["**Declined.** No."]
+
+
+def test_a_duplicates_cursor_goes_on_to_its_original_and_no_other_thread(local):
+    original, copy, other = (local.send(title).id for title in ("One", "Two", "Three"))
+    local.do("beacon", "duplicate", copy, of=original)
+    cursor = (atlas := local.open("atlas")).wait(copy).cursor
+    local.do("beacon", "resolve", original)
+    assert atlas.wait(copy, until="resolved", after=cursor, timeout=0).thread.id == original
+    with pytest.raises(InvalidInput, match="not from atlas#3"):
+        atlas.wait(other, after=cursor)
+
+
+def test_the_command_names_the_owner_and_gives_and_takes_a_cursor(local):
+    local.do("beacon", "accept", ref := local.send().id, "Soon.")
+    cursor, ran = (
+        local.cli("atlas", "wait", ref, "--json").json["cursor"],
+        local.cli("atlas", "wait", ref),
+    )
+    assert ("(owner: tomas)" in ran.out, f"--after {cursor}" in ran.err) == (True, True)
+    assert local.cli("atlas", "wait", ref, "--after", cursor, "--timeout", 0).code == 5
 
 
 @pytest.fixture

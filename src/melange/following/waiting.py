@@ -15,6 +15,7 @@ from ..errors import InvalidInput, MelangeError, Unavailable
 from ..protocol import Reply, ThreadDetail
 from ..protocol.history import is_news
 from ..protocol.thread import Side, timestamp
+from .cursor import Cursor
 from .outages import OnTrouble, Outages
 
 if TYPE_CHECKING:
@@ -36,8 +37,13 @@ class Waited(NamedTuple):
 
     #: The thread as it is now.
     thread: ThreadDetail
-    #: What the other side has said since this one last spoke.
+    #: What the other side has said since this one last spoke, or else since `after`.
     answer: tuple[Reply, ...]
+
+    @property
+    def cursor(self) -> str:
+        """Pass it as `after`, to wait for what is newer."""
+        return str(Cursor.of(self.thread))
 
     def to_json(self) -> dict[str, Any]:
         """As plain data, with the keys that `--json` prints."""
@@ -45,21 +51,22 @@ class Waited(NamedTuple):
             {"author": reply.author, "body": reply.text, "created_at": timestamp(reply.created_at)}
             for reply in self.answer
         ]
-        return {"thread": self.thread.to_json(), "answer": answer}
+        return {"thread": self.thread.to_json(), "answer": answer, "cursor": self.cursor}
 
 
 def wait(
     read: Callable[[], ThreadDetail],
     until: Until,
+    after: str | None,
     timeout: float | None,
     trouble: OnTrouble | None,
     sleep: Callable[[float], object],
 ) -> Waited:
     if until not in get_args(Until):
         raise InvalidInput(f"Cannot wait until `{until}`.", "Use reply, answer or resolved.")
-    limit = _limit(timeout)
+    limit, cursor = _limit(timeout), None if after is None else Cursor.parse(after)
     started, pause, outages = clock.now(), _FIRST_PAUSE, Outages(trouble)
-    found = None
+    found, since = None, None
     while True:
         try:
             thread = read()
@@ -67,9 +74,10 @@ def wait(
             outages.note(failure)
         else:
             outages.note(None)
-            found = Waited(thread, _answer(thread))
+            since = cursor and cursor.within(thread)
+            found = Waited(thread, _answer(thread, since))
         left = limit - (clock.now() - started).total_seconds()
-        if found and _is_over(found, until):
+        if found and _is_over(found, until, since):
             if left <= 0 or not _words_may_follow(found.thread):
                 return found
             pause = _FIRST_PAUSE
@@ -98,7 +106,7 @@ def _limit(timeout: float | None) -> float:
     return limit
 
 
-def _answer(thread: ThreadDetail) -> tuple[Reply, ...]:
+def _answer(thread: ThreadDetail, since: Cursor | None) -> tuple[Reply, ...]:
     """The other side answers, and an insider on nobody's. A third construct's "+1" does not."""
     # Whoever is neither side waits as the sender does.
     own: Side = "receiver" if thread.direction == "received" else "sender"
@@ -108,16 +116,18 @@ def _answer(thread: ThreadDetail) -> tuple[Reply, ...]:
         if (reply := each.reply) and reply.words and reply.side
         if reply.side != "other" or not reply.construct
         if not reply.bookkeeping or (each.kind == "commented" and is_news(each))
+        if not (since and since.has_read(reply))
     ]
+    if since:
+        return tuple(reply for reply in spoken if reply.side != own)
     return tuple(takewhile(lambda reply: reply.side != own, reversed(spoken)))[::-1]
 
 
-def _is_over(found: Waited, until: Until) -> bool:
-    if until == "resolved":
-        return not found.thread.active
-    if until == "answer":
-        return not found.thread.active or bool(found.answer)
-    return found.thread.status != "open" or bool(found.answer)
+def _is_over(found: Waited, until: Until, since: Cursor | None) -> bool:
+    thread = found.thread
+    arrived = thread.status != "open" if until == "reply" else not thread.active
+    moved = not since or since.status != Cursor.of(thread).status
+    return (arrived and moved) or (until != "resolved" and bool(found.answer))
 
 
 def _words_may_follow(thread: ThreadDetail) -> bool:

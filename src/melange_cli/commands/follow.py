@@ -27,6 +27,7 @@ _MOST_WORDS_SHOWN = 100
     default="reply",
     help="With `answer`, an accept that says nothing is not enough. With `resolved`, only the end.",
 )
+@click.option("--after", metavar="CURSOR", help="Wait for what is newer than an earlier wait gave.")
 @click.option(
     "--plan", metavar="ID", shell_complete=complete_plan, help="Wait for a plan's verdict instead."
 )
@@ -35,16 +36,17 @@ def wait(
     session: Session,
     words: tuple[str, ...],
     until: Until,
+    after: str | None,
     plan: str | None,
     timeout: float | None,
 ) -> None:
     """Sleep until the other side replies, or the status leaves open."""
-    if plan is not None and (words or until != "reply"):
-        raise click.UsageError("--plan takes no thread and no --until.")
+    if plan is not None and (words or until != "reply" or after is not None):
+        raise click.UsageError("--plan takes no thread, no --until and no --after.")
     if session.interactive:
         session.note("Waiting. Ctrl-C stops.", dim=True)
     if plan is None:
-        _wait_for_thread(session, " ".join(words), until, timeout)
+        _wait_for_thread(session, " ".join(words), until, after, timeout)
     else:
         _wait_for_plan(session, plan, timeout)
 
@@ -62,22 +64,30 @@ def _wait_for_plan(session: Session, plan_id: str, timeout: float | None) -> Non
         session.say(harmless_line(f"{thread}: {result.outcome}. {result.reason}".rstrip()))
 
 
-def _wait_for_thread(session: Session, words: str, until: Until, timeout: float | None) -> None:
+def _wait_for_thread(
+    session: Session, words: str, until: Until, after: str | None, timeout: float | None
+) -> None:
     client = session.client
     handle = words or client.focused()
-    waited = client.wait(handle, until=until, timeout=timeout, trouble=session.warn)
+    waited = client.wait(handle, until=until, after=after, timeout=timeout, trouble=session.warn)
     session.emit(waited.to_json())
     thread = waited.thread
     state = "has a reply" if thread.status == "open" else f"is {thread.status}"
     state = f"is a duplicate of {thread.original.short}" if thread.original else state
     via = f" (fix: {thread.resolution_pr})" if thread.resolution_pr else ""
-    session.say(f'{thread.ref.short} {state}{via}: "{harmless_line(thread.title)}"', bold=True)
+    owner = f" (owner: {thread.owner})" if thread.owner else ""
+    heading = f'{thread.ref.short} {state}{via}{owner}: "{thread.title}"'
+    session.say(harmless_line(heading), bold=True)
     for reply in waited.answer:
         session.say(f"\n💬 {harmless_line(reply.author)}", fg="cyan")
         # Behind a bar, no line of a reply can pose as a line of this output.
         session.say("\n".join(f"│ {line}".rstrip() for line in reply.text.split("\n")))
     if thread.original and thread.tie == "open":
         session.note(f"To wait for the original: melange wait {thread.ref.short} --until resolved")
+    elif thread.active:
+        session.note(
+            f"\nFor more: melange wait {thread.ref.short} --after {waited.cursor}", dim=True
+        )
 
 
 @command(example="melange watch --json --name my-script")
