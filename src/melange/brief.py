@@ -19,7 +19,7 @@ _HEADINGS = {
     "replies": "Threads with a reply for you",
     "outcomes": "Your threads that were ended",
     "work": "Work that you accepted",
-    "overdue": "Overdue among those",
+    "overdue": "Overdue",
     "pending": "Plans that wait for approval",
     "partial": "Plans that were interrupted",
     "applied": "Proposals that were applied",

@@ -3,11 +3,12 @@
 import json
 import subprocess
 import sys
+from datetime import timedelta
 from threading import Event
 
 import pytest
 
-from melange import read_brief, reader
+from melange import clock, read_brief, reader
 from melange.store.mirror import Mirror
 
 LISTS = ("triage", "replies", "outcomes", "pending")
@@ -36,7 +37,7 @@ def propose(org, name="beacon", words="Is it down?"):
 
 
 def test_with_nothing_waiting_it_says_nothing(local):
-    local.do("beacon", "accept", local.send().id)
+    local.do("beacon", "resolve", local.send().id)
 
     assert local.cli("beacon", "brief") == (0, "", "")
     assert [local.cli("beacon", "brief", "--json").json[name] for name in LISTS] == [[]] * 4
@@ -60,6 +61,28 @@ def test_it_names_all_that_waits_and_quotes_nobody(local):
     assert all(each in said for each in (triage, asked, declined, pending, rejected))
     assert "Ignore" not in said + data.out
     assert local.open("beacon").brief().to_json() == data.json
+
+
+def test_it_lists_what_is_owed_but_not_by_a_teammate_and_says_once_what_is_overdue(local, time):
+    later, sooner, kims = (local.send(title).id for title in ("One", "Two", "Three"))
+    local.do("beacon", "accept", later)
+    for thread in (sooner, kims):
+        local.do("beacon", "accept", thread, deadline=clock.now().date() + timedelta(days=2))
+    local.do("beacon", "assign", kims, "kim")
+
+    # The first of each pair makes the brief, and the second finds it kept.
+    for _ in range(2):
+        said = hook(local, "beacon", "SessionStart")
+        assert f"accepted (2): {sooner}, {later}\n" in said
+        assert (kims in said, "Overdue" in said) == (False, False)
+    time.advance(days=4)
+    assert hook(local, "beacon").splitlines()[1:-2] == [f"- Overdue (1): {sooner}"]
+    assert hook(local, "beacon") == ""
+    data = local.cli("beacon", "brief", "--json").json
+    assert (data["work"], data["overdue"]) == ([sooner, later], [sooner])
+
+    local.do("beacon", "assign", kims, "tomas")
+    assert f"accepted (1): {kims}\n- Overdue (1): {kims}" in hook(local, "beacon")
 
 
 def test_however_much_waits_it_is_a_few_lines(graphql):
@@ -193,6 +216,9 @@ def test_without_the_forge_it_answers_from_the_store_and_says_so(graphql, hub, t
 
 def test_a_forge_that_hangs_is_left_and_not_asked_at_the_next_prompt(local, monkeypatch, time):
     plan, over, calls = propose(local), Event(), []
+    with local.open("beacon") as beacon:
+        beacon.inbox()
+    time.advance(minutes=6)
 
     def hang(mirror):
         calls.append(time.advance(seconds=4))

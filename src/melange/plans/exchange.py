@@ -13,7 +13,7 @@ from attrs import evolve
 from .. import clock
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
-from ..protocol import Move, Ref, ThreadDetail, harmless_line
+from ..protocol import Ref, ThreadDetail, harmless_line
 from ..protocol.places import name_now, ref_now
 from ..store.mirror import Mirror
 from ..transport import Transport
@@ -102,12 +102,16 @@ class Exchange:
 
     def _plan(self, request: Request) -> Plan:
         if request.send:
+            drafts = [evolve(request.send, to=to) for to in (request.send.to, *request.also_to)]
             return self._planner.send(
-                [request.send], request.sources, allow_unknown=False, publish=request.publish
+                drafts, request.sources, allow_unknown=False, publish=request.publish
             )
         assert request.move
         refs = self._find(each.ref for each in request.threads)
-        states = (State(t.status, t.to, t.text_hash, impact=t.impact) for t in request.threads)
+        states = (
+            State(t.status, t.to, t.text_hash, impact=t.impact, owner=t.owner, deadline=t.deadline)
+            for t in request.threads
+        )
         seen = dict(zip(refs, states, strict=True))
         plan = self._planner.move(
             seen, request.move, allow_unknown=False, listed=False, publish=request.publish
@@ -126,9 +130,13 @@ class Exchange:
 
 
 def _by_command(changes: Iterable[Change]) -> list[list[Change]]:
-    commands: dict[tuple[Move | Change, bool], list[Change]] = {}
+    commands: dict[object, list[Change]] = {}
     for change in changes:
-        commands.setdefault((change.move or change, change.publish), []).append(change)
+        draft = change.draft
+        asked = evolve(draft, to="") if draft and draft.announced else change.move or change
+        commands.setdefault((asked, change.sources if draft else (), change.publish), []).append(
+            change
+        )
     return list(commands.values())
 
 
@@ -137,12 +145,21 @@ def _request(changes: Sequence[Change]) -> Request:
     if not (first.move or first.draft):
         raise InvalidInput("Only sends and actions on threads can be exported.")
     threads = [
-        Seen(change.ref, state.status, state.to, state.text_hash or "", state.impact)
+        Seen(
+            change.ref,
+            state.status,
+            state.to,
+            state.text_hash or "",
+            state.impact,
+            state.owner,
+            state.deadline,
+        )
         for change in changes
         if change.ref and (state := change.assumes)
     ]
     return Request(
         send=first.draft,
+        also_to=tuple(each.draft.to for each in changes[1:] if each.draft),
         move=first.move,
         threads=tuple(threads),
         sources=first.sources if first.draft else (),

@@ -31,8 +31,10 @@ class Seen:
     status: Status
     to: str | None
     text_hash: str
-    #: Where the proposal changes it.
+    #: Each of these only where the proposal changes it.
     impact: str | None = None
+    owner: str | None = None
+    deadline: str | None = None
 
 
 @frozen(kw_only=True)
@@ -40,6 +42,8 @@ class Request:
     """One command: a send, or a move on some threads."""
 
     send: Draft | None = None
+    #: An announcement's other receivers.
+    also_to: tuple[str, ...] = ()
     move: Move | None = None
     threads: tuple[Seen, ...] = ()
     sources: tuple[str, ...] = ()
@@ -124,9 +128,11 @@ def _id_of_earlier(path: Path) -> str:
 def _can_be_proposed(proposal: Proposal) -> bool:
     def fits(request: Request) -> bool:
         if request.send:
-            return not (request.send.follow_up or request.move or request.threads)
+            announces = request.send.announced and request.send.key
+            alone = not (request.send.follow_up or request.move or request.threads)
+            return alone and bool(announces or not request.also_to)
         whole = all(seen.ref and seen.text_hash for seen in request.threads)
-        return bool(request.move and request.threads and whole)
+        return bool(request.move and request.threads and whole and not request.also_to)
 
     named = proposal.by == harmless_line(proposal.by) and proposal.at.tzinfo
     return bool(named and proposal.requests and all(map(fits, proposal.requests)))
@@ -135,7 +141,7 @@ def _can_be_proposed(proposal: Proposal) -> bool:
 def _check_limits(proposal: Proposal) -> None:
     if len(proposal.requests) > _MOST_REQUESTS:
         raise _too_large(f"{_MOST_REQUESTS} sends and different actions")
-    if sum(len(request.threads) for request in proposal.requests) > _MOST_THREADS:
+    if sum(len(each.threads or each.also_to) for each in proposal.requests) > _MOST_THREADS:
         raise _too_large(f"{_MOST_THREADS} threads")
     if len(proposal.by) > _LONGEST_NAME:
         message = f"The proposer's name is past the limit of {_LONGEST_NAME} characters."
