@@ -157,6 +157,8 @@ def _full_embed(thread: ThreadDetail, heading: str, *, blocked: bool) -> Message
         ("From", _line(thread.from_, 150), True),
         ("To", _line(thread.to or "nobody", 100), True),
         ("Intent", thread.intent, True),
+        ("Owner", _line(thread.owner or "", 100), True),
+        ("Deadline", str(thread.deadline or ""), True),
         ("Experience", _text(thread.experience, 200), False),
         ("Request", _text(thread.request, 150), False),
         ("Without Melange", HOW_TO_ANSWER if thread.url.startswith("http") else "", False),

@@ -118,10 +118,10 @@ class Reader:
         if unknown_stages := (stages := _each(progress)) - set(get_args(Stage)):
             hint = f"Use {', '.join(get_args(Stage))}."
             raise InvalidInput(f"No thread's progress is `{min(unknown_stages)}`.", hint)
-        if owner := owner and owner.strip().lstrip("@"):
+        if owner is not None:
+            if not (owner := owner.strip().lstrip("@")):
+                raise InvalidInput("The owner is empty.", "Use a login, `me` or `none`.")
             owner = self._mirror.login() if owner == "me" else "" if owner == "none" else owner
-        else:
-            owner = None
         return Filter(
             names(parties),
             impacts,
@@ -236,10 +236,13 @@ class Reader:
         resolved: bool,
         sync: bool,
     ) -> Board:
+        if key is not None and not key.strip():
+            raise InvalidInput("The key is empty.")
         # A table of who has answered is read to act on it, so it is never minutes old.
         with self._stored(_NO_TIME if key else FRESH_FOR, whole=True, full=sync) as (store, origin):
             recent = LOOKS_BACK if resolved else RECENT
-            known = store.keyed(key) if key else _with_turns(store.summaries(recent), store)
+            keyed = [*map(store.followed_up, store.keyed(key))] if key else []
+            known = keyed if key else _with_turns(store.summaries(recent), store)
         scope = [thread for thread in known if thread.direction or thread.followed or not mine]
         if key and not (blocked or resolved):
             shown = by_receiver(scope, only)

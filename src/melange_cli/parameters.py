@@ -37,6 +37,14 @@ def comma_separated(_: click.Context, __: click.Parameter, values: Sequence[str]
     return [part.strip().lower() for value in values for part in value.split(",") if part.strip()]
 
 
+def some_of(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str]:
+    """An unset variable in a script must not widen a filter to every thread."""
+    parts = comma_separated(context, option, values)
+    if values and not parts:
+        raise click.BadParameter("It is empty.")
+    return parts
+
+
 def _completing(
     offer: Callable[[Melange], Iterable[tuple[str, str]]],
 ) -> Callable[[click.Context, click.Parameter, str], list[CompletionItem]]:
@@ -74,7 +82,7 @@ party_options = stacked(
             flag,
             name,
             multiple=True,
-            callback=comma_separated,
+            callback=some_of,
             metavar="A,B",
             shell_complete=complete_target,
             help=f"Only threads {flag[2:]} these constructs.",

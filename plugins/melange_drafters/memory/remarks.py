@@ -23,6 +23,8 @@ def remarks(subject: ThreadDetail | Draft, memory: Memory, client: Melange) -> I
     now = _as_they_are(client, entries)
     for entry in entries:
         thread = now.get(entry.url)
+        if thread and thread.key and thread.key == subject.key:
+            continue
         if entry.stated:
             yield f"you noted: {entry.line}"
         elif isinstance(subject, Draft) and thread and thread.active and thread.to == subject.to:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..errors import InvalidInput
@@ -44,18 +45,21 @@ def made_up_key(draft: Draft) -> str:
     return "-".join((*(word[:20] for word in words), records.fingerprint(*said)[:6]))
 
 
-def earlier_sends(drafts: Sequence[Draft], mirror: Mirror) -> dict[str, Earlier]:
+def earlier_sends(
+    drafts: Sequence[Draft], mirror: Mirror, *, again: bool = False
+) -> dict[str, Earlier]:
     """By addressee, for drafts with one key. A thread counts for whom it was first sent to."""
     if not (key := drafts[0].key):
         return {}
+    sent = partial(mirror.sent_under, key, again=again)
     if announced := drafts[0].announced:
         own = mirror.identity.construct(mirror.identity.name)
-        threads = mirror.sent_under(key, tuple(f"from:{n}" for n in (own.name, *own.formerly)))
+        threads = sent(tuple(f"from:{n}" for n in (own.name, *own.formerly)))
     else:
-        threads = [t for t in mirror.sent_under(key, _STANDING) if _first_to(t) == drafts[0].to]
+        threads = [t for t in sent(_STANDING) if _first_to(t) == drafts[0].to]
         # An idle one may have lost a race, and is unlisted though the winner has ended.
         if not any(_stands(each, mirror) and not is_idle(each) for each in threads):
-            threads = mirror.sent_under(key, _ENDED, _LAST_ENDED)
+            threads = sent(_ENDED, _LAST_ENDED)
     found = [Earlier(t, _verdict(t) if announced or _stands(t, mirror) else None) for t in threads]
     return {_first_to(each.thread): each for each in sorted(found, key=lambda e: bool(e.verdict))}
 

@@ -69,8 +69,8 @@ class Loop:
     def write(self, tasks: Sequence[Task], plans_tasks: Sequence[Task]) -> None:
         """Run some of one plan's tasks until each has a verdict or is stuck."""
         for wave in _waves([task for task in tasks if task.running]):
-            self._leave_what_was_sent_meanwhile(wave)
             view = self._read(wave)
+            self._leave_what_was_sent_meanwhile(wave)
             self._leave_what_was_written_elsewhere(wave, view)
             for task in wave:
                 if task.running and task.left:
@@ -159,11 +159,12 @@ class Loop:
     def _leave_what_was_sent_meanwhile(self, tasks: Sequence[Task]) -> None:
         keyed: dict[object, list[tuple[Task, Draft]]] = {}
         for task in tasks:
-            if (draft := task.change.draft) and draft.key and not task.begun:
+            if (draft := task.change.draft) and draft.key and task.running and not task.created:
                 together = draft.key if draft.announced else task
                 keyed.setdefault(together, []).append((task, draft))
         for alike in keyed.values():
-            found = self._pace.read(partial(earlier_sends, [d for _, d in alike], self._mirror))
+            drafts = [draft for _, draft in alike]
+            found = self._pace.read(partial(earlier_sends, drafts, self._mirror, again=True))
             for task, draft in alike:
                 if (earlier := found.get(draft.to)) and earlier.verdict:
                     task.verdict, task.inherited = earlier.verdict, earlier.thread.ref

@@ -138,9 +138,10 @@ class Planner:
         """The draft for its receiver; or, for several or for `all`, an announcement's drafts."""
         typed = (part for each in ([to] if isinstance(to, str) else to) for part in each.split(","))
         names = [name for part in typed if (name := part.strip().lower())]
-        if isinstance(to, str) and "," not in to and names != [ALL]:
+        to_all = ALL in names and not self._identity.knows(ALL)
+        if isinstance(to, str) and "," not in to and not to_all:
             return [evolve(draft, to=to)]
-        if ALL in names:
+        if to_all:
             self._config.read_roster(self._transport)
             left_out = (HUMAN, *self._identity.assumed)
             everyone = [name for name in self._identity.targets if name not in left_out]
@@ -181,7 +182,8 @@ class Planner:
         return Change(title=draft.title, draft=draft, steps=(step,), warnings=tuple(warnings))
 
     def _past(self, deadline: date | None, receiver: str | None) -> str | None:
-        zone = self._identity.construct(receiver or "").zone
+        name = self._identity.name if receiver == HUMAN else receiver
+        zone = self._identity.construct(name or "").zone
         if deadline and deadline < (today := clock.now().astimezone(zone).date()):
             return f"the deadline {deadline} is past: it is {today} for {receiver}"
         return None
@@ -200,6 +202,7 @@ class Planner:
         move = evolve(move, to=move.to and self._identity.successor(move.to))
         seen, view = self._look(seen, move)
         self._config.check_construct()
+        move = evolve(move, owner=view.snapshot.login) if move.owner == "me" else move
         if move.action in ("verify", "withdraw") and (own := _own_copies(seen, view)) != seen:
             seen, view = self._look(own, move)
         move = with_original(move, view, self._mirror)
@@ -303,7 +306,8 @@ class Planner:
             raise InvalidInput("Only `accept` and `amend` take a deadline.")
         if move.key is not None and move.action != "comment":
             raise InvalidInput("Only `comment` takes a key.")
-        if (move.action == "assign") != bool(re.fullmatch(LOGIN, move.owner or "")):
+        is_login = move.owner != "none" and re.fullmatch(LOGIN, move.owner or "")
+        if (move.action == "assign") != bool(is_login):
             raise InvalidInput("`assign` needs a login, such as kim, and nothing else takes one.")
         check_key(move.key)
         check_tie(move)
@@ -325,7 +329,8 @@ class Planner:
     ) -> Change:
         if not (thread := view.threads.get(ref)) or not counts(thread, self._identity):
             return Change(ref=ref, move=move, verdict=absence(ref, view.snapshot))
-        if move.deadline and (move.action, thread.status, move.tracks) == _ACCEPTED_AGAIN:
+        new_deadline = move.deadline not in (None, thread.deadline)
+        if new_deadline and (move.action, thread.status, move.tracks) == _ACCEPTED_AGAIN:
             move = evolve(move, action="amend")
         state = State.of(thread, move)
         if seen and seen.replies is not None:
@@ -339,8 +344,8 @@ class Planner:
             warnings=thread.warnings,
             publish=tracking.publish,
         )
-        fitted = tracking.move_for(thread)
-        result = transition(thread, fitted)
+        fitted = tracking.move_for(thread) if move.track else move
+        result = transition(thread, fitted, view.snapshot.login)
         already_so = isinstance(result, Standstill) and result.outcome == "unchanged"
         if seen and not already_so and (reason := departure(seen, thread)):
             return evolve(change, verdict=Verdict("skipped", reason))

@@ -43,7 +43,7 @@ def _check_thread(task: Task, ref: Ref, on_thread: Sequence[Task], view: View) -
             task.stuck = f"half written: {verdict.reason}"
         else:
             task.verdict = verdict
-    elif repeat := None if task.begun else _repeat(change, thread):
+    elif repeat := None if task.begun else _repeat(change, thread, task.plan.login):
         task.verdict = repeat
     elif reason := _interference(task, on_thread, thread):
         task.verdict = Verdict("skipped", f"written in part; {reason}" if task.landed else reason)
@@ -76,9 +76,9 @@ def confirm(task: Task, thread: ThreadDetail | None) -> None:
         task.verdict = Verdict("applied", "by a comment alone; labels follow" if alone else "")
 
 
-def _repeat(change: Change, thread: ThreadDetail) -> Verdict | None:
+def _repeat(change: Change, thread: ThreadDetail, login: str) -> Verdict | None:
     """Another machine may have posted its key meanwhile."""
-    result = transition(thread, change.move) if change.move and change.move.key else None
+    result = transition(thread, change.move, login) if change.move and change.move.key else None
     return Verdict(result.outcome, result.reason) if isinstance(result, Standstill) else None
 
 

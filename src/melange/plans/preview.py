@@ -47,7 +47,9 @@ def preview(
     for details, alike in groupby(every, key=lambda c: list(_details(_for_anyone(c), in_a_file))):
         changes = list(alike)
         headings = [line for change in changes for line in _heading(change)]
-        if len(changes) > 1 and all(change.ref or _announces(change) for change in changes):
+        if not details and headings:
+            lines += ["", *headings]
+        elif len(changes) > 1 and all(change.ref or _announces(change) for change in changes):
             lines += ["", *headings, f"  each of these {len(changes)}:", *details]
         else:
             blocks = ([*_heading(change), *details] for change in changes)
@@ -61,7 +63,9 @@ def preview(
 
 
 def _heading(change: Change) -> Iterator[str]:
-    if change.ref:
+    if change.ref and change.draft and change.verdict:
+        yield f"Leave {change.ref}: {harmless_line(change.verdict.reason)}"
+    elif change.ref:
         title = f': "{harmless_line(change.title)}"' if change.title else ""
         verb = "Update" if change.action == "write" else change.action.capitalize()
         if change.move and change.move.of:
@@ -95,7 +99,7 @@ def _for_anyone(change: Change) -> Change:
 
 
 def _details(change: Change, in_a_file: bool) -> Iterator[str]:
-    if change.verdict:
+    if change.verdict and not (change.ref and change.draft):
         yield f"  {change.verdict.outcome}: {harmless_line(change.verdict.reason)}"
     if in_a_file and change.move and not change.steps:
         # Whoever reads this may be approving for another login, which can write it.

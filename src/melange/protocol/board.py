@@ -83,7 +83,7 @@ def by_receiver(keyed: Sequence[Thread], only: Filter) -> list[Thread]:
     newest = {(t.sender, t.to, t.active and t.ref): t for t in kept}
     live = {(t.sender, t.to) for t in kept if t.active}
     rows = (t for t in newest.values() if t.active or (t.sender, t.to) not in live)
-    return sorted(filter(only.keeps, rows), key=lambda t: (_STAGES.index(t.progress), t.to or ""))
+    return sorted(filter(only.keeps, rows), key=_row)
 
 
 def short_age(age: timedelta) -> str:
@@ -94,9 +94,14 @@ def short_age(age: timedelta) -> str:
 
 
 def lateness(thread: Thread) -> str:
-    """For a reminder: the deadline that it has passed, or else how long it has waited."""
-    missed = thread.deadline_at and thread.deadline_at < thread.as_of
-    return f"Due by {thread.deadline}" if missed else f"Waiting {short_age(thread.age)}"
+    """For a reminder: the deadline that it has missed and who has it, or how long it has waited."""
+    if thread.deadline_at and thread.deadline_at < thread.as_of:
+        return f"Due by {thread.deadline}" + (f" from {thread.owner}" if thread.owner else "")
+    return f"Waiting {short_age(thread.age)}"
+
+
+def _row(thread: Thread) -> tuple[object, ...]:
+    return thread.from_name, _STAGES.index(thread.progress), thread.to or ""
 
 
 def _finished_within(thread: Thread, period: timedelta) -> bool:

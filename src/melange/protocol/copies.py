@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 
 from attrs import evolve
 
 from .issue import Comment, Issue
+from .labels import ACTIVE
 from .marker import Marker, split_marker
 from .refs import Ref
 from .thread import Thread, ThreadDetail
@@ -37,9 +39,10 @@ def matter_of(thread: ThreadDetail) -> str | None:
     return thread.key and f"{thread.key}\n{thread.sender}\n{thread.happenings[0].effect['to']}"
 
 
-def were_live_together(one: Thread, other: Thread) -> bool:
-    first, second = sorted((one, other), key=lambda each: each.number)
-    return not first.resolved_at or first.resolved_at > second.created_at
+def was_active(thread: ThreadDetail, at: datetime) -> bool:
+    """Its `resolved_at` cannot say: verifying or reopening it moves that."""
+    statuses = (each.effect.get("status") for each in thread.happenings if each.at <= at)
+    return [None, *filter(None, statuses)][-1] in (None, *ACTIVE)
 
 
 def is_idle(thread: Thread) -> bool:

@@ -194,18 +194,19 @@ def _sending(
 
 
 def _key_of(moment: Moment) -> str | None:
-    """It counts only from the construct's own side, or a stranger could hold a comment back."""
+    """It counts for its author's side, or else for them alone: no stranger holds a comment back."""
     marker = moment.post and moment.post.marker
-    return marker.key if marker and marker.construct == moment.signed_by else None
+    return marker.key if marker and moment.signed_by in (None, marker.construct) else None
 
 
 def _each_key_once(moments: Iterable[Moment]) -> Iterator[Moment]:
     """Two machines may post one key at once."""
     seen = set()
     for each in moments:
-        if not (key := _key_of(each)) or each.effect or (each.signed_by, key) not in seen:
+        whose = each.signed_by or (each.post and each.post.author)
+        if not (key := _key_of(each)) or each.effect or (whose, key) not in seen:
             yield each
-        seen.add((each.signed_by, key))
+        seen.add((whose, key))
 
 
 def _happening(moment: Moment, sender: str, to: str | None) -> Happening:
@@ -272,8 +273,8 @@ def _doubts(moments: Sequence[Moment]) -> Iterator[str]:
     """A warning for each unconfirmed command that nothing has overtaken."""
     for place, each in enumerate(moments):
         if each.post and each.objection and not each.objection.sure:
-            name = each.post.main_field
-            if not any(name in later.effect for later in moments[place:]):
+            name = each.post.main_field if each.post.effect else "owner"
+            if not any(name in {*later.effect, *later.terms} for later in moments[place:]):
                 yield f"{each.post.author.login}'s {each.post.action} {each.objection}"
 
 

@@ -154,8 +154,8 @@ class Standstill:
     reason: str
 
 
-def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
-    """What the thread's viewer writes to make this move, or why it writes nothing."""
+def transition(thread: ThreadDetail, move: Move, login: str = "") -> Transition | Standstill:
+    """What the thread's viewer writes to make this move, as `login`, or why it writes nothing."""
     is_follow_up = move.action == "reopen" and thread.status in ("resolved", "reopened")
     who, sources, target = _FOLLOW_UP if is_follow_up else TABLE[move.action]
     if refusal := _not_entitled(thread, who, move.action):
@@ -173,15 +173,18 @@ def transition(thread: ThreadDetail, move: Move) -> Transition | Standstill:
         return _to_status(thread, move, target)
     if move.action == "amend":
         return _amend(thread, move)
-    return _remark(thread, move)
+    return _remark(thread, move, login)
 
 
-def _remark(thread: ThreadDetail, move: Move) -> Transition | Standstill:
+def _remark(thread: ThreadDetail, move: Move, login: str) -> Transition | Standstill:
     """An action that leaves the status and the addressee as they are."""
     said = Transition(status=thread.status, to=thread.to, comment=move.text)
     if move.action == "comment":
-        keys = (reply.key for reply in thread.conversation if reply.construct == thread.viewer)
-        repeats = move.key and move.key in keys
+        repeats = any(
+            reply.construct == thread.viewer if reply.construct else same_login(reply.author, login)
+            for reply in thread.conversation
+            if move.key and reply.key == move.key
+        )
         return Standstill("unchanged", "it has a comment with that key") if repeats else said
     if move.owner and same_login(move.owner, thread.owner or ""):
         return Standstill("unchanged", f"{thread.owner} has it already")

@@ -98,7 +98,7 @@ def read_post(comment: Comment) -> Post:
     terms = terms_of(marker) if marker else {}
     if typed and known == "assign":
         owner, said = split_login(said)
-        terms = {"owner": owner or ""}
+        terms = {"owner": comment.author.login if owner == "me" else owner or ""}
     if not (known and ((effect := _effect(known, facts)) or terms)):
         return Post(comment, text, words, marker)
     tie = marker.tie or split_tie(facts)[1] if marker and marker.ties else None

@@ -197,16 +197,20 @@ class Story:
         receiver, claimed = self._receiver() or "", post.marker and post.marker.construct
         either = post.action == "amend" and claimed == self._sender
         name = self._sender if either and self._sender else receiver
-        if not self._people.could_be_for(post.author, name, moment.at):
+        doubt = self._people.objection(post.author, name, moment.at) if post.typed else None
+        if doubt and doubt.sure:
+            return doubt
+        if not (post.typed or self._people.could_be_for(post.author, name, moment.at)):
             return unlisted(post.author, name, "this thread's repository")
         if post.typed and post.comment.edited:
             return _EDITED
         if self.state["status"] not in ACTIVE:
             return Objection(f"the thread was {self.state['status']} by then")
-        if post.terms.get("owner") == "":
+        if post.terms.get("owner") in ("", "none"):
             return Objection("it needs a login, as in `/assign kim`")
-        moment.construct = moment.signed_by = name
-        return None
+        if not doubt:
+            moment.construct = moment.signed_by = name
+        return doubt
 
     def _act(self, moment: Moment, post: Post, after: Effect) -> Moment:
         moment.kind, moment.effect, moment.tie = post.kind, post.effect, post.tie

@@ -56,8 +56,8 @@ class Mirror:
         #: The issues that mention a thread, and have been looked at for that.
         self._mentions: set[Ref] = set()
         self._login: str | None = None
-        #: The issues with any key, by the labels that were asked for, and when they were read.
-        self._labelled: dict[tuple[str, ...], tuple[datetime, list[Issue]]] = {}
+        #: The issues with any key, by the labels that were asked for, and from when to when.
+        self._labelled: dict[tuple[str, ...], tuple[datetime, datetime, list[Issue]]] = {}
 
     @property
     def identity(self) -> Identity:
@@ -142,19 +142,27 @@ class Mirror:
         return view
 
     def sent_under(
-        self, key: str, labels: tuple[str, ...], most: int | None = None
+        self, key: str, labels: tuple[str, ...], most: int | None = None, *, again: bool
     ) -> list[ThreadDetail]:
-        """Its own threads with a key, oldest first, once those with these labels are read anew."""
-        at, issues = self._labelled.get(labels, (None, []))
-        if not at or not timedelta(0) <= clock.now() - at < _KEYS_STAND:
+        """Its own threads with a key, oldest first, once those with these labels are read anew.
+
+        With `again`, a listing of a moment ago serves once more.
+        """
+        at, until, issues = self._labelled.get(labels, (None, None, []))
+        if not (again and at and until and at <= clock.now() < until):
             at, repo = clock.now(), self.identity.threads_repo
             listed = islice(self._transport.labelled(repo, labels), most)
             issues = [each for each in listed if " key=" in each.body]
-            self._labelled[labels] = at, issues
+            self._labelled[labels] = at, clock.now() + _KEYS_STAND, issues
         wanted = {each.ref: each for each in issues if f" key={encoded(key)} " in each.body}
         with self.store(write=True) as store:
             store.put(wanted.values(), at)
             store.settle()
+            facts = worth_asking(store.used, store)
+        # Only an action by comment, or a doubt of someone's rights, is worth more requests.
+        if any(fact.startswith(("commands ", "triager ")) for fact in facts):
+            Inquiry(self._transport, self.identity, self._file).settle(facts)
+        with self.store() as store:
             threads = [*store.detailed([thread for thread in store.keyed(key) if thread.sent])]
         # What is stored with such a label, and was not listed, has changed or is very new.
         unlisted = (t for t in threads if t.issue and t.ref not in wanted and not most)

@@ -24,7 +24,7 @@ from ..protocol.copies import (
     keys_of_marker,
     matter_of,
     post_key,
-    were_live_together,
+    was_active,
 )
 from ..protocol.fold import fold
 from ..protocol.labels import has_label
@@ -196,6 +196,12 @@ class Store:
 
     def keyed(self, key: str) -> list[Thread]:
         return self._summaries("matter BETWEEN ? AND ?", f"{key}\n", f"{key}\v")
+
+    def followed_up(self, thread: Thread) -> Thread:
+        """The last of its follow-ups that is stored, under its key; or else itself."""
+        ref = thread.continues_in if thread.follow_up else None
+        found = self.summaries(among=[ref]) if ref and ref > thread.ref else ()
+        return self.followed_up(evolve(found[0], key=thread.key)) if found else thread
 
     def returned(self) -> list[Thread]:
         """The duplicates whose original was withdrawn, or is lost to their receiver."""
@@ -562,13 +568,12 @@ class Store:
         return copies | dict.fromkeys(self._raced(thread), True)
 
     def _raced(self, thread: ThreadDetail) -> Iterator[int]:
-        """The numbers of the threads that another machine sent under its key meanwhile."""
-        query = "SELECT number, summary FROM threads WHERE matter = ? AND +repo = ? AND number != ?"
-        rows = self._db.execute(query, (matter_of(thread), thread.repo, thread.number))
-        for number, summary in rows if thread.key else ():
-            other = read_summary(json.loads(_unsealed(summary)), self._identity.name, self._now)
-            if were_live_together(thread, other):
-                yield number
+        """The numbers of the listed threads that stood under its key when it was sent."""
+        where = "matter = ? AND +repo = ? AND +number < ? AND +finished_at > ? AND NOT hidden"
+        values = (matter_of(thread), thread.repo, thread.number, thread.created_at.timestamp())
+        for issue in list(self._issues(where, *values)) if thread.key else ():
+            if was_active(self.read(issue), thread.created_at):
+                yield issue.ref.number
 
     def _leading_to(self, original: Ref) -> list[Thread]:
         """Its duplicates and the thread that it follows up, and theirs."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,8 +59,8 @@ def _action(
         if "-" in refs and str(message_file) == "-":
             raise click.UsageError("Standard input holds the references or the message, not both.")
         text = read_message(message, message_file)
-        if action == "assign" and not refs:
-            raise click.UsageError("Give the login of whoever is to have it.")
+        if action == "assign" and (not refs or re.fullmatch(r"-|\d+|.*[#/ ].*", refs[-1])):
+            raise click.UsageError("End with the login of whoever is to have it, or `me`.")
         owner, refs = (refs[-1], refs[:-1]) if action == "assign" else (None, refs)
         handles = handles_from(session, refs)
         needs_words = action in QUESTIONS and not details.get("of")
@@ -115,7 +116,7 @@ accept = _action(
 )
 assign = _action(
     "assign",
-    "Name the person who has threads sent to you. The last argument is their LOGIN.",
+    "Name the person who has threads sent to you. The last argument is their LOGIN, or `me`.",
     "atlas#42 kim",
 )
 decline = _action("decline", "Close threads sent to you, with a reason.", '42 -m "Out of scope."')

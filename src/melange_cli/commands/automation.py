@@ -7,7 +7,7 @@ from datetime import timedelta
 import click
 
 from melange import Handled
-from melange.protocol import harmless_line, short_age
+from melange.protocol import harmless_line, lateness
 
 from ..api import command, write_options
 from ..exits import Exit
@@ -86,7 +86,8 @@ def remind(session: Session, dry_run: bool) -> None:
     overdue = [thread for thread in active if thread.overdue]
     session.emit({"overdue": [thread.id for thread in overdue]})
     for thread in overdue:
-        line = f'{thread.ref.short} → {thread.to} ({short_age(thread.age)}) "{thread.title}"'
+        late = lateness(thread).removeprefix("Waiting ")
+        line = f'{thread.ref.short} → {thread.to} ({late}) "{thread.title}"'
         session.say(f"{OVERDUE}: {harmless_line(line)}")
     if not overdue:
         session.say("Nothing is overdue." if active.complete else "No overdue thread is known.")

@@ -94,6 +94,7 @@ def send(
     """
     if message is not None and said is not None:
         raise click.UsageError("Give the message once: as MESSAGE, or with -m.")
+    day = read_day(deadline)
     message = read_message(said if message is None else message, message_file)
     if fields_file:
         fields |= _read_fields(fields_file, given=fields)
@@ -107,9 +108,7 @@ def send(
         raise click.UsageError(f"--impact is required: {', '.join(IMPACT_MEANING)}.")
     fields["intent"] = fields["intent"] or "request"
 
-    draft = Draft.from_message(message, to=target, **fields)
-    with rescuing_draft(session, draft, files, publish=publish):
-        draft = attrs.evolve(draft, deadline=read_day(deadline))
+    draft = Draft.from_message(message, to=target, deadline=day, **fields)
     rescuing = partial(rescuing_draft, session, files=files, publish=publish)
     if drafted or drafter:
         with rescuing(draft):
@@ -125,10 +124,11 @@ def send(
             allow_unknown=allow_unknown,
             publish=publish,
         )
+    # An announcement's key may be made up.
+    draft = plan.changes[-1].draft or draft
     if notes := session.client.notes(draft):
         session.emit({"notes": notes})
-    # An announcement's key may be made up.
-    similar = session.client.likely_duplicates(plan.changes[0].draft or draft)
+    similar = session.client.likely_duplicates(draft)
     session.emit({"similar": similar.to_json()["threads"]})
     for note in similar.remarks(notes):
         session.note(f"💡 {note}")
@@ -140,7 +140,7 @@ def ask_if_unknown(session: Session, name: str | None) -> bool:
     names = {each.strip().lower() for each in (name or "").split(",")} - {"", "all"}
     if not session.interactive or session.yes or all(map(session.client.knows, names)):
         return False
-    name = next(each for each in sorted(names) if not session.client.knows(each))
+    name = "`, `".join(each for each in sorted(names) if not session.client.knows(each))
     targets = ", ".join(session.client.identity.targets)
     session.note(f"Unknown construct `{name}`. Valid targets: {targets}.")
     for each in session.client.constructs():

@@ -11,7 +11,7 @@ from melange import MelangeError, Thread
 from melange.protocol import Stage
 
 from ..api import command
-from ..parameters import comma_separated, filter_options, party_options
+from ..parameters import filter_options, party_options, some_of
 from ..session import Session
 from ..views.dashboard import Dashboard
 from ..views.progress import progress_lines
@@ -29,7 +29,7 @@ _KEYS = "[T]riage  [B]locked  [R]esolved  [1-9] select  [O]pen  [Q]uit"
 @click.option(
     "--progress",
     multiple=True,
-    callback=comma_separated,
+    callback=some_of,
     metavar="A,B",
     help=f"Only these: {', '.join(get_args(Stage))}.",
 )
@@ -58,7 +58,9 @@ def _draw(
     board = session.client.threads(**filters)
     session.vouch_for(board)
     if not board:
+        narrowed = any(filters[name] for name in ("to", "from_", "owner", "overdue", "progress"))
         none = "No threads with that key" if filters["key"] else "No active Melange threads"
+        none = "No matching threads" if narrowed else none
         session.say(none + ("" if board.complete else " are known."))
         return []
     if filters["key"]:

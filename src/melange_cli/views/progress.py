@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from click import style
 from rich.cells import cell_len
@@ -15,7 +16,15 @@ from .inbox import OVERDUE
 
 
 def progress_lines(threads: Sequence[Thread]) -> Iterator[str]:
-    yield style(harmless_line(f'{threads[0].key}: "{threads[0].title}"'), bold=True)
+    """A table for each sender, since two may spell a key alike."""
+    for place, (_, sent) in enumerate(groupby(threads, lambda thread: thread.from_name)):
+        yield from [""] if place else []
+        yield from _table(list(sent))
+
+
+def _table(threads: Sequence[Thread]) -> Iterator[str]:
+    first = threads[0]
+    yield style(harmless_line(f'{first.key}, from {first.from_name}: "{first.title}"'), bold=True)
     rows = [("Receiver", "Progress", "Owner", "Deadline", "Thread"), *map(_cells, threads)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     yield ""

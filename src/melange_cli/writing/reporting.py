@@ -81,7 +81,8 @@ def _applied(session: Invocation, result: Result) -> None:
         move = result.change.move
         if move and move.of and result.ref:
             done, named = "Closed", f"{result.ref.short} as a duplicate of {move.of.short}: {title}"
-        named += f" to {move.owner}" if move and move.owner else ""
+        if move and move.owner and result.ref:
+            named = f"{result.ref.short} to {move.owner}: {title}"
         how = f" ({_why(result)})" if result.reason else ""
         session.say(f"✓ {done} {named}{how}" if named else f"✓ Done{how}", fg="green")
         if move and move.tracks and result.thread and result.thread.tracked_in:

@@ -101,7 +101,8 @@ def _ask(session: Invocation, plan: Plan) -> str:
 def _question(plan: Plan) -> str:
     actions = {change.action for change in plan.changes if change.steps}
     if actions == {"send"}:
-        return "Create this Issue?"
+        count = sum(bool(change.steps) for change in plan.changes)
+        return "Create this Issue?" if count == 1 else f"Create these {count} Issues?"
     if actions == {"decline"}:
         return "Post this decline?"
     tracks = any(change.move and change.move.track for change in plan.changes)

@@ -1,0 +1,37 @@
+"""`threads` and `inbox`, narrowed by party, owner, progress and lateness."""
+
+import pytest
+
+from tests.work.support import describe
+
+
+def test_each_filter_keeps_what_it_names(local, time):
+    describe(local, "beacon", formerly=["lighthouse"])
+    local.send("Mine", deadline=time.now().date())
+    local.send("Kim's")
+    local.send("Nobody's", by="ledger-api")
+    local.send("Elsewhere", to="ledger-api")
+    local.do("beacon", "accept", "atlas#1")
+    local.do("beacon", "assign", "atlas#2", "kim")
+    time.advance(days=2)
+
+    def titles(*words):
+        found = local.cli("beacon", *words, "--json").json
+        return {thread["title"] for thread in (*found["threads"], *found.get("work", ()))}
+
+    assert titles("threads", "--to", "Ledger-API") == {"Elsewhere"}
+    assert titles("threads", "--to", "lighthouse", "--from", "atlas") == {"Mine", "Kim's"}
+    assert titles("threads", "--from", "ledger-api,beacon") == {"Nobody's"}
+    assert titles("threads", "--overdue") == {"Mine"}
+    assert titles("threads", "--progress", "answered,accepted") == {"Mine", "Kim's"}
+    assert titles("threads", "--owner", "none") == {"Nobody's", "Elsewhere"}
+    for owner, title in {"me": "Mine", "@KIM": "Kim's", "none": "Nobody's"}.items():
+        assert titles("inbox", "--owner", owner) == {title}
+    assert local.cli("beacon", "threads", "--owner", "eve").out == "No matching threads\n"
+
+
+@pytest.mark.parametrize("flag", ["--key", "--owner", "--to", "--from", "--progress"])
+def test_an_empty_filter_feeds_no_thread_to_a_pipe(local, flag):
+    local.send()
+    ran = local.cli("atlas", "threads", flag, "", "--ids")
+    assert (ran.code, ran.out) == (2, "")
