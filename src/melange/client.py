@@ -307,18 +307,26 @@ class Melange:
             max_age=max_age, sync=sync, finished_within=finished_within, among=among
         )
 
-    def report(self, *, since: timedelta = timedelta(days=30)) -> melange.insight.Report:
+    def report(
+        self,
+        *,
+        since: timedelta = timedelta(days=30),
+        to: str | Iterable[str] = (),
+        from_: str | Iterable[str] = (),
+    ) -> melange.insight.Report:
         """What each construct received, how soon it answered and fixed, and who still waits.
 
         It asks the forge what has changed. The result has `markdown()`, `html()` and `to_json()`.
 
         Args:
             since: How far back the period starts. What is still open counts however old it is.
+            to: Count only the threads to these constructs.
+            from_: Count only the threads from these.
 
         Raises:
             Unavailable: The forge failed, and has never been read to the end.
         """
-        return self._reader.report(since)
+        return self._reader.report(since, self._reader.filter(senders=from_, receivers=to))
 
     def export(self) -> Generator[dict[str, Any], None, None]:
         """Every thread's `to_json()`, with its text and `history`, by repository and number.

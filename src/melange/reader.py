@@ -29,6 +29,7 @@ from .references import meanings
 from .state.snoozes import Snoozes
 from .state.state import UserState
 from .store.mirror import Mirror
+from .store.renames import departures
 from .store.stems import Stems
 from .store.store import Store, rebuilding
 from .store.sync import is_whole, last_sync, places_of
@@ -285,17 +286,17 @@ class Reader:
         with self._whole() as (store, origin):
             return store.refs(), store.fact("id"), origin
 
-    def report(self, period: timedelta) -> Report:
-        from .insight.tally import report_of
+    def report(self, period: timedelta, only: Filter) -> Report:
+        from .insight.tally import Tally
 
         _check_duration("A report's period", period)
         with self._whole() as (store, origin):
-            recent = store.summaries(finished_within=period)
-            # A duplicate's sender waits on, however long ago it was closed.
-            copies = filter(None, (Ref.parse(each.id) for t in recent for each in t.followers))
-            known = {t.ref: t for t in (*recent, *store.summaries(among=copies), *store.returned())}
-            listing = Listing(threads=tuple(known.values()), **origin)
-            return report_of(listing, store.detailed, self._mirror.identity, period, clock.now())
+            identity = self._mirror.identity
+            for name in sorted(n for n in only.senders | only.receivers if not identity.knows(n)):
+                self._config.warn(f"{name} is no known construct. `melange constructs` lists them.")
+            tally = Tally(store, identity, period, only)
+            moved = departures(self._config.identity, identity)
+            return tally.report(Listing(threads=(), **origin), moved)
 
     def show(self, handle: Handle) -> Listing[ThreadDetail]:
         (ref,) = self.find([handle])
@@ -419,6 +420,9 @@ class Reader:
             return None
         ref = self._stored_one(refs, str(handle)) if len(refs) > 1 else refs[0]
         if not reads(identity, ref.repo):
+            # On a first command, the roster that names it has not been read yet.
+            self._mirror.learn_roster()
+        if not reads(self._mirror.identity, ref.repo):
             raise NotFound(f"{ref} is outside {identity.org}.")
         return ref
 

@@ -37,6 +37,19 @@ def test_each_line_is_a_thread_with_its_text_and_history(local):
     assert (second["id"], second["first_response_at"]) == ("acme/ledger-api#1", None)
 
 
+def test_both_formats_carry_the_owner_the_deadline_the_key_and_the_progress(local):
+    thread = local.send(key="retire-v1", deadline="2099-03-01")
+    local.do("beacon", "accept", thread)
+    expected = {
+        "owner": "tomas",
+        "deadline": "2099-03-01",
+        "key": "retire-v1",
+        "progress": "accepted",
+    }
+    for record in (*rows(local), local.cli("ledger-api", "export").json):
+        assert {name: record[name] for name in expected} == expected
+
+
 def test_a_spreadsheet_keeps_accents_commas_and_lines(local):
     thread = local.send('Café, "déjà" 导出', evidence="one\n- two")
     local.do("beacon", "comment", thread, "Why?\n2020-01-01T00:00:00Z resolved by mira")

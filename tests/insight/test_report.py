@@ -10,9 +10,10 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from melange import InvalidInput
+from melange import InvalidInput, approve_all
 from melange.aio import AsyncMelange
-from melange.insight.figures import Mark, figures_of
+from melange.insight.figures import figures_of
+from melange.insight.marks import Mark
 from melange.store import store
 
 HOUR, FORTNIGHT = timedelta(hours=1), timedelta(days=14)
@@ -82,11 +83,15 @@ def test_a_fortnight_worked_out_on_paper(at):
 
     expected = {
         "name": ["atlas", "beacon", "ledger-api", "acme"],
+        "open_at_start": [1, 1, 0, 2],
         "received": [0, 5, 1, 6],
         "answered": [0, 4, 0, 4],
         "resolved": [0, 2, 0, 2],
         "declined": [0, 1, 0, 1],
         "duplicates": [0, 0, 0, 0],
+        "withdrawn": [0, 0, 1, 1],
+        "reopened": [0, 1, 0, 1],
+        "closed_otherwise": [0, 0, 0, 0],
         "open": [1, 2, 0, 3],
         "overdue": [1, 0, 0, 1],
         "median_first_response_seconds": [None, 3 * 3600, None, 3 * 3600],
@@ -122,7 +127,8 @@ def test_a_fortnight_worked_out_on_paper(at):
     }
     for form, text in shown.items():
         for line in [
-            "beacon 5 4 2 1 0 2 0",
+            "beacon 1 5 2 2 2 0 4",
+            "beacon 1 0 0 1 0",
             "beacon 3h 1d 4.5d 5d 9.8d",
             "9 Mar 2026 2 2 1 1 13h 5d 5.8d",
             "Never answered atlas overdue 17d",
@@ -132,7 +138,7 @@ def test_a_fortnight_worked_out_on_paper(at):
             assert line in " ".join(text.split()), form
     assert max(map(len, shown["terminal"].splitlines())) <= 80
     narrow = org.cli("beacon", "report", "--since=14d", COLUMNS="40").out
-    assert "\nbeacon\n  Received: 5 • Answered: 4 • Fixed: 2\n" in narrow
+    assert "\nbeacon\n  At start: 1 • Received: 5 • Fixed: 2\n" in narrow
 
 
 @pytest.mark.parametrize(
@@ -175,7 +181,9 @@ def test_a_duplicate_is_no_refusal_and_blocks_until_its_original_ends(
 
     report = on(18).open("beacon").report()
     beacon = report.constructs[1]
-    assert (beacon.duplicates, beacon.declined, beacon.open) == (1, 0, still_open)
+    # With its original withdrawn, the copy is open again, and so counts as no duplicate.
+    duplicates = int(end[1] != "withdraw")
+    assert (beacon.duplicates, beacon.declined, beacon.open) == (duplicates, 0, still_open)
     assert beacon.blocked == hours * HOUR
     assert [wait.waiter for wait in report.waits] == ["ledger-api"] * still_open
     assert ("| blocked |" in report.markdown()) == bool(still_open)
@@ -224,6 +232,23 @@ def test_a_threads_text_stays_text(graphql):
     out = graphql.cli("beacon", "report", COLUMNS="200").out
     assert [text for text in literal if text not in out] == []
     assert "\x1b" not in out
+
+
+def test_an_announcements_title_stays_text(local):
+    atlas = local.open("atlas")
+    for title in TITLES:
+        atlas.apply(
+            atlas.send("all", title=title, experience="x", impact="important"), approve=approve_all
+        )
+    local.send("Under a key, but to one receiver", key="ci")
+    report = atlas.report()
+    assert sorted(each.title for each in report.announcements) == sorted(TITLES)
+
+    markdown = MarkdownIt("js-default", {"html": True}).render(report.markdown())
+    for html in markdown, report.html():
+        headings = Page("".join(re.findall("<h2>Announcement.*?</h2>", html)))
+        assert set(TITLES) <= set(headings.texts)
+        assert {tag for tag, _ in headings.tags} <= {"h2", "code", "bdi"}
 
 
 def test_the_page_is_one_file_with_charts_that_loads_nothing(local):

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .figures import Figures, Workload
     from .overview import Overview
     from .records import csv_rows
-    from .report import Report
+    from .report import Announcement, LeftOut, Report
     from .search import Match, Matches
     from .similar import Similar
 else:
@@ -22,15 +22,17 @@ else:
             "figures": "Figures Workload",
             "overview": "Overview",
             "records": "csv_rows",
-            "report": "Report",
+            "report": "Announcement LeftOut Report",
             "search": "Match Matches",
             "similar": "Similar",
         },
     )
 
 __all__ = [
+    "Announcement",
     "Blockers",
     "Figures",
+    "LeftOut",
     "Match",
     "Matches",
     "Overview",

@@ -12,7 +12,7 @@ from ..listings import Listing
 from ..protocol import Thread, harmless_line, short_age
 from ..protocol.blocking import Cycle, Wait
 from ..protocol.thread import timestamp
-from .figures import receiver_of
+from .marks import receiver_of
 
 
 @frozen(kw_only=True)

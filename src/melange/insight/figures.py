@@ -1,30 +1,24 @@
-"""The report's figures. Each is defined here, once, for a construct, a week or everyone."""
+"""The report's figures. They are the same for a construct, an impact, a week or everyone."""
 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from statistics import median
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from attrs import asdict, frozen
 
-from ..protocol import HUMAN, Happening, Thread, ThreadDetail
-from ..protocol.responses import response_to
-from ..protocol.timeline import sent_at
-
-NO_TIME = timedelta(0)
-
-_Kind = Literal["received", "answered", "resolved", "declined", "duplicate", "blocked"]
+from .marks import NO_TIME, Kind, Mark
 
 
 @frozen(kw_only=True)
 class Figures:
     """What happened in a period. A time is None where there was nothing to measure."""
 
-    #: Threads that were sent or readdressed to it.
+    #: Threads that were sent or readdressed to it, or that had ended earlier and were opened again.
     received: int
     #: First responses. A bot, bookkeeping and an outsider give none.
     answered: int
@@ -34,6 +28,12 @@ class Figures:
     declined: int
     #: Threads that it closed as copies of another.
     duplicates: int
+    #: Threads that their senders took back.
+    withdrawn: int = 0
+    #: Fixes that did not work. Each follow-up is a thread of its own.
+    reopened: int = 0
+    #: Threads that ended in any other way, as when a bot closed them.
+    closed_otherwise: int = 0
     #: From receiving a thread to its first response, in elapsed time.
     median_first_response: timedelta | None
     #: The time within which nine in ten of those responses came.
@@ -58,27 +58,23 @@ class Figures:
 
 @frozen(kw_only=True)
 class Workload(Figures):
-    """A receiver's figures for a period, and what it holds now, however old."""
+    """A receiver's figures for a period, and what it holds now, however old.
 
-    #: A construct, `human at NAME` or `no addressee`. For a total, the organisation.
+    `open_at_start` plus `received` is the six ways to end, from `resolved` on, plus `open`.
+    """
+
+    #: A construct, `human at NAME` or `no addressee`; an impact; or the organisation.
     name: str
+    #: Threads that it held, open or accepted, when the period began.
+    open_at_start: int = 0
     #: Threads that are open or accepted, and duplicates whose original was withdrawn.
     open: int
-    #: Those of them that are past their deadline for a first response.
+    #: Those of them that are past their deadline, or the time for a first response.
     overdue: int
 
 
-class Mark(NamedTuple):
-    """One thing that counts. `length` is how long it took, or how long a block lasted from `at`."""
-
-    kind: _Kind
-    receiver: str
-    at: datetime
-    length: timedelta = NO_TIME
-
-
 def figures_of(marks: Iterable[Mark]) -> Figures:
-    lengths: dict[_Kind, list[timedelta]] = defaultdict(list)
+    lengths: dict[Kind, list[timedelta]] = defaultdict(list)
     for mark in marks:
         lengths[mark.kind].append(max(NO_TIME, mark.length))
     return Figures(
@@ -87,6 +83,9 @@ def figures_of(marks: Iterable[Mark]) -> Figures:
         resolved=len(lengths["resolved"]),
         declined=len(lengths["declined"]),
         duplicates=len(lengths["duplicate"]),
+        withdrawn=len(lengths["withdrawn"]),
+        reopened=len(lengths["reopened"]),
+        closed_otherwise=len(lengths["closed_otherwise"]),
         median_first_response=_median(lengths["answered"]),
         p90_first_response=_p90(lengths["answered"]),
         median_resolution=_median(lengths["resolved"]),
@@ -95,71 +94,15 @@ def figures_of(marks: Iterable[Mark]) -> Figures:
     )
 
 
-def workload_of(name: str, marks: Iterable[Mark], active: Sequence[Thread]) -> Workload:
-    overdue = sum(thread.overdue for thread in active)
-    return Workload(name=name, open=len(active), overdue=overdue, **asdict(figures_of(marks)))
-
-
-def marks_of(thread: ThreadDetail, original: tuple[str, datetime] | None) -> Iterator[Mark]:
-    """All but a block go to its present receiver, whose clock started when the thread came.
-
-    For a duplicate, `original` says who holds the original and when that ended, if it is known.
-    """
-    history, receiver = thread.happenings, receiver_of(thread, thread.to)
-    sent = sent_at(thread.issue) if thread.issue else thread.created_at
-    asked_at, answered_at, _ = response_to(history, sent, {})
-    yield Mark("received", receiver, asked_at)
-    if answered_at:
-        yield Mark("answered", receiver, answered_at, answered_at - asked_at)
-    if thread.status in ("resolved", "verified") and _is_a_fix(thread):
-        fixed_at = ended_at(thread)
-        yield Mark("resolved", receiver, fixed_at, fixed_at - asked_at)
-    if thread.status == "declined" and _ending(thread).side == "receiver":
-        closed_at = ended_at(thread)
-        yield Mark("duplicate" if thread.duplicate_of else "declined", receiver, closed_at)
-        # With no original left to wait for, the sender waits on the duplicate again.
-        carried = (receiver, thread.as_of) if thread.tie == "dropped" else original
-        if carried and thread.carried_block_at and thread.sender not in (None, carried[0]):
-            yield Mark("blocked", carried[0], closed_at, carried[1] - closed_at)
-    yield from _blocks(thread, history)
-
-
-def ended_at(thread: ThreadDetail) -> datetime:
-    """When it was fixed, declined or withdrawn, whatever followed; or now, if it is active."""
-    return thread.as_of if thread.active else _ending(thread).at
-
-
-def _is_a_fix(thread: ThreadDetail) -> bool:
-    """The sender's closing is one only after the receiver had taken it on, or answered an ask."""
-    ending = _ending(thread)
-    taken_on = thread.accepted_at or (thread.intent == "ask" and thread.first_response_at)
-    by_sender = ending.side == "sender" and bool(taken_on)
-    return ending.side == "receiver" or ending.by_merge or by_sender
-
-
-def _ending(thread: ThreadDetail) -> Happening:
-    changes = [each for each in thread.happenings if "status" in each.effect]
-    ends = [each for each in changes if each.kind in ("resolved", "declined", "withdrawn")]
-    # A label by hand can lead straight to `verified`.
-    return (ends or changes)[-1]
-
-
-def receiver_of(thread: Thread, to: str | None) -> str:
-    """`human` is another person for each sender. An outsider's words invent no construct."""
-    if not to or (thread.outside and not thread.deliverable):
-        return "no addressee"
-    return f"human at {thread.from_name}" if to == HUMAN else to
-
-
-def _blocks(thread: ThreadDetail, history: Sequence[Happening]) -> Iterator[Mark]:
-    """Each stretch for which the sender was blocked, against whoever held the thread then."""
-    state: dict[str, Any] = {}
-    ends = [*(each.at for each in history[1:]), thread.as_of]
-    for happening, end in zip(history, ends, strict=True):
-        state.update(happening.effect)
-        if state["blocked"] and thread.sender and thread.sender != state["to"]:
-            receiver = receiver_of(thread, state["to"])
-            yield Mark("blocked", receiver, happening.at, end - happening.at)
+def workload_of(name: str, marks: Sequence[Mark]) -> Workload:
+    kinds = Counter(mark.kind for mark in marks)
+    return Workload(
+        name=name,
+        open_at_start=kinds["open_at_start"],
+        open=kinds["open"],
+        overdue=kinds["overdue"],
+        **asdict(figures_of(marks)),
+    )
 
 
 def _median(lengths: Sequence[timedelta]) -> timedelta | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 
@@ -16,6 +16,8 @@ class Cell(NamedTuple):
 
 
 class Table(NamedTuple):
+    #: What the page's style calls it.
+    name: str
     title: str
     #: How many columns hold words. The rest hold figures.
     words: int
@@ -24,6 +26,8 @@ class Table(NamedTuple):
     #: What the figures mean, or what it means that there are none.
     note: str
     total: Sequence[Cell] = ()
+    #: A thread's own words, which follow the title.
+    subject: str = ""
 
 
 class Layout(NamedTuple):
@@ -32,12 +36,12 @@ class Layout(NamedTuple):
     warnings: Sequence[str]
     #: Each with its label and a remark.
     highlights: Sequence[tuple[str, Cell, str]]
-    counts: Table
-    times: Table
-    trend: Table
-    oldest: Table
-    pairs: Table
+    tables: Sequence[Table]
 
 
 def day_of(day: date) -> str:
     return f"{day.day} {day:%b}"
+
+
+def moment_of(at: datetime) -> str:
+    return f"{day_of(at)} {at:%Y %H:%M}"

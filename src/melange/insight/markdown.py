@@ -14,8 +14,9 @@ _INERT = re.compile(r"(?:[a-zA-Z0-9 ,-]|\.(?=\d))*")
 def markdown_of(layout: Layout) -> str:
     blocks = [f"# {_text(layout.title)}", layout.period]
     blocks += [f"> ⚠ {_text(warning)}" for warning in layout.warnings]
-    for table in layout.counts, layout.times, layout.trend, layout.oldest, layout.pairs:
-        blocks += [f"## {table.title}", "\n".join(_lines(table)), table.note]
+    for table in layout.tables:
+        subject = f": {_code(table.subject)}" if table.subject else ""
+        blocks += [f"## {_text(table.title)}{subject}", "\n".join(_lines(table)), table.note]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

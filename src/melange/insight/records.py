@@ -16,6 +16,7 @@ _COLUMNS = (
     *("created_at", "first_response_at", "due_at", "accepted_at", "resolved_at", "updated_at"),
     *("resolution_pr", "tracked_in", "duplicate_of", "comments", "warnings"),
     *(*TEXT_FIELDS, "extra", "history"),
+    *("owner", "deadline", "key", "progress"),
 )
 # A spreadsheet that expects semicolons or tabs loses track of the quotes, and then starts a cell
 # after each of those and each line break. The wide and small forms of the signs count too.

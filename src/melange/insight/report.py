@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from attrs import field, frozen
@@ -16,15 +16,35 @@ from ..protocol import Thread, harmless_line, ring_warning
 from ..protocol.blocking import Cycle, Wait
 from ..protocol.thread import timestamp
 from .blockers import wait_json
-from .figures import (
-    Figures,
-    Workload,
-    receiver_of,
-)
-from .layout import Cell, Layout, Table, day_of
+from .figures import Figures, Workload
+from .layout import Cell, Layout, Table, day_of, moment_of
 from .markdown import markdown_of
+from .marks import receiver_of
 
-_MOST_WAITS = 10
+_MOST_ROWS = 10
+_BALANCE = ("At start", "Received", "Fixed", "No fix", "Open", "Overdue")
+
+
+class LeftOut(NamedTuple):
+    """Something that a report's reader could not see, or that it does not count."""
+
+    #: Such as a repository or a thread.
+    what: str
+    #: Why, and the cure if there is one.
+    reason: str
+
+
+class Announcement(NamedTuple):
+    """Threads that one construct sent to several, under one key."""
+
+    #: That construct.
+    sender: str
+    #: Its own name for the matter.
+    key: str
+    #: The first thread's. It is untrusted text.
+    title: str
+    #: One for each receiver, however old, by `progress`.
+    threads: tuple[Thread, ...]
 
 
 @frozen(kw_only=True)
@@ -50,6 +70,20 @@ class Report(Listing[Thread]):
     waits: tuple[Wait, ...]
     #: Rings of constructs that wait on each other.
     cycles: tuple[Cycle, ...]
+    #: One for each impact, highest first, and `no impact` if any thread has none.
+    impacts: tuple[Workload, ...] = ()
+    #: The threads that are overdue now, longest first.
+    overdue: tuple[Thread, ...] = ()
+    #: Those of which some thread was open in the period, oldest first.
+    announcements: tuple[Announcement, ...] = ()
+    #: Why another reader's figures may differ.
+    left_out: tuple[LeftOut, ...] = ()
+    #: The working days to a first response that `overdue` goes by.
+    respond_within: Mapping[str, float] = field(factory=dict, hash=False)
+    #: The receivers that it was narrowed to, if any.
+    to: tuple[str, ...] = ()
+    #: Likewise the senders.
+    from_: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         """As plain data, with the keys that `--json` prints."""
@@ -59,11 +93,21 @@ class Report(Listing[Thread]):
         return {
             "since": timestamp(self.since),
             "until": timestamp(self.until),
+            "to": list(self.to),
+            "from": list(self.from_),
             "constructs": [each.to_json() for each in self.constructs],
+            "impacts": [each.to_json() for each in self.impacts],
             "total": self.total.to_json(),
             "weeks": [{"week": str(day), **week.to_json()} for day, week in self.weeks.items()],
             "waits": [wait_json(wait) for wait in self.waits],
             "cycles": [list(ring) for ring in self.cycles],
+            "overdue": [thread.to_json() for thread in self.overdue],
+            "respond_within": dict(self.respond_within),
+            "announcements": [
+                each._asdict() | {"threads": [thread.to_json() for thread in each.threads]}
+                for each in self.announcements
+            ],
+            "left_out": [each._asdict() for each in self.left_out],
             **data,
         }
 
@@ -89,20 +133,21 @@ class Report(Listing[Thread]):
 
 
 def _layout_of(report: Report) -> Layout:
-    warnings = [*report.warnings, *map(ring_warning, report.cycles[:_MOST_WAITS])]
-    if report.stale:
-        age = f"from {_moment(report.synced_at)} UTC" if report.synced_at else "of unknown age"
-        warnings.insert(0, f"The forge could not be asked, so these are stored figures {age}.")
+    parties = {"from": report.from_, "to": report.to}
+    scope = "".join(f" {way} {', '.join(names)}" for way, names in parties.items() if names)
+    left_out = (f"Left out: {each.what}. {each.reason.rstrip('.')}." for each in report.left_out)
+    whole = "" if report.left_out else ". Nothing is known to be left out."
+    warnings = (*left_out, *map(ring_warning, report.cycles[:_MOST_ROWS]))
     return Layout(
-        title=harmless_line(f"Feedback in {report.total.name}"),
-        period=f"{_moment(report.since)} to {_moment(report.until)} UTC",
+        title=harmless_line(f"Feedback in {report.total.name}{scope}"),
+        period=f"{moment_of(report.since)} to {moment_of(report.until)} UTC{whole}",
         warnings=[harmless_line(warning) for warning in warnings],
         highlights=_highlights(report.total),
-        counts=_counts(report),
-        times=_times(report),
-        trend=_trend(report),
-        oldest=_oldest(report),
-        pairs=_pairs(report),
+        tables=[
+            *(table(report) for table in (_counts, _unfixed, _impacts, _times, _overdue)),
+            *map(_announcement, report.announcements),
+            *(table(report) for table in (_trend, _pairs, _oldest)),
+        ],
     )
 
 
@@ -116,21 +161,58 @@ def _highlights(total: Workload) -> list[tuple[str, Cell, str]]:
         ("Received", _count(total.received), f"{total.resolved:,} fixed"),
         typical("Median response", total.median_first_response, total.p90_first_response),
         typical("Median fix", total.median_resolution, total.p90_resolution),
-        ("Overdue now", _overdue(total), f"of {total.open:,} open"),
+        ("Overdue now", _alarm(total.overdue), f"of {total.open:,} open"),
     ]
 
 
 def _counts(report: Report) -> Table:
     def cells(each: Workload) -> list[Cell]:
-        return [*_flow(each), _count(each.duplicates), _count(each.open), _overdue(each)]
+        return [*_balance(each), _count(each.answered)]
 
     return Table(
+        "counts",
         "Received and answered",
         1,
-        ("Construct", "Received", "Answered", "Fixed", "Declined", "Duplicate", "Open", "Overdue"),
+        ("Construct", *_BALANCE, "Answered"),
         [[_words(each.name), *cells(each)] for each in report.constructs],
-        "Open and overdue are as of now, however old. The rest happened in the period.",
+        "At start + received = fixed + no fix + open. Overdue threads are among the open.",
         [Cell("All"), *cells(report.total)],
+    )
+
+
+def _unfixed(report: Report) -> Table:
+    def cells(each: Figures) -> Iterator[Cell]:
+        return map(_count, _other_endings(each))
+
+    rows = [
+        [_words(row.name), *cells(row)] for row in report.constructs if any(_other_endings(row))
+    ]
+    note = (
+        "Reopened: the fix did not work, and its follow-up is a new thread. "
+        "Other: closed by someone other than the receiver."
+    )
+    return Table(
+        "unfixed",
+        "Ended with no fix",
+        1,
+        ("Construct", "Declined", "Duplicate", "Withdrawn", "Reopened", "Other"),
+        rows,
+        note if rows else "No thread did.",
+        [Cell("All"), *cells(report.total)] if rows else (),
+    )
+
+
+def _impacts(report: Report) -> Table:
+    def cells(each: Workload) -> list[Cell]:
+        return [*_balance(each), _time(each.median_first_response), _time(each.median_resolution)]
+
+    return Table(
+        "impacts",
+        "By impact",
+        1,
+        ("Impact", *_BALANCE, "Response", "Fix"),
+        [[_words(each.name), *cells(each)] for each in report.impacts],
+        "Response and fix are medians.",
     )
 
 
@@ -139,32 +221,66 @@ def _times(report: Report) -> Table:
         responses = each.median_first_response, each.p90_first_response
         return map(_time, (*responses, each.median_resolution, each.p90_resolution, each.blocked))
 
+    headings = ("Median response", "90% within", "Median fix", "90% within", "Blocked others")
     return Table(
+        "times",
         "How long it took",
         1,
-        (
-            "Construct",
-            "Median response",
-            "90% within",
-            "Median fix",
-            "90% within",
-            "Blocked others",
-        ),
+        ("Construct", *headings),
         [[_words(each.name), *cells(each)] for each in report.constructs],
         "Elapsed time, weekends included. Blocked time is summed over threads.",
         [Cell("All"), *cells(report.total)],
     )
 
 
+def _overdue(report: Report) -> Table:
+    def row(thread: Thread) -> list[Cell]:
+        since = thread.overdue_since or report.until
+        missed = "deadline" if since == thread.deadline_at else "response"
+        owner = _words(thread.owner or "-")
+        return [*_named(thread), owner, Cell(missed), _time(report.until - since)]
+
+    limits = ", ".join(f"{name} {days:g}" for name, days in report.respond_within.items())
+    rule = f" Working days to a first response: {limits}." if limits else ""
+    rows = list(map(row, report.overdue[:_MOST_ROWS]))
+    lead = "Past a deadline, or too long unanswered." if rows else "No thread is known to be."
+    headings = ("Thread", "Title", "Waits on", "Owner", "Missed", "Late by")
+    return Table("overdue", "Overdue", 5, headings, rows, lead + _some_of(report.overdue) + rule)
+
+
+def _announcement(announcement: Announcement) -> Table:
+    def row(thread: Thread) -> list[Cell]:
+        return [
+            _words(receiver_of(thread, thread.to)),
+            Cell(thread.progress + ", overdue" * thread.overdue, alarming=thread.overdue),
+            _words(thread.owner or "-"),
+            Cell(_date(thread.deadline) if thread.deadline else "-"),
+            _link(thread),
+        ]
+
+    stages = Counter(thread.progress for thread in announcement.threads)
+    return Table(
+        "announcement",
+        harmless_line(f"Announcement from {announcement.sender}"),
+        5,
+        ("Receiver", "Progress", "Owner", "Deadline", "Thread"),
+        list(map(row, announcement.threads)),
+        ", ".join(f"{count:,} {stage}" for stage, count in stages.items()) + ".",
+        subject=harmless_line(announcement.title),
+    )
+
+
 def _trend(report: Report) -> Table:
     def row(monday: date, week: Figures) -> list[Cell]:
+        counts = week.received, week.answered, week.resolved, sum(_other_endings(week))
         times = week.median_first_response, week.median_resolution, week.blocked
-        return [Cell(f"{day_of(monday)} {monday.year}"), *_flow(week), *map(_time, times)]
+        return [Cell(_date(monday)), *map(_count, counts), *map(_time, times)]
 
     return Table(
+        "trend",
         "By week",
         1,
-        ("Week of", "Received", "Answered", "Fixed", "Declined", "Response", "Fix", "Blocked"),
+        ("Week of", "Received", "Answered", "Fixed", "No fix", "Response", "Fix", "Blocked"),
         [row(monday, week) for monday, week in report.weeks.items()],
         "Response and fix are medians. The period may cut the first and the last week short.",
     )
@@ -172,23 +288,14 @@ def _trend(report: Report) -> Table:
 
 def _oldest(report: Report) -> Table:
     def row(thread: Thread, since: datetime) -> list[Cell]:
-        # Any other address could run a script or open a program.
-        on_the_web = thread.url.startswith(("https://", "http://"))
-        url = quote(thread.url, safe=":/%", errors="replace") if on_the_web else ""
         state = "overdue" if thread.overdue else "blocked" if thread.blocks else "unanswered"
-        return [
-            Cell(harmless_line(thread.ref.short), url=url),
-            Cell(harmless_line(thread.title) or "(no title)", quoted=True),
-            _words(receiver_of(thread, thread.to)),
-            Cell(state, alarming=thread.overdue),
-            _time(report.until - since),
-        ]
+        return [*_named(thread), Cell(state, alarming=thread.overdue), _time(report.until - since)]
 
-    rows = list(map(row, report.threads[:_MOST_WAITS], report.waiting_since))
-    some = f" These are {len(rows)} of {len(report):,}." if len(report) > len(rows) else ""
-    note = f"Unanswered, or blocking the sender.{some}"
+    rows = list(map(row, report.threads[:_MOST_ROWS], report.waiting_since))
+    some = f"Unanswered, or blocking the sender.{_some_of(report)}"
     headings = ("Thread", "Title", "Waits on", "State", "For")
-    return Table("Oldest waits", 4, headings, rows, note if rows else "No thread is known to wait.")
+    note = some if rows else "No thread is known to wait."
+    return Table("oldest", "Oldest waits", 4, headings, rows, note)
 
 
 def _pairs(report: Report) -> Table:
@@ -200,17 +307,34 @@ def _pairs(report: Report) -> Table:
         for (waiter, awaited), lengths in pairs.items()
     ]
     note = "Senders who are blocked now." if rows else "Nobody is known to be blocked."
-    return Table(
-        "Who waits on whom", 2, ("Construct", "Waits on", "Threads", "Longest"), rows, note
-    )
+    headings = ("Construct", "Waits on", "Threads", "Longest")
+    return Table("pairs", "Who waits on whom", 2, headings, rows, note)
 
 
-def _flow(each: Figures) -> Iterator[Cell]:
-    return map(_count, (each.received, each.answered, each.resolved, each.declined))
+def _balance(each: Workload) -> list[Cell]:
+    ended = each.resolved, sum(_other_endings(each))
+    counts = each.open_at_start, each.received, *ended, each.open
+    return [*map(_count, counts), _alarm(each.overdue)]
 
 
-def _overdue(each: Workload) -> Cell:
-    return Cell(f"{each.overdue:,}", alarming=each.overdue > 0)
+def _other_endings(each: Figures) -> tuple[int, ...]:
+    return each.declined, each.duplicates, each.withdrawn, each.reopened, each.closed_otherwise
+
+
+def _some_of(threads: Sequence[Thread]) -> str:
+    return f" These are {_MOST_ROWS} of {len(threads):,}." if len(threads) > _MOST_ROWS else ""
+
+
+def _named(thread: Thread) -> tuple[Cell, ...]:
+    title = Cell(harmless_line(thread.title) or "(no title)", quoted=True)
+    return _link(thread), title, _words(receiver_of(thread, thread.to))
+
+
+def _link(thread: Thread) -> Cell:
+    # Any other address could run a script or open a program.
+    on_the_web = thread.url.startswith(("https://", "http://"))
+    url = quote(thread.url, safe=":/%", errors="replace") if on_the_web else ""
+    return Cell(harmless_line(thread.ref.short), url=url)
 
 
 def _words(text: str) -> Cell:
@@ -219,6 +343,10 @@ def _words(text: str) -> Cell:
 
 def _count(number: int) -> Cell:
     return Cell(f"{number:,}")
+
+
+def _alarm(number: int) -> Cell:
+    return Cell(f"{number:,}", alarming=number > 0)
 
 
 def _time(length: timedelta | None) -> Cell:
@@ -232,5 +360,5 @@ def _time(length: timedelta | None) -> Cell:
     return Cell(f"{amount:,.{int(amount < 10)}f}".removesuffix(".0") + unit)
 
 
-def _moment(at: datetime) -> str:
-    return f"{day_of(at)} {at:%Y %H:%M}"
+def _date(day: date) -> str:
+    return f"{day_of(day)} {day.year}"

@@ -1,99 +1,182 @@
-"""From threads to a report: what counts for which construct, and in which week."""
+"""From the store to a report: what counts for which construct, impact and week."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import chain
 
+from attrs import evolve
+
+from .. import clock
 from ..listings import Listing
-from ..protocol import Identity, Thread, ThreadDetail
-from ..protocol.blocking import cycles, waits
-from .figures import (
-    Mark,
-    ended_at,
-    figures_of,
-    marks_of,
-    receiver_of,
-    workload_of,
-)
-from .report import Report
+from ..protocol import HUMAN, IMPACTS, Identity, Impact, Ref, Thread, ThreadDetail
+from ..protocol.blocking import Wait, cycles, waits
+from ..protocol.board import by_receiver
+from ..protocol.inbox import Filter
+from ..protocol.places import constructs_in, ref_now
+from ..store.store import Store
+from .figures import figures_of, workload_of
+from .layout import moment_of
+from .marks import Mark, blocks_of, is_open, marks_of, receiver_of, response_of
+from .report import Announcement, LeftOut, Report
 
 _WEEK = timedelta(weeks=1)
+# These tell how things stand at either end of the period, and happen in no week.
+_STOCK = ("open_at_start", "open", "overdue")
 
 
-def report_of(
-    known: Listing[Thread],
-    detailed: Callable[[Sequence[Thread]], Sequence[ThreadDetail]],
-    identity: Identity,
-    period: timedelta,
-    now: datetime,
-) -> Report:
-    """`known` holds the threads that were active at some time in the period, and their copies."""
-    since, asked_at = now - period, {}
-    by_receiver: dict[str, list[Mark]] = defaultdict(list)
-    by_week: dict[date, list[Mark]] = defaultdict(list)
-    for thread, marks in _marked(known, detailed):
-        for mark in marks:
-            if mark.kind == "received":
-                asked_at[thread.ref] = mark.at
-            for monday, part in _by_week(mark, since, now):
-                by_receiver[mark.receiver].append(part)
-                by_week[monday].append(part)
-
-    # A duplicate whose original was withdrawn is back with its receiver.
-    active = [each for each in known if each.active or each.tie == "dropped"]
-    held: dict[str, list[Thread]] = defaultdict(list)
-    for each in active:
-        held[receiver_of(each, each.to)].append(each)
-    names = sorted({*(each.name for each in identity.listed), *by_receiver, *held})
-    blocks = waits(active)
-    waiting = {wait.thread: wait.since for wait in reversed(blocks)}
-    waiting |= {each: asked_at[each.ref] for each in active if not each.first_response_at}
-    longest_first = sorted(waiting, key=waiting.__getitem__)
-    first = min(by_week, default=_monday(now))
-    mondays = (first + n * _WEEK for n in range((_monday(now) - first) // _WEEK + 1))
-    return Report(
-        since=since,
-        until=now,
-        constructs=tuple(workload_of(name, by_receiver[name], held[name]) for name in names),
-        total=workload_of(identity.org, (m for name in names for m in by_receiver[name]), active),
-        weeks={monday: figures_of(by_week[monday]) for monday in mondays},
-        threads=tuple(longest_first),
-        waiting_since=tuple(waiting[each] for each in longest_first),
-        waits=tuple(blocks),
-        cycles=cycles(active),
-        synced_at=known.synced_at,
-        failure=known.failure,
-        warnings=known.warnings,
-    )
-
-
-def _marked(
-    known: Sequence[Thread], detailed: Callable[[Sequence[Thread]], Sequence[ThreadDetail]]
-) -> Iterator[tuple[Thread, Iterator[Mark]]]:
+class Tally:
     """One thread's text is in memory at a time, and each is read once."""
-    ends: dict[str, tuple[str, datetime]] = {}
-    for summary in sorted(known, key=lambda thread: bool(thread.duplicate_of)):
-        (thread,) = detailed([summary])
-        if thread.followers:
-            end = receiver_of(thread, thread.to), ended_at(thread)
-            ends |= {copy.id: end for copy in thread.followers}
-        yield thread, marks_of(thread, ends.get(thread.id))
+
+    def __init__(self, store: Store, identity: Identity, period: timedelta, only: Filter) -> None:
+        self._store, self._identity, self._only = store, identity, only
+        self._now = clock.now()
+        self._since = self._now - period
+        recent = store.summaries(finished_within=period)
+        # A duplicate's sender waits on, however long ago it was closed.
+        copies = filter(None, (Ref.parse(each.id) for t in recent for each in t.followers))
+        self._foreign = store.foreign(finished_within=period)
+        between_teams = filter(self._is_between_teams, self._foreign)
+        found = (*recent, *store.summaries(among=copies), *store.returned(), *between_teams)
+        self._known = sorted({t.ref: t for t in found}.values(), key=lambda thread: thread.ref)
+
+        self._by_receiver: dict[str, list[Mark]] = defaultdict(list)
+        self._by_impact: dict[Impact | None, list[Mark]] = defaultdict(list)
+        self._by_week: dict[date, list[Mark]] = defaultdict(list)
+        #: The threads that count, each with the time at which its receiver was last asked.
+        self._counted: dict[Thread, datetime] = {}
+        for thread in filter(evolve(only, receivers=frozenset()).keeps, self._known):
+            self._add(thread, *store.detailed([thread]))
+
+    def report(self, origin: Listing[Thread], moved: Iterable[str]) -> Report:
+        """`moved` tells of each repository that has left the organisation."""
+        identity, only = self._identity, self._only
+        listed = filter(self._is_wanted, (each.name for each in identity.listed))
+        names = sorted({*listed, *self._by_receiver})
+        impacts = [*IMPACTS, *self._by_impact.keys() & {None}]
+        first = min(self._by_week, default=_monday(self._now))
+        mondays = (first + n * _WEEK for n in range((_monday(self._now) - first) // _WEEK + 1))
+
+        still_open = list(filter(is_open, self._known))
+        blocks = list(filter(self._keeps_wait, waits(still_open)))
+        pairs = {(wait.waiter, wait.waiting_on) for wait in blocks}
+        waiting = {wait.thread: wait.since for wait in reversed(blocks)}
+        waiting |= {
+            t: at for t, at in self._counted.items() if t.active and not t.first_response_at
+        }
+        longest_first = sorted(waiting, key=lambda thread: (waiting[thread], thread.ref))
+        overdue = {each: late for each in self._counted if (late := each.overdue_since)}
+        return Report(
+            since=self._since,
+            until=self._now,
+            to=tuple(sorted(only.receivers)),
+            from_=tuple(sorted(only.senders)),
+            respond_within=identity.respond_within,
+            constructs=tuple(workload_of(name, self._by_receiver[name]) for name in names),
+            impacts=tuple(workload_of(i or "no impact", self._by_impact[i]) for i in impacts),
+            total=workload_of(identity.org, list(chain(*self._by_receiver.values()))),
+            weeks={monday: figures_of(self._by_week[monday]) for monday in mondays},
+            threads=tuple(longest_first),
+            waiting_since=tuple(waiting[each] for each in longest_first),
+            overdue=tuple(sorted(overdue, key=overdue.__getitem__)),
+            announcements=tuple(self._announcements()),
+            waits=tuple(blocks),
+            cycles=tuple(ring for ring in cycles(still_open) if pairs.intersection(_links(ring))),
+            left_out=(*self._unread(origin, moved), *self._unplaced(), *self._uncounted()),
+            synced_at=origin.synced_at,
+            failure=origin.failure,
+            warnings=origin.warnings,
+        )
+
+    def _add(self, summary: Thread, thread: ThreadDetail) -> None:
+        marks = list(marks_of(thread, self._since))
+        if marks and self._is_wanted(marks[0].receiver):
+            self._counted[summary] = response_of(thread)[0]
+        for block in blocks_of(thread, self._find):
+            marks += _week_by_week(block, self._since, self._now)
+        for mark in (each for each in marks if self._is_wanted(each.receiver)):
+            self._by_receiver[mark.receiver].append(mark)
+            self._by_impact[thread.impact].append(mark)
+            if mark.kind not in _STOCK:
+                # The forge's clock may be ahead of ours.
+                self._by_week[_monday(min(mark.at, self._now))].append(mark)
+
+    def _find(self, ref: Ref) -> ThreadDetail | None:
+        return next(iter(self._store.details([ref_now(self._identity, ref)]).values()), None)
+
+    def _is_wanted(self, receiver: str) -> bool:
+        """By the row, since a block also counts against a thread's earlier receiver."""
+        name = HUMAN if receiver.startswith(f"{HUMAN} at ") else receiver
+        return not self._only.receivers or name in self._only.receivers
+
+    def _keeps_wait(self, wait: Wait) -> bool:
+        by_sender = not self._only.senders or wait.waiter in self._only.senders
+        return by_sender and self._is_wanted(receiver_of(wait.thread, wait.waiting_on))
+
+    def _is_between_teams(self, thread: Thread) -> bool:
+        """Only its receiver lists it, but it counts alike for every reader."""
+        senders = constructs_in(self._identity, thread.repo)
+        return thread.sender in senders and self._identity.knows(thread.to)
+
+    def _announcements(self) -> Iterator[Announcement]:
+        oldest_first = sorted(self._counted, key=lambda thread: thread.created_at)
+        keys = dict.fromkeys((t.sender, t.key) for t in oldest_first if t.sender and t.key)
+        for sender, key in keys:
+            keyed = chain(self._store.keyed(key), filter(self._is_between_teams, self._foreign))
+            threads = [each for each in keyed if (each.sender, each.key) == (sender, key)]
+            if len({each.to for each in threads}) > 1:
+                title = min(threads, key=lambda thread: (thread.created_at, thread.ref)).title
+                yield Announcement(sender, key, title, tuple(by_receiver(threads, self._only)))
+
+    def _unread(self, origin: Listing[Thread], moved: Iterable[str]) -> Iterator[LeftOut]:
+        if origin.failure:
+            after = f"after {moment_of(origin.synced_at)} UTC" if origin.synced_at else "lately"
+            why = "The forge could not be asked, so these are stored figures"
+            yield LeftOut(f"Whatever happened {after}", why)
+        held = self._store.repos()
+        for repo, problem in sorted((self._store.fact("problems") or {}).items()):
+            stored = ". Its threads count as they were last read" if held.get(repo) else ""
+            yield LeftOut(repo, f"It could not be read: {problem.rstrip('.')}{stored}")
+        yield from (LeftOut("A repository that has moved", each) for each in moved)
+
+    def _unplaced(self) -> Iterator[LeftOut]:
+        """A forge says nothing of a hidden repository unless it is asked for by name."""
+        identity, repos = self._identity, self._store.repos()
+        answering = (t.to for t in self._known if t.to and t.first_response_at)
+        seen = {HUMAN, identity.name, *(thread.sender for thread in self._known)}
+        for name in sorted({*(each.name for each in identity.listed), *answering} - seen):
+            placed = (
+                identity.construct(name).threads_repo or f"{identity.org}/{name}".lower() in repos
+            )
+            if not placed and name in (self._only.senders or [name]):
+                why = "None was seen, and it may file where you cannot look"
+                yield LeftOut(f"Threads from {name}", f"{why}. Set melange.constructs.{name}.repo")
+
+    def _uncounted(self) -> Iterator[LeftOut]:
+        strangers = (each for each in self._foreign if not self._is_between_teams(each))
+        for repo, count in sorted(
+            Counter(t.repo for t in filter(self._only.keeps, strangers)).items()
+        ):
+            why = "Under another owner, only threads between known constructs count"
+            yield LeftOut(f"{count:,} of the threads in {repo}", why)
+        for thread in self._counted:
+            if thread.duplicate_of and thread.tie == "unreadable":
+                why = f"It is the original of {thread.id}, and cannot be read"
+                yield LeftOut(thread.duplicate_of, why)
 
 
-def _by_week(mark: Mark, since: datetime, now: datetime) -> Iterator[tuple[date, Mark]]:
-    """What of a mark lies in the period. Only a block can span weeks."""
-    if mark.kind != "blocked":
-        if mark.at >= since:
-            # The forge's clock may be ahead of ours.
-            yield _monday(min(mark.at, now)), mark
-        return
-    start, end = max(mark.at, since), min(mark.at + mark.length, now)
+def _links(ring: Sequence[str]) -> Iterator[tuple[str, str]]:
+    return zip(ring, (*ring[1:], ring[0]), strict=True)
+
+
+def _week_by_week(block: Mark, since: datetime, now: datetime) -> Iterator[Mark]:
+    """What of a block lies in the period, cut at each Monday."""
+    start, end = max(block.at, since), min(block.at + block.length, now)
     while start < end:
-        monday = _monday(start)
-        stop = min(end, datetime.combine(monday + _WEEK, time(), UTC))
-        yield monday, mark._replace(at=start, length=stop - start)
+        stop = min(end, datetime.combine(_monday(start) + _WEEK, time(), UTC))
+        yield block._replace(at=start, length=stop - start)
         start = stop
 
 

@@ -55,4 +55,4 @@ def in_archive(thread: ThreadDetail) -> ThreadDetail:
     note = ("its repository is archived, so it cannot be answered",) if thread.active else ()
     warnings = (*thread.warnings, *note)
     unblocked = evolve(thread, blocked_at=None, carried_block_at=None)
-    return evolve(unblocked, archived=True, due_at=None, warnings=warnings)
+    return evolve(unblocked, archived=True, due_at=None, deadline_at=None, warnings=warnings)

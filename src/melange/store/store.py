@@ -207,6 +207,11 @@ class Store:
         """The duplicates whose original was withdrawn, or is lost to their receiver."""
         return self._summaries("id IN (SELECT id FROM threads INDEXED BY to_rejoin WHERE returned)")
 
+    def foreign(self, finished_within: timedelta) -> list[ThreadDetail]:
+        """The active or lately finished ones under another owner that lists leave out."""
+        issues = self._issues("hidden AND finished_at >= ?", self._ago(finished_within))
+        return [thread for thread in map(self.read, issues) if not self._is_idle_copy(thread)]
+
     def refs(self) -> list[Ref]:
         return sorted(self._refs("NOT hidden"))
 
@@ -549,9 +554,12 @@ class Store:
         past = read_at <= self._now.timestamp() and updated_at <= self._ago(-_MOST_SKEW)
         return past and not replaced
 
-    def _is_hidden(self, thread: ThreadDetail) -> bool:
+    def _is_idle_copy(self, thread: ThreadDetail) -> bool:
         copies = self._copies(thread) if is_idle(thread) else {}
-        if any(same for number, same in copies.items() if number < thread.number):
+        return any(same for number, same in copies.items() if number < thread.number)
+
+    def _is_hidden(self, thread: ThreadDetail) -> bool:
+        if self._is_idle_copy(thread):
             return True
         author = thread.repo.lower(), thread.from_.lower()
         only_reads = thread.outside and self.fact(f"triager {' '.join(author)}") is False

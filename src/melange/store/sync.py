@@ -168,6 +168,7 @@ class Sync:
             if due:
                 store.note("compared_at", started.isoformat())
             store.note("synced", [started.isoformat(), synced.warnings])
+            store.note("problems", self._problems)
             store.note("roster", now_stamp)
             store.note("places", places_of(self._identity))
         return synced

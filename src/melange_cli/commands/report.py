@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,6 +12,7 @@ from melange import InvalidInput
 from melange.files import write_file
 
 from ..api import DURATION, command
+from ..parameters import party_options
 from ..session import Session
 from ..views.markdown import drawn
 
@@ -29,11 +30,12 @@ _START = re.compile(rb"<!doctype html>.*default-src 'none'.*<title>Feedback in "
     metavar="FILE",
     help="Write it as one page with charts, or print that with -. It needs the extra `report`.",
 )
-def report(session: Session, since: timedelta, markdown: bool, page: Path | None) -> None:
+@party_options
+def report(session: Session, markdown: bool, page: Path | None, **scope: Any) -> None:
     """Show what each construct received, how soon it answered, and who waits on whom."""
     if str(page) == "-" and (markdown or session.json):
         raise click.UsageError("Give --html a file, since something else is printed.")
-    found = session.client.report(since=since)
+    found = session.client.report(**scope)
     if str(page) == "-":
         # A workflow's runner obeys `##[name]` anywhere in its log.
         session.write(found.html().replace("##[", "##&#91;").encode())

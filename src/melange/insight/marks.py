@@ -1,0 +1,143 @@
+"""What one thread counts as: how it came, how it ended, and whom it kept waiting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from itertools import takewhile
+from typing import Any, Literal, NamedTuple
+
+from ..protocol import HUMAN, Happening, Ref, Thread, ThreadDetail
+from ..protocol.labels import ACTIVE
+from ..protocol.responses import last_asking, response_to
+from ..protocol.ties import original_of, tie_to_original
+from ..protocol.timeline import sent_at
+
+NO_TIME = timedelta(0)
+
+Outcome = Literal["resolved", "declined", "duplicate", "withdrawn", "reopened", "closed_otherwise"]
+Kind = Outcome | Literal["open_at_start", "received", "answered", "open", "overdue", "blocked"]
+Find = Callable[[Ref], ThreadDetail | None]
+
+
+class Mark(NamedTuple):
+    """One thing that counts. `length` is how long it took, or how long a block lasted from `at`."""
+
+    kind: Kind
+    receiver: str
+    at: datetime
+    length: timedelta = NO_TIME
+
+
+def marks_of(thread: ThreadDetail, since: datetime) -> Iterator[Mark]:
+    """One way in and one way out, both for its present receiver, so that every row adds up."""
+    end = ended_at(thread)
+    if end < since:
+        return
+    receiver, arrived_at = receiver_of(thread, thread.to), _arrived_at(thread, since)
+    yield Mark("received" if arrived_at >= since else "open_at_start", receiver, arrived_at)
+    asked_at, answered_at = response_of(thread)
+    # Words that come after the end kept nobody waiting.
+    if answered_at and answered_at >= since and (is_open(thread) or answered_at <= end):
+        yield Mark("answered", receiver, answered_at, answered_at - asked_at)
+    yield Mark("open" if is_open(thread) else _outcome(thread), receiver, end, end - asked_at)
+    if thread.overdue:
+        yield Mark("overdue", receiver, end)
+
+
+def blocks_of(thread: ThreadDetail, find: Find) -> Iterator[Mark]:
+    """Each stretch for which the sender was blocked, against whoever held the matter then."""
+    state: dict[str, Any] = {}
+    waiting, named = False, None
+    # Nobody can answer it in an archive, and the forge does not say when it went there.
+    last = thread.updated_at if thread.archived else thread.as_of
+    ends = [*(each.at for each in thread.happenings[1:]), last]
+    for happening, end in zip(thread.happenings, ends, strict=True):
+        state.update(happening.effect)
+        if happening.effect.keys() & {"status", "blocked"}:
+            named = _original_in(happening)
+            # Closing a duplicate lifts its block only on the forge.
+            waiting = state["blocked"] or bool(waiting and named)
+        if not (waiting and thread.sender):
+            continue
+        holder, until = receiver_of(thread, state["to"]), end
+        if named:
+            first = find(named) if thread.tie != "unreadable" else None
+            if not (original := first and original_of(first, find)):
+                continue
+            if tie_to_original(original) != "dropped":
+                holder, until = receiver_of(original, original.to), min(end, ended_at(original))
+        if holder != thread.sender:
+            yield Mark("blocked", holder, happening.at, until - happening.at)
+
+
+def is_open(thread: Thread) -> bool:
+    """A duplicate whose original was withdrawn is back with its receiver."""
+    return thread.active or bool(thread.duplicate_of and thread.tie == "dropped")
+
+
+def ended_at(thread: ThreadDetail) -> datetime:
+    """When it was fixed, declined or withdrawn, whatever followed; or now, if it is open."""
+    return thread.as_of if is_open(thread) else _ending(thread).at
+
+
+def response_of(thread: ThreadDetail) -> tuple[datetime, datetime | None]:
+    """When it last came into its receiver's inbox, and when that then responded."""
+    return response_to(thread.happenings, _sent_at(thread), {})[:2]
+
+
+def receiver_of(thread: Thread, to: str | None) -> str:
+    """`human` is another person for each sender. An outsider's words invent no construct."""
+    if not to or (thread.outside and not thread.deliverable):
+        return "no addressee"
+    return f"{HUMAN} at {thread.from_name}" if to == HUMAN else to
+
+
+def _arrived_at(thread: ThreadDetail, since: datetime) -> datetime:
+    """When its receiver's first stretch with it in the period began. It may have come back."""
+    state: dict[str, Any] = {}
+    held, arrived_at = False, _sent_at(thread)
+    for each in thread.happenings:
+        if held and each.at >= since:
+            break
+        state.update(each.effect)
+        was_held, held = held, state["to"] == thread.to and state["status"] in ACTIVE
+        if held and not was_held:
+            arrived_at = max(arrived_at, each.at)
+    return arrived_at
+
+
+def _outcome(thread: ThreadDetail) -> Outcome:
+    if thread.status in ("withdrawn", "reopened"):
+        return thread.status
+    ending = _ending(thread)
+    if ending.effect["status"] != "declined":
+        return "resolved" if _is_a_fix(ending, thread) else "closed_otherwise"
+    if ending.side != "receiver":
+        return "closed_otherwise"
+    return "duplicate" if _original_in(ending) else "declined"
+
+
+def _is_a_fix(ending: Happening, thread: ThreadDetail) -> bool:
+    """The sender's closing is one only where the receiver itself had accepted."""
+    since_asked = thread.happenings[last_asking(thread.happenings) :]
+    accepted = any((each.kind, each.side) == ("accepted", "receiver") for each in since_asked)
+    return ending.side == "receiver" or ending.by_merge or (ending.side == "sender" and accepted)
+
+
+def _ending(thread: ThreadDetail) -> Happening:
+    """The deed that ended it. To verify it, or to follow it up, only remarks on that."""
+    changes = (each for each in reversed(thread.happenings) if "status" in each.effect)
+    ends = list(takewhile(lambda each: each.effect["status"] not in ACTIVE, changes))
+    deciding = (each for each in ends if each.effect["status"] not in ("verified", "reopened"))
+    # A label by hand can lead straight to `verified`.
+    return next(deciding, ends[-1])
+
+
+def _original_in(happening: Happening) -> Ref | None:
+    closes = happening.effect.get("status") == "declined" and happening.side == "receiver"
+    return happening.reply.tied_to if closes and happening.reply else None
+
+
+def _sent_at(thread: ThreadDetail) -> datetime:
+    return sent_at(thread.issue) if thread.issue else thread.created_at
