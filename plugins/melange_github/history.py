@@ -16,7 +16,7 @@ from .fragments import NEXT_PAGE, next_cursor, nodes
 _PAGE, _FEW = 100, 10
 _FILES_PER_REQUEST = 100
 # Each 100 commits that are asked for cost a point, whether or not there are so many.
-_COMMITS_PER_REQUEST = 1000
+_COMMITS_AT_FIRST, _COMMITS_LATER = 200, 1000
 
 _Place = tuple[str, str]
 
@@ -91,8 +91,8 @@ def versions(api: Api, wanted: Mapping[_Place, Sequence[Version]]) -> dict[_Plac
     def ask(request: Request, count: int) -> tuple[int, dict[str, _History]]:
         """With fewer files, it asks for fewer commits of each too."""
         some, aliases = waiting[:count], {}
-        share = min(_PAGE, _COMMITS_PER_REQUEST // len(some))
         for each in some:
+            share = min(_PAGE, (_COMMITS_LATER if each.after else _COMMITS_AT_FIRST) // len(some))
             size = _FEW if each.known and not each.after else share
             aliases[each.ask(request, max(1, size * count // _FILES_PER_REQUEST))] = each
         return count, aliases

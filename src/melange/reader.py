@@ -29,7 +29,7 @@ from .references import meanings
 from .state.snoozes import Snoozes
 from .state.state import UserState
 from .store.mirror import Mirror
-from .store.renames import departures
+from .store.renames import departures, former_names
 from .store.stems import Stems
 from .store.store import Store, rebuilding
 from .store.sync import is_whole, last_sync, places_of
@@ -84,6 +84,7 @@ class Reader:
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             pending = len(_or_warn(self._pending, origin) or ())
             found = turns(store, snoozes, only, everything=all, accepted=accepted)
+            origin["warnings"] += tuple(former_names(self._config, store.waiting_for))
             if snoozed:
                 found = Turns(found.snoozed, [], [], [], 0, found.snoozed)
             return Inbox(

@@ -51,7 +51,7 @@ def test_other_work_starts_none(actions, issue, beacon):
     ordinary.add_labels("bug", "status:accepted")
     ordinary.comment("tomas", "Seen.")
     ordinary.close()
-    issue.add_labels("bug", "impact:game-changing")
+    issue.add_labels("bug", "impact:nice-to-have")
     beacon.add_pull("Backport", base="release").merge()
     assert actions.fired() == []
 

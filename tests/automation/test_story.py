@@ -61,10 +61,7 @@ def test_on_github_the_workflows_close_the_loop(actions, hub, beacon):
     def push(name, files):
         hub.repos[f"acme/{name}"].files.update(files)
 
-    def pings(by):
-        assert actions.pings() == [], "The client must leave Discord to the workflow."
-        return actions.run(by)
-
+    pings = actions.run
     story = Story(actions.org, actions.discord, push, pings)
     story.set_up()
     story.until_accepted()

@@ -125,7 +125,7 @@ def test_a_reader_who_cannot_check_says_unconfirmed_and_asks_again(graphql, time
     assert [(t.status, t.warnings) for t in atlas.everything(sync=True)] == [("accepted", ())]
 
 
-def test_the_configuration_is_read_only_while_a_comment_waits(graphql, time):
+def test_the_configuration_is_read_once(graphql, time):
     read_only(graphql)
     issue, beacon = graphql.seed(), graphql.open("beacon")
 
@@ -134,9 +134,9 @@ def test_the_configuration_is_read_only_while_a_comment_waits(graphql, time):
         beacon.inbox()
         return len(graphql.hub.requests) - before
 
-    assert requests() == 1
+    assert (requests(), requests()) == (2, 1)
     comment = issue.comment("tomas", "/accept")
-    assert requests() > 1
+    assert requests() == 1
     time.advance(hours=1)
     requests()
     assert (requests(), len(beacon.inbox())) == (1, 0)

@@ -88,8 +88,8 @@ def warnings(org, name="atlas"):
     ("old", "new", "words"),
     [
         (
-            "[opened, labeled, reopened]",
-            "[opened, reopened]",
+            "[opened, labeled, reopened,",
+            "[opened, reopened,",
             "lacks the trigger `issues: labeled`",
         ),
         ("  issue_comment:\n    types: [created]\n", "", "trigger `issue_comment: created`"),
@@ -98,7 +98,7 @@ def warnings(org, name="atlas"):
         ("\n    types: [created]", "", None),
         ("types: [closed]", "types: closed", None),
         ("\non:", '\n"on":', None),
-        ("*/6", "*", None),
+        ("1,13,19", "*", None),
     ],
 )
 def test_doctor_names_what_an_edit_has_lost(graphql, hub, old, new, words):
@@ -111,8 +111,9 @@ def test_doctor_names_what_an_edit_has_lost(graphql, hub, old, new, words):
 
 
 def test_the_released_files_are_outdated_and_init_offers_new_ones(graphql, hub, released_files):
-    (resolve,) = warnings(graphql)
-    assert "melange-resolve.yml lacks the trigger `push`" in resolve
+    found = Melange.doctor(graphql.root / "atlas", environ=graphql.environ("atlas"))
+    assert ["posts again" in each.message for each in found if each.level == "error"] == [True]
+    assert any("melange-resolve.yml lacks the trigger `push`" in w for w in warnings(graphql))
 
     ran = graphql.cli("atlas", "init", "--install-from", "./melange", "--yes", "--json")
     offered = {file["path"]: (file["change"], file["written"]) for file in ran.json["files"]}

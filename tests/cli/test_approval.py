@@ -93,7 +93,10 @@ def test_a_thread_edited_while_its_plan_waits_is_skipped(graphql):
 def test_what_needs_no_write_needs_no_approval(local):
     local.do("beacon", "accept", local.send().ref)
     again = local.cli("beacon", "accept", "1")
-    assert (again.code, again.out) == (0, "• atlas#1: already accepted. Nothing was written.\n")
+    assert (again.code, again.out) == (
+        0,
+        "• atlas#1: already accepted, and tomas has it. Nothing was written.\n",
+    )
     refused = local.cli("atlas", "accept", "1")
     assert (refused.code, "only its receiver" in refused.err) == (1, True)
     assert local.open("beacon").pending() == []

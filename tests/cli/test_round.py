@@ -25,7 +25,8 @@ def test_send_triage_and_dashboard(anywhere):
     ]
     assert cli("beacon", "accept", "atlas#1", "--yes").code == 0
     assert cli("beacon", "decline", "totals", "3", "-m", "Out of scope", "--yes").code == 0
-    assert cli("beacon", "inbox").out == "✨ Inbox zero! No pending Melange Issues.\n"
+    assert cli("beacon", "inbox").out.startswith("🛠 Work that you accepted (1)\n\n🔴 atlas#1")
+    assert cli("ledger-api", "inbox").out == "✨ Inbox zero! No pending Melange Issues.\n"
 
     def board(name):
         threads = cli(name, "threads", "--sync", "--json").json["threads"]
@@ -99,7 +100,7 @@ def test_replies_keep_the_inbox_from_zero(local):
 def test_a_decline_reaches_its_sender_and_is_no_fix(local):
     local.do("beacon", "decline", local.send(block=True).ref, "Out of\nscope")
     assert local.cli("atlas", "inbox").out.splitlines() == [
-        "🏁 How your requests ended (1)",
+        "🏁 How your threads ended (1)",
         "",
         '🟡 atlas#1 [important] atlas → beacon: "Export stops early"',
         "   Declined 0m ago: Out of scope",

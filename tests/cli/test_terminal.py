@@ -132,7 +132,7 @@ def test_triage(local):
     terminal.answer("Post this comment?", "y")
     terminal.expect("Thread 4")
     for taken in threads[3:5]:
-        local.do("atlas", "withdraw", taken.ref)
+        local.do("beacon", "decline", taken.ref, "From another terminal")
     terminal.answer(TRIAGE, "a")
     terminal.expect("Skipped atlas#5: someone has dealt with it meanwhile")
     terminal.answer(TRIAGE, "s")
@@ -237,7 +237,7 @@ def test_the_dashboards_keys(local):
         ("r", "RESOLVED (1)"),
         ("1", "**Declined.** No"),
         ("o", "acme/atlas/issues/2"),
-        ("T", "How your requests ended"),
+        ("T", "How your threads ended"),
     ]:
         terminal.press(KEYS, key)
         terminal.expect(shown)

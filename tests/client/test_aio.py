@@ -65,7 +65,9 @@ def test_it_offers_whatever_the_client_does(name):
     assert ours.__doc__
     if not isinstance(theirs, property):
         assert parameters(ours) == parameters(theirs)
-        assert inspect.iscoroutinefunction(ours) == (name not in ("open", "watch", "export"))
+        assert inspect.iscoroutinefunction(ours) == (
+            name not in ("open", "watch", "poll", "export")
+        )
         takes_function = any("Callable" in str(hint) for hint in theirs.__annotations__.values())
         assert not (takes_function and hasattr(ours, "__wrapped__")), "It must use `_blocking`."
 

@@ -22,7 +22,7 @@ def test_the_pytest_plugin_loads_none_of_the_library():
     code = "import sys, melange.testing.fixtures; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     ours = {name for name in loaded if name.startswith("melange")}
-    assert ours == {"melange", "melange.testing", "melange.testing.fixtures"}
+    assert ours == {"melange", "melange.lazy", "melange.testing", "melange.testing.fixtures"}
 
 
 def test_a_script_that_opens_its_own_client_stays_in_the_sandbox(request, monkeypatch):

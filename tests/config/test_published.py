@@ -2,7 +2,7 @@
 
 import pytest
 
-from melange.config.published import named_by
+from melange.config.published import with_rosters
 from melange.protocol import Construct, Identity
 from melange.protocol.places import doubt_of_sender
 
@@ -22,8 +22,8 @@ def operators(graphql):
     def publish_and_read(repos):
         for repo, files in repos.items():
             (graphql.hub.repos.get(repo) or graphql.hub.add_repo(repo)).files.update(files)
-        named = named_by(graphql.open("atlas").transport, ["Acme/Atlas"])["acme/atlas"]
-        return named and {name: construct.operators for name, construct in named.items()}
+        found = with_rosters(graphql.open("atlas").transport, ["Acme/Atlas"])["acme/atlas"]
+        return None if found.problem else {n: c.operators for n, c in found.constructs.items()}
 
     return publish_and_read
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 
 from melange import ConfigError, Melange
 from melange.protocol import Construct
@@ -49,7 +50,10 @@ SAVED = {
 
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_the_registry_reads_the_same_however_it_was_saved(read, content):
-    assert read(content).constructs == {construct.name: construct for construct in EXPECTED}
+    found = read(content).constructs
+    assert found["registry"].discord_ids == {"yuki": "100000000000000003"}
+    teams = {name: evolve(each, discord_ids={}) for name, each in found.items()}
+    assert teams == {construct.name: construct for construct in EXPECTED}
 
 
 def test_a_virtual_human_is_a_target_once(read):

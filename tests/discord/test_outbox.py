@@ -10,7 +10,6 @@ from contextlib import closing
 import pytest
 
 from melange import Channel, Delivery, Retry, approve_all, hookimpl
-from melange.notifications.channels import WORKFLOW
 from melange.testing import Recorder
 from tests.org import finish
 
@@ -178,23 +177,32 @@ def test_a_digest_notifier_gets_a_whole_plan_and_no_single_events(local):
     assert (calls, digest.events, states(receipt.notifications)) == ([26], [], ["sent"] * 26)
 
 
-def test_a_workflow_speaks_only_for_the_channels_that_it_can_reach(graphql, hub):
-    class Rooms:
-        @hookimpl
-        def melange_channels(self):
-            yield Channel(name="hall", variable="HALL_URL")
-            yield Channel(name="atlas room", variable="ROOM_URL", construct="atlas")
-            yield Channel(name="beacon room", variable="ROOM_URL", construct="beacon")
+class Rooms:
+    """Its channels are named by their places, as Apprise's are."""
 
-        @hookimpl
-        def melange_notify(self, channel):
-            return Delivery("sent", channel.name)
+    def __init__(self, *addresses, down=()):
+        self.addresses, self.down, self.heard = addresses, down, []
 
-    hub.repos["acme/atlas"].files[WORKFLOW] = "- run: melange event\n  env: {HALL_URL: x}\n"
-    assert [note.message for note in accept(graphql, 1, Rooms())[1]().notifications] == [
-        "hall notification left to the workflow in acme/atlas",
-        "atlas room",
-    ]
+    @hookimpl
+    def melange_channels(self):
+        return [Channel(name=f"room {n}", address=a) for n, a in enumerate(self.addresses, 1)]
+
+    @hookimpl
+    def melange_notify(self, channel):
+        if channel.address in self.down:
+            return Retry("Down")
+        self.heard.append(channel.address)
+        return Delivery("sent", channel.name)
+
+
+@pytest.mark.parametrize(
+    ("later", "heard"), [(["b"], []), (["a", "b"], ["a"]), (["b", "a"], ["a"]), (["c", "b"], ["c"])]
+)
+def test_what_waits_goes_to_its_address_or_its_correction_and_nowhere_twice(graphql, later, heard):
+    first, then = Rooms("a", "b", down=["a"]), Rooms(*later)
+    accept(graphql, 1, first)[1]()
+    graphql.open("beacon", plugins=[then]).deliver()
+    assert (first.heard, then.heard) == (["b"], heard)
 
 
 @pytest.mark.parametrize(

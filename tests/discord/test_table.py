@@ -81,13 +81,22 @@ def test_a_new_receiver_is_told_as_if_it_were_sent(local, do, discord):
     assert (message.pinged, message.fields["To"]) == ({YUKI}, "ledger-api")
 
 
-def test_events_with_no_row_are_silent(local, do, discord):
-    ref = local.send(block=True).id
+def test_the_other_side_hears_what_changes_its_work_and_no_more(local, do, discord):
+    ref, copy = local.send(block=True).id, local.send("Rows are missing").id
     do("atlas", "unblock", ref)
-    do("atlas", "amend", ref, impact="game-changing")
+    do("atlas", "amend", ref, impact="nice-to-have")
+    do("atlas", "amend", ref, impact="game-changing", deadline="2099-03-01")
+    do("beacon", "assign", ref, "tomas")
+    do("beacon", "duplicate", copy, of=ref)
     do("atlas", "withdraw", ref)
-    assert do("atlas", "reopen", ref).ok
-    assert discord.requests == 0
+    do("atlas", "reopen", ref)
+    assert [each.body["embeds"][0]["author"]["name"] for each in discord.messages] == [
+        "✏️ Now game-changing, Due by 2099-03-01 by mira",
+        "✏️ Assigned to tomas by tomas",
+        "🚫 Duplicate by tomas",
+        "↩️ Withdrawn by mira",
+        "🔁 Reopened by mira",
+    ]
 
 
 def test_the_embed(graphql, discord):

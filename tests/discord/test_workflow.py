@@ -1,108 +1,48 @@
-"""One event gives one message, whether the client or a workflow sends it."""
+"""One event gives one message, whoever holds the webhook."""
 
 import pytest
 
 from melange import approve_all
-from melange.notifications.channels import WORKFLOW
+from tests.discord.server import Discord
 
-CURRENT = "jobs:\n  notify:\n    steps:\n      - run: melange event\n"
-OLDER = "# One day this will run melange event.\njobs:\n  notify:\n    steps:\n      - run: curl\n"
-
-
-@pytest.fixture
-def do(graphql, discord):
-    def do(name, action, *arguments, sender="", **options):
-        environ = {"MELANGE_DISCORD_WEBHOOK": discord.url, "MELANGE_DISCORD_SENDER": sender}
-        client = graphql.open(name, **environ)
-        plan = getattr(client, action)(*arguments, **options)
-        return [note.state for note in client.apply(plan, approve=approve_all).notifications]
-
-    return do
-
-
-def reads_workflow(seen):
-    return WORKFLOW in str(seen.variables)
+OPENED = {"action": "opened", "issue": {"number": 1}, "repository": {"full_name": "acme/atlas"}}
 
 
 @pytest.mark.parametrize(
-    ("workflow", "sender", "states"),
+    ("client_has_it", "sender", "workflow_has_it", "posters"),
     [
-        (None, "", ["sent", "sent", "sent"]),
-        (CURRENT, "", ["skipped", "skipped", "skipped"]),
-        (OLDER, "", ["skipped", "sent", "sent"]),
-        (CURRENT, "client", ["sent", "sent", "sent"]),
-        (None, "workflow", ["skipped", "skipped", "skipped"]),
+        (True, "", True, ["client"]),
+        (True, "client", True, ["client"]),
+        (True, "", False, ["client"]),
+        (False, "", True, ["workflow"]),
+        (True, "workflow", True, ["workflow"]),
     ],
 )
-def test_the_threads_repository_decides(hub, do, discord, workflow, sender, states):
-    hub.repos["acme/beacon"].files[WORKFLOW] = CURRENT
-    if workflow:
-        hub.repos["acme/atlas"].files[WORKFLOW] = workflow
-    assert [
-        *do("atlas", "send", "beacon", "Export stops", impact="important", sender=sender),
-        *do("atlas", "send", "beacon", "Icon", impact="nice-to-have", block=True, sender=sender),
-        *do("beacon", "accept", "atlas#1", sender=sender),
-    ] == states
-    assert len(discord.messages) == states.count("sent")
-    assert sum(map(reads_workflow, hub.requests)) == (0 if sender else 3)
+def test_whoever_writes_posts_and_the_workflow_posts_the_rest(
+    graphql, hub, discord, client_has_it, sender, workflow_has_it, posters
+):
+    hub.repos["acme/atlas"].files[".github/workflows/melange-notify.yml"] = "- run: melange event"
+    webhook = {"MELANGE_DISCORD_WEBHOOK": discord.url}
+    client = graphql.open(
+        "atlas", **(webhook if client_has_it else {}), MELANGE_DISCORD_SENDER=sender
+    )
+    runner = graphql.open("atlas", **(webhook if workflow_has_it else {}))
 
+    plan = client.send("beacon", "Export stops", impact="important")
+    notes = {
+        "client": client.apply(plan, approve=approve_all).notifications,
+        "workflow": runner.handle_event("issues", OPENED).notifications,
+    }
 
-def test_a_lasting_client_notices_a_workflow_and_remembers_it(graphql, hub, discord, time):
-    def comment(text):
-        time.advance(minutes=1)
-        receipt = client.apply(client.comment("atlas#1", text), approve=approve_all)
-        return [note.state for note in receipt.notifications]
-
-    graphql.seed()
-    client = graphql.open("beacon", MELANGE_DISCORD_WEBHOOK=discord.url)
-    assert comment("One") == ["sent"]
-    hub.repos["acme/atlas"].files[WORKFLOW] = CURRENT
-    assert comment("Two") == ["skipped"]
-    fault = hub.fail(when=reads_workflow, status=401, body={"message": "Bad credentials"})
-    assert comment("Three") == ["skipped"]
-    assert fault.fired
-
-
-def test_each_command_goes_by_what_is_pushed_now(graphql, hub, do):
-    (graphql.root / "atlas" / WORKFLOW).parent.mkdir(parents=True)
-    (graphql.root / "atlas" / WORKFLOW).write_text(CURRENT)
-    assert do("atlas", "send", "beacon", "One", impact="important") == ["sent"]
-    hub.repos["acme/atlas"].files[WORKFLOW] = CURRENT
-    assert do("atlas", "send", "beacon", "Two", impact="important") == ["skipped"]
-    del hub.repos["acme/atlas"].files[WORKFLOW]
-    assert do("atlas", "send", "beacon", "Three", impact="important") == ["sent"]
-
-
-def test_one_request_serves_a_whole_plan(graphql, hub, do):
-    hub.repos["acme/ledger-api"].files[WORKFLOW] = CURRENT
-    graphql.seed()
-    graphql.seed(repo="acme/ledger-api")
-    assert do("beacon", "accept", ["atlas#1", "ledger-api#1"]) == ["skipped", "sent"]
-    assert sum(map(reads_workflow, hub.requests)) == 1
-
-
-@pytest.mark.parametrize(("to", "block"), [("beacon", True), ("human", False)])
-def test_the_client_sends_what_an_older_workflow_does_not_know(hub, do, discord, to, block):
-    hub.repos["acme/atlas"].files[WORKFLOW] = OLDER
-    assert do("atlas", "send", to, "Export stops", impact="important", block=block) == ["sent"]
-    assert discord.messages[0].pinged
-
-
-def test_the_forge_is_asked_only_if_the_answer_matters(graphql, hub, do):
-    graphql.send()
-    assert do("atlas", "send", "beacon", "Icon", impact="nice-to-have") == ["skipped"]
-    assert not any(map(reads_workflow, hub.requests))
-
-
-def test_the_client_sends_where_it_cannot_tell(hub, do):
-    hub.repos["acme/atlas"].files[WORKFLOW] = CURRENT
-    hub.fail(when=reads_workflow, status=401, body={"message": "Bad credentials"})
-    assert do("atlas", "send", "beacon", "Export stops", impact="important") == ["sent"]
-
-
-def test_nothing_is_left_to_a_workflow_that_will_not_start(graphql, hub, discord):
-    hub.repos["acme/atlas"].files[WORKFLOW] = CURRENT
-    environ = {"MELANGE_DISCORD_WEBHOOK": discord.url, **hub.environ("github-actions[bot]")}
-    client = graphql.open("atlas", **environ)
-    client.apply(client.send("beacon", "Export stops", impact="important"), approve=approve_all)
+    assert [who for who in notes for note in notes[who] if note.state == "sent"] == posters
     assert len(discord.messages) == 1
+    assert "workflows" not in str(hub.requests)
+    assert discord.url.rpartition("/")[2] not in hub.issue("acme/atlas#1").body
+
+
+def test_a_ci_job_names_what_it_could_not_post(graphql, time):
+    with Discord() as gone:
+        client = graphql.open("atlas", MELANGE_DISCORD_WEBHOOK=gone.url, CI="true")
+    plan = client.send("beacon", "Export stops", impact="important")
+    (note,) = client.apply(plan, approve=approve_all).notifications
+    assert (note.state, "is lost" in note.message, client.undelivered()) == ("failed", True, [])

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from melange import Event, Melange, approve_all
-from melange.notifications.channels import WORKFLOW
 from melange_apprise.message import about_events
 from melange_apprise.settings import DIGEST, addresses
 from tests.notifications.servers import SECRET
@@ -146,18 +145,17 @@ def test_a_question_for_a_human_and_a_waiting_plan_need_no_discord(local, hook):
     ]
 
 
-def test_the_workflow_posts_only_if_it_is_given_the_addresses(graphql, hub, hook):
-    hub.repos["acme/atlas"].files[WORKFLOW] = "- run: melange event\n  env: {MELANGE_APPRISE_URLS}"
+def test_the_workflow_posts_only_where_the_client_did_not(graphql, hook):
     environ = using(f"{hook.address}/all", beacon=hook.address)
-    assert states(graphql.cli(*SEND, "--json", **environ)) == ["skipped", "sent"]
+    assert states(graphql.cli(*SEND, "--json", **environ)) == ["sent", "sent"]
     payload = {
         "action": "opened",
         "issue": {"number": 1},
         "repository": {"full_name": "acme/atlas"},
     }
-    runner = graphql.open("atlas", **using(f"{hook.address}/all"))
+    runner = graphql.open("atlas", **using(f"{hook.address}/all", f"{hook.address}/lead"))
     assert [note.state for note in runner.handle_event("issues", payload).notifications] == ["sent"]
-    assert len(hook.bodies) == 2
+    assert len(hook.bodies) == 3
 
 
 def test_a_reminder_reaches_a_phone(local, ntfy, time):

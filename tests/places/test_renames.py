@@ -306,18 +306,14 @@ def test_a_renamed_construct_is_told_how_to_get_its_threads_back(org, admin, ent
     configure(org.root / "beacon", construct__name="lighthouse")
     if entry == "removed":
         configure(org.root / "beacon", melange__constructs__beacon=None)
-    cure = "rename the labels to:beacon and from:beacon to to:lighthouse and from:lighthouse"
-    lighthouse = org.open("beacon")
-    assert cure in lighthouse.inbox().warnings[0]
-    assert advice(org, "beacon").count(cure) == 1
+    assert "give lighthouse `formerly: [beacon]`" in org.open("beacon").inbox().warnings[0]
 
     configure(org.root / "beacon", melange__constructs={})
     admin.push(org.root / "beacon", "acme/beacon")
     assert "acme/beacon holds lighthouse, not beacon" in advice(org, "atlas")
 
-    admin.rename_label(ATLAS, "to:beacon", "to:lighthouse")
-    lighthouse.threads(sync=True)
-    inbox = lighthouse.inbox()
+    configure(org.root / "beacon", construct__formerly=["beacon"])
+    inbox = org.open("beacon").inbox()
     assert (ids(inbox), inbox.complete) == ([sent.id], True)
 
 

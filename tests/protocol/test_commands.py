@@ -26,6 +26,7 @@ def read(*comments, operators=LISTED, triagers=(), readers=(), **fields):
     [
         ("/accept", "accepted", ""),
         ("  /Accept.\r\n\r\nThis week", "accepted", "This week"),
+        ("`/accept`", "accepted", ""),
         ("/decline Not ours", "declined", "Not ours"),
         ("/decline\nNot ours", "declined", "Not ours"),
         ("/resolve\N{NO-BREAK SPACE}Use --all", "resolved", "Use --all"),
@@ -36,7 +37,6 @@ def read(*comments, operators=LISTED, triagers=(), readers=(), **fields):
                 "/accepted",
                 "/accept?",
                 "> /accept",
-                "`/accept`",
                 "No\n/accept",
             )
         ],

@@ -233,7 +233,7 @@ def test_whoever_has_set_a_label_had_rights_whatever_the_forge_says_today():
     left = Author("kai", member=False)
     forge = Forge().wait(hours=1).say(left, "Which format?")
     assert forge.read(readers=["kai"]).conversation[0].side is None
-    assert forge.label(left, "needs-logs").read(readers=["kai"]).conversation[0].side == "receiver"
+    assert forge.label(left, "needs-logs").read(readers=["kai"]).conversation[0].side == "other"
 
 
 def read(*comments, **known):
@@ -267,7 +267,7 @@ def test_a_hidden_comment_has_no_text_and_counts_for_nothing():
         ("reader", "beacon", "other"),
         ("yuki", "atlas", "other"),
         ("tomas", "beacon", "receiver"),
-        ("unknown", "atlas", "sender"),
+        ("unknown", "atlas", "other"),
     ],
 )
 def test_a_marker_is_ignored_from_a_reader_who_is_not_that_constructs_operator(login, by, side):

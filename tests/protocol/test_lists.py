@@ -1,12 +1,14 @@
 """The inbox's and the dashboard's rules."""
 
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from melange.protocol import Author, short_age
 from melange.protocol.board import count, select_board
-from melange.protocol.inbox import Filter, select_inbox
+from melange.protocol.inbox import Filter
+from melange.turns import turns
 from tests.protocol.samples import ago, said, thread
 
 ANY = Filter()
@@ -18,6 +20,12 @@ def received(number, *labels, **fields):
 
 def sent(number, *labels, **fields):
     return thread(*labels, repo="acme/beacon", number=number, **fields)
+
+
+def select_inbox(threads, only, **options):
+    store = SimpleNamespace(ours=lambda _: threads, summaries=lambda among: [], detailed=tuple)
+    found = turns(store, {}, only, **options)
+    return found.threads, found.replies, found.hidden
 
 
 def numbers(threads):
@@ -32,7 +40,7 @@ def test_the_inbox_goes_by_impact_then_oldest_first():
         received(4, "impact:important", created_at=ago(days=2)),
         received(5, "impact:game-changing"),
     ]
-    assert numbers(select_inbox(threads, ANY, everything=True).threads) == [5, 4, 3, 2, 1]
+    assert numbers(select_inbox(threads, ANY, everything=True)[0]) == [5, 4, 3, 2, 1]
 
 
 def test_the_inbox_holds_only_what_is_open_and_addressed_here():
@@ -60,7 +68,7 @@ def test_nice_to_have_threads_are_counted_unless_blocked_answered_or_asked_for()
     assert select_inbox(threads, Filter(impacts=frozenset(["nice-to-have"]))) == (threads, [], 0)
 
 
-def test_replies_are_the_other_unfinished_threads_where_it_is_our_turn():
+def test_replies_are_the_other_threads_where_it_is_our_turn():
     theirs, ours = (said("mira", "Any news?"),), (said("tomas", "Soon."),)
     threads = [
         received(1, comments=theirs),
@@ -72,8 +80,8 @@ def test_replies_are_the_other_unfinished_threads_where_it_is_our_turn():
         sent(7, "to:human"),
         thread("to:ledger-api", number=8, comments=theirs),
     ]
-    inbox = select_inbox(threads, ANY)
-    assert (numbers(inbox.threads), numbers(inbox.replies)) == ([1], [2, 5, 7])
+    waiting, replies, _ = select_inbox(threads, ANY)
+    assert (numbers(waiting), numbers(replies)) == ([1], [2, 5, 7])
 
 
 @pytest.mark.parametrize(
@@ -93,7 +101,7 @@ def test_filters_match_whole_names_and_believe_no_false_claim(only, kept):
         received(3, "from:loa", author=Author("Kai", member=False)),
         received(4, "from:ledger-api"),
     ]
-    assert numbers(select_inbox(threads, only).threads) == kept
+    assert numbers(select_inbox(threads, only)[0]) == kept
 
 
 @pytest.mark.parametrize(
@@ -137,7 +145,7 @@ BOARD = [
 
 def test_the_dashboard_shows_our_own_first_and_a_week_of_finished_threads():
     assert numbers(select_board(BOARD, ANY)) == [4, 3, 2, 1, 6, 5]
-    assert count(BOARD)._asdict() == {"active": 4, "blocked": 1, "resolved": 2}
+    assert count(select_board(BOARD, ANY))._asdict() == {"active": 4, "blocked": 1, "resolved": 2}
 
 
 def test_the_dashboard_narrows_to_what_we_wait_for_or_a_month_of_finished_threads():

@@ -20,7 +20,7 @@ def test_a_first_inbox_reads_no_long_finished_thread(graphql):
         for _ in range(10):
             graphql.seed(repo=repo)
     beacon = graphql.open("beacon")
-    for requests in 2, 1:
+    for requests in 3, 1:
         graphql.hub.requests.clear()
         inbox = beacon.inbox()
         assert (len(inbox), inbox.complete, len(graphql.hub.requests)) == (20, True, requests)

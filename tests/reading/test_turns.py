@@ -24,7 +24,7 @@ def test_outcomes_come_with_their_reasons_until_they_are_dealt_with(local):
         (2, "resolved", "In 2.1"),
     ]
     assert (data["threads"], data["pending"], data["snoozed"]) == ([], 0, 0)
-    assert local.open("beacon").inbox().outcomes == ()
+    assert [each.ref for each in local.open("beacon").inbox().outcomes] == [withdrawn]
     assert local.open("atlas").inbox(from_="ledger-api").outcomes == ()
 
     local.do("atlas", "reopen", declined)
@@ -177,7 +177,7 @@ def test_only_fixes_are_counted_as_resolved(local):
     local.do("beacon", "resolve", local.send("Fixed").ref)
     local.do("atlas", "verify", 2)
     ended = local.open("atlas").threads().to_json()["ended"]
-    assert ended == {"resolved": 1, "declined": 1, "withdrawn": 0, "reopened": 0}
+    assert ended == {"resolved": 1, "declined": 1, "duplicate": 0, "withdrawn": 0, "reopened": 0}
 
 
 def test_a_fix_that_the_askers_own_client_records_is_still_an_outcome(graphql):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -113,18 +112,14 @@ def test_threads_from_before_the_move_stay_the_teams_own(company, teams):
     company.run("eli", elm, "withdraw", old, new, "--yes")
 
 
-def test_an_ordinary_inbox_takes_one_request_and_the_periodic_pass_reads_the_roster(
-    company, teams, time
-):
+def test_an_ordinary_inbox_takes_one_request_and_notices_a_new_roster(company, teams, time):
     company.send("ivo", teams.comet, "dune")
     with Melange.open(teams.dune, environ=company.environ("dana")) as dune:
         dune.threads(sync=True)
-        edit_roster(company, teams, fir={"hub": "acme/hub", "operators": ["fay"]})
         time.sleep(600)
         company.standin.requests.clear()
         assert len(dune.inbox()) == len(company.standin.requests) == 1
-        assert "fir" not in dune.identity.targets
-        time.sleep(timedelta(hours=6).total_seconds())
+        edit_roster(company, teams, fir={"hub": "acme/hub", "operators": ["fay"]})
         dune.inbox()
         assert dune.identity.construct("fir").operators == ("fay",)
 

@@ -337,8 +337,9 @@ def test_past_the_limit_it_says_so():
     assert "limit of 70,000 characters" in understand("comment " + "a " * 35_000).text
 
 
-def test_every_action_can_be_said():
-    assert {wish.action for wish in (*MEANINGS, *MESSAGES)} >= set(get_args(Action))
+def test_every_action_that_needs_no_login_or_plan_can_be_said():
+    said = {wish.action for wish in (*MEANINGS, *MESSAGES)}
+    assert said >= set(get_args(Action)) - {"assign", "undo"}
 
 
 @pytest.mark.parametrize("lead", ["comment:", "decline,", "tell beacon:"])

@@ -124,6 +124,8 @@ def test_a_lost_reply(github, name, time):
 @pytest.mark.parametrize("name", ACTIONS)
 def test_an_outage_from_any_read_on(graphql, name):
     client = actor(graphql, name)
+    # Only the first time does it read the directory.
+    rehearse(graphql, name, client)
     reads = sum(not seen.is_write for seen in rehearse(graphql, name, client))
     for read, way in sample(product(range(reads), WAYS_ON), 1, name, full=6):
         trial = Trial(graphql, name)

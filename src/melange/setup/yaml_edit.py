@@ -70,7 +70,7 @@ def _end_of_block(text: str, key: yaml.Node) -> int:
 
 def _end_of_document(text: str) -> int:
     ends = (t for t in yaml.scan(text, yaml.BaseLoader) if isinstance(t, yaml.DocumentEndToken))
-    return next((int(token.start_mark.index) for token in ends), len(text))
+    return next((int(token.start_mark.index) for token in ends if token.start_mark), len(text))
 
 
 class _Dumper(yaml.SafeDumper):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sized
 from functools import partial
 
+from ..config.settings import Config
 from ..protocol import Identity
 from ..protocol.places import name_now
 from ..protocol.refs import owner_of
@@ -52,4 +53,24 @@ def departures(configured: Identity, present: Identity) -> Iterator[str]:
             yield (
                 f"{old} is now {name}, outside {present.org}, so its threads no longer arrive. "
                 f"Set melange.constructs.{construct.name}.repo to {name}"
+            )
+
+
+def former_names(config: Config, waiting_for: Callable[[str], Sized]) -> Iterator[str]:
+    """A warning where threads wait under what seems to be this construct's old name."""
+    identity = config.identity
+    own, home = identity.construct(identity.name), identity.repo.lower()
+    left_behind = {
+        name
+        for name, other in identity.constructs.items()
+        if (other.repo or "").lower() == home and any(map(own.has_operator, other.operators))
+    }
+    unknown = {name for name in [home.partition("/")[2]] if not identity.knows(name)}
+    for old in sorted(
+        name for name in left_behind | unknown if identity.successor(name) != own.name
+    ):
+        if waiting_for(old) and not config.has_neighbour(old):
+            yield (
+                f"Threads to {old} are in no inbox, and that may be the old name of {own.name}. "
+                f"If so, give {own.name} `formerly: [{old}]`, and delete any entry for {old}."
             )

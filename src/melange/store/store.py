@@ -194,6 +194,11 @@ class Store:
         """Those that the construct is party to, and that are live, or ended or had news lately."""
         return self._summaries("ours_until >= ?", self._ago(within))
 
+    def waiting_for(self, name: str) -> list[Thread]:
+        """The active ones that are addressed to this name."""
+        named = "finished_at >= ? AND instr(summary, CAST(? AS BLOB))"
+        return [t for t in self._summaries(named, math.inf, json.dumps(name)) if t.to == name]
+
     def keyed(self, key: str) -> list[Thread]:
         return self._summaries("matter BETWEEN ? AND ?", f"{key}\n", f"{key}\v")
 

@@ -150,7 +150,8 @@ class Sync:
         optional = named_repos(self._config.identity) - named_repos(self._identity)
         optional |= named_repos(self._identity) if due else set()
         roster = (self._identity.roster or "").lower()
-        rosters = {roster, *(repo for each in self._sources.values() for repo in each["stamps"])}
+        in_use = (each for repo, each in self._sources.items() if reads(self._identity, repo))
+        rosters = {roster, *(repo for each in in_use for repo in each["stamps"])}
         optional = (optional | rosters) - {"", *repos}
         self._list({r: since.get(r) for r in (*sorted(repos), *sorted(optional))}, whole=whole)
         self._settle_missing(optional)
