@@ -77,7 +77,9 @@ def with_rosters(transport: FileSource, repos: Collection[str]) -> dict[str, Pub
         if broken := [each for each in sources if each.problem]:
             return broken[0]
         shared = merged(each for source in sources for each in source.constructs.values())
-        accounts = [*shared.values(), *own.constructs.values()]
+        gone = succeeded(shared.values())
+        kept = (each for each in own.constructs.values() if each.name not in gone)
+        accounts = [*shared.values(), *kept]
         residents = {name: each and _knowing(each, shared) for name, each in own.residents.items()}
         constructs = _joined(accounts, shared, own.residents)
         return own._replace(constructs=constructs, residents=residents)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
 
 from attrs import evolve
 
@@ -29,14 +28,14 @@ from .labels import (
 from .lifecycle import CLOSES
 from .markdown import normalise
 from .marker import RECORD, Marker, split_edited_marker
-from .people import Directory, Operators, People
+from .people import Directory, Operators, People, Roll
 from .places import doubt_of_sender, is_hub
 from .posts import Post, terms_of, words_of
 from .refs import Ref
 from .resolution import Link, links_in
 from .responses import last_asking, response_to
 from .sender import claimed_sender
-from .standing import Standing
+from .standing import Effect, Standing
 from .story import Moment, Story
 from .thread import Happening, Reply, Side, Stage, ThreadDetail, is_answer
 from .timeline import read_timeline, sent_at
@@ -74,36 +73,40 @@ def read_thread(
         return person in triagers or (False if person in readers else None)
 
     directory = Directory(
-        lambda _: operators or identity.operators,
-        lambda _: operators,
-        lambda name, _: identity.construct(name).zone,
+        lambda _: Roll(operators or identity.operators, identity.successor),
+        lambda _: None if operators is None else Roll(operators, identity.successor),
+        lambda name, _: identity.construct(identity.successor(name)).zone,
         can_triage,
     )
     return fold(issue, identity, now, directory)
 
 
 def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) -> ThreadDetail:
+    """The story is told under the names that the issue has, and then given today's."""
     body, repo, opened_at = read_body(issue.body), issue.ref.repo, issue.created_at
     shown, copy_warnings = without_copies(issue)
     present = Standing(_oldest_first(issue), body, identity)
-    operator, named = claimed_sender(issue, present.values("from"), body, identity)
+    roll = directory.listed(opened_at)
+    operator, named = claimed_sender(issue, present.values("from"), body, identity, roll)
     claim, in_hub = identity.successor(named), is_hub(identity, repo)
-    listed = directory.listed(opened_at).get(claim, ()) if in_hub else None
+    listed = roll.of(named) if in_hub else None
     false_claim = doubt_of_sender(identity, named, repo, issue.author.login, listed)
-    people = People(issue, None if false_claim else claim, directory, in_hub=in_hub)
+    people = People(issue, None if false_claim else named, directory, in_hub=in_hub)
     outside = people.is_outside(issue.author, opened_at)
     sender = None if outside or false_claim else claim
     marker = split_edited_marker(issue.body)[1]
     own_marker = marker if marker and identity.successor(marker.construct) == sender else None
 
-    labels, deeds = read_timeline(shown, identity)
+    labels, deeds = read_timeline(shown)
     standing = Standing(labels, body, identity)
-    story = Story(standing, people, None if false_claim else claim, may_block=not outside)
-    sent = _sending(issue, body["experience"], story.state, sender, marker, own_marker)
+    story = Story(standing, people, None if false_claim else named, may_block=not outside)
+    as_sent = _renamed(story.state, identity.successor)
+    sent = _sending(issue, body["experience"], as_sent, sender, marker, own_marker)
     story.tell(deeds)
-    to, status = story.state["to"], story.state["status"]
+    addressee, status = story.state["to"], story.state["status"]
+    to = addressee and identity.successor(addressee)
     moments = list(_each_key_once(story.moments))
-    history = (sent, *(_happening(moment, claim, to) for moment in moments))
+    history = (sent, *(_happening(m, named, addressee, directory.listed(m.at)) for m in moments))
 
     told = zip(moments, history[1:], strict=True)
     replies = {id(moment.post.comment): h.reply for moment, h in told if moment.post and h.reply}
@@ -111,7 +114,8 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
     last = next((reply for reply in reversed(conversation) if is_answer(reply)), None)
     links = _links(issue, people, history if status not in ACTIVE else ())
     owed = identity.respond_within if to and not outside else {}
-    zone = directory.zone(claim if to == HUMAN else to or "", history[last_asking(history)].at)
+    owing = named if to == HUMAN else addressee or ""
+    zone = directory.zone(owing, history[last_asking(history)].at)
     response = response_to(history, sent_at(issue), owed, zone)
     facts = facts_of(history, identity, zone)
 
@@ -174,7 +178,7 @@ def _oldest_first(issue: Issue) -> list[str]:
 def _sending(
     issue: Issue,
     text: str,
-    state: dict[str, Any],
+    state: Effect,
     sender: str | None,
     marker: Marker | None,
     own_marker: Marker | None,
@@ -193,6 +197,10 @@ def _sending(
     )
 
 
+def _renamed(effect: Effect, successor: Callable[[str], str]) -> Effect:
+    return {**effect, "to": successor(effect["to"])} if effect.get("to") else effect
+
+
 def _key_of(moment: Moment) -> str | None:
     """It counts for its author's side, or else for them alone: no stranger holds a comment back."""
     marker = moment.post and moment.post.marker
@@ -209,19 +217,21 @@ def _each_key_once(moments: Iterable[Moment]) -> Iterator[Moment]:
         seen.add((whose, key))
 
 
-def _happening(moment: Moment, sender: str, to: str | None) -> Happening:
+def _happening(moment: Moment, sender: str, to: str | None, roll: Roll) -> Happening:
     """Sides are as they stand now, so a former receiver's deeds are no answer of the present's."""
 
     def side(construct: str | None, kind: str) -> Side:
         if to == HUMAN and (construct or moment.post):
             # Agent and operator share a login, so whatever the operator could have done is theirs.
             return "sender" if kind in _ONLY_SENDERS_DO else "receiver"
-        sides: dict[str | None, Side] = {to: "receiver", sender: "sender", None: "other"}
-        return sides.get(construct, "other")
+        if construct == sender:
+            return "sender"
+        return "receiver" if roll.is_same(construct, to) else "other"
 
     reply, text = None, ""
     if post := moment.post:
-        reply = _reply(moment, post, None if moment.outside else side(moment.signed_by, post.kind))
+        its_side = None if moment.outside else side(moment.signed_by, post.kind)
+        reply = _reply(moment, post, its_side, roll)
         said = post.said.removesuffix(RECORDED).rstrip() if post.recorded else post.said
         text = said if moment.effect or moment.terms else post.words or post.text
     return Happening(
@@ -230,17 +240,17 @@ def _happening(moment: Moment, sender: str, to: str | None) -> Happening:
         actor=moment.actor.login if moment.actor else "",
         side=None if moment.outside else side(moment.construct, moment.kind),
         text=text,
-        effect=moment.effect,
+        effect=_renamed(moment.effect, roll.successor),
         reply=reply,
         plan=reply.plan if reply else None,
         by_merge=moment.by_merge,
-        construct=moment.construct,
+        construct=moment.construct and roll.successor(moment.construct),
         terms=moment.terms,
         claims=post.marker.claims if post and post.marker else (),
     )
 
 
-def _reply(moment: Moment, post: Post, side: Side | None) -> Reply:
+def _reply(moment: Moment, post: Post, side: Side | None, roll: Roll) -> Reply:
     marker = post.marker
     action = RECORD if post.recorded else marker.action if marker else None
     if moment.unlabelled or (post.typed and moment.terms):
@@ -264,7 +274,7 @@ def _reply(moment: Moment, post: Post, side: Side | None) -> Reply:
         unlabelled=moment.unlabelled,
         objection=str(moment.objection or ""),
         tied_to=moment.tie,
-        construct=moment.signed_by,
+        construct=moment.signed_by and roll.successor(moment.signed_by),
         key=_key_of(moment),
     )
 

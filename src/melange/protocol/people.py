@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 from .identity import CONSTRUCT_NAME
@@ -17,6 +18,38 @@ from .timeline import WINDOW
 Operators = Mapping[str, Sequence[str]]
 
 
+class Roll(NamedTuple):
+    """Who spoke for whom at one time. It answers to a construct's earlier and later names too."""
+
+    operators: Operators
+    #: Today's name for a name.
+    successor: Callable[[str], str]
+    #: Who had succeeded each former name by then.
+    heirs: Mapping[str, str] = MappingProxyType({})
+
+    def of(self, name: str | None) -> list[str]:
+        return [login for each in self.entries(name) for login in self.operators.get(each, ())]
+
+    def lists(self, name: str | None, author: Author) -> bool:
+        return is_among(author, self.of(name))
+
+    def listing(self, author: Author) -> list[str]:
+        return sorted(name for name, logins in self.operators.items() if is_among(author, logins))
+
+    def is_same(self, one: str | None, other: str | None) -> bool:
+        """Two that merged later were still two."""
+        return bool(self.entries(one) & self.entries(other))
+
+    def entries(self, name: str | None) -> set[str]:
+        """Those that stood for a name."""
+        if not name:
+            return set()
+        if name in self.operators or name in self.heirs:
+            return {self.heirs.get(name, name)}
+        today = self.successor(name)
+        return {each for each in self.operators if self.successor(each) == today} or {today}
+
+
 class Directory(NamedTuple):
     """What is known of the people in one repository.
 
@@ -25,9 +58,9 @@ class Directory(NamedTuple):
     """
 
     #: Who spoke for whom at a time, for sides. Where nothing is published, by the reader's file.
-    listed: Callable[[datetime], Operators]
+    listed: Callable[[datetime], Roll]
     #: The same for commands, and so only as published. None if that cannot be read.
-    published: Callable[[datetime], Operators | None]
+    published: Callable[[datetime], Roll | None]
     #: A construct's time zone at a time.
     zone: Callable[[str, datetime], tzinfo]
     #: Whether a lower-cased login has triage rights today. None if that is unknown.
@@ -52,7 +85,10 @@ class Objection(NamedTuple):
 
 
 class People:
-    """Those of one thread. `sender` is None where its claim is false."""
+    """Those of one thread, under the names that it has for them.
+
+    `sender` is None where its claim is false.
+    """
 
     def __init__(
         self, issue: Issue, sender: str | None, directory: Directory, *, in_hub: bool
@@ -61,6 +97,7 @@ class People:
         self._sender = sender
         self._directory = directory
         self._in_hub = in_hub
+        self.listed = directory.listed
 
     def has_rights(self, author: Author) -> bool | None:
         login = author.login.lower()
@@ -72,37 +109,32 @@ class People:
         # An app can write only where an owner has installed it.
         if author.member or author.bot or author.login.lower() in self._labellers:
             return False
-        return not (self.listing(author, at) or self.has_rights(author))
-
-    def listing(self, author: Author, at: datetime) -> list[str]:
-        """The constructs that listed them then."""
-        listed = self._directory.listed(at)
-        return sorted(name for name, logins in listed.items() if is_among(author, logins))
+        return not (self.listed(at).listing(author) or self.has_rights(author))
 
     def construct_of(
         self, author: Author, at: datetime, to: str | None, claim: Claim | None = None
     ) -> str | None:
         """Whose side they were on. `to` is the thread's addressee then."""
-        named, listed = claim.construct if claim else None, self._directory.listed(at)
-        if listing := self.listing(author, at):
-            if named in (self._sender, to) and named and not listed.get(named):
+        named, listed = claim.construct if claim else None, self.listed(at)
+        if listing := listed.listing(author):
+            if named in (self._sender, to) and named and not listed.of(named):
                 # One person may run several constructs, and be listed for only some.
                 return named
             # With no marker, whoever operates both sides talks as the sender.
-            return next(n for n in (named, self._sender, to, *listing) if n in listing)
+            return next(n for n in (named, self._sender, to, *listing) if listed.lists(n, author))
         if self.is_outside(author, at):
             return None
-        if named == self._sender and self._in_hub and listed.get(named or ""):
+        if named == self._sender and self._in_hub and listed.of(named):
             return None
-        if claim and (claim.labelled or not listed.get(claim.construct)):
+        if claim and (claim.labelled or not listed.of(claim.construct)):
             return claim.construct
         if same_login(author.login, self._issue.author.login):
             return self._sender
-        return None if author.bot or listed.get(to or "") else to
+        return None if author.bot or listed.of(to) else to
 
     def may_tie(self, author: Author, name: str, at: datetime) -> bool:
         """No label vouches for a tie, so whoever only reads must be listed for the receiver."""
-        return name in self.listing(author, at) or self.has_rights(author) is not False
+        return self.listed(at).lists(name, author) or self.has_rights(author) is not False
 
     def could_be_for(self, author: Author, name: str, at: datetime) -> bool:
         """Whether nothing in the directory is against it."""
@@ -110,13 +142,13 @@ class People:
 
     def objection(self, author: Author, name: str, at: datetime) -> Objection | None:
         """A construct's operators speak for it. If it lists none, so do triagers of no other."""
-        repo, operators = self._issue.ref.repo, self._directory.published(at)
-        if operators is None:
+        repo, roll = self._issue.ref.repo, self._directory.published(at)
+        if roll is None:
             return Objection(f"the operators that {repo} names cannot be read", sure=False)
-        if is_among(author, operators.get(name, ())):
+        if roll.lists(name, author):
             return None
-        elsewhere = any(is_among(author, logins) for logins in operators.values())
-        if operators.get(name) or elsewhere or author.bot:
+        operators, name = roll.of(name), roll.heirs.get(name, name)
+        if operators or roll.listing(author) or author.bot:
             return unlisted(author, name, repo)
         if (triager := self.has_rights(author)) is None:
             doubt = (

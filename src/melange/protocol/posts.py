@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from .issue import Author, Comment
 from .labels import IMPACTS, choice
@@ -108,12 +108,6 @@ def read_post(comment: Comment) -> Post:
 def terms_of(marker: Marker) -> dict[str, str]:
     given = {"owner": marker.owner if marker.action == "assign" else None}
     return {name: str(v) for name, v in (given | {"deadline": marker.deadline}).items() if v}
-
-
-def under_new_names(post: Post, successor: Callable[[str], str]) -> Post:
-    marker = post.marker and evolve(post.marker, construct=successor(post.marker.construct))
-    effect = {name: successor(v) if name == "to" else v for name, v in post.effect.items()}
-    return evolve(post, marker=marker, effect=effect)
 
 
 def words_of(comment: Comment) -> str:

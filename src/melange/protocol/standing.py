@@ -44,7 +44,7 @@ class Standing:
     def read(self) -> dict[str, Any]:
         status = self._labelled_status()
         return {
-            "to": (to := self._addressee()) and self._identity.successor(to),
+            "to": self._addressee(),
             "impact": self.chosen("impact", IMPACTS),
             "status": self.closed_as if self.closed_as and status in ACTIVE else status,
             "blocked": split_label(BLOCKED) in self._labels,

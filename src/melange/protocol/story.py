@@ -68,6 +68,7 @@ class Story:
             if deed.assignment:
                 self._assign(deed.assignment)
                 continue
+            deed.post = deed.post and self._signed_as_party(deed.post)
             after = self._after_steps(deed) if deed.steps else self.state
             if self._mislabels_withdrawal(deed):
                 after = self.state
@@ -97,6 +98,8 @@ class Story:
         for name, value in recorded.items():
             if name in deed.aims or value != before[name]:
                 self._catch_up(name, value, after)
+        if self._people.listed(deed.last_at).is_same(after["to"], self.state["to"]):
+            after["to"] = self.state["to"]
         if after["to"] != self.state["to"]:
             # What one receiver did does not bind the next.
             self.ahead["status"].clear()
@@ -136,7 +139,7 @@ class Story:
         if not step.actor or step.actor.bot:
             return None
         # With no marker to say, whoever operates both sides is doing the receiver's job.
-        if self.state["to"] in self._people.listing(step.actor, step.created_at):
+        if self._people.listed(step.created_at).lists(self.state["to"], step.actor):
             return cast(str, self.state["to"])
         return self._people.construct_of(step.actor, step.created_at, self.state["to"])
 
@@ -145,7 +148,7 @@ class Story:
         at, owner = step.created_at, step.assignee if step.kind == "assigned" else ""
         owners = [each.terms["owner"] for each in self.moments if "owner" in each.terms]
         if owner:
-            counts = self._receiver() in self._people.listing(Author(owner), at)
+            counts = self._people.listed(at).lists(self._receiver(), Author(owner))
         else:
             counts = owners[-1:] == [step.assignee]
         if counts and owners[-1:] != [owner] and self.state["status"] in ACTIVE:
@@ -159,6 +162,21 @@ class Story:
         return Moment(deed.began(effect), kind, deed.actor, construct, effect, by_merge=by_merge)
 
     # What was written
+
+    def _signed_as_party(self, post: Post) -> Post:
+        """A successor signs with its own name. If it is both sides, the action says which."""
+        if not (marker := post.marker):
+            return post
+        parties = [self.state["to"], self._sender]
+        if TABLE[post.action or "comment"][0] == "sender":
+            parties.reverse()
+        listed = self._people.listed(post.created_at)
+        name = next((n for n in parties if listed.is_same(n, marker.construct)), marker.construct)
+        return (
+            post
+            if name == marker.construct
+            else evolve(post, marker=evolve(marker, construct=name))
+        )
 
     def _hear(self, post: Post, deed: Deed, after: Effect, later: Sequence[Deed]) -> Moment | None:
         """The moment for a comment. None if it belongs to an earlier one."""

@@ -8,11 +8,10 @@ from functools import lru_cache
 
 from attrs import define, evolve, field
 
-from .identity import Identity
 from .issue import Activity, Author, Comment, Issue, same_login
 from .labels import ACTIVE, MELANGE, STATUSES, split_label
 from .marker import split_marker
-from .posts import Post, read_post, under_new_names
+from .posts import Post, read_post
 from .standing import Effect, endings
 
 #: One person's steps that follow each other this closely are a single action.
@@ -65,14 +64,12 @@ class Deed:
         return same and all(set(self.aims[name]) & set(aims[name]) for name in shared)
 
 
-def read_timeline(issue: Issue, identity: Identity) -> tuple[list[str], list[Deed]]:
+def read_timeline(issue: Issue) -> tuple[list[str], list[Deed]]:
     """The labels that a thread was sent with, and all that was done since."""
     entries: list[_Entry] = [
         read_post(each) if isinstance(each, Comment) else each for each in issue.timeline
     ]
     _fill_holes(entries, issue)
-    if identity.claims:
-        entries = [_under_new_names(each, identity) for each in entries]
     first: dict[str, str] = {}
     deeds: list[Deed] = []
     for entry in entries:
@@ -92,13 +89,6 @@ def read_timeline(issue: Issue, identity: Identity) -> tuple[list[str], list[Dee
             else:
                 deeds.append(Deed(entry.actor, entry.created_at).add(entry))
     return [label for label in first.values() if label], deeds
-
-
-def _under_new_names(entry: _Entry, identity: Identity) -> _Entry:
-    if isinstance(entry, Post):
-        return under_new_names(entry, identity.successor)
-    family, name = split_label(entry.label)
-    return evolve(entry, label=f"to:{identity.successor(name)}") if family == "to" else entry
 
 
 def sent_at(issue: Issue) -> datetime:

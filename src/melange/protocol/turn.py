@@ -7,6 +7,7 @@ from datetime import datetime
 
 from attrs import evolve
 
+from .labels import HUMAN
 from .thread import Happening, ThreadDetail, is_answer
 from .timeline import WINDOW
 
@@ -38,7 +39,8 @@ def _since_own_deed(thread: ThreadDetail) -> Iterator[Happening]:
     for each in reversed(thread.happenings[1:]):
         # A merged fix is the receiver's deed, whoever merged it.
         side = "receiver" if each.by_merge else each.side
-        if side == own if own else each.construct == thread.viewer:
+        # After a merger it may be both sides. Only `human` is another than itself.
+        if (own and side == own) or (each.construct == thread.viewer and thread.to != HUMAN):
             return
         if each.effect.get("status") not in ("verified", "reopened"):
             yield each

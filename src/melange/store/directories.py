@@ -8,8 +8,9 @@ from datetime import UTC, datetime, tzinfo
 from itertools import groupby
 from typing import Any
 
+from ..config.identity import succeeded
 from ..protocol import Construct, Identity
-from ..protocol.people import Directory, Operators
+from ..protocol.people import Directory, Roll
 
 #: In place of versions, on a forge that holds no files: the reader's own file is the directory.
 READERS_OWN = "own"
@@ -17,11 +18,18 @@ READERS_OWN = "own"
 
 def as_fact(versions: Iterable[tuple[datetime, Mapping[str, Construct]]]) -> list[Any]:
     """Only what the fold needs, and only the versions that change it."""
-    needed = (
-        (at.timestamp(), {name: [[*c.operators], c.timezone] for name, c in constructs.items()})
-        for at, constructs in versions
-    )
+    needed = ((at.timestamp(), _entries(constructs)) for at, constructs in versions)
     return [[next(run)[0], entries] for entries, run in groupby(needed, lambda each: each[1])]
+
+
+def _entries(constructs: Mapping[str, Construct]) -> dict[str, Any]:
+    """A bare name, as in `known_constructs`, is no entry."""
+    gone = succeeded(constructs.values())
+    return {
+        name: [[*each.operators], each.timezone, [old for old in each.formerly if old in gone]]
+        for name, each in constructs.items()
+        if each != Construct(name)
+    }
 
 
 class Versions:
@@ -30,42 +38,38 @@ class Versions:
     def __init__(self, fact: Any, identity: Identity) -> None:
         self._fact = fact
         self._identity = identity
-        self._versions = fact if isinstance(fact, list) else []
+        self._versions = fact if fact and isinstance(fact, list) else [(0, {})]
         self._starts = [start for start, _ in self._versions]
-        self._operators: dict[int, Operators] = {}
+        self._own = Roll(identity.operators, identity.successor)
+        self._rolls: dict[int, Roll] = {}
 
     def directory(
         self, on_command: Callable[[], object], can_triage: Callable[[str], bool | None]
     ) -> Directory:
-        def published(at: datetime) -> Operators | None:
+        def published(at: datetime) -> Roll | None:
             on_command()
             if self._fact == READERS_OWN:
-                return self._identity.operators
-            return None if self._fact is None else self._operators_at(at)
+                return self._own
+            return None if self._fact is None else self._roll(at)
 
-        def listed(at: datetime) -> Operators:
-            return self._operators_at(at) or self._identity.operators
+        def listed(at: datetime) -> Roll:
+            return roll if (roll := self._roll(at)).operators else self._own
 
         return Directory(listed, published, self._zone, can_triage)
 
     def _place(self, at: datetime) -> int:
         return max(0, bisect_right(self._starts, at.timestamp()) - 1)
 
-    def _entries(self, at: datetime) -> Mapping[str, Any]:
-        return self._versions[self._place(at)][1] if self._versions else {}
-
-    def _operators_at(self, at: datetime) -> Operators:
-        """Whoever spoke for a construct spoke for its successor."""
-        if (place := self._place(at)) not in self._operators:
-            merged: dict[str, list[str]] = {}
-            for name, (logins, _) in self._entries(at).items():
-                merged.setdefault(self._identity.successor(name), []).extend(logins)
-            self._operators[place] = merged
-        return self._operators[place]
+    def _roll(self, at: datetime) -> Roll:
+        if (place := self._place(at)) not in self._rolls:
+            entries = self._versions[place][1].items()
+            operators = {name: logins for name, (logins, _, _) in entries}
+            heirs = {old: name for name, (_, _, formerly) in entries for old in formerly}
+            self._rolls[place] = Roll(operators, self._identity.successor, heirs)
+        return self._rolls[place]
 
     def _zone(self, name: str, at: datetime) -> tzinfo:
-        if not (entries := self._entries(at)):
-            return self._identity.construct(name).zone
-        names = (name, *self._identity.construct(name).formerly)
-        zones = (entries[each][1] for each in names if each in entries)
-        return next((Construct(name, timezone=zone).zone for zone in zones), UTC)
+        if not (entries := self._versions[self._place(at)][1]):
+            return self._identity.construct(self._identity.successor(name)).zone
+        names = sorted(self._roll(at).entries(name) & entries.keys())
+        return Construct(name, timezone=entries[names[0]][1]).zone if names else UTC
