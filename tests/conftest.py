@@ -12,7 +12,7 @@ from tests.org import Org
 from tests.standin import StandIn
 
 pytest_plugins = ["tests.speed"]
-pytest.register_assert_rewrite("melange.testing.contract")
+pytest.register_assert_rewrite("melange.testing.contract", "tests.places.teams")
 
 # A background job starts with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

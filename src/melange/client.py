@@ -1001,7 +1001,7 @@ class Melange:
             interval: Seconds between rounds.
             trouble: Hears of an outage or a rate limit, in one line.
         """
-        from .automation.polling import Poller
+        from .following.polling import Poller
 
         watcher = self._watcher(_POLLER, trouble, notify=False, whole_actions=True)
         parts = (self.transport, self._mirror, watcher, self._workflow(), self._dispatcher)
@@ -1084,10 +1084,7 @@ class Melange:
 
     def create_labels(self) -> melange.Plan:
         """Plan the labels that are missing where this construct files its threads."""
-        from .setup.labels import label_changes
-
-        self._mirror.learn_roster()
-        return self.compose(label_changes(self.identity, self.transport))
+        return self.compose(self._missing_labels())
 
     def setup_files(
         self, *parts: str, install_from: str | None = None
@@ -1113,6 +1110,12 @@ class Melange:
         self._mirror.learn_roster()
         return rights.missing(self._config, self.transport)
 
+    def _missing_labels(self) -> list[melange.Change]:
+        from .setup.labels import label_changes
+
+        self._mirror.learn_roster()
+        return label_changes(self.identity, self.transport)
+
     def _remind(self, keeps: Callable[[melange.Thread], bool]) -> list[melange.Notification]:
         from .notifications.prompts import remind
         from .notifications.reminded import Reminded
@@ -1137,7 +1140,7 @@ class Melange:
         # A runner starts with no copy of the roster.
         self._mirror.learn_roster()
         parts = (self._mirror, self._reconciler, self._planner, self._applier, self._dispatcher)
-        return Workflow(self._config, *parts, self._remind)
+        return Workflow(self._config, *parts, self._remind, self._missing_labels)
 
     def _summed(self, plan: melange.Plan | Literal[0]) -> melange.Plan:
         return self.compose([]) if isinstance(plan, int) else plan

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.gitea.server import gitea  # noqa: F401
+from tests.places.teams import Teams
 from tests.setup.company import Company
 
 
@@ -13,3 +14,8 @@ def org(request):
 @pytest.fixture
 def admin(org):
     return Company(org)
+
+
+@pytest.fixture
+def teams(graphql, time):
+    return Teams(graphql, time)

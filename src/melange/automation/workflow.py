@@ -68,7 +68,9 @@ class Workflow:
         applier: Applier,
         dispatcher: Dispatcher,
         remind: Remind,
+        missing_labels: Callable[[], list[Change]],
     ) -> None:
+        self._missing_labels = missing_labels
         self._remind = remind
         self._config = config
         self._responder = Responder(mirror, reconciler)
@@ -84,23 +86,29 @@ class Workflow:
         if not isinstance(trigger, OnSchedule) and not self._is_ours(repo := trigger.ref.repo):
             return Handled(notes=(f"{repo} is outside {self._mirror.identity.org}",))
         reactions = self._responder.to(trigger, patient=self._dispatcher.has_channels)
-        handled = _announced(reactions, self._written(reactions), self._mirror, self._dispatcher)
+        # A hub's teams may not create the labels of a name that is new on its roster.
+        repo, hub = self._mirror.identity.repo.lower(), (self._mirror.identity.hub or "").lower()
+        written = self._written(reactions, labels=isinstance(trigger, OnSchedule) and repo == hub)
+        handled = _announced(reactions, written, self._mirror, self._dispatcher)
         if isinstance(trigger, OnSchedule) and trigger.daily:
             reminders = self._remind(self._responder.is_here)
             return evolve(handled, notifications=(*handled.notifications, *reminders))
         return handled
 
-    def repair(self, threads: Sequence[ThreadDetail], *, sweep: bool) -> Handled:
+    def repair(self, threads: Sequence[ThreadDetail], *, sweep: bool, labels: bool) -> Handled:
         """Write what the schedule would for these threads, and announce none of it."""
-        return self._written(list(self._responder.overdue_records(threads, sweep=sweep)))
+        return self._written(
+            [*self._responder.overdue_records(threads, sweep=sweep)], labels=labels
+        )
 
-    def _written(self, reactions: Sequence[Reaction]) -> Handled:
-        if not (changes := [r.change for r in reactions if r.change and r.change.steps]):
-            return Handled()
+    def _written(self, reactions: Sequence[Reaction], *, labels: bool) -> Handled:
+        changes = [r.change for r in reactions if r.change and r.change.steps]
         try:
+            if not (changes := changes + (self._missing_labels() if labels else [])):
+                return Handled()
             receipt = self._write(changes, [each.thread.comments for each in reactions])
         except MelangeError as error:
-            error.hint = "Run the workflow again."
+            error.hint = "Run the workflow again. The poller tries again by itself."
             return Handled(error=error)
         return _outcome(receipt, self._mirror.identity)
 
@@ -159,9 +167,9 @@ def _outcome(receipt: Receipt, identity: Identity) -> Handled:
     notes = tuple(f"Left {result.ref} to others: {result.reason}" for result in left)
     own = tuple(result for result in receipt.results if result not in left)
     if own and receipt.state == "pending":
-        why = "; ".join(f"{result.ref}: {result.reason}" for result in own)
-        refusal = Refused(f"Cannot record {why}.", "Give the workflow `issues: write`.")
-        return Handled(notes=notes, error=refusal)
+        why = "; ".join(f"{each.ref or each.change.title}: {each.reason}" for each in own)
+        hint = "Give the workflow `issues: write`, or the poller's login the write role."
+        return Handled(notes=notes, error=Refused(f"Cannot record {why}.", hint))
     return Handled(notes=notes, receipt=evolve(receipt, results=own) if own else None)
 
 

@@ -48,7 +48,10 @@ def _replay(repo: str, files: Files) -> History:
     problem = None
     while forge.advance():
         published = with_rosters(forge, [repo])[repo]
-        if not (problem := published.problem) and forge.at:
+        # A forge gives no text for a file in UTF-16, just as for one that was deleted.
+        lost = versions and not forge.files([(repo, PROJECT_FILE)])
+        problem = f"its {PROJECT_FILE} is gone, or is not text" if lost else published.problem
+        if not problem and forge.at:
             versions.append((forge.at, published.constructs))
     if hidden := sorted(place for place in forge.places if files.get(place, ()) is None):
         problem = f"this login may not read {hidden[0][1]} in {hidden[0][0]}"

@@ -16,6 +16,7 @@ from ..errors import Unavailable
 from ..files import parse_json, read_file, write_file
 from ..protocol import Construct
 from ..transport import Transport
+from .directory import read_histories
 from .folders import private
 from .identity import PROJECT_FILE, read_declared
 from .published import read_published
@@ -64,17 +65,23 @@ class Roster:
         if kept.asked_at and timedelta(0) <= now - kept.asked_at < max_age:
             return kept
         constructs, problem = self._read(files, was_there=bool(kept.constructs))
-        copy = Copy(kept.constructs if problem else tuple(constructs), forge, now, problem)
+        copy = Copy(tuple(constructs) or (kept.constructs if problem else ()), forge, now, problem)
         self._save(copy, now)
         return copy
 
     def _read(self, files: Transport, *, was_there: bool) -> tuple[Iterable[Construct], str | None]:
         try:
             found = read_published(files, [self._repo]).get(self._repo)
+            if found and not found.problem:
+                return found.constructs.values(), None
+            # Whoever has no copy yet must know the same constructs as those who have.
+            history = read_histories(files, [self._repo], lambda _: ())[0][self._repo]
         except Unavailable as failure:
             return (), failure.message
+        if history.versions and history.problem:
+            return history.versions[-1][1].values(), history.problem
         if found:
-            return found.constructs.values(), found.problem
+            return (), found.problem
         # A new hub has no file yet, and one whose teams list each other needs none.
         return (), f"its {PROJECT_FILE} is gone, or hidden from this login" if was_there else None
 

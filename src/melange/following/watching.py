@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from heapq import merge
@@ -86,12 +87,11 @@ class Watcher:
     def follow(self, interval: float | None, *, from_now: bool) -> Generator[Update, None, None]:
         """With no interval, it looks once."""
         outages = Outages(self._trouble)
-        with self._bookmark.held():
-            self._feed = None if from_now else self._bookmark.feed()
+        with self.started(from_now=from_now):
             while True:
                 self._report(self._dispatcher.deliver(patience=0))
                 try:
-                    yield from self._look()
+                    yield from self.look()
                     outages.note(None)
                 except Unavailable as failure:
                     if interval is None:
@@ -101,6 +101,12 @@ class Watcher:
                     return
                 clock.sleep(outages.pause(interval))
 
+    @contextmanager
+    def started(self, *, from_now: bool) -> Iterator[None]:
+        with self._bookmark.held():
+            self._feed = None if from_now else self._bookmark.feed()
+            yield
+
     def _report(self, notes: Sequence[Notification]) -> None:
         """What goes on waiting is told once, and not at every look."""
         troubles = {note.message for note in notes if note.state in ("failed", "unknown")}
@@ -108,7 +114,8 @@ class Watcher:
             self._trouble(message)
         self._told = troubles
 
-    def _look(self) -> Iterator[Update]:
+    def look(self) -> Iterator[Update]:
+        """Once it is `started`."""
         listed = cancelling.abandonable(lambda: self._mirror.sync(whole=True))
         for warning in listed.warnings:
             if warning not in self._warnings:

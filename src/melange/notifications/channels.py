@@ -10,8 +10,10 @@ import hashlib
 import re
 from collections.abc import Mapping
 
+from attrs import evolve
+
 from ..hooks import Channel, Delivery
-from ..protocol import HUMAN, IMPACT_EMOJI, Event, Thread
+from ..protocol import HUMAN, IMPACT_EMOJI, Event, Identity, Thread
 
 _ALWAYS = ("accepted", "declined", "resolved", "commented", "blocked", "withdrawn", "reopened")
 _CALLS = ("sent", "readdressed")
@@ -33,6 +35,11 @@ def digest(address: str, construct: str | None) -> str:
 
 def claim(address: str, construct: str | None) -> str:
     return digest(address, construct)[:_CLAIM_LENGTH]
+
+
+def as_named_now(channel: Channel, identity: Identity) -> Channel:
+    """A former name's channel hears what is meant for its successor."""
+    return evolve(channel, construct=channel.construct and identity.successor(channel.construct))
 
 
 def concerns(channel: Channel, address: str, event: Event) -> bool:

@@ -19,7 +19,7 @@ from ..protocol.marker import MOST_CLAIMS
 from ..store import records
 from ..transport import Transport
 from .calls import MOST_TRIES, Notification, deliveries, destinations, retry_in
-from .channels import address_of, claim, concerns, excuse
+from .channels import address_of, as_named_now, claim, concerns, excuse
 from .outbox import Destination, Letter, Outbox, Row
 from .privacy import Privacy
 
@@ -96,7 +96,7 @@ class Dispatch(ExitStack):
             self._events[text := records.dump(event)] = event
             letters += [
                 Letter(plan_id, seen_as, *destination, event.thread.id, text)
-                for destination, channel in self._destinations.items()
+                for destination, channel in self._hearing()
                 if not channel or concerns(channel, self._address(destination, channel), event)
             ]
         return letters
@@ -105,10 +105,14 @@ class Dispatch(ExitStack):
         """The channels that this client will tell of what it writes to these constructs."""
         own = (
             claim(self._address(destination, channel), channel.construct)
-            for destination, channel in (self._destinations.items() if self._on else ())
+            for destination, channel in (self._hearing() if self._on else ())
             if channel and channel.sender != "workflow" and channel.construct in (None, *parties)
         )
         return tuple(dict.fromkeys(own))[:MOST_CLAIMS]
+
+    def _hearing(self) -> list[tuple[Destination, Channel | None]]:
+        identity = self._dispatcher.config.identity
+        return [(place, c and as_named_now(c, identity)) for place, c in self._destinations.items()]
 
     def _address(self, destination: Destination, channel: Channel) -> str:
         return address_of(destination.plugin, channel, self._dispatcher.config.environ)

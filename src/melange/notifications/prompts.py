@@ -13,7 +13,7 @@ from ..protocol import HUMAN, Construct, Identity, ThreadDetail
 from ..protocol.events import in_person
 from ..transport import Transport
 from .calls import MOST_TRIES, PATIENCE, Notification, deliveries, destinations, retry_in
-from .channels import hears_for
+from .channels import as_named_now, hears_for
 from .privacy import Privacy
 from .reminded import Reminded
 
@@ -47,11 +47,12 @@ def remind(
     found, notes = destinations(plugins, plugins.implementing("melange_remind"), config.environ)
     privacy = Privacy(transport, channels_may_hear=config.core.notify_private_text)
     privacy.look_up(overdue if any(found.values()) else ())
+    hearing = {place: c and as_named_now(c, config.identity) for place, c in found.items()}
     for construct, threads in _by_construct(overdue, config.identity).items():
         name = construct.name
         # An owner whose id is known gets a digest of their own.
         who = name if construct == config.identity.construct(name) else f"{name} {threads[0].owner}"
-        wanted = {place: heard for place, c in found.items() if (heard := _heard(c, threads))}
+        wanted = {place: heard for place, c in hearing.items() if (heard := _heard(c, threads))}
         if not wanted:
             notes.append(_skipped(f"No notifier is set up for {name}, so it was not reminded"))
         for place, heard in wanted.items():

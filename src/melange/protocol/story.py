@@ -171,12 +171,10 @@ class Story:
         if TABLE[post.action or "comment"][0] == "sender":
             parties.reverse()
         listed = self._people.listed(post.created_at)
-        name = next((n for n in parties if listed.is_same(n, marker.construct)), marker.construct)
-        return (
-            post
-            if name == marker.construct
-            else evolve(post, marker=evolve(marker, construct=name))
-        )
+        name = next((n for n in parties if listed.is_same(n, marker.construct)), None)
+        if not name or name == marker.construct:
+            return post
+        return evolve(post, marker=evolve(marker, construct=name))
 
     def _hear(self, post: Post, deed: Deed, after: Effect, later: Sequence[Deed]) -> Moment | None:
         """The moment for a comment. None if it belongs to an earlier one."""

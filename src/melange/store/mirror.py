@@ -81,6 +81,7 @@ class Mirror:
         Long-finished threads come only with `whole`. With `full`, everything is read again.
         """
         with self._config.meter.measure("sync") as facts:
+            began = clock.now() - timedelta.resolution
             if full:
                 self._config.read_roster(self._transport)
             self.learn_roster()
@@ -90,6 +91,9 @@ class Mirror:
                     synced = sync.run(whole=whole, full=full)
                     if sync.doubts_roster:
                         self._config.read_roster(self._transport)
+                    elif sync.is_first:
+                        # It has no stamp by which to tell whether an older copy still holds.
+                        self._config.read_roster(self._transport, clock.now() - began)
                     facts["threads"] = sync.threads
                     return synced
                 except RenamedError:

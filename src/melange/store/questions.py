@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from types import MappingProxyType
 from typing import Any
@@ -61,19 +60,22 @@ class Inquiry:
             return answers | {f"directory {repo}": READERS_OWN for repo in repos}, {}
         from ..config.directory import read_histories
 
-        sources: dict[str, object] = {}
-        # A command then shows as unconfirmed, which is better than no inbox.
-        with suppress(MelangeError):
+        try:
             histories, files = read_histories(self._transport, repos, self._known)
-            for (repo, path), versions in files.items():
-                rows = [[each.commit, each.at.isoformat(), each.text] for each in versions or ()]
-                answers[f"file {repo} {path}"] = rows
-            for repo, (versions_in_force, places, problem) in histories.items():
-                if versions_in_force or not problem:
-                    answers[f"directory {repo}"] = as_fact(versions_in_force)
-                stamps = {name: self._stamps.get(name) for name, _ in places}
-                paths = sorted({path for _, path in places})
-                sources[repo] = {"stamps": stamps, "paths": paths, "problem": problem}
+        except MelangeError as error:
+            # What is stored goes on serving. With no stamp, the next sync asks again.
+            failed = {"paths": [], "problem": error.message}
+            return answers, {repo: {"stamps": {repo: None}, **failed} for repo in repos}
+        sources: dict[str, object] = {}
+        for (repo, path), versions in files.items():
+            rows = [[each.commit, each.at.isoformat(), each.text] for each in versions or ()]
+            answers[f"file {repo} {path}"] = rows
+        for repo, (versions_in_force, places, problem) in histories.items():
+            if versions_in_force or not problem:
+                answers[f"directory {repo}"] = as_fact(versions_in_force)
+            stamps = {name: self._stamps.get(name) for name, _ in places}
+            paths = sorted({path for _, path in places})
+            sources[repo] = {"stamps": stamps, "paths": paths, "problem": problem}
         return answers, sources
 
     def _known(self, place: tuple[str, str]) -> Sequence[Version]:
@@ -112,7 +114,8 @@ def worth_asking(facts: Iterable[str], store: Store) -> set[str]:
     def is_known(fact: str) -> bool:
         kind = fact.partition(" ")[0]
         if kind == "directory":
-            return store.fact(fact) is not None or fact.partition(" ")[2] in sources
+            source = sources.get(fact.partition(" ")[2])
+            return store.fact(fact) is not None or bool(source and source["paths"])
         return kind == "thread" or (kind == "triager" and store.fact(fact) is False)
 
     sources = store.fact("sources") or {}

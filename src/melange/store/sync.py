@@ -129,6 +129,7 @@ class Sync:
         self.threads = 0
         #: Whether the roster has changed, or may know a new thread's sender.
         self.doubts_roster = False
+        self.is_first = False
 
     def run(self, *, whole: bool, full: bool) -> Synced:
         """With `whole` it leaves no thread unread, and with `full` it reads them all again."""
@@ -139,7 +140,7 @@ class Sync:
             resume = _times(store, "resume", started)
             earlier = {*cursors, *store.repos()}
             self._sources, roster_stamp = store.fact("sources") or {}, store.fact("roster")
-        whole |= full
+        whole, self.is_first = whole or full, compared_at is None
         if not whole:
             since, self._unread = cursors, dict(unread)
         else:

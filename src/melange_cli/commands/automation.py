@@ -46,8 +46,10 @@ def event(session: Session, poll: bool, once: bool, interval: float | None) -> N
 
 def _go_on(session: Session, handled: Handled) -> None:
     """The next round tries again whatever this one could not write."""
-    for warning in (*session.client.warnings, *([handled.error.message] if handled.error else ())):
+    for warning in session.client.warnings:
         session.warn(warning)
+    if error := handled.error:
+        session.warn(f"{error.message} {error.hint}".strip())
     session.flush()
 
 

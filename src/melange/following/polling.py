@@ -6,28 +6,27 @@ It goes by the timeline, so it misses nothing while it is off.
 from __future__ import annotations
 
 from collections.abc import Collection, Generator, Iterator
-from contextlib import closing
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 
 from attrs import evolve
 
 from .. import clock
-from ..errors import Unavailable
-from ..following.outages import OnTrouble, Outages
-from ..following.watching import Watcher
+from ..automation.workflow import Handled, Remind, Workflow
+from ..errors import Refused, Unavailable
 from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatch, Dispatcher
-from ..protocol import Event, Thread, runs_melange_event
+from ..protocol import HUMAN, Event, Thread, runs_melange_event
 from ..protocol.ties import passed_on
 from ..store.mirror import Mirror
 from ..transport import Transport
-from .workflow import Handled, Remind, Workflow
+from .outages import OnTrouble, Outages
+from .watching import Watcher
 
 WORKFLOW = ".github/workflows/melange-notify.yml"
 # Merges and tracked work change no thread, so they are looked for only this often.
 _SWEEP_EVERY = timedelta(minutes=5)
-_WORKFLOWS_STAND = timedelta(hours=1)
-_REMINDS_FROM, _WORKING_DAYS = 9, 5
+_WORKING_HOURS, _WORKING_DAYS = range(9, 18), 5
 
 
 class Poller:
@@ -47,34 +46,43 @@ class Poller:
         self._dispatcher = dispatcher
         self._remind = remind
         self._swept_at: datetime | None = None
-        #: Whether each repository has the workflow, and when that was asked.
-        self._has_workflow: dict[str, tuple[bool, datetime]] = {}
+        #: Whether each repository has the workflow. It is asked anew in every round.
+        self._has_workflow: dict[str, bool] = {}
 
     def rounds(
         self, interval: float | None, trouble: OnTrouble | None
     ) -> Generator[Handled, None, None]:
         """With no interval there is one, and an outage raises."""
         outages = Outages(trouble)
-        while True:
+        with ExitStack() as stack:
             try:
-                yield self._round()
-                outages.note(None)
-            except Unavailable as failure:
+                stack.enter_context(self._watcher.started(from_now=False))
+            except Refused:
+                hint = "One copy serves the whole organisation."
+                raise Refused("The poller is already running.", hint, code="busy") from None
+            while True:
+                try:
+                    yield self._round()
+                    outages.note(None)
+                except Unavailable as failure:
+                    if interval is None:
+                        raise
+                    outages.note(failure)
                 if interval is None:
-                    raise
-                outages.note(failure)
-            if interval is None:
-                return
-            clock.sleep(outages.pause(interval))
+                    return
+                clock.sleep(outages.pause(interval))
 
     def _round(self) -> Handled:
         now = clock.now()
         sweep = not self._swept_at or not timedelta(0) <= now - self._swept_at < _SWEEP_EVERY
+        self._has_workflow.clear()
         events, notes = self._announce()
-        threads = self._mirror.unsettled()
-        ours = self._without_workflow({thread.repo.lower() for thread in threads})
+        threads, hub = self._mirror.unsettled(), (self._mirror.identity.hub or "").lower()
+        ours = self._without_workflow({hub, *(thread.repo.lower() for thread in threads)} - {""})
         repaired = self._workflow.repair(
-            [t for t in threads if t.repo.lower() in ours], sweep=sweep
+            [t for t in threads if t.repo.lower() in ours],
+            sweep=sweep,
+            labels=sweep and hub in ours,
         )
         if repaired.receipt:
             more_events, more_notes = self._announce()
@@ -88,10 +96,10 @@ class Poller:
     def _announce(self) -> tuple[list[Event], list[Notification]]:
         """Each is in the outbox before the watcher moves past it, and is queued only once."""
         events: list[Event] = []
-        updates = self._watcher.follow(None, from_now=False)
-        with Dispatch(self._dispatcher) as dispatch, closing(updates):
-            for update in updates:
-                if self._without_workflow({update.event.thread.repo.lower()}):
+        with Dispatch(self._dispatcher) as dispatch:
+            for update in self._watcher.look():
+                repo = update.event.thread.repo.lower()
+                if not _is_outsiders_remark(update.event) and self._without_workflow({repo}):
                     for event in self._with_copies(evolve(update.event, in_workflow=True)):
                         dispatch.queue(dispatch.address([event], seen_as=f"poll {event.id}"))
                         events.append(event)
@@ -102,13 +110,19 @@ class Poller:
         yield from passed_on(event, self._mirror.details, self._mirror.identity)
 
     def _without_workflow(self, repos: Collection[str]) -> set[str]:
-        now, known = clock.now(), self._has_workflow
-        asked = [r for r in repos if r not in known or now - known[r][1] > _WORKFLOWS_STAND]
+        known = self._has_workflow
+        asked = [repo for repo in repos if repo not in known]
         texts = self._transport.files([(repo, WORKFLOW) for repo in asked]) if asked else {}
         for repo in asked:
-            known[repo] = runs_melange_event(texts.get((repo, WORKFLOW), "")), now
-        return {repo for repo in repos if not known[repo][0]}
+            known[repo] = runs_melange_event(texts.get((repo, WORKFLOW), ""))
+        return {repo for repo in repos if not known[repo]}
 
     def _is_at_work(self, thread: Thread) -> bool:
-        there = clock.now().astimezone(self._mirror.identity.construct(thread.to or "").zone)
-        return there.weekday() < _WORKING_DAYS and there.hour >= _REMINDS_FROM
+        owing = thread.sender if thread.to == HUMAN else thread.to
+        there = clock.now().astimezone(self._mirror.identity.construct(owing or "").zone)
+        return there.weekday() < _WORKING_DAYS and there.hour in _WORKING_HOURS
+
+
+def _is_outsiders_remark(event: Event) -> bool:
+    outside = [(r.author, r.created_at) for r in event.thread.conversation if not r.side]
+    return event.kind == "commented" and (event.actor, event.at) in outside
