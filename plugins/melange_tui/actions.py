@@ -46,5 +46,8 @@ KEYS = (
     Key("f", "Forward", "forward"),
     Key("t", "Track", "track"),
     Key("u", "Duplicate", "duplicate"),
+    Key("A", "Assign", "assign"),
+    Key("D", "Deadline", "deadline"),
+    Key("K", "Receivers", "receivers"),
     Key("z", "Snooze", "snooze", lambda thread: bool(thread.direction)),
 )

@@ -9,7 +9,7 @@ from melange.protocol import IMPACT_EMOJI, TEXT_FIELDS, harmless_line, history_o
 from melange.words import EXAMPLES
 
 from .actions import KEYS
-from .look import ACCENT, GOOD, QUIET, WARNING, ago, counted, flags
+from .look import ACCENT, GOOD, QUIET, WARNING, ago, counted, flags, terms
 from .page import Line
 
 _BAR = "│ "
@@ -20,7 +20,7 @@ _KEYS = {
         ("← →  1-4", "inbox, dashboard, plans, blockers"),
         ("%", "the report on the last 30 days"),
         ("Tab", "between the list and the thread"),
-        ("/", "filter by title, construct, impact or status"),
+        ("/", "filter by title, construct, impact, status, owner or key"),
         ("Space  *", "mark one; mark all that are listed"),
         ("Esc", "clear the marks, then the filter"),
     ),
@@ -29,8 +29,7 @@ _KEYS = {
             (" ".join(k.key for k in some), ", ".join(k.label.lower() for k in some))
             for some in (KEYS[start : start + 5] for start in range(0, len(KEYS), 5))
         ),
-        ("Enter", "read a thread afresh; approve a plan"),
-        ("x", "reject a plan"),
+        ("Enter  x", "read a thread afresh, or approve a plan; reject a plan"),
         (":", "anything else, in plain words"),
         ("o s q", "open in the browser, sync now, quit"),
     ),
@@ -44,6 +43,10 @@ def thread_card(thread: Thread, notes: Iterable[str] = ()) -> Iterator[Line]:
     impact = f"{IMPACT_EMOJI[thread.impact]} {thread.impact or 'unknown impact'}"
     when = ago(thread.created_at, thread.as_of)
     yield Line(f"{impact} {thread.intent} · {thread.status} · {when}", QUIET)
+    if promised := terms(thread):
+        yield Line(harmless_line(" · ".join(promised)))
+    if thread.key:
+        yield Line(harmless_line(f"🔑 {thread.key} · K lists its receivers"), QUIET)
     for sign, meaning in flags(thread):
         if sign != "🔗":
             yield Line(f"{sign} {harmless_line(meaning)}", WARNING)
@@ -96,7 +99,8 @@ def _conversation(thread: ThreadDetail) -> Iterator[Line]:
     for index, each in enumerate(history):
         reply = each.reply
         deed = "hidden by a maintainer" if reply and reply.hidden else each.kind
-        facts = (each.actor, sides.get(each.side), deed, ago(each.at, thread.as_of))
+        changes = (f"{name} {value or 'removed'}" for name, value in each.terms.items())
+        facts = (each.actor, sides.get(each.side), deed, *changes, ago(each.at, thread.as_of))
         heading = " · ".join(fact for fact in facts if fact and fact != "commented")
         yield from [Line()] * (index > 0)
         yield Line(harmless_line(heading), GOOD if each.side else WARNING)

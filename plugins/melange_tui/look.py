@@ -42,6 +42,11 @@ def route(thread: Thread) -> str:
     return f"{thread.from_name} → {thread.to or 'nobody'}"
 
 
+def terms(thread: Thread) -> list[str]:
+    owner = [f"👤 {thread.owner}"] if thread.owner else []
+    return [*owner, *([f"📅 {thread.deadline}"] if thread.deadline and thread.active else [])]
+
+
 def flags(thread: Thread) -> list[tuple[str, str]]:
     """What stands out about a thread: each as a sign, and in words."""
     blocked = "blocked" if thread.viewer in thread.blocks else "sender blocked"
@@ -61,6 +66,10 @@ def flags(thread: Thread) -> list[tuple[str, str]]:
 def gist(plan: Plan) -> str:
     """`Accept: Export stops early`, or `Decline 12 threads`."""
     actions = " and ".join(dict.fromkeys(change.action for change in plan.changes)).capitalize()
+    if len({change.title for change in plan.changes}) == 1 and all(
+        change.draft and change.draft.announced for change in plan.changes
+    ):
+        return f"Announce to {len(plan.changes):,}: {plan.changes[0].title}"
     if len(plan.changes) == 1:
         return f"{actions}: {plan.changes[0].title}".removesuffix(": ")
     return f"{actions} {counted(len(plan.changes), 'thread')}"

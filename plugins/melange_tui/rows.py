@@ -8,7 +8,7 @@ from rich.text import Text
 from melange import Entry, Thread, clock
 from melange.protocol import IMPACT_EMOJI, harmless_line, short_age
 
-from .look import QUIET, WARNING, ago, flags, gist, route
+from .look import QUIET, WARNING, ago, flags, gist, route, terms
 
 
 @frozen
@@ -27,22 +27,24 @@ class ThreadRow:
         """What the filter looks through."""
         t = self.thread
         facts = f"{t.id} {t.title} {t.from_} {t.to} {t.impact or ''} {t.intent} {t.status}"
+        facts += f" {t.owner or ''} {t.key or ''}"
         return f"{facts}{' blocked' * t.blocked}{' overdue' * t.overdue}".casefold()
 
     def lines(self, width: int) -> tuple[Text, Text]:
         t = self.thread
         status = "" if t.status == "open" else t.status
-        full = _joined(t.ref.short, self.note or _joined(status, route(t), short_age(t.age)))
-        brief = _joined(t.ref.short, self.note or _joined(status, short_age(t.age)))
+        age = short_age(t.age)
+        middles = [_joined(status, route(t), age), _joined(status, age), *[""] * bool(terms(t))]
+        facts = [_joined(t.ref.short, self.note or middle, *terms(t)) for middle in middles]
         spelt = "".join(f"  {sign} {harmless_line(meaning)}" for sign, meaning in flags(t))
         signs = "".join(f"{sign} " for sign, _ in flags(t))
         # The fullest wording that fits. In the shorter ones, no sign can be cut off.
         wordings = [
-            Text.assemble("   ", (full, QUIET), (spelt, WARNING)),
-            *(Text.assemble("   ", (signs, WARNING), (facts, QUIET)) for facts in (full, brief)),
+            Text.assemble("   ", (facts[0], QUIET), (spelt, WARNING)),
+            *(Text.assemble("   ", (signs, WARNING), (each, QUIET)) for each in facts),
         ]
         below = next((each for each in wordings if each.cell_len < width), wordings[-1])
-        return Text(f"{IMPACT_EMOJI[t.impact]} {harmless_line(t.title)}"), below
+        return Text(f"{IMPACT_EMOJI[t.urgency]} {harmless_line(t.title)}"), below
 
 
 @frozen

@@ -36,12 +36,14 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def _of(cls, seen: Overview, pending: list[Entry], unfinished: list[Entry]) -> Snapshot:
+        back = [thread for thread in seen.replies if thread.returned or thread.stranded]
         rows: dict[View, Sequence[Row]] = {
             "inbox": [
                 *(ThreadRow(thread, "To triage") for thread in seen.inbox),
-                *(ThreadRow(t, "Replies for you") for t in seen.replies if not t.returned),
-                *(ThreadRow(t, "Back with you") for t in seen.replies if t.returned),
+                *(ThreadRow(t, "Replies for you") for t in seen.replies if t not in back),
+                *(ThreadRow(thread, "Back with you") for thread in back),
                 *map(_ended, seen.outcomes),
+                *(ThreadRow(t, "Work that you accepted") for t in seen.work if not t.turn),
             ],
             "snoozed": [ThreadRow(thread, "z brings one back") for thread in seen.snoozed],
             "threads": [ThreadRow(each, CATEGORY_HEADING[each.category]) for each in seen.board],
@@ -61,7 +63,7 @@ class Snapshot(NamedTuple):
                 yield f"New from {thread.from_name}: {thread.impact or thread.intent}", thread.title
         for thread in (*self.overview.inbox, *self.overview.replies):
             before = earlier.by_id.get(thread.id)
-            if before and _has_new_reply(before, thread):
+            if before and thread.heard == "reply" and thread.heard_at != before.heard_at:
                 yield f"Reply in {thread.ref.short}", thread.title
         told = {(t.id, t.status) for t in (*earlier.overview.outcomes, *earlier.overview.snoozed)}
         for thread in self.overview.outcomes:
@@ -73,24 +75,10 @@ class Snapshot(NamedTuple):
                 yield row.section, gist(row.entry.plan)
 
 
-def _has_new_reply(before: Thread, now: Thread) -> bool:
-    # Every move leaves a comment, this construct's own too, and that one is no reply.
-    moved = _standing(before) != _standing(now)
-    return (
-        now.reply_waiting
-        and now.comments > before.comments
-        and not (moved and before.reply_waiting)
-    )
-
-
-def _standing(thread: Thread) -> tuple[object, ...]:
-    return thread.status, thread.blocked, thread.to, thread.impact
-
-
 def _ended(thread: ThreadDetail) -> ThreadRow:
     reason = outcome.text if (outcome := outcome_of(thread)) else ""
     note = f"{thread.status}: {reason}" if reason else ""
-    return ThreadRow(thread, "How your requests ended", note)
+    return ThreadRow(thread, "How your threads ended", note)
 
 
 def _pair(wait: Wait) -> str:

@@ -13,7 +13,7 @@ from melange.words import Wish
 
 from .actions import Key
 from .browser import Browser
-from .dialogs import Choose, Help
+from .dialogs import Choose, Compose, Help
 from .look import counted
 from .rows import ThreadRow
 from .writing import Writer
@@ -37,6 +37,12 @@ class Wishes:
                 await self._writer.write(f"Track {_named(threads)}", plan_for)
             case "duplicate":
                 await self._duplicate()
+            case "assign":
+                await self._assign()
+            case "deadline":
+                await self._deadline()
+            case "receivers":
+                await self._receivers()
             case "snooze":
                 await self._snooze()
             case action:
@@ -93,6 +99,36 @@ class Wishes:
         threads, names = self._chosen(), {name: name for name in self._client.identity.targets}
         if to := await self._screen.app.push_screen_wait(Choose("Forward to whom?", names)):
             await self._act(threads, Wish("move", action="amend", to=to))
+
+    async def _assign(self) -> None:
+        threads, identity = self._chosen(), self._client.identity
+        ask = self._screen.app.push_screen_wait
+        team = {login: login for login in identity.construct(identity.name).operators}
+        login = await ask(Choose("Assign to whom?", {**team, "": "Someone else"})) if team else ""
+        if login == "":
+            login = await ask(Compose("Assign to whom?", "Their login, or me", ""))
+        if login:
+            plan_for = partial(self._client.assign, threads, login)
+            await self._writer.write(f"Assign {_named(threads)}", plan_for)
+
+    async def _deadline(self) -> None:
+        threads = self._chosen()
+        question = Compose("By which day?", "Such as 2027-03-01", "")
+        if day := await self._screen.app.push_screen_wait(question):
+            plan_for = partial(self._client.amend, threads, deadline=day)
+            await self._writer.write(f"Amend {_named(threads)}", plan_for)
+
+    async def _receivers(self) -> None:
+        """An announcement's table, as a list, so that the silent can be marked and chased."""
+        thread = self._chosen()[0]
+        if not (thread.key and thread.sender):
+            raise InvalidInput("This thread has no key, so it is part of no announcement.")
+        reading = self._client.threads(key=thread.key, from_=thread.sender)
+        table = await self._screen.busy_with("Reading…", reading)
+        await self._screen.reload()
+        if table.failure:
+            self._screen.complain(table.failure)
+        self._screen.show_found([ThreadRow(t, t.progress.capitalize(), t.to or "") for t in table])
 
     async def _duplicate(self) -> None:
         """Offer every thread that can be their original, the most alike first."""

@@ -71,8 +71,8 @@ class Writer:
             return "yes"
         if shown.digest != plan.digest:
             return await self._confirm("This was planned before. Finish that plan?", [shown])
-        drafts = [change.draft for change in shown.changes if change.action == "send"]
-        similar = [await self._client.likely_duplicates(draft) for draft in drafts if draft]
+        drafts = {change.title: change.draft for change in shown.changes if change.draft}
+        similar = [await self._client.likely_duplicates(draft) for draft in drafts.values()]
         once = dict.fromkeys(remark for each in similar for remark in each.remarks())
         remarks = [Line(f"💡 {remark}") for remark in once]
         return await self._confirm(gist(shown), [shown], remarks, editable=True)

@@ -21,6 +21,7 @@ def test_the_demo_runs_through_and_leaves_nothing(bare, tmp_path):
     assert ran.code == 0
     for shown in ("✓ Created:", "📥 Inbox for beacon", "✓ Accepted", "✓ Resolved", "DASHBOARD"):
         assert shown in ran.out
+    assert "1 silent, 1 accepted" in ran.out
     assert list(tmp_path.iterdir()) == []
 
 

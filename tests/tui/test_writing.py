@@ -216,12 +216,12 @@ async def test_outcomes_show_their_reasons_and_are_verified_or_reopened(local):
     local.do("beacon", "resolve", local.send("Fixed").ref)
     local.do("beacon", "decline", local.send("Refused").ref, "No time")
     async with driving(local.open("atlas")) as ui:
-        await ui.see("requests ended (2)", "declined: No time", "1 resolved · 1 declined", "Verify")
+        await ui.see("threads ended (2)", "declined: No time", "1 resolved · 1 declined", "Verify")
         assert "Accept" not in ui.text
         await ui.press("v")
         await ui.see(ASKED)
         await ui.type("y")
-        await ui.see("requests ended (1)")
+        await ui.see("threads ended (1)")
         await ui.rest()
         await ui.press("R")
         await ui.type("It blocks us")

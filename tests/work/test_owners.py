@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.automation.actions import TOMAS
-from tests.setup.company import configure
+from tests.setup.company import CONFIG, configure
 from tests.work.support import describe, publish
 
 KIM = str(10**17 + 9)
@@ -83,7 +83,7 @@ def test_a_sender_cannot_type_an_owner_for_a_receiver_that_lists_nobody(graphql)
 
 
 def test_an_assign_that_cannot_be_confirmed_is_warned_of(org, hub):
-    hub.repos["acme/atlas"].files[".loa.config.yaml"] = "melange: ["
+    hub.repos["acme/atlas"].files[CONFIG] = "melange: ["
     hub.issue("acme/atlas#1").comment("tomas", "/assign kim")
     seen = thread(org)
     assert (seen.owner, seen.warnings[-1][:29]) == (None, "tomas's assign is unconfirmed")
@@ -118,13 +118,22 @@ def in_the_entry(org):
     describe(org, "beacon", discord_ids={"Kim": KIM})
 
 
+def in_the_roster(org):
+    entry = {"repo": "acme/beacon", "discord_id": TOMAS, "discord_ids": {"kim": KIM}}
+    org.hub.add_repo("acme/roster").files[CONFIG] = json.dumps(
+        {"melange": {"constructs": {"beacon": entry}}}
+    )
+    configure(org.root / "atlas", melange__roster="acme/roster", melange__constructs__beacon=None)
+
+
 def in_the_registry(org):
     (org.root / "atlas/registry.json").write_text(json.dumps({"operator_map": {"kim": KIM}}))
     configure(org.root / "atlas", melange__registry="registry.json")
 
 
 @pytest.mark.parametrize(
-    ("name_kim", "pinged"), [(in_the_entry, KIM), (in_the_registry, KIM), (id, TOMAS)]
+    ("name_kim", "pinged"),
+    [(in_the_entry, KIM), (in_the_roster, KIM), (in_the_registry, KIM), (id, TOMAS)],
 )
 def test_a_ping_goes_to_the_owner_if_their_id_is_known(org, discord, time, name_kim, pinged):
     name_kim(org)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import click
 
-from melange import MelangeError, approve_all
+from melange import MelangeError, approve_all, clock
 from melange.protocol import Action
 from melange.testing import Sandbox
 
@@ -22,6 +22,7 @@ from ..session import Session
 
 _BLOCKER = "Export stops early"
 _COPY = "Timestamps have no offset"
+_NEWS = "We retire /v1"
 
 
 @command(example="melange demo --keep playground")
@@ -59,7 +60,7 @@ def _tell_story(session: Session, sandbox: Sandbox) -> None:
             actor.never_ask()
         if actor.dispatch(melange, arguments) and not ask:
             raise MelangeError(f"The demo's `{arguments[0]}` failed.")
-        if arguments[0] == "threads":
+        if arguments == ("threads",):
             session.emit(actor.emitted)
 
     session.say("Three invented constructs share a forge in one file: atlas, beacon, ledger-api.")
@@ -89,6 +90,13 @@ def _tell_story(session: Session, sandbox: Sandbox) -> None:
     )
     step("Mira's inbox says how her request ended, and who has answered her.", "atlas", "inbox")
     step("She sees where everything stands.", "atlas", "threads")
+    step(
+        "Yuki, at ledger-api, announces a change to everyone, with a deadline.",
+        *("ledger-api", "send", "all", _NEWS, "--impact", "important", "--key", "v1", "--yes"),
+        *("--request", "Move to /v2.", "--deadline", str(clock.now().date() + timedelta(60))),
+    )
+    step("Tomas takes beacon's part on.", "beacon", "accept", "ledger-api#5", "--yes")
+    step("Yuki sees who has it, and who is silent.", "ledger-api", "threads", "--key", "v1")
 
 
 def _add_history(sandbox: Sandbox) -> None:

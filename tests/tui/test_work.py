@@ -1,0 +1,50 @@
+from tests.tui.driver import driving
+from tests.work.support import describe
+
+ASKED = "go ahead"
+
+
+async def test_accepted_work_stays_in_the_inbox_and_is_handed_on(local):
+    describe(local, "beacon", operators=["tomas", "kim"])
+    local.send(deadline="2099-03-01")
+    local.do("beacon", "accept", "atlas#1")
+    async with driving(local.open("beacon")) as ui:
+        await ui.see("Work that you accepted (1)", "👤 tomas · 📅 2099-03-01")
+        await ui.rest()
+        await ui.press("A")
+        await ui.see("Assign to whom?")
+        await ui.press("end", "enter")
+        await ui.see("Their login")
+        await ui.type("kim")
+        await ui.see("**Assigned:** @kim.", ASKED)
+        await ui.type("y")
+        await ui.see("👤 kim", "amended · owner kim")
+        await ui.rest()
+        await ui.press("D")
+        await ui.type("2099-04-01")
+        await ui.see("deadline `2099-04-01`", ASKED)
+        await ui.type("y")
+        await ui.see("👤 kim · 📅 2099-04-01")
+
+        local.do("atlas", "comment", "atlas#1", "Any news?")
+        await ui.rest()
+        await ui.press("s")
+        await ui.see("Replies for you (1)", "Reply in atlas#1", "Inbox 1")
+    assert local.open("atlas").thread("atlas#1").owner == "kim"
+
+
+async def test_an_announcements_receivers_are_listed_and_the_silent_chased(local):
+    local.send(to="all", key="v1")
+    local.do("beacon", "accept", "atlas#1")
+    async with driving(local.open("atlas")) as ui:
+        await ui.rest()
+        await ui.press("2")
+        await ui.see("v1 · K lists its receivers")
+        await ui.press("K")
+        await ui.see("Silent (1)", "atlas#2 · ledger-api", "Accepted (1)", "beacon · 👤 tomas")
+        await ui.rest()
+        await ui.press("c")
+        await ui.type("Any news?")
+        await ui.see("Comment acme/atlas#2", ASKED)
+        await ui.type("y")
+        await ui.see("✓ Comment: atlas#2")
