@@ -1,4 +1,4 @@
-"""The `auto` transport: `gh` if it is installed, or else `graphql`."""
+"""The `auto` transport: `gh` if it is installed and no setting gives a token, or else `graphql`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from melange import PluginContext, hookimpl
 from melange.transport import Transport
 
 from .gh import GhWire
-from .graphql import GraphQLWire
+from .graphql import GraphQLWire, token_setting
 from .transport import GitHub
 
 
@@ -18,4 +18,4 @@ def melange_transport(context: PluginContext) -> Transport:
         "Then run `gh auth login`. Or set GH_TOKEN or GITHUB_TOKEN instead. "
         "To do without GitHub, set MELANGE_TRANSPORT to `local` or `gitea`.",
     )
-    return GitHub(gh if gh.program else GraphQLWire(context, no_way))
+    return GitHub(gh if gh.program and not token_setting(context) else GraphQLWire(context, no_way))

@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from attrs import field, frozen
+
 from melange import ConfigError, NotSignedIn, PluginContext, hookimpl
 from melange.http import Client, Reply
 from melange.transport import Transport
@@ -14,6 +16,21 @@ from .hosts import is_hosted, not_signed_in, other_host, users_host
 from .transport import GitHub
 
 _ADDRESS = r"(?i)https?://(([\w.-]+|\[[\da-f:]+\])(:\d+)?)(/|$)"
+
+
+@frozen
+class Settings:
+    #: In place of `GH_TOKEN` and `GITHUB_TOKEN`.
+    token: str = field(default="", repr=False)
+
+
+def token_setting(context: PluginContext) -> str:
+    return context.client.context("graphql").settings(Settings).token
+
+
+@hookimpl
+def melange_settings() -> type:
+    return Settings
 
 
 @hookimpl
@@ -36,7 +53,8 @@ class GraphQLWire:
             )
         self.host = address[1].lower().removeprefix("api.")
         environ = context.environ
-        self._token = (environ.get("GH_TOKEN") or environ.get("GITHUB_TOKEN") or "").strip()
+        tokens = (token_setting(context), environ.get("GH_TOKEN"), environ.get("GITHUB_TOKEN"))
+        self._token = next(filter(None, tokens), "").strip()
         self._http = Client(environ, {"Authorization": f"Bearer {self._token}"})
 
     def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:

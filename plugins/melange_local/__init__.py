@@ -39,4 +39,5 @@ def _nearest_forge(context: PluginContext) -> Path:
     """A forge file above the project, as `demo --keep` leaves one; or else the user's own."""
     # Not in the project itself: what arrives with a clone must not choose where text goes.
     above = (folder / _FORGE_FILE for folder in context.project.parents)
-    return next(filter(Path.is_file, above), None) or context.state_folder / _FORGE_FILE
+    found = next(filter(Path.is_file, above), None) if context.project.exists() else None
+    return found or context.state_folder / _FORGE_FILE

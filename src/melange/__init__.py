@@ -34,7 +34,16 @@ if TYPE_CHECKING:
     )
     from .following.waiting import Until, Waited
     from .following.watching import Update
-    from .hooks import Channel, Delivery, Finding, PluginContext, Retry, SetupFile, hookimpl
+    from .hooks import (
+        Channel,
+        Delivery,
+        Finding,
+        Objection,
+        PluginContext,
+        Retry,
+        SetupFile,
+        hookimpl,
+    )
     from .listings import Board, Inbox, Listing
     from .notifications.calls import Notification
     from .plans.approval import Approval, Approver, approve_all
@@ -76,6 +85,7 @@ __all__ = [
     "NotFound",
     "NotSignedIn",
     "Notification",
+    "Objection",
     "OnProgress",
     "Outcome",
     "Plan",
@@ -115,7 +125,7 @@ _HOMES = {
     "NotFound NotSignedIn RateLimited Refused Unavailable",
     "following.waiting": "Until Waited",
     "following.watching": "Update",
-    "hooks": "Channel Delivery Finding PluginContext Retry SetupFile hookimpl",
+    "hooks": "Channel Delivery Finding Objection PluginContext Retry SetupFile hookimpl",
     "listings": "Board Inbox Listing",
     "notifications.calls": "Notification",
     "plans.approval": "Approval Approver approve_all",

@@ -143,11 +143,13 @@ class AsyncMelange:
         settings: Mapping[str, Any] | None = None,
         environ: Mapping[str, str] | None = None,
         check_rights: bool = True,
+        project: Mapping[str, Any] | None = None,
+        home: str | os.PathLike[str] | None = None,
     ) -> Self:
         """As `Melange.open`. Use it in `async with`, or await it: that reads the configuration."""
         folder, variables = Path(path).absolute(), dict(os.environ if environ is None else environ)
-        opener = partial(Melange.open, folder, plugins=plugins, settings=settings)
-        return cls(partial(opener, environ=variables, check_rights=check_rights))
+        opener = partial(Melange.open, folder, plugins=plugins, settings=settings, home=home)
+        return cls(partial(opener, environ=variables, check_rights=check_rights, project=project))
 
     async def close(self) -> None:
         """End every watch, and close the client as soon as its calls have ended."""
@@ -248,6 +250,7 @@ class AsyncMelange:
     withdraw = _awaited(Melange.withdraw)
     verify = _awaited(Melange.verify)
     reopen = _awaited(Melange.reopen)
+    undo = _awaited(Melange.undo)
     revise = _awaited(Melange.revise)
     compose = _awaited(Melange.compose)
     reconcile = _awaited(Melange.reconcile)
@@ -376,6 +379,7 @@ class AsyncMelange:
         self._watches.add(updates := _Updates(rounds(), self._running))
         return updates
 
+    ingest = _awaited(Melange.ingest)
     handle_event = _awaited(Melange.handle_event, _TO_LET_GO)
 
     # Drafting

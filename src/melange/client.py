@@ -33,13 +33,14 @@ if TYPE_CHECKING:
     from .plans.exchange import Exchange
     from .plans.journal import Journal
     from .plans.planner import Planner
+    from .plans.review import Review
     from .reader import Reader
     from .store.mirror import Mirror
 
 Handles: TypeAlias = "melange.Handle | Iterable[melange.Handle]"
 
 _DAY = 86_400
-_POLLER = "event --poll"
+_POLLER, _INGESTED = "event --poll", "m.ingest"
 
 
 class Melange:
@@ -71,6 +72,8 @@ class Melange:
         settings: Mapping[str, Any] | None = None,
         environ: Mapping[str, str] | None = None,
         check_rights: bool = True,
+        project: Mapping[str, Any] | None = None,
+        home: str | os.PathLike[str] | None = None,
     ) -> Self:
         """Open a construct. This makes no request.
 
@@ -81,12 +84,17 @@ class Melange:
             environ: Stands in for the process's environment.
             check_rights: False plans as if the login had every right, for `export_proposal`.
                 `apply` checks them either way.
+            project: Shaped like `.loa.config.yaml`, and in its place. No project folder is then
+                read or written. A token goes in `settings`.
+            home: The folder for the user's settings, state and caches, as `MELANGE_HOME`.
 
         Raises:
             ConfigError: The configuration is missing or wrong.
         """
         variables = dict(os.environ if environ is None else environ)
-        client = cls(Config(Path(path), variables, settings or {}), plugins)
+        variables |= {"MELANGE_HOME": os.fspath(home)} if home else {}
+        start = Path(path) if project is None else None
+        client = cls(Config(start, variables, settings or {}, project), plugins)
         client._check_rights = check_rights
         return client
 
@@ -704,6 +712,22 @@ class Melange:
         """Plan to open a declined or withdrawn thread again, or to follow up a resolved one."""
         return self.act("reopen", threads, message)
 
+    def undo(self, plan: melange.Plan | str) -> melange.Plan:
+        """Plan to put back each status, block, addressee, impact, owner and deadline that it set.
+
+        What someone has changed since stays, as do comments and new threads. The preview says so.
+
+        Args:
+            plan: One from this user's journal, or its id.
+
+        Raises:
+            NotFound: There is no such plan.
+            Refused: It has written nothing, or is half written.
+        """
+        from .plans.undo import undo
+
+        return undo(plan if isinstance(plan, str) else plan.id, self._journal, self._planner)
+
     def revise(self, plan: melange.Plan, wording: melange.protocol.Draft | str) -> melange.Plan:
         """The same plan in other words: a draft for one send, or a message for one action.
 
@@ -749,7 +773,7 @@ class Melange:
         Raises:
             NotApproved: The answer was no, or was for another plan.
             Refused: The plan is for another construct, forge or login, was rejected, or differs
-                from the stored plan with its id. Or the setting `enabled` is off.
+                from the stored plan with its id. Or a policy objects, or `enabled` is off.
         """
         self._config.check_enabled()
         return self._applier.apply(self._summed(plan), approve, progress)
@@ -787,7 +811,7 @@ class Melange:
                 be written.
             Refused: The plan has nothing to write.
         """
-        return self._exchange.export(self._summed(plan), Path(path), by)
+        return self._exchange.export(self._review.passed(self._summed(plan)), Path(path), by)
 
     def import_proposal(self, path: str | os.PathLike[str]) -> melange.Plan:
         """Plan an exported proposal again, under this login. The file is not trusted.
@@ -970,6 +994,25 @@ class Melange:
         """
         watcher = self._watcher(name, trouble, notify=notify)
         return watcher.follow(_interval(interval, once=once), from_now=from_now)
+
+    def ingest(self, name: str, payload: Mapping[str, Any]) -> list[melange.Event]:
+        """Read a webhook's thread again, and give its events since this home last ingested it.
+
+        It writes nothing, and believes only the forge. So a delivery may be late, doubled or lost.
+        `melange.http.check_signature` keeps strangers from spending the token's requests.
+
+        Args:
+            name: The header `X-GitHub-Event`, which Gitea sends too. Only `issues` and
+                `issue_comment` concern a thread.
+            payload: The delivery's JSON.
+
+        Raises:
+            InvalidInput: The payload is not that event's.
+        """
+        from .automation.triggers import issue_of
+
+        ref = issue_of(name, payload)
+        return self._watcher(_INGESTED, None, notify=False).catch_up(ref) if ref else []
 
     def handle_event(
         self, name: str | None = None, payload: Mapping[str, Any] | None = None
@@ -1192,7 +1235,7 @@ class Melange:
         from .plans.planner import Planner
 
         parts = (self._config, self.transport, self._mirror, self._journal)
-        return Planner(*parts, self._secrets, check_rights=self._check_rights)
+        return Planner(*parts, self._secrets, self._review, check_rights=self._check_rights)
 
     @cached_property
     def _exchange(self) -> Exchange:
@@ -1204,7 +1247,14 @@ class Melange:
     def _applier(self) -> Applier:
         from .plans.apply import Applier
 
-        return Applier(self._config, self.transport, self._mirror, self._journal, self._dispatcher)
+        parts = (self._config, self.transport, self._mirror, self._journal)
+        return Applier(*parts, self._dispatcher, self._review)
+
+    @cached_property
+    def _review(self) -> Review:
+        from .plans.review import Review
+
+        return Review(self._config, self._plugins, self.transport)
 
     @cached_property
     def _dispatcher(self) -> Dispatcher:

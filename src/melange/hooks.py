@@ -59,6 +59,21 @@ class Channel:
     digest: int | None = None
 
 
+@frozen
+class Objection:
+    """What a policy has against a plan."""
+
+    #: For the approver: what is wrong, and what to do instead.
+    text: str
+    #: False only warns.
+    blocks: bool = True
+    #: The plugin that objects. Melange fills it in.
+    plugin: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.plugin}: {self.text}" if self.plugin else str(self.text)
+
+
 class SetupFile(NamedTuple):
     """A file that `init` should leave in the project."""
 
@@ -143,6 +158,15 @@ class Hooks:
     @hookspec
     def melange_transport(self, context: PluginContext) -> melange.transport.Transport:  # type: ignore[empty-body]
         """Make the transport. It is chosen by its plugin's name."""
+
+    @hookspec
+    def melange_review(
+        self, plan: melange.Plan, context: PluginContext
+    ) -> Iterable[Objection] | Objection | None:
+        """Object to a plan, from wherever it comes. If this raises or hangs, the plan is refused.
+
+        It is called for the preview, and again before anything is written, so keep no count.
+        """
 
     @hookspec
     def melange_notify(

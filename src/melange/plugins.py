@@ -10,13 +10,14 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 import pluggy
+from attrs import evolve
 
 import melange
 
 from .cancelling import TookTooLong, within
 from .config.settings import Config
 from .errors import ConfigError, MelangeError
-from .hooks import Channel, Delivery, Finding, Hooks, PluginContext, Retry, SetupFile
+from .hooks import Channel, Delivery, Finding, Hooks, Objection, PluginContext, Retry, SetupFile
 from .protocol.text import without_secrets
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ class Answer(NamedTuple, Generic[_Value]):
     items: Sequence[_Value] = ()
     problem: str | None = None
     hung: bool = False
+    #: What else it gave, which was dropped.
+    oddity: str | None = None
 
     @property
     def complaint(self) -> str:
@@ -68,6 +71,7 @@ class Plugins:
         self._hung: dict[pluggy.HookImpl, str] = {}
         self._loading = threading.RLock()
         self._given: list[str] = []
+        self._never_reviewing: list[str] = []
         for plugin in given:
             self._given.append(name := self._name_for(plugin))
             self._register(plugin, name)
@@ -85,6 +89,21 @@ class Plugins:
             f"There is no transport `{name}`.",
             f"Set melange.transport or MELANGE_TRANSPORT to one of: {known}.",
         )
+
+    def review(self, plan: melange.Plan) -> Iterator[Objection]:
+        """A policy that gives no clear answer, or would never be called, objects."""
+        for name, hook in self._implementations("melange_review").items():
+            answer = self._call(hook, (Objection,), plan=plan)
+            yield from (evolve(each, text=str(each.text), plugin=name) for each in answer.items)
+            if problem := answer.problem or answer.oddity:
+                yield Objection(f"Its review {problem}.", plugin=name)
+        for name in self._never_reviewing:
+            yield Objection("Its melange_review is never called. See its warning.", plugin=name)
+
+    def why_unused(self, name: str) -> str | None:
+        self._load(name)
+        loaded = self._manager.has_plugin(name)
+        return self._unloadable.get(name) or (None if loaded else "is not installed")
 
     def notifiers(self) -> dict[str, bool]:
         """The plugins that hear of events, each with whether it takes many at once."""
@@ -218,6 +237,8 @@ class Plugins:
         for hook_name in _HOOKS:
             if hook_name not in marked and callable(getattr(plugin, hook_name, None)):
                 self._warn(name, f"has {hook_name}, but not marked with @melange.hookimpl")
+        if hasattr(plugin, "melange_review") and name not in self._loaded("melange_review"):
+            self._never_reviewing.append(name)
 
     def _warn(self, plugin: str, problem: str) -> None:
         self._config.warn(f"Plugin {plugin} {problem}")
@@ -270,9 +291,11 @@ class Plugins:
             return Answer(name, problem=str(error), hung=True)
         except (Exception, SystemExit) as error:  # noqa: BLE001
             return Answer(name, problem=f"failed: {_told(error)}")
+        oddity = None
         for stray in {type(item) for item in items if not isinstance(item, kinds)}:
-            self._warn(name, f"returned {stray.__name__} where {kinds[0].__name__} was due")
-        return Answer(name, [item for item in items if isinstance(item, kinds)])
+            oddity = f"returned {stray.__name__} where {kinds[0].__name__} was due"
+            self._warn(name, oddity)
+        return Answer(name, [item for item in items if isinstance(item, kinds)], oddity=oddity)
 
     def _bound(self, hook: pluggy.HookImpl, **arguments: object) -> Callable[[], Any]:
         arguments["context"] = self._context(hook.plugin_name)

@@ -30,7 +30,7 @@ _MODULES = {
     "init": ("init",),
     "insight": ("blockers", "search", "similar"),
     "installation": ("config", "plugins", "completion"),
-    "plans": ("pending", "approve", "reject", "resume", "log"),
+    "plans": ("pending", "approve", "reject", "resume", "undo", "log"),
     "propose": ("propose",),
     "report": ("report",),
     "say": ("say",),
@@ -51,7 +51,7 @@ _FAMILIES = {
     "Read": ("brief", "show", "search", "similar", "constructs", "blockers", "wait", "watch"),
     "Measure": ("report", "export"),
     "Focus": ("open", "close", "say"),
-    "Plans": ("propose", "pending", "approve", "reject", "resume", "log"),
+    "Plans": ("propose", "pending", "approve", "reject", "resume", "undo", "log"),
     "Automate": ("event", "reconcile", "remind"),
     "Set up": ("demo", "init", "doctor", "config", "plugins", "completion"),
 }

@@ -48,7 +48,13 @@ def test_each_layer_beats_the_next(local):
 
 
 def test_a_projects_file_names_no_program_address_path_or_consent(local):
-    keys = shown(local).keys() - {"enabled", "host", "transport", "respond_within"}
+    keys = shown(local).keys() - {
+        "enabled",
+        "host",
+        "transport",
+        "respond_within",
+        "required_plugins",
+    }
     project = local.root / "atlas/.loa.config.yaml"
     content = yaml.safe_load(project.read_text())
     content["melange"] |= nested(keys, "from-the-clone")

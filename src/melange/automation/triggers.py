@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -67,10 +68,23 @@ def read_trigger(name: str, payload: Any) -> Trigger | None:
     if name in ("schedule", "workflow_dispatch", "push"):
         cron = payload.get("schedule") if isinstance(payload, Mapping) else None
         return OnSchedule(name == "schedule" and bool(re.match(r"\d+ \d+ ", str(cron))))
-    try:
+    with _reading(name):
         if name in ("pull_request", "pull_request_target"):
             return _on_merge(payload)
         return _on_issue(name, payload) if name in _ISSUE_ACTIONS else None
+
+
+def issue_of(name: str, payload: Any) -> Ref | None:
+    """The issue that a webhook of GitHub or Gitea is about, whatever happened to it."""
+    with _reading(name):
+        is_issue = name in _ISSUE_ACTIONS and not payload["issue"].get("pull_request")
+        return _ref(payload, payload["issue"]) if is_issue else None
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         problem = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InvalidInput(f"The payload is not that of `{name}`: {problem}.") from error

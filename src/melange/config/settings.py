@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -32,6 +33,7 @@ from .spelling import Block, misspelt_in_project
 #: an address, a path or a consent: that file arrives with a clone. Its list adds to the user's.
 PROJECT_MAY_SET: Mapping[str, bool] = {"melange.project": True}
 
+_FROM_CODE = Path("the argument `project`")
 _LONGEST_TIMEOUT = 1_000_000
 _FORGE_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
@@ -73,6 +75,8 @@ class CoreSettings:
     drafter: str = "template"
     #: Where OpenTelemetry goes: `file`, or a collector's address. Empty is off.
     telemetry: str = attrs.field(default="", repr=False)
+    #: No write goes ahead unless each of these has loaded, whichever layer names it.
+    required_plugins: tuple[str, ...] = attrs.field(default=(), metadata=PROJECT_MAY_SET)
     #: How many seconds a plugin may take to load, or to answer a hook.
     plugin_timeout: float = 20
     #: Working days to a first response, by impact and for `blocked`.
@@ -86,16 +90,18 @@ class Config:
 
     def __init__(
         self,
-        start: Path,
+        start: Path | None,
         environ: Mapping[str, str],
         arguments: Mapping[str, Any],
         content: Mapping[str, Any] | None = None,
     ) -> None:
-        """`content` stands in for the project's file in `start`, which `init` has yet to write."""
-        path, self._setting_up = start / PROJECT_FILE, content is not None
-        if content is None:
+        """`content` stands in for a file that `init` has yet to write, or for the whole folder."""
+        self.has_folder = start is not None
+        self._setting_up = self.has_folder and content is not None
+        path = start / PROJECT_FILE if start else _FROM_CODE
+        if start and content is None:
             path, content = _own_file(start, environ)
-        self.project = path.parent
+        content = content if start and content is not None else _checked(content)
         #: What plugins see. `_variables` is what the user gave.
         self.environ = self._variables = environ
         self.folders = Folders.find(environ)
@@ -107,6 +113,9 @@ class Config:
         self.identity = self._declared.identity()
         #: Whether this is the checkout of a hub or a roster, and of no construct.
         self.is_keeper = not self.identity.is_construct
+        # Without a folder, this one is never made, and only keeps apart the constructs' stores.
+        nominal = self.folders.cache / "projects" / f"{self.identity.org}+{self.identity.name}"
+        self.project = path.parent if start else nominal
         roster = self.identity.roster
         self._roster = Roster(roster, self.folders.cache) if roster else None
         #: Where the project's file beats the user's own, and the user has not agreed.
@@ -229,7 +238,7 @@ class Config:
     @cached_property
     def _neighbours(self) -> tuple[Construct, ...]:
         try:
-            return neighbours(self.project)
+            return neighbours(self.project) if self.has_folder else ()
         except ConfigError as error:
             self.warnings.append(f"This repository's other constructs are unknown: {error.message}")
             return ()
@@ -328,7 +337,8 @@ class Config:
             from_project = given[:1] and given[0].source == self._project_layer.source
             if from_project and given[1:] and not adds_up:
                 self._warn_of_override(keys, field, given[0], given[1], saved)
-            yield field, keys, given[: 2 if adds_up and from_project else 1]
+            every = keys == ("required_plugins",)
+            yield field, keys, given if every else given[: 2 if adds_up and from_project else 1]
 
     def _warn_of_override(
         self,
@@ -386,6 +396,21 @@ def _project_may_set(field: attrs.Attribute[Any]) -> bool:
 
 def _fields(cls: Any) -> tuple[attrs.Attribute[Any], ...]:
     return tuple(attrs.fields(attrs.resolve_types(cls)))
+
+
+def _checked(project: object) -> Mapping[str, Any]:
+    if not isinstance(project, Mapping):
+        raise ConfigError(f"{_FROM_CODE} must be a mapping, shaped like {PROJECT_FILE}.")
+    # As a file would give it: with lists for tuples, and out of the caller's reach.
+    content: dict[str, Any] = json.loads(json.dumps(project, default=_plain))
+    if isinstance(content.get("melange"), dict) and content["melange"].get("registry"):
+        hint = "List its entries under melange.constructs, or name a melange.roster."
+        raise ConfigError(f"{_FROM_CODE} has no folder, so it can name no registry file.", hint)
+    return content
+
+
+def _plain(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 def _own_file(start: Path, environ: Mapping[str, str]) -> tuple[Path, Mapping[str, Any]]:

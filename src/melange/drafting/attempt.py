@@ -70,7 +70,7 @@ class Attempt:
                     f"There is no drafter `{harmless_line(name)}`.",
                     f"Name one or more of: {', '.join(sorted(made))}.",
                 )
-            plugin, items, problem, _ = made[name]
+            plugin, items, problem, *_ = made[name]
             drafter = items[0] if items else None
             if isinstance(getattr(drafter, "traits", None), Traits):
                 offers[name] = _Offer(plugin, cast("Drafter", drafter))

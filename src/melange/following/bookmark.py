@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from ..errors import Refused
@@ -14,6 +14,8 @@ from ..store import records
 from .untold import Place
 
 _ITS = f"{OURS} AND watcher = ?"
+# Threads share this many, so that their files do not pile up.
+_LOCKS = 16
 
 
 class Mark(NamedTuple):
@@ -42,6 +44,10 @@ class Bookmark:
         with lock:
             import_watcher(state.file, *watcher)
             yield
+
+    def held_for(self, ref: Ref) -> AbstractContextManager[object]:
+        """One action sends several webhooks at once, and only one of them may tell it."""
+        return self._state.locks.held(f"thread-{self._state.id}-{ref.number % _LOCKS}")
 
     def feed(self) -> str | None:
         """How far it has read the store's feed of changes. None if this watcher has never run."""

@@ -19,6 +19,8 @@ from ..plans.journal import Journal
 from ..protocol import Event, Happening, Identity, Ref, ThreadDetail
 from ..protocol.history import event_of
 from ..protocol.issue import same_login
+from ..protocol.places import reads
+from ..protocol.reach import counts
 from ..protocol.thread import timestamp
 from ..protocol.timeline import WINDOW
 from ..store.mirror import Mirror
@@ -106,6 +108,20 @@ class Watcher:
         with self._bookmark.held():
             self._feed = None if from_now else self._bookmark.feed()
             yield
+
+    def catch_up(self, ref: Ref) -> list[Event]:
+        """What it has not told of one thread, which is read again."""
+        self._mirror.learn_roster()
+        if not reads(self._mirror.identity, ref.repo):
+            return []
+        with self._bookmark.held_for(ref):
+            view = self._mirror.look([ref], [ref.repo])
+            if why := view.snapshot.why_unread(ref):
+                raise NotFound(f"Cannot ingest {ref}: {why}.")
+            threads = [t for t in view.threads.values() if counts(t, self._mirror.identity)]
+            events = [update.event for update in self._tell(threads, self._bookmark.marks(threads))]
+            self._bookmark.save((each, end_of(each)) for each in threads)
+            return events
 
     def _report(self, notes: Sequence[Notification]) -> None:
         """What goes on waiting is told once, and not at every look."""

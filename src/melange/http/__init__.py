@@ -4,12 +4,14 @@ from ..addresses import on_this_machine
 from .client import Client
 from .parsing import attempts, parses_replies, read_time
 from .reply import NoReply, Reply
+from .signatures import check_signature
 
 __all__ = [
     "Client",
     "NoReply",
     "Reply",
     "attempts",
+    "check_signature",
     "on_this_machine",
     "parses_replies",
     "read_time",

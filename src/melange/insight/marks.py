@@ -12,6 +12,7 @@ from ..protocol.labels import ACTIVE
 from ..protocol.responses import last_asking, response_to
 from ..protocol.ties import original_of, tie_to_original
 from ..protocol.timeline import sent_at
+from ..protocol.undoing import as_it_stands
 
 NO_TIME = timedelta(0)
 
@@ -51,8 +52,9 @@ def blocks_of(thread: ThreadDetail, find: Find) -> Iterator[Mark]:
     waiting, named = False, None
     # Nobody can answer it in an archive, and the forge does not say when it went there.
     last = thread.updated_at if thread.archived else thread.as_of
-    ends = [*(each.at for each in thread.happenings[1:]), last]
-    for happening, end in zip(thread.happenings, ends, strict=True):
+    history = as_it_stands(thread.happenings)
+    ends = [*(each.at for each in history[1:]), last]
+    for happening, end in zip(history, ends, strict=True):
         state.update(happening.effect)
         if happening.effect.keys() & {"status", "blocked"}:
             named = _original_in(happening)
@@ -83,7 +85,7 @@ def ended_at(thread: ThreadDetail) -> datetime:
 
 def response_of(thread: ThreadDetail) -> tuple[datetime, datetime | None]:
     """When it last came into its receiver's inbox, and when that then responded."""
-    return response_to(thread.happenings, _sent_at(thread), {})[:2]
+    return response_to(as_it_stands(thread.happenings), _sent_at(thread), {})[:2]
 
 
 def receiver_of(thread: Thread, to: str | None) -> str:
@@ -97,7 +99,7 @@ def _arrived_at(thread: ThreadDetail, since: datetime) -> datetime:
     """When its receiver's first stretch with it in the period began. It may have come back."""
     state: dict[str, Any] = {}
     held, arrived_at = False, _sent_at(thread)
-    for each in thread.happenings:
+    for each in as_it_stands(thread.happenings):
         if held and each.at >= since:
             break
         state.update(each.effect)
@@ -120,14 +122,17 @@ def _outcome(thread: ThreadDetail) -> Outcome:
 
 def _is_a_fix(ending: Happening, thread: ThreadDetail) -> bool:
     """The sender's closing is one only where the receiver itself had accepted."""
-    since_asked = thread.happenings[last_asking(thread.happenings) :]
+    history = as_it_stands(thread.happenings)
+    since_asked = history[last_asking(history) :]
     accepted = any((each.kind, each.side) == ("accepted", "receiver") for each in since_asked)
     return ending.side == "receiver" or ending.by_merge or (ending.side == "sender" and accepted)
 
 
 def _ending(thread: ThreadDetail) -> Happening:
     """The deed that ended it. To verify it, or to follow it up, only remarks on that."""
-    changes = (each for each in reversed(thread.happenings) if "status" in each.effect)
+    changes = (
+        each for each in reversed(as_it_stands(thread.happenings)) if "status" in each.effect
+    )
     ends = list(takewhile(lambda each: each.effect["status"] not in ACTIVE, changes))
     deciding = (each for each in ends if each.effect["status"] not in ("verified", "reopened"))
     # A label by hand can lead straight to `verified`.

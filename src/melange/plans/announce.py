@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ..protocol import Event, Identity
-from ..protocol.history import event_of, latest
+from ..protocol.history import event_of, history_of, latest
 from ..protocol.lifecycle import EVENT_OF_ACTION
 from ..protocol.thread import Side
 from .change import moves
@@ -23,7 +23,8 @@ def events_of(result: Result, plan: Plan, identity: Identity) -> Iterator[Event]
     if change.move and thread and (change.move.text or change.move.deadline or not only_tracks):
         readdressed = change.assumes and change.leaves and change.assumes.to != change.leaves.to
         kind = "readdressed" if readdressed else EVENT_OF_ACTION[change.move.action]
-        written = latest(thread, "commented" if only_tracks else kind, plan.id)
+        undos = (e for e in history_of(thread) if e.undoes and e.plan == plan.id)
+        written = next(undos, None) or latest(thread, "commented" if only_tracks else kind, plan.id)
         if not written.reply:
             # Its comment cannot be read back yet.
             side: Side = "sender" if thread.sent else "receiver" if thread.received else "other"

@@ -26,6 +26,7 @@ from .plan import Plan
 from .receipt import OnProgress, Receipt, result_of
 from .replies import AFTER_READING, having_seen, showing
 from .reruns import inherit, said_before
+from .review import Review
 from .states import PlanState
 from .task import Task, tasks_of
 
@@ -40,7 +41,9 @@ class Applier:
         mirror: Mirror,
         journal: Journal,
         dispatcher: Dispatcher,
+        review: Review,
     ) -> None:
+        self._review = review
         self._config = config
         self._transport = transport
         self._mirror = mirror
@@ -53,13 +56,14 @@ class Applier:
         if not plan.steps and not self._journal.earlier(plan):
             hint = "The plan's preview says why."
             raise Refused("There is nothing to write.", hint, code="nothing_to_write")
-        return self._journal.propose(plan, by)
+        return self._journal.propose(self._review.passed(plan), by)
 
     def would_apply(self, plan: Plan) -> Plan:
         self._check_home(plan)
         earlier = self._journal.earlier(plan)
-        plan = earlier.plan if earlier else plan
-        return _each(showing, plan, self._threads_of(plan, earlier))
+        plan = _to_run(plan, earlier)
+        shown = _each(showing, plan, self._threads_of(plan, earlier))
+        return shown if earlier and earlier.state == "applied" else self._review.of(shown)
 
     def _threads_of(self, plan: Plan, stored: Entry | None) -> Mapping[Ref, ThreadDetail]:
         """Read afresh for a plan that has waited. Whatever this misses, writing checks."""
@@ -73,8 +77,10 @@ class Applier:
 
     def _approved(self, plan: Plan, stored: Entry | None, approve: Approver) -> Plan:
         threads = self._threads_of(plan, stored)
-        shown = _each(showing, plan, threads)
+        shown = self._review.passed(_each(showing, plan, threads))
         approval = obtain(approve, plan, shown)
+        # The approver may have taken hours.
+        plan = self._review.passed(plan)
         if approval.digest == shown.digest and approval.how in AFTER_READING:
             plan = _each(having_seen, shown, threads)
         operator = self._config.signature(plan.login)
@@ -84,6 +90,8 @@ class Applier:
         return self._measured(lambda: self._apply(plan, approve, progress))
 
     def resume(self, plan_id: str, progress: OnProgress | None) -> Receipt:
+        if (entry := self._journal.entry(plan_id)).state == "partial":
+            self._review.passed(entry.plan)
         return self._measured(lambda: self._finish(plan_id, progress, PATIENCE))
 
     def _measured(self, apply: Callable[[], Receipt]) -> Receipt:
@@ -95,7 +103,7 @@ class Applier:
     def _apply(self, plan: Plan, approve: Approver, progress: OnProgress | None) -> Receipt:
         self._check_home(plan)
         earlier, asked = self._journal.earlier(plan), plan
-        plan = earlier.plan if earlier else plan
+        plan = _to_run(plan, earlier)
         if not earlier and not plan.steps:
             # With nothing to write, it needs no approval and leaves no entry.
             return self._receipt(plan, tasks_of(plan, {}, {}))
@@ -262,6 +270,12 @@ class Applier:
                 f"but this is {' on '.join(here)}.",
                 code="wrong_forge",
             )
+
+
+def _to_run(plan: Plan, earlier: Entry | None) -> Plan:
+    """A file's plan keeps its id when threads are left out of it."""
+    trims = earlier and earlier.state == "pending" and earlier.plan.id in plan.replaces
+    return earlier.plan if earlier and not trims else plan
 
 
 def _unpaced(transport: Transport) -> Limits:

@@ -25,6 +25,9 @@ class Verdict(NamedTuple):
     reason: str = ""
 
 
+LEFT_OUT = Verdict("unchanged", "its approver left it out")
+
+
 @frozen
 class State:
     """What a plan assumes of a thread, or leaves it as."""

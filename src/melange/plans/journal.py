@@ -16,7 +16,7 @@ from ..state.state import UserState
 from ..store import records
 from ..store.summaries import read_time
 from .approval import Approval
-from .change import Verdict
+from .change import LEFT_OUT, Verdict
 from .entry import Entry
 from .plan import Plan
 from .reruns import asks_the_same, continues, repeats, whole_request_of
@@ -97,6 +97,10 @@ class Journal:
             if entry.plan.id == plan.id:
                 # Its approver may have been shown replies that it did not know of.
                 db.execute("UPDATE plans SET plan = ? WHERE id = ?", (records.dump(plan), plan.id))
+            db.executemany(
+                f"UPDATE plans SET state = 'replaced' WHERE {_PENDING} AND id = ?",
+                [(source,) for source in plan.replaces if source != entry.plan.id],
+            )
             rows = [
                 (entry.plan.id, ours, other.plan.id, theirs)
                 for other in _alike(plan, self._select(db, "state = 'partial'"))
@@ -164,7 +168,16 @@ class Journal:
             if not asks_the_same(plan, entry.plan):
                 message = f"Plan {plan.id} is stored with other changes. Nothing was written."
                 raise Refused(message, "Make a new plan for just what you want.")
+            if (
+                plan.replaces
+                and entry.state == "partial"
+                and _left_out(plan) != _left_out(entry.plan)
+            ):
+                raise _too_late_to_trim(entry)
             return entry
+        for source in (each for name in plan.replaces for each in self._select(db, "id = ?", name)):
+            if source.state != "pending":
+                raise _too_late_to_trim(source)
         request = whole_request_of(plan)
         unfinished = self._select(db, "request = ? AND state IN ('pending', 'partial')", request)
         same = (
@@ -205,6 +218,16 @@ class Journal:
             (*values, limit),
         )
         return [_entry(db, row) for row in rows.fetchall()]
+
+
+def _left_out(plan: Plan) -> list[bool]:
+    return [change.verdict == LEFT_OUT for change in plan.changes]
+
+
+def _too_late_to_trim(entry: Entry) -> Refused:
+    state = "half written" if entry.state == "partial" else entry.state
+    message = f"Plan {entry.plan.id} is {state}, so no thread can be left out of it."
+    return Refused(message, "Make a new plan for just what you want.")
 
 
 def _alike(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import asdict, evolve, field, frozen
 
 from ..errors import InvalidInput
-from ..protocol import harmless_line
+from ..hooks import Objection
+from ..protocol import Ref, Thread, harmless_line
 from ..steps import CreateLabel, Step
 from ..store import records
-from .change import Change, changed_by
+from .change import LEFT_OUT, Change, changed_by
 from .preview import preview
 
 
@@ -42,6 +44,10 @@ class Plan:
     exported_by: str | None = None
     #: When they did, as the file claims.
     exported_at: datetime | None = None
+    #: What policies had against it when they last saw it. `apply` asks them again.
+    objections: tuple[Objection, ...] = field(default=(), eq=False)
+    #: The plans that `without` made it from.
+    replaces: tuple[str, ...] = ()
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -62,7 +68,42 @@ class Plan:
         if at := self.exported_at:
             by = harmless_line(self.exported_by or "")
             heading += [f'In a file, which says that "{by}" proposed it at {at:%Y-%m-%d %H:%M %Z}']
+        heading += [f"{'✗' if o.blocks else '⚠'} {harmless_line(str(o))}" for o in self.objections]
         return preview(heading, self.changes, self.steps, in_a_file=bool(self.exported_at))
+
+    def without(self, refs: Thread | Ref | str | Iterable[Thread | Ref | str]) -> Plan:
+        """The plan less these threads. Applying it replaces this one, if that is pending.
+
+        Args:
+            refs: Threads or references. A thread that is yet to be sent goes by its receiver.
+
+        Raises:
+            InvalidInput: One of them is not in the plan.
+        """
+        named = [refs] if isinstance(refs, Thread | Ref | str) else list(refs)
+        if not (gone := {place for each in named for place in self._places_of(each)}):
+            return self
+        trimmed = evolve(self, replaces=(*self.replaces, self.id))
+        if self.exported_at:
+            # Other machines know a file's posts by its id and their places.
+            kept = [
+                evolve(change, steps=(), verdict=LEFT_OUT) if place in gone else change
+                for place, change in enumerate(self.changes)
+            ]
+            return evolve(trimmed, changes=tuple(kept))
+        kept = [change for place, change in enumerate(self.changes) if place not in gone]
+        new_id = records.fingerprint(self.id, sorted(gone))[: len(self.id)]
+        return evolve(trimmed, changes=tuple(kept), id=new_id)
+
+    def _places_of(self, named: Thread | Ref | str) -> list[int]:
+        text = (named.id if isinstance(named, Thread) else str(named)).strip().lower()
+        wanted = str(Ref.parse(text) or text)
+        found = {n: c.ref for n, c in enumerate(self.changes) if wanted in _names_of(c)}
+        if not found or len(set(found.values())) > 1:
+            fault = "fits several threads of" if found else "is not in"
+            hint = "Give a reference as the preview has it, or the receiver of a send."
+            raise InvalidInput(f"{harmless_line(text)} {fault} plan {self.id}.", hint)
+        return list(found)
 
     def to_json(self) -> dict[str, Any]:
         """As plain data, with the keys that `--json` prints."""
@@ -73,6 +114,7 @@ class Plan:
             "construct": self.construct,
             "login": self.login,
             "steps": [records.to_data(step, Step) for step in self.steps],
+            "objections": [asdict(each) for each in self.objections],
             "preview": self.preview(),
         }
 
@@ -89,7 +131,19 @@ class Plan:
             if times > 1:
                 hint = "Apply one, then plan the other."
                 raise InvalidInput(f"Both plans change the {name} of {ref}.", hint)
-        return evolve(self, changes=tuple(changes), id=_new_id())
+        return evolve(
+            self,
+            changes=tuple(changes),
+            id=_new_id(),
+            objections=tuple(dict.fromkeys((*self.objections, *other.objections))),
+            replaces=(*self.replaces, *other.replaces),
+        )
 
     def __radd__(self, other: int) -> Plan:
         return self if other == 0 else NotImplemented
+
+
+def _names_of(change: Change) -> set[str]:
+    ref = change.ref
+    names = (ref, ref.short, ref.number, f"#{ref.number}") if ref else ()
+    return {str(each).lower() for each in (*names, *([change.draft.to] if change.draft else []))}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
-from typing import get_args
+from typing import Any, get_args
 
 from attrs import evolve
 
@@ -29,7 +29,7 @@ from ..protocol import (
     transition,
 )
 from ..protocol.identity import CONSTRUCT_NAME
-from ..protocol.labels import has_label, label_style
+from ..protocol.labels import ACTIVE, has_label, label_style
 from ..protocol.lifecycle import catching_up
 from ..protocol.ownership import introductions, other_owners
 from ..protocol.places import ref_now
@@ -50,13 +50,14 @@ from ..steps import (
 )
 from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
-from .change import Change, State, Verdict
+from .change import Change, State, Verdict, is_blocked
 from .delivery import Sightings, doubts_of_delivery
 from .journal import Journal
 from .keys import Earlier, check_key, earlier_sends, made_up_key
 from .plan import Plan
 from .preconditions import absence, departure
 from .reruns import named_by, with_half_written
+from .review import Review
 from .rights import CommentsAlone, without_new_links
 from .ties import Tracking, check_tie, with_original
 from .validation import (
@@ -86,6 +87,7 @@ class Planner:
         mirror: Mirror,
         journal: Journal,
         secrets: Callable[[], Mapping[str, str]],
+        review: Review,
         *,
         check_rights: bool = True,
     ) -> None:
@@ -95,6 +97,7 @@ class Planner:
         self._mirror = mirror
         self._journal = journal
         self._secrets = secrets
+        self._review = review
         self._sightings: Sightings = set()
 
     @property
@@ -250,8 +253,10 @@ class Planner:
         refs = [change.ref for change in changes if change.ref and change.move and change.steps]
         return self._checked(changes, self._view(refs, repos).snapshot)
 
-    def _view(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
-        view = self._mirror.look(refs, repos)
+    def _view(
+        self, refs: Collection[Ref] = (), repos: Collection[str] = (), *, listed: bool = False
+    ) -> View:
+        view = (self._mirror.look_at_listed if listed else self._mirror.look)(refs, repos)
         return view if self._check_rights else View(without_roles(view.snapshot), view.threads)
 
     def _look(
@@ -269,7 +274,8 @@ class Planner:
         repos = {ref.repo for ref in (*seen, *begun, *tied, move.pull) if ref}
         repos |= {ref.repo for c in alike if c.move for ref in named_by(c.move).values()}
         repos |= {self._identity.repo} if move.track else set()
-        view = self._view([*seen, *tied], repos)
+        one_listed = len(seen) == 1 and all(seen.values()) and not (tied or begun)
+        view = self._view([*seen, *tied], repos, listed=one_listed)
         now = partial(ref_now, self._identity)
         as_begun = {now(ref): ref for ref in begun}
         named = {as_begun.get(now(ref), now(ref)): state for ref, state in seen.items()}
@@ -298,17 +304,7 @@ class Planner:
 
     def _check_move(self, move: Move, *, allow_unknown: bool) -> None:
         _check_choice("action", move.action, get_args(Action))
-        if move.pull and move.action != "resolve":
-            raise InvalidInput("Only `resolve` takes a pull request.")
-        if (move.to or move.impact) and move.action != "amend":
-            raise InvalidInput("Only `amend` takes a new addressee or a new impact.")
-        if move.deadline and move.action not in ("accept", "amend"):
-            raise InvalidInput("Only `accept` and `amend` take a deadline.")
-        if move.key is not None and move.action != "comment":
-            raise InvalidInput("Only `comment` takes a key.")
-        is_login = move.owner != "none" and re.fullmatch(LOGIN, move.owner or "")
-        if (move.action == "assign") != bool(is_login):
-            raise InvalidInput("`assign` needs a login, such as kim, and nothing else takes one.")
+        _check_arguments(move)
         check_key(move.key)
         check_tie(move)
         if not (move.text or move.of) and move.action in ("decline", "comment"):
@@ -351,19 +347,13 @@ class Planner:
             return evolve(change, verdict=Verdict("skipped", reason))
         if isinstance(result, Standstill):
             return evolve(change, verdict=Verdict(result.outcome, result.reason))
+        if result.back:
+            return self._undone(change, thread, result, view.snapshot)
         if reason := self._past(move.deadline, move.to or thread.to):
             return evolve(change, verdict=Verdict("refused", reason))
         if move.tracks and (refusal := tracking.refusal(thread)):
             return evolve(change, verdict=refusal)
-        doubts = list(self._doubts_of_receiver(move.to, thread.sender)) if move.to else []
-        if move.to and thread.sender and thread.issue:
-            origin = Origin(thread.sender, thread.repo, thread.issue.author.login)
-            doubts += doubts_of_delivery(
-                origin, move.to, self._identity, self._transport, view.snapshot, self._sightings
-            )
-        team = self._identity.construct(self._identity.name)
-        if move.owner and team.operators and not team.has_operator(move.owner):
-            doubts.append(f"{move.owner} is not among the operators of {team.name}")
+        doubts = self._doubts_of_move(move, thread, view.snapshot)
         opened = [tracking.issue_for(thread)] if result.track else []
         return evolve(
             change,
@@ -380,6 +370,40 @@ class Planner:
                 deadline=str(move.deadline) if move.deadline else None,
                 replies=None,
             ),
+        )
+
+    def _doubts_of_move(self, move: Move, thread: ThreadDetail, seen: Snapshot) -> Iterable[str]:
+        if move.to:
+            yield from self._doubts_of_receiver(move.to, thread.sender)
+        if move.to and thread.sender and thread.issue:
+            origin = Origin(thread.sender, thread.repo, thread.issue.author.login)
+            yield from doubts_of_delivery(
+                origin, move.to, self._identity, self._transport, seen, self._sightings
+            )
+        team = self._identity.construct(self._identity.name)
+        if move.owner and team.operators and not team.has_operator(move.owner):
+            yield f"{move.owner} is not among the operators of {team.name}"
+
+    def _undone(
+        self, change: Change, thread: ThreadDetail, result: Transition, snapshot: Snapshot
+    ) -> Change:
+        now: dict[str, Any] = {
+            "impact": thread.impact or "",
+            "blocked": is_blocked(thread),
+            "owner": thread.owner or "",
+            "deadline": str(thread.deadline or ""),
+        }
+        state = State.of(thread)
+        kept = {name: now[name] for name in now if name in result.back}
+        # A duplicate's block, and the owner where nobody was assigned, follow from the rest.
+        shown = {"impact", "deadline", *(["blocked"] if result.status in ACTIVE else [])}
+        back = {name: value for name, value in result.back.items() if name in shown}
+        return evolve(
+            change,
+            assumes=evolve(state, **kept),
+            leaves=evolve(state, status=result.status, to=result.to, **back),
+            warnings=(*change.warnings, *result.stays),
+            steps=tuple(self._steps(thread, result, snapshot)),
         )
 
     def _steps(
@@ -416,12 +440,29 @@ class Planner:
                 exposed = exposure_by(fitted, snapshot)
                 fitted = _doubted(fitted, exposed and f"{exposed}, and this publishes its text")
             checked.append(_doubted(change, fitted) if isinstance(fitted, Verdict) else fitted)
-        return Plan(
+        plan = Plan(
             forge=self._transport.forge,
             construct=self._identity.name,
             login=snapshot.login,
             changes=tuple(checked),
         )
+        return self._review.of(plan)
+
+
+def _check_arguments(move: Move) -> None:
+    if move.pull and move.action != "resolve":
+        raise InvalidInput("Only `resolve` takes a pull request.")
+    if (move.to or move.impact) and move.action != "amend":
+        raise InvalidInput("Only `amend` takes a new addressee or a new impact.")
+    if move.deadline and move.action not in ("accept", "amend"):
+        raise InvalidInput("Only `accept` and `amend` take a deadline.")
+    if (move.action == "undo") != bool(move.undoes):
+        raise InvalidInput("An undo puts back a whole plan.", "Give `undo` the plan's id.")
+    if move.key is not None and move.action != "comment":
+        raise InvalidInput("Only `comment` takes a key.")
+    is_login = move.owner != "none" and re.fullmatch(LOGIN, move.owner or "")
+    if (move.action == "assign") != bool(is_login):
+        raise InvalidInput("`assign` needs a login, such as kim, and nothing else takes one.")
 
 
 def _own_copies(seen: Mapping[Ref, State | None], view: View) -> dict[Ref, State | None]:

@@ -151,9 +151,9 @@ def _lost_to_another(task: Task, thread: ThreadDetail) -> str | None:
         return thread.impact or "without an impact"
     if meant.owner not in (None, thread.owner):
         return f"with {thread.owner or 'nobody'}"
-    if meant.deadline not in (None, str(thread.deadline)):
+    if meant.deadline not in (None, str(thread.deadline or "")):
         return f"due by {thread.deadline or 'no day'}"
-    if "block" in changed and is_blocked(thread) != meant.blocked:
+    if "block" in changed and meant.blocked not in (None, is_blocked(thread)):
         return "not blocked" if meant.blocked else "blocked"
     return None
 

@@ -59,7 +59,7 @@ class CommentsAlone:
         steps: tuple[Step, ...] = (*opened, comment)
         if other := obstacle(steps, self._snapshot):
             return Verdict("refused", other)
-        marker = Marker("0", 0, self._identity.name, change.move.action)
+        marker = Marker("0", 0, self._identity.name, change.move.action, undoes=change.move.undoes)
         try:
             objection = self._objection(issue, marker.append_to(comment.body))
         except Unavailable as failure:
@@ -72,10 +72,14 @@ class CommentsAlone:
         """No label vouches for an owner, or for a deadline alone."""
         move, steps = change.move, change.steps
         issue = self._snapshot.issues.get(change.ref) if change.ref else None
-        if not (move and issue and (move.owner or move.deadline) and len(steps) == 1):
+        if not (
+            move and issue and (move.owner or move.deadline or move.undoes) and len(steps) == 1
+        ):
             return change
         comment = next((step for step in steps if isinstance(step, PostComment)), None)
-        marker = Marker("0", 0, self._identity.name, move.action, owner=move.owner)
+        marker = Marker(
+            "0", 0, self._identity.name, move.action, owner=move.owner, undoes=move.undoes
+        )
         text = evolve(marker, deadline=move.deadline).append_to(comment.body if comment else "")
         objection = self._read_with(issue, text).conversation[-1].objection
         return Verdict("refused", objection.partition(": ")[2]) if objection else change

@@ -125,7 +125,8 @@ class Task:
         marker = Marker(plan.id, self.marked_as(number), plan.construct, self._action(step), ties)
         if isinstance(step, PostComment) and move:
             tie = split_tie(text)[1] if ties else None
-            marker = evolve(marker, tie=tie, owner=move.owner, key=move.key, deadline=move.deadline)
+            marker = evolve(marker, tie=tie, owner=move.owner, key=move.key)
+            marker = evolve(marker, deadline=move.deadline, undoes=move.undoes)
         elif isinstance(step, CreateIssue) and (draft := self.change.draft):
             marker = evolve(marker, key=draft.key, deadline=draft.deadline)
         announced = has_label(step.labels, MELANGE) if isinstance(step, CreateIssue) else move

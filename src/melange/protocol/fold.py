@@ -40,6 +40,7 @@ from .story import Moment, Story
 from .thread import Happening, Reply, Side, Stage, ThreadDetail, is_answer
 from .timeline import read_timeline, sent_at
 from .turn import hearing
+from .undoing import as_it_stands
 from .wording import RECORDED, is_only_an_opening, split_opening, split_tie
 
 _PROGRESS: dict[Status, Stage] = {
@@ -102,7 +103,7 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
     story = Story(standing, people, None if false_claim else named, may_block=not outside)
     as_sent = _renamed(story.state, identity.successor)
     sent = _sending(issue, body["experience"], as_sent, sender, marker, own_marker)
-    story.tell(deeds)
+    story.tell(sent, deeds)
     addressee, status = story.state["to"], story.state["status"]
     to = addressee and identity.successor(addressee)
     moments = list(_each_key_once(story.moments))
@@ -111,13 +112,16 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
     told = zip(moments, history[1:], strict=True)
     replies = {id(moment.post.comment): h.reply for moment, h in told if moment.post and h.reply}
     conversation = tuple(replies[id(each)] for each in shown.comments if id(each) in replies)
-    last = next((reply for reply in reversed(conversation) if is_answer(reply)), None)
-    links = _links(issue, people, history if status not in ACTIVE else ())
+    stands = as_it_stands(history)
+    undone = {each.plan for each in history} - {None, *(each.plan for each in stands)}
+    answers = (each for each in reversed(conversation) if is_answer(each))
+    last = next((reply for reply in answers if reply.plan not in undone), None)
+    links = _links(issue, people, stands if status not in ACTIVE else (), undone)
     owed = identity.respond_within if to and not outside else {}
     owing = named if to == HUMAN else addressee or ""
-    zone = directory.zone(owing, history[last_asking(history)].at)
-    response = response_to(history, sent_at(issue), owed, zone)
-    facts = facts_of(history, identity, zone)
+    zone = directory.zone(owing, stands[last_asking(stands)].at)
+    response = response_to(stands, sent_at(issue), owed, zone)
+    facts = facts_of(stands, identity, zone)
 
     warnings = [f"{issue.author.login} is outside the organisation"] if outside else []
     if false_claim:
@@ -247,6 +251,7 @@ def _happening(moment: Moment, sender: str, to: str | None, roll: Roll) -> Happe
         construct=moment.construct and roll.successor(moment.construct),
         terms=moment.terms,
         claims=post.marker.claims if post and post.marker else (),
+        undoes=moment.undoes,
     )
 
 
@@ -299,6 +304,8 @@ def _caught_up(issue: Issue, story: Story) -> Issue | None:
         labels += [] if state[name] in family.values() else [f"{name}:{state[name]}"]
     if story.ahead["blocked"] and not state["blocked"]:
         labels = [label for label in labels if label.lower() != BLOCKED]
+    elif story.ahead["blocked"] and not has_label(labels, BLOCKED):
+        labels.append(BLOCKED)
     closed_at = issue.closed_at
     if story.ahead["status"]:
         closed_at = None if state["status"] in ACTIVE else closed_at or story.moments[-1].at
@@ -312,7 +319,9 @@ def _is_accept(reply: Reply) -> bool:
     return (reply.action or split_opening(reply.words)[0]) == "accept"
 
 
-def _links(issue: Issue, people: People, history: Iterable[Happening]) -> tuple[Link, ...]:
+def _links(
+    issue: Issue, people: People, history: Iterable[Happening], undone: Container[str | None]
+) -> tuple[Link, ...]:
     """Whoever resolved it for the receiver may name its fix, whatever their rights."""
     resolving = (each for each in history if each.kind == "resolved" and each.side == "receiver")
     fixers = {each.reply.author for each in resolving if each.reply}
@@ -327,6 +336,7 @@ def _links(issue: Issue, people: People, history: Iterable[Happening]) -> tuple[
         link.pull: link
         for comment in issue.comments
         for link in links_in(words_of(comment), issue.ref.repo, issue.url)
+        if not ((marker := split_edited_marker(comment.body)[1]) and marker.plan in undone)
         if is_believed(link, comment.author)
     }
     return tuple(links.values())

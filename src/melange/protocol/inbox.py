@@ -11,6 +11,7 @@ from .issue import same_login
 from .labels import Impact
 from .thread import Happening, Thread, ThreadDetail, is_answer
 from .timeline import WINDOW
+from .undoing import as_it_stands
 
 _RANK: dict[Impact | None, int] = {"game-changing": 0, "important": 1, None: 2, "nice-to-have": 3}
 
@@ -55,7 +56,9 @@ def outcome_of(thread: ThreadDetail) -> Happening | None:
     """How others ended a thread, if the viewer has not acted since. `text` is untrusted."""
     if thread.heard != "ending":
         return None
-    changes = [each for each in reversed(history_of(thread)) if "status" in each.effect]
+    changes = [
+        each for each in reversed(as_it_stands(history_of(thread))) if "status" in each.effect
+    ]
     if not (ending := next((each for each in changes if each.kind != "verified"), None)):
         return None
     if thread.tie == "unreadable":

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import evolve, field, frozen
 
@@ -22,6 +23,7 @@ from .labels import (
 from .markdown import normalise
 from .refs import Ref
 from .thread import EventKind, ThreadDetail, is_answer
+from .undoing import undoing
 from .wording import (
     DUPLICATE_OF,
     FOLLOW_UP,
@@ -30,6 +32,7 @@ from .wording import (
     amended,
     assigned,
     opening,
+    undone,
     with_deadline,
     with_words,
 )
@@ -47,8 +50,9 @@ Action = Literal[
     "verify",
     "reopen",
     "assign",
+    "undo",
 ]
-_Who = Literal["sender", "receiver", "either", "anyone"]
+_Who = Literal["sender", "receiver", "either", "anyone", "doer"]
 
 # For each action: who may take it, from which statuses, and the status that it leads to.
 TABLE: dict[Action, tuple[_Who, tuple[Status, ...], Status | None]] = {
@@ -63,6 +67,7 @@ TABLE: dict[Action, tuple[_Who, tuple[Status, ...], Status | None]] = {
     "verify": ("sender", ("resolved",), "verified"),
     "reopen": ("either", ("declined", "withdrawn"), "open"),
     "assign": ("receiver", ACTIVE, None),
+    "undo": ("doer", STATUSES, None),
 }
 EVENT_OF_ACTION: dict[str, EventKind] = {
     "accept": "accepted",
@@ -76,9 +81,10 @@ EVENT_OF_ACTION: dict[str, EventKind] = {
     "verify": "verified",
     "reopen": "reopened",
     "assign": "amended",
+    "undo": "amended",
 }
 #: Someone who may not label takes these by their comment. The others need a label.
-BY_COMMENT_ALONE = ("accept", "decline", "resolve", "withdraw", "verify", "reopen", "amend")
+BY_COMMENT_ALONE = ("accept", "decline", "resolve", "withdraw", "verify", "reopen", "amend", "undo")
 _FOLLOW_UP: tuple[_Who, tuple[Status, ...], Status] = ("sender", ("resolved",), "reopened")
 CLOSES: dict[Status, CloseReason] = {
     "resolved": "completed",
@@ -113,6 +119,8 @@ class Move:
     deadline: date | None = None
     #: For `comment`: a name by which it is posted only once.
     key: str | None = None
+    #: For `undo`: the id of the plan to put back.
+    undoes: str | None = None
 
     @property
     def tracks(self) -> bool:
@@ -142,6 +150,10 @@ class Transition:
     follow_up: Draft | None = None
     #: Whether a tracking issue is opened first, which the comment then names.
     track: bool = False
+    #: For an undo, the fields that go back, with their values.
+    back: Mapping[str, Any] = field(factory=dict, hash=False)
+    #: For an undo, what it cannot put back.
+    stays: tuple[str, ...] = ()
 
 
 @frozen
@@ -158,6 +170,8 @@ def transition(thread: ThreadDetail, move: Move, login: str = "") -> Transition 
     """What the thread's viewer writes to make this move, as `login`, or why it writes nothing."""
     is_follow_up = move.action == "reopen" and thread.status in ("resolved", "reopened")
     who, sources, target = _FOLLOW_UP if is_follow_up else TABLE[move.action]
+    if who == "doer":
+        return _undo(thread, move.undoes or "")
     if refusal := _not_entitled(thread, who, move.action):
         return Standstill("refused", refusal)
     if tied := _tied(thread, move):
@@ -333,6 +347,47 @@ def _amend(thread: ThreadDetail, move: Move) -> Transition | Standstill:
         remove=tuple(remove),
         comment=with_words(amended(changed | terms), move.text),
     )
+
+
+def _undo(thread: ThreadDetail, plan: str) -> Transition | Standstill:
+    if not (found := undoing(thread.happenings, plan, thread.viewer)):
+        return Standstill("refused", "no comment of that plan stands in it, so put it back by hand")
+    if found.is_done:
+        return Standstill("unchanged", "already undone")
+    if not (back := found.back):
+        return Standstill("refused", "; ".join(found.stays))
+    status = back.get("status", thread.status)
+    add: list[str] = []
+    remove: list[str] = []
+    for family in ("to", "impact"):
+        if family in back:
+            add += [f"{family}:{back[family]}"]
+            remove += (n for n, value in _family(thread, family).items() if value != back[family])
+    if status != thread.status:
+        add += [f"status:{status}"]
+        remove += _other_statuses(thread, status)
+        remove += _family(thread, "resolution") if status in ACTIVE else ()
+    if (blocked := back.get("blocked", thread.blocked) and status in ACTIVE) != thread.blocked:
+        (add if blocked else remove).append(BLOCKED)
+    return Transition(
+        status=status,
+        to=back.get("to", thread.to),
+        comment=undone(back),
+        add=tuple(add),
+        remove=tuple(remove),
+        close=CLOSES.get(status) if thread.active else None,
+        reopen=status in ACTIVE and not thread.active,
+        back=back,
+        stays=(*found.stays, *_opened_by(thread, plan)),
+    )
+
+
+def _opened_by(thread: ThreadDetail, plan: str) -> Iterator[str]:
+    for reply in (each for each in thread.conversation if each.plan == plan):
+        if reply.action == "accept" and reply.tied_to:
+            yield f"its tracking issue, {reply.tied_to}, stays as it is"
+        if reply.action == "reopen" and thread.follow_up:
+            yield f"its follow-up, {thread.follow_up}, stays, and `melange withdraw` takes it back"
 
 
 def _follow_up(thread: ThreadDetail, move: Move) -> Draft:

@@ -42,6 +42,8 @@ class Marker:
     key: str | None = None
     owner: str | None = None
     deadline: date | None = None
+    #: The plan that it puts back.
+    undoes: str | None = None
     #: The destinations that its writer posts it to, so that nobody else does.
     claims: tuple[str, ...] = field(default=(), eq=False)
 
@@ -49,7 +51,7 @@ class Marker:
         suffix = _TIES[self.action] if self.action and self.ties else self.action
         plan = f"{self.plan}_{suffix}" if suffix else self.plan
         facts = {"tie": self.tie, "key": self.key, "owner": self.owner, "deadline": self.deadline}
-        given = (facts | {"told": ",".join(self.claims)}).items()
+        given = (facts | {"undoes": self.undoes, "told": ",".join(self.claims)}).items()
         more = "".join(f" {name}={encoded(str(value))}" for name, value in given if value)
         version = 2 if more else 1
         return f"<!-- melange:v{version} plan={plan} step={self.step} by={self.construct}{more} -->"
@@ -106,5 +108,6 @@ def _read(match: re.Match[str]) -> Marker:
         facts.get("key"),
         facts["owner"] if re.fullmatch(LOGIN, facts.get("owner", "")) else None,
         deadline,
+        facts.get("undoes"),
         tuple(filter(None, facts.get("told", "").split(","))),
     )

@@ -19,6 +19,7 @@ from .wording import (
     FOLLOW_UP,
     RECORDED,
     amendments,
+    put_back,
     split_command,
     split_login,
     split_opening,
@@ -99,10 +100,19 @@ def read_post(comment: Comment) -> Post:
     if typed and known == "assign":
         owner, said = split_login(said)
         terms = {"owner": comment.author.login if owner == "me" else owner or ""}
+    if known == "undo":
+        return _undo(Post(comment, text, words, marker), facts)
     if not (known and ((effect := _effect(known, facts)) or terms)):
         return Post(comment, text, words, marker)
     tie = marker.tie or split_tie(facts)[1] if marker and marker.ties else None
     return Post(comment, text, words, marker, known, effect, said, typed, tie, terms)
+
+
+def _undo(post: Post, facts: str) -> Post:
+    back = put_back(facts) if post.marker and post.marker.undoes else {}
+    terms = {name: str(value) for name, value in back.items() if name in ("owner", "deadline")}
+    effect = {k: v for k, v in back.items() if k in ("status", "to", "impact", "blocked")}
+    return evolve(post, action="undo", effect=effect, terms=terms) if effect or terms else post
 
 
 def terms_of(marker: Marker) -> dict[str, str]:

@@ -19,8 +19,9 @@ from .people import Claim, Objection, People, unlisted
 from .posts import Post
 from .refs import Ref
 from .standing import Effect, Standing, endings, events_between
-from .thread import EventKind
+from .thread import EventKind, Happening
 from .timeline import Deed
+from .undoing import as_it_stands, undoing
 from .wording import RESOLVED_VIA
 
 _EDITED = Objection("it was edited. Post it again as a new comment")
@@ -45,6 +46,21 @@ class Moment:
     objection: Objection | None = None
     tie: Ref | None = None
     terms: Mapping[str, str] = field(factory=dict)
+    undoes: str | None = None
+
+    @property
+    def outline(self) -> Happening:
+        """As much of its entry in the history as an undo goes by."""
+        marker = self.post and self.post.marker
+        return Happening(
+            at=self.at,
+            kind=self.kind,
+            effect=self.effect,
+            terms=self.terms,
+            plan=marker.plan if marker else None,
+            construct=self.construct,
+            undoes=self.undoes,
+        )
 
 
 class Story:
@@ -63,7 +79,7 @@ class Story:
         self.ahead: dict[str, list[object]] = defaultdict(list)
         self._is_duplicate = False
 
-    def tell(self, deeds: Sequence[Deed]) -> None:
+    def tell(self, sent: Happening, deeds: Sequence[Deed]) -> None:
         for place, deed in enumerate(deeds):
             if deed.assignment:
                 self._assign(deed.assignment)
@@ -73,14 +89,16 @@ class Story:
             if self._mislabels_withdrawal(deed):
                 after = self.state
             said = self._hear(deed.post, deed, after, deeds[place + 1 :]) if deed.post else None
-            if said and deed.post and deed.post.terms:
+            if said and deed.post and deed.post.action == "undo":
+                self._undo(said, deed.post, deed, sent, after, deeds[place + 1 :])
+            elif said and deed.post and deed.post.terms:
                 self._set_terms(said, deed.post)
             done = {**self.state, **said.effect} if said else self.state
             after = {**after, **said.effect} if said else after
             by_hand = [self._by_hand(deed, *each) for each in events_between(done, after)]
             self.moments += [*by_hand, *filter(None, [said])]
             if after["status"] != self.state["status"] or (said and "status" in said.effect):
-                self._is_duplicate = bool(said and said.tie and said.kind == "declined")
+                self._is_duplicate = self._ends_as_duplicate(said)
             self.state = after
 
     # What the forge recorded
@@ -187,7 +205,7 @@ class Story:
         moment = Moment(at, "commented", author, doer, {}, post, construct)
         moment.outside = self._people.is_outside(author, at)
         holds = all(after[name] == value for name, value in post.effect.items())
-        if not post.effect:
+        if not post.effect or post.action == "undo":
             return moment
         if post.typed or (post.named and not holds and not labelled):
             return self._command(moment, post, later)
@@ -201,6 +219,49 @@ class Story:
                 self.ahead["status"].append(post.effect["status"])
             return self._act(moment, post, after)
         return moment
+
+    def _undo(
+        self,
+        moment: Moment,
+        post: Post,
+        deed: Deed,
+        sent: Happening,
+        after: Effect,
+        later: Sequence[Deed],
+    ) -> None:
+        """It counts only from the side that acted, and only as the record bears it out."""
+        assert post.marker
+        name, plan = post.marker.construct, post.marker.undoes or ""
+        found = undoing([sent, *(each.outline for each in self.moments)], plan, name)
+        ahead = {key: value for key, value in post.effect.items() if after[key] != value}
+        moment.unlabelled = bool(ahead) and not any(step.label for step in deed.steps)
+        if not found or not {**post.effect, **post.terms}.items() <= found.back.items():
+            moment.objection = Objection("what it would put back has changed since")
+        elif moment.unlabelled:
+            moment.objection = self._objection(post, name, later)
+        elif name != moment.construct and not self._people.could_be_for(
+            post.author, name, moment.at
+        ):
+            moment.objection = unlisted(post.author, name, "this thread's repository")
+        if moment.objection:
+            moment.unlabelled = False
+            return
+        for key, value in ahead.items():
+            self.ahead[key].append(value)
+        events = events_between(self.state, {**self.state, **post.effect})
+        moment.kind = events[0][0] if events else "amended"
+        caught_up = deed.comment_first and any(step.label for step in deed.steps)
+        moment.at, moment.unlabelled = deed.began(post.effect), moment.unlabelled or caught_up
+        moment.effect, moment.terms, moment.undoes = post.effect, post.terms, plan
+        moment.construct = moment.signed_by = name
+        moment.outside = False
+
+    def _ends_as_duplicate(self, said: Moment | None) -> bool:
+        if said and said.undoes:
+            standing = as_it_stands([each.outline for each in self.moments])
+            plans = [each.plan for each in standing if "status" in each.effect][-1:]
+            said = next((each for each in self.moments if [each.outline.plan] == plans), None)
+        return bool(said and said.tie and said.kind == "declined")
 
     def _set_terms(self, moment: Moment, post: Post) -> None:
         """Beside a label they count as its action does. Alone, they need their author's side."""

@@ -421,6 +421,8 @@ class Happening:
     terms: Mapping[str, str] = field(factory=dict, hash=False)
     #: The destinations that its writer has posted it to, as its marker names them.
     claims: tuple[str, ...] = field(default=(), repr=False)
+    #: For an undo, the id of the plan that it puts back.
+    undoes: str | None = None
 
 
 @frozen(kw_only=True)

@@ -18,6 +18,7 @@ from .refs import Ref
 from .thread import Follower, Thread, ThreadDetail, Tie
 from .timeline import WINDOW
 from .turn import hearing
+from .undoing import as_it_stands
 from .wording import VIA_TRACKING
 
 #: The kinds of event that the senders of a thread's duplicates hear of.
@@ -36,7 +37,7 @@ def rests_on_tracking(thread: ThreadDetail) -> bool:
     """Whether the viewer accepted it, or its tracking issue's end was taken for its own."""
     if thread.status != "resolved":
         return thread.status == "accepted" and thread.received
-    *_, ending = (each for each in thread.happenings if each.kind == "resolved")
+    *_, ending = (each for each in as_it_stands(thread.happenings) if each.kind == "resolved")
     return thread.received and ending.text.startswith(VIA_TRACKING)
 
 

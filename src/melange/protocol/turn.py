@@ -10,6 +10,7 @@ from attrs import evolve
 from .labels import HUMAN
 from .thread import Happening, ThreadDetail, is_answer
 from .timeline import WINDOW
+from .undoing import as_it_stands
 
 _ENDINGS = ("declined", "resolved", "withdrawn")
 
@@ -36,7 +37,7 @@ def at_of(happening: Happening) -> datetime:
 def _since_own_deed(thread: ThreadDetail) -> Iterator[Happening]:
     """The newest first."""
     own = "sender" if thread.sent else "receiver" if thread.received else None
-    for each in reversed(thread.happenings[1:]):
+    for each in reversed(as_it_stands(thread.happenings)[1:]):
         # A merged fix is the receiver's deed, whoever merged it.
         side = "receiver" if each.by_merge else each.side
         # After a merger it may be both sides. Only `human` is another than itself.

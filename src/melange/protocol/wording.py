@@ -22,6 +22,8 @@ HOW_TO_ANSWER = "To answer, comment `/accept`, `/decline REASON` or `/resolve`."
 _AMENDED = "**Amended:**"
 _ASSIGNED = "**Assigned:**"
 _DEADLINE = "**Deadline:**"
+_UNDONE = "**Undone:**"
+_PUT_BACK = r"[a-z]+ `[\w.\[\]-]+`"
 _CHANGE = r"(?:to|impact|deadline) `[\w-]+`"
 
 
@@ -31,6 +33,18 @@ def opening(status: str) -> str:
 
 def amended(changed: Mapping[str, str]) -> str:
     return f"{_AMENDED} {', '.join(f'{family} `{value}`' for family, value in changed.items())}."
+
+
+def undone(back: Mapping[str, object]) -> str:
+    words: dict[object, str] = {True: "yes", False: "no", "": "-"}
+    each = (f"{name} `{words.get(value, value)}`" for name, value in back.items())
+    return f"{_UNDONE} back to {', '.join(each)}."
+
+
+def put_back(text: str) -> dict[str, object]:
+    """What `undone` was given."""
+    named = re.findall(r"(\w+) `([^`]+)`", text) if split_opening(text)[0] == "undo" else []
+    return {name: v == "yes" if name == "blocked" else v.removeprefix("-") for name, v in named}
 
 
 def assigned(login: str) -> str:
@@ -69,6 +83,7 @@ _OPENING = "|".join(
         "unblock": re.escape(opening("unblocked")),
         "amend": rf"{re.escape(_AMENDED)} {_CHANGE}(?:, {_CHANGE})*\.",
         "assign": rf"{re.escape(_ASSIGNED)} @{LOGIN}\.",
+        "undo": rf"{re.escape(_UNDONE)} back to {_PUT_BACK}(?:, {_PUT_BACK})*\.",
     }.items()
 )
 

@@ -39,7 +39,7 @@ def examine(
             yield failure(error)
     if not set(client.identity.targets) - {HUMAN, *client.identity.assumed}:
         yield Finding("warning", "No other construct is known", "Run `melange init` to find them.")
-    yield from _plugins(plugins)
+    yield from _plugins(plugins, config)
     for warning in client.warnings:
         if warning not in (*told, *plugins.warnings):
             yield Finding("warning", warning, "`melange config` shows what is in force.")
@@ -150,7 +150,11 @@ def _plans(client: melange.Melange) -> Iterator[Finding]:
         yield Finding("warning", f"{message} ({_some(threads)})", "Run `melange resume`.")
 
 
-def _plugins(plugins: Plugins) -> Iterator[Finding]:
+def _plugins(plugins: Plugins, config: Config) -> Iterator[Finding]:
+    for name in config.core.required_plugins:
+        if why := plugins.why_unused(name):
+            message = f"The plugin {name} is required, but {why}, so nothing can be written"
+            yield Finding("error", message, "Install it.")
     installed = plugins.describe()
     broken = [plugin for plugin in installed if plugin.problem]
     for plugin in broken:

@@ -31,6 +31,8 @@ _A_MOMENT = timedelta(seconds=1)
 _MOST_RESTARTS = 3
 # From planning a keyed send to writing it, where nobody is asked in between.
 _KEYS_STAND = timedelta(seconds=5)
+_A_RUN = timedelta(seconds=10)
+_MOST_REPOS = 50
 _LOGIN_STANDS = timedelta(hours=6).total_seconds()
 _UNUSED_STORE_STAYS = timedelta(days=30)
 
@@ -56,6 +58,8 @@ class Mirror:
         #: The issues that mention a thread, and have been looked at for that.
         self._mentions: set[Ref] = set()
         self._login: str | None = None
+        #: When the last of a run of plans was made, and its repositories. Any request ends it.
+        self._run: tuple[datetime, Snapshot] | None = None
         #: The issues with any key, by the labels that were asked for, and from when to when.
         self._labelled: dict[tuple[str, ...], tuple[datetime, datetime, list[Issue]]] = {}
 
@@ -82,6 +86,7 @@ class Mirror:
         """
         with self._config.meter.measure("sync") as facts:
             began = clock.now() - timedelta.resolution
+            self._run = None
             if full:
                 self._config.read_roster(self._transport)
             self.learn_roster()
@@ -120,6 +125,25 @@ class Mirror:
         anew = self.details([thread.ref for thread in view.threads.values()])
         return view._replace(threads={r: anew.get(t.ref, t) for r, t in view.threads.items()})
 
+    def look_at_listed(self, refs: Collection[Ref], repos: Collection[str]) -> View:
+        """As `look`, for a script that plans for one listed thread after another.
+
+        After the first, the store answers. Writing reads each thread again in any case.
+        """
+        at, snapshot = self._run or (None, None)
+        threads = self.details(refs)
+        if not (at and snapshot and _is_recent(at, _A_RUN) and threads.keys() == {*refs}):
+            view = self.look(refs, repos)
+            self._run = clock.now(), view.snapshot
+            return view
+        if {repo.lower() for repo in repos} - snapshot.repos.keys():
+            with self.store() as store:
+                busy = sorted({thread.repo for thread in store.ours(timedelta(0))})
+            snapshot = self.look((), {*repos, *busy[:_MOST_REPOS]}).snapshot
+        self._run = clock.now(), snapshot
+        issues = {ref: thread.issue for ref, thread in threads.items() if thread.issue}
+        return View(snapshot._replace(issues=issues), threads)
+
     def _relatives(self, threads: Collection[ThreadDetail]) -> set[Ref]:
         originals = {thread.continues_in for thread in threads if thread.continues_in}
         if named := {ref for t in threads for ref in relatives(t)} - originals - self._mentions:
@@ -129,7 +153,7 @@ class Mirror:
 
     def _look(self, refs: Collection[Ref], repos: Collection[str]) -> View:
         self.learn_roster()
-        started = clock.now()
+        started, self._run = clock.now(), None
         # An old name in the configuration may have been given to a new repository.
         former = named_repos(self._config.identity) - named_repos(self.identity)
         snapshot = self._transport.look({*repos, *former}, refs)
@@ -189,7 +213,7 @@ class Mirror:
     def look_again(self, refs: Collection[Ref], repos: Collection[str]) -> View:
         """As `look`, but repositories that were read a moment ago serve once more."""
         at, view = self._last_look.pop(frozenset(repos), (None, None))
-        if refs or not (at and view and timedelta(0) <= clock.now() - at < _A_MOMENT):
+        if refs or not (at and view and _is_recent(at, _A_MOMENT)):
             view = self.look(refs, repos)
         self._last_look = {}
         return view
@@ -264,6 +288,8 @@ class Mirror:
             return store.details(refs)
 
     def export(self) -> None:
+        if not self._config.has_folder:
+            return
         with self.store() as store:
             if self._export.is_current(store):
                 return
@@ -273,6 +299,10 @@ class Mirror:
                 self._export.save(store)
             except OSError as error:
                 self._config.warn(f"Could not write {self._export.path}: {error.strerror}.")
+
+
+def _is_recent(at: datetime, period: timedelta) -> bool:
+    return timedelta(0) <= clock.now() - at < period
 
 
 def _store_for(config: Config, forge: str) -> Path:

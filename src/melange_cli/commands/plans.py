@@ -1,9 +1,10 @@
-"""The commands on stored plans: `pending`, `approve`, `reject`, `resume` and `log`."""
+"""The commands on stored plans: `pending`, `approve`, `reject`, `resume`, `undo` and `log`."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,18 +48,25 @@ def pending(session: Session) -> None:
     metavar="FILE",
     help="Instead of an ID, a proposal from `propose --export`.",
 )
+@click.option(
+    "--skip", multiple=True, metavar="REF", help="Leave out this thread or receiver. Repeatable."
+)
 @write_options
-def approve(session: Session, ids: tuple[str, ...], file: Path | None) -> None:
+def approve(
+    session: Session, ids: tuple[str, ...], file: Path | None, skip: tuple[str, ...]
+) -> None:
     """Show pending plans, and apply those that you agree to."""
     if bool(ids) == bool(file):
         raise click.UsageError("Give the ID of a pending plan, or else --file.")
     if paths := [each for each in ids if Path(each).suffix]:
         raise click.UsageError(f"{paths[0]!r} is no plan's ID. Give a proposal with --file.")
+    if skip and ids[1:]:
+        raise click.UsageError("--skip takes one plan at a time.")
     if file:
-        session.run(session.client.import_proposal(file))
+        session.run(session.client.import_proposal(file).without(skip))
         session.emit({"plans": [session.emitted["plan"]]})
     else:
-        _each(session, _entries(session, ids), _approve)
+        _each(session, _entries(session, ids), partial(_approve, skip=skip))
 
 
 @command(example="melange reject 24f92cb2f6ab -m 'Ask ledger-api instead.'", writes=True)
@@ -82,6 +90,14 @@ def resume(session: Session, ids: tuple[str, ...]) -> None:
         notes = session.client.undelivered() if session.dry_run else session.client.deliver()
         session.emit({"plan": None, "notifications": [each._asdict() for each in notes]})
         report_notifications(session, notes)
+
+
+@command(example="melange undo 24f92cb2f6ab")
+@click.argument("plan", shell_complete=complete_plan)
+@write_options
+def undo(session: Session, plan: str) -> None:
+    """Put back what a plan did, where nobody has changed that since. `log` lists the plans."""
+    session.run(session.client.undo(plan))
 
 
 @command(example="melange log -n 5")
@@ -137,10 +153,10 @@ def _each(
     session.exit_code = Exit.PARTIAL if len(codes) > 1 else max(codes, default=Exit.DONE)
 
 
-def _approve(session: Session, entry: Entry) -> None:
+def _approve(session: Session, entry: Entry, skip: Sequence[str] = ()) -> None:
     if entry.state == "pending":
         session.note(f"\nPlan {_proposal(entry)}", bold=True)
-    session.run(entry.plan)
+    session.run(entry.plan.without(skip))
 
 
 def _decide(session: Session, entry: Entry) -> None:

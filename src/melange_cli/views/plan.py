@@ -9,10 +9,15 @@ from click import style
 if TYPE_CHECKING:
     from melange import Plan
 
+_SIGNS = {"✗": "red", "⚠": "yellow"}
+
 
 def preview(plan: Plan) -> list[str]:
     heading, _, rest = plan.preview().partition("\n\n")
-    lines = [style(line, dim=True) for line in heading.split("\n")]
+    lines = [
+        style(line, fg=_SIGNS.get(line[:1]), dim=line[:1] not in _SIGNS)
+        for line in heading.split("\n")
+    ]
     return [*lines, "", *map(_styled, rest.split("\n"))] if rest else lines
 
 

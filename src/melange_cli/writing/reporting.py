@@ -24,6 +24,7 @@ _DONE = {
     "verify": "Verified",
     "reopen": "Reopened",
     "assign": "Assigned",
+    "undo": "Put back",
 }
 _MOST_UNFINISHED_SHOWN = 10
 

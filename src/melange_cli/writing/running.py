@@ -12,7 +12,16 @@ from typing import Any, NoReturn
 
 import click
 
-from melange import Approval, MelangeError, NotApproved, NotFound, Plan, Progress, Receipt
+from melange import (
+    Approval,
+    InvalidInput,
+    MelangeError,
+    NotApproved,
+    NotFound,
+    Plan,
+    Progress,
+    Receipt,
+)
 
 from ..exits import Exit
 from ..invocation import Invocation
@@ -38,15 +47,19 @@ def run(session: Invocation, plan: Plan) -> Receipt | None:
             # Nothing was stored, and an agent must not take it for written.
             session.emit({"plan": {**plan.to_json(), "state": "preview"}})
         return receipt
+    if any(each.blocks for each in shown.objections):
+        # Its words stay on the screen, and `apply` words the refusal.
+        _show(session, shown, "preview")
+        return client.apply(plan, approve=lambda _: False)
     if not (session.yes or session.interactive):
         _leave_pending(session, shown)
         return None
-    while (answer := _ask(session, shown)) in ("edit", "fill"):
-        plan = edited(session, shown) if answer == "edit" else filled(session, shown)
+    while revise := _REVISIONS.get(answer := _ask(session, shown)):
+        plan = revise(session, shown)
         shown = client.would_apply(plan)
     if answer == "no":
         raise NotApproved("Cancelled. Nothing was written.")
-    if original.id != shown.id and _state(session, original):
+    if original.id not in (shown.id, *shown.replaces) and _state(session, original):
         client.reject(original.id, f"Edited, and approved as plan {shown.id}.")
     return _apply(session, plan, shown)
 
@@ -80,13 +93,14 @@ def _apply(session: Invocation, plan: Plan, shown: Plan) -> Receipt:
 
 
 def _ask(session: Invocation, plan: Plan) -> str:
-    """Show the plan, and give the answer: yes, no, edit or fill."""
+    """Show the plan, and give the answer: yes, no, edit, skip or fill."""
     session.draw([*preview(plan), ""], err=True)
     if begun := _state(session, plan) == "partial":
         session.note("This plan was interrupted. Only what is left of it will be written.")
     if session.yes:
         return "yes"
     choices = ["yes", "no", "edit"] if is_editable(plan) and not begun else ["yes", "no"]
+    choices += ["skip"] if sum(bool(c.steps) for c in plan.changes) > 1 and not begun else []
     keys = "/".join(("Y", "n", *choices[2:]))
     if "edit" in choices and (empty := empty_fields(plan)):
         session.note(f"Still empty: {', '.join(empty)}. Answer f to fill them in.")
@@ -98,6 +112,17 @@ def _ask(session: Invocation, plan: Plan) -> str:
         return "no"
 
 
+def _trimmed(session: Invocation, plan: Plan) -> Plan:
+    try:
+        return plan.without(session.ask("Threads to leave out").replace(",", " ").split())
+    except InvalidInput as error:
+        session.complain(error)
+        return plan
+
+
+_REVISIONS = {"edit": edited, "fill": filled, "skip": _trimmed}
+
+
 def _question(plan: Plan) -> str:
     actions = {change.action for change in plan.changes if change.steps}
     if actions == {"send"}:
@@ -106,7 +131,11 @@ def _question(plan: Plan) -> str:
     if actions == {"decline"}:
         return "Post this decline?"
     tracks = any(change.move and change.move.track for change in plan.changes)
-    return "Apply this plan?" if tracks or actions & {"send", "write"} else "Post this comment?"
+    return (
+        "Apply this plan?"
+        if tracks or actions & {"send", "write", "undo"}
+        else "Post this comment?"
+    )
 
 
 def _proposer(session: Invocation) -> str:
