@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import datetime
 
 from attrs import evolve
@@ -35,7 +35,7 @@ from .refs import Ref
 from .resolution import Link, links_in
 from .responses import last_asking, response_to
 from .sender import claimed_sender
-from .standing import Effect, Standing
+from .standing import Effect, Standing, renamed
 from .story import Moment, Story
 from .thread import Happening, Reply, Side, Stage, ThreadDetail, is_answer
 from .timeline import read_timeline, sent_at
@@ -101,7 +101,7 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
     labels, deeds = read_timeline(shown)
     standing = Standing(labels, body, identity)
     story = Story(standing, people, None if false_claim else named, may_block=not outside)
-    as_sent = _renamed(story.state, identity.successor)
+    as_sent = renamed(story.state, identity.successor)
     sent = _sending(issue, body["experience"], as_sent, sender, marker, own_marker)
     story.tell(sent, deeds)
     addressee, status = story.state["to"], story.state["status"]
@@ -201,10 +201,6 @@ def _sending(
     )
 
 
-def _renamed(effect: Effect, successor: Callable[[str], str]) -> Effect:
-    return {**effect, "to": successor(effect["to"])} if effect.get("to") else effect
-
-
 def _key_of(moment: Moment) -> str | None:
     """It counts for its author's side, or else for them alone: no stranger holds a comment back."""
     marker = moment.post and moment.post.marker
@@ -244,7 +240,7 @@ def _happening(moment: Moment, sender: str, to: str | None, roll: Roll) -> Happe
         actor=moment.actor.login if moment.actor else "",
         side=None if moment.outside else side(moment.construct, moment.kind),
         text=text,
-        effect=_renamed(moment.effect, roll.successor),
+        effect=renamed(moment.effect, roll.successor),
         reply=reply,
         plan=reply.plan if reply else None,
         by_merge=moment.by_merge,

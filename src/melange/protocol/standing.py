@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from .body import Body, name_in
@@ -74,6 +74,10 @@ class Standing:
 def effect_of_status(status: str) -> dict[str, Any]:
     """Every ending lifts the block."""
     return {"status": status} if status in ACTIVE else {"status": status, "blocked": False}
+
+
+def renamed(effect: Effect, successor: Callable[[str], str]) -> Effect:
+    return {**effect, "to": successor(effect["to"])} if effect.get("to") else effect
 
 
 def endings(reason: StateReason | None) -> tuple[Status, ...]:

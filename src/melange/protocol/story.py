@@ -18,7 +18,7 @@ from .lifecycle import BY_COMMENT_ALONE, TABLE
 from .people import Claim, Objection, People, unlisted
 from .posts import Post
 from .refs import Ref
-from .standing import Effect, Standing, endings, events_between
+from .standing import Effect, Standing, endings, events_between, renamed
 from .thread import EventKind, Happening
 from .timeline import Deed
 from .undoing import as_it_stands, undoing
@@ -235,7 +235,9 @@ class Story:
         found = undoing([sent, *(each.outline for each in self.moments)], plan, name)
         ahead = {key: value for key, value in post.effect.items() if after[key] != value}
         moment.unlabelled = bool(ahead) and not any(step.label for step in deed.steps)
-        if not found or not {**post.effect, **post.terms}.items() <= found.back.items():
+        today = self._people.listed(moment.at).successor
+        asked = renamed({**post.effect, **post.terms}, today)
+        if not found or not asked.items() <= renamed(found.back, today).items():
             moment.objection = Objection("what it would put back has changed since")
         elif moment.unlabelled:
             moment.objection = self._objection(post, name, later)
