@@ -56,7 +56,7 @@ class MelangeApp(App[None]):
         if action == "move" and parameters[1]:
             row = self.browser.list.selected
             return isinstance(row, ThreadRow) and _KEYS[str(parameters[0])].fits(row.thread)
-        return action not in (("move", "read") if on_plans else ("approve", "reject"))
+        return action not in (("move", "read") if on_plans else ("approve", "leave_out", "reject"))
 
     def action_move(self, key: str, in_footer: bool) -> None:
         self._errand(partial(self._wishes.press, _KEYS[key]))
@@ -77,6 +77,10 @@ class MelangeApp(App[None]):
     def action_approve(self) -> None:
         if entries := self._entries():
             self._errand(partial(self._writer.approve, entries))
+
+    def action_leave_out(self) -> None:
+        if isinstance(row := self.browser.list.selected, PlanRow):
+            self._errand(partial(self._writer.approve_in_part, row.entry))
 
     def action_reject(self) -> None:
         if entries := self._entries():

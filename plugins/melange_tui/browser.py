@@ -6,6 +6,7 @@ import asyncio
 import threading
 import webbrowser
 from collections.abc import Awaitable, Sequence
+from contextlib import suppress
 from typing import ClassVar, TypeVar
 
 from attrs import evolve
@@ -57,6 +58,7 @@ class Browser(Screen[None]):
         *(Binding(each.key, f"app.move('{each.key}', False)", show=False) for each in KEYS),
         Binding("enter", "app.approve", "Approve"),
         Binding("enter", "app.read", show=False),
+        Binding("minus", "app.leave_out", "Leave out", key_display="-"),
         Binding("x", "app.reject", "Reject"),
         # With priority, the focus moves before the next key, however fast that comes.
         Binding("slash", "filter", show=False, priority=True),
@@ -269,6 +271,9 @@ class Browser(Screen[None]):
             self.page.show([Line(self._why_empty(), QUIET)])
         elif isinstance(row, PlanRow):
             self.page.show(plan_card(row.entry.plan), row.key)
+            # What policies say today, and any new reply. Approving it reports a failure.
+            with suppress(MelangeError), told_plainly():
+                self.page.show(plan_card(await self.client.would_apply(row.entry.plan)), row.key)
         else:
             try:
                 with told_plainly():

@@ -29,7 +29,7 @@ _KEYS = {
             (" ".join(k.key for k in some), ", ".join(k.label.lower() for k in some))
             for some in (KEYS[start : start + 5] for start in range(0, len(KEYS), 5))
         ),
-        ("Enter  x", "read a thread afresh, or approve a plan; reject a plan"),
+        ("Enter - x", "read afresh, or approve a plan; approve part of it; reject it"),
         (":", "anything else, in plain words"),
         ("o s q", "open in the browser, sync now, quit"),
     ),
@@ -66,7 +66,7 @@ def plan_card(plan: Plan) -> Iterator[Line]:
         elif line.startswith("  "):
             yield Line(line[2:], WARNING if line.startswith("  ⚠") else QUIET, "  ")
         else:
-            yield Line(line, WARNING if line.startswith("⚠") else "")
+            yield Line(line, WARNING if line.startswith(("⚠", "✗")) else "")
 
 
 def help_card() -> Iterator[Line]:

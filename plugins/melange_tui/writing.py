@@ -6,12 +6,12 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 
-from melange import Approval, Entry, Plan, Progress, Receipt
+from melange import Approval, Entry, InvalidInput, Plan, Progress, Receipt, Refused
 from melange.protocol import harmless, harmless_line
 
 from .browser import Browser
 from .cards import plan_card
-from .dialogs import Compose, Confirm
+from .dialogs import Choose, Compose, Confirm
 from .look import WARNING, counted, gist
 from .page import Line
 
@@ -42,7 +42,7 @@ class Writer:
                 if answer is None:
                     return
             plan = await self._screen.busy_with("Planning…", plan_for(text))
-            shown = await self._client.would_apply(plan)
+            shown = await self._shown(plan)
             choice = await self._preview(plan, shown)
             if choice != "edit":
                 break
@@ -51,11 +51,46 @@ class Writer:
             self._unsent.pop(heading, None)
 
     async def approve(self, entries: Sequence[Entry]) -> None:
-        plans = [entry.plan for entry in entries]
         begun = _of_interrupted(entries, "Only what is left of it will be written.")
-        if await self._confirm(f"Approve {counted(len(plans), 'plan')}?", plans, begun):
-            for plan in plans:
-                await self._apply(plan, plan)
+        await self._approve([entry.plan for entry in entries], begun)
+
+    async def approve_in_part(self, entry: Entry) -> None:
+        """Ask which threads to leave out, and then preview the rest."""
+        # A thread that is yet to be sent goes by its receiver.
+        offered = {
+            name: harmless_line(f"{name}: {change.title}")
+            for change in entry.plan.changes
+            if change.steps
+            and (name := str(change.ref or (change.draft and change.draft.to) or ""))
+        }
+        if entry.state != "pending" or len(offered) < 2:
+            raise InvalidInput("Only a waiting plan with several threads can leave one out.")
+        left_out: list[str] = []
+        while len(offered) > 1:
+            done = {"": f"No more: preview the other {len(offered):,}"} if left_out else {}
+            question = Choose("Leave out which?", done | offered)
+            answer = await self._screen.app.push_screen_wait(question)
+            if answer is None:
+                return
+            if not answer:
+                break
+            left_out.append(answer)
+            del offered[answer]
+        await self._approve([entry.plan.without(left_out)])
+
+    async def _approve(self, plans: Sequence[Plan], warnings: Sequence[Line] = ()) -> None:
+        reading = (self._screen.busy_with("Reading…", self._shown(plan)) for plan in plans)
+        shown = [await each for each in reading]
+        if await self._confirm(f"Approve {counted(len(plans), 'plan')}?", shown, warnings):
+            for plan, seen in zip(plans, shown, strict=True):
+                await self._apply(plan, seen)
+
+    async def _shown(self, plan: Plan) -> Plan:
+        """What would be written now. Nobody is asked about a plan that a policy refuses."""
+        shown = await self._client.would_apply(plan)
+        if refusals := [harmless_line(str(each)) for each in shown.objections if each.blocks]:
+            raise Refused(f"The plan is refused. {' '.join(refusals)}", code="objection")
+        return shown
 
     async def reject(self, entries: Sequence[Entry]) -> None:
         plans = [entry.plan for entry in entries]

@@ -1,3 +1,4 @@
+from melange import Objection, hookimpl
 from tests.tui.driver import driving
 from tests.work.support import describe
 
@@ -48,3 +49,33 @@ async def test_an_announcements_receivers_are_listed_and_the_silent_chased(local
         await ui.see("Comment acme/atlas#2", ASKED)
         await ui.type("y")
         await ui.see("✓ Comment: atlas#2")
+
+
+class Freeze:
+    @hookimpl
+    def melange_review(self, plan):
+        yield Objection("It is Friday.", blocks=False)
+        if any(change.draft.to == "beacon" for change in plan.changes):
+            yield Objection("beacon is frozen.")
+
+
+async def test_a_plan_shows_its_objections_and_is_approved_without_a_thread(local):
+    agent = local.open("atlas")
+    whole = agent.propose(agent.send("all,human", "Hi", impact="important")).plan
+    async with driving(atlas := local.open("atlas", [Freeze()])) as ui:
+        await ui.rest()
+        await ui.press("3")
+        await ui.see("Announce to 3: Hi", "beacon is frozen.", "It is Friday.", "Leave out")
+        await ui.press("enter")
+        await ui.see("The plan is refused.")
+        await ui.rest()
+        await ui.press("minus")
+        await ui.see("Leave out which?", "beacon: Hi")
+        await ui.press("enter")
+        await ui.see("preview the other 2")
+        await ui.press("enter")
+        await ui.see("each of these 2", "It is Friday.", ASKED)
+        await ui.type("y")
+        await ui.see("✓ Send: 2 threads", "Plans 0")
+    assert [thread.to for thread in atlas.everything()] == ["ledger-api", "human"]
+    assert atlas.entry(whole.id).state == "replaced"
