@@ -3,7 +3,7 @@
 One action fires many events: a send fires `opened` and a `labeled` for each label, and an accept
 fires `labeled` and a comment. Just one of them announces the action's entry in the history.
 A label speaks for whatever sets one, since people set them by hand too. A comment speaks for the
-rest, and for an action whose label only catches up.
+rest, and for an action whose label a workflow adds.
 """
 
 from __future__ import annotations
@@ -56,6 +56,8 @@ class Reaction(NamedTuple):
     obstacle: str = ""
     #: Actions whose own runs were lost. They are announced if this run writes their labels.
     missed: Sequence[Happening] = ()
+    #: Whether a label started this run.
+    by_label: bool = False
 
 
 class Responder:
@@ -94,7 +96,7 @@ class Responder:
             return Reaction(thread, history_of(thread)[0], routing)
         match trigger.action:
             case "labeled":
-                return Reaction(thread, _news_of_label(trigger, thread))
+                return Reaction(thread, _news_of_label(trigger, thread), by_label=True)
             case "assigned":
                 assigned = (e for e in reversed(history_of(thread)[1:]) if e.terms)
                 news = next(assigned, None)
@@ -113,8 +115,7 @@ class Responder:
         if not (said := _comment_in(trigger, thread)) or not said.reply:
             return Reaction(thread)
         if said.reply.unlabelled:
-            news = None if _was_labelled_late(said, thread) else said
-            return Reaction(thread, news, repairs.catch_up(thread))
+            return Reaction(thread, said, repairs.catch_up(thread))
         told = said if _comment_speaks(said) else _restated(said, thread)
         if explanation := repairs.explanation(thread, said.reply):
             return Reaction(thread, told, explanation)
@@ -225,18 +226,23 @@ def _news_of_label(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
     if not news or is_recorded(news):
         return None
     if news.reply and news.reply.unlabelled:
-        return news if _was_labelled_late(news, thread) else None
+        return news if label_speaks(news, thread) else None
     stands = thread.blocked if news.kind == "blocked" else news.effect.get("to") == thread.to
     speaks = news.kind in _TOLD_BY_LABEL or (news.kind in _TOLD_WHILE_THEY_STAND and stands)
     speaks |= news.kind == "amended" and not news.reply
     return evolve(news, actor=news.actor or trigger.actor) if speaks else None
 
 
-def _was_labelled_late(said: Happening, thread: ThreadDetail) -> bool:
-    """Its own run would have labelled it by then, so that run was lost, and the label speaks."""
+def label_speaks(said: Happening, thread: ThreadDetail) -> bool:
+    """Whether it acted by a comment alone, and the label that caught up started a run to tell it.
+
+    Its own run may have been lost. Only a workflow's own token starts none.
+    """
     label, steps = _label_of(said), thread.issue.activities if thread.issue else ()
-    added = (a.created_at for a in steps if a.kind == "labelled" and a.label.lower() == label)
-    return min((at for at in added if at >= said.at), default=said.at) - said.at > _LOST_AFTER
+    added = (a for a in steps if a.kind == "labelled" and a.label.lower() == label)
+    by = next((each.actor for each in added if each.created_at >= said.at), None)
+    alone = said.reply and said.reply.unlabelled and label != "status:open"
+    return bool(alone and by and by.login.removesuffix("[bot]") != "github-actions")
 
 
 def _label_of(happening: Happening) -> str:

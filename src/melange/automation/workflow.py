@@ -24,7 +24,7 @@ from ..store import records
 from ..store.mirror import Mirror
 from .reconcile import Reconciler
 from .repairs import is_unrecorded
-from .responses import Reaction, Responder, lacks_label
+from .responses import Reaction, Responder, label_speaks, lacks_label
 from .triggers import OnSchedule, from_environment, read_trigger
 
 #: Reminds of those overdue threads that a test keeps.
@@ -197,8 +197,9 @@ def _to_announce(
     elif news := reaction.news:
         # Labels that this run failed to write are left to the schedule, and their news with them.
         failed = result.outcome != "applied" if result else isinstance(error, Unavailable)
-        if not (failed and lacks_label(news, thread)):
+        later = (failed and lacks_label(news, thread)) or label_speaks(news, thread)
+        if reaction.by_label or not later:
             yield news, "observed"
     for each in reaction.missed:
-        if not lacks_label(each, thread):
+        if not (lacks_label(each, thread) or label_speaks(each, thread)):
             yield each, "observed"
