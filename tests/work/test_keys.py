@@ -3,6 +3,7 @@
 from itertools import count
 
 import pytest
+import yaml
 
 from melange import InvalidInput, approve_all
 from melange.protocol import Draft
@@ -251,3 +252,16 @@ def test_a_key_is_any_line_of_text(local, key):
 def test_a_bad_key_is_refused(local, key):
     with pytest.raises(InvalidInput, match="key"):
         send(local, key=key)
+
+
+def test_a_roster_costs_a_fresh_runner_one_more_request(graphql, hub, time):
+    file = graphql.root / "atlas" / ".loa.config.yaml"
+    content = yaml.safe_load(file.read_text())
+    roster = {"melange": {"constructs": content["melange"].pop("constructs")}}
+    hub.add_repo("acme/teams").files[file.name] = yaml.safe_dump(roster)
+    content["melange"]["roster"] = "acme/teams"
+    file.write_text(yaml.safe_dump(content))
+    send(graphql, key="labels")
+    time.move_to(time.now(), stopped=True)
+    hub.requests.clear()
+    assert (send(graphql).outcome, len(hub.requests)) == ("applied", 5)

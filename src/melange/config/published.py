@@ -68,7 +68,8 @@ def with_rosters(transport: FileSource, repos: Collection[str]) -> dict[str, Pub
     if not transport.holds_files:
         return {repo.lower(): Published({}, problem="this forge holds no files") for repo in repos}
     found = read_published(transport, repos)
-    found |= read_published(transport, {r for p in found.values() for r in p.rosters} - {*found})
+    rosters = {roster for each in found.values() for roster in each.rosters} - {*found}
+    found |= read_published(transport, rosters, as_rosters=True)
 
     def joined(own: Published) -> Published:
         if hidden := [roster for roster in own.rosters if roster not in found]:
@@ -87,14 +88,20 @@ def with_rosters(transport: FileSource, repos: Collection[str]) -> dict[str, Pub
     return {repo.lower(): joined(found.get(repo.lower(), Published({}))) for repo in repos}
 
 
-def read_published(transport: FileSource, repos: Collection[str]) -> dict[str, Published]:
-    """By lower-cased name, without rosters. One with no file that this login sees is left out."""
+def read_published(
+    transport: FileSource, repos: Collection[str], *, as_rosters: bool = False
+) -> dict[str, Published]:
+    """By lower-cased name, without rosters. One with no file that this login sees is left out.
+
+    A roster's entries live elsewhere, so no request is spent on looking for them in its folders.
+    """
     problems: dict[str, str] = {}
     roots = _read(transport, {(repo.lower(), PROJECT_FILE) for repo in repos}, problems)
     places = {
         (repo, root.file_of(name)): name
         for (repo, _), root in roots.items()
-        for name in (_in_subfolders(repo, root) or _renamed_since(root))[:_MOST_FOLDERS]
+        for guessed in [[] if as_rosters else _renamed_since(root)]
+        for name in (_in_subfolders(repo, root) or guessed)[:_MOST_FOLDERS]
     }
     inner: dict[str, list[Declared]] = {repo: [] for repo, _ in roots}
     for place, declared in sorted(_read(transport, places, problems).items()):

@@ -71,7 +71,7 @@ class Roster:
 
     def _read(self, files: Transport, *, was_there: bool) -> tuple[Iterable[Construct], str | None]:
         try:
-            found = read_published(files, [self._repo]).get(self._repo)
+            found = read_published(files, [self._repo], as_rosters=True).get(self._repo)
             if found and not found.problem:
                 return found.constructs.values(), None
             # Whoever has no copy yet must know the same constructs as those who have.
