@@ -30,6 +30,7 @@ FIELDS = {name: f"{name} {AWKWARD}" for name in TEXT_FIELDS}
 VALUES = {"TARGET": "atlas", "IMPACT": "important", "INTENT": "ask", "ARGS": "--all"}
 VALUES |= {"REF": "acme/atlas#1", "OTHER": "acme/atlas#2", "PR": "beacon#7", "ID": "000000001e10"}
 VALUES |= {"WORDS": "export stops", "PATH:FROM-TO": "run.log:2-2"}
+VALUES |= {"DATE": "2999-03-01", "LOGIN": "kim", "KEY": "old-api", "CURSOR": "0000-000000-0"}
 VALUES |= {"FILE": "my reply.md", "FIELDS": "my fields.json"}
 
 
@@ -75,7 +76,8 @@ def test_the_front_matter_is_what_claude_code_reads(name):
     assert fields["name"] == name
     phrase = {"send": "send feedback to", "inbox": "triage feedback", "threads": "what's blocked"}
     assert phrase.get(name, "Melange") in fields["description"]
-    flags = {flag for p in melange.get_command(None, name).params for flag in p.opts}
+    params = [] if name == "work" else melange.get_command(None, name).params
+    flags = {flag for p in params for flag in p.opts}
     assert set(re.findall(r"--[a-z]+", fields["argument-hint"])) <= flags
 
 
@@ -137,12 +139,16 @@ def test_every_command_runs_and_only_approve_writes(local, name, command):
     if re.search("verify|reopen|--until", command):
         thread = local.send(by="beacon", to="atlas")
         local.do("atlas", "resolve", thread.id)
+    cursor = ""
+    if "CURSOR" in command:
+        cursor = beacon.wait(thread).cursor
+        local.do("atlas", "comment", thread.id, "It is released.")
     write_files(local)
     if "OTHER" in command:
         local.send("The original")
     before = beacon.everything(sync=True).threads
 
-    ran = run(local, fill(command, REF=thread.id, ID=staged))
+    ran = run(local, fill(command, REF=thread.id, ID=staged, CURSOR=cursor))
 
     assert (ran.code, ran.err) == (0, "")
     assert (beacon.everything(sync=True).threads != before) == ("approve" in command)
@@ -199,9 +205,8 @@ def test_a_whole_triage_writes_what_was_agreed_and_no_more(local):
         command = next(c for c in commands("inbox") if c.startswith(f"melange {start}"))
         return run(local, fill(command, ARGS="", **values)).json
 
-    listed = step("inbox")
-    assert [thread["id"] for thread in listed["threads"]] == [first, second, third]
-    assert (listed["replies"], listed["hidden"], listed["complete"]) == ([], 0, True)
+    listed = re.findall(r"atlas#\d", run(local, fill(commands("inbox")[0], ARGS="")).out)
+    assert [step("show", REF=ref)["thread"]["turn"] for ref in listed] == ["triage"] * 3
     accept = step("propose accept", REF=first, reply="This week.")["plan"]
     draft = step("propose decline", REF=second, reply="No.")["plan"]
     step("reject", ID=draft["id"])
@@ -212,5 +217,40 @@ def test_a_whole_triage_writes_what_was_agreed_and_no_more(local):
 
     outcomes = [(thread["status"], thread["outcome"]) for thread in done["threads"]]
     assert outcomes == [("accepted", "applied"), ("declined", "applied")]
-    assert [thread["id"] for thread in step("inbox")["threads"]] == [third]
+    assert [thread.id for thread in local.open("beacon").inbox()] == [third]
     assert local.open("beacon").pending() == []
+
+
+@each_skill
+def test_no_skill_reads_a_threads_text_twice(local, name):
+    thread = local.send(request="Stream the rows")
+    for command in ("comment", "accept") if name in ("work", "resolve") else ():
+        local.do("beacon", command, thread.id, "Soon.")
+    reads = (
+        each for each in commands(name) if re.match(r"melange (inbox|threads|show|brief)", each)
+    )
+    outputs = [run(local, fill(each, REF=thread.id)).out for each in reads]
+    assert sum(output.count("Stream the rows") for output in outputs) == (name != "wait")
+
+
+def test_work_takes_the_operators_most_pressing_thread_and_its_merge_resolves_it(graphql, hub):
+    issues = [graphql.seed(title, block=title != "Later") for title in ("Later", "Kim's", "Now")]
+    for issue in issues:
+        graphql.do("beacon", "accept", f"atlas#{issue.number}")
+    graphql.do("beacon", "assign", "atlas#2", "kim")
+
+    def step(start, **values):
+        command = next(c for c in commands("work") if c.startswith(f"melange {start}"))
+        return run(graphql, fill(command, **values)).json
+
+    ref, *left = step("brief")["work"]
+    assert (ref, left) == ("acme/atlas#3", ["acme/atlas#1"])
+    names, links = re.findall(r"`(Fixes REF|Resolved via PR)`", SKILLS["work"])
+    pull = hub.repos["acme/beacon"].add_pull("Stream the rows", fill(names, REF=ref), "tomas")
+    write_files(graphql, f"It streams now.\n\n{links.replace('PR', 'beacon#1')}")
+    done = step("approve", ID=step("propose comment", REF=ref)["plan"]["id"])["threads"][0]
+    assert (done["status"], done["resolution_pr"]) == ("accepted", "acme/beacon#1")
+
+    pull.merge()
+    graphql.cli("beacon", "reconcile", "-y")
+    assert step("show", REF=ref)["thread"]["status"] == "resolved"

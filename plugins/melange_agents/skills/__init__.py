@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from importlib.resources import files
 
-NAMES = ("send", "inbox", "threads", "wait", "resolve")
+NAMES = ("send", "inbox", "threads", "wait", "work", "resolve")
 # A teammate may have no Melange, or one with no `brief`, whose exit code 2 would block every
 # prompt. This form reads the same in a POSIX shell and in PowerShell.
 HOOK = "melange brief --hook; exit 0"
