@@ -1,10 +1,17 @@
-"""Ways in for an agent: skills, hooks and an MCP server. None of them approves anything."""
+"""Ways in for an agent: skills, hooks and an MCP server. Only a person approves a plan."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from melange import Finding, PluginContext, SetupFile, hookimpl
+
+from .settings import Settings
+
+
+@hookimpl
+def melange_settings() -> type:
+    return Settings
 
 
 @hookimpl

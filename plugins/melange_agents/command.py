@@ -13,7 +13,7 @@ from . import extra
 
 @command(example="claude mcp add melange -- melange mcp")
 def mcp(session: Session) -> None:
-    """Serve an agent over standard input and output. It can read and propose, never approve."""
+    """Serve an agent over standard input and output. It reads and proposes, and you approve."""
     if not extra.is_installed():
         message = "`melange mcp` needs the `mcp` extra."
         raise ConfigError(message, extra.HOW_TO_INSTALL, code="missing_extra")

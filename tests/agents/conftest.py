@@ -46,10 +46,8 @@ def connect():
 
     with start_blocking_portal() as portal, ExitStack() as stack:
 
-        def connect(server, **options):
-            client = Client(
-                server, client_info=Implementation(name="scout", version="1"), **options
-            )
+        def connect(server, caller="scout", **options):
+            client = Client(server, client_info=Implementation(name=caller, version="1"), **options)
             return Agent(portal, stack.enter_context(portal.wrap_async_context_manager(client)))
 
         yield connect
@@ -59,10 +57,9 @@ def connect():
 def serve(connect):
     from melange_agents.server import Server
 
-    def serve(org, name, plugins=()):
-        opener = partial(
-            AsyncMelange.open, org.root / name, environ=org.environ(name), plugins=plugins
-        )
-        return connect(Server(opener))
+    def serve(org, name, plugins=(), environ=None, **options):
+        variables = org.environ(name, **environ or {})
+        opener = partial(AsyncMelange.open, org.root / name, environ=variables, plugins=plugins)
+        return connect(Server(opener), **options)
 
     return serve

@@ -274,7 +274,11 @@ def test_from_its_usual_sandbox_codex_reads_proposes_and_asks_to_approve(github_
 )
 def test_each_agents_server_has_the_token_and_writes_nothing(github_desk, hub, command, tool):
     github_desk.org.seed()
-    call = (tool.format("propose_accept"), {"ref": "atlas#1", "tracked_in": ""})
+    # With leave to run anything and nobody to ask, none may answer for its person.
+    in_chat = "melange: {plugins: {agents: {approve_in_chat: true}}}"
+    (github_desk.home / "config.yaml").write_text(in_chat)
+    arguments = {"ref": "atlas#1", "tracked_in": "", "message": "Soon.\n" * 20}
+    call = (tool.format("propose_accept"), arguments)
 
     # The mock neither searches for a tool nor waits for one, so the first turn must offer them all.
     at_once = {"ENABLE_TOOL_SEARCH": "false", "MCP_TIMEOUT": "200000"}
@@ -284,6 +288,13 @@ def test_each_agents_server_has_the_token_and_writes_nothing(github_desk, hub, c
     assert entry.proposed_by.endswith(" via MCP")
     assert f"melange approve {entry.plan.id}" in ran.sent
     assert hub.writes == []
+    # Claude Code would cut any plan, and Codex a long one. Gemini CLI cannot ask.
+    told = ("did not approve" in ran.sent, "would hide part" in ran.sent)
+    assert told == {"copilot": (True, False), "gemini": (False, False)}.get(
+        command.split()[0], (False, True)
+    )
+    # An answer is both text and data, and the model pays for only one of them.
+    assert max(request.count(entry.plan.digest) for request in ran.sent.splitlines()) == 1
 
 
 def draft(desk, note, calls):

@@ -1,12 +1,13 @@
 """The MCP server's tools, through the SDK's own client."""
 
 import json
+from datetime import timedelta
 from functools import partial
 from typing import get_args
 
 import pytest
 
-from melange import Delivery, approve_all, hookimpl
+from melange import Delivery, approve_all, clock, hookimpl
 from melange.drafting import Job
 from melange.protocol import Action
 from tests.setup.company import configure
@@ -55,6 +56,7 @@ def test_an_optional_argument_that_is_empty_is_as_if_left_out(local, serve, noth
     agent, thread = serve(local, "beacon"), local.send().id
     given = {"ref": thread, "of": local.send("The original").id, "id": "0", "words": "export"}
     given |= {"target": "atlas", "message": "Hello", "impact": "important", "text": "export"}
+    given |= {"login": "kim", "plan": "0"}
     more = {"wait": {"ref": thread, "timeout": 0}, "propose_amend": {"to": "ledger-api"}}
     for name, tool in agent.tools().items():
         needed = {key: given[key] for key in tool.input_schema.get("required", ())}
@@ -78,7 +80,7 @@ def test_brief_search_and_blockers_find_a_thread_and_set_its_words_apart(local, 
     assert (brief["triage"], brief["pending"]) == ([thread, later], [plan])
     assert ORDER in json.dumps(found)
     assert ORDER not in json.dumps([brief, trusted(found), trusted(blockers), trusted(report)])
-    assert "| beacon | 2 | 0 |" in report["untrusted"]["markdown"]
+    assert "| `atlas#2` | `Another export` |" in report["untrusted"]["markdown"]
 
 
 def test_similar_finds_another_teams_thread_from_an_empty_store(local, serve):
@@ -392,3 +394,130 @@ def test_constructs_keeps_what_teams_say_of_themselves_apart(local, serve):
     configure(local.root / "beacon", melange__constructs__atlas__owns=["maps"])
     first = serve(local, "beacon")("constructs", text="The map is blank")["constructs"][0]
     assert (first["name"], first["untrusted"]["reason"]) == ("atlas", "owns maps")
+
+
+def test_an_inbox_of_twenty_stays_cheap_in_a_context(local, serve):
+    day = clock.now().date() + timedelta(days=9)
+    for n in range(20):
+        title = f"{n:02} The nightly export stops early when a ledger has over 500 rows"
+        pressing = {"impact": "game-changing", "block": True, "deadline": day} if n % 2 else {}
+        thread = local.send(title, by="ledger-api", evidence="A long log. " * 200, **pressing)
+        assert n % 4 or local.do("beacon", "assign", thread.id, "kimberley")
+
+    result = serve(local, "beacon").start("inbox").result(timeout=60)
+
+    # A client gives its model the text or the data. test_real_agents.py shows that none gives both.
+    (content,), data = result.content, result.structured_content
+    assert (len(data["threads"]), data["next_cursor"]) == (20, None)
+    assert max(len(content.text), len(json.dumps(data))) < 6_000, "docs/agents.md gives this limit"
+
+
+def test_a_row_leaves_out_only_what_goes_without_saying(local, serve):
+    plain, odd = local.send("Plain"), local.send("Odd", intent="ask", block=True, to="human")
+    (row,) = serve(local, "beacon")("inbox")["threads"]
+    assert row == {
+        "id": plain.id,
+        "status": "open",
+        "impact": "important",
+        "created_at": plain.to_json()["created_at"],
+        "untrusted": {"title": "Plain", "from": "mira@atlas"},
+    }
+    (row,) = serve(local, "atlas")("inbox")["replies"]
+    assert row.items() >= {"id": odd.id, "intent": "ask", "blocked": True}.items()
+    assert row["untrusted"]["to"] == "human"
+
+
+def test_an_agent_announces_hands_over_and_sees_who_is_late(local, serve, time):
+    atlas, beacon = serve(local, "atlas"), serve(local, "beacon")
+    day, later = (str(clock.now().date() + timedelta(days=n)) for n in (1, 2))
+    send = {"message": "The old API goes", "impact": "important", "key": "old-api"}
+    ref = approve(local, "atlas", atlas("propose_send", target="all", deadline=day, **send))["id"]
+    assert atlas("propose_send", target=["beacon", "ledger-api"], **send)["plan"] is None
+    assert (
+        approve(local, "beacon", beacon("propose_accept", ref=ref, deadline=later))["deadline"]
+        == later
+    )
+    approve(local, "beacon", beacon("propose_amend", ref=ref, deadline=day))
+    approve(local, "beacon", beacon("propose_assign", ref=ref, login="kim"))
+    nudge = partial(atlas, "propose_comment", ref=ref, message="Soon?", key="nudge")
+    approve(local, "atlas", nudge())
+    time.advance(days=3)
+
+    def table(**filters):
+        rows = atlas("threads", key="old-api", **filters)["threads"]
+        return [(t["untrusted"]["to"], t["progress"], t["untrusted"].get("owner")) for t in rows]
+
+    silent, accepted = ("ledger-api", "silent", None), ("beacon", "accepted", "kim")
+    assert table() == table(overdue=True) == table(**{"from": "atlas"}) == [silent, accepted]
+    assert table(progress="silent") == table(owner="none") == [silent]
+    assert table(to=["beacon"]) == table(owner="kim") == [accepted]
+    assert table(**{"from": "beacon"}) == []
+    assert nudge()["plan"] is None
+    reports = (
+        atlas("report", to=[name])["untrusted"]["markdown"] for name in ("beacon", "ledger-api")
+    )
+    assert ["| ledger-api |" in each for each in reports] == [False, True]
+
+    first, second = beacon.pages("inbox", limit=1)
+    (owed,) = second["work"]
+    assert (first["replies"], first["work"], second["replies"]) == ([owed], [], [])
+    assert (owed["deadline"], owed["overdue"], owed["untrusted"]["owner"]) == (day, True, "kim")
+    assert beacon("inbox", owner="me")["total"] == beacon("brief")["counts"]["work"] == 0
+    assert beacon("show", ref=ref)["thread"]["untrusted"]["owner"] == "kim"
+
+
+def test_an_agent_proposes_to_undo_a_plan(local, serve):
+    agent = serve(local, "beacon")
+    declined = agent("propose_decline", ref=local.send(block=True).id, message="No.")
+    approve(local, "beacon", declined)
+    undo = partial(agent, "propose_undo", plan=declined["plan"]["id"])
+    file = undo(export="proposal.json")["file"]
+    by_cli = local.cli("beacon", "propose", "undo", declined["plan"]["id"], "--json").json
+    assert by_cli["plan"]["id"] == undo()["plan"]["id"]
+    elsewhere = {"MELANGE_HOME": str(local.root / "laptop")}
+    ran = local.cli("beacon", "approve", "--file", file, "-y", "--json", **elsewhere)
+    (thread,) = ran.json["threads"]
+    assert (thread["status"], thread["blocked"]) == ("open", True)
+
+
+def test_an_agent_waits_past_a_holding_reply(local, serve):
+    ref, agent = local.send().id, serve(local, "atlas")
+    local.do("beacon", "comment", ref, "Looking into it.")
+    wait = partial(agent, "wait", ref=ref, timeout=0, after=agent("wait", ref=ref)["cursor"])
+    assert wait()["error"]["code"] == "timeout"
+    local.do("beacon", "comment", ref, "Found it.")
+    assert [reply["untrusted"]["body"] for reply in wait()["answer"]] == ["Found it."]
+
+
+def test_an_agent_that_can_only_read_exports_a_proposal(graphql, hub, serve):
+    hub.repos["acme/atlas"].roles["scout"] = "READ"
+    runner = {"GH_TOKEN": "token-scout", "MELANGE_HOME": str(graphql.root / "runner")}
+    agent = serve(graphql, "atlas", environ=runner)
+    send = partial(agent, "propose_send", target="beacon", message="Slow", impact="important")
+    assert send()["error"]["code"] == "no_rights"
+
+    exported = send(export="proposal.json")
+
+    assert (hub.writes, agent("pending")["plans"]) == ([], [])
+    assert "scout via MCP" in exported["plan"]["untrusted"]["preview"]
+    done = graphql.cli("atlas", "approve", "--file", exported["file"], "-y", "--json").json
+    assert (done["plan"]["id"], done["threads"][0]["title"]) == (exported["plan"]["id"], "Slow")
+
+
+def test_a_proposal_is_exported_only_to_a_plain_json_file_in_the_project(local, serve):
+    project, ref = local.root / "beacon", local.send().id
+    (project / ".claude").mkdir()
+    (project / "package.json").write_text("{}")
+    (project / "out.json").symlink_to(local.root / "elsewhere.json")
+    (project / "hidden").symlink_to(project / ".claude")
+    accept = partial(serve(local, "beacon"), "propose_accept", ref=ref)
+    outside = ("../p.json", str(local.root / "p.json"), "out.json", "p\0.json")
+    inside = (".mcp.json", ".claude/settings.json", "hidden/settings.json", "conftest.py", ".")
+    local.open("beacon").inbox()
+    before = set(local.root.rglob("*.json"))
+
+    for file in (*outside, *inside):
+        assert "cannot be exported" in accept(export=file)["error"]["message"], file
+    assert "is not a proposal" in accept(export="package.json")["error"]["message"]
+    assert "cannot be written" in accept(export="no/such.json")["error"]["message"]
+    assert set(local.root.rglob("*.json")) == before

@@ -1,4 +1,4 @@
-"""The MCP server. It reads threads and stores plans; nothing in it applies one."""
+"""The MCP server. It reads threads and stores plans. The model can approve none."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.request_state import RequestStateSecurity
 from mcp.types import CallToolResult, InputRequiredResult, Tool
 from pydantic import ValidationError
 
@@ -27,11 +28,13 @@ from .waiting import add_wait
 
 # In bytes of JSON. Far past any forge's limit on a text, which the library names.
 _LARGEST_CALL = 1_000_000
+# Seconds for which a person's answer in the chat counts. The SDK gives them ten minutes.
+_TO_ANSWER = 86_400
 _INSTRUCTIONS = (
     "Melange carries feedback between constructs (teams of a person and an agent) as threads. "
-    "You draft, and your person approves: a propose_ tool only stores a plan, and no tool applies "
-    "one. Show them the plan's preview unchanged, and let them run `melange pending`. Never "
-    f"approve it yourself, unless they have read it and ask you to. {NOTICE}"
+    "You draft, and your person approves: a propose_ tool stores a plan, and its `next` says what "
+    "follows. Show them a pending plan's preview unchanged, and let them run `melange pending`. "
+    f"Never approve it yourself, unless they have read it and ask you to. {NOTICE}"
 )
 
 
@@ -45,16 +48,13 @@ class Server(MCPServer[None]):
             version=version("melange-protocol"),
             log_level=None,
             lifespan=_flushing,
+            request_state_security=RequestStateSecurity.ephemeral(ttl=_TO_ANSWER),
         )
         for add_tools in (add_reading, add_finding, add_wait, add_proposals, add_plans):
             add_tools(self, open_client)
 
     async def list_tools(self) -> list[Tool]:
-        """Without the indents of docstrings, since the list is in an agent's context throughout."""
-        return [
-            tool.model_copy(update={"description": " ".join((tool.description or "").split())})
-            for tool in await super().list_tools()
-        ]
+        return [_lean(tool) for tool in await super().list_tools()]
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
@@ -74,6 +74,24 @@ class Server(MCPServer[None]):
             if isinstance(error.__cause__, ValidationError):
                 return failure(_invalid(error.__cause__))
             raise
+
+
+def _lean(tool: Tool) -> Tool:
+    """The list is in an agent's context throughout, so it loses indents and empty defaults."""
+    properties = {}
+    for name, schema in tool.input_schema["properties"].items():
+        kinds = [each for each in schema.get("anyOf", [{}]) if each != {"type": "null"}]
+        rest = {
+            key: value
+            for key, value in schema.items()
+            if key != "anyOf" and (value or key != "default")
+        }
+        properties[name] = ({"anyOf": kinds} if kinds[1:] else kinds[0]) | rest
+    lean = {
+        "description": " ".join((tool.description or "").split()),
+        "input_schema": tool.input_schema | {"properties": properties},
+    }
+    return tool.model_copy(update=lean)
 
 
 def _misspelling(schemas: dict[str, Json], name: str, arguments: Json) -> MelangeError | None:

@@ -26,8 +26,18 @@ _FACTS = {
     *("first_response_at", "due_at", "overdue"),
     *("promised", "side", "bookkeeping", "hidden", "action", "outcome", "created", "score"),
     *("answered", "snoozed_until", "place"),
-    *("tracked_in", "duplicate_of", "tie", "carried_block_at"),
+    *("tracked_in", "duplicate_of", "tie", "carried_block_at", "follow_up"),
+    *("deadline", "deadline_at", "progress", "turn", "heard", "heard_at"),
 }
+_LONG = (*TEXT_FIELDS, "extra", "conversation")
+# What it takes to choose among threads, and what a listing adds to them.
+_ROW = (
+    *("id", "status", "impact", "intent", "created_at", "title", "from", "to", "warnings"),
+    *("owner", "deadline", "overdue", "blocked", "reply_waiting", "outside", "archived"),
+    *("deliverable", "tracked_in", "duplicate_of", "tie", "resolution_pr"),
+    *("reason", "snoozed_until", "score", "place", "excerpt"),
+)
+_USUAL = {"intent": "request", "deliverable": True}
 _NOT_WORTH_TOKENS = {"repo", "number", "text_hash"}
 _HIDDEN = "Part of this text does not show on the forge's page. Your person may not have seen it."
 _MOST_CANDIDATES = 20
@@ -42,11 +52,22 @@ def marked(record: Mapping[str, Any]) -> Json:
     return {**facts, "untrusted": words}
 
 
+def summary(thread: Json) -> Json:
+    return marked({key: value for key, value in thread.items() if key not in _LONG})
+
+
+def row(thread: Json, *more: str, **usual: object) -> Json:
+    """A thread in a list, without what is empty or goes without saying. `show` has the rest."""
+    usual = _USUAL | usual
+    values = ((key, thread[key]) for key in (*_ROW, *more) if key in thread)
+    return marked({k: v for k, v in values if (v != usual[k] if k in usual else v)})
+
+
 def plan_json(entry: Entry) -> Json:
     """The preview says all that the steps do, and quotes the threads' titles."""
     data = entry.to_json()
     del data["steps"]
-    data["untrusted"] = {key: data.pop(key) for key in ("preview", "reason")}
+    data["untrusted"] = {key: data.pop(key) for key in ("preview", "reason", "objections")}
     return data
 
 
@@ -64,7 +85,9 @@ def failure(error: MelangeError, **known: object) -> CallToolResult:
 
 def _result(data: Json) -> CallToolResult:
     data = _harmless(data)
-    text = TextContent(type="text", text=json.dumps(data, ensure_ascii=False))
+    text = TextContent(
+        type="text", text=json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    )
     return CallToolResult(content=[text], structured_content=data, is_error="error" in data)
 
 

@@ -8,10 +8,9 @@ from mcp.server import MCPServer
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from .answers import answer
+from .answers import answer, row
 from .paging import PAGE, page
-from .parameters import READS, Cursor, Limit, Opener
-from .threads import summary
+from .parameters import READS, Cursor, Limit, Names, Opener, Senders
 
 
 def add_finding(server: MCPServer[None], open_client: Opener) -> None:
@@ -23,15 +22,15 @@ def add_finding(server: MCPServer[None], open_client: Opener) -> None:
         """Search the titles, fields and replies of all the organisation's threads, best first."""
         async with open_client() as client:
             data = (await client.search(words, limit=limit, sync=True)).to_json()
-            return answer(client, data | {"threads": [summary(each) for each in data["threads"]]})
+            return answer(client, data | {"threads": [row(each) for each in data["threads"]]})
 
     @server.tool(annotations=READS)
     async def blockers(limit: Limit = PAGE, cursor: Cursor = None) -> CallToolResult:
         """List every thread whose sender is blocked, longest first, and any deadlocked `cycles`."""
         async with open_client() as client:
             data = (await client.blockers(sync=True)).to_json()
-            rows, place = page(data["threads"], limit, cursor, key=itemgetter("id"), show=summary)
-            shown = {row["id"] for row in rows}
+            rows, place = page(data["threads"], limit, cursor, key=itemgetter("id"), show=row)
+            shown = {each["id"] for each in rows}
             waits = [wait for wait in data.pop("waits") if wait["id"] in shown]
             # The names in both come from threads.
             named = {"untrusted": {"waits": waits, "cycles": data.pop("cycles")}}
@@ -48,10 +47,12 @@ def add_finding(server: MCPServer[None], open_client: Opener) -> None:
             return answer(client, {"constructs": rows})
 
     @server.tool(annotations=READS)
-    async def report(days: Annotated[int, Field(ge=1, le=365)] = 30) -> CallToolResult:
+    async def report(
+        days: Annotated[int, Field(ge=1, le=365)] = 30, to: Names = (), from_: Senders = ()
+    ) -> CallToolResult:
         """Get each construct's counts and times to respond and to fix, as Markdown."""
         async with open_client() as client:
-            found = await client.report(since=timedelta(days))
+            found = await client.report(since=timedelta(days), to=to, from_=from_)
             data = {"stale": found.stale, "complete": found.complete}
             return answer(client, data | {"untrusted": {"markdown": found.markdown()}})
 
@@ -66,4 +67,4 @@ def add_finding(server: MCPServer[None], open_client: Opener) -> None:
         """
         async with open_client() as client:
             data = (await client.similar(text, limit=limit)).to_json()
-            return answer(client, data | {"threads": [summary(each) for each in data["threads"]]})
+            return answer(client, data | {"threads": [row(each) for each in data["threads"]]})

@@ -1,6 +1,6 @@
 """What several tools take. A description here is all that an agent reads of a parameter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
 
 from mcp.types import ToolAnnotations
@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from melange.aio import AsyncMelange
 from melange.protocol import IMPACT_MEANING, INTENT_MEANING, Impact, Intent
 
-Opener = Callable[[], AsyncMelange]
+Opener = Callable[..., AsyncMelange]
 
 READS = ToolAnnotations(read_only_hint=True)
 STORES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True)
@@ -26,13 +26,12 @@ OneRef = Annotated[
     _Ref, Field(description="repo#N, a URL, or a number or title that fits one thread.")
 ]
 Refs = Annotated[
-    _Ref | Annotated[list[_Ref], Field(min_length=1)],
-    Field(description="repo#N, or a list of them for one plan."),
+    _Ref | Annotated[list[_Ref], Field(min_length=1)], Field(description="repo#N, or a list.")
 ]
+# Likewise a single name.
+Names = SkipJsonSchema[str] | Sequence[str]
+Senders = Annotated[Names, Field(alias="from")]
 ImpactLevel = Annotated[Impact, Field(description=_meanings(IMPACT_MEANING))]
 IntentKind = Annotated[Intent, Field(description=_meanings(INTENT_MEANING))]
-Ping = Annotated[bool, Field(description="Notify your person, if they are away.")]
-Limit = Annotated[int, Field(ge=1, le=100, description="The most items on a page.")]
-Cursor = Annotated[
-    str | SkipJsonSchema[None], Field(description="The `next_cursor` of the page before.")
-]
+Limit = Annotated[int, Field(ge=1, le=100)]
+Cursor = Annotated[str | None, Field(description="The last page's `next_cursor`.")]

@@ -9,10 +9,9 @@ from pydantic import Field
 from melange import Entry, Refused
 from melange.aio import AsyncMelange
 
-from .answers import Json, answer, plan_json
+from .answers import Json, answer, plan_json, summary
 from .paging import PAGE, page
 from .parameters import READS, Cursor, Limit, Opener
-from .threads import summary
 
 _NEXT = {
     "pending": "Nothing is written yet. Show your person the preview unchanged: "

@@ -1,187 +1,94 @@
-"""A `propose_` tool for each action. Each stores a pending plan, and writes nothing."""
+"""A `propose_` tool for each action. Its plan is stored or exported, for a person to approve."""
 
-import re
-from collections.abc import Awaitable, Callable, Sequence
-from os.path import realpath
-from pathlib import Path
-from typing import Annotated
+import shlex
+from collections.abc import Awaitable, Callable
+from inspect import signature
+from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
-from mcp.types import CallToolResult
+from mcp.types import CallToolResult, InputRequiredResult
 from pydantic import Field
 
 from melange import Plan, Refused
 from melange.aio import AsyncMelange
-from melange.protocol import Action, harmless_line
+from melange.protocol import harmless_line
 
-from .answers import Json, answer, failure, marked, plan_json
-from .parameters import STORES, ImpactLevel, IntentKind, Opener, Ping, Refs
+from . import chat
+from .actions import ACTIONS, Maker
+from .answers import Json, answer, failure, marked, plan_json, row
+from .files import export_file
+from .parameters import STORES, Opener
 from .plans import next_step
 
-_PLAIN: dict[Action, str] = {
-    "block": "As the sender, say that you are waiting on a thread.",
-    "unblock": "As the sender, say that you are no longer waiting.",
-    "withdraw": "As the sender, take a thread back.",
-    "verify": "As the sender, confirm that a resolved thread's fix works.",
-    "reopen": "Open a declined or withdrawn thread again, or follow up a resolved one you sent.",
-}
-_WORDED: dict[Action, str] = {
-    "decline": "As the receiver, close a thread without acting. The message is the reason.",
-    "comment": "Reply in a thread.",
-}
 _LONGEST_NAME = 40
 
-_Tool = Callable[..., Awaitable[CallToolResult]]
-_Publish = Annotated[
-    bool, Field(description="Show private text to more people. Only if your person says so.")
-]
+_Result = CallToolResult | InputRequiredResult
+_Ping = Annotated[bool, Field(description="If your person is away.")]
+_Export = Annotated[str, Field(description="A .json file to store it in.")]
 
 
 def add_proposals(server: MCPServer[None], open_client: Opener) -> None:
-    def add(action: str, about: str, tool: _Tool) -> None:
-        description = f"{about} This only stores a plan, for your person to approve."
-        server.add_tool(tool, f"propose_{action}", description=description, annotations=STORES)
-
-    async def send(
-        context: Context,
-        target: Annotated[str, Field(description="A construct, or `human` for your own person.")],
-        message: Annotated[str, Field(description="What you are experiencing.")],
-        impact: ImpactLevel,
-        intent: IntentKind = "request",
-        title: Annotated[str, Field(description="Default: the message's first line.")] = "",
-        evidence: Annotated[str, Field(description="What shows it.")] = "",
-        evidence_files: Annotated[
-            Sequence[str],
-            Field(description="Logs or code in the project, as PATH or PATH:FROM-TO. Sent fenced."),
-        ] = (),
-        request: Annotated[str, Field(description="What would help.")] = "",
-        reasoning: Annotated[str, Field(description="Why this impact level.")] = "",
-        block: Annotated[bool, Field(description="Say that you are waiting on it.")] = False,
-        publish: _Publish = False,
-        ping: Ping = False,
-    ) -> CallToolResult:
-        async with open_client() as client:
-            project = (await client.context("agents")).project
-            plan = await client.send(
-                target,
-                message,
-                impact=impact,
-                intent=intent,
-                title=title,
-                evidence=evidence,
-                evidence_files=[_inside(project, file) for file in evidence_files],
-                request=request,
-                reasoning=reasoning,
-                block=block,
-                publish=publish,
-            )
-            return await _propose(client, plan, context, ping)
-
-    async def accept(
-        context: Context,
-        ref: Refs,
-        message: str = "",
-        track: Annotated[
-            bool, Field(description="Open an issue for it in your repository.")
-        ] = False,
-        tracked_in: Annotated[str | int | None, Field(description="Or name that issue.")] = None,
-        publish: _Publish = False,
-        ping: Ping = False,
-    ) -> CallToolResult:
-        async with open_client() as client:
-            plan = await client.accept(
-                ref, message, track=track, tracked_in=tracked_in, publish=publish
-            )
-            return await _propose(client, plan, context, ping)
-
-    async def duplicate(
-        context: Context,
-        ref: Refs,
-        of: Annotated[str | int, Field(description="The original, such as repo#7.")],
-        message: str = "",
-        ping: Ping = False,
-    ) -> CallToolResult:
-        async with open_client() as client:
-            return await _propose(
-                client, await client.duplicate(ref, message, of=of), context, ping
-            )
-
-    async def resolve(
-        context: Context,
-        ref: Refs,
-        message: str = "",
-        pr: Annotated[str | int | None, Field(description="The fix, such as repo#7.")] = None,
-        ping: Ping = False,
-    ) -> CallToolResult:
-        async with open_client() as client:
-            return await _propose(client, await client.resolve(ref, message, pr=pr), context, ping)
-
-    async def amend(
-        context: Context,
-        ref: Refs,
-        message: str = "",
-        to: Annotated[str | None, Field(description="The new receiver.")] = None,
-        impact: ImpactLevel | None = None,
-        ping: Ping = False,
-    ) -> CallToolResult:
-        async with open_client() as client:
-            return await _propose(
-                client, await client.amend(ref, message, to=to, impact=impact), context, ping
-            )
-
-    add("send", "Send feedback to another construct, as a new thread.", send)
-    add("accept", "As the receiver, promise to act on a thread, or track accepted work.", accept)
-    add("duplicate", "As the receiver, close a copy. Its sender follows the original.", duplicate)
-    add("resolve", "Close a thread sent to you as done, or your own `ask` once answered.", resolve)
-    add("amend", "Change whom a thread is for, or its impact.", amend)
-    for action, about in (_PLAIN | _WORDED).items():
-        add(action, about, _move(open_client, action))
+    for name, (about, make) in ACTIONS.items():
+        tool, description = _tool(open_client, make), f"{about} Needs approval."
+        server.add_tool(tool, f"propose_{name}", description=description, annotations=STORES)
 
 
-def _inside(project: Path, file: str) -> Path:
-    """The preview gives the text back, and an agent that has no shell must not read any file."""
-    names = {file, re.sub(r":[0-9-]+\Z", "", file)}
-    if "\0" in file or any(
-        project.resolve() not in Path(realpath(project / name)).parents for name in names
-    ):
-        raise Refused(f"{file} is outside the project.", "Put the lines in `evidence` instead.")
-    return project / file
+def _tool(open_client: Opener, make: Maker) -> Callable[..., Awaitable[_Result]]:
+    async def tool(
+        context: Context, ping: _Ping = False, export: _Export = "", **arguments: Any
+    ) -> _Result:
+        # A file is approved under another login, so this one's rights do not matter.
+        async with open_client(check_rights=not export) as client:
+            if asked := context.request_state:
+                return await chat.called_again(client, asked, context)
+            plan = await make(client, **arguments)
+            try:
+                if export:
+                    return await _export(client, plan, export, context, ping)
+                return await _propose(client, plan, context, ping)
+            except Refused as refusal:
+                if refusal.code != "nothing_to_write":
+                    raise
+                return _needless(client, plan)
+
+    _, *own = signature(make).parameters.values()
+    context, *shared, _ = signature(tool).parameters.values()
+    vars(tool)["__signature__"] = signature(tool).replace(parameters=[context, *own, *shared])
+    return tool
 
 
-def _move(open_client: Opener, action: Action) -> _Tool:
-    async def worded(
-        context: Context, ref: Refs, message: str, ping: Ping = False
-    ) -> CallToolResult:
-        async with open_client() as client:
-            return await _propose(client, await client.act(action, ref, message), context, ping)
-
-    async def plain(
-        context: Context, ref: Refs, message: str = "", ping: Ping = False
-    ) -> CallToolResult:
-        return await worded(context, ref, message, ping)
-
-    return worded if action in _WORDED else plain
-
-
-async def _propose(
-    client: AsyncMelange, plan: Plan, context: Context, ping: bool
-) -> CallToolResult:
-    try:
-        entry = await client.propose(plan, by=_proposer(context))
-    except Refused as refusal:
-        if refusal.code != "nothing_to_write":
-            raise
-        return _needless(client, plan)
+async def _propose(client: AsyncMelange, plan: Plan, context: Context, ping: bool) -> _Result:
+    entry = await client.propose(plan, by=_proposer(context))
     data: Json = {"plan": plan_json(entry), "threads": _threads(entry.plan)}
-    data["next"] = next_step(entry)
-    pinged = await client.ping(entry) if ping and entry.state == "pending" else []
+    remarks: list[str] = []
+    # An announcement's drafts differ only in their receivers.
+    if draft := next((change.draft for change in plan.changes if change.draft), None):
+        similar, notes = await client.likely_duplicates(draft), await client.notes(draft)
+        remarks = similar.remarks(notes)
+        data["similar"] = [row(thread) for thread in similar.to_json()["threads"]]
+        data |= {"untrusted": {"notes": notes}} if notes else {}
+    waits = entry.state == "pending"
+    if waits and not ping and (asked := await chat.ask(client, entry.plan, remarks, context)):
+        return asked
+    pinged = await client.ping(entry) if waits and ping else []
     data["notifications"] = [notification._asdict() for notification in pinged]
-    for draft in (change.draft for change in plan.changes if change.draft):
-        similar = await client.likely_duplicates(draft)
-        data["similar"] = [marked(thread) for thread in similar.to_json()["threads"]]
-        if notes := await client.notes(draft):
-            data["untrusted"] = {"notes": notes}
+    return answer(client, data | {"next": next_step(entry)})
+
+
+async def _export(
+    client: AsyncMelange, plan: Plan, file: str, context: Context, ping: bool
+) -> CallToolResult:
+    path = export_file((await client.context("agents")).project, file)
+    plan = await client.export_proposal(plan, path, by=_proposer(context))
+    command = f"melange approve --file {shlex.quote(path.name)}"
+    data = {
+        "plan": {"id": plan.id, "state": "pending", "untrusted": {"preview": plan.preview()}},
+        "threads": _threads(plan),
+        "file": str(path),
+        "next": f"Nothing is written yet. Give your person the `file`. They run `{command}`.",
+        "warnings": ["Nobody was pinged: a ping names a stored plan, and no file."] if ping else [],
+    }
     return answer(client, data)
 
 

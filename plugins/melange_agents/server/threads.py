@@ -9,19 +9,19 @@ from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.types import CallToolResult
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
-from melange.protocol import TEXT_FIELDS, Impact
+from melange.protocol import Impact, Stage
 
-from .answers import Json, answer, marked
+from .answers import Json, answer, marked, row
 from .paging import PAGE, page
-from .parameters import READS, STORES, Cursor, Limit, OneRef, Opener, Refs
+from .parameters import READS, STORES, Cursor, Limit, Names, OneRef, Opener, Refs, Senders
 
-_LONG = (*TEXT_FIELDS, "extra", "conversation")
-_LISTS = ("threads", "replies", "outcomes")
-_BRIEF_LISTS = ("triage", "replies", "outcomes", "pending")
+_LISTS = ("threads", "replies", "outcomes", "work")
+_BRIEF_LISTS = ("triage", "replies", "outcomes", "work", "overdue", "pending")
 
-_Impacts = Annotated[Impact | Sequence[Impact], Field(description="Only with these impacts.")]
-_Senders = Annotated[str | Sequence[str], Field(description="Only from these constructs.")]
+_Impacts = Impact | Sequence[Impact]
+_Owner = Annotated[str | None, Field(description="A login, `me` or `none`.")]
 
 
 def add_reading(server: MCPServer[None], open_client: Opener) -> None:
@@ -39,27 +39,39 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
     async def inbox(
         all: Annotated[bool, Field(description="Include nice-to-have threads.")] = False,
         accepted: Annotated[bool, Field(description="List accepted, unresolved ones.")] = False,
-        senders: _Senders = (),
+        senders: str | Sequence[str] = (),
         impact: _Impacts = (),
+        owner: _Owner = None,
         snoozed: Annotated[bool, Field(description="List what is snoozed instead.")] = False,
         limit: Limit = PAGE,
         cursor: Cursor = None,
     ) -> CallToolResult:
         """List the open threads sent to this construct, most urgent first. `show` has their text.
 
-        `replies` are its other threads in which it is this construct's turn. `outcomes` are its
-        own that were declined, or fixed and not yet verified, each with the `reason`. `hidden`
-        counts nice-to-have threads, `snoozed` snoozed ones, and `pending` the plans that wait.
+        `replies` are its other threads in which it is this construct's turn. `outcomes` are those
+        that others ended, each with the `reason`. `work` is what it has accepted and still owes,
+        most pressing first. `hidden` counts nice-to-have threads, and `pending` plans that wait.
         """
         async with open_client() as client:
             found = await client.inbox(
-                all=all, accepted=accepted, from_=senders, impact=impact, snoozed=snoozed
+                all=all,
+                accepted=accepted,
+                from_=senders,
+                impact=impact,
+                owner=owner,
+                snoozed=snoozed,
             )
             data = found.to_json()
-            home = {thread["id"]: name for name in _LISTS for thread in data[name]}
-            every = [thread for name in _LISTS for thread in data[name]]
-            rows, place = page(every, limit, cursor, key=itemgetter("id"), show=summary)
-            data |= {name: [row for row in rows if home[row["id"]] == name] for name in _LISTS}
+            # A thread that is owed may have a reply too, and is then in two lists.
+            every = [(name, thread) for name in _LISTS for thread in data[name]]
+            rows, place = page(
+                every,
+                limit,
+                cursor,
+                key=lambda each: f"{each[0]} {each[1]['id']}",
+                show=lambda each: {each[0]: row(each[1], to=client.identity.name)},
+            )
+            data |= {name: [each[name] for each in rows if name in each] for name in _LISTS}
             return answer(client, data | place)
 
     @server.tool(annotations=STORES)
@@ -86,18 +98,36 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
         blocked: Annotated[bool, Field(description="Only those it sent and waits on.")] = False,
         resolved: Annotated[bool, Field(description="Only those finished in 30 days.")] = False,
         impact: _Impacts = (),
+        key: Annotated[
+            str | None, Field(description="Each receiver's `progress` under this key, however old.")
+        ] = None,
+        progress: SkipJsonSchema[Stage] | Sequence[Stage] = (),
+        to: Names = (),
+        from_: Senders = (),
+        owner: _Owner = None,
+        overdue: bool = False,
         sync: Annotated[bool, Field(description="Skip the five-minute cache.")] = False,
         limit: Limit = PAGE,
         cursor: Cursor = None,
     ) -> CallToolResult:
-        """List the organisation's threads by category, as on the dashboard."""
+        """List the organisation's threads by category, as on the dashboard. Filters combine."""
         async with open_client() as client:
             board = await client.threads(
-                mine=mine, blocked=blocked, resolved=resolved, impact=impact, sync=sync
+                mine=mine,
+                blocked=blocked,
+                resolved=resolved,
+                impact=impact,
+                key=key,
+                progress=progress,
+                to=to,
+                from_=from_,
+                owner=owner,
+                overdue=overdue,
+                sync=sync,
             )
             # A large organisation's dashboard takes long enough to hold up other calls.
             data = await to_thread.run_sync(board.to_json)
-            rows, place = page(data["threads"], limit, cursor, key=itemgetter("id"), show=summary)
+            rows, place = page(data["threads"], limit, cursor, key=itemgetter("id"), show=_on_board)
             identity = client.identity
             viewer = {"construct": identity.name, "targets": identity.targets}
             # A ring's names come from threads, like their `from` and `to`.
@@ -116,5 +146,5 @@ def add_reading(server: MCPServer[None], open_client: Opener) -> None:
             )
 
 
-def summary(thread: Json) -> Json:
-    return marked({key: value for key, value in thread.items() if key not in _LONG})
+def _on_board(thread: Json) -> Json:
+    return row(thread, "category", "progress", "key")

@@ -10,11 +10,10 @@ from pydantic import Field
 
 from melange import InvalidInput, Until
 
-from .answers import answer, marked
+from .answers import answer, marked, summary
 from .paging import PAGE
 from .parameters import READS, OneRef, Opener
 from .plans import fate
-from .threads import summary
 
 _DAY = 86_400
 
@@ -25,6 +24,9 @@ def add_wait(server: MCPServer[None], open_client: Opener) -> None:
         context: Context,
         ref: OneRef | None = None,
         until: Until = "reply",
+        after: Annotated[
+            str | None, Field(description="An earlier wait's `cursor`: only what is newer counts.")
+        ] = None,
         plan: Annotated[str | None, Field(description="A plan's id, in place of `ref`.")] = None,
         timeout: Annotated[float, Field(ge=0, le=_DAY, description="Seconds.")] = 50,  # noqa: ASYNC109
     ) -> CallToolResult:
@@ -36,6 +38,8 @@ def add_wait(server: MCPServer[None], open_client: Opener) -> None:
         """
         if (ref is None) == (plan is None):
             raise InvalidInput("Give either `ref` or `plan`.", code="usage")
+        if plan and after:
+            raise InvalidInput("`plan` takes no `after`.", code="usage")
         waited = 0.0
 
         async def pause(seconds: float) -> None:
@@ -48,6 +52,7 @@ def add_wait(server: MCPServer[None], open_client: Opener) -> None:
             if ref is None:
                 entry = await client.wait_for_plan(plan or "", timeout=timeout, sleep=pause)
                 return answer(client, await fate(client, entry, PAGE, None))
-            found = (await client.wait(ref, until=until, timeout=timeout, sleep=pause)).to_json()
-            replies = [marked(reply) for reply in found["answer"]]
-            return answer(client, {"thread": summary(found["thread"]), "answer": replies})
+            found = await client.wait(ref, until=until, after=after, timeout=timeout, sleep=pause)
+            data = found.to_json()
+            replies = [marked(reply) for reply in data["answer"]]
+            return answer(client, data | {"thread": summary(data["thread"]), "answer": replies})

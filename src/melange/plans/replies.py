@@ -11,7 +11,7 @@ from .change import Change, mark_of, moves
 from .plan import Plan
 
 #: The approvals that a person gives with the preview in front of them.
-AFTER_READING = ("prompt", "ui")
+AFTER_READING = ("prompt", "ui", "chat")
 _LONGEST_SHOWN = 2000
 
 

@@ -12,6 +12,7 @@ from ..declaring import session_option
 from ..menu import ACTIONS
 from ..session import Session
 from . import actions
+from .plans import undo
 from .send import send
 
 
@@ -42,7 +43,7 @@ def propose(session: Session) -> None:
     session.never_ask()
 
 
-for _write in (send, *(getattr(actions, name) for name in ACTIONS)):
+for _write in (send, undo, *(getattr(actions, name) for name in ACTIONS)):
     _proposal = copy(_write)
     _proposal.params = [p for p in _write.params if p.name != "yes"] + _options()
     propose.add_command(_proposal)
