@@ -114,32 +114,7 @@ __all__ = [
     "read_brief",
 ]
 
-_HOMES = {
-    "aio": "AsyncMelange",
-    "automation.workflow": "Handled",
-    "brief": "Brief",
-    "brief_cache": "read_brief",
-    "client": "Melange",
-    "config.settings": "PROJECT_MAY_SET SettingInfo",
-    "errors": "Ambiguous ConfigError InvalidInput MelangeError NotApproved "
-    "NotFound NotSignedIn RateLimited Refused Unavailable",
-    "following.waiting": "Until Waited",
-    "following.watching": "Update",
-    "hooks": "Channel Delivery Finding Objection PluginContext Retry SetupFile hookimpl",
-    "listings": "Board Inbox Listing",
-    "notifications.calls": "Notification",
-    "plans.approval": "Approval Approver approve_all",
-    "plans.entry": "Entry",
-    "plans.states": "PlanState",
-    "plans.change": "Change Outcome State Verdict",
-    "plans.plan": "Plan",
-    "plans.receipt": "OnProgress Progress Receipt Result",
-    "plugins": "PluginInfo",
-    "protocol": "Event Ref Thread ThreadDetail",
-    "protocol.handles": "Handle",
-    "state.database": "Database",
-}
-_find = names_of(__name__, _HOMES)
+_find = names_of(__name__, __file__)
 _MODULES = (
     "aio",
     "clock",

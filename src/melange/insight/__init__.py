@@ -14,19 +14,7 @@ if TYPE_CHECKING:
     from .search import Match, Matches
     from .similar import Similar
 else:
-    __getattr__ = names_of(
-        __name__,
-        {
-            ".protocol.blocking": "Wait",
-            "blockers": "Blockers",
-            "figures": "Figures Workload",
-            "overview": "Overview",
-            "records": "csv_rows",
-            "report": "Announcement LeftOut Report",
-            "search": "Match Matches",
-            "similar": "Similar",
-        },
-    )
+    __getattr__ = names_of(__name__, __file__)
 
 __all__ = [
     "Announcement",

@@ -62,38 +62,7 @@ if TYPE_CHECKING:
     from .ties import tie_notes as tie_notes
     from .wording import HOW_TO_ANSWER as HOW_TO_ANSWER
 else:
-    __getattr__ = names_of(
-        __name__,
-        {
-            "blocking": "ring_warning",
-            "board": "CATEGORY_HEADING Counts lateness short_age",
-            "body": "TEXT_FIELDS Body read_body write_body",
-            "dates": "read_day",
-            "draft": "Draft",
-            "events": "Event runs_melange_event",
-            "fold": "read_thread",
-            "history": "history_of",
-            "identity": "Construct Identity",
-            "inbox": "outcome_of",
-            "invisible": "hides_text",
-            "issue": "Activity Author Comment Issue StateReason",
-            "labels": "HUMAN IMPACT_EMOJI IMPACTS INTENTS Impact Intent Status "
-            "IMPACT_MEANING INTENT_MEANING has_label",
-            "lifecycle": "Action Move Standstill Transition transition",
-            "mail": "looks_like_mail",
-            "ownership": "Candidate",
-            "posts": "words_of",
-            "refs": "Ref",
-            "resolution": "Link links_in",
-            "similarity": "likeness telling_words",
-            "snooze": "Snooze",
-            "text": "credential_in harmless harmless_line",
-            "thread": "Category EventKind Follower Happening Reply Side Thread ThreadDetail "
-            "Stage Tie Turn",
-            "ties": "tie_notes",
-            "wording": "HOW_TO_ANSWER",
-        },
-    )
+    __getattr__ = names_of(__name__, __file__)
 
 # The names above that are not here serve the bundled plugins.
 __all__ = [
