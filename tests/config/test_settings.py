@@ -143,6 +143,12 @@ def test_a_misspelt_block_or_part_of_the_identity_is_named(tmp_path):
     assert [warning.split()[-1] for warning in client.warnings] == ["melange?", "hub?"]
 
 
+def test_peoples_own_discord_ids_are_no_misspelling(open_with):
+    client = open_with(project={"constructs": {"beacon": {"discord_ids": {"kim": "7"}}}})
+    assert client.identity.construct("beacon").discord_ids == {"kim": "7"}
+    assert client.warnings == []
+
+
 def test_the_keys_of_a_tool_that_shares_the_file_raise_no_alarm(open_with):
     theirs = {"enabled": True, "auto_install": True, "registry_url": "x", "theme": "dark"}
     older_layout = {"known_constructs": [], "human_discord_id": "7", "discord_secret_name": "X"}

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 _IDENTITY = ("hub", "known_constructs", "human_discord_id")
-_ABOUT = ("formerly", "description", "owns", "timezone")
+_ABOUT = ("formerly", "description", "owns", "timezone", "discord_ids")
 _OWN = ("name", "operator", "operators", "repo", "org", *_ABOUT, *_IDENTITY)
 _ENTRY = ("repo", "hub", "operator", "operators", "discord_id", "folder", *_ABOUT)
 # `registry_url` belongs to the tool that shares the file, and looks like one of ours.
