@@ -6,6 +6,7 @@ import pytest
 from attrs import evolve
 
 from melange.protocol import Activity, Author, Comment, Ref, history_of, read_thread, write_body
+from melange.protocol.history import event_of
 from melange.protocol.marker import Marker, bears_step, split_marker
 from tests.protocol.forge import SENT, WORKFLOW, Forge
 from tests.protocol.samples import NOW, ago, identity, issue, said, thread
@@ -293,3 +294,12 @@ def test_only_an_exact_copy_of_a_marked_comment_is_folded():
         "a comment by tomas was posted twice; the earliest is shown",
         "a comment by yuki may be a copy of one by tomas, whose marker it bears",
     )
+
+
+def test_each_change_of_impact_is_judged_by_the_impact_before_it():
+    forge = Forge()
+    for impact in ("nice-to-have", "important", "game-changing", "important"):
+        assert forge.wait(hours=1).act("atlas", "amend", impact=impact)
+    found = forge.read()
+    raised = [event_of(each, found, identity()).raised for each in history_of(found)]
+    assert raised == [False, False, True, True, False]

@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections import Counter
 from datetime import datetime
-from itertools import pairwise
+from itertools import takewhile
 from typing import Self
 
 from attrs import asdict, evolve, frozen
@@ -119,8 +119,9 @@ def event_of(happening: Happening, thread: ThreadDetail, identity: Identity) -> 
 def _raises_impact(happening: Happening, thread: ThreadDetail) -> bool:
     if not (impact := happening.effect.get("impact")):
         return False
-    impacts = [e.effect["impact"] for e in thread.happenings if "impact" in e.effect]
-    before = [was for was, now in pairwise(impacts) if now == impact]
+    itself = happening.at, happening.effect
+    earlier = takewhile(lambda each: (each.at, each.effect) != itself, thread.happenings)
+    before = [each.effect["impact"] for each in earlier if "impact" in each.effect]
     return bool(before) and IMPACTS.index(impact) < IMPACTS.index(before[-1] or "nice-to-have")
 
 
