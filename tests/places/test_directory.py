@@ -46,6 +46,22 @@ def test_what_a_reader_did_stands_once_they_are_off_the_list(teams):
     ]
 
 
+def test_a_reader_can_reopen_what_a_former_teammate_declined_by_a_comment(teams):
+    teams.repo.roles |= {"dana": "READ", "kim": "READ"}
+    ref = teams.send("ivo", "dune")
+    teams.do("dana", "decline", ref, "Not ours.")
+    leave(teams, "dana", dune=["kim"])
+    assert teams.do("kim", "reopen", ref).thread.status == "open"
+
+
+def test_a_reader_can_answer_while_the_version_before_a_broken_one_is_in_force(teams, time):
+    teams.repo.roles["dana"] = "READ"
+    ref = teams.send("ivo", "dune")
+    teams.repo.files[CONFIG] = "melange: ["
+    time.advance(minutes=5)
+    assert teams.do("dana", "accept", ref).thread.status == "accepted"
+
+
 def test_nothing_changes_when_both_sides_leave_the_organisation(teams):
     original, copy = teams.send("ivo", "dune"), teams.form("ivo", "dune")
     teams.do("dana", "accept", original, track=True)

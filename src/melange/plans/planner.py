@@ -423,7 +423,7 @@ class Planner:
         return CreateIssue(repo, draft.issue_title(), body, draft.issue_labels(name))
 
     def _checked(self, changes: Iterable[Change], snapshot: Snapshot) -> Plan:
-        checked, alone = [], CommentsAlone(self._identity, self._transport, snapshot)
+        checked, alone = [], CommentsAlone(self._mirror, snapshot)
         secrets = self._secrets()
         for change in changes:
             check_secrets(change, secrets)

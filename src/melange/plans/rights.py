@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from datetime import timedelta
+from functools import cache
 
 from attrs import evolve
 
-from ..config.published import with_rosters
-from ..errors import Unavailable
-from ..protocol import Author, Comment, Identity, Issue, ThreadDetail, read_thread
+from ..protocol import Author, Comment, Issue, Move, ThreadDetail
+from ..protocol.fold import fold
 from ..protocol.labels import has_label
 from ..protocol.lifecycle import BY_COMMENT_ALONE
 from ..protocol.marker import Marker
-from ..protocol.people import Operators
 from ..steps import AddLabels, CreateIssue, CreateLabel, PostComment, Step
-from ..transport import Role, Snapshot, Transport
+from ..store.mirror import Mirror
+from ..transport import Role, Snapshot
 from .change import Change, Verdict
 from .validation import obstacle
 
@@ -41,13 +41,12 @@ def without_new_links(change: Change, snapshot: Snapshot) -> Change:
 
 
 class CommentsAlone:
-    """For one plan, which reads each repository's operators once."""
+    """For one plan, which reads each repository's directory once."""
 
-    def __init__(self, identity: Identity, transport: Transport, snapshot: Snapshot) -> None:
-        self._identity = identity
-        self._transport = transport
+    def __init__(self, mirror: Mirror, snapshot: Snapshot) -> None:
+        self._identity = mirror.identity
+        self._directory_of = cache(mirror.directory_of)
         self._snapshot = snapshot
-        self._operators: dict[str, Operators | None] = {}
 
     def instead_of(self, change: Change, why: str) -> Change | Verdict:
         """The change as only its comment, if readers will count that, and else the refusal."""
@@ -59,14 +58,12 @@ class CommentsAlone:
         steps: tuple[Step, ...] = (*opened, comment)
         if other := obstacle(steps, self._snapshot):
             return Verdict("refused", other)
-        marker = Marker("0", 0, self._identity.name, change.move.action, undoes=change.move.undoes)
-        try:
-            objection = self._objection(issue, marker.append_to(comment.body))
-        except Unavailable as failure:
-            objection = f"its operators cannot be read. {failure.message}"
-        if objection:
-            return Verdict("refused", f"{why}. A comment alone would not count: {objection}")
-        return evolve(change, steps=steps)
+        thread = self._read_with(issue, change.move, comment.body)
+        if (reply := thread.conversation[-1]).unlabelled:
+            return evolve(change, steps=steps)
+        objection = reply.objection.partition(": ")[2] or "it could not be told from a reply"
+        objection += ". Reopen it first" if thread.duplicate_of else ""
+        return Verdict("refused", f"{why}. A comment alone would not count: {objection}")
 
     def if_it_counts(self, change: Change) -> Change | Verdict:
         """No label vouches for an owner, or for a deadline alone."""
@@ -77,38 +74,21 @@ class CommentsAlone:
         ):
             return change
         comment = next((step for step in steps if isinstance(step, PostComment)), None)
-        marker = Marker(
-            "0", 0, self._identity.name, move.action, owner=move.owner, undoes=move.undoes
-        )
-        text = evolve(marker, deadline=move.deadline).append_to(comment.body if comment else "")
-        objection = self._read_with(issue, text).conversation[-1].objection
+        thread = self._read_with(issue, move, comment.body if comment else "")
+        objection = thread.conversation[-1].objection
         return Verdict("refused", objection.partition(": ")[2]) if objection else change
 
-    def _published(self, repo: str) -> Operators | None:
-        if not self._transport.holds_files:
-            return self._identity.operators
-        found = with_rosters(self._transport, [repo])[repo]
-        return None if found.problem else {n: c.operators for n, c in found.constructs.items()}
-
-    def _objection(self, issue: Issue, text: str) -> str | None:
-        thread = self._read_with(issue, text)
-        reply = thread.conversation[-1]
-        if reply.unlabelled:
-            return None
-        why = reply.objection.partition(": ")[2] or "it could not be told from a reply"
-        return f"{why}. Reopen it first" if thread.duplicate_of else why
-
-    def _read_with(self, issue: Issue, text: str) -> ThreadDetail:
-        """The thread as everyone will read it, once the comment is on it."""
-        repo, login = issue.ref.repo.lower(), self._snapshot.login
-        if repo not in self._operators:
-            self._operators[repo] = self._published(repo)
+    def _read_with(self, issue: Issue, move: Move, text: str) -> ThreadDetail:
+        """The thread as everyone will read it, once the move's comment is on it."""
+        marker = Marker("0", 0, self._identity.name, move.action, owner=move.owner)
+        marker = evolve(marker, deadline=move.deadline, undoes=move.undoes)
         at = max(self._snapshot.at, issue.updated_at) + timedelta(seconds=1)
-        posted = Comment(Author(login), text, at)
+        posted = Comment(Author(self._snapshot.login), marker.append_to(text), at)
         # Many readers cannot ask for a triager's role, so only being listed will do.
-        readers = {(repo, login.lower())}
+        can_triage = {self._snapshot.login.lower(): False}.get
+        directory = self._directory_of(issue.ref.repo).directory(lambda: None, can_triage)
         after = evolve(issue, timeline=(*issue.timeline, posted))
-        return read_thread(after, self._identity, at, (), readers, self._operators[repo])
+        return fold(after, self._identity, at, directory)
 
 
 def _comment_of(change: Change) -> PostComment | None:

@@ -20,6 +20,7 @@ from ..protocol.ties import original_of
 from ..state.renames import Renames
 from ..state.state import UserState
 from ..transport import Snapshot, Transport
+from .directories import Versions
 from .export import Export
 from .questions import Inquiry, worth_asking
 from .store import Changes, Store, rebuilding, store_file
@@ -198,6 +199,13 @@ class Mirror:
             self.look(refs, {ref.repo for ref in refs})
             return list(self.details([thread.ref for thread in threads]).values())
         return threads
+
+    def directory_of(self, repo: str) -> Versions:
+        """Read afresh. If the forge fails, what is stored serves."""
+        fact = f"directory {repo.lower()}"
+        Inquiry(self._transport, self.identity, self._file).settle({fact})
+        with self.store() as store:
+            return Versions(store.fact(fact), self.identity)
 
     def login(self) -> str:
         """Who is signed in. The forge is asked only if the store has not heard lately."""
