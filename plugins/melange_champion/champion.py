@@ -87,16 +87,19 @@ class Champion:
         return self._vetted(list(taking_turns(first, others)))
 
     def _vetted(self, items: Sequence[Item]) -> list[Item]:
-        """Whatever the forge would refuse from this login is held."""
+        """Whatever a policy refuses, or the forge would from this login, is held."""
         changes = [item.change for item in items if item.change]
         try:
-            planned = self._client.compose(changes).changes if changes else ()
+            plan = self._client.compose(changes) if changes else None
+            if plan and (refusal := " ".join(str(o) for o in plan.objections if o.blocks)):
+                raise Refused(refusal, code="objection")
         except (Refused, InvalidInput) as error:
             # One text that cannot be posted, such as a credential in a TODO, stops only its item.
             if len(items) > 1:
                 return [each for item in items for each in self._vetted([item])]
             reason = f"what the Champion would write cannot be posted. {error.message}"
             return [(escalated if items[0].queue == "rollouts" else held)(items[0], reason)]
+        planned = plan.changes if plan else ()
         refusals = {change.ref: change.verdict.reason for change in planned if change.verdict}
         return [held(item, refusals[item.ref]) if item.ref in refusals else item for item in items]
 

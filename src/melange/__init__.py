@@ -1,4 +1,7 @@
-"""Melange: structured feedback between constructs, as labelled issues."""
+"""Melange: structured feedback between constructs, as labelled issues.
+
+Start at `Melange.open`. `melange.hooks.Hooks` has what a plugin may implement.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -85,7 +85,8 @@ class Melange:
             check_rights: False plans as if the login had every right, for `export_proposal`.
                 `apply` checks them either way.
             project: Shaped like `.loa.config.yaml`, and in its place. No project folder is then
-                read or written. A token goes in `settings`.
+                read or written. A token goes in `settings`, under `plugins` and then `graphql`
+                or `gitea`, as `token`.
             home: The folder for the user's settings, state and caches, as `MELANGE_HOME`.
 
         Raises:
@@ -275,6 +276,7 @@ class Melange:
             older_than: Keep only the threads sent longer ago than this.
             sync: Read every thread from the forge anew.
             key: Give one thread for each receiver under this key, however old, by `progress`.
+                It then always asks the forge.
             to: Keep only the threads to these constructs.
             from_: Keep only the threads from these.
             owner: Keep only the threads of this login, of `me`, or of `none`.

@@ -72,6 +72,7 @@ complete_thread = _completing(
     )
 )
 complete_plan = _completing(lambda m: ((e.plan.id, e.state) for e in m.pending() + m.unfinished()))
+complete_written = _completing(lambda m: ((e.plan.id, e.state) for e in m.log() if e.approval))
 
 deadline_option = click.option(
     "--deadline", metavar="DATE", help="The day by which it should be resolved, as 2027-03-01."

@@ -52,7 +52,7 @@ def test_it_reads_and_writes_with_no_file_outside_its_home(graphql, service, tmp
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        ({}, "identity not configured"),
+        ({"name": "beacon"}, "`project` names no construct"),
         ("construct: {}", "must be a mapping"),
         ({"construct": {"name": "Beacon!"}}, "the argument `project`"),
         (project(registry="constructs.json"), "can name no registry"),
@@ -61,6 +61,13 @@ def test_it_reads_and_writes_with_no_file_outside_its_home(graphql, service, tmp
 def test_a_wrong_project_is_named(tmp_path, given, words):
     with pytest.raises(ConfigError, match=words):
         Melange.open(project=given, home=tmp_path, environ={})
+
+
+def test_a_token_under_a_dotted_key_is_not_ignored(tmp_path):
+    settings = {"plugins.graphql.token": "sesame"}
+    with pytest.raises(ConfigError, match="has a dot") as refusal:
+        Melange.open(project=project(), home=tmp_path, settings=settings, environ={})
+    assert "sesame" not in str(refusal.value.to_json())
 
 
 def test_each_event_is_given_once_however_the_deliveries_come(graphql, hub, service, time):

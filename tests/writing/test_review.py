@@ -109,6 +109,7 @@ def test_it_judges_the_sum_and_not_only_its_parts(local):
     plan = sum(beacon.accept(local.send(title)) for title in ("One", "Two"))
     with pytest.raises(Refused, match="One at a time"):
         beacon.apply(plan, approve=approve_all)
+    assert "One at a time" not in beacon.would_apply(plan).without("atlas#1").preview()
     assert beacon.apply(plan.without("atlas#1"), approve=approve_all).ok
 
 

@@ -49,6 +49,53 @@ def test_approving_part_of_a_plan_replaces_it_and_lands_once(local, beacon):
     assert commented(beacon) == {1: 1, 2: 0, 3: 1}
 
 
+def test_a_trimmed_plan_keeps_its_proposer_and_the_first_leads_to_it(local, beacon):
+    name = beacon.propose(beacon.accept(beacon.inbox()), by="scout").plan.id
+    ran = local.cli("beacon", "approve", name, "--skip", "2", "--yes", "--json")
+    rest = ran.json["plan"]["id"]
+
+    assert beacon.entry(rest).proposed_by == "scout"
+    for command in (("undo", name), ("approve", name), ("wait", "--plan", name), ("log",)):
+        ran = local.cli("beacon", *command)
+        assert f"Plan {rest} was approved in its place." in ran.out + ran.err
+
+
+@pytest.mark.parametrize(("skip", "comments"), [((), 1), (("--skip", "3"), 0)])
+def test_a_trimmed_plan_that_waits_cannot_double_what_is_approved_instead(
+    local, beacon, skip, comments
+):
+    name = beacon.propose(beacon.comment(beacon.inbox(), "Any news?")).plan.id
+    waiting = local.cli("beacon", "approve", name, "--skip", "2", "--json").json["plan"]["id"]
+
+    assert local.cli("beacon", "approve", name, *skip, "--yes").code == 0
+
+    assert "was replaced" in local.cli("beacon", "approve", waiting, "--yes").err
+    assert commented(beacon) == {1: 1, 2: 1, 3: comments}
+
+
+def test_halves_that_share_no_thread_are_approved_apart(beacon):
+    plan = beacon.comment(beacon.inbox(), "Any news?")
+    for half in [beacon.propose(plan.without(refs)) for refs in (["1"], ["2", "3"])]:
+        assert beacon.apply(half.plan, approve=approve_all).ok
+    assert commented(beacon) == {1: 1, 2: 1, 3: 1}
+
+
+def test_a_plan_that_is_trimmed_and_then_edited_waits_no_longer(local, beacon):
+    name = beacon.propose(beacon.comment(beacon.inbox(), "Any news?")).plan.id
+    editor = "/bin/sed -i s/news/progress/"
+    terminal = local.terminal("beacon", "approve", name, "--skip", "2", EDITOR=editor)
+    terminal.answer("skip]", "e")
+    terminal.answer("skip]", "y")
+    assert terminal.finish() == 0
+    assert (commented(beacon), beacon.pending()) == ({1: 1, 2: 0, 3: 1}, [])
+
+
+def test_skipping_every_thread_is_an_error_and_the_plan_still_waits(local, beacon):
+    entry = beacon.propose(beacon.accept(beacon.inbox()))
+    ran = local.cli("beacon", "approve", entry.plan.id, *(f"--skip={n}" for n in (1, 2, 3)), "-y")
+    assert (ran.code, "melange reject" in ran.err, beacon.pending()) == (2, True, [entry])
+
+
 def test_a_plan_that_was_applied_meanwhile_is_not_trimmed_and_doubled(beacon):
     plan = beacon.propose(beacon.comment(beacon.inbox(), "Any news?")).plan
     trimmed = plan.without("atlas#1")

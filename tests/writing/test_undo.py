@@ -8,6 +8,7 @@ import pytest
 from melange import InvalidInput, Refused, approve_all
 from melange.protocol import history_of
 from melange.testing import Recorder
+from tests.org import finish
 
 KEPT = ("status", "blocked", "to", "impact", "owner", "deadline")
 CLOCKS = ("first_response_at", "due_at", "accepted_at", "blocked_at", "duplicate_of", "progress")
@@ -196,6 +197,24 @@ def test_only_what_was_written_can_be_undone(local):
         beacon.undo(entry.plan)
     with pytest.raises(InvalidInput, match="whole plan"):
         beacon.act("undo", "atlas#1")
+
+
+def test_it_takes_no_words_that_it_would_drop(local):
+    beacon = local.open("beacon")
+    plan = apply(beacon, beacon.accept(local.send().ref)).plan
+    with pytest.raises(InvalidInput, match="no message"):
+        beacon.revise(beacon.undo(plan), "Sorry.")
+    terminal = local.terminal("beacon", "undo", plan.id)
+    terminal.answer("Apply this plan? [Y/n]", "y")
+    assert (terminal.finish(), len(beacon.inbox())) == (0, 1)
+
+
+def test_the_shell_completes_only_plans_that_were_approved(local):
+    ref, beacon = local.send().ref, local.open("beacon")
+    plan = apply(beacon, beacon.accept(ref)).plan
+    beacon.propose(beacon.comment(ref, "Soon."))
+    shell = {"_MELANGE_COMPLETE": "bash_complete", "COMP_WORDS": "melange undo ", "COMP_CWORD": "2"}
+    assert finish(local.start("beacon", **shell)).out.split() == [f"plain,{plan.id}"]
 
 
 def test_the_report_goes_on_as_if_neither_had_happened(local, time):

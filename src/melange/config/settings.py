@@ -124,6 +124,10 @@ class Config:
         user = read_settings(self.user_file) if self.user_file.exists() else {}
         if user and "melange" not in user:
             raise ConfigError(f"{self.user_file} must hold its settings under `melange:`.")
+        if dotted := [key for key in arguments if "." in str(key)]:
+            # Ignoring a token would leave the client to act as another login.
+            hint = 'Nest its parts, as in {"plugins": {"graphql": {"token": TOKEN}}}.'
+            raise ConfigError(f"A key of `settings` has a dot: {dotted[0]}.", hint)
         self._arguments = Setting(arguments, "the arguments")
         self._project_layer = Setting(content.get("melange"), str(path))
         self._user_layer = Setting(user.get("melange"), str(self.user_file))
@@ -403,6 +407,9 @@ def _checked(project: object) -> Mapping[str, Any]:
         raise ConfigError(f"{_FROM_CODE} must be a mapping, shaped like {PROJECT_FILE}.")
     # As a file would give it: with lists for tuples, and out of the caller's reach.
     content: dict[str, Any] = json.loads(json.dumps(project, default=_plain))
+    if not {"construct", "melange"} & content.keys():
+        hint = "Put its name, operator, repo and org under the key `construct`."
+        raise ConfigError(f"{_FROM_CODE} names no construct.", hint, code="no_identity")
     if isinstance(content.get("melange"), dict) and content["melange"].get("registry"):
         hint = "List its entries under melange.constructs, or name a melange.roster."
         raise ConfigError(f"{_FROM_CODE} has no folder, so it can name no registry file.", hint)

@@ -35,7 +35,7 @@ class Entry:
     approved_at: datetime | None = None
     #: The outcome of each finished change, by its place in the plan.
     verdicts: Mapping[int, Verdict]
-    #: Why it was rejected, if whoever did so said.
+    #: Why it was rejected, if whoever did so said, or which plan was approved in its place.
     reason: str = ""
 
     def to_json(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from .approval import Approval
 from .change import LEFT_OUT, Verdict
 from .entry import Entry
 from .plan import Plan
-from .reruns import asks_the_same, continues, repeats, whole_request_of
+from .reruns import asks_the_same, continues, repeats, request_of, whole_request_of
 from .states import PENDING_FOR, PlanState
 from .task import StepRecord, Task, tasks_of
 
@@ -77,7 +77,7 @@ class Journal:
             error.hint = "Give more of the id."
             raise error
         if not found:
-            raise NotFound(f"There is no plan {plan_id}.", "`melange pending` lists them.")
+            raise NotFound(f"There is no plan {plan_id}.", "`melange log` lists them.")
         return found[0]
 
     def earlier(self, plan: Plan) -> Entry | None:
@@ -91,15 +91,18 @@ class Journal:
 
     def start(self, plan: Plan, approval: Approval, by: str) -> Entry:
         with self.database.transaction() as db:
-            entry = self._earlier(db, plan) or self._insert(db, plan, by)
+            relatives = self._pending_relatives(db, plan)
+            whole = (e.proposed_by for e in relatives if _requests(plan) <= _requests(e.plan))
+            entry = self._earlier(db, plan) or self._insert(db, plan, next(whole, by))
             if entry.state != "pending":
                 return entry
             if entry.plan.id == plan.id:
                 # Its approver may have been shown replies that it did not know of.
                 db.execute("UPDATE plans SET plan = ? WHERE id = ?", (records.dump(plan), plan.id))
+            why = f"Plan {entry.plan.id} was approved in its place."
             db.executemany(
-                f"UPDATE plans SET state = 'replaced' WHERE {_PENDING} AND id = ?",
-                [(source,) for source in plan.replaces if source != entry.plan.id],
+                "UPDATE plans SET state = 'replaced', reason = ? WHERE id = ?",
+                [(why, each.plan.id) for each in relatives if each.plan.id != entry.plan.id],
             )
             rows = [
                 (entry.plan.id, ours, other.plan.id, theirs)
@@ -113,6 +116,18 @@ class Journal:
                 (*approval, by, timestamp(clock.now()), entry.plan.id),
             )
             return self._select(db, "id = ?", entry.plan.id)[0]
+
+    def _pending_relatives(self, db: sqlite3.Connection, plan: Plan) -> list[Entry]:
+        """The plans that `without` links to this one, and that would write some of it again."""
+        family = (plan.id, *plan.replaces)
+        named = "state = 'pending' AND id != ? AND instr(plan, ?)"
+        return [
+            each
+            for name in family
+            for each in self._select(db, named, plan.id, name)
+            if name in (each.plan.id, *each.plan.replaces)
+            and (each.plan.id in family or _requests(plan) & _requests(each.plan))
+        ]
 
     def set_state(self, plan: Plan, state: PlanState) -> None:
         with self.database.transaction() as db:
@@ -164,7 +179,8 @@ class Journal:
     def _earlier(self, db: sqlite3.Connection, plan: Plan) -> Entry | None:
         for entry in self._select(db, "id = ?", plan.id):
             if entry.state not in ("pending", "partial", "applied"):
-                raise Refused(f"Plan {plan.id} was {entry.state}.", "Make it again.")
+                successor = entry.reason if entry.state == "replaced" else ""
+                raise Refused(f"Plan {plan.id} was {entry.state}.", successor or "Make it again.")
             if not asks_the_same(plan, entry.plan):
                 message = f"Plan {plan.id} is stored with other changes. Nothing was written."
                 raise Refused(message, "Make a new plan for just what you want.")
@@ -218,6 +234,10 @@ class Journal:
             (*values, limit),
         )
         return [_entry(db, row) for row in rows.fetchall()]
+
+
+def _requests(plan: Plan) -> set[str]:
+    return {request_of(change) for change in plan.changes if change.steps}
 
 
 def _left_out(plan: Plan) -> list[bool]:

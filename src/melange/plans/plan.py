@@ -74,6 +74,8 @@ class Plan:
     def without(self, refs: Thread | Ref | str | Iterable[Thread | Ref | str]) -> Plan:
         """The plan less these threads. Applying it replaces this one, if that is pending.
 
+        No policy has seen it yet, so it has no `objections` until `would_apply` or `apply` asks.
+
         Args:
             refs: Threads or references. A thread that is yet to be sent goes by its receiver.
 
@@ -83,7 +85,7 @@ class Plan:
         named = [refs] if isinstance(refs, Thread | Ref | str) else list(refs)
         if not (gone := {place for each in named for place in self._places_of(each)}):
             return self
-        trimmed = evolve(self, replaces=(*self.replaces, self.id))
+        trimmed = evolve(self, replaces=(*self.replaces, self.id), objections=())
         if self.exported_at:
             # Other machines know a file's posts by its id and their places.
             kept = [
@@ -96,8 +98,8 @@ class Plan:
         return evolve(trimmed, changes=tuple(kept), id=new_id)
 
     def _places_of(self, named: Thread | Ref | str) -> list[int]:
-        text = (named.id if isinstance(named, Thread) else str(named)).strip().lower()
-        wanted = str(Ref.parse(text) or text)
+        text = (named.id if isinstance(named, Thread) else str(named)).strip()
+        wanted = str(Ref.parse(text) or text).lower()
         found = {n: c.ref for n, c in enumerate(self.changes) if wanted in _names_of(c)}
         if not found or len(set(found.values())) > 1:
             fault = "fits several threads of" if found else "is not in"

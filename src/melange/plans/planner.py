@@ -234,6 +234,8 @@ class Planner:
         moves = {change.move for change in plan.changes}
         if len(moves) != 1 or not (move := moves.pop()):
             raise InvalidInput("Only a plan with one action and one message can be reworded.")
+        if move.undoes:
+            raise InvalidInput("An undo has no message.", "Add a comment after it.")
         seen = {change.ref: change.assumes for change in plan.changes if change.ref}
         move = evolve(move, text=wording)
         return self.move(seen, move, allow_unknown=True, listed=False, publish=publish)

@@ -16,6 +16,7 @@ from ..transport import Transport
 from .plan import Plan
 
 _HOUR = 3600
+_INSTALL = "`required_plugins` names it, so install a working copy beside Melange."
 
 
 class Review:
@@ -42,7 +43,7 @@ class Review:
     def _lacking(self) -> Iterator[Objection]:
         for name in self._config.core.required_plugins:
             if why := self._plugins.why_unused(name):
-                yield Objection(f"The plugin {name} is required, but {why}.")
+                yield Objection(f"The plugin {name} is required, but {why}. {_INSTALL}")
 
     def _size(self, plan: Plan) -> Iterator[Objection]:
         creations = sum(map(creates_content, plan.steps))

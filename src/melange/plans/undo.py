@@ -42,7 +42,8 @@ def _written_by(plan_id: str, journal: Journal) -> list[Task]:
         raise Refused(f"Plan {name} is half written.", cure)
     tasks = journal.linked_tasks([*map(journal.entry, journal.lineage(entry.plan))])[name]
     if not (written := [each for task in tasks for each in _with_repeats(task) if each.landed]):
-        raise Refused(f"Plan {name} has written nothing.", code="nothing_to_write")
+        hint = entry.reason if entry.state == "replaced" else ""
+        raise Refused(f"Plan {name} has written nothing.", hint, code="nothing_to_write")
     return written
 
 

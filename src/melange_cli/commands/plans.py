@@ -10,15 +10,15 @@ from typing import Any
 
 import click
 
-from melange import Entry, MelangeError, NotApproved, Refused, clock
+from melange import Entry, MelangeError, NotApproved, Plan, Refused, clock
 from melange.protocol import harmless_line, short_age
 
 from ..api import command, write_options
 from ..exits import Exit, exit_for
-from ..parameters import complete_plan
+from ..parameters import complete_plan, complete_written
 from ..session import Session
 from ..writing.reporting import report_notifications
-from ..writing.running import finish
+from ..writing.running import finish, without
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=complete_plan)
 
@@ -63,7 +63,7 @@ def approve(
     if skip and ids[1:]:
         raise click.UsageError("--skip takes one plan at a time.")
     if file:
-        session.run(session.client.import_proposal(file).without(skip))
+        _run_without(session, session.client.import_proposal(file), skip)
         session.emit({"plans": [session.emitted["plan"]]})
     else:
         _each(session, _entries(session, ids), partial(_approve, skip=skip))
@@ -93,7 +93,7 @@ def resume(session: Session, ids: tuple[str, ...]) -> None:
 
 
 @command(example="melange undo 24f92cb2f6ab")
-@click.argument("plan", shell_complete=complete_plan)
+@click.argument("plan", shell_complete=complete_written)
 @write_options
 def undo(session: Session, plan: str) -> None:
     """Put back what a plan did, where nobody has changed that since. `log` lists the plans."""
@@ -121,7 +121,7 @@ def log(session: Session, limit: int) -> None:
             story += [f"approved by {entry.approved_by} ({entry.approval.how})"]
         outcomes = Counter(verdict.outcome for verdict in entry.verdicts.values())
         story += [f"{count} {outcome}" for outcome, count in outcomes.items()]
-        story += [f"rejected: {entry.reason}"] if entry.reason else []
+        story += [f"{entry.state}: {entry.reason}"] if entry.reason else []
         session.say(f"{'':18}{harmless_line(', '.join(story))}", dim=True)
     if not entries:
         session.say("No plans yet.")
@@ -156,7 +156,16 @@ def _each(
 def _approve(session: Session, entry: Entry, skip: Sequence[str] = ()) -> None:
     if entry.state == "pending":
         session.note(f"\nPlan {_proposal(entry)}", bold=True)
-    session.run(entry.plan.without(skip))
+    _run_without(session, entry.plan, skip, has_waited=entry.state == "pending")
+
+
+def _run_without(
+    session: Session, plan: Plan, skip: Sequence[str], *, has_waited: bool = False
+) -> None:
+    plan = without(plan, skip)
+    # A dry run shows the plan that it is given, and policies have yet to see this one today.
+    is_unreviewed = session.dry_run and (has_waited or skip)
+    session.run(session.client.would_apply(plan) if is_unreviewed else plan)
 
 
 def _decide(session: Session, entry: Entry) -> None:

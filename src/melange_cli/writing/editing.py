@@ -32,7 +32,8 @@ _BARE_NAME = re.compile(r"""(["']?)([\w.+-]+)\1(\s.*)?""", re.DOTALL)
 
 def is_editable(plan: Plan) -> bool:
     wordings = {change.draft or change.move for change in plan.changes}
-    return len(wordings) == 1 and None not in wordings and not plan.exported_at
+    is_fixed = plan.exported_at or any(change.action == "undo" for change in plan.changes)
+    return len(wordings) == 1 and None not in wordings and not is_fixed
 
 
 def empty_fields(plan: Plan) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from melange import (
     Plan,
     Progress,
     Receipt,
+    Refused,
 )
 
 from ..exits import Exit
@@ -33,8 +34,7 @@ from .reporting import report, report_notifications
 def run(session: Invocation, plan: Plan) -> Receipt | None:
     client = session.client
     if session.dry_run:
-        _show(session, plan, "preview")
-        session.note("\nDry run. Nothing was written.")
+        _rehearse(session, plan)
         return None
     if session.export_to and plan.steps:
         _export(session, plan, session.export_to)
@@ -47,7 +47,7 @@ def run(session: Invocation, plan: Plan) -> Receipt | None:
             # Nothing was stored, and an agent must not take it for written.
             session.emit({"plan": {**plan.to_json(), "state": "preview"}})
         return receipt
-    if any(each.blocks for each in shown.objections):
+    if _is_refused(shown):
         # Its words stay on the screen, and `apply` words the refusal.
         _show(session, shown, "preview")
         return client.apply(plan, approve=lambda _: False)
@@ -59,9 +59,32 @@ def run(session: Invocation, plan: Plan) -> Receipt | None:
         shown = client.would_apply(plan)
     if answer == "no":
         raise NotApproved("Cancelled. Nothing was written.")
-    if original.id not in (shown.id, *shown.replaces) and _state(session, original):
-        client.reject(original.id, f"Edited, and approved as plan {shown.id}.")
+    _reject_if_edited(session, original, shown)
     return _apply(session, plan, shown)
+
+
+def without(plan: Plan, refs: Sequence[str]) -> Plan:
+    if not (rest := plan.without(refs)).changes:
+        hint = "Skip fewer threads. `melange reject` drops a waiting plan."
+        raise InvalidInput("That leaves out the whole plan.", hint)
+    return rest
+
+
+def _rehearse(session: Invocation, plan: Plan) -> None:
+    _show(session, plan, "preview")
+    session.note("\nDry run. Nothing was written.")
+    if _is_refused(plan):
+        raise Refused("A policy refuses the plan, as its preview says.", code="objection")
+
+
+def _reject_if_edited(session: Invocation, original: Plan, approved: Plan) -> None:
+    if earlier := {original.id, *original.replaces} - {approved.id, *approved.replaces}:
+        for name in earlier & {entry.plan.id for entry in session.client.pending()}:
+            session.client.reject(name, f"Edited, and approved as plan {approved.id}.")
+
+
+def _is_refused(plan: Plan) -> bool:
+    return any(each.blocks for each in plan.objections)
 
 
 def finish(session: Invocation, plan_id: str) -> Receipt:
@@ -114,7 +137,7 @@ def _ask(session: Invocation, plan: Plan) -> str:
 
 def _trimmed(session: Invocation, plan: Plan) -> Plan:
     try:
-        return plan.without(session.ask("Threads to leave out").replace(",", " ").split())
+        return without(plan, session.ask("Threads to leave out").replace(",", " ").split())
     except InvalidInput as error:
         session.complain(error)
         return plan
