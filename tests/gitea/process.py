@@ -37,6 +37,8 @@ PASSWORD_HASH_ALGO = pbkdf2$2$50
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
 ENABLED = false
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [time]
 ; Not UTC, so that a time read without its zone is wrong.
 DEFAULT_UI_LOCATION = Asia/Kolkata

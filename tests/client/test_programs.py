@@ -1,0 +1,91 @@
+"""The manual's programs, run as a reader would. The service and the policy have their own tests."""
+
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+
+from melange import approve_all
+from tests.manual import PAGES, saved
+
+
+def run(org, name, program, *arguments, input="", **environ):
+    return subprocess.run(
+        [sys.executable, saved(program, org.root), *map(str, arguments)],
+        cwd=org.root / name,
+        env=org.environ(name, **environ),
+        input=input,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+
+
+def test_they_pass_mypy(tmp_path):
+    programs = [saved(name, tmp_path) for name in PAGES]
+    command = [sys.executable, "-m", "mypy", "--strict", *programs]
+    checked = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+@pytest.fixture
+def report(graphql, tmp_path_factory):
+    def report(outcome, number):
+        """On a new runner each time."""
+        home, url = str(tmp_path_factory.mktemp("runner")), f"https://ci.example/runs/{number}"
+        ran = run(graphql, "atlas", "report.py", outcome, number, url, MELANGE_HOME=home)
+        assert ran.returncode == 0, ran.stderr
+        return ran.stdout.split()[:2]
+
+    return report
+
+
+def test_the_reporter_files_adds_a_note_and_withdraws(graphql, report):
+    assert report("success", 1) == []
+    assert report("failure", 2) == report("failure", 3) == ["acme/atlas#1", "applied"]
+    assert report("failure", 3) == ["acme/atlas#1", "unchanged"]
+    assert report("success", 4) == ["acme/atlas#1", "applied"]
+    thread = graphql.open("beacon").thread("atlas#1")
+    assert (thread.status, thread.evidence) == ("withdrawn", "https://ci.example/runs/2")
+    assert [reply.text[-6:] for reply in thread.conversation] == ["runs/3", "runs/4"]
+    assert report("failure", 5) == ["acme/atlas#2", "applied"]
+
+
+def test_the_reporter_takes_no_for_an_answer(graphql, report):
+    report("failure", 1)
+    graphql.do("beacon", "decline", "atlas#1", "That contract has ended.")
+    writes = len(graphql.hub.writes)
+    assert (report("failure", 2), report("success", 3)) == (["acme/atlas#1", "unchanged"], [])
+    assert len(graphql.hub.writes) == writes
+
+
+def test_the_reporter_withdraws_its_own_copy_of_a_duplicate(graphql, report):
+    original = graphql.send(by="ledger-api").ref
+    report("failure", 1)
+    graphql.do("beacon", "duplicate", "atlas#1", of=original)
+    assert report("failure", 2)[1] == report("success", 3)[1] == "applied"
+    assert report("success", 4) == []
+    assert [(t.ref, t.followers) for t in graphql.open("beacon").inbox()] == [(original, ())]
+
+
+def test_the_triage_trims_its_plan_and_undoes_it(local):
+    with local.sandbox.open("atlas", ago=timedelta(days=100)) as earlier:
+        for title in ("Old", "Kept", "Blocked", "Older"):
+            plan = earlier.send("beacon", title, impact="nice-to-have", block=title == "Blocked")
+            earlier.apply(plan, approve=approve_all)
+    local.send("New", impact="nice-to-have")
+    beacon = local.open("beacon")
+
+    def waiting():
+        return {thread.title for thread in beacon.inbox(all=True)}
+
+    before = waiting()
+    assert run(local, "beacon", "triage.py", "decline", input="n\n").returncode == 1
+    assert waiting() == before
+
+    ran = run(local, "beacon", "triage.py", "decline", "atlas#2", input="y\n")
+    assert (ran.returncode, waiting()) == (0, {"Kept", "Blocked", "New"}), ran.stderr
+
+    ran = run(local, "beacon", *ran.stdout.split()[-3:], input="y\n")
+    assert (ran.returncode, waiting()) == (0, before), ran.stderr
