@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
 from . import cancelling
@@ -25,6 +25,11 @@ _substitute: _Source | None = None
 def now() -> datetime:
     """The present moment, in UTC."""
     return _substitute.now() if _substitute else datetime.now(UTC)
+
+
+def is_recent(at: datetime | None, period: timedelta) -> bool:
+    """A time in the future is not: a clock that ran fast has noted it."""
+    return at is not None and timedelta(0) <= now() - at < period
 
 
 def sleep(seconds: float) -> None:

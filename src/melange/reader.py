@@ -192,7 +192,7 @@ class Reader:
         with self._mirror.store() as store:
             covers = store.fact("places") == places_of(self._mirror.identity)
             synced_at = last_sync(store).synced_at if covers and is_whole(store) >= whole else None
-        return synced_at is not None and _NO_TIME <= clock.now() - synced_at < max_age
+        return clock.is_recent(synced_at, max_age)
 
     def snooze(self, handles: Sequence[Handle], duration: timedelta | None) -> list[Snooze]:
         _check_duration("A snooze", duration)

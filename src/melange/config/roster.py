@@ -62,7 +62,7 @@ class Roster:
         if kept.forge != forge:
             kept = Copy()
         max_age = min(max_age, _RETRY_AFTER) if kept.problem else max_age
-        if kept.asked_at and timedelta(0) <= now - kept.asked_at < max_age:
+        if clock.is_recent(kept.asked_at, max_age):
             return kept
         constructs, problem = self._read(files, was_there=bool(kept.constructs))
         copy = Copy(tuple(constructs) or (kept.constructs if problem else ()), forge, now, problem)

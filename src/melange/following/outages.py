@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from .. import clock
 from ..errors import RateLimited, Unavailable
 
 #: Hears, in one line, of what goes wrong without ending a wait or a watch.
 OnTrouble = Callable[[str], object]
+
+
+_Item = TypeVar("_Item")
 
 
 class Outages:
@@ -27,3 +31,20 @@ class Outages:
         if isinstance(self.failure, RateLimited):
             return max(usual, (self.failure.until - clock.now()).total_seconds())
         return usual
+
+
+def again_and_again(
+    look: Callable[[], Iterable[_Item]], interval: float | None, trouble: OnTrouble | None
+) -> Iterator[_Item]:
+    """What each look gives, for ever. With no interval there is one, and an outage raises."""
+    if interval is None:
+        yield from look()
+        return
+    outages = Outages(trouble)
+    while True:
+        try:
+            yield from look()
+            outages.note(None)
+        except Unavailable as failure:
+            outages.note(failure)
+        clock.sleep(outages.pause(interval))

@@ -13,14 +13,14 @@ from attrs import evolve
 
 from .. import clock
 from ..automation.workflow import Handled, Remind, Workflow
-from ..errors import Refused, Unavailable
+from ..errors import Refused
 from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatch, Dispatcher
 from ..protocol import HUMAN, Event, Thread, runs_melange_event
 from ..protocol.ties import passed_on
 from ..store.mirror import Mirror
 from ..transport import Transport
-from .outages import OnTrouble, Outages
+from .outages import OnTrouble, again_and_again
 from .watching import Watcher
 
 WORKFLOW = ".github/workflows/melange-notify.yml"
@@ -52,29 +52,17 @@ class Poller:
     def rounds(
         self, interval: float | None, trouble: OnTrouble | None
     ) -> Generator[Handled, None, None]:
-        """With no interval there is one, and an outage raises."""
-        outages = Outages(trouble)
         with ExitStack() as stack:
             try:
                 stack.enter_context(self._watcher.started(from_now=False))
             except Refused:
                 hint = "One copy serves the whole organisation."
                 raise Refused("The poller is already running.", hint, code="busy") from None
-            while True:
-                try:
-                    yield self._round()
-                    outages.note(None)
-                except Unavailable as failure:
-                    if interval is None:
-                        raise
-                    outages.note(failure)
-                if interval is None:
-                    return
-                clock.sleep(outages.pause(interval))
+            yield from again_and_again(lambda: [self._round()], interval, trouble)
 
     def _round(self) -> Handled:
         now = clock.now()
-        sweep = not self._swept_at or not timedelta(0) <= now - self._swept_at < _SWEEP_EVERY
+        sweep = not clock.is_recent(self._swept_at, _SWEEP_EVERY)
         self._has_workflow.clear()
         events, notes = self._announce()
         threads, hub = self._mirror.unsettled(), (self._mirror.identity.hub or "").lower()

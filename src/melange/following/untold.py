@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from ..protocol import Happening, ThreadDetail, history_of
 from ..protocol.history import Position, event_id, is_news
 from ..protocol.standing import events_between
+from ..protocol.turn import at_of
 
 _FIELDS = ("status", "to", "impact", "blocked")
 _CLOSED = ("declined", "resolved")
@@ -45,8 +46,8 @@ def untold(thread: ThreadDetail, place: Place | None) -> Iterator[tuple[Happenin
     if place is None:
         place = Place(**history[0].effect).past(history[0])
         yield history[0], place
-    comments = sorted((each for each in history if each.reply), key=_written_at)
-    heard = _ids_up_to(comments, list(map(_written_at, comments)), place.heard_at, place.heard)
+    comments = sorted((each for each in history if each.reply), key=at_of)
+    heard = _ids_up_to(comments, list(map(at_of, comments)), place.heard_at, place.heard)
     if not place.changed_at:
         place = _upgraded(place, history, heard)
     changes = _changes(history)
@@ -56,7 +57,7 @@ def untold(thread: ThreadDetail, place: Place | None) -> Iterator[tuple[Happenin
         if is_new := (each.effect or each.terms) and each.id not in done:
             place = place.past(each)
         if has_words := each.reply and each.id not in heard:
-            place = place.hearing(_written_at(each))
+            place = place.hearing(at_of(each))
         remarks = has_words and each.kind == "commented" and is_news(each)
         if _state(place) != before or (is_new and each.terms) or remarks:
             yield each, place
@@ -102,10 +103,6 @@ def _ids_up_to(
 
 def _changes(history: Sequence[Happening]) -> list[Happening]:
     return [each for each in history if each.effect or each.terms]
-
-
-def _written_at(happening: Happening) -> datetime:
-    return happening.reply.created_at if happening.reply else happening.at
 
 
 def _state(holder: Position | ThreadDetail) -> dict[str, Any]:

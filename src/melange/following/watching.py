@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from .. import cancelling, clock
-from ..errors import Ambiguous, NotFound, Unavailable
+from ..errors import Ambiguous, NotFound
 from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatcher
 from ..plans.journal import Journal
@@ -26,7 +26,7 @@ from ..protocol.timeline import WINDOW
 from ..store.mirror import Mirror
 from ..store.summaries import summary_json
 from .bookmark import Bookmark, Mark
-from .outages import OnTrouble, Outages
+from .outages import OnTrouble, again_and_again
 from .untold import Place, end_of, untold
 
 _VERSION = 1
@@ -87,21 +87,12 @@ class Watcher:
         self._warnings: Sequence[str] = ()
 
     def follow(self, interval: float | None, *, from_now: bool) -> Generator[Update, None, None]:
-        """With no interval, it looks once."""
-        outages = Outages(self._trouble)
+        def deliver_and_look() -> Iterator[Update]:
+            self._report(self._dispatcher.deliver(patience=0))
+            return self.look()
+
         with self.started(from_now=from_now):
-            while True:
-                self._report(self._dispatcher.deliver(patience=0))
-                try:
-                    yield from self.look()
-                    outages.note(None)
-                except Unavailable as failure:
-                    if interval is None:
-                        raise
-                    outages.note(failure)
-                if interval is None:
-                    return
-                clock.sleep(outages.pause(interval))
+            yield from again_and_again(deliver_and_look, interval, self._trouble)
 
     @contextmanager
     def started(self, *, from_now: bool) -> Iterator[None]:

@@ -133,7 +133,7 @@ class Mirror:
         """
         at, snapshot = self._run or (None, None)
         threads = self.details(refs)
-        if not (at and snapshot and _is_recent(at, _A_RUN) and threads.keys() == {*refs}):
+        if not (snapshot and clock.is_recent(at, _A_RUN) and threads.keys() == {*refs}):
             view = self.look(refs, repos)
             self._run = clock.now(), view.snapshot
             return view
@@ -221,7 +221,7 @@ class Mirror:
     def look_again(self, refs: Collection[Ref], repos: Collection[str]) -> View:
         """As `look`, but repositories that were read a moment ago serve once more."""
         at, view = self._last_look.pop(frozenset(repos), (None, None))
-        if refs or not (at and view and _is_recent(at, _A_MOMENT)):
+        if refs or not (view and clock.is_recent(at, _A_MOMENT)):
             view = self.look(refs, repos)
         self._last_look = {}
         return view
@@ -267,11 +267,10 @@ class Mirror:
 
     def _tell_of_departures(self, before: Identity, names: Mapping[str, str]) -> None:
         now = self.identity
-        self._config.warnings += [
-            f"{old} is now {name}, outside {now.org}, so its threads are no longer read."
-            for old, name in names.items()
-            if "/" in old and reads(before, name_now(before, old)) and not reads(now, name)
-        ]
+        for old, name in names.items():
+            if "/" in old and reads(before, name_now(before, old)) and not reads(now, name):
+                lost = "so its threads are no longer read"
+                self._config.warn(f"{old} is now {name}, outside {now.org}, {lost}.")
 
     def changes(self, position: str | None) -> Changes | None:
         """The stored threads that changed after a position that this gave earlier.
@@ -307,10 +306,6 @@ class Mirror:
                 self._export.save(store)
             except OSError as error:
                 self._config.warn(f"Could not write {self._export.path}: {error.strerror}.")
-
-
-def _is_recent(at: datetime, period: timedelta) -> bool:
-    return timedelta(0) <= clock.now() - at < period
 
 
 def _store_for(config: Config, forge: str) -> Path:

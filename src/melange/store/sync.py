@@ -145,7 +145,7 @@ class Sync:
             since, self._unread = cursors, dict(unread)
         else:
             since = {} if full else {r: at for r, at in cursors.items() if r not in unread} | resume
-        due = full or not compared_at or not _is_within(compared_at, COMPARE_LABELS_EVERY)
+        due = full or not clock.is_recent(compared_at, COMPARE_LABELS_EVERY)
         repos = {*self._named_repos(), *(r for r in earlier if reads(self._identity, r))}
         # These need not exist: old names, and where a hub's constructs used to file.
         optional = named_repos(self._config.identity) - named_repos(self._identity)
@@ -382,7 +382,7 @@ class Sync:
                 for listed in [self._listed[repo]]
                 for number, at in listed.first.latest.items()
                 if at < (listed.since or at)
-                if repo not in self._unread or _is_within(at, TURN_LASTS)
+                if repo not in self._unread or clock.is_recent(at, TURN_LASTS)
                 if at.timestamp() > store.updated_at(Ref(repo, number))
             ]
 
@@ -552,10 +552,6 @@ def _lost_label(snapshot: Snapshot, ref: Ref) -> bool:
 
 def _has_the_label(snapshot: Snapshot, ref: Ref) -> bool:
     return has_label(snapshot.repos[ref.repo.lower()].labels, MELANGE)
-
-
-def _is_within(at: datetime, period: timedelta) -> bool:
-    return timedelta(0) <= clock.now() - at < period
 
 
 def _times(store: Store, fact: str, now: datetime) -> dict[str, datetime]:
