@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .brief import Brief
     from .brief_cache import read_brief
     from .client import Melange
-    from .config.settings import PROJECT_MAY_SET, SettingInfo
+    from .config.layers import PROJECT_MAY_SET, SettingInfo
     from .errors import (
         Ambiguous,
         ConfigError,

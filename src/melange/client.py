@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 import melange
 
 from . import clock
-from .config.settings import Config, CoreSettings, SettingInfo
+from .config.layers import CoreSettings, SettingInfo
+from .config.settings import Config
 from .errors import InvalidInput, MelangeError, NotSignedIn, Unavailable
 from .hooks import Finding, PluginContext
 from .plugins import PluginInfo, Plugins
