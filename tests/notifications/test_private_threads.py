@@ -58,6 +58,13 @@ def test_whatever_a_channels_notifier_is_given(graphql, atlas, time, case):
     assert told == [(case != "public", "Zanzibar")] * 2
 
 
+def test_an_announcements_key_gives_none_of_its_title_away(graphql, atlas):
+    wall = Careless()
+    client = graphql.open("atlas", [wall])
+    client.apply(client.send(["beacon"], "Zanzibar", impact="important"), approve=approve_all)
+    assert ["zanzibar" in each.lower() for each in wall.heard] == [False]
+
+
 def test_discord_gets_a_link_for_one_thread_and_in_a_digest(graphql, atlas, discord):
     hook = {"MELANGE_DISCORD_WEBHOOK": discord.url}
     for _ in range(2):

@@ -36,8 +36,9 @@ class Privacy:
         if not self._withholds(channel, thread):
             return thread
         summary = {field.name: getattr(thread, field.name) for field in fields(Thread)}
-        # A warning may quote what the thread claims.
-        return evolve(ThreadDetail(**summary), title="(private)", warnings=(), text_hash=None)
+        # A warning may quote what the thread claims, and a key may be made from its title.
+        bare = evolve(ThreadDetail(**summary), warnings=(), key=None, text_hash=None)
+        return evolve(bare, title="(private)")
 
     def event_for(self, channel: Channel | None, event: Event) -> Event:
         # What is passed on to a duplicate's sender is in Melange's own words.
