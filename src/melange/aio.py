@@ -1,7 +1,7 @@
 """The client for asyncio: the calls of `Melange`, awaited.
 
-To offer a new method of `Melange`, add one `_awaited` line. Only a method that takes a function
-is written out, because its type differs: here the function may be async.
+To offer a new method of `Melange`, add one `_awaited` line. A method is written out only if its
+type differs, as where the answer of a function that it takes may be awaited.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ from functools import partial, wraps
 from itertools import islice
 from operator import methodcaller
 from pathlib import Path
-from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast
 
 import melange
 
@@ -66,8 +66,9 @@ async def _run(
 def _calling(
     method: Callable[Concatenate[Melange, _P], _R], /, *args: _P.args, **kwargs: _P.kwargs
 ) -> Callable[[Melange], _R]:
+    options = {name: _blocking(each) if callable(each) else each for name, each in kwargs.items()}
     # By name, so that a shared client's own version of the method is the one that runs.
-    return methodcaller(method.__name__, *args, **kwargs)
+    return methodcaller(method.__name__, *args, **options)
 
 
 def _awaited(
@@ -88,14 +89,24 @@ def _awaited_function(function: Callable[_P, _R]) -> Callable[_P, Coroutine[Any,
     return call
 
 
-@overload
-def _blocking(callback: Callable[_P, Awaitable[_R] | _R]) -> Callable[_P, _R]: ...
-@overload
-def _blocking(callback: None) -> None: ...
-def _blocking(callback: Callable[..., Any] | None) -> Callable[..., Any] | None:
+def _iterated(
+    method: Callable[Concatenate[Melange, _P], Generator[_R, None, None]],
+) -> Callable[Concatenate[AsyncMelange, _P], AsyncGenerator[_R, None]]:
+    @wraps(method)
+    def call(self: AsyncMelange, /, *args: _P.args, **kwargs: _P.kwargs) -> _Updates[_R]:
+        start = _calling(method, *args, **kwargs)
+
+        def follow() -> Generator[_R, None, None]:
+            yield from start(self._client)
+
+        self._watches.add(updates := _Updates(follow(), self._running))
+        return updates
+
+    return call
+
+
+def _blocking(callback: Callable[..., Any]) -> Callable[..., Any]:
     """A caller's function, as the thread of one call can use it. Cancelling ends both."""
-    if callback is None:
-        return None
     loop = asyncio.get_running_loop()
 
     async def answer(call: Callable[[], Any]) -> Any:
@@ -120,7 +131,10 @@ class AsyncMelange:
     Every call runs in a thread of its own, so none blocks the event loop or waits for another.
     A function that you pass may be async, and then runs on the loop; a plain one runs in a thread.
 
-    A cancelled call ends at once, except as `apply` says.
+    A cancelled call ends at once, except as `apply` says, which holds for `resume` too.
+
+    `watch` and `poll` are for `async for`. Cancelling one, or leaving its loop, frees the watcher's
+    name. The next watcher of that name starts at the first update that was not taken.
 
     Args:
         client: A `Melange` to share, or a function that opens one.
@@ -271,17 +285,10 @@ class AsyncMelange:
         Once cancelled it starts no further write, and waits up to five seconds for the one under
         way. `resume`, or the same plan applied again, writes what is left, exactly once.
         """
-        ask: melange.Approver = _blocking(approve)
-        apply = _calling(Melange.apply, plan, approve=ask, progress=_blocking(progress))
+        apply = _calling(Melange.apply, plan, approve=cast(Any, approve), progress=progress)
         return await self._call(apply, _TO_LET_GO)
 
-    async def resume(
-        self, plan_id: str, *, progress: melange.OnProgress | None = None
-    ) -> melange.Receipt:
-        """As `Melange.resume`. It is cancelled as `apply` is."""
-        resume = _calling(Melange.resume, plan_id, progress=_blocking(progress))
-        return await self._call(resume, _TO_LET_GO)
-
+    resume = _awaited(Melange.resume, _TO_LET_GO)
     would_apply = _awaited(Melange.would_apply)
     propose = _awaited(Melange.propose)
     export_proposal = _awaited(Melange.export_proposal)
@@ -299,86 +306,10 @@ class AsyncMelange:
 
     # Following
 
-    async def wait(
-        self,
-        thread: melange.Handle,
-        *,
-        until: melange.Until = "reply",
-        after: str | None = None,
-        timeout: float | None = None,  # noqa: ASYNC109
-        trouble: Callable[[str], object] | None = None,
-        sleep: Callable[[float], object] | None = None,
-    ) -> melange.Waited:
-        """As `Melange.wait`. Once cancelled, it asks the forge nothing more."""
-        wait = _calling(
-            Melange.wait,
-            thread,
-            until=until,
-            after=after,
-            timeout=timeout,
-            trouble=_blocking(trouble),
-            sleep=_blocking(sleep),
-        )
-        return await self._call(wait)
-
-    async def wait_for_plan(
-        self,
-        plan_id: str,
-        *,
-        timeout: float | None = None,  # noqa: ASYNC109
-        sleep: Callable[[float], object] | None = None,
-    ) -> melange.Entry:
-        """As `Melange.wait_for_plan`."""
-        return await self._call(
-            partial(Melange.wait_for_plan, plan_id=plan_id, timeout=timeout, sleep=_blocking(sleep))
-        )
-
-    def watch(
-        self,
-        *,
-        name: str = "default",
-        from_now: bool = False,
-        once: bool = False,
-        interval: float = 60,
-        notify: bool = False,
-        trouble: Callable[[str], object] | None = None,
-    ) -> AsyncGenerator[melange.Update, None]:
-        """As `Melange.watch`, for `async for`.
-
-        Cancelling it, or leaving the loop, frees the watcher's name. The next watcher of that
-        name starts at the first update that was not taken.
-        """
-        tell = _blocking(trouble)
-
-        def follow() -> Generator[melange.Update, None, None]:
-            yield from self._client.watch(
-                name=name,
-                from_now=from_now,
-                once=once,
-                interval=interval,
-                notify=notify,
-                trouble=tell,
-            )
-
-        self._watches.add(updates := _Updates(follow(), self._running))
-        return updates
-
-    def poll(
-        self,
-        *,
-        once: bool = False,
-        interval: float = 60,
-        trouble: Callable[[str], object] | None = None,
-    ) -> AsyncGenerator[melange.Handled, None]:
-        """As `Melange.poll`, for `async for`."""
-        tell = _blocking(trouble)
-
-        def rounds() -> Generator[melange.Handled, None, None]:
-            yield from self._client.poll(once=once, interval=interval, trouble=tell)
-
-        self._watches.add(updates := _Updates(rounds(), self._running))
-        return updates
-
+    wait = _awaited(Melange.wait)
+    wait_for_plan = _awaited(Melange.wait_for_plan)
+    watch = _iterated(Melange.watch)
+    poll = _iterated(Melange.poll)
     ingest = _awaited(Melange.ingest)
     handle_event = _awaited(Melange.handle_event, _TO_LET_GO)
 
@@ -393,11 +324,9 @@ class AsyncMelange:
         progress: Callable[[str], object] | None = None,
     ) -> melange.drafting.Drafted:
         """As `Melange.draft`."""
-        ask: Callable[[str], bool] | None = _blocking(consent)
-        tell = _blocking(progress)
-        return await self._call(
-            _calling(Melange.draft, job, drafter=drafter, consent=ask, progress=tell)
-        )
+        ask = cast(Any, consent)
+        draft = _calling(Melange.draft, job, drafter=drafter, consent=ask, progress=progress)
+        return await self._call(draft)
 
     # Setting up
 

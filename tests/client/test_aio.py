@@ -68,8 +68,20 @@ def test_it_offers_whatever_the_client_does(name):
         assert inspect.iscoroutinefunction(ours) == (
             name not in ("open", "watch", "poll", "export")
         )
-        takes_function = any("Callable" in str(hint) for hint in theirs.__annotations__.values())
-        assert not (takes_function and hasattr(ours, "__wrapped__")), "It must use `_blocking`."
+        listed = inspect.signature(theirs).parameters.values()
+        functions = [each for each in listed if "Callable" in str(each.annotation)]
+        assert all(each.kind is each.KEYWORD_ONLY for each in functions), "See `_calling`."
+
+
+async def test_a_wait_awaits_the_pause_that_it_is_given(local):
+    local.send()
+
+    async def answer(seconds):
+        await asyncio.to_thread(local.do, "beacon", "comment", "atlas#1", "Which rows?")
+
+    async with AsyncMelange(local.open("atlas")) as atlas:
+        waited = await atlas.wait("atlas#1", sleep=answer, timeout=5)
+    assert [reply.text for reply in waited.answer] == ["Which rows?"]
 
 
 async def test_a_round_with_an_async_approver(local):
