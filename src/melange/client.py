@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 import melange
 
 from . import clock
+from .cancelling import in_thread
 from .config.layers import CoreSettings, SettingInfo
 from .config.settings import Config
 from .errors import InvalidInput, MelangeError, NotSignedIn, Unavailable
@@ -1191,6 +1192,13 @@ class Melange:
     def _summed(self, plan: melange.Plan | Literal[0]) -> melange.Plan:
         return self.compose([]) if isinstance(plan, int) else plan
 
+    def _load_for_writing(self) -> None:
+        """It takes about as long as a plan's first request, and so can be done meanwhile."""
+        from .plans.apply import get_ready
+
+        self._plugins.notifiers()
+        get_ready()
+
     def _secrets(self) -> dict[str, str]:
         return self._config.secrets(self._plugins.settings())
 
@@ -1238,7 +1246,9 @@ class Melange:
         from .plans.planner import Planner
 
         parts = (self._config, self.transport, self._mirror, self._journal)
-        return Planner(*parts, self._secrets, self._review, check_rights=self._check_rights)
+        planner = Planner(*parts, self._secrets, self._review, check_rights=self._check_rights)
+        in_thread(self._load_for_writing, None)
+        return planner
 
     @cached_property
     def _exchange(self) -> Exchange:

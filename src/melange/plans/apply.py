@@ -14,7 +14,8 @@ from ..config.settings import Config
 from ..errors import InvalidInput, MelangeError, NotApproved, RateLimited, Refused
 from ..notifications.calls import PATIENCE
 from ..notifications.dispatcher import Dispatch, Dispatcher, undelivered
-from ..protocol import Ref, ThreadDetail
+from ..protocol import Event, Ref, ThreadDetail
+from ..store import records
 from ..store.mirror import Mirror
 from ..transport import Limits, Transport
 from .approval import Approver, check_unchanged, obtain
@@ -270,6 +271,13 @@ class Applier:
                 f"but this is {' on '.join(here)}.",
                 code="wrong_forge",
             )
+
+
+def get_ready() -> None:
+    """Load what the journal and the outbox use only once there is something to write."""
+    import filelock  # noqa: F401
+
+    records.prepare(Plan, Event)
 
 
 def _to_run(plan: Plan, earlier: Entry | None) -> Plan:

@@ -18,23 +18,36 @@ from .timeline import WINDOW
 Operators = Mapping[str, Sequence[str]]
 
 
-class Roll(NamedTuple):
-    """Who spoke for whom at one time. It answers to a construct's earlier and later names too."""
+class Roll:
+    """Who spoke for whom at one time. It answers to a construct's earlier and later names too.
 
-    operators: Operators
-    #: Today's name for a name.
-    successor: Callable[[str], str]
-    #: Who had succeeded each former name by then.
-    heirs: Mapping[str, str] = MappingProxyType({})
+    `successor` gives today's name for a name, and `heirs` who had succeeded each one by then.
+    """
+
+    def __init__(
+        self,
+        operators: Operators,
+        successor: Callable[[str], str],
+        heirs: Mapping[str, str] = MappingProxyType({}),
+    ) -> None:
+        self.operators = operators
+        self.successor = successor
+        self.heirs = heirs
+        self._listing: dict[str, list[str]] = {}
+        for name in sorted(operators):
+            for login in set(map(str.lower, operators[name])):
+                self._listing.setdefault(login, []).append(name)
 
     def of(self, name: str | None) -> list[str]:
         return [login for each in self.entries(name) for login in self.operators.get(each, ())]
 
     def lists(self, name: str | None, author: Author) -> bool:
-        return is_among(author, self.of(name))
+        return not self.entries(name).isdisjoint(self.listing(author))
 
     def listing(self, author: Author) -> list[str]:
-        return sorted(name for name, logins in self.operators.items() if is_among(author, logins))
+        """A person can register an app's name, and an app a person's."""
+        login = author.login.lower()
+        return self._listing.get(login.removesuffix("[bot]") + "[bot]" if author.bot else login, [])
 
     def is_same(self, one: str | None, other: str | None) -> bool:
         """Two that merged later were still two."""
@@ -182,12 +195,3 @@ def unlisted(author: Author, name: str, repo: str) -> Objection:
 
 def _shown(name: str) -> str:
     return name if re.fullmatch(CONSTRUCT_NAME, name) else "NAME"
-
-
-def is_among(author: Author, logins: Sequence[str]) -> bool:
-    """A person can register an app's name, and an app a person's."""
-    is_app = author.bot or author.login.endswith("[bot]")
-    return any(
-        same_login(author.login, login) and login.lower().endswith("[bot]") == is_app
-        for login in logins
-    )

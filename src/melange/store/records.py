@@ -34,6 +34,12 @@ def _converter() -> Converter:
     return converter
 
 
+def prepare(*kinds: type) -> None:
+    """cattrs compiles a function for each class, when it first meets it."""
+    for kind in kinds:
+        _converter().get_unstructure_hook(kind)
+
+
 def to_data(record: object, kind: Any = None) -> Any:
     return _converter().unstructure(record, kind)
 

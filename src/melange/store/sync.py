@@ -241,6 +241,9 @@ class Sync:
                     # Storing a batch takes about as long as fetching the next.
                     storing = _after(storing, partial(store, pages))
                     pages = []
+            if storing:
+                # There is time for this while the last batches are stored.
+                self._ask_for_directories(set(self.names))
         finally:
             # This raises as often as it is asked, so no later batch steps over a failed one.
             if storing:
@@ -299,11 +302,14 @@ class Sync:
         """Have the directories first, or each thread would be folded twice."""
         if repos - self._sources.keys() and not self._prepared:
             # Most threads are in the constructs' repositories, so one request may serve for all.
-            repos = {*repos, *self._named_repos()} - self._sources.keys()
             self._prepared = True
-            with self._open() as store:
-                wanted = worth_asking({f"directory {repo}" for repo in repos}, store)
-            self._inquiry().settle(wanted)
+            self._ask_for_directories({*repos, *self._named_repos()})
+
+    def _ask_for_directories(self, repos: set[str]) -> None:
+        ours = (r for r in repos if r in self._file_stamps and reads(self._identity, r))
+        with self._open() as store:
+            wanted = worth_asking({f"directory {repo}" for repo in ours}, store)
+        self._inquiry().settle(wanted)
 
     def _note_progress(self, store: Store, listing: Mapping[str, _Listed]) -> None:
         """Where a listing of everything can go on if it is cut short.
