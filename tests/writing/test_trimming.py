@@ -105,6 +105,14 @@ def test_a_plan_that_was_applied_meanwhile_is_not_trimmed_and_doubled(beacon):
     assert commented(beacon) == {1: 1, 2: 1, 3: 1}
 
 
+def test_the_whole_does_not_double_its_part(beacon):
+    plan = beacon.comment(beacon.inbox(), "Any news?")
+    beacon.apply(plan.without("atlas#1"), approve=approve_all)
+    with pytest.raises(Refused, match="in the place of"):
+        beacon.apply(plan, approve=approve_all)
+    assert commented(beacon) == {1: 0, 2: 1, 3: 1}
+
+
 @pytest.mark.parametrize("is_pending", [False, True])
 def test_a_trimmed_file_is_not_doubled_by_another_machine(local, beacon, tmp_path, is_pending):
     file = tmp_path / "proposal.json"

@@ -194,6 +194,12 @@ class Journal:
         for source in (each for name in plan.replaces for each in self._select(db, "id = ?", name)):
             if source.state != "pending":
                 raise _too_late_to_trim(source)
+        # A plan that was never stored is one of this process's, so its parts are recent.
+        lately = "rowid > (SELECT max(rowid) - 100 FROM plans) AND instr(plan, ?)"
+        for part in self._select(db, f"{lately} AND state IN ('partial', 'applied')", plan.id):
+            if plan.id in part.plan.replaces:
+                message = f"Plan {part.plan.id} was approved in the place of plan {plan.id}."
+                raise Refused(message, "Make a new plan for just what is left.")
         request = whole_request_of(plan)
         unfinished = self._select(db, "request = ? AND state IN ('pending', 'partial')", request)
         same = (
