@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from melange.protocol import harmless_line
+from melange.protocol import Fences, harmless_line
 
-_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _HEADING = re.compile(r" {0,3}(?:(#{1,6}) +(.*)|\*\*([^*]{1,80})\*\*:?\s*$)")
 _LEAD = re.compile(r"[-*_ ]{0,6}(\w+(?: \w+){0,2})[*_]{0,2}:[*_]{0,2}(?: +|$)(.*)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -19,12 +18,9 @@ _BELOW_EVERY_HEADING = 7
 
 def lines_of(text: str) -> Iterator[tuple[str, bool]]:
     """Each line outside HTML comments, and whether it is said: neither fenced nor quoted."""
-    fence = ""
+    fences = Fences()
     for line in _COMMENT.sub("", text).splitlines():
-        match = _FENCE.match(line)
-        yield line, not (fence or match or line.lstrip().startswith(">"))
-        if match and (not fence or match[1].startswith(fence)):
-            fence = "" if fence else match[1]
+        yield line, not (fences.is_code(line) or line.lstrip().startswith(">"))
 
 
 def said(text: str) -> list[str]:

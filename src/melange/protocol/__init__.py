@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .labels import has_label as has_label
     from .lifecycle import Action, Move, Standstill, Transition, transition
     from .mail import looks_like_mail as looks_like_mail
+    from .markdown import Fences as Fences
     from .ownership import Candidate
     from .posts import words_of as words_of
     from .refs import Ref
