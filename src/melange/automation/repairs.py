@@ -7,8 +7,7 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
-from ..plans.change import Change, State
-from ..plans.planner import steps_on
+from ..plans.change import Change, State, steps_on
 from ..protocol import Identity, Reply, Status, ThreadDetail, Transition, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, BLOCKED, STATUSES, family_of, has_label, resolution_label

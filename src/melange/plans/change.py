@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
 from typing import Any, Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from ..protocol import Draft, Move, Ref, Reply, Status, Thread, ThreadDetail
-from ..steps import Step
+from ..protocol import Draft, Move, Ref, Reply, Status, Thread, ThreadDetail, Transition
+from ..steps import AddLabels, Close, PostComment, RemoveLabels, Reopen, Step
 from ..store import records
 
 #: How a change ended. `applied` was written and read back, and `unchanged` was already so.
@@ -55,17 +56,32 @@ class State:
     def of(cls, thread: Thread, move: Move | None = None) -> State:
         """The state that a thread is in, with whatever else the move changes or answers."""
         state = cls(thread.status, thread.to, thread.text_hash)
-        if move and move.impact:
-            state = evolve(state, impact=thread.impact or "")
-        if move and move.owner:
-            state = evolve(state, owner=thread.owner or "")
-        if move and move.deadline:
-            state = evolve(state, deadline=str(thread.deadline or ""))
-        if move and move.action in ("block", "unblock"):
-            state = evolve(state, blocked=is_blocked(thread))
+        state = evolve(state, **values_of(thread, set_by(move) if move else ()))
         if move and isinstance(thread, ThreadDetail) and thread.issue:
             state = evolve(state, replies=tuple(map(mark_of, thread.conversation)))
         return state
+
+
+def set_by(move: Move) -> dict[str, Any]:
+    """The fields of a `State` that it sets, beside the status and the addressee."""
+    values = {
+        "impact": move.impact,
+        "blocked": {"block": True, "unblock": False}.get(move.action),
+        "owner": move.owner,
+        "deadline": move.deadline and str(move.deadline),
+    }
+    return {name: value for name, value in values.items() if value not in (None, "")}
+
+
+def values_of(thread: Thread, names: Container[str]) -> dict[str, Any]:
+    """Some of those fields, as a thread has them."""
+    values = {
+        "impact": thread.impact or "",
+        "blocked": is_blocked(thread),
+        "owner": thread.owner or "",
+        "deadline": str(thread.deadline or ""),
+    }
+    return {name: value for name, value in values.items() if name in names}
 
 
 def is_blocked(thread: Thread) -> bool:
@@ -137,3 +153,27 @@ def changed_by(change: Change) -> set[str]:
         "block": before.blocked != after.blocked,
     }
     return {name for name in differs if differs[name]}
+
+
+def steps_on(ref: Ref, result: Transition) -> Iterable[Step]:
+    """What a transition writes to its own thread."""
+    # Adding comes before removing, so a thread is never left without a status.
+    if result.add:
+        yield AddLabels(ref, result.add)
+    if result.remove:
+        yield RemoveLabels(ref, result.remove)
+    if result.comment:
+        yield PostComment(
+            ref, result.comment, cites_new_issue=result.track or bool(result.follow_up)
+        )
+    if result.close:
+        yield Close(ref, result.close)
+    if result.reopen:
+        yield Reopen(ref)
+
+
+def doubted(change: Change, doubt: Verdict | str | None) -> Change:
+    """The change without its steps after a verdict, or with a warning."""
+    if isinstance(doubt, Verdict):
+        return evolve(change, steps=(), leaves=change.assumes, verdict=doubt)
+    return evolve(change, warnings=(*change.warnings, doubt)) if doubt else change

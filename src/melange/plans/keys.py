@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..errors import InvalidInput
 from ..protocol import Draft, ThreadDetail
 from ..protocol.copies import is_idle
-from ..protocol.marker import LONGEST_KEY, encoded
 from ..store import records
 from ..store.mirror import Mirror
 from .change import Verdict
@@ -25,17 +23,6 @@ class Earlier(NamedTuple):
     thread: ThreadDetail
     #: Why another is needless. None if this one has ended, so that a new one links it.
     verdict: Verdict | None
-
-
-def check_key(key: str | None) -> None:
-    if key is None:
-        return
-    if not key or key != key.strip() or not key.isprintable():
-        raise InvalidInput("A key is text on one line, with no space at either end.")
-    if len(encoded(key)) > LONGEST_KEY:
-        hint = "A space or a sign counts as three, and other scripts' letters as more."
-        message = f"The key is past the limit of {LONGEST_KEY} characters."
-        raise InvalidInput(message, hint, code="too_long")
 
 
 def made_up_key(draft: Draft) -> str:

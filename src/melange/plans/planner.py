@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
-from typing import Any, get_args
 
 from attrs import evolve
 
@@ -16,9 +15,6 @@ from ..errors import InvalidInput, Refused
 from ..protocol import (
     HOW_TO_ANSWER,
     HUMAN,
-    IMPACTS,
-    INTENTS,
-    Action,
     Draft,
     Identity,
     Move,
@@ -29,53 +25,42 @@ from ..protocol import (
     transition,
 )
 from ..protocol.identity import CONSTRUCT_NAME
-from ..protocol.labels import ACTIVE, has_label, label_style
+from ..protocol.labels import ACTIVE
 from ..protocol.lifecycle import catching_up
 from ..protocol.ownership import introductions, other_owners
 from ..protocol.places import ref_now
 from ..protocol.reach import Origin, counts
-from ..protocol.refs import LOGIN, bare_number
+from ..protocol.refs import bare_number
 from ..protocol.wording import with_deadline
 from ..references import meanings
 from ..steps import (
-    AddLabels,
-    Close,
     CreateIssue,
-    CreateLabel,
-    PostComment,
-    RemoveLabels,
-    Reopen,
     Step,
-    labels_applied_by,
 )
 from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
-from .change import Change, State, Verdict, is_blocked
+from .arguments import check_draft, check_move
+from .change import Change, State, Verdict, doubted, set_by, steps_on, values_of
 from .delivery import Sightings, doubts_of_delivery
 from .journal import Journal
-from .keys import Earlier, check_key, earlier_sends, made_up_key
+from .keys import Earlier, earlier_sends, made_up_key
 from .plan import Plan
 from .preconditions import absence, departure
 from .reruns import named_by, with_half_written
 from .review import Review
-from .rights import CommentsAlone, without_new_links
-from .ties import Tracking, check_tie, with_original
+from .rights import Rights
+from .ties import Tracking, with_original
 from .validation import (
     TO_PUBLISH,
     check_fix,
     check_secrets,
-    check_steps,
-    check_texts,
     described,
     exposure_by,
-    obstacle,
     without_roles,
 )
 
 #: In place of a receiver: every other construct.
 ALL = "all"
-# The most characters in the line that names a tracking issue or an original.
-_TIE_LINE = 200
 _ACCEPTED_AGAIN = ("accept", "accepted", False)
 
 
@@ -116,7 +101,7 @@ class Planner:
         for each in drafts:
             self._check_target(each.to, allow_unknown=allow_unknown)
         drafts = [*dict.fromkeys(evolve(d, to=self._identity.successor(d.to)) for d in drafts)]
-        self._check_draft(drafts[0])
+        check_draft(drafts[0], self._transport.limits)
         earlier = earlier_sends(drafts, self._mirror)
         repo = self._identity.threads_repo
         snapshot = self._view(repos={repo, *described(sources)}).snapshot
@@ -153,15 +138,6 @@ class Planner:
             raise InvalidInput("There is nobody to send it to.", "`melange constructs` lists them.")
         key = made_up_key(draft) if draft.key is None else draft.key
         return [evolve(draft, to=name, key=key, announced=True) for name in names]
-
-    def _check_draft(self, draft: Draft) -> None:
-        _check_choice("impact", draft.impact, IMPACTS)
-        _check_choice("intent", draft.intent, INTENTS)
-        if not draft.title:
-            raise InvalidInput("A thread needs a message or a title.")
-        check_key(draft.key)
-        texts = {**draft.texts, "title": draft.title, "key": draft.key or ""}
-        check_texts(texts, self._transport.limits)
 
     def _sending(self, draft: Draft, earlier: Earlier | None, snapshot: Snapshot) -> Change:
         last = earlier.thread if earlier else None
@@ -201,7 +177,9 @@ class Planner:
         publish: bool,
     ) -> Plan:
         """`seen` holds each thread as the caller last saw it, where they did."""
-        self._check_move(move, allow_unknown=allow_unknown)
+        check_move(move, self._transport.limits)
+        if move.to:
+            self._check_target(move.to, allow_unknown=allow_unknown)
         move = evolve(move, to=move.to and self._identity.successor(move.to))
         seen, view = self._look(seen, move)
         self._config.check_construct()
@@ -213,7 +191,7 @@ class Planner:
         changes = [self._moved(ref, state, move, view, tracking) for ref, state in seen.items()]
         if move.pull and any(change.steps for change in changes):
             doubt = check_fix(move.pull, self._transport, view.snapshot)
-            changes = [_doubted(change, doubt) if change.steps else change for change in changes]
+            changes = [doubted(change, doubt) if change.steps else change for change in changes]
         plan = self._checked(changes, view.snapshot)
         unfinished = self._journal.unfinished_like(plan)
         return with_half_written(plan, move, unfinished, self._identity, listed=listed)
@@ -304,24 +282,6 @@ class Planner:
         elif not self._identity.knows(to):
             yield f"{to} is not a known construct, so this may never be read"
 
-    def _check_move(self, move: Move, *, allow_unknown: bool) -> None:
-        _check_choice("action", move.action, get_args(Action))
-        _check_arguments(move)
-        check_key(move.key)
-        check_tie(move)
-        if not (move.text or move.of) and move.action in ("decline", "comment"):
-            needed = "reason" if move.action == "decline" else "message"
-            raise InvalidInput(f"A {move.action} needs a {needed}.")
-        if move.action == "amend" and not (move.to or move.impact or move.deadline):
-            raise InvalidInput("Amending needs a new addressee or a new impact, or a deadline.")
-        if move.to:
-            self._check_target(move.to, allow_unknown=allow_unknown)
-        if move.impact:
-            _check_choice("impact", move.impact, IMPACTS)
-        limits = self._transport.limits
-        room = limits.body - _TIE_LINE * bool(move.tracks or move.of)
-        check_texts({"message": move.text, "key": move.key or ""}, limits._replace(body=room))
-
     def _moved(
         self, ref: Ref, seen: State | None, move: Move, view: View, tracking: Tracking
     ) -> Change:
@@ -362,16 +322,7 @@ class Planner:
             warnings=(*change.warnings, *doubts, *tracking.warnings(thread, fitted)),
             steps=(*opened, *self._steps(thread, result, view.snapshot)),
             sources=(ref.repo,) if opened and tracking.copies(thread) else (),
-            leaves=evolve(
-                state,
-                status=result.status,
-                to=result.to,
-                impact=move.impact,
-                blocked=None if state.blocked is None else move.action == "block",
-                owner=move.owner,
-                deadline=str(move.deadline) if move.deadline else None,
-                replies=None,
-            ),
+            leaves=evolve(state, status=result.status, to=result.to, replies=None, **set_by(move)),
         )
 
     def _doubts_of_move(self, move: Move, thread: ThreadDetail, seen: Snapshot) -> Iterable[str]:
@@ -389,20 +340,13 @@ class Planner:
     def _undone(
         self, change: Change, thread: ThreadDetail, result: Transition, snapshot: Snapshot
     ) -> Change:
-        now: dict[str, Any] = {
-            "impact": thread.impact or "",
-            "blocked": is_blocked(thread),
-            "owner": thread.owner or "",
-            "deadline": str(thread.deadline or ""),
-        }
         state = State.of(thread)
-        kept = {name: now[name] for name in now if name in result.back}
         # A duplicate's block, and the owner where nobody was assigned, follow from the rest.
         shown = {"impact", "deadline", *(["blocked"] if result.status in ACTIVE else [])}
         back = {name: value for name, value in result.back.items() if name in shown}
         return evolve(
             change,
-            assumes=evolve(state, **kept),
+            assumes=evolve(state, **values_of(thread, result.back)),
             leaves=evolve(state, status=result.status, to=result.to, **back),
             warnings=(*change.warnings, *result.stays),
             steps=tuple(self._steps(thread, result, snapshot)),
@@ -425,23 +369,14 @@ class Planner:
         return CreateIssue(repo, draft.issue_title(), body, draft.issue_labels(name))
 
     def _checked(self, changes: Iterable[Change], snapshot: Snapshot) -> Plan:
-        checked, alone = [], CommentsAlone(self._mirror, snapshot)
-        secrets = self._secrets()
+        checked, secrets = [], self._secrets()
+        rights = Rights(self._mirror, snapshot, self._transport.limits)
         for change in changes:
             check_secrets(change, secrets)
-            wanted = without_new_links(change, snapshot)
-            steps = (*_missing_labels(wanted.steps, snapshot), *wanted.steps)
-            reason = obstacle(steps, snapshot)
-            fitted = alone.instead_of(change, reason) if reason else evolve(wanted, steps=steps)
-            if isinstance(fitted, Change) and not reason:
-                fitted = alone.if_it_counts(fitted)
-            check_steps(
-                steps if isinstance(fitted, Verdict) else fitted.steps, self._transport.limits
-            )
-            if change.publish and isinstance(fitted, Change):
-                exposed = exposure_by(fitted, snapshot)
-                fitted = _doubted(fitted, exposed and f"{exposed}, and this publishes its text")
-            checked.append(_doubted(change, fitted) if isinstance(fitted, Verdict) else fitted)
+            fitted = rights.fit(change)
+            if change.publish and (exposed := exposure_by(fitted, snapshot)):
+                fitted = doubted(fitted, f"{exposed}, and this publishes its text")
+            checked.append(fitted)
         plan = Plan(
             forge=self._transport.forge,
             construct=self._identity.name,
@@ -449,22 +384,6 @@ class Planner:
             changes=tuple(checked),
         )
         return self._review.of(plan)
-
-
-def _check_arguments(move: Move) -> None:
-    if move.pull and move.action != "resolve":
-        raise InvalidInput("Only `resolve` takes a pull request.")
-    if (move.to or move.impact) and move.action != "amend":
-        raise InvalidInput("Only `amend` takes a new addressee or a new impact.")
-    if move.deadline and move.action not in ("accept", "amend"):
-        raise InvalidInput("Only `accept` and `amend` take a deadline.")
-    if (move.action == "undo") != bool(move.undoes):
-        raise InvalidInput("An undo puts back a whole plan.", "Give `undo` the plan's id.")
-    if move.key is not None and move.action != "comment":
-        raise InvalidInput("Only `comment` takes a key.")
-    is_login = move.owner != "none" and re.fullmatch(LOGIN, move.owner or "")
-    if (move.action == "assign") != bool(is_login):
-        raise InvalidInput("`assign` needs a login, such as kim, and nothing else takes one.")
 
 
 def _own_copies(seen: Mapping[Ref, State | None], view: View) -> dict[Ref, State | None]:
@@ -476,40 +395,3 @@ def _own_copies(seen: Mapping[Ref, State | None], view: View) -> dict[Ref, State
         ids = (each.id for each in follows if thread and each.sender == thread.viewer)
         meant |= dict.fromkeys(filter(None, map(Ref.parse, ids))) or {ref: state}
     return meant
-
-
-def steps_on(ref: Ref, result: Transition) -> Iterable[Step]:
-    """What a transition writes to its own thread."""
-    # Adding comes before removing, so a thread is never left without a status.
-    if result.add:
-        yield AddLabels(ref, result.add)
-    if result.remove:
-        yield RemoveLabels(ref, result.remove)
-    if result.comment:
-        yield PostComment(
-            ref, result.comment, cites_new_issue=result.track or bool(result.follow_up)
-        )
-    if result.close:
-        yield Close(ref, result.close)
-    if result.reopen:
-        yield Reopen(ref)
-
-
-def _doubted(change: Change, doubt: Verdict | str | None) -> Change:
-    """The change without its steps after a verdict, or with a warning."""
-    if isinstance(doubt, Verdict):
-        return evolve(change, steps=(), leaves=change.assumes, verdict=doubt)
-    return evolve(change, warnings=(*change.warnings, doubt)) if doubt else change
-
-
-def _missing_labels(steps: Iterable[Step], snapshot: Snapshot) -> Iterable[CreateLabel]:
-    for step in steps:
-        repo = snapshot.repos.get(step.repo.lower())
-        for name in labels_applied_by(step):
-            if repo and not has_label(repo.labels, name):
-                yield CreateLabel(step.repo, name, *label_style(name))
-
-
-def _check_choice(name: str, value: str | None, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise InvalidInput(f"`{value}` is not an {name}.", f"Use one of: {', '.join(choices)}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import timedelta
 from functools import cache
 
@@ -9,46 +10,37 @@ from attrs import evolve
 
 from ..protocol import Author, Comment, Issue, Move, ThreadDetail
 from ..protocol.fold import fold
-from ..protocol.labels import has_label
+from ..protocol.labels import has_label, label_style
 from ..protocol.lifecycle import BY_COMMENT_ALONE
 from ..protocol.marker import Marker
-from ..steps import AddLabels, CreateIssue, CreateLabel, PostComment, Step
+from ..steps import AddLabels, CreateIssue, CreateLabel, PostComment, Step, labels_applied_by
 from ..store.mirror import Mirror
-from ..transport import Role, Snapshot
-from .change import Change, Verdict
-from .validation import obstacle
+from ..transport import Limits, Role, Snapshot
+from .change import Change, Verdict, doubted
+from .validation import check_steps, obstacle
 
 
-def without_new_links(change: Change, snapshot: Snapshot) -> Change:
-    """Leave out the `resolution:` labels that a triager may not create. A comment names the fix."""
-    repo = snapshot.repos.get(change.ref.repo.lower()) if change.ref else None
-    if not (repo and repo.role == Role.TRIAGE):
-        return change
-    steps: list[Step] = []
-    warnings = list(change.warnings)
-    for step in change.steps:
-        if not isinstance(step, AddLabels):
-            steps.append(step)
-            continue
-        links = [name for name in step.labels if name.startswith("resolution:")]
-        new = [name for name in links if not has_label(repo.labels, name)]
-        warnings += [
-            f"{snapshot.login} may not create the label {n}, so it is left out" for n in new
-        ]
-        if labels := tuple(name for name in step.labels if name not in new):
-            steps.append(evolve(step, labels=labels))
-    return evolve(change, steps=tuple(steps), warnings=tuple(warnings))
-
-
-class CommentsAlone:
+class Rights:
     """For one plan, which reads each repository's directory once."""
 
-    def __init__(self, mirror: Mirror, snapshot: Snapshot) -> None:
+    def __init__(self, mirror: Mirror, snapshot: Snapshot, limits: Limits) -> None:
         self._identity = mirror.identity
         self._directory_of = cache(mirror.directory_of)
         self._snapshot = snapshot
+        self._limits = limits
 
-    def instead_of(self, change: Change, why: str) -> Change | Verdict:
+    def fit(self, change: Change) -> Change:
+        """With the labels that it must create first; or as its comment alone; or refused."""
+        wanted = _without_new_links(change, self._snapshot)
+        steps = (*_missing_labels(wanted.steps, self._snapshot), *wanted.steps)
+        if reason := obstacle(steps, self._snapshot):
+            fitted = self._by_comment_alone(change, reason)
+        else:
+            fitted = self._if_it_counts(evolve(wanted, steps=steps))
+        check_steps(steps if isinstance(fitted, Verdict) else fitted.steps, self._limits)
+        return doubted(change, fitted) if isinstance(fitted, Verdict) else fitted
+
+    def _by_comment_alone(self, change: Change, why: str) -> Change | Verdict:
         """The change as only its comment, if readers will count that, and else the refusal."""
         issue = self._snapshot.issues.get(change.ref) if change.ref else None
         comment = _comment_of(change)
@@ -65,7 +57,7 @@ class CommentsAlone:
         objection += ". Reopen it first" if thread.duplicate_of else ""
         return Verdict("refused", f"{why}. A comment alone would not count: {objection}")
 
-    def if_it_counts(self, change: Change) -> Change | Verdict:
+    def _if_it_counts(self, change: Change) -> Change | Verdict:
         """No label vouches for an owner, or for a deadline alone."""
         move, steps = change.move, change.steps
         issue = self._snapshot.issues.get(change.ref) if change.ref else None
@@ -98,3 +90,32 @@ def _comment_of(change: Change) -> PostComment | None:
     if change.action not in BY_COMMENT_ALONE or follows_up:
         return None
     return next((step for step in steps if isinstance(step, PostComment)), None)
+
+
+def _without_new_links(change: Change, snapshot: Snapshot) -> Change:
+    """Leave out the `resolution:` labels that a triager may not create. A comment names the fix."""
+    repo = snapshot.repos.get(change.ref.repo.lower()) if change.ref else None
+    if not (repo and repo.role == Role.TRIAGE):
+        return change
+    steps: list[Step] = []
+    warnings = list(change.warnings)
+    for step in change.steps:
+        if not isinstance(step, AddLabels):
+            steps.append(step)
+            continue
+        links = [name for name in step.labels if name.startswith("resolution:")]
+        new = [name for name in links if not has_label(repo.labels, name)]
+        warnings += [
+            f"{snapshot.login} may not create the label {n}, so it is left out" for n in new
+        ]
+        if labels := tuple(name for name in step.labels if name not in new):
+            steps.append(evolve(step, labels=labels))
+    return evolve(change, steps=tuple(steps), warnings=tuple(warnings))
+
+
+def _missing_labels(steps: Iterable[Step], snapshot: Snapshot) -> Iterable[CreateLabel]:
+    for step in steps:
+        repo = snapshot.repos.get(step.repo.lower())
+        for name in labels_applied_by(step):
+            if repo and not has_label(repo.labels, name):
+                yield CreateLabel(step.repo, name, *label_style(name))

@@ -9,7 +9,7 @@ from itertools import islice
 
 from attrs import evolve
 
-from ..errors import InvalidInput, NotFound, Refused
+from ..errors import NotFound, Refused
 from ..protocol import TEXT_FIELDS, Issue, Move, Ref, ThreadDetail, credential_in, harmless
 from ..protocol.audience import exposure
 from ..protocol.issue import same_login
@@ -27,15 +27,6 @@ from .validation import TO_PUBLISH
 # How far back to look for a tracking issue that was opened, but never linked.
 _LOOKS_BACK = timedelta(days=7)
 _MOST_SEARCHED = 100
-
-
-def check_tie(move: Move) -> None:
-    if move.tracks and move.action != "accept":
-        raise InvalidInput("Only `accept` tracks work.")
-    if move.track and move.tracked_in:
-        raise InvalidInput("Either open a tracking issue or name one, not both.")
-    if move.of and move.action != "decline":
-        raise InvalidInput("Only a decline names an original.")
 
 
 def with_original(move: Move, view: View, mirror: Mirror) -> Move:

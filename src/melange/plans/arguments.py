@@ -1,0 +1,79 @@
+"""What a draft or a move must be, whatever the forge holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import get_args
+
+from ..errors import InvalidInput
+from ..protocol import IMPACTS, INTENTS, Action, Draft, Move
+from ..protocol.marker import LONGEST_KEY, encoded
+from ..protocol.refs import LOGIN
+from ..transport import Limits
+from .validation import check_texts
+
+# The most characters in the line that names a tracking issue or an original.
+_TIE_LINE = 200
+
+
+def check_draft(draft: Draft, limits: Limits) -> None:
+    _check_choice("impact", draft.impact, IMPACTS)
+    _check_choice("intent", draft.intent, INTENTS)
+    if not draft.title:
+        raise InvalidInput("A thread needs a message or a title.")
+    _check_key(draft.key)
+    check_texts({**draft.texts, "title": draft.title, "key": draft.key or ""}, limits)
+
+
+def check_move(move: Move, limits: Limits) -> None:
+    _check_choice("action", move.action, get_args(Action))
+    _check_fit(move)
+    _check_key(move.key)
+    if not (move.text or move.of) and move.action in ("decline", "comment"):
+        needed = "reason" if move.action == "decline" else "message"
+        raise InvalidInput(f"A {move.action} needs a {needed}.")
+    if move.action == "amend" and not (move.to or move.impact or move.deadline):
+        raise InvalidInput("Amending needs a new addressee or a new impact, or a deadline.")
+    if move.impact:
+        _check_choice("impact", move.impact, IMPACTS)
+    room = limits.body - _TIE_LINE * bool(move.tracks or move.of)
+    check_texts({"message": move.text, "key": move.key or ""}, limits._replace(body=room))
+
+
+def _check_fit(move: Move) -> None:
+    if move.pull and move.action != "resolve":
+        raise InvalidInput("Only `resolve` takes a pull request.")
+    if (move.to or move.impact) and move.action != "amend":
+        raise InvalidInput("Only `amend` takes a new addressee or a new impact.")
+    if move.deadline and move.action not in ("accept", "amend"):
+        raise InvalidInput("Only `accept` and `amend` take a deadline.")
+    if (move.action == "undo") != bool(move.undoes):
+        raise InvalidInput("An undo puts back a whole plan.", "Give `undo` the plan's id.")
+    if move.key is not None and move.action != "comment":
+        raise InvalidInput("Only `comment` takes a key.")
+    is_login = move.owner != "none" and re.fullmatch(LOGIN, move.owner or "")
+    if (move.action == "assign") != bool(is_login):
+        raise InvalidInput("`assign` needs a login, such as kim, and nothing else takes one.")
+    if move.tracks and move.action != "accept":
+        raise InvalidInput("Only `accept` tracks work.")
+    if move.track and move.tracked_in:
+        raise InvalidInput("Either open a tracking issue or name one, not both.")
+    if move.of and move.action != "decline":
+        raise InvalidInput("Only a decline names an original.")
+
+
+def _check_key(key: str | None) -> None:
+    if key is None:
+        return
+    if not key or key != key.strip() or not key.isprintable():
+        raise InvalidInput("A key is text on one line, with no space at either end.")
+    if len(encoded(key)) > LONGEST_KEY:
+        hint = "A space or a sign counts as three, and other scripts' letters as more."
+        message = f"The key is past the limit of {LONGEST_KEY} characters."
+        raise InvalidInput(message, hint, code="too_long")
+
+
+def _check_choice(name: str, value: str | None, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InvalidInput(f"`{value}` is not an {name}.", f"Use one of: {', '.join(choices)}.")
