@@ -115,6 +115,20 @@ def test_an_edit_that_cannot_be_sent_is_saved(local):
     assert (local.root / saved).read_text().count("long") == 20_000
 
 
+@pytest.mark.parametrize(
+    ("verb", "more"),
+    [("comment", "--key build-7"), ("accept", "--deadline 2099-03-01"), ("assign", "kim")],
+)
+def test_a_saved_edit_keeps_all_else_that_was_asked_for(local, verb, more):
+    local.send()
+    long = editor(local, "text = 'long ' * 20_000")
+    terminal = local.terminal("beacon", verb, "1", *more.split(), "-m", "Soon", EDITOR=long)
+    terminal.answer("[Y/n/edit]", "e")
+    terminal.answer("Edit it again?", "n")
+    assert terminal.finish() == 1
+    assert f"melange {verb} 'acme/atlas#1' {more} --message-file" in terminal.text
+
+
 def test_triage(local):
     threads = [local.send(f"Thread {n}", evidence=f"Proof {n}") for n in range(1, 8)]
     terminal = local.terminal("beacon", "inbox")

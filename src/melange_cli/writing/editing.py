@@ -90,15 +90,18 @@ def _editor(environ: Mapping[str, str]) -> str:
 def _rescuing(
     session: Invocation, plan: Plan, wording: Draft | str
 ) -> AbstractContextManager[None]:
-    first, refs = plan.changes[0], [change.ref for change in plan.changes]
+    first = plan.changes[0]
     if isinstance(wording, Draft):
         return rescuing_draft(session, wording, publish=first.publish)
+    arguments: list[object] = [change.ref for change in plan.changes]
     options: dict[str, object] = {"publish": first.publish}
     if move := first.move:
         options |= {"to": move.to, "impact": move.impact, "pr": move.pull, "of": move.of}
         options |= {"track": move.track, "tracked_in": move.tracked_in}
+        options |= {"key": move.key, "deadline": move.deadline}
+        arguments += [move.owner] if move.owner else []
     command = "duplicate" if options.get("of") else first.action
-    return rescuing_message(session, command, refs, wording, options)
+    return rescuing_message(session, command, arguments, wording, options)
 
 
 def _as_text(draft: Draft, plan: Plan) -> str:
