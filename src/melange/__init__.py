@@ -117,7 +117,7 @@ __all__ = [
     "read_brief",
 ]
 
-_find = names_of(__name__, __file__)
+_find = names_of(__name__)
 _MODULES = (
     "aio",
     "clock",

@@ -7,12 +7,13 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
+from pkgutil import get_data
 
 
-def names_of(package: str, file: str) -> Callable[[str], object]:
-    """A `__getattr__` that does each import of the file's `if TYPE_CHECKING` when it is needed."""
-    block = next(s for s in ast.parse(Path(file).read_bytes()).body if isinstance(s, ast.If))
+def names_of(package: str) -> Callable[[str], object]:
+    """Its `__getattr__`, which does each import under `if TYPE_CHECKING` when that is needed."""
+    source = get_data(package, "__init__.py") or b""
+    block = next(s for s in ast.parse(source).body if isinstance(s, ast.If))
     home_of = {
         alias.name: "." * statement.level + statement.module
         for statement in block.body

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .search import Match, Matches
     from .similar import Similar
 else:
-    __getattr__ = names_of(__name__, __file__)
+    __getattr__ = names_of(__name__)
 
 __all__ = [
     "Announcement",

@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from .ties import tie_notes as tie_notes
     from .wording import HOW_TO_ANSWER as HOW_TO_ANSWER
 else:
-    __getattr__ = names_of(__name__, __file__)
+    __getattr__ = names_of(__name__)
 
 # The names above that are not here serve the bundled plugins.
 __all__ = [

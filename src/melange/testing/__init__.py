@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .sandbox import Recorder, Sandbox
 else:
     # pytest imports this package in every run, whether or not a test uses Melange.
-    __getattr__ = names_of(__name__, __file__)
+    __getattr__ = names_of(__name__)
 
 __all__ = ["Clock", "Recorder", "Sandbox"]
 
