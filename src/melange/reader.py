@@ -28,10 +28,11 @@ from .protocol.thread import TURN_LASTS, Stage
 from .references import meanings
 from .state.snoozes import Snoozes
 from .state.state import UserState
+from .store.file import rebuilding
 from .store.mirror import Mirror
 from .store.renames import departures, former_names
 from .store.stems import Stems
-from .store.store import Store, rebuilding
+from .store.store import Store
 from .store.sync import is_whole, last_sync, places_of
 from .turns import Turns, current_threads, turns
 

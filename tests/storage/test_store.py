@@ -9,7 +9,8 @@ import pytest
 from attrs import evolve
 
 from melange.store import store as module
-from melange.store.store import Store, store_file
+from melange.store.file import store_file
+from melange.store.store import Store
 from tests.protocol.samples import ago, identity, issue, said
 
 

@@ -22,9 +22,11 @@ from ..state.state import UserState
 from ..transport import Snapshot, Transport
 from .directories import Versions
 from .export import Export
+from .file import rebuilding, store_file
+from .looks import names_in, relatives, sort_out
 from .questions import Inquiry, worth_asking
-from .store import Changes, Store, rebuilding, store_file
-from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync, Synced, names_in, relatives, sort_out
+from .store import Changes, Store
+from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync, Synced
 
 # Too short for anyone to have read a preview, and no longer than one slow request.
 _A_MOMENT = timedelta(seconds=1)

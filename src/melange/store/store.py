@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 import math
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import cached_property, wraps
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from attrs import asdict, evolve
 
@@ -34,6 +33,7 @@ from ..protocol.thread import TURN_LASTS
 from ..protocol.ties import as_duplicate, as_original, original_of, rests_on_tracking, tied_at
 from ..state.database import Damaged, Database
 from .directories import READERS_OWN, Versions
+from .file import seal, unseal
 from .fulltext import plain, searched_text, trigram_query
 from .issues import dump_issue, load_issue
 from .stems import StemIndex, Stems
@@ -42,75 +42,12 @@ from .summaries import read_summary, summary_json
 #: Raise it when the same issues would give other rows. They are then folded anew.
 RULES = 1
 
-_SCHEMA = """
-CREATE TABLE threads (
-    id INTEGER PRIMARY KEY, repo TEXT COLLATE NOCASE, number INTEGER,
-    updated_at REAL,
-    read_at REAL,      -- by this machine's clock
-    labels TEXT,       -- null once it is closed
-    post TEXT,         -- the copies of one post share it
-    revision INTEGER,  -- the store's, when this row last changed
-    finished_at REAL,  -- infinite while it is active
-    unsettled INTEGER, -- active, or not both closed and labelled as it ended
-    hidden INTEGER,    -- lists leave it out; it is stored so that counts add up
-    ours_until REAL,   -- until when it was news to the construct; null unless that is a party
-    original TEXT,     -- or its follow-up
-    matter TEXT,       -- its key, its sender and its first addressee
-    returned INTEGER,  -- a duplicate with no original to follow, however long ago it was closed
-    title TEXT, summary BLOB,
-    UNIQUE (repo, number));
-CREATE INDEX by_update ON threads (repo, updated_at);
-CREATE INDEX by_revision ON threads (revision);
-CREATE INDEX by_finish ON threads (finished_at);
-CREATE INDEX by_news ON threads (ours_until) WHERE ours_until IS NOT NULL;
-CREATE INDEX by_matter ON threads (matter) WHERE matter IS NOT NULL;
-CREATE INDEX by_handle ON threads (number, title);
-CREATE INDEX still_open ON threads (repo) WHERE labels IS NOT NULL;
-CREATE INDEX to_settle ON threads (unsettled) WHERE unsettled;
-CREATE INDEX by_post ON threads (post) WHERE post IS NOT NULL;
-CREATE INDEX by_original ON threads (original) WHERE original IS NOT NULL;
-CREATE INDEX to_rejoin ON threads (returned) WHERE returned;
-CREATE TABLE issues (id INTEGER PRIMARY KEY, issue BLOB);
-CREATE TABLE uses (thread INTEGER, fact TEXT, PRIMARY KEY (thread, fact)) WITHOUT ROWID;
-CREATE INDEX by_fact ON uses (fact);
-CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB);
-CREATE INDEX unanswered ON facts (name) WHERE value IS NULL;
-CREATE VIRTUAL TABLE texts USING fts5(
-    text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
-CREATE VIRTUAL TABLE stems USING fts5(title, text, tokenize = 'ascii');
-CREATE TABLE stem_counts (stem TEXT PRIMARY KEY, threads INTEGER) WITHOUT ROWID
-"""
 _ONE = "repo = ? AND number = ?"
 _UNSETTLED = "id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled)"
 # How far the forge's clock may run ahead of this machine's before its stamps are doubted.
 _MOST_SKEW = timedelta(days=1)
 # SQLite limits the depth of an expression.
 _MOST_WORDS = 20
-
-_Class = TypeVar("_Class", bound=type)
-
-
-def rebuilding(cls: _Class) -> _Class:
-    """A damaged store removes itself, so any call that meets one starts again on a new one."""
-
-    def retrying(call: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(call)
-        def again(*arguments: Any, **options: Any) -> Any:
-            try:
-                return call(*arguments, **options)
-            except Damaged:
-                return call(*arguments, **options)
-
-        return again
-
-    for name, member in list(vars(cls).items()):
-        if inspect.isfunction(member) and not name.startswith("_"):
-            setattr(cls, name, retrying(member))
-    return cls
-
-
-def store_file(path: Path) -> Database:
-    return Database(path, [_SCHEMA], durable=False)
 
 
 class Changes(NamedTuple):
@@ -267,7 +204,7 @@ class Store:
 
     def summaries_as_json(self) -> Iterator[bytes]:
         query = "SELECT summary FROM threads WHERE NOT hidden ORDER BY repo, number"
-        return (_unsealed(summary) for (summary,) in self._db.execute(query))
+        return (unseal(summary) for (summary,) in self._db.execute(query))
 
     @property
     def empty(self) -> bool:
@@ -328,14 +265,14 @@ class Store:
 
     def fact(self, name: str) -> Any:
         row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-        return json.loads(_unsealed(row[0])) if row and row[0] is not None else None
+        return json.loads(unseal(row[0])) if row and row[0] is not None else None
 
     def note(self, name: str, value: object) -> None:
         if value != self.fact(name):
             self._versions.pop(name, None)
             if not self._changes_no_side(name, value):
                 self._outdate("id IN (SELECT thread FROM uses WHERE fact = ?)", name)
-        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, _sealed(json.dumps(value))))
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, seal(json.dumps(value))))
 
     def _changes_no_side(self, name: str, value: object) -> bool:
         """A repository that turns out to publish nothing differs only for its commands."""
@@ -381,7 +318,7 @@ class Store:
             held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
             if held and self._is_later(held, issue, read):
                 continue
-            sealed = _sealed(dump_issue(issue))
+            sealed = seal(dump_issue(issue))
             if held and held[3] == sealed:
                 self._db.execute("UPDATE threads SET read_at = ? WHERE id = ?", (read, held[0]))
                 uses = self._db.execute("SELECT fact FROM uses WHERE thread = ?", [held[0]])
@@ -407,7 +344,7 @@ class Store:
         while self._stale:
             row = self._stale.pop()
             for summary, hidden, read_at, sealed in self._db.execute(query, [row]).fetchall():
-                issue = load_issue(_unsealed(sealed))
+                issue = load_issue(unseal(sealed))
                 thread, uses = self._fold(issue)
                 if (summary, hidden) == (_summary(thread), self._is_hidden(thread)):
                     self._note_uses(row, uses)
@@ -554,7 +491,7 @@ class Store:
         if (updated_at, read_at) <= (issue.updated_at.timestamp(), read):
             return False
         # A repository's name can pass to another, whose issue of that number may be older.
-        replaced = read_at <= read and load_issue(_unsealed(sealed)).id != issue.id
+        replaced = read_at <= read and load_issue(unseal(sealed)).id != issue.id
         # What was stored while a clock ran fast must not outrank all that is read later.
         past = read_at <= self._now.timestamp() and updated_at <= self._ago(-_MOST_SKEW)
         return past and not replaced
@@ -617,13 +554,13 @@ class Store:
         # The `+` keeps SQLite from walking every row just to have them in order.
         query = f"""SELECT summary FROM threads WHERE ({where}) AND NOT hidden
             ORDER BY +repo COLLATE NOCASE, number"""
-        joined = b",".join(_unsealed(summary) for (summary,) in self._db.execute(query, values))
+        joined = b",".join(unseal(summary) for (summary,) in self._db.execute(query, values))
         entries = json.loads(b"[%b]" % joined) if joined else ()
         return [read_summary(entry, self._identity.name, self._now) for entry in entries]
 
     def _issues(self, where: str, *values: object) -> Iterator[Issue]:
         query = f"SELECT issue FROM threads JOIN issues USING (id) WHERE {where}"
-        return (load_issue(_unsealed(issue)) for (issue,) in self._db.execute(query, values))
+        return (load_issue(unseal(issue)) for (issue,) in self._db.execute(query, values))
 
 
 def _key(ref: Ref) -> str:
@@ -643,16 +580,4 @@ def _title(text: str) -> str:
 
 
 def _summary(thread: Thread) -> bytes:
-    return _sealed(json.dumps(summary_json(thread)))
-
-
-def _sealed(text: str) -> bytes:
-    """After its checksum: SQLite notices no bad byte inside a value."""
-    data = text.encode()
-    return zlib.crc32(data).to_bytes(4) + data
-
-
-def _unsealed(value: object) -> bytes:
-    if isinstance(value, bytes) and zlib.crc32(data := value[4:]).to_bytes(4) == value[:4]:
-        return data
-    raise Damaged("A stored value does not match its checksum.")
+    return seal(json.dumps(summary_json(thread)))

@@ -15,13 +15,13 @@ from .. import clock
 from ..cancelling import in_thread
 from ..config.folders import PROJECT_FILE
 from ..config.settings import Config
-from ..protocol import Identity, Issue, Ref, ThreadDetail
-from ..protocol.draft import read_title
+from ..protocol import Identity, Issue, Ref
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.places import name_now, named_repos, reads
 from ..protocol.thread import TURN_LASTS
 from ..state.database import Database
 from ..transport import Page, Selection, Snapshot, Transport
+from .looks import has_the_label, lost_label, names_in, relatives, sort_out
 from .questions import Inquiry, outdated_directories, worth_asking
 from .renames import departures
 from .store import Store
@@ -479,14 +479,14 @@ class Sync:
                 repo = ref.repo.lower()
                 if why := snapshot.why_unread(ref):
                     self._problems[repo] = why
-                elif were_threads and _lost_label(snapshot, ref):
+                elif were_threads and lost_label(snapshot, ref):
                     self._settle_lost_label(snapshot, ref)
                 elif if_there and ref not in gone:
                     self._problems[repo] = if_there
 
     def _settle_lost_label(self, snapshot: Snapshot, ref: Ref) -> None:
         repo, lost = ref.repo.lower(), f"has lost its `{MELANGE}` label"
-        if not _has_the_label(snapshot, ref):
+        if not has_the_label(snapshot, ref):
             self._problems[repo] = f"it {lost}. Rename that back"
         elif not self._forget:
             cure = "Add it again, or drop such threads with `melange threads --sync`"
@@ -495,12 +495,6 @@ class Sync:
             with self._open(write=True) as store:
                 store.drop([ref])
             self._config.warn(f"{ref} {lost}, so it was dropped.")
-
-
-def relatives(thread: ThreadDetail) -> Iterator[Ref]:
-    """Its original, and whatever may be a duplicate of it."""
-    yield from filter(None, [thread.continues_in])
-    yield from thread.issue.mentioned_by if thread.issue else ()
 
 
 def _after(earlier: Future[None] | None, work: Callable[[], None]) -> Future[None]:
@@ -523,41 +517,6 @@ def _suspects(forge: Transport, repo: str, updates: Sequence[tuple[float, int]])
         # A run that would not split is left to a whole listing.
         if since_start - since_end < len(run) < len(updates):
             yield from _suspects(forge, repo, run)
-
-
-def names_in(snapshot: Snapshot) -> dict[str, str]:
-    return {asked: repo.name for asked, repo in snapshot.repos.items()}
-
-
-def sort_out(snapshot: Snapshot, refs: Iterable[Ref]) -> tuple[dict[Ref, Issue], list[Ref]]:
-    """The threads that a look found, and the references that it shows to be no thread."""
-    found = {r: i for r, i in snapshot.issues.items() if has_label(i.labels, MELANGE)}
-    gone = [
-        ref
-        for ref in refs
-        if not snapshot.why_unread(ref)
-        and (ref not in found or found[ref].ref != ref)
-        and not _lost_label(snapshot, ref)
-    ]
-    return found, gone
-
-
-def _lost_label(snapshot: Snapshot, ref: Ref) -> bool:
-    """Whether the issue is there, and its label was renamed or deleted, and not taken off it."""
-    issue = snapshot.issues.get(ref)
-    if not issue or issue.ref != ref or has_label(issue.labels, MELANGE):
-        return False
-    # In a repository that was made again, this is some other issue.
-    is_titled = read_title(issue.title) != issue.title
-    if not _has_the_label(snapshot, ref):
-        return is_titled or bool(issue.labels)
-    # The next send makes a new label of that name, which this issue's history never mentions.
-    never_had_it = bool(issue.labelled_at) and MELANGE not in issue.labelled_at
-    return is_titled and never_had_it and not issue.closed_at
-
-
-def _has_the_label(snapshot: Snapshot, ref: Ref) -> bool:
-    return has_label(snapshot.repos[ref.repo.lower()].labels, MELANGE)
 
 
 def _times(store: Store, fact: str, now: datetime) -> dict[str, datetime]:
