@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from datetime import timedelta
@@ -14,6 +15,8 @@ import pytest
 from melange import approve_all
 from melange.testing import Sandbox
 from melange_cli.main import melange
+from tests.org import MELANGE
+from tests.terminal import Terminal
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -56,18 +59,22 @@ def test_the_python_examples_run(page, at_beacon, tmp_path):
         assert ran.returncode == 0, ran.stdout
 
 
-def commands_in(page):
-    text = page.read_text()
-    shell = re.findall(r"^ *```(?:sh|console)\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL)
-    code = "\n".join([*shell, *re.findall(r"`([^`\n]+)`", text)]).replace("\\\n", " ")
-    unquoted = re.sub(r"""\"[^"\n]*"|'[^'\n]*'""", "TEXT", code)
+def blocks_in(page, languages):
+    pattern = rf"^ *```(?:{languages})\n(.*?)^ *```"
+    return re.findall(pattern, page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands_in(snippets):
+    code = re.sub(r" -C \S+", "", "\n".join(snippets).replace("\\\n", " "))
+    unquoted = re.sub(r"""\"(?!\$\()[^"\n]*"|'[^'\n]*'""", "TEXT", code)
     return re.findall(r"(?:^|[|$(&] *|/)melange ([a-z][^|\n)&#]*)", unquoted, re.MULTILINE)
 
 
 @pages_with("melange [a-z]")
 def test_the_commands_and_flags_exist(page):
     context = click.Context(melange)
-    for line in commands_in(page):
+    inline = re.findall(r"`([^`\n]+)`", page.read_text())
+    for line in commands_in([*blocks_in(page, "sh|console"), *inline]):
         command, words = melange, line.split()
         flags = {"--help"}
         while words and isinstance(command, click.Group) and re.fullmatch("[a-z]+", words[0]):
@@ -75,6 +82,48 @@ def test_the_commands_and_flags_exist(page):
             assert command, line
             flags |= {name for each in command.params for name in each.opts + each.secondary_opts}
         assert set(re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", " ".join(words))) <= flags, line
+
+
+def every_command(group, *path):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        # The members of `propose` are the writing commands over again.
+        if isinstance(command, click.Group) and name != "propose":
+            yield from every_command(command, *path, name)
+        else:
+            yield (*path, name)
+
+
+def test_every_command_has_an_example():
+    lines = commands_in(block for page in PAGES for block in blocks_in(page, "sh"))
+    shown = {tuple(line.split()[:length]) for line in lines for length in (1, 2)}
+    assert set(every_command(melange)) - shown == set()
+
+
+def test_the_first_thread_ends_verified(local):
+    (example,) = (b for b in blocks_in(ROOT / "docs/getting-started.md", "sh") if "demo" in b)
+    script = f'melange() {{ {shlex.join(MELANGE)} "$@"; }}\n{example}'
+    with Terminal(["/bin/sh", "-ec", script], local.root, local.environ("atlas")) as terminal:
+        terminal.expect("[Q]uit: ")
+        terminal.child.sendline("q")
+        for _ in ("send", "accept", "resolve", "verify"):
+            terminal.expect("[Y/n/edit")
+            terminal.child.sendline("y")
+        assert terminal.finish() == 0
+    assert re.search(r"Verified atlas#\d+: Dates are a day off", terminal.text)
+
+
+def test_the_json_keys_are_all_named(local):
+    local.send()
+    beacon = local.open("beacon")
+    receipt = beacon.apply(beacon.comment(1, "Which export?"), approve=approve_all)
+    thread, answer = beacon.thread(1), local.open("atlas").wait(1, timeout=0)
+    listings = beacon.inbox(), beacon.brief(), beacon.threads(), beacon.blockers(), beacon.report()
+    records = (*listings, thread, answer, receipt, beacon.entry(receipt.plan.id))
+    keys = {key for record in records for key in record.to_json()}
+    keys |= thread.to_json()["conversation"][0].keys()
+    assert keys - set(re.findall(r"`(\w+)`", (ROOT / "docs/cli.md").read_text())) == set()
 
 
 @pages_with(r"\]\(")
