@@ -85,7 +85,7 @@ def omit_constructor(
 def command_page() -> Iterator[str]:
     context = click.Context(melange, info_name="melange")
     yield "# Commands"
-    yield "Every command takes these options. [The command line](/cli.md) says what they share."
+    yield "Every command takes these options, and shares [exit codes and JSON](/cli.md)."
     yield from options(common_options(), context)
     yield from commands_of(melange, context)
 
