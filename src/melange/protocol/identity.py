@@ -65,7 +65,8 @@ class Construct:
         return any(same_login(login, operator) for operator in self.operators)
 
 
-@frozen(kw_only=True)
+# With slots, a cached property would lose its docstring.
+@frozen(kw_only=True, slots=False)
 class Identity:
     """Who a construct is and whom it knows, from its configuration."""
 
