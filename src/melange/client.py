@@ -639,9 +639,9 @@ class Melange:
             deadline=deadline,
         )
 
-    def assign(self, threads: Handles, login: str, message: str = "") -> melange.Plan:
+    def assign(self, threads: Handles, owner: str, message: str = "") -> melange.Plan:
         """As the receiver, plan to name its person for threads. That takes no right but to read."""
-        return self.act("assign", threads, message, owner=login)
+        return self.act("assign", threads, message, owner=owner)
 
     def decline(self, threads: Handles, reason: str) -> melange.Plan:
         """As the receiver, plan to close without acting, and say why."""

@@ -15,6 +15,12 @@ from .terminal import Terminal
 if TYPE_CHECKING:
     from melange import Listing, Melange
 
+_IN_SANDBOX = (
+    "This ran in Codex's sandbox, which has no network and cannot write Melange's folders. "
+    "Ask to run it outside. After `melange init --agents codex`, reading and proposing run "
+    "there unasked, if the command is alone on its line."
+)
+
 
 class Invocation(Terminal):
     def __init__(self, folder: Path = Path(), environ: Mapping[str, str] | None = None) -> None:
@@ -51,8 +57,13 @@ class Invocation(Terminal):
             age = f"from {protocol.short_age(listing.age)} ago" if listing.age else "of unknown age"
             lead = "Sync unavailable: " if isinstance(failure, RateLimited) else ""
             self.warn(f"Cached data {age}. {lead}{failure.message} {failure.hint}")
+            self.blame_any_sandbox()
         for warning in listing.warnings:
             self.warn(warning)
+
+    def blame_any_sandbox(self) -> None:
+        if self.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
+            self.warn(_IN_SANDBOX)
 
     def warn_of_unfinished(self) -> None:
         try:

@@ -15,12 +15,6 @@ from .invocation import Invocation
 if TYPE_CHECKING:
     from melange import Plan, Receipt
 
-_IN_SANDBOX = (
-    "This ran in Codex's sandbox, which has no network and cannot write Melange's folders. "
-    "Ask to run it outside. After `melange init --agents codex`, reading and proposing run "
-    "there unasked, if the command is alone on its line."
-)
-
 
 class Session(Invocation):
     """`api.Session`, which says what each part does, and what only built-in commands need."""
@@ -53,8 +47,7 @@ class Session(Invocation):
             code = program.main(arguments, "melange", standalone_mode=False, obj=self)
         except MelangeError as error:
             self.complain(error)
-            if self.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
-                self.warn(_IN_SANDBOX)
+            self.blame_any_sandbox()
             return exit_for(error)
         except click.Abort:
             self.complain(NotApproved("Cancelled."))

@@ -438,7 +438,7 @@ def test_an_agent_announces_hands_over_and_sees_who_is_late(local, serve, time):
         == later
     )
     approve(local, "beacon", beacon("propose_amend", ref=ref, deadline=day))
-    approve(local, "beacon", beacon("propose_assign", ref=ref, login="kim"))
+    approve(local, "beacon", beacon("propose_assign", ref=ref, owner="kim"))
     nudge = partial(atlas, "propose_comment", ref=ref, message="Soon?", key="nudge")
     approve(local, "atlas", nudge())
     time.advance(days=3)

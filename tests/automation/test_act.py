@@ -1,6 +1,7 @@
 """The workflows in the real act, which installs the real wheel."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
@@ -19,6 +20,8 @@ def act(actions, tmp_path):
 
 
 def test_opening_labelling_and_commenting(actions, act, time):
+    # A run waits for the comment that may follow a new label, so this is a while ago.
+    time.move_to(time.now() - timedelta(minutes=10))
     issue = actions.org.seed('Export stops at "$(touch pwned)"')
     assert "Discord notification sent" in act.run(NOTIFY, *actions.fired()[0])
     time.advance(minutes=1)

@@ -60,7 +60,7 @@ def test_a_block_that_was_lifted_before_its_run_is_no_news(actions, time):
         ("atlas", "withdraw", {"message": "My mistake."}, [TOMAS]),
         ("atlas", "amend", {"impact": "nice-to-have"}, []),
         ("atlas", "amend", {"deadline": "2099-03-01"}, [TOMAS]),
-        ("beacon", "assign", {"login": "tomas"}, [MIRA]),
+        ("beacon", "assign", {"owner": "tomas"}, [MIRA]),
     ],
 )
 def test_each_action_is_announced_once(actions, issue, construct, action, options, pings):

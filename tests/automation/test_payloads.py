@@ -48,6 +48,7 @@ def test_every_example_that_can_concern_a_thread_is_understood(actions, issue, b
     assert told == {
         ("issues", "opened", "sent"),
         ("issues", "labeled"),
+        ("issues", "assigned"),
         ("issues", "reopened"),
         ("issue_comment", "created", "commented"),
         ("pull_request", "closed"),

@@ -1,6 +1,7 @@
 """Drafting and memory through the command line."""
 
 import json
+import time
 
 import pytest
 
@@ -73,6 +74,8 @@ def test_triage_drafts_replies_and_ctrl_c_keeps_the_note(local, server):
     terminal.answer("[Q]uit", "d")
     terminal.answer("Reason", "as before")
     terminal.expect("Asking local")
+    while len(server.requests) < 2 and terminal.child.isalive():
+        time.sleep(0.02)
     terminal.child.sendintr()
     terminal.expect("Your own words: local was interrupted")
     terminal.answer("Post this decline?", "y")

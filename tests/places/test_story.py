@@ -39,7 +39,7 @@ def set_up(company):
     )
     docs = company.repository("acme/docs", **triage, dora="write", gus="triage")
     sdk = company.repository("globex/sdk", gus="write", ana="triage", bo="triage", dora="read")
-    hub = company.repository("acme/hub", **triage, lena="write", dora="read")
+    hub = company.repository("acme/hub", **triage, lena="write", dora="read", gus="read")
     teams = {
         "ios": Team(company, "ana", mobile / "ios"),
         "android": Team(company, "bo", mobile / "android"),

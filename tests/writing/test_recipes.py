@@ -23,7 +23,7 @@ def test_the_shell_recipes_do_what_they_say(local):
     folder, environ = local.root / "beacon", local.environ("beacon")
 
     with Terminal(["/bin/sh", "-ec", script], folder, environ) as terminal:
-        terminal.expect("Post this decline? [Y/n/edit/skip]")
+        terminal.expect("Post this decline? [Y/n/edit]")
         assert len(beacon.inbox(all=True)) == 4
         terminal.child.sendline("y")
         assert terminal.finish() == 0

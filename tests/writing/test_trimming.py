@@ -84,8 +84,8 @@ def test_a_plan_that_is_trimmed_and_then_edited_waits_no_longer(local, beacon):
     name = beacon.propose(beacon.comment(beacon.inbox(), "Any news?")).plan.id
     editor = "/bin/sed -i s/news/progress/"
     terminal = local.terminal("beacon", "approve", name, "--skip", "2", EDITOR=editor)
-    terminal.answer("skip]", "e")
-    terminal.answer("skip]", "y")
+    terminal.answer("[Y/n/edit]", "e")
+    terminal.answer("[Y/n/edit]", "y")
     assert terminal.finish() == 0
     assert (commented(beacon), beacon.pending()) == ({1: 1, 2: 0, 3: 1}, [])
 
@@ -132,7 +132,7 @@ def test_a_person_skips_a_thread_while_going_through_what_is_pending(local, beac
     name = beacon.propose(beacon.accept(beacon.inbox())).plan.id
     terminal = local.terminal("beacon", "pending")
     for answer in ("atlas#7", "1, 3"):
-        terminal.answer("skip]", "s")
+        terminal.answer("[Y/n/edit]", "s")
         terminal.answer("Threads to leave out", answer)
     terminal.answer("Post this comment?", "y")
     assert terminal.finish() == 0

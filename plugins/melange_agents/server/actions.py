@@ -74,8 +74,8 @@ async def _accept(
     )
 
 
-async def _assign(client: AsyncMelange, ref: Refs, login: str, message: str = "") -> Plan:
-    return await client.assign(ref, login, message)
+async def _assign(client: AsyncMelange, ref: Refs, owner: str, message: str = "") -> Plan:
+    return await client.assign(ref, owner, message)
 
 
 async def _decline(client: AsyncMelange, ref: Refs, message: str) -> Plan:

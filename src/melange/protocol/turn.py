@@ -39,9 +39,9 @@ def _since_own_deed(thread: ThreadDetail) -> Iterator[Happening]:
     own = "sender" if thread.sent else "receiver" if thread.received else None
     for each in reversed(as_it_stands(thread.happenings)[1:]):
         # A merged fix is the receiver's deed, whoever merged it.
-        side = "receiver" if each.by_merge else each.side
+        side, by = ("receiver", thread.to) if each.by_merge else (each.side, each.construct)
         # After a merger it may be both sides. Only `human` is another than itself.
-        if (own and side == own) or (each.construct == thread.viewer and thread.to != HUMAN):
+        if (own and side == own) or (by == thread.viewer and thread.to != HUMAN):
             return
         if each.effect.get("status") not in ("verified", "reopened"):
             yield each

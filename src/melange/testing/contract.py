@@ -245,6 +245,7 @@ class TransportContract:
     def test_a_scan_of_what_is_recent_has_all_that_is_active(self, transport: Transport) -> None:
         idle, finished, late = (_create(transport, "melange").ref for _ in range(3))
         elsewhere = _create(transport, "melange", repo=BEACON).ref
+        _next_second(transport)
         _after(transport, finished, PostComment(finished, f"See {idle}"))
         for ref in finished, elsewhere:
             _after(transport, ref, Close(ref, "not_planned"))

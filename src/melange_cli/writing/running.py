@@ -123,8 +123,10 @@ def _ask(session: Invocation, plan: Plan) -> str:
     if session.yes:
         return "yes"
     choices = ["yes", "no", "edit"] if is_editable(plan) and not begun else ["yes", "no"]
-    choices += ["skip"] if sum(bool(c.steps) for c in plan.changes) > 1 and not begun else []
     keys = "/".join(("Y", "n", *choices[2:]))
+    if sum(bool(change.steps) for change in plan.changes) > 1 and not begun:
+        session.note("Answer s to skip some of these threads.")
+        choices.append("skip")
     if "edit" in choices and (empty := empty_fields(plan)):
         session.note(f"Still empty: {', '.join(empty)}. Answer f to fill them in.")
         choices.append("fill")
