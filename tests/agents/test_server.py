@@ -56,7 +56,7 @@ def test_an_optional_argument_that_is_empty_is_as_if_left_out(local, serve, noth
     agent, thread = serve(local, "beacon"), local.send().id
     given = {"ref": thread, "of": local.send("The original").id, "id": "0", "words": "export"}
     given |= {"target": "atlas", "message": "Hello", "impact": "important", "text": "export"}
-    given |= {"login": "kim", "plan": "0"}
+    given |= {"owner": "kim", "plan": "0"}
     more = {"wait": {"ref": thread, "timeout": 0}, "propose_amend": {"to": "ledger-api"}}
     for name, tool in agent.tools().items():
         needed = {key: given[key] for key in tool.input_schema.get("required", ())}

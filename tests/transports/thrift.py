@@ -29,6 +29,8 @@ class Thrift:
 
     def test_only_closed_issues_count_as_mentions(self, transport):
         original = _create(transport, "melange").ref
+        # Gitea's times are in seconds, and an issue that seems untouched is not read.
+        _next_second(transport)
         near = _create(transport, body=f"As in #{original.number}.").ref
         far, other = (_create(transport, repo=BEACON).ref for _ in range(2))
         _after(transport, far, PostComment(far, f"Duplicate of {original}"))

@@ -24,7 +24,7 @@ from tests.writing.actions import ACTIONS, Trial, is_write, outage_at
 FULL = bool(os.environ.get("MELANGE_TEST_FULL_SWEEP"))
 SEED = os.environ.get("MELANGE_TEST_SEED", "1")
 WAYS_ON = ("same command", "resume")
-UNPOSTED = ("unblock", "withdraw", "verify", "reopen")
+UNPOSTED = ("unblock", "verify")
 #: A gateway's error, and a dropped connection.
 LOST = (502, None)
 FAULTS = [{"status": status, "applied": applied} for status in LOST for applied in (False, True)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from attrs import frozen
-from cattrs.errors import CattrsError
+from cattrs.errors import BaseValidationError
 
 from ..errors import InvalidInput
 from ..files import LARGEST, parse_json, read_file, write_file
@@ -96,7 +96,7 @@ def read(path: Path) -> Proposal:
         proposal = records.load(json.dumps(data), Proposal)
         # Loading drops unknown keys and converts types, so the result must be what was given.
         exact = proposal.id == envelope["id"] and _can_be_proposed(proposal)
-    except (AttributeError, CattrsError, KeyError, TypeError, ValueError):
+    except (AttributeError, BaseValidationError, KeyError, TypeError, ValueError):
         exact = False
     if not exact:
         hint = "If a newer Melange exported it, upgrade this one."
