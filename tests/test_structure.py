@@ -4,7 +4,7 @@ import inspect
 import tomllib
 from graphlib import TopologicalSorter
 from importlib import import_module
-from importlib.metadata import version
+from importlib.metadata import entry_points, version
 from pathlib import Path
 from typing import get_args, get_origin, get_type_hints
 
@@ -13,6 +13,7 @@ import pytest
 
 import melange
 from melange.config.settings import Config
+from melange.plugins import BUNDLED_TRANSPORTS
 from melange.setup.project_file import ProjectFile
 from tests.public import MODULES
 
@@ -79,3 +80,8 @@ def test_there_is_no_import_circle():
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     # The package itself loads nothing: it is an index, through which annotations name a type.
     TopologicalSorter(imports | {"melange": set()}).prepare()
+
+
+def test_the_bundled_transports_are_those_of_the_entry_points():
+    installed = {each.name: each.value for each in entry_points(group="melange")}
+    assert BUNDLED_TRANSPORTS.items() <= installed.items()

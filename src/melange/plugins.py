@@ -7,6 +7,7 @@ import re
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 import pluggy
@@ -27,6 +28,14 @@ if TYPE_CHECKING:
 
 _Value = TypeVar("_Value")
 _HOOKS = tuple(name for name in vars(Hooks) if name.startswith("melange_"))
+#: As their entry points. Listing those takes a seventh of a read, which needs no other plugin.
+BUNDLED_TRANSPORTS = {
+    "auto": "melange_github.auto",
+    "gh": "melange_github.gh",
+    "gitea": "melange_gitea",
+    "graphql": "melange_github.graphql",
+    "local": "melange_local",
+}
 
 
 class PluginInfo(NamedTuple):
@@ -210,15 +219,20 @@ class Plugins:
 
     def _load(self, name: str) -> None:
         with self._loading:
-            if not (entry := self._installed.get(name)) or name in self._unloadable:
+            if not (load := self._loader(name)) or name in self._unloadable:
                 return
             if name in self._given:
                 self._warn(name, "displaces the installed plugin of that name: give it a `name`")
             elif not self._manager.has_plugin(name):
                 try:
-                    self._register(self._in_time(entry.load), name)
+                    self._register(self._in_time(load), name)
                 except (Exception, SystemExit) as error:  # noqa: BLE001
                     self._unloadable[name] = f"could not be loaded: {_told(error)}"
+
+    def _loader(self, name: str) -> Callable[[], object] | None:
+        if name in BUNDLED_TRANSPORTS:
+            return partial(import_module, BUNDLED_TRANSPORTS[name])
+        return entry.load if (entry := self._installed.get(name)) else None
 
     def _register(self, plugin: object, name: str) -> None:
         """Warn of each hook that is written in a way that would never be called."""

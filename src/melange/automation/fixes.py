@@ -13,8 +13,8 @@ from ..protocol.labels import ACTIVE, has_label
 from ..protocol.lifecycle import catching_up
 from ..protocol.places import ref_now
 from ..protocol.pull import Pull
+from ..protocol.thread import WINDOW
 from ..protocol.ties import tied_at, tracking_tie
-from ..protocol.timeline import WINDOW
 
 _MERGE_CLOSES_WITHIN = timedelta(minutes=2)
 # A forge closes what a merge closes, so missing an older merge costs a label and never a status.

@@ -23,7 +23,7 @@ from ..protocol.history import is_news, is_recorded
 from ..protocol.issue import same_login
 from ..protocol.labels import BLOCKED, MELANGE, has_label
 from ..protocol.marker import split_marker
-from ..protocol.timeline import WINDOW
+from ..protocol.thread import WINDOW
 from ..store.mirror import Mirror
 from . import repairs
 from .fixes import Fix

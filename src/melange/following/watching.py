@@ -21,8 +21,7 @@ from ..protocol.history import event_of
 from ..protocol.issue import same_login
 from ..protocol.places import reads
 from ..protocol.reach import counts
-from ..protocol.thread import timestamp
-from ..protocol.timeline import WINDOW
+from ..protocol.thread import WINDOW, timestamp
 from ..store.mirror import Mirror
 from ..store.summaries import summary_json
 from .bookmark import Bookmark, Mark

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from ..protocol import Identity, Move, Ref
 from ..protocol.places import ref_now
-from ..protocol.timeline import WINDOW
+from ..protocol.thread import WINDOW
 from ..steps import CreateLabel, Step, creates_content
 from ..store import records
 from .change import Change, Verdict

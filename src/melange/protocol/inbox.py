@@ -9,8 +9,7 @@ from attrs import evolve, frozen
 from .history import history_of, is_recorded
 from .issue import same_login
 from .labels import Impact
-from .thread import Happening, Thread, ThreadDetail, is_answer
-from .timeline import WINDOW
+from .thread import WINDOW, Happening, Thread, ThreadDetail, is_answer
 from .undoing import as_it_stands
 
 _RANK: dict[Impact | None, int] = {"game-changing": 0, "important": 1, None: 2, "nice-to-have": 3}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from .identity import CONSTRUCT_NAME
 from .issue import Author, Issue, same_login
 from .labels import split_label
-from .timeline import WINDOW
+from .thread import WINDOW
 
 #: The logins that operate each construct, by its name.
 Operators = Mapping[str, Sequence[str]]

@@ -50,6 +50,8 @@ Stage = Literal["silent", "answered", "accepted", "resolved", "declined", "withd
 
 #: For how long a deed on an ended thread is somebody's turn.
 TURN_LASTS = timedelta(days=14)
+#: One person's steps that follow each other this closely are a single action.
+WINDOW = timedelta(minutes=2)
 
 
 @frozen
@@ -287,16 +289,17 @@ class Thread:
     @property
     def category(self) -> Category:
         """The first of the dashboard's categories that fits."""
-        fits: tuple[tuple[Category, bool], ...] = (
-            ("needs_triage", self.turn == "triage" and not self.active),
-            ("resolved", not self.active),
-            ("awaiting_human", self.sent and self.to == HUMAN),
-            ("blocked", self.viewer in self.blocks),
-            ("in_progress", self.status == "accepted"),
-            ("needs_triage", self.received),
-            ("awaiting_response", self.sent or self.followed),
-        )
-        return next((category for category, fit in fits if fit), "elsewhere")
+        if not self.active:
+            return "needs_triage" if self.turn == "triage" else "resolved"
+        if self.sent and self.to == HUMAN:
+            return "awaiting_human"
+        if (self.sent or self.followers) and self.viewer in self.blocks:
+            return "blocked"
+        if self.status == "accepted":
+            return "in_progress"
+        if self.received:
+            return "needs_triage"
+        return "awaiting_response" if self.sent or self.followed else "elsewhere"
 
     def to_json(self) -> dict[str, Any]:
         """As plain data, with the keys that `--json` prints."""

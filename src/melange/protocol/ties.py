@@ -15,8 +15,7 @@ from .events import Event, recipient
 from .identity import Identity
 from .issue import Issue
 from .refs import Ref
-from .thread import Follower, Thread, ThreadDetail, Tie
-from .timeline import WINDOW
+from .thread import WINDOW, Follower, Thread, ThreadDetail, Tie
 from .turn import hearing
 from .undoing import as_it_stands
 from .wording import VIA_TRACKING

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 
 from attrs import define, evolve, field
@@ -13,9 +13,7 @@ from .labels import ACTIVE, MELANGE, STATUSES, split_label
 from .marker import split_marker
 from .posts import Post, read_post
 from .standing import Effect, endings
-
-#: One person's steps that follow each other this closely are a single action.
-WINDOW = timedelta(minutes=2)
+from .thread import WINDOW
 
 _Entry = Post | Activity
 #: For each field of a thread that something sets, the values that it may mean.

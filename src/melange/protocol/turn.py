@@ -8,8 +8,7 @@ from datetime import datetime
 from attrs import evolve
 
 from .labels import HUMAN
-from .thread import Happening, ThreadDetail, is_answer
-from .timeline import WINDOW
+from .thread import WINDOW, Happening, ThreadDetail, is_answer
 from .undoing import as_it_stands
 
 _ENDINGS = ("declined", "resolved", "withdrawn")

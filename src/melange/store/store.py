@@ -25,7 +25,6 @@ from ..protocol.copies import (
     post_key,
     was_active,
 )
-from ..protocol.fold import fold
 from ..protocol.labels import has_label
 from ..protocol.places import name_now, reads
 from ..protocol.reach import counts, in_archive
@@ -359,6 +358,9 @@ class Store:
         return self._fold(issue)[0]
 
     def _fold(self, issue: Issue) -> tuple[ThreadDetail, set[str]]:
+        # A dashboard or a brief reads only rows.
+        from ..protocol.fold import fold
+
         repo = issue.ref.repo.lower()
         uses = {name := f"directory {repo}"}
 
