@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from datetime import datetime
 
 from attrs import evolve
@@ -316,7 +316,7 @@ def _is_accept(reply: Reply) -> bool:
 
 
 def _links(
-    issue: Issue, people: People, history: Iterable[Happening], undone: Container[str | None]
+    issue: Issue, people: People, history: Iterable[Happening], undone: Collection[str | None]
 ) -> tuple[Link, ...]:
     """Whoever resolved it for the receiver may name its fix, whatever their rights."""
     resolving = (each for each in history if each.kind == "resolved" and each.side == "receiver")
@@ -331,8 +331,10 @@ def _links(
     links = {
         link.pull: link
         for comment in issue.comments
+        if not (
+            undone and (marker := split_edited_marker(comment.body)[1]) and marker.plan in undone
+        )
         for link in links_in(words_of(comment), issue.ref.repo, issue.url)
-        if not ((marker := split_edited_marker(comment.body)[1]) and marker.plan in undone)
         if is_believed(link, comment.author)
     }
     return tuple(links.values())
