@@ -25,7 +25,8 @@ def run(org, name, program, *arguments, input="", **environ):
 def test_they_pass_mypy(tmp_path):
     programs = [saved(name, tmp_path) for name in PAGES]
     command = [sys.executable, "-m", "mypy", "--strict", *programs]
-    checked = subprocess.run(command, capture_output=True, text=True, check=False)
+    # Outside the checkout, mypy sees the installed package, as a user's does.
+    checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert checked.returncode == 0, checked.stdout + checked.stderr
 
 

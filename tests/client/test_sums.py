@@ -23,7 +23,8 @@ async def write_later(m: AsyncMelange, plans: list[Plan]) -> bool:
 def test_a_sum_of_plans_passes_mypy(tmp_path):
     (program := tmp_path / "program.py").write_text(PROGRAM)
     command = [sys.executable, "-m", "mypy", "--strict", program]
-    checked = subprocess.run(command, capture_output=True, text=True, check=False)
+    # Outside the checkout, mypy sees the installed package, as a user's does.
+    checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert checked.returncode == 0, checked.stdout + checked.stderr
 
 

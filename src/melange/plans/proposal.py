@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from attrs import frozen
-from cattrs.errors import BaseValidationError
 
 from ..errors import InvalidInput
 from ..files import LARGEST, parse_json, read_file, write_file
@@ -96,7 +95,7 @@ def read(path: Path) -> Proposal:
         proposal = records.load(json.dumps(data), Proposal)
         # Loading drops unknown keys and converts types, so the result must be what was given.
         exact = proposal.id == envelope["id"] and _can_be_proposed(proposal)
-    except (AttributeError, BaseValidationError, KeyError, TypeError, ValueError):
+    except Exception:  # noqa: BLE001 - cattrs's errors have no common class in all its versions
         exact = False
     if not exact:
         hint = "If a newer Melange exported it, upgrade this one."
