@@ -2,29 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from datetime import timedelta
 
-from melange import Entry, InvalidInput, Melange, Plan, Ref, Refused, Unavailable
+from melange import (
+    Approval,
+    Entry,
+    InvalidInput,
+    Melange,
+    MelangeError,
+    Plan,
+    Ref,
+    Refused,
+    Unavailable,
+)
 
-from .activity import Activity
-from .item import Item, escalated, held
-from .queues.context import PassContext
-from .queues.issues import epics, inbox
-from .queues.pulls import merges, parked_pulls
-from .queues.rollouts import rollouts
+from .claims import Activity, CannotClaim, Claim
+from .context import PassContext
+from .pulls import merges, parked_pulls
 from .report import Deed, Report, deeds_in
-from .rules.order import taking_turns
-from .standing import Standing
-from .unattended import PROPOSER, Unattended
+from .rollouts import rollouts
+from .settings import StandingApproval
+from .standing import Standing, covers
+from .triage import epics, inbox
+from .verdicts import Item, ruled
 
-_LATER_QUEUES = {
+#: How the journal tells the Champion's verdicts from other plans, its own claims included.
+_PROPOSER = "champion"
+_QUEUES = {
+    "pull requests": merges,
     "inbox": inbox,
     "epics": epics,
     "parked pull requests": parked_pulls,
     "rollouts": rollouts,
 }
+_MERGES_IN_A_ROW, _OTHERS_BETWEEN = 10, 3
+_MOST_DEAD_CLAIMS = 3
 _REPORTED_FOR = timedelta(hours=24)
 _LOG_READ = 3000
 
@@ -47,7 +63,7 @@ class Champion:
         """As `plan`, but what a standing approval covers is applied."""
         with self._activity.passing():
             context = PassContext(self._client)
-            unattended = Unattended(context, self._activity)
+            unattended = _Unattended(context, self._activity)
             unattended.finish_earlier()
             items = self._judge(context)
             try:
@@ -72,19 +88,20 @@ class Champion:
             for deed in deeds_in(self._client.receipt(entry.plan.id), entry.approval.how)
         ]
         pending = [entry.plan for entry in _own(self._client.pending())]
-        return self._report(context, self._vetted(list(merges(context))), deeds, pending)
+        items = self._vetted([item for item in merges(context) if item])
+        return self._report(context, items, deeds, pending)
 
     def probe(self) -> str:
         """What it is doing, in any process on this machine."""
         return self._activity.probe()
 
     def _judge(self, context: PassContext) -> list[Item]:
-        self._activity.now("judging pull requests")
-        first, others = list(merges(context)), list[Item]()
-        for name, queue in _LATER_QUEUES.items():
+        queues = []
+        for name, queue in _QUEUES.items():
             self._activity.now(f"judging {name}")
-            others += queue(context)
-        return self._vetted(list(taking_turns(first, others)))
+            queues.append([item for item in queue(context) if item])
+        others = [item for items in queues[1:] for item in items]
+        return self._vetted(list(taking_turns(queues[0], others)))
 
     def _vetted(self, items: Sequence[Item]) -> list[Item]:
         """Whatever a policy refuses, or the forge would from this login, is held."""
@@ -98,16 +115,16 @@ class Champion:
             if len(items) > 1:
                 return [each for item in items for each in self._vetted([item])]
             reason = f"what the Champion would write cannot be posted. {error.message}"
-            return [(escalated if items[0].queue == "rollouts" else held)(items[0], reason)]
+            return [ruled(items[0], "escalate" if items[0].queue == "rollouts" else "hold", reason)]
         planned = plan.changes if plan else ()
         refusals = {change.ref: change.verdict.reason for change in planned if change.verdict}
-        return [held(item, refusals[item.ref]) if item.ref in refusals else item for item in items]
+        return [ruled(i, "hold", refusals[i.ref]) if i.ref in refusals else i for i in items]
 
     def _leave_pending(self, context: PassContext, items: Iterable[Item]) -> list[Plan]:
         """A whole pass takes the place of whatever earlier ones left waiting."""
         changes = [item.change for item in items if item.change]
         plan = self._client.compose(changes) if changes else None
-        kept = [self._client.propose(plan, by=PROPOSER).plan] if plan and plan.steps else []
+        kept = [self._client.propose(plan, by=_PROPOSER).plan] if plan and plan.steps else []
         for entry in () if context.only else _own(self._client.pending()):
             if entry.plan not in kept:
                 # The operator may be approving it at this very moment.
@@ -116,11 +133,7 @@ class Champion:
         return kept
 
     def _report(
-        self,
-        context: PassContext,
-        items: Sequence[Item],
-        deeds: Sequence[Deed],
-        pending: Sequence[Plan],
+        self, context: PassContext, items: list[Item], deeds: list[Deed], pending: list[Plan]
     ) -> Report:
         standing = Standing(self._client)
         approvals = standing.in_force(context.now)
@@ -141,5 +154,89 @@ class Champion:
         )
 
 
+class _Unattended:
+    """One pass's writes: an item at a time, each claimed and then checked again."""
+
+    def __init__(self, context: PassContext, activity: Activity) -> None:
+        self._context = context
+        self._client = context.client
+        self._activity = activity
+        self._started = time.monotonic()
+        self._used = Counter[str]()
+        self.deeds: list[Deed] = []
+
+    def finish_earlier(self) -> None:
+        """Finish what an approval that is still in force has begun."""
+        names = [approval.name for approval in self._in_force()]
+        for entry in self._client.unfinished():
+            if not entry.approval or (how := entry.approval.how) not in names:
+                continue
+            if entry.proposed_by == _PROPOSER:
+                self.deeds += deeds_in(self._client.resume(entry.plan.id), how)
+                for ref in filter(None, (change.ref for change in entry.plan.changes)):
+                    Claim(self._context, ref, how).release()
+            else:
+                # It only takes or gives up a claim, which this pass does afresh.
+                self._client.reject(entry.plan.id)
+
+    def apply(self, items: Sequence[Item]) -> list[Item]:
+        """Apply what is covered, in the order of work, and give back what is left for a person."""
+        left, busy = [], []
+        for item in items:
+            try:
+                if not (approval := self._approval_for(item)):
+                    left.append(item)
+                elif not self._attempt(item, approval):
+                    busy.append(item.ref.short)
+            except CannotClaim as error:
+                self._context.notes.append(f"{item.ref.short} cannot be claimed: {error}")
+                left.append(item)
+            except MelangeError as error:
+                why = self._context.contain(error)
+                self._context.notes.append(f"{item.ref.short} is left to the next pass: {why}")
+        if busy:
+            why = "claimed by another Champion, or changed meanwhile"
+            self._context.notes.append(f"Left to the next pass ({why}): {', '.join(busy)}")
+        return left
+
+    def _in_force(self) -> list[StandingApproval]:
+        # By the forge's clock. An approval may run out during a long pass.
+        now = self._context.now + timedelta(seconds=time.monotonic() - self._started)
+        standing, settings = Standing(self._client), self._context.settings
+        return [each for each in standing.in_force(now) if not standing.outgrown(each, settings)]
+
+    def _approval_for(self, item: Item) -> StandingApproval | None:
+        unspent = (each for each in self._in_force() if self._used[each.id] < each.limit)
+        return next((each for each in unspent if covers(each, item)), None)
+
+    def _attempt(self, item: Item, approval: StandingApproval) -> bool:
+        """Whether it was this Champion's to write."""
+        self._activity.now(f"applying {item.verdict} to {item.ref}")
+        with closing(Claim(self._context, item.ref, approval.name)) as claim:
+            if not claim.take(item.as_seen):
+                return False
+            if claim.dead_before >= _MOST_DEAD_CLAIMS:
+                reason = f"a Champion has stopped halfway through it {claim.dead_before} times"
+                item = ruled(item, "escalate", reason)
+            plan = self._client.compose([item.change] if item.change else [])
+            if plan.steps:
+                plan = self._client.propose(plan, by=_PROPOSER).plan
+            receipt = self._client.apply(plan, approve=lambda p: Approval(p.digest, approval.name))
+        self.deeds += deeds_in(receipt, approval.name)
+        # A merge that the forge refuses at every pass must not use up the limit for good.
+        self._used[approval.id] += receipt.results[0].outcome in ("applied", "unknown")
+        if receipt.error:
+            raise receipt.error
+        return True
+
+
+def taking_turns(merges: Sequence[Item], others: Sequence[Item]) -> Iterator[Item]:
+    """Merges first, but with a few other items after every ten, so that none starves."""
+    while len(merges) > _MERGES_IN_A_ROW:
+        yield from (*merges[:_MERGES_IN_A_ROW], *others[:_OTHERS_BETWEEN])
+        merges, others = merges[_MERGES_IN_A_ROW:], others[_OTHERS_BETWEEN:]
+    yield from (*merges, *others)
+
+
 def _own(entries: Iterable[Entry]) -> list[Entry]:
-    return [entry for entry in entries if entry.proposed_by == PROPOSER]
+    return [entry for entry in entries if entry.proposed_by == _PROPOSER]

@@ -1,26 +1,68 @@
-"""Keeps two unattended Champions from writing to one item.
-
-Each adds a label of its own, and goes on only once it has seen that label alone there. Where two
-meet, the one whose label sorts later steps back, and the other waits for that.
-"""
+"""Keeps Champions apart: by locks on one machine, and by labels among several."""
 
 from __future__ import annotations
 
 import socket
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Self
 
-from melange import Approval, Change, MelangeError, PluginContext, Ref, Result
+from filelock import BaseFileLock, FileLock, Timeout
+
+from melange import Approval, Change, Melange, MelangeError, PluginContext, Ref, Refused, Result
+from melange.files import read_file, write_file
 from melange.steps import AddLabels, RemoveLabels, Step
 
-from .queues.context import PassContext
+from .context import PassContext
 from .verdicts import hash_of
 
 _PREFIX = "claim:champion-"
 _STALE_AFTER = timedelta(minutes=45)
 _PAUSES = (0, 1, 2, 4, 8)
+
+
+class Activity:
+    """What a construct's Champion is doing. Locks say whether it lives: a killed one frees them."""
+
+    def __init__(self, client: Melange) -> None:
+        folder = client.context("champion").state_folder
+        name = f"{client.identity.org}.{client.identity.name}".lower()
+        self._pass = folder / f"{name}.pass.lock"
+        self._watch = folder / f"{name}.watch.lock"
+        self._doing = folder / f"{name}.doing-v1"
+
+    @contextmanager
+    def passing(self) -> Iterator[None]:
+        """One pass at a time on this machine: a second waits its turn."""
+        with FileLock(self._pass):
+            self.now("reading the queues")
+            yield
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        try:
+            lock = FileLock(self._watch).acquire(timeout=0.5)
+        except Timeout:
+            hint = "`melange champion probe` says what it is doing."
+            raise Refused("This construct's Champion is already running.", hint) from None
+        with lock:
+            yield
+
+    def now(self, doing: str) -> None:
+        write_file(self._doing, doing.encode())
+
+    def probe(self) -> str:
+        if _is_taken(FileLock(self._pass)):
+            with suppress(FileNotFoundError):
+                return read_file(self._doing).decode()
+        return "waiting for the next pass" if _is_taken(FileLock(self._watch)) else "idle"
+
+
+def _is_taken(lock: BaseFileLock) -> bool:
+    with suppress(Timeout), lock.acquire(timeout=0):
+        return False
+    return True
 
 
 class CannotClaim(Exception):
@@ -34,7 +76,10 @@ def own_label(plugin: PluginContext) -> str:
 
 
 class Claim:
-    """On one item. Leaving its block gives it up."""
+    """Each Champion adds a label of its own to an item, and goes on once it has seen that alone.
+
+    Where two meet, the one whose label sorts later steps back, and the other waits for that.
+    """
 
     def __init__(self, context: PassContext, ref: Ref, approved_how: str) -> None:
         self._context = context
@@ -45,13 +90,6 @@ class Claim:
         self._maybe_added = False
         #: How many times in a row this Champion has found a dead claim on the item.
         self.dead_before = 0
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._maybe_added:
-            self.release()
 
     def take(self, as_seen: str) -> bool:
         """Whether the item is this Champion's alone, and still as it was seen."""
@@ -71,13 +109,16 @@ class Claim:
         self.dead_before = self._count(found_dead=bool(found))
         return True
 
+    def close(self) -> None:
+        if self._maybe_added:
+            self.release()
+
     def release(self) -> None:
         try:
             self._write("Release the claim", (RemoveLabels(self._ref, (self._label,)),))
         except MelangeError as error:
-            self._context.notes.append(
-                f"{self._ref.short} still has {self._label}: {error.message}"
-            )
+            note = f"{self._ref.short} still has {self._label}: {error.message}"
+            self._context.notes.append(note)
 
     def _wins(self) -> bool:
         for pause in _PAUSES:

@@ -11,11 +11,12 @@ from melange import InvalidInput, NotApproved, NotFound, Ref, Unavailable
 from melange.protocol import harmless_line
 from melange_cli.api import DURATION, Session, command, group
 
-from .activity import Activity
 from .champion import Champion
+from .claims import Activity
 from .report import Report
 from .settings import RECORDS
-from .standing import GRANTABLE, Standing
+from .standing import Standing
+from .verdicts import GRANTABLE
 
 _EXIT_PARTIAL = 6
 

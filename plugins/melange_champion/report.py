@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from melange import Change, Plan, Receipt, Ref
+from melange import Plan, Receipt, Ref
 from melange.protocol import harmless_line, short_age
 from melange.steps import PostComment
 
-from .item import Item
 from .settings import StandingApproval
-from .verdicts import OPERATOR_HOLD, mark_in
+from .verdicts import OPERATOR_HOLD, Item, mark_in
 
 _REJECTIONS = ("revise", "block", "escalate")
 
@@ -48,18 +48,12 @@ class Deed(NamedTuple):
 
 def deeds_in(receipt: Receipt, approved_how: str) -> Iterator[Deed]:
     """The journal is the Champion's only record: each verdict is read from its comment."""
-    for result in receipt.results:
-        if result.ref and (given := _verdict_of(result.change)):
-            title = result.change.title
-            yield Deed(result.ref, title, *given, result.outcome, result.reason, approved_how)
-
-
-def _verdict_of(change: Change) -> tuple[str, tuple[str, ...]] | None:
-    for step in change.steps:
-        if isinstance(step, PostComment) and (mark := mark_in(step.body)):
-            lines = step.body.splitlines()
-            return mark.verdict, tuple(line[2:] for line in lines if line.startswith("- "))
-    return None
+    for each in receipt.results:
+        for step in each.change.steps:
+            if each.ref and isinstance(step, PostComment) and (mark := mark_in(step.body)):
+                reasons = tuple(re.findall("^- (.*)", step.body, re.MULTILINE))
+                given = each.ref, each.change.title, mark.verdict, reasons
+                yield Deed(*given, each.outcome, each.reason, approved_how)
 
 
 @frozen(kw_only=True)

@@ -15,12 +15,9 @@ from melange.protocol import has_label
 from melange.transport import Repository, Role
 
 from .claims import own_label
-from .item import Item
 from .settings import RECORDS, Settings, StandingApproval
-from .verdicts import hash_of
+from .verdicts import Item, hash_of
 
-#: The verdicts that write something.
-GRANTABLE = ("merge", "promote", "revise", "block", "escalate", "rework", "confirm")
 #: The setting that says what a verdict writes.
 _WRITES = {"merge": "merge_method", "promote": "ready_label", "rework": "parked_label"}
 

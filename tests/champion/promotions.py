@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from melange_champion.rules.completeness import missing_parts
+from melange_champion.completeness import missing_parts
 
 ISSUES = yaml.safe_load(Path(__file__).with_name("issues.yaml").read_text(encoding="utf-8"))
 

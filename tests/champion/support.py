@@ -6,7 +6,8 @@ import yaml
 
 from melange import approve_all
 from melange_champion import Champion
-from melange_champion.standing import GRANTABLE, Standing
+from melange_champion.standing import Standing
+from melange_champion.verdicts import GRANTABLE
 
 BEACON = "acme/beacon"
 WHOLE = {"evidence": "Row 1001 is gone.", "request": "Page it.", "reasoning": "We lose rows."}

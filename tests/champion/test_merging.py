@@ -4,10 +4,10 @@ import pytest
 import yaml
 from attrs import evolve
 
-from melange import Ref
+from melange import Melange, Ref
 from melange.protocol import Author
 from melange.transport import ChangedFile, Labelling, Role
-from melange_champion.rules import merging
+from melange_champion import Champion, merging
 from melange_champion.settings import Settings
 from tests.champion.support import BEACON, Deputy, good_pull
 
@@ -180,6 +180,13 @@ def test_the_rule_at_its_edges(graphql):
     assert verdict(roles={"mira": Role.WRITE}) == "hold"
     taken_off = (Labelling("ship", Author("mira"), after_head=True),)
     assert verdict(evolve(detail, reviews=(), labellings=taken_off)) == "hold"
+
+
+def test_a_project_that_is_given_in_code_needs_no_file(graphql):
+    good_pull(graphql)
+    project = yaml.safe_load((graphql.root / "beacon/.loa.config.yaml").read_text())
+    with Melange.open(project=project, environ=graphql.environ("beacon")) as client:
+        assert [item.verdict for item in Champion(client).plan().items] == ["merge"]
 
 
 def test_a_project_cannot_loosen_what_may_be_merged(graphql):

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from melange import Ref
 from melange.protocol import Author, links_in
 from melange.transport import ChangedFile, Review, Role
-from melange_champion.rules.completeness import missing_parts
-from melange_champion.rules.follow_on import follow_on
-from melange_champion.rules.markdown import quoted
-from melange_champion.rules.merging import PROTECTED, _marks_of_unfinished, is_protected
-from melange_champion.rules.order import taking_turns
-from melange_champion.rules.phases import missing_phases
-from melange_champion.rules.rollout import named_check
-from melange_champion.rules.triage import dependencies
+from melange_champion.champion import taking_turns
+from melange_champion.completeness import missing_parts
+from melange_champion.follow_on import follow_on
+from melange_champion.merging import PROTECTED, _marks_of_unfinished, is_protected
+from melange_champion.phases import missing_phases
+from melange_champion.rollouts import named_check
+from melange_champion.text import quoted
+from melange_champion.triage import dependencies
 from melange_champion.verdicts import Mark, hash_of, mark_in
 from tests.champion import promotions
 from tests.champion.support import PROPOSAL
@@ -165,6 +165,21 @@ def test_what_instructs_any_agent_is_protected():
 )
 def test_marks_of_unfinished_work(title, label, unfinished):
     pull = SimpleNamespace(title=title, body="", labels=[label])
+    assert any(_marks_of_unfinished(pull)) is unfinished
+
+
+@pytest.mark.parametrize(
+    ("body", "unfinished"),
+    [
+        ("It escapes `<!--`.\n\nDo not merge yet.\n<!-- A template's note -->", True),
+        ("```html\n<!-- A start\n```\nDo not merge yet.", True),
+        ("<!--\n> A note\n```\n-->\nDo not merge yet.", True),
+        ("<!--\n> A note\nDo not merge without tests.\n-->", False),
+        ("> Do not merge\n```\nDo not merge\n```", False),
+    ],
+)
+def test_only_a_real_html_comment_hides_a_line(body, unfinished):
+    pull = SimpleNamespace(title="a", body=body, labels=[])
     assert any(_marks_of_unfinished(pull)) is unfinished
 
 

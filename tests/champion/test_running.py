@@ -9,7 +9,7 @@ import yaml
 from attrs import asdict, evolve
 
 from melange import Refused, Unavailable
-from melange_champion import claims, unattended
+from melange_champion import champion, claims
 from tests.champion.support import BEACON, PROPOSAL, WHOLE, Deputy, good_pull
 from tests.standin.faults import ALWAYS
 
@@ -258,9 +258,9 @@ def test_the_end_of_an_approval_stops_a_pass_that_is_under_way(graphql, monkeypa
     deputy.grant(days=1)
 
     def expire():
-        monkeypatch.setattr(unattended, "time", SimpleNamespace(monotonic=lambda: later))
+        monkeypatch.setattr(champion, "time", SimpleNamespace(monotonic=lambda: later))
 
-    later = unattended.time.monotonic() + 2 * 86_400
+    later = champion.time.monotonic() + 2 * 86_400
     end = deputy.standing.revoke if ending == "revoked" else expire
     graphql.hub.fail(when=lambda seen: "mergePullRequest" in seen.fields, status=0, then=end)
 

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from .lifecycle import Action, Move, Standstill, Transition, transition
     from .mail import looks_like_mail as looks_like_mail
     from .markdown import Fences as Fences
+    from .markdown import prose as prose
+    from .markdown import visible_lines as visible_lines
     from .ownership import Candidate
     from .posts import words_of as words_of
     from .refs import Ref
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
     from .snooze import Snooze
     from .text import credential_in as credential_in
     from .text import harmless, harmless_line
+    from .text import shortened as shortened
     from .thread import (
         Category,
         EventKind,

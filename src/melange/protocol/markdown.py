@@ -44,6 +44,19 @@ def prose(text: str, *, quotes: bool) -> str:
     return _without_html_comments(outside_code(text, quotes=quotes))
 
 
+def visible_lines(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line without its HTML comments, and whether it is said: neither fenced nor quoted."""
+    fences, in_comment = Fences(), False
+    for line in text.splitlines():
+        if not in_comment and fences.is_code(line):
+            yield line, False
+            continue
+        shown = _without_html_comments("<!-- " * in_comment + line)
+        if in_comment := "<!--" in _without_code_spans(shown):
+            shown = shown.partition("<!--")[0]
+        yield shown, not shown.lstrip().startswith(_QUOTE_STARTS)
+
+
 def outside_code(text: str, *, quotes: bool = True) -> str:
     fences = Fences()
     lines = ["" if fences.is_code(line) else line for line in normalise(text).split("\n")]

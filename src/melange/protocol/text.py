@@ -86,6 +86,11 @@ def harmless_line(text: str) -> str:
     return " ".join(harmless(text).split())
 
 
+def shortened(text: str, characters: int) -> str:
+    """At most this long, with an ellipsis if it was longer."""
+    return text if len(text) <= characters else f"{text[: characters - 1].rstrip()}…"
+
+
 def without_secrets(message: str) -> str:
     """An error's message without its addresses and tokens: a webhook's address is its key."""
     shapes = (r"\w{1,9}://\S", r"(?<=url: )/", *_CREDENTIALS.values())

@@ -1,30 +1,22 @@
-"""Reading people's Markdown, and quoting it so that it stays text."""
+"""The sections and sentences of people's Markdown, and quoting it so that it stays text."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from melange.protocol import Fences, harmless_line
+from melange.protocol import harmless_line, shortened, visible_lines
 
 _HEADING = re.compile(r" {0,3}(?:(#{1,6}) +(.*)|\*\*([^*]{1,80})\*\*:?\s*$)")
 _LEAD = re.compile(r"[-*_ ]{0,6}(\w+(?: \w+){0,2})[*_]{0,2}:[*_]{0,2}(?: +|$)(.*)")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _BULLET = re.compile(r"^\s*(?:[-*+]|\d{1,3}[.)]) +(?:\[[ xX]\] +)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) +")
 _NOTHING = {"", "n a", "na", "none", "no", "nothing", "tbd", "tba", "todo", "no response"}
 _BELOW_EVERY_HEADING = 7
 
 
-def lines_of(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line outside HTML comments, and whether it is said: neither fenced nor quoted."""
-    fences = Fences()
-    for line in _COMMENT.sub("", text).splitlines():
-        yield line, not (fences.is_code(line) or line.lstrip().startswith(">"))
-
-
 def said(text: str) -> list[str]:
-    return [line for line, is_said in lines_of(text) if is_said]
+    return [line for line, is_said in visible_lines(text) if is_said]
 
 
 def sentences(text: str) -> list[str]:
@@ -37,7 +29,7 @@ def sections(text: str, about: re.Pattern[str]) -> Iterator[str]:
     """The text under each heading, or line in bold, that fits the pattern, with its subsections."""
     level: int | None = None
     under: list[str] = []
-    for line, is_said in lines_of(text):
+    for line, is_said in visible_lines(text):
         match = _HEADING.match(line) if is_said else None
         depth = len(match[1]) if match and match[1] else _BELOW_EVERY_HEADING
         if match and level is not None and depth <= level:
@@ -57,7 +49,7 @@ def headed_lines(text: str) -> Iterator[tuple[str, str]]:
     With nothing after its colon, a lead is a heading like any other.
     """
     heading = ""
-    for line, is_said in lines_of(text):
+    for line, is_said in visible_lines(text):
         if is_said and (match := _HEADING.match(line)):
             heading = (match[2] or match[3] or "").strip()
         elif is_said and (match := _LEAD.match(line)):
@@ -73,10 +65,10 @@ def without_bullet(line: str) -> str:
 
 def says_something(text: str) -> bool:
     """Whether it is more than a placeholder such as `n/a`."""
-    return " ".join(re.findall(r"[^\W_]+", _COMMENT.sub("", text).lower())) not in _NOTHING
+    return " ".join(re.findall(r"[^\W_]+", text.lower())) not in _NOTHING
 
 
 def quoted(text: str, longest: int = 200) -> str:
     """As one line of code, in which nothing pings, links or hides."""
-    line = harmless_line(text).replace("`", "'")
-    return f"`{line[: longest - 1]}…`" if len(line) > longest else f"`{line or ' '}`"
+    line = shortened(harmless_line(text).replace("`", "'"), longest)
+    return f"`{line or ' '}`"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from melange.transport import ChangedFile, PullDetail, Review, Role
+from melange.transport import ChangedFile, PullDetail, Review
 
-from .markdown import quoted, said, says_something, sections, without_bullet
-from .merging import Roles
+from .context import Roles, of_triagers
+from .text import quoted, said, says_something, sections, without_bullet
 
 _TAG = re.compile(r"\b(?:TODO|FIXME|HACK|XXX|FUTURE)\b")
 _URGENT = re.compile(r"\b(?:FIXME|HACK|XXX)\b")
@@ -44,7 +44,7 @@ def follow_on(
         for line in section.splitlines()
         if says_something(without_bullet(line)) and not _TICKED.match(line)
     ]
-    notes = list(_review_notes(detail.reviews, roles))
+    notes = list(_review_notes(of_triagers(detail.reviews, roles)))
     urgent = deferred or any(_URGENT.search(line) for _, line in tagged)
     if not urgent and len(tagged) + len(notes) < max(1, threshold):
         return None
@@ -69,16 +69,14 @@ def _deferring_headings(title: str) -> re.Pattern[str]:
     return re.compile(f"{_DEFERRED}|{later}", re.IGNORECASE)
 
 
-def _review_notes(reviews: Iterable[Review], roles: Roles) -> Iterator[tuple[str, str]]:
+def _review_notes(reviews: Iterable[Review]) -> Iterator[tuple[str, str]]:
     """What is marked as non-blocking, and whatever was noted on a line while approving."""
     for review in reviews:
-        login = review.author.login
-        if roles.get(login.lower(), Role.NONE) >= Role.TRIAGE:
-            lines = map(without_bullet, said(review.body))
-            yield from ((login, line) for line in lines if _NON_BLOCKING.search(line))
-            for note in review.notes:
-                if review.state == "approved" or _NON_BLOCKING.search(note):
-                    yield login, note
+        login, lines = review.author.login, map(without_bullet, said(review.body))
+        yield from ((login, line) for line in lines if _NON_BLOCKING.search(line))
+        for note in review.notes:
+            if review.state == "approved" or _NON_BLOCKING.search(note):
+                yield login, note
 
 
 def _checklist(heading: str, lines: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from .markdown import said, says_something, sections, sentences
+from .text import said, says_something, sections, sentences
 
 _PHASE = re.compile(
     r"[\s#*_+-]{0,12}(?:\d{1,3}[.)] [*_]{0,2})?(?:\[.\] [*_]{0,2})?"

@@ -1,4 +1,4 @@
-"""What a thread or a proposal leaves unsaid. This reads how specific it is, not if it is true.
+"""What an issue leaves unsaid. This reads how specific it is, not if it is true.
 
 Fields, headings, prose and the sender's replies are all read as one text, so no layout is required.
 """
@@ -11,8 +11,47 @@ from typing import NamedTuple
 
 from melange.protocol import Impact, Intent
 
-from .markdown import headed_lines, sentences
-from .vocabulary import all_words, specific_words
+from .text import headed_lines, sentences
+
+# Two ideographs stand for a word, where a script has no spaces.
+_WORD = re.compile(r"[\u3040-\u9fff]{2}|\d+(?:\.\d+)+|[^\W_]{2,}")
+_LINK = re.compile(r"!\[[^\]\n]{0,200}\]|<img\b[^>\n]{0,500}>|https?://\S+|\b\w+n't\b")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ly|es|e|s)$")
+
+_GRAMMAR = """
+    about after again all also always am an and another any anyone anything anymore are as at back
+    be because been before being both but by can cannot could did do does doing done dont doesnt
+    cant down each else etc even ever every everybody everyone everything few for from further had
+    has have he her here him his how if im in into is isnt it its just let ll many may me might more
+    most much must my never no nobody none nor not nothing now of off on once one only onto or other
+    our out over own re same she should since so some somebody somehow someone something sometimes
+    somewhere soon still such than that the their them then there these they this those though to
+    too under until up us ve very was way we were what whatever when where which while who whole why
+    will with without wont would yes yet you your
+"""
+#: These would fit any complaint or wish at all.
+_GENERIC = """
+    above actually already annoying app application asap awful bad basically behavior behaviour
+    below best better big bit break broke broken bug change check code come complain confusing cool
+    correct correctly crash critical currently day definitely easier easy error expect fail fast
+    faster feature feel fine fix folks general get give go going good got great guess guys happen
+    hard hello help hey hi honestly hope huge idea important improve improvement issue keep kind
+    know last lately later like look lot make matter maybe mess need new nice nicer normal obvious
+    ok okay overall people please pls plz possible pretty priority probably problem proper properly
+    question quick quite random rather real really recent response right said say see seem several
+    slow sorry sort stuff super sure take talk team terrible thank thing think thought time today
+    told totally tried try update urgent us use used user using various want week weird well
+    whether work worse wrong yesterday
+    across angry anybody attention button clean click clunky consistent dated detail experience
+    forward frustrating inconsistent industry intuitive investigate investigation modern odd open
+    optimise optimize performance point polish practice product project quality robust scalable
+    smooth stable stage standardise standardize status strange welcome
+"""
+_FILLER = """
+    aaa abc amet asdf asdfgh bar baz blah consectetur dolor dunno foo hmm idk ipsum lol lorem meh na
+    qux qwer qwerty sit tba tbd todo xxx xyz yada zxcv
+"""
+_UNSPECIFIC = {_ENDING.sub("", word) for word in f"{_GRAMMAR}{_GENERIC}{_FILLER}".split()}
 
 
 class _Part(NamedTuple):
@@ -104,21 +143,21 @@ def missing_parts(
     lines = [line for text in texts for line in _told(text)]
     lines += [line for reply in replies for line in _told(reply, answers_only=True)]
     text = "\n".join(line for _, line in lines)
-    words = specific_words(text)
-    detailed = len(words) >= max(_DETAILED, _DENSE * len(all_words(text)))
+    words = _specific_words(text)
+    detailed = len(words) >= max(_DETAILED, _DENSE * len(_stems(text)))
     fewest, parts = _NEEDS[intent]
 
     def is_given(part: _Part) -> bool:
         under = (line for heading, line in lines if re.search(part.heading, heading, re.I))
         return bool(
-            len(specific_words("\n".join(under))) >= part.fewest
+            len(_specific_words("\n".join(under))) >= part.fewest
             or re.search(part.cue, f"{title}\n{text}", re.IGNORECASE)
             or (part is _EVIDENCE and detailed)
         )
 
     needed = (*parts, _REASON) if (intent, impact) == ("request", "game-changing") else parts
     missing = [part.lack for part in needed if not is_given(part)]
-    if len(words | specific_words(title)) < fewest or len(words) < fewest // 2:
+    if len(words | _specific_words(title)) < fewest or len(words) < fewest // 2:
         missing.insert(0, "it says too little: name what it is about, and what happens")
     return missing
 
@@ -134,3 +173,12 @@ def _told(text: str, *, answers_only: bool = False) -> Iterator[tuple[str, str]]
         elif not line.lstrip().startswith(">"):
             kept = (each for each in sentences(line) if not _NO_ANSWER.search(each))
             yield heading, line if line.startswith(("```", "~~~")) else " ".join(kept)
+
+
+def _stems(text: str) -> set[str]:
+    """Of its words outside links and pictures."""
+    return {_ENDING.sub("", word) for word in _WORD.findall(_LINK.sub(" ", text.casefold()))}
+
+
+def _specific_words(text: str) -> set[str]:
+    return _stems(text) - _UNSPECIFIC

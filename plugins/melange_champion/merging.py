@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from attrs import evolve
+
 from melange.transport import ChangedFile, Pull, PullDetail, Review, Role
 
-from ..settings import Settings
-from ..verdicts import Decision, decision
-from .markdown import quoted, said
+from .context import Roles
+from .settings import Settings
+from .text import quoted, said
+from .verdicts import Item, hash_of, ruled, unjudged
 
 #: What runs with the repository's secrets, and what sets up Melange and its agents.
 PROTECTED = (
@@ -33,9 +36,6 @@ _UNFINISHED_TITLE = re.compile(
 )
 _UNFINISHED_LINE = re.compile(r"\W*(?:please )?(?:do not|don.?t) merge\b", re.IGNORECASE)
 
-#: By lower-cased login. Someone whose role the forge did not tell is left out.
-Roles = Mapping[str, Role]
-
 
 class Approval(NamedTuple):
     login: str
@@ -45,23 +45,24 @@ class Approval(NamedTuple):
 
 def decide(
     detail: PullDetail, files: Sequence[ChangedFile] | None, roles: Roles, settings: Settings
-) -> Decision:
-    given = approvals(detail, settings.approval_label)
-    flaws = [_flaw(approval, roles) for approval in given]
-    valid = [approval for approval, flaw in zip(given, flaws, strict=True) if not flaw]
-    risks = [
-        *(() if valid else list(filter(None, flaws)) or ["nobody has approved it"]),
-        *(f"{login} asked for changes" for login in objectors(detail, roles)),
-        *_check_risks(detail),
-        *_state_risks(detail),
-        *_marks_of_unfinished(detail.pull),
-        *_diff_risks(files, settings),
-    ]
-    if risks:
-        return decision("hold", *risks)
-    return decision(
+) -> Item:
+    pull, given = detail.pull, approvals(detail, settings.approval_label)
+    valid = next((approval for approval in given if not _flaw(approval, roles)), None)
+    flaws = [] if valid else [_flaw(each, roles) for each in given] or ["nobody has approved it"]
+    objections, unfinished = list(_objections(detail, roles)), list(_marks_of_unfinished(pull))
+    moved_on = bool(given) and not any(approval.is_current for approval in given)
+    item = evolve(
+        unjudged(detail, "merges", hash_of(pull.head)),
+        conflicts=bool(detail.conflicts),
+        being_reworked=pull.draft or moved_on or bool(objections or unfinished),
+    )
+    risks = [*objections, *_state_risks(detail), *unfinished, *_diff_risks(files, settings)]
+    if risks or not valid:
+        return ruled(item, "hold", *flaws, *risks)
+    return ruled(
+        item,
         "merge",
-        f"{valid[0].login} approved {detail.pull.head[:7]} {valid[0].how}",
+        f"{valid.login} approved {pull.head[:7]} {valid.how}",
         "its checks passed, and it has no conflict",
         f"it changes {_size(files or ())} of at most {settings.max_lines} lines, none protected",
     )
@@ -84,19 +85,6 @@ def approvals(detail: PullDetail, label: str) -> list[Approval]:
     return by_review + by_label
 
 
-def objectors(detail: PullDetail, roles: Roles) -> list[str]:
-    """Who still asks for changes. Only a known outsider's objection can be passed over."""
-    logins = (r.author.login for r in _opinions(detail) if r.state == "changes_requested")
-    return [login for login in logins if roles.get(login.lower(), Role.WRITE) >= Role.TRIAGE]
-
-
-def being_reworked(detail: PullDetail, roles: Roles, settings: Settings) -> bool:
-    given = approvals(detail, settings.approval_label)
-    moved_on = bool(given) and not any(approval.is_current for approval in given)
-    unfinished = detail.pull.draft or any(_marks_of_unfinished(detail.pull))
-    return unfinished or moved_on or bool(objectors(detail, roles))
-
-
 def is_protected(path: str, patterns: Iterable[str]) -> bool:
     """A pattern fits a file or a folder above it: at any depth, unless it starts with `/`."""
     for pattern in patterns:
@@ -114,14 +102,21 @@ def _opinions(detail: PullDetail) -> list[Review]:
     return list(latest.values())
 
 
-def _flaw(approval: Approval, roles: Roles) -> str | None:
+def _flaw(approval: Approval, roles: Roles) -> str:
     given = f"{approval.login} approved it {approval.how}"
     if roles.get(approval.login.lower(), Role.NONE) < Role.WRITE:
         return f"{given}, but is not known to have write access"
-    return None if approval.is_current else f"{given}, but not for its current head and target"
+    return "" if approval.is_current else f"{given}, but not for its current head and target"
 
 
-def _check_risks(detail: PullDetail) -> Iterator[str]:
+def _objections(detail: PullDetail, roles: Roles) -> Iterator[str]:
+    """Only a known outsider's can be passed over."""
+    for login in (r.author.login for r in _opinions(detail) if r.state == "changes_requested"):
+        if roles.get(login.lower(), Role.WRITE) >= Role.TRIAGE:
+            yield f"{login} asked for changes"
+
+
+def _state_risks(detail: PullDetail) -> Iterator[str]:
     for check in detail.checks:
         if check.state in ("failed", "pending"):
             outcome = "failed" if check.state == "failed" else "has not finished"
@@ -130,9 +125,6 @@ def _check_risks(detail: PullDetail) -> Iterator[str]:
         yield f"its checks cannot be read. {detail.checks_problem}"
     elif all(check.state == "skipped" for check in detail.checks):
         yield "no check has run on its head"
-
-
-def _state_risks(detail: PullDetail) -> Iterator[str]:
     if detail.pull.draft:
         yield "it is a draft"
     elif detail.conflicts is None:

@@ -1,1 +1,0 @@
-"""Each queue reads what its rule needs, and turns the decision into steps."""
