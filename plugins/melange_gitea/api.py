@@ -79,7 +79,7 @@ class Api:
         except Hidden:
             return None
 
-    def pages(self, path: str, /, **query: object) -> Iterator[Answer]:
+    def pages(self, path: str, most: int | None = None, /, **query: object) -> Iterator[Answer]:
         seen = 0
         for number in count(1):
             page = self.ask(path, **query, limit=PAGE_SIZE, page=number)
@@ -87,13 +87,13 @@ class Api:
             seen += len(page.data or ())
             # Some lists have only a link, some only a total, and some hide items after counting.
             linked = 'rel="next"' in page.reply.headers.get("link", "")
-            if not linked and not (page.data and seen < page.total):
+            if (most and seen >= most) or not (linked or (page.data and seen < page.total)):
                 return
 
-    def listing(self, path: str, **query: object) -> list[Data]:
-        """A whole list. Pages are offsets, so if it shrinks meanwhile, an item may be skipped."""
+    def listing(self, path: str, most: int | None = None, /, **query: object) -> list[Data]:
+        """A whole list, or its first pages. They are offsets, so if it shrinks, it starts again."""
         for _ in range(_LISTING_ATTEMPTS):
-            pages = list(self.pages(path, **query))
+            pages = list(self.pages(path, most, **query))
             totals = [page.total for page in pages]
             if totals == sorted(totals):
                 return [item for page in pages for item in page.data or ()]

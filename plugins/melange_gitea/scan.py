@@ -143,9 +143,11 @@ class Scan:
         return failure.message
 
 
-def issues_with(api: Api, repo: str, label: str, **query: object) -> list[Data]:
+def issues_with(
+    api: Api, repo: str, label: str, most: int | None = None, /, **query: object
+) -> list[Data]:
     """It checks each issue's labels itself, since Gitea's filter cannot be trusted."""
-    nodes = api.listing(in_repo(repo, "issues"), type="issues", **query)
+    nodes = api.listing(in_repo(repo, "issues"), most, type="issues", **query)
     return list({node["number"]: node for node in nodes if named(node["labels"], label)}.values())
 
 

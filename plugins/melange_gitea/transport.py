@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from melange import Unavailable
@@ -25,12 +26,11 @@ from melange.transport import (
     Written,
 )
 
-from .api import Api, Failed, Hidden, each, in_repo
+from .api import Api, Data, Failed, Hidden, each, in_repo
 from .diffs import changed_files
 from .history import History
 from .issues import listed_issue, read_issue, read_timeline, takes_issues
-from .labelled import labelled
-from .labels import Labels
+from .labels import Labels, filter_for
 from .merging import read_detail
 from .people import People
 from .pulls import Pulls
@@ -134,8 +134,22 @@ class Gitea(Transport):
         return (listed_issue(self._api, people, node) for node in nodes)
 
     @parses_replies
-    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
-        return labelled(self._api, repo, labels)
+    def containing(
+        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
+    ) -> Sequence[Issue]:
+        own, shared = self._labels.of_repo(repo), self._labels.of_owner(repo.partition("/")[0])
+        found: dict[int, Data] = {}
+        # Gitea's filter wants all of its labels at once, so each has a listing of its own.
+        for name in (*labels, *lately):
+            if (query := filter_for(name, own, shared)) is not None:
+                most = 100 if query and name not in labels else None
+                listed = issues_with(self._api, repo, name, most, state="all", **query)
+                found |= {node["number"]: node for node in listed if text in (node["body"] or "")}
+        people, issues = People(self._api), []
+        for node in found.values():
+            with suppress(Hidden):  # Deleted since it was listed.
+                issues.append(listed_issue(self._api, people, node))
+        return issues
 
     @parses_replies
     def repositories(self, owner: str) -> Sequence[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice, starmap, takewhile
 
@@ -89,11 +89,31 @@ class Looker:
         listed = self.listing(repo, field, "issues", ("[String!]", [label]))
         return starmap(self.conversation, listed)
 
-    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
-        field = f"issues(first: 100, after: %s, labels: %s, {_NEWEST_FIRST}) {_ISSUE_PAGE}"
+    def containing(
+        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str]
+    ) -> list[Issue]:
+        """Both listings start in one request."""
+
+        def ask(request: Request, size: int) -> str:
+            listings = (
+                f"""{key}: issues(first: {size}, after: {request.value("String", after)},
+      labels: {request.value("[String!]", wanted[key])}, {_NEWEST_FIRST}) {_ISSUE_PAGE}"""
+                for key, after in cursors.items()
+            )
+            return request.in_repository(repo, " ".join(listings))
+
+        wanted, left = {"every": list(labels), "newest": list(lately)}, 100
+        found: dict[int, Data] = {}
         # Several labels mean any of them, but none means every issue.
-        listed = self.listing(repo, field, "issues", ("[String!]", list(labels))) if labels else ()
-        return starmap(self.conversation, listed)
+        cursors: dict[str, str | None] = {key: None for key in wanted if wanted[key]}
+        while cursors:
+            page = self._read(repo, ask, 100)
+            listed = (node for key in cursors for node in nodes(page[key]))
+            found |= {node["number"]: node for node in listed if text in (node["body"] or "")}
+            left -= len(nodes(page.get("newest")))
+            unfinished = (key for key in cursors if key == "every" or left > 0)
+            cursors = {key: after for key in unfinished if (after := next_cursor(page[key]))}
+        return [self.conversation(page["nameWithOwner"], node) for node in found.values()]
 
     def _repository(self, repo: str, node: Data) -> Repository:
         labels, page = nodes(node["labels"]), node["labels"]
@@ -138,7 +158,10 @@ class Looker:
             variables = tuple(request.value(*each) for each in (("String", cursor), *values))
             return request.in_repository(repo, _SIZE.sub(str(size), field, count=1) % variables)
 
-        answer, alias = self._api.read_some(ask, int(_SIZE.findall(field)[0]))
+        return self._read(repo, ask, int(_SIZE.findall(field)[0]))
+
+    def _read(self, repo: str, ask: Callable[[Request, int], str], size: int) -> Data:
+        answer, alias = self._api.read_some(ask, size)
         if (error := answer.error_at(alias)) or not answer.data.get(alias):
             raise Unavailable(f"Could not read {repo}: {(error or {}).get('message', 'not found')}")
         return dict(answer.data[alias])

@@ -72,8 +72,10 @@ class GitHub(Transport):
         return self._looker.open_issues(repo, label)
 
     @parses_replies
-    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
-        return self._looker.labelled(repo, labels)
+    def containing(
+        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
+    ) -> Sequence[Issue]:
+        return self._looker.containing(repo, text, labels, lately)
 
     @parses_replies
     def repositories(self, owner: str) -> Sequence[str]:

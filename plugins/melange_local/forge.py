@@ -107,14 +107,13 @@ class LocalForge(Transport):
             condition = f"repo = ? AND closed_at IS NULL AND {_LABELLED}"
             return iter(select_issues(db, condition, repo, label))
 
-    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
-        query = f"SELECT id FROM issues WHERE repo = ? AND {_LABELLED}"
+    def containing(
+        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
+    ) -> Sequence[Issue]:
+        names = (*labels, *lately)
+        condition = f"repo = ? AND instr(body, ?) AND (0{f' OR {_LABELLED}' * len(names)})"
         with transaction(self._file) as db:
-            ids = {row for label in labels for (row,) in db.execute(query, (repo, label))}
-        for row in sorted(ids, reverse=True):
-            with transaction(self._file) as db:
-                issues = select_issues(db, "id = ?", row)
-            yield from issues
+            return select_issues(db, condition, repo, text, *names)
 
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
         return dict.fromkeys(people, Role.WRITE)

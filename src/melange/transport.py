@@ -249,18 +249,21 @@ class Transport(ABC):
 
     def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
         """The open ones with this label, in any order."""
-        pages = self.scan(Selection(owner_of(repo), label, {repo: None}))
-        issues = (i for page in pages if page.repo.lower() == repo.lower() for i in page.issues)
-        return (issue for issue in issues if not issue.closed_at)
+        return (issue for issue in self._labelled(repo, label) if not issue.closed_at)
 
-    def labelled(self, repo: str, labels: Sequence[str]) -> Iterator[Issue]:
-        """Those with any of these labels, open or closed, newest first. A caller may stop early."""
-        selections = (Selection(owner_of(repo), label, {repo: None}) for label in labels)
-        pages = (
-            p for each in selections for p in self.scan(each) if p.repo.lower() == repo.lower()
-        )
-        issues = {issue.ref.number: issue for page in pages for issue in page.issues}
-        return (issues[number] for number in sorted(issues, reverse=True))
+    def containing(
+        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
+    ) -> Sequence[Issue]:
+        """The issues whose body holds a text, open or closed, in any order.
+
+        It searches all that have any of `labels`, and at least the newest 100 with any of `lately`.
+        """
+        issues = (issue for label in (*labels, *lately) for issue in self._labelled(repo, label))
+        return list({issue.ref: issue for issue in issues if text in issue.body}.values())
+
+    def _labelled(self, repo: str, label: str) -> Iterator[Issue]:
+        pages = self.scan(Selection(owner_of(repo), label, {repo: None}))
+        return (i for page in pages if page.repo.lower() == repo.lower() for i in page.issues)
 
     def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
         """Each open issue that has this label, with all of its labels."""

@@ -1,8 +1,7 @@
 """Listings by several labels, and assignees, on the real server."""
 
+from melange import approve_all
 from melange.testing.contract import _listed, _next_second
-from melange_gitea import api
-from tests.gitea.server import issue_path
 
 ATLAS = "acme/atlas"
 
@@ -11,8 +10,9 @@ def add(gitea, *label_ids, **fields):
     gitea.call("POST", f"/repos/{ATLAS}/issues", {"title": "T", "labels": label_ids, **fields})
 
 
-def numbers(issues):
-    return [issue.ref.number for issue in issues]
+def found(gitea, labels, lately=()):
+    issues = gitea.open("atlas").transport.containing(ATLAS, "", labels, lately)
+    return sorted(issue.ref.number for issue in issues)
 
 
 def test_labels_that_its_filter_cannot_find_are_found(gitea):
@@ -20,22 +20,24 @@ def test_labels_that_its_filter_cannot_find_are_found(gitea):
     for name in "twin", "twin", "a,b", "plain", "other":
         add(gitea, gitea.add_label(ATLAS, name))
     add(gitea, shared)
-    forge = gitea.open("atlas").transport
-    assert numbers(forge.labelled(ATLAS, ["twin"])) == [2, 1]
-    assert numbers(forge.labelled(ATLAS, ["a,b"])) == [3]
-    assert numbers(forge.labelled(ATLAS, ["plain", "shared"])) == [6, 4]
+    assert found(gitea, ["twin"]) == [1, 2]
+    assert found(gitea, ["a,b"]) == [3]
+    assert found(gitea, ["plain"], ["shared"]) == [4, 6]
 
 
-def test_pages_are_read_on_demand_and_a_shrinking_list_skips_nothing(gitea, relay, monkeypatch):
-    monkeypatch.setattr(api, "PAGE_SIZE", 2)
-    label = gitea.add_label(ATLAS, "one")
-    for _ in range(5):
-        add(gitea, label)
-    issues = gitea.open("atlas").transport.labelled(ATLAS, ["one", "absent"])
-    newest = next(issues).ref
-    assert len([path for _, path in relay.requests if "/issues?" in path]) == 1
-    gitea.call("DELETE", f"{issue_path(newest)}/labels/{label}")
-    assert numbers(issues) == [4, 3, 2, 1]
+def test_a_keyed_send_reads_the_timeline_of_no_other_thread(gitea, relay):
+    def requests(key):
+        client = gitea.open("atlas", MELANGE_HOME=str(gitea.root / key))
+        relay.requests.clear()
+        plan = client.send("beacon", key, impact="important", key=key)
+        assert client.apply(plan, approve=approve_all).results[0].outcome == "applied"
+        return len(relay.requests)
+
+    requests("labels")
+    few = requests("few")
+    for _ in range(3):
+        gitea.do("beacon", "comment", gitea.send().ref, "Seen.")
+    assert requests("many") == few == 11
 
 
 def test_assigning_is_a_change_and_is_in_the_timeline(gitea):

@@ -172,11 +172,9 @@ def test_a_timeline_says_who_was_assigned_and_by_whom(graphql):
     ]
 
 
-def test_labelled_issues_take_a_request_for_each_hundred_that_is_read(graphql):
+def test_a_search_takes_a_request_for_each_hundred_and_none_for_the_newest(graphql):
     hub = graphql.hub
     for number in range(345):
-        hub.repos[ATLAS].add_issue("Title", labels=[("one", "two", "other")[number % 3]])
-    issues = graphql.open("beacon").transport.labelled(ATLAS, ["one", "two"])
-    hub.requests.clear()
-    assert (next(issues).ref.number, len(hub.requests)) == (344, 1)
-    assert (len(list(issues)), len(hub.requests)) == (229, 3)
+        hub.repos[ATLAS].add_issue("Title", "Text", [("one", "two", "other")[number % 3]])
+    found = graphql.open("beacon").transport.containing(ATLAS, "Text", ["one", "two"], ["other"])
+    assert (len(found), len(hub.requests)) == (230 + 100, 3)

@@ -185,9 +185,20 @@ def test_what_is_done_to_an_ended_thread_hides_no_later_one(local, time, ending,
     assert [thread.number for thread in local.open("beacon").inbox()] == listed
 
 
-@pytest.mark.parametrize(("standing", "most"), [(0, 4), (250, 6)])
-def test_a_fresh_runner_needs_few_requests(graphql, hub, time, standing, most):
-    publish(graphql)
+def use_a_roster(org):
+    file = org.root / "atlas" / ".loa.config.yaml"
+    content = yaml.safe_load(file.read_text())
+    roster = {"melange": {"constructs": content["melange"].pop("constructs")}}
+    org.hub.add_repo("acme/teams").files[file.name] = yaml.safe_dump(roster)
+    content["melange"]["roster"] = "acme/teams"
+    file.write_text(yaml.safe_dump(content))
+
+
+@pytest.mark.parametrize(
+    ("set_up", "standing", "most"), [(publish, 0, 3), (use_a_roster, 0, 4), (use_a_roster, 250, 6)]
+)
+def test_a_fresh_runner_needs_few_requests(graphql, hub, time, set_up, standing, most):
+    set_up(graphql)
     send(graphql, key="labels")
     for number in range(standing):
         graphql.seed(f"No. {number}")
@@ -252,16 +263,3 @@ def test_a_key_is_any_line_of_text(local, key):
 def test_a_bad_key_is_refused(local, key):
     with pytest.raises(InvalidInput, match="key"):
         send(local, key=key)
-
-
-def test_a_roster_costs_a_fresh_runner_one_more_request(graphql, hub, time):
-    file = graphql.root / "atlas" / ".loa.config.yaml"
-    content = yaml.safe_load(file.read_text())
-    roster = {"melange": {"constructs": content["melange"].pop("constructs")}}
-    hub.add_repo("acme/teams").files[file.name] = yaml.safe_dump(roster)
-    content["melange"]["roster"] = "acme/teams"
-    file.write_text(yaml.safe_dump(content))
-    send(graphql, key="labels")
-    time.move_to(time.now(), stopped=True)
-    hub.requests.clear()
-    assert (send(graphql).outcome, len(hub.requests)) == ("applied", 5)

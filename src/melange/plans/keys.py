@@ -8,15 +8,12 @@ from functools import partial
 from typing import NamedTuple
 
 from ..protocol import Draft, ThreadDetail
-from ..protocol.copies import is_idle
 from ..store import records
 from ..store.mirror import Mirror
 from .change import Verdict
 
 _STANDING = ("status:open", "status:accepted", "status:declined")
 _ENDED = ("status:resolved", "status:verified", "status:withdrawn", "status:reopened")
-# How many ended threads are searched for the last one under a key.
-_LAST_ENDED = 100
 
 
 class Earlier(NamedTuple):
@@ -43,12 +40,12 @@ def earlier_sends(
         own = mirror.identity.construct(mirror.identity.name)
         threads = sent(tuple(f"from:{n}" for n in (own.name, *own.formerly)))
     else:
-        threads = [t for t in sent(_STANDING) if _first_to(t) == drafts[0].to]
-        # An idle one may have lost a race, and is unlisted though the winner has ended.
-        if not any(_stands(each, mirror) and not is_idle(each) for each in threads):
-            threads = sent(_ENDED, _LAST_ENDED)
-    found = [Earlier(t, _verdict(t) if announced or _stands(t, mirror) else None) for t in threads]
-    return {_first_to(each.thread): each for each in sorted(found, key=lambda e: bool(e.verdict))}
+        threads = [t for t in sent(_STANDING, _ENDED) if _first_to(t) == drafts[0].to]
+    # For each, the newest that stands, or else the newest.
+    found = {_first_to(t): Earlier(t, _verdict(t) if announced else None) for t in threads}
+    if not announced and (last := next((t for t in threads[::-1] if _stands(t, mirror)), None)):
+        found[drafts[0].to] = Earlier(last, _verdict(last))
+    return found
 
 
 def _first_to(thread: ThreadDetail) -> str:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timedelta
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,8 +62,8 @@ class Mirror:
         self._login: str | None = None
         #: When the last of a run of plans was made, and its repositories. Any request ends it.
         self._run: tuple[datetime, Snapshot] | None = None
-        #: The issues with any key, by the labels that were asked for, and from when to when.
-        self._labelled: dict[tuple[str, ...], tuple[datetime, datetime, list[Issue]]] = {}
+        #: The last search for a key: from when to when it serves, for what, and what it found.
+        self._last_search: tuple[datetime, datetime, object, Sequence[Issue]] | None = None
 
     @property
     def identity(self) -> Identity:
@@ -173,19 +172,18 @@ class Mirror:
         return view
 
     def sent_under(
-        self, key: str, labels: tuple[str, ...], most: int | None = None, *, again: bool
+        self, key: str, labels: tuple[str, ...], lately: tuple[str, ...] = (), *, again: bool
     ) -> list[ThreadDetail]:
-        """Its own threads with a key, oldest first, once those with these labels are read anew.
+        """Its own threads with a key, oldest first, once the forge has been searched for it.
 
-        With `again`, a listing of a moment ago serves once more.
+        With `again`, a search of a moment ago serves once more.
         """
-        at, until, issues = self._labelled.get(labels, (None, None, []))
-        if not (again and at and until and at <= clock.now() < until):
+        at, until, asked, issues = self._last_search or (None, None, None, ())
+        if not (again and at and until and asked == (key, labels) and at <= clock.now() < until):
             at, repo = clock.now(), self.identity.threads_repo
-            listed = islice(self._transport.labelled(repo, labels), most)
-            issues = [each for each in listed if " key=" in each.body]
-            self._labelled[labels] = at, clock.now() + _KEYS_STAND, issues
-        wanted = {each.ref: each for each in issues if f" key={encoded(key)} " in each.body}
+            issues = self._transport.containing(repo, f" key={encoded(key)} ", labels, lately)
+            self._last_search = at, clock.now() + _KEYS_STAND, (key, labels), issues
+        wanted = {each.ref: each for each in issues}
         with self.store(write=True) as store:
             store.put(wanted.values(), at)
             store.settle()
@@ -196,7 +194,7 @@ class Mirror:
         with self.store() as store:
             threads = [*store.detailed([thread for thread in store.keyed(key) if thread.sent])]
         # What is stored with such a label, and was not listed, has changed or is very new.
-        unlisted = (t for t in threads if t.issue and t.ref not in wanted and not most)
+        unlisted = (t for t in threads if t.issue and t.ref not in wanted)
         if refs := [t.ref for t in unlisted if t.issue and {*labels} & {*t.issue.labels}]:
             self.look(refs, {ref.repo for ref in refs})
             return list(self.details([thread.ref for thread in threads]).values())

@@ -296,21 +296,20 @@ class TransportContract:
         labels = [(ref, list(names)) for ref, names in transport.open_labels([ATLAS], "Ready")]
         assert labels == [(waiting, ["Ready"])]
 
-    def test_issues_with_any_of_some_labels_come_once_and_newest_first(
-        self, transport: Transport
-    ) -> None:
-        def numbers(*labels: str) -> list[int]:
-            return [issue.ref.number for issue in transport.labelled(ATLAS, labels)]
+    def test_a_text_is_found_among_the_issues_with_some_labels(self, transport: Transport) -> None:
+        def numbers(labels: Sequence[str], lately: Sequence[str] = ()) -> list[int]:
+            return sorted(i.ref.number for i in transport.containing(ATLAS, "Te", labels, lately))
 
         _, _, both, _, _ = (
             _create(transport, *labels).ref
             for labels in (["One"], ["two"], ["One", "two"], ["bug"], ["One"])
         )
+        _create(transport, "One", body="Other words")
         _create(transport, "One", repo=BEACON)
         closed = _after(transport, both, PostComment(both, "Done"), Close(both, "completed"))
-        assert numbers("one", "two", "absent") == [5, 3, 2, 1]
-        assert numbers("absent") == numbers() == []
-        assert next(transport.labelled(ATLAS, ["two"])).timeline == closed.timeline
+        assert numbers(["one", "two", "absent"]) == numbers(["two"], ["one"]) == [1, 2, 3, 5]
+        assert numbers(["absent"]) == numbers([]) == []
+        assert closed.timeline in [i.timeline for i in transport.containing(ATLAS, "Te", ["two"])]
 
     def test_a_pull_request_reads_back_as_it_was_opened(
         self, transport: Transport, open_pull: _OpenPull
