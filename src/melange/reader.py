@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, TypedDict, TypeVar, get_args
@@ -15,10 +15,9 @@ from .errors import Ambiguous, InvalidInput, MelangeError, NotFound, Unavailable
 from .listings import Board, Inbox, Listing
 from .protocol import IMPACTS, Draft, Impact, Ref, Snooze, Thread, ThreadDetail
 from .protocol.blocking import cycles, waits
-from .protocol.board import LOOKS_BACK, RECENT, by_receiver, count, endings, select_board
+from .protocol.board import LOOKS_BACK, RECENT, Filter, by_receiver, count, endings, select_board
 from .protocol.draft import read_title
 from .protocol.handles import Handle, matching
-from .protocol.inbox import Filter
 from .protocol.issue import same_login
 from .protocol.places import reads, ref_now
 from .protocol.reach import counts
@@ -81,7 +80,14 @@ class Reader:
         self._mirror = mirror
 
     def inbox(self, only: Filter, *, all: bool, accepted: bool, snoozed: bool) -> Inbox:
-        with self._stored(_NO_TIME) as (store, origin):
+        meanwhile = cancelling.in_thread(partial(self._fold_ahead, only, all=all), None)
+        try:
+            failure = self._refresh(_NO_TIME)
+        finally:
+            position, folded = meanwhile.result()
+        with self._as_it_is(failure) as (store, origin):
+            for ref in store.changes(position).refs if folded else ():
+                folded.pop(ref, None)
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             pending = len(_or_warn(self._pending, origin) or ())
             found = turns(store, snoozes, only, everything=all, accepted=accepted)
@@ -89,15 +95,22 @@ class Reader:
             if snoozed:
                 found = Turns(found.snoozed, [], [], [], 0, found.snoozed)
             return Inbox(
-                threads=store.detailed(found.threads),
-                replies=store.detailed(found.replies),
-                outcomes=store.detailed(found.outcomes),
-                work=store.detailed(found.work),
+                threads=store.detailed(found.threads, folded),
+                replies=store.detailed(found.replies, folded),
+                outcomes=store.detailed(found.outcomes, folded),
+                work=store.detailed(found.work, folded),
                 hidden=found.hidden,
                 pending=pending,
                 snoozes=tuple(snoozes[thread.ref] for thread in found.snoozed),
                 **origin,
             )
+
+    def _fold_ahead(self, only: Filter, *, all: bool) -> tuple[str, dict[Ref, ThreadDetail]]:
+        """The stored inbox in full, while the forge is asked. Most of it will not have changed."""
+        with self._mirror.store() as store:
+            found = turns(store, {}, only, everything=all)
+            listed = {t.ref for t in (*found.threads, *found.replies, *found.outcomes, *found.work)}
+            return store.position, store.details(listed)
 
     def filter(
         self,
@@ -245,7 +258,7 @@ class Reader:
         with self._stored(_NO_TIME if key else FRESH_FOR, whole=True, full=sync) as (store, origin):
             recent = LOOKS_BACK if resolved else RECENT
             keyed = [*map(store.followed_up, store.keyed(key))] if key else []
-            known = keyed if key else _with_turns(store.summaries(recent), store)
+            known = keyed if key else store.for_board(recent)
         scope = [thread for thread in known if thread.direction or thread.followed or not mine]
         if key and not (blocked or resolved):
             shown = by_receiver(scope, only)
@@ -376,12 +389,10 @@ class Reader:
         whole = finished_within is None or finished_within > TURN_LASTS
         with self._stored(_age(sync=sync), whole=whole) as (store, origin):
             threads = tuple(store.summaries(finished_within))
-            enough = finished_within is None or finished_within >= RECENT
-            known = threads if enough else store.summaries(RECENT)
+            known = threads if finished_within is None else store.for_board(RECENT)
             snoozes = _or_warn(self._snoozes.all, origin) or {}
             inbox = turns(store, snoozes, Filter(), everything=True)
             outcomes = store.detailed(inbox.outcomes)
-            known = _with_turns(known, store)
         board = select_board(known, Filter())
         return Overview(
             threads=threads,
@@ -449,19 +460,28 @@ class Reader:
                 raise origin["failure"]
             yield store, origin
 
-    @contextmanager
     def _stored(
         self, max_age: timedelta, *, whole: bool = False, full: bool = False
-    ) -> Iterator[tuple[Store, _Origin]]:
+    ) -> AbstractContextManager[tuple[Store, _Origin]]:
         """The store, once it is no older than this or the forge has failed."""
-        failure = None
+        return self._as_it_is(self._refresh(max_age, whole=whole, full=full), whole=whole)
+
+    def _refresh(
+        self, max_age: timedelta, *, whole: bool = False, full: bool = False
+    ) -> Unavailable | None:
         if not full and self._is_younger(max_age, whole=whole):
             self._mirror.export()
-        else:
-            try:
-                self._mirror.sync(whole=whole, full=full)
-            except Unavailable as error:
-                failure = error
+            return None
+        try:
+            self._mirror.sync(whole=whole, full=full)
+        except Unavailable as failure:
+            return failure
+        return None
+
+    @contextmanager
+    def _as_it_is(
+        self, failure: Unavailable | None, *, whole: bool = False
+    ) -> Iterator[tuple[Store, _Origin]]:
         with self._mirror.store() as store:
             synced_at, warnings = last_sync(store)
             if failure and not synced_at and store.empty:
@@ -469,11 +489,6 @@ class Reader:
             if whole and failure and not is_whole(store):
                 warnings += (_PARTIAL,)
             yield store, _Origin(synced_at=synced_at, failure=failure, warnings=warnings)
-
-
-def _with_turns(threads: Sequence[Thread], store: Store) -> list[Thread]:
-    """A thread that ended long ago may have had a reply since."""
-    return list({thread.ref: thread for thread in (*threads, *store.ours(TURN_LASTS))}.values())
 
 
 def _or_warn(read: Callable[[], _Value], origin: _Origin) -> _Value | None:

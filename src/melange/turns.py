@@ -9,7 +9,7 @@ from attrs import evolve
 
 from . import clock
 from .protocol import Ref, Thread
-from .protocol.inbox import Filter, urgency
+from .protocol.board import Filter, urgency
 from .protocol.snooze import KeptSnooze, hides
 from .protocol.thread import TURN_LASTS
 from .store.store import Store

@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from melange.protocol import Author, short_age
-from melange.protocol.board import count, select_board
-from melange.protocol.inbox import Filter
+from melange.protocol.board import Filter, count, select_board
 from melange.turns import turns
 from tests.protocol.samples import ago, said, thread
 

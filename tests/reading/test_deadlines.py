@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from melange import ConfigError
-from melange.protocol.responses import after_working_days
+from melange.protocol.facts import after_working_days
 
 
 def march(day, hour=0):

@@ -2,15 +2,18 @@
 
 import json
 import stat
+from concurrent.futures import wait
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
 from attrs import evolve
 
+from melange.cancelling import in_thread
 from melange.store import store as module
 from melange.store.file import store_file
 from melange.store.store import Store
+from melange.store.sync import Sync
 from tests.protocol.samples import ago, identity, issue, said
 
 
@@ -114,6 +117,45 @@ def test_a_damaged_store_is_rebuilt_by_the_command_that_finds_it(local, part, by
     assert len(beacon.search("early")) == 1
     (exported,) = json.loads(local.cache_file("beacon").read_bytes())["threads"]
     assert exported["title"] == "Export stops early"
+
+
+def test_a_store_that_another_reader_removes_during_a_sync_hides_nothing(local, monkeypatch):
+    local.send()
+    beacon = local.open("beacon")
+    beacon.inbox()
+    real, once = Sync._ask_about_facts, [(local.root / "home/cache").glob("beacon-*.sqlite3*")]
+
+    def after_a_removal(sync, **how):
+        for path in once.pop() if once else ():
+            path.unlink()
+        real(sync, **how)
+
+    monkeypatch.setattr(Sync, "_ask_about_facts", after_a_removal)
+    assert [thread.title for thread in beacon.threads(sync=True)] == ["Export stops early"]
+
+
+def test_an_inbox_that_was_folded_ahead_shows_what_the_sync_then_brings(local, monkeypatch):
+    def finished_first(work, cancelled):
+        wait([future := in_thread(work, cancelled)])
+        return future
+
+    monkeypatch.setattr("melange.cancelling.in_thread", finished_first)
+    local.send("Export stops early")
+    local.send("Totals drift")
+    beacon = local.open("beacon")
+    beacon.inbox()
+    local.do("atlas", "comment", "atlas#2", "Any news?")
+    assert [[reply.text for reply in t.conversation] for t in beacon.inbox()] == [[], ["Any news?"]]
+
+
+def test_the_feed_gives_a_thread_whose_facts_changed_though_its_summary_did_not(store):
+    put(store, issue())
+    with store() as stored:
+        position, before = stored.position, stored.summaries()
+    with store(write=True) as stored:
+        stored.note("directory acme/atlas", [[0, {"cairn": [["kim"], None, []]}]])
+    with store() as stored:
+        assert (stored.summaries(), stored.changes(position).refs) == (before, [issue().ref])
 
 
 def test_a_reader_does_not_wait_for_a_writer(local, caplog):

@@ -8,8 +8,8 @@ from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
 from ..protocol import HUMAN, Happening, Ref, Thread, ThreadDetail
+from ..protocol.facts import last_asking, response_to
 from ..protocol.labels import ACTIVE
-from ..protocol.responses import last_asking, response_to
 from ..protocol.ties import original_of, tie_to_original
 from ..protocol.timeline import sent_at
 from ..protocol.undoing import as_it_stands

@@ -13,8 +13,7 @@ from .. import clock
 from ..listings import Listing
 from ..protocol import HUMAN, IMPACTS, Identity, Impact, Ref, Thread, ThreadDetail
 from ..protocol.blocking import Wait, cycles, waits
-from ..protocol.board import by_receiver
-from ..protocol.inbox import Filter
+from ..protocol.board import Filter, by_receiver
 from ..protocol.places import constructs_in, ref_now
 from ..store.store import Store
 from .figures import figures_of, workload_of

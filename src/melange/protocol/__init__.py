@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from .fold import read_thread
     from .history import history_of
     from .identity import Construct, Identity
-    from .inbox import outcome_of
     from .invisible import hides_text as hides_text
     from .issue import Activity, Author, Comment, Issue, StateReason
     from .labels import (
@@ -64,6 +63,7 @@ if TYPE_CHECKING:
         Turn,
     )
     from .ties import tie_notes as tie_notes
+    from .turn import outcome_of
     from .wording import HOW_TO_ANSWER as HOW_TO_ANSWER
 else:
     __getattr__ = names_of(__name__)

@@ -1,13 +1,16 @@
-"""Which threads the dashboard shows, and in what order."""
+"""Which threads a list or the dashboard shows, and in what order."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
 
-from .inbox import Filter, urgency
+from attrs import frozen
+
+from .issue import same_login
+from .labels import Impact
 from .thread import Category, Stage, Thread
 
 #: In the order shown: what needs this construct most comes first.
@@ -27,6 +30,8 @@ _STAGES = get_args(Stage)
 RECENT = timedelta(days=7)
 LOOKS_BACK = timedelta(days=30)
 
+_RANK: dict[Impact | None, int] = {"game-changing": 0, "important": 1, None: 2, "nice-to-have": 3}
+
 
 class Counts(NamedTuple):
     """The figures at the head of the dashboard. They count the threads below them."""
@@ -40,14 +45,14 @@ class Counts(NamedTuple):
 
 
 def count(shown: Sequence[Thread]) -> Counts:
-    sections = Counter(thread.category for thread in shown)
-    return Counts(len(shown) - sections["resolved"], sections["blocked"], sections["resolved"])
+    over = len(_over(shown))
+    blocked = sum(thread.category == "blocked" for thread in shown if thread.blocks)
+    return Counts(len(shown) - over, blocked, over)
 
 
 def endings(shown: Iterable[Thread]) -> dict[str, int]:
     """`Counts.resolved`, by how they ended. Only fixes are `resolved`, and no copy is a refusal."""
-    over = (thread for thread in shown if thread.category == "resolved")
-    ended = Counter("duplicate" if each.duplicate_of else each.status for each in over)
+    ended = Counter("duplicate" if each.duplicate_of else each.status for each in _over(shown))
     ended["resolved"] += ended["verified"]
     return {
         how: ended[how] for how in ("resolved", "declined", "withdrawn", "reopened", "duplicate")
@@ -100,6 +105,10 @@ def lateness(thread: Thread) -> str:
     return f"Waiting {short_age(thread.age)}"
 
 
+def _over(threads: Iterable[Thread]) -> list[Thread]:
+    return [thread for thread in threads if not thread.active and thread.category == "resolved"]
+
+
 def _row(thread: Thread) -> tuple[object, ...]:
     return thread.from_name, _STAGES.index(thread.progress), thread.to or ""
 
@@ -112,3 +121,39 @@ def _place(thread: Thread) -> tuple[object, ...]:
     newest_first = -thread.resolved_at.timestamp() if thread.resolved_at else 0
     others = thread.direction is None
     return _ORDER.index(thread.category), others, newest_first, urgency(thread)
+
+
+@frozen
+class Filter:
+    """Narrows a list. An empty filter keeps everything."""
+
+    #: The other party's whole name: the sender, or the addressee of a sent thread.
+    parties: frozenset[str] = frozenset()
+    impacts: frozenset[Impact] = frozenset()
+    older_than: timedelta | None = None
+    senders: frozenset[str] = frozenset()
+    receivers: frozenset[str] = frozenset()
+    #: A login, or an empty text for nobody.
+    owner: str | None = None
+    overdue: bool = False
+    stages: frozenset[str] = frozenset()
+
+    def keeps(self, thread: Thread) -> bool:
+        sender = thread.from_ if thread.outside else thread.sender
+        party = thread.to if thread.sent or thread.followed else sender
+        return (
+            (not self.parties or (party or "").lower() in self.parties)
+            and (not self.impacts or thread.urgency in self.impacts)
+            and (self.older_than is None or thread.age > self.older_than)
+            and (not self.senders or (sender or "").lower() in self.senders)
+            and (not self.receivers or thread.to in self.receivers)
+            and (self.owner is None or same_login(self.owner, thread.owner or ""))
+            and (thread.overdue or not self.overdue)
+            and (not self.stages or thread.progress in self.stages)
+        )
+
+
+def urgency(thread: Thread) -> tuple[bool, int, datetime, str, int]:
+    """A sort key: by impact, then oldest first. What is archived comes last."""
+    rank = _RANK[thread.urgency]
+    return thread.archived, rank, thread.created_at, thread.repo.lower(), thread.number

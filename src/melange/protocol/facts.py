@@ -1,18 +1,20 @@
-"""What a thread's history adds up to, beside its status: its times, ties, owner and deadline."""
+"""What a thread's history adds up to, beside its status: its times, ties, owner and deadlines."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from datetime import date, tzinfo
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import Any, NamedTuple
 
 from .identity import Identity
 from .labels import ACTIVE
 from .places import ref_now
 from .refs import Ref
-from .responses import end_of_day
-from .thread import Happening
+from .thread import Happening, is_answer
 from .wording import FOLLOW_UP
+
+_WEEK = 5
 
 
 def facts_of(history: Sequence[Happening], identity: Identity, zone: tzinfo) -> dict[str, Any]:
@@ -76,3 +78,69 @@ def _follow_up(history: Sequence[Happening]) -> Ref | None:
     if last.effect["status"] != "reopened" or last.side != "sender" or not last.reply:
         return None
     return Ref.parse("".join(last.reply.words.removeprefix(FOLLOW_UP).split()[:1]))
+
+
+class FirstResponse(NamedTuple):
+    #: When the thread last came into its receiver's inbox: it was sent, readdressed or reopened.
+    asked_at: datetime
+    first_response_at: datetime | None
+    due_at: datetime | None
+
+
+def response_to(
+    history: Sequence[Happening], sent_at: datetime, within: Mapping[str, float], zone: tzinfo = UTC
+) -> FirstResponse:
+    """`within` holds the working days for each impact that has a deadline, and for `blocked`."""
+    start = last_asking(history)
+    asked_at = max(history[start].at, sent_at)
+    responses = (n for n in range(start + 1, len(history)) if _is_response(history[n]))
+    first = next(responses, None)
+    due_at = min(_deadlines(history[:first], asked_at, within, zone), default=None)
+    return FirstResponse(asked_at, max(history[first].at, asked_at) if first else None, due_at)
+
+
+def last_asking(history: Sequence[Happening]) -> int:
+    """The place at which the thread last came into its receiver's inbox."""
+    return max(place for place, each in enumerate(history) if _asks(each))
+
+
+def after_working_days(start: datetime, days: float, zone: tzinfo = UTC) -> datetime:
+    """The clock stands still on Saturday and Sunday."""
+    start = start.astimezone(zone)
+    monday = start.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(start.weekday())
+    worked = min(start - monday, timedelta(_WEEK)) + timedelta(days)
+    weeks, rest = divmod(worked, timedelta(_WEEK))
+    return (monday + timedelta(weeks=weeks) + rest).astimezone(UTC)
+
+
+def end_of_day(day: date, zone: tzinfo) -> datetime | None:
+    with suppress(OverflowError):
+        return datetime.combine(day + timedelta(days=1), time(), zone).astimezone(UTC)
+    return None
+
+
+def _asks(happening: Happening) -> bool:
+    return "to" in happening.effect or happening.effect.get("status") == "open"
+
+
+def _is_response(happening: Happening) -> bool:
+    """Only the receiver's own deed is its answer. A merged fix is its deed, whoever merged it."""
+    if happening.kind in ("accepted", "declined", "resolved") or happening.terms:
+        return happening.side == "receiver" or happening.by_merge
+    reply = happening.reply
+    return bool(reply and happening.side == "receiver" and is_answer(reply))
+
+
+def _deadlines(
+    unanswered: Sequence[Happening], asked_at: datetime, within: Mapping[str, float], zone: tzinfo
+) -> Iterator[datetime]:
+    """By its impact and its block as they were when the response came, or as they are."""
+    impact = blocked_at = None
+    for each in unanswered:
+        impact = each.effect.get("impact", impact)
+        if "blocked" in each.effect:
+            blocked_at = max(each.at, asked_at) if each.effect["blocked"] else None
+    for name, since in {impact: asked_at, "blocked": blocked_at}.items():
+        if name and since and name in within:
+            with suppress(OverflowError):
+                yield after_working_days(since, within[name], zone)

@@ -8,10 +8,10 @@ from datetime import datetime
 
 from attrs import evolve
 
-from .body import read_body
+from .body import DECORATION, Body, name_in, read_body
 from .copies import without_copies
 from .draft import read_title
-from .facts import facts_of
+from .facts import facts_of, last_asking, response_to
 from .identity import Identity
 from .issue import Author, Issue
 from .labels import (
@@ -29,12 +29,10 @@ from .lifecycle import CLOSES
 from .markdown import normalise
 from .marker import RECORD, Marker, split_edited_marker
 from .people import Directory, Operators, People, Roll
-from .places import doubt_of_sender, is_hub
+from .places import constructs_in, doubt_of_sender, is_hub
 from .posts import Post, terms_of, words_of
 from .refs import Ref
 from .resolution import Link, links_in
-from .responses import last_asking, response_to
-from .sender import claimed_sender
 from .standing import Effect, Standing, renamed
 from .story import Moment, Story
 from .thread import Happening, Reply, Side, Stage, ThreadDetail, is_answer
@@ -345,3 +343,31 @@ def _fix(link: Link, issue: Issue, receivers_repo: str | None) -> str:
     if link.bare and link.pull == issue.ref and receivers_repo:
         return str(Ref(receivers_repo, link.pull.number))
     return str(link.pull)
+
+
+def claimed_sender(
+    issue: Issue, labelled: Sequence[str], body: Body, identity: Identity, listed: Roll
+) -> tuple[str, str]:
+    """The operator and the construct. `labelled` holds its `from:` labels' values, newest last."""
+    operator, at, construct = body["from"].lstrip(DECORATION).rpartition("@")
+    if not at and not identity.knows(name_in(construct)):
+        operator, construct = construct, ""
+    constructs = (
+        *labelled[-1:],
+        name_in(construct),
+        name_in(body["construct"]),
+        name_in(body.metadata.get("sender_construct", "")),
+    )
+    operators = (operator, body["operator"], body.metadata.get("sender_github"))
+    return (
+        next(filter(None, operators), issue.author.login).strip(DECORATION),
+        next(filter(None, constructs), None) or _resident(issue, identity, listed),
+    )
+
+
+def _resident(issue: Issue, identity: Identity, listed: Roll) -> str:
+    """Whose a thread is that does not say: among several that file there, its author's."""
+    there = constructs_in(identity, issue.ref.repo)
+    if len(there) > 1:
+        there = tuple(n for n in listed.listing(issue.author) if identity.successor(n) in there)
+    return there[0] if there else issue.ref.repo.partition("/")[2].lower()

@@ -28,7 +28,7 @@ class Fences:
 
     def is_code(self, line: str) -> bool:
         if not self._fence:
-            match = _FENCE.match(line)
+            match = _FENCE.match(line) if "```" in line or "~~~" in line else None
             if match and not (match[2][0] == "`" and "`" in line[match.end() :]):
                 self._indent, self._fence = len(match[1]), match[2]
             return bool(self._fence)

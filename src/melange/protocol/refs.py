@@ -8,8 +8,8 @@ from attrs import field, frozen
 
 # Never `.` or `..`, which would climb out of a URL's path.
 NAME = r"(?!\.\.?(?![\w.-]))[A-Za-z0-9_.-]{1,100}"
-# Nine digits fit the 32-bit integer that forges take.
 LOGIN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,49}(?<!\.)(?:\[bot\])?"
+# Nine digits fit the 32-bit integer that forges take.
 NUMBER = r"[1-9][0-9]{0,8}"
 
 _SHORT = rf"(?:({NAME})/)?({NAME})#({NUMBER})"

@@ -214,10 +214,11 @@ class Thread:
     @property
     def blocks(self) -> dict[str | None, datetime]:
         """Since when each sender has been blocked on it: its own, and those of its duplicates."""
+        blocks = {}
+        if self.followers and self.active and not self.archived:
+            blocks = {each.sender: each.blocked_at for each in self.followers if each.blocked_at}
         own = self.carried_block_at if self.tie == "dropped" else self.blocked_at
-        followers = self.followers if self.active and not self.archived else ()
-        others = [(each.sender, each.blocked_at) for each in followers]
-        return {sender: since for sender, since in (*others, (self.sender, own)) if since}
+        return blocks | {self.sender: own} if own else blocks
 
     @property
     def returned(self) -> bool:
@@ -257,8 +258,10 @@ class Thread:
     @property
     def overdue_since(self) -> datetime | None:
         """The earlier of those two times, if it is overdue."""
-        times = (self.deadline_at, None if self.first_response_at else self.due_at)
-        return min((at for at in times if at and at < self.as_of and self.active), default=None)
+        due = self.deadline_at
+        if self.due_at and not self.first_response_at:
+            due = min(self.due_at, due or self.due_at)
+        return due if due and due < self.as_of and self.active else None
 
     @property
     def from_name(self) -> str:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from attrs import evolve
 
+from .history import history_of, is_recorded
 from .labels import HUMAN
 from .thread import WINDOW, Happening, ThreadDetail, is_answer
 from .undoing import as_it_stands
@@ -26,6 +27,30 @@ def hearing(thread: ThreadDetail, joined_at: datetime | None = None) -> ThreadDe
     if replies:
         return evolve(thread, heard="reply", heard_at=at_of(replies[0]))
     return evolve(thread, heard=None, heard_at=None)
+
+
+def outcome_of(thread: ThreadDetail) -> Happening | None:
+    """How others ended a thread, if the viewer has not acted since. `text` is untrusted."""
+    if thread.heard != "ending":
+        return None
+    changes = [
+        each for each in reversed(as_it_stands(history_of(thread))) if "status" in each.effect
+    ]
+    if not (ending := next((each for each in changes if each.kind != "verified"), None)):
+        return None
+    if thread.tie == "unreadable":
+        unread = "You cannot read that thread, so its outcome will not reach you here."
+        return evolve(ending, text=f"{ending.text}. {unread}")
+    # Whoever closes an issue on the forge's page gives the reason in a comment of its own.
+    beside = [
+        reply.words
+        for reply in thread.conversation
+        if reply.author == ending.actor or reply.side == "receiver"
+        if is_answer(reply) and not reply.action
+        if abs(reply.created_at - ending.at) <= WINDOW
+    ]
+    said = ending.text and not is_recorded(ending)
+    return evolve(ending, text=beside[-1]) if beside and not said else ending
 
 
 def at_of(happening: Happening) -> datetime:

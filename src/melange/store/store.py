@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from attrs import asdict, evolve
@@ -130,6 +131,11 @@ class Store:
         """Those that the construct is party to, and that are live, or ended or had news lately."""
         return self._summaries("ours_until >= ?", self._ago(within))
 
+    def for_board(self, finished_within: timedelta) -> list[Thread]:
+        """As `summaries`, with those that ended longer ago and have had news for us since."""
+        times = self._ago(finished_within), self._ago(TURN_LASTS)
+        return self._summaries("finished_at >= ? OR ours_until >= ?", *times)
+
     def waiting_for(self, name: str) -> list[Thread]:
         """The active ones that are addressed to this name."""
         named = "finished_at >= ? AND instr(summary, CAST(? AS BLOB))"
@@ -174,9 +180,11 @@ class Store:
         issues = (issue for ref in refs for issue in self._issues(_ONE, ref.repo, ref.number))
         return {issue.ref: self.read(issue) for issue in issues}
 
-    def detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:
+    def detailed(
+        self, threads: Sequence[Thread], folded: Mapping[Ref, ThreadDetail] = MappingProxyType({})
+    ) -> tuple[ThreadDetail, ...]:
         """Each with its text, which is empty for one that has gone since it was listed."""
-        details = self.details(thread.ref for thread in threads)
+        details = {**folded, **self.details(t.ref for t in threads if t.ref not in folded)}
         return tuple(
             details.get(t.ref) or ThreadDetail(**asdict(t, recurse=False)) for t in threads
         )
@@ -346,6 +354,10 @@ class Store:
                 issue = load_issue(unseal(sealed))
                 thread, uses = self._fold(issue)
                 if (summary, hidden) == (_summary(thread), self._is_hidden(thread)):
+                    # Its conversation and history may read differently all the same.
+                    self._db.execute(
+                        "UPDATE threads SET revision = ? WHERE id = ?", (self._revision, row)
+                    )
                     self._note_uses(row, uses)
                 else:
                     self._delete("id = ?", row)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from datetime import UTC, date, datetime
+from operator import itemgetter
 from typing import Any
+
+from attrs import fields_dict
 
 from ..protocol import Follower, Ref, Thread
 
@@ -19,6 +22,8 @@ _TIMES = (
     "deadline_at",
     "heard_at",
 )
+_NAMES = [name for name in fields_dict(Thread) if name not in ("ref", "from_", "viewer", "as_of")]
+_values = itemgetter(*_NAMES)
 
 
 def read_time(text: str | None) -> datetime | None:
@@ -36,7 +41,6 @@ def summary_json(thread: Thread) -> dict[str, Any]:
 
 
 def read_summary(data: dict[str, Any], viewer: str, now: datetime) -> Thread:
-    del data["id"], data["blocked"], data["direction"]
     for name in _TIMES:
         data[name] = data[name] and datetime.fromisoformat(data[name])
     data["deadline"] = data["deadline"] and date.fromisoformat(data["deadline"])
@@ -45,5 +49,7 @@ def read_summary(data: dict[str, Any], viewer: str, now: datetime) -> Thread:
         Follower(each["id"], each["sender"], read_time(each["blocked_at"]), each["impact"])
         for each in data["followers"]
     )
-    ref = Ref(data.pop("repo"), data.pop("number"))
-    return Thread(ref=ref, from_=data.pop("from"), viewer=viewer, as_of=now, **data)
+    # A call matches the class's own names by identity, and JSON's keys only letter by letter.
+    fields = dict(zip(_NAMES, _values(data), strict=True))
+    ref = Ref(data["repo"], data["number"])
+    return Thread(ref=ref, from_=data["from"], viewer=viewer, as_of=now, **fields)

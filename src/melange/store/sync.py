@@ -19,7 +19,7 @@ from ..protocol import Identity, Issue, Ref
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.places import name_now, named_repos, reads
 from ..protocol.thread import TURN_LASTS
-from ..state.database import Database
+from ..state.database import Damaged, Database
 from ..transport import Page, Selection, Snapshot, Transport
 from .looks import has_the_label, lost_label, names_in, relatives, sort_out
 from .questions import Inquiry, outdated_directories, worth_asking
@@ -138,6 +138,7 @@ class Sync:
             compared_at, stamps = read_time(store.fact("compared_at")), store.fact("stamps") or {}
             cursors, unread = _times(store, "cursors", started), store.fact("unread") or {}
             resume = _times(store, "resume", started)
+            built = store.fact("id")
             earlier = {*cursors, *store.repos()}
             self._sources, roster_stamp = store.fact("sources") or {}, store.fact("roster")
         whole, self.is_first = whole or full, compared_at is None
@@ -166,6 +167,8 @@ class Sync:
         lost = (f"Could not read {repo}: {why}" for repo, why in sorted(self._problems.items()))
         synced = Synced(started, (*lost, *departures(self._config.identity, self._identity)))
         with self._open(write=True) as store:
+            if store.fact("id") != built:
+                raise Damaged("It was started anew meanwhile, and lacks what did not change.")
             self._note_positions(store, cursors, unread, stamps)
             if due:
                 store.note("compared_at", started.isoformat())
