@@ -28,7 +28,6 @@ from .state.state import UserState
 if TYPE_CHECKING:
     from .automation.reconcile import Reconciler
     from .automation.workflow import Workflow
-    from .focus import Focus
     from .following.watching import Watcher
     from .notifications.dispatcher import Dispatcher
     from .plans.apply import Applier
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
     from .plans.planner import Planner
     from .plans.review import Review
     from .reader import Reader
+    from .state.attention import Focus
     from .store.mirror import Mirror
 
 Handles: TypeAlias = "melange.Handle | Iterable[melange.Handle]"
@@ -1230,7 +1230,7 @@ class Melange:
 
     @cached_property
     def _focus(self) -> Focus:
-        from .focus import Focus
+        from .state.attention import Focus
 
         return Focus(self._state)
 

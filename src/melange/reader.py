@@ -25,7 +25,7 @@ from .protocol.refs import bare_number
 from .protocol.snooze import hides, snooze_of
 from .protocol.thread import TURN_LASTS, Stage
 from .references import meanings
-from .state.snoozes import Snoozes
+from .state.attention import Snoozes
 from .state.state import UserState
 from .store.file import rebuilding
 from .store.mirror import Mirror

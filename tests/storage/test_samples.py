@@ -16,7 +16,6 @@ import pytest
 
 from melange import approve_all, clock
 from melange.drafting.failures import Failures
-from melange.state.renames import Renames
 from melange.state.state import UserState
 from melange_champion import Champion
 from melange_champion.standing import Standing
@@ -68,9 +67,7 @@ def test_a_snooze_still_holds(beacon):
 
 def test_new_names_are_remembered(beacon):
     shutil.copy(SAMPLES / "renames-v1.json", beacon.state_folder / "renames.json")
-    assert Renames(UserState(beacon._config, "local:sample")).on("local:sample") == {
-        "acme/atlas": "acme/atlas-core"
-    }
+    assert UserState(beacon._config, "local:sample").renamed() == {"acme/atlas": "acme/atlas-core"}
 
 
 def test_the_local_forge_opens(beacon):

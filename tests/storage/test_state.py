@@ -12,9 +12,8 @@ import pytest
 from melange import Database, MelangeError, NotFound, Retry, approve_all, hookimpl
 from melange.state.database import _Connection
 from melange.state.old_files import import_watcher
-from melange.state.renames import Renames
-from melange.state.schema import MIGRATIONS
 from melange.state.state import state_file
+from melange.state.tables import MIGRATIONS
 from melange.testing import Recorder
 from melange_drafters.memory import open_memory
 from tests.setup.company import Company, configure
@@ -101,7 +100,7 @@ class TestAnOwnerIsRenamed:
         second = org.open("second")
         second.propose(second.send("atlas", "Which currency?", impact="important"))
         assert len(second.pending()) == 1
-        Renames(second._state).learn(second.transport.forge, {"acme": "apex"})
+        second._state.learn_names({"acme": "apex"})
         assert [len(org.open(name).pending()) for name in ("beacon", "second")] == [2, 2]
 
     def test_another_organisations_construct_of_that_name_stays_apart(self, org):

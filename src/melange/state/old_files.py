@@ -17,8 +17,8 @@ from sqlite3 import Connection
 from typing import Any
 
 from ..files import parse_json, read_file
-from . import owners
 from .database import Damaged, Database, TooNew
+from .tables import follow_renames, owner_for
 
 _Importer = Callable[[Connection, Path], None]
 _Row = dict[str, Any]
@@ -52,7 +52,8 @@ def import_watcher(database: Database, owner: str, forge: str, name: str) -> Non
         ).fetchone()
         former = db.execute("SELECT old FROM renames WHERE lower(name) = ?", [org]).fetchall()
     orgs = [org, *(old for (old,) in former), owner.partition("@")[2]]
-    keys = [_watcher_key(f"{forge} {each}/{construct}", name) for each in orgs]
+    named = [json.dumps(f"{forge} {each}/{construct}") + "\n" + json.dumps(name) for each in orgs]
+    keys = [hashlib.sha256(each.encode()).hexdigest()[:16] for each in named]
     # As then, the first that exists is the one in use.
     used = [file for key in keys for file in present if file.name == f"{key}.sqlite3"][:1]
     watcher = {"owner": owner, "forge": forge, "watcher": name}
@@ -68,7 +69,7 @@ def _import(database: Database, files: Mapping[Path, _Importer]) -> None:
             if file.exists() and not _is_imported(db, file):
                 _import_one(db, file, importer)
                 db.execute("INSERT OR IGNORE INTO imported VALUES (?)", [_digest(file)])
-        owners.follow_renames(db)
+        follow_renames(db)
     with database.transaction() as db:
         for file in files:
             if file.exists() and _is_imported(db, file):
@@ -114,7 +115,7 @@ def _renames(db: Connection, file: Path) -> None:
     memories = (each.stem.partition("@") for each in _files_in(file.parent / "plugins/memory"))
     former = {old for (old,) in db.execute("SELECT old FROM renames")}
     for construct, _, org in sorted(memories, key=lambda parts: parts[2] in former):
-        owners.find_or_add(db, org, construct)
+        owner_for(db, org, construct)
 
 
 def _journal(db: Connection, file: Path) -> None:
@@ -152,7 +153,7 @@ def _drafting(db: Connection, file: Path) -> None:
 def _focus(db: Connection, file: Path) -> None:
     focus, (org, _, construct) = _json(file), file.stem.rpartition(".")
     row = {
-        "owner": owners.find_or_add(db, org, construct),
+        "owner": owner_for(db, org, construct),
         "forge": str(focus["forge"]),
         "thread": str(focus["thread"]),
         "used_at": datetime.fromisoformat(focus["used_at"]).timestamp(),
@@ -168,13 +169,9 @@ def _watcher(watcher: _Row, db: Connection, file: Path) -> None:
             _add(db, "marks", watcher | row | {"first_seen": row["first_seen"] or row["thread"]})
 
 
-def _watcher_key(owner: str, name: str) -> str:
-    return hashlib.sha256(f"{json.dumps(owner)}\n{json.dumps(name)}".encode()).hexdigest()[:16]
-
-
 def _owner(db: Connection, name: str) -> str:
     org, _, construct = name.partition("/")
-    return owners.find_or_add(db, org, construct)
+    return owner_for(db, org, construct)
 
 
 def _rows(file: Path, formats: Sequence[str] = ("",)) -> Iterator[tuple[str, _Row]]:

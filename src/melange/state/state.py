@@ -1,28 +1,29 @@
-"""The one database in the state folder, and a construct's part of it."""
+"""The state folder: its one database, a construct's part of that, and its locks."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection, Row
 
+from ..config.folders import private
 from ..config.settings import Config
-from . import owners
+from ..errors import MelangeError
+from ..protocol.refs import owner_of
 from .database import Database
-from .locks import Locks
 from .old_files import import_old_files
-from .schema import MIGRATIONS
+from .tables import MIGRATIONS, find_owner, follow_renames, move_owner, owner_for
 
-FILE = "state.sqlite3"
+_FILE = "state.sqlite3"
 #: The condition for this construct's rows on this forge.
 OURS = "owner = our_id() AND forge = our_forge()"
 
 
 def state_file(folder: Path) -> Database:
-    database = Database(folder / FILE, MIGRATIONS)
+    database = Database(folder / _FILE, MIGRATIONS)
     import_old_files(database)
     return database
 
@@ -35,6 +36,8 @@ class UserState:
         self.org, self.construct = config.identity.org.lower(), config.identity.name
         self.locks = Locks(self.folder / "locks")
         self._project = (os.fsencode(config.project), self.construct, forge)
+        #: With the time at which the file had last changed.
+        self._renamed: tuple[int | None, Mapping[str, str]] = None, {}
 
     @cached_property
     def file(self) -> Database:
@@ -63,10 +66,52 @@ class UserState:
             org, owner = self._last_seen(db)
             if org == self.org:
                 return self._for(db, owner).execute(query, values).fetchall()
-            if not (owner or owners.find(db, self.org, self.construct)):
+            if not (owner or find_owner(db, self.org, self.construct)):
                 return []
         with self.transaction() as db:
             return db.execute(query, values).fetchall()
+
+    def renamed(self) -> Mapping[str, str]:
+        """Each repository's and owner's present name, by its lower-cased old one."""
+        read_at, renamed = self._renamed
+        # Another process may have learnt more.
+        if read_at != (changed_at := self._changed_at()):
+            with suppress(MelangeError, OSError):
+                if self.file.path.exists():
+                    with self.file.reading() as db:
+                        query = "SELECT old, name FROM renames WHERE forge = ?"
+                        renamed = dict(db.execute(query, [self.forge]).fetchall())
+            self._renamed = changed_at, renamed
+        return renamed
+
+    def learn_names(self, answers: Mapping[str, str]) -> bool:
+        """Take the name that the forge gave for each that was asked for. True if that is news.
+
+        The forge's latest word counts, so all readers agree, whatever each has seen before.
+        """
+        renamed = dict(before := self.renamed())
+        for old, name in answers.items():
+            # A redirect ends when its name is used again.
+            renamed.pop(name.lower(), None)
+            renamed.pop(owner_of(name).lower(), None)
+            if name.lower() != old:
+                renamed = {k: name if v.lower() == old else v for k, v in renamed.items()}
+                renamed[old] = name
+        if renamed == before:
+            return False
+        # If it cannot be kept, each command finds it out again.
+        with suppress(MelangeError), self.file.transaction() as db:
+            db.execute("DELETE FROM renames WHERE forge = ?", [self.forge])
+            rows = [(self.forge, *each) for each in renamed.items()]
+            db.executemany("INSERT INTO renames VALUES (?, ?, ?)", rows)
+            follow_renames(db)
+        self._renamed = self._changed_at(), renamed
+        return True
+
+    def _changed_at(self) -> int:
+        with suppress(OSError):
+            return (self.folder / _FILE).stat().st_mtime_ns
+        return 0
 
     def _last_seen(self, db: Connection) -> tuple[str, str]:
         """The organisation that this project last named, and its owner then. Empty if it is new."""
@@ -76,9 +121,9 @@ class UserState:
 
     def _settle(self, db: Connection, last_org: str, last_owner: str) -> str:
         # A project that now names an organisation never seen here was corrected after a rename.
-        if last_owner and not owners.find(db, self.org, self.construct):
-            owners.move(db, last_owner, self.forge, last_org, self.org)
-        owner = owners.find_or_add(db, self.org, self.construct)
+        if last_owner and not find_owner(db, self.org, self.construct):
+            move_owner(db, last_owner, self.forge, last_org, self.org)
+        owner = owner_for(db, self.org, self.construct)
         db.execute(
             "REPLACE INTO projects VALUES (?, ?, ?, ?, ?)", [*self._project, self.org, owner]
         )
@@ -88,3 +133,37 @@ class UserState:
         db.create_function("our_id", 0, lambda: owner, deterministic=True)
         db.create_function("our_forge", 0, lambda: self.forge, deterministic=True)
         return db
+
+
+class Locks:
+    """Keeps two processes from doing one piece of work. The system frees a killed one's locks."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def held(self, name: str, timeout: float = -1) -> AbstractContextManager[object]:
+        from filelock import FileLock
+
+        try:
+            # A watcher's generator may be closed by another thread.
+            return FileLock(private(self._folder) / name, thread_local=False).acquire(timeout)
+        except TimeoutError:
+            raise
+        except OSError as error:
+            message = f"Cannot use {self._folder}: {error.strerror}."
+            raise MelangeError(message, code="storage") from error
+
+    def is_abandoned(self, name: str) -> bool:
+        """Whether a lock that is only ever taken once is free, which it then stays."""
+        if (self._folder / name).exists():
+            try:
+                with self.held(name, timeout=0):
+                    self.drop(name)
+            except TimeoutError:
+                return False
+        return True
+
+    def drop(self, name: str) -> None:
+        """Remove the file of a lock that guards nothing any more."""
+        with suppress(OSError):
+            (self._folder / name).unlink()

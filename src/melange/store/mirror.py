@@ -16,7 +16,6 @@ from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.marker import encoded
 from ..protocol.places import name_now, named_repos, reads, with_renames
 from ..protocol.ties import original_of
-from ..state.renames import Renames
 from ..state.state import UserState
 from ..transport import Snapshot, Transport
 from .directories import Versions
@@ -55,7 +54,7 @@ class Mirror:
         self._transport = transport
         self._export = Export(config, transport.forge)
         self._file = store_file(_store_for(config, transport.forge))
-        self._renames = Renames(state)
+        self._state = state
         self._last_look: dict[frozenset[str], tuple[datetime, View]] = {}
         #: The issues that mention a thread, and have been looked at for that.
         self._mentions: set[Ref] = set()
@@ -68,7 +67,7 @@ class Mirror:
     @property
     def identity(self) -> Identity:
         """As the forge now names things. It changes with the roster too, so keep no copy."""
-        configured, renamed = self._config.identity, self._renames.on(self._transport.forge)
+        configured, renamed = self._config.identity, self._state.renamed()
         return with_renames(configured, renamed) if renamed else configured
 
     def store(self, *, write: bool = False) -> AbstractContextManager[Store]:
@@ -105,7 +104,7 @@ class Mirror:
                     return synced
                 except RenamedError:
                     before = self.identity
-                    self._renames.learn(self._transport.forge, sync.names)
+                    self._state.learn_names(sync.names)
                     self._tell_of_departures(before, sync.names)
                 finally:
                     self.export()
@@ -256,7 +255,7 @@ class Mirror:
     def _follow(self, snapshot: Snapshot) -> bool:
         """Learn the names that a look shows. True if any is news."""
         before, names = self.identity, names_in(snapshot)
-        if not self._renames.learn(self._transport.forge, names):
+        if not self._state.learn_names(names):
             return False
         if any(before.in_org(old) and not before.in_org(name) for old, name in names.items()):
             # Only a listing tells a renamed organisation from a transfer.

@@ -1,15 +1,47 @@
-"""What this user has snoozed. The forge knows nothing of it, so it cannot be rebuilt."""
+"""The threads that this user has put aside, and the one in focus. The forge knows of neither."""
 
 from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from .. import clock
+from ..errors import NotFound
 from ..protocol import Ref
 from ..protocol.snooze import KeptSnooze
 from .state import OURS, UserState
+
+_LAPSES_AFTER = timedelta(days=1)
+
+
+class Focus:
+    def __init__(self, state: UserState) -> None:
+        self._state = state
+
+    def set(self, ref: Ref) -> None:
+        with self._state.transaction() as db:
+            row = (str(ref), clock.now().timestamp())
+            db.execute("REPLACE INTO focus VALUES (our_id(), our_forge(), ?, ?)", row)
+
+    def use(self) -> Ref:
+        if not (ref := self._read()):
+            hint = "Name one, or focus on one with `melange open HANDLE`."
+            raise NotFound("Which thread? None is in focus.", hint, code="no_focus")
+        self.set(ref)
+        return ref
+
+    def clear(self) -> Ref | None:
+        if ref := self._read():
+            with self._state.transaction() as db:
+                db.execute(f"DELETE FROM focus WHERE {OURS}")
+        return ref
+
+    def _read(self) -> Ref | None:
+        since = (clock.now() - _LAPSES_AFTER).timestamp()
+        rows = self._state.read(f"SELECT thread FROM focus WHERE {OURS} AND used_at > ?", [since])
+        return Ref.parse(rows[0]["thread"]) if rows else None
 
 
 class Snoozes:
