@@ -149,7 +149,7 @@ class PluginContext:
 
         `value` is plain data; None forgets it.
         """
-        self._config.saved.write(self._name, field, value)
+        self._config.save(("plugins", self._name, field), value)
 
 
 class Hooks:

@@ -188,8 +188,23 @@ def test_what_a_construct_says_of_itself_and_an_entry_of_another(read):
     assert (atlas.formerly, atlas.description) == (("maps",), "Draws maps")
     assert (atlas.owns, str(atlas.zone)) == (("tiles", "src/**"), "UTC")
     assert (str(beacon.zone), identity.successor("b")) == ("Europe/Oslo", "beacon")
-    with pytest.raises(ConfigError, match=r"beacon\.timezone must be a time zone's name"):
-        read(own + "melange: {constructs: {beacon: {timezone: Oslo}}}")
+
+
+def test_a_time_zone_means_the_same_on_every_machine(read):
+    def zone(name):
+        return read(f"{CURRENT}    comet: {{timezone: {name}}}").construct("comet").timezone
+
+    assert zone("europe/oslo") == "Europe/Oslo"
+    for name in ("Oslo", "localtime", "posixrules"):
+        with pytest.raises(ConfigError, match=r"comet\.timezone must be a time zone's name"):
+            zone(name)
+
+
+@pytest.mark.parametrize("key", ["operators", "known_constructs", "formerly", "owns"])
+def test_a_list_of_aliases_is_held_to_the_limit(read, key):
+    own = f"name: atlas, operator: mira, repo: acme/atlas, org: acme, {key}: [*a, *a, *a]"
+    with pytest.raises(ConfigError, match=f"construct.{key}, with its aliases, is past the limit"):
+        read(f"long: &a {'a' * 400_000}\nconstruct: {{{own}}}")
 
 
 @pytest.mark.parametrize(

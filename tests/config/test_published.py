@@ -2,7 +2,7 @@
 
 import pytest
 
-from melange.config.published import with_rosters
+from melange.config.directory import with_rosters
 from melange.protocol import Construct, Identity
 from melange.protocol.places import doubt_of_sender
 

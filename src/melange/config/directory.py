@@ -1,19 +1,46 @@
-"""Who the constructs were, at any time, by a repository's published configuration."""
+"""Who the constructs are, and were, by what repositories publish on their default branches."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import posixpath
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from ..protocol import Construct
+from attrs import evolve
+
+from ..errors import ConfigError, Unavailable
+from ..protocol import Construct, Identity
+from ..protocol.places import with_renames
+from ..protocol.reach import Origin
 from ..transport import Transport, Version
-from .identity import PROJECT_FILE
-from .published import with_rosters
+from .block import Block
+from .files import parse_settings
+from .identity import PROJECT_FILE, Declared, merged, read_declared, succeeded
+from .registry import NO_REGISTRY, Registry, parse_registry
 
+#: A lower-cased repository, and a path in it.
 Place = tuple[str, str]
 #: None for a file that this login may not read.
 Files = Mapping[Place, Sequence[Version] | None]
+_Result = TypeVar("_Result")
+
+_MOST_FOLDERS = 200
+# Each text is met again and again: in a history, and until all that it names is fetched.
+_parsed = lru_cache(1024)(parse_settings)
+
+
+class Published(NamedTuple):
+    """One repository's configuration: the root's file, and those of the folders that it lists."""
+
+    constructs: Mapping[str, Construct]
+    #: The constructs that are set up in it, each with its identity if its own file was found.
+    residents: Mapping[str, Identity | None] = {}
+    rosters: tuple[str, ...] = ()
+    #: Why it cannot be read. It then names no construct.
+    problem: str | None = None
 
 
 class History(NamedTuple):
@@ -23,6 +50,32 @@ class History(NamedTuple):
     places: set[Place]
     #: Why its newest version cannot be used.
     problem: str | None
+
+
+def read_published(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
+    """By lower-cased name, without rosters. One with no file that this login sees is left out."""
+    found = _now(transport, lambda reading: {r: reading.alone(r) for r in map(str.lower, repos)})
+    return {repo: published for repo, published in found.items() if published}
+
+
+def with_rosters(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
+    """Each repository's configuration, joined by what its roster names, by lower-cased name."""
+    if not transport.holds_files:
+        return {repo.lower(): Published({}, problem="this forge holds no files") for repo in repos}
+    return _now(transport, lambda reading: {r: reading.whole(r) for r in map(str.lower, repos)})
+
+
+def read_roster(transport: Transport, repo: str) -> Published | None:
+    """If it has a problem, its constructs are those of the last version that had none."""
+    try:
+        found = _now(transport, lambda reading: reading.roster(repo))
+        if found and not found.problem:
+            return found
+        # Whoever has no copy yet must know the same constructs as those who have.
+        versions, _, problem = read_histories(transport, [repo], lambda _: ())[0][repo]
+    except Unavailable as failure:
+        return Published({}, problem=failure.message)
+    return Published(versions[-1][1], problem=problem) if versions and problem else found
 
 
 def read_histories(
@@ -41,45 +94,160 @@ def read_histories(
     return histories, files
 
 
+def following_renames(
+    them: Identity, origin: Origin, us: Identity, transport: Transport
+) -> Identity:
+    """Another's identity as its inbox has it, where an old name for the sender's place still works.
+
+    It asks the forge only if their entry for the sender names some other place.
+    """
+    them = with_renames(them, us.renamed)
+    entry = them.construct(origin.sender)
+    if entry.files_in(origin.repo) or not entry.threads_repo:
+        return them
+    found = transport.look([entry.threads_repo]).repos
+    return with_renames(them, {old: repo.name for old, repo in found.items()})
+
+
+def _now(transport: Transport, read: Callable[[_Reading], _Result]) -> _Result:
+    """What `read` makes of the present files. Each round fetches all that the last one lacked."""
+    texts: dict[Place, str | None] = {}
+    while True:
+        result = read(reading := _Reading(texts.get))
+        if not (wanted := sorted(reading.asked - texts.keys())):
+            return result
+        texts = {**texts, **dict.fromkeys(wanted), **transport.files(wanted)}
+
+
 def _replay(repo: str, files: Files) -> History:
     """A version that cannot be read or parsed leaves the one before it in force."""
-    forge = _AsOf(files, {(repo, PROJECT_FILE)})
+    places = {root := (repo, PROJECT_FILE)}
     versions: list[tuple[datetime, Mapping[str, Construct]]] = []
-    problem = None
-    while forge.advance():
-        published = with_rosters(forge, [repo])[repo]
+    at = problem = None
+
+    def later() -> list[datetime]:
+        times = (each.at for place in places for each in files.get(place) or ())
+        return [time for time in times if not at or time > at]
+
+    def text_then(place: Place) -> str | None:
+        texts = [each.text for each in files.get(place) or () if at and each.at <= at]
+        return texts[-1] if texts else None
+
+    while at := min(later(), default=None):
+        reading = _Reading(text_then)
+        constructs, _, _, problem = reading.whole(repo)
+        places |= reading.asked
         # A forge gives no text for a file in UTF-16, just as for one that was deleted.
-        lost = versions and not forge.files([(repo, PROJECT_FILE)])
-        problem = f"its {PROJECT_FILE} is gone, or is not text" if lost else published.problem
-        if not problem and forge.at:
-            versions.append((forge.at, published.constructs))
-    if hidden := sorted(place for place in forge.places if files.get(place, ()) is None):
+        if versions and text_then(root) is None:
+            problem = f"its {PROJECT_FILE} is gone, or is not text"
+        if not problem:
+            versions.append((at, constructs))
+    if hidden := sorted(place for place in places if files.get(place, ()) is None):
         problem = f"this login may not read {hidden[0][1]} in {hidden[0][0]}"
-    return History(versions, forge.places, problem)
+    return History(versions, places, problem)
 
 
-class _AsOf:
-    """The forge's files as they stood at one time. It notes which of them are asked for."""
+class _Reading:
+    """What the forge's files say at one time. It notes which of them it asks for."""
 
-    holds_files = True
+    def __init__(self, text_of: Callable[[Place], str | None]) -> None:
+        self._text_of = text_of
+        self.asked: set[Place] = set()
+        #: A roster's entries live elsewhere, so no request is spent on guessing at its folders.
+        self.roster = cache(partial(self.alone, guessing=False))
 
-    def __init__(self, files: Files, places: set[Place]) -> None:
-        self._files = files
-        self.places = places
-        self.at: datetime | None = None
+    def whole(self, repo: str) -> Published:
+        """A repository's configuration, joined by what its roster names."""
+        own = self.alone(repo) or Published({})
+        listed: list[Construct] = []
+        for name in own.rosters:
+            if not (roster := self.roster(name)):
+                return Published({}, problem=f"its roster {name} has no {PROJECT_FILE} in sight")
+            if roster.problem:
+                return roster
+            listed += roster.constructs.values()
+        shared = merged(listed)
+        constructs = _joined(_after(shared, own.constructs), shared, own.residents)
+        residents = {name: each and _knowing(each, shared) for name, each in own.residents.items()}
+        return own._replace(constructs=constructs, residents=residents)
 
-    def advance(self) -> bool:
-        """Go to the next time at which one of those changed, if there is one."""
-        times = (each.at for place in self.places for each in self._files.get(place) or ())
-        self.at = min((at for at in times if not self.at or at > self.at), default=None)
-        return self.at is not None
+    def alone(self, repo: str, *, guessing: bool = True) -> Published | None:
+        try:
+            if not (root := self._declared(repo, PROJECT_FILE)):
+                return None
+            names = _in_subfolders(repo, root) or (_renamed_since(root) if guessing else [])
+            in_order = sorted(names[:_MOST_FOLDERS], key=root.file_of)
+            below = {name: self._declared(repo, root.file_of(name)) for name in in_order}
+        except ConfigError as error:
+            return Published({}, problem=error.message)
+        inner = [
+            each for name, each in below.items() if each and each.own and each.own.name == name
+        ]
+        return _published(repo, root, inner)
 
-    def files(self, wanted: Collection[Place]) -> Mapping[Place, str]:
-        self.places.update(wanted)
-        texts = {
-            place: each.text
-            for place in wanted
-            for each in self._files.get(place) or ()
-            if self.at and each.at <= self.at
-        }
-        return {place: text for place, text in texts.items() if text is not None}
+    def _declared(self, repo: str, path: str) -> Declared | None:
+        def registry(melange: Block) -> Registry:
+            named = melange.content.get("registry")
+            if not (isinstance(named, str) and named.isprintable() and named.strip()):
+                return NO_REGISTRY
+            at = posixpath.normpath(posixpath.join(posixpath.dirname(path), named.strip()))
+            raw = None if at.startswith(("/", "..")) else self._read(repo, at)
+            return NO_REGISTRY if raw is None else parse_registry(raw, Path(repo, at))
+
+        if (raw := self._read(repo, path)) is None:
+            return None
+        return read_declared(Path(repo, path), _parsed(raw, Path(repo, path)), registry=registry)
+
+    def _read(self, repo: str, path: str) -> bytes | None:
+        self.asked.add((repo, path))
+        text = self._text_of((repo, path))
+        return None if text is None else text.encode(errors="replace")
+
+
+def _in_subfolders(repo: str, root: Declared) -> list[str]:
+    here = (
+        name
+        for name, each in root.constructs().items()
+        if (each.repo.lower() == repo if each.repo else name in root.folders)
+    )
+    return [name for name in here if not (root.own and root.own.name == name)]
+
+
+def _renamed_since(root: Declared) -> list[str]:
+    """Who may be in a subfolder, if the root's file still has the repository's old name."""
+    if root.own:
+        return _in_subfolders(root.own.repo.lower(), root)
+    return [name for name, each in root.constructs().items() if not (each.hub or root.roster)]
+
+
+def _knowing(resident: Identity, roster: Mapping[str, Construct]) -> Identity:
+    accounts = _after(roster if resident.roster else {}, resident.constructs)
+    return evolve(resident, constructs=merged(accounts))
+
+
+def _after(roster: Mapping[str, Construct], own: Mapping[str, Construct]) -> list[Construct]:
+    """The roster's entries, and then those of a file that the roster has given no successor."""
+    gone = succeeded(roster.values())
+    return [*roster.values(), *(each for each in own.values() if each.name not in gone)]
+
+
+def _published(repo: str, root: Declared, inner: list[Declared]) -> Published:
+    files = [*inner, root]
+    stated = {each.own.name: each.constructs()[each.own.name] for each in files if each.own}
+    accounts = [construct for each in files for construct in each.constructs().values()]
+    shared = root.constructs().values()
+    found = {each.own.name: each.identity(shared) for each in files if each.own}
+    residents = dict.fromkeys(_in_subfolders(repo, root)) | found
+    rosters = {each.roster.lower() for each in files if each.roster} - {repo}
+    return Published(_joined(accounts, stated, stated), residents, tuple(sorted(rosters)))
+
+
+def _joined(
+    accounts: Iterable[Construct], more: Mapping[str, Construct], names: Iterable[str]
+) -> dict[str, Construct]:
+    """A construct's own file and its entry in a list both name its operators."""
+    known = merged(accounts)
+    for name in more.keys() & names:
+        operators = dict.fromkeys((*known[name].operators, *more[name].operators))
+        known[name] = evolve(known[name], operators=tuple(operators))
+    return known

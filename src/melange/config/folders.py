@@ -1,4 +1,4 @@
-"""The user's own folders, and the name of a project's file."""
+"""The user's own folders, and where a project's file lies."""
 
 from __future__ import annotations
 
@@ -30,3 +30,8 @@ def private(folder: Path) -> Path:
     """The folder, made if need be, for its owner's eyes only."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def checkout_root(folder: Path) -> Path:
+    """The top of the git checkout that holds the folder; or else the folder itself."""
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)

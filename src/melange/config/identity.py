@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +13,17 @@ from attrs import asdict, evolve
 from ..errors import ConfigError
 from ..protocol import HUMAN, Construct, Identity
 from ..protocol.refs import owner_of
-from .checker import CONSTRUCT, DISCORD_ID, FILE, FOLDER, LINE, OWNER, PERSON, REPO, Checker
-from .files import read_small_file, refuse_expansion
+from .block import CONSTRUCT, DISCORD_ID, FOLDER, LINE, OWNER, PERSON, REPO, Block
+from .files import refuse_expansion
 from .folders import PROJECT_FILE as PROJECT_FILE
-from .registry import NO_REGISTRY, Registry, parse_registry
+from .registry import Pings, Registry, registry_on_disk
+
+_IN_EITHER = ("hub", "known_constructs", "human_discord_id")
+_ABOUT = ("formerly", "description", "owns", "timezone", "discord_ids")
+_OWN = ("name", "operator", "operators", "repo", "org", *_ABOUT, *_IN_EITHER)
+_ENTRY = ("repo", "hub", "operator", "operators", "discord_id", "folder", *_ABOUT)
+# `registry_url` belongs to the tool that shares the file, and looks like one of ours.
+_PROJECT = ("construct", "constructs", "roster", "org", "registry", "registry_url", *_IN_EITHER)
 
 _DEFAULT_KNOWN = ("sigil", "loa", "registry")
 _BLOCK = f"""Add this to {PROJECT_FILE}, at the top of your project, or run `melange init`:
@@ -41,8 +47,7 @@ class Declared(NamedTuple):
     own: Identity | None
     #: In order of precedence, the weakest first.
     listed: tuple[Construct, ...]
-    #: Discord ids, by the lower-cased name of a construct or of a person.
-    pings: Mapping[str, str | None]
+    pings: Pings
     #: Where each listed construct that says so has a file of its own.
     folders: Mapping[str, str]
     roster: str | None
@@ -84,39 +89,42 @@ class Declared(NamedTuple):
         """Where a construct that shares this file's repository has its own."""
         return f"{self.folders.get(name, name)}/{PROJECT_FILE}"
 
-
-def has_identity(content: Mapping[str, Any]) -> bool:
-    melange = content.get("melange")
-    blocks = (content, melange) if isinstance(melange, dict) else (content,)
-    return any(block.get("construct") is not None for block in blocks)
+    def files_below(self, root: Path) -> list[Path]:
+        """Those of such files that exist, where this one lies in `root`."""
+        files = (root / self.file_of(name) for name in sorted(self.constructs()))
+        return [file for file in files if file.is_file()]
 
 
 def read_declared(
     path: Path,
     content: Mapping[str, Any],
     operator: str | None = None,
-    registry: Registry | None = None,
+    registry: Callable[[Block], Registry] = registry_on_disk,
 ) -> Declared:
-    """`operator` beats the file's. Without `registry`, the one that the file names is read."""
-    check = Checker(path)
-    melange = check.mapping(content.get("melange"), "melange")
-    own, names = _own(check, content, melange, operator)
-    roster = check.text(melange.get("roster"), "melange.roster", REPO)
-    roster = roster or (own.hub if own else None)
-    registry = registry or _registry(check, melange)
-    described, folders = _described(check, melange)
-    check.finish()
-    listed = (*map(Construct, names), *registry.constructs, *described)
-    return Declared(own and evolve(own, roster=roster), listed, registry.pings, folders, roster)
+    """`operator` beats the file's. `registry` reads the one that the block `melange` names."""
+    file = Block(content, path)
+    melange = file.under("melange")
+    own, names = _own(file, melange, operator)
+    roster = melange.text("roster", REPO) or (own.hub if own else None)
+    registered, pings = registry(melange)
+    listed, folders = [*map(Construct, names), *registered], {}
+    entries = melange.under("constructs")
+    refuse_expansion(entries.content, f"{path}: {entries.name}")
+    for written in entries.content:
+        entry = entries.under(written)
+        name = entry.check(written, entry.name, CONSTRUCT, required=True) or ""
+        listed.append(_entry(name, entry))
+        if folder := entry.text("folder", FOLDER):
+            folders[name] = folder
+    file.finish()
+    return Declared(own and evolve(own, roster=roster), tuple(listed), pings, folders, roster)
 
 
 def as_keeper(path: Path, content: Mapping[str, Any], declared: Declared) -> Declared:
     """A file that only lists constructs, read as that of their hub or their roster."""
-    check = Checker(path)
-    melange = check.mapping(content.get("melange"), "melange")
-    hub = check.text(melange.get("hub"), "melange.hub", REPO)
-    org = check.text(melange.get("org"), "melange.org", OWNER)
-    check.finish()
+    melange = Block(content, path).under("melange")
+    hub, org = melange.text("hub", REPO), melange.text("org", OWNER)
+    melange.finish()
     hubs = {each.hub.lower(): each.hub for each in declared.listed if each.hub}
     if not (repo := hub or declared.roster or (len(hubs) == 1 and min(hubs.values()))):
         raise no_identity()
@@ -135,6 +143,19 @@ def as_keeper(path: Path, content: Mapping[str, Any], declared: Declared) -> Dec
     return declared._replace(own=own)
 
 
+def misspelt(file: Block, settings: Iterable[str]) -> Iterator[str]:
+    """A warning for each key of a project's file that is nearly one of ours."""
+    melange = file.under("melange")
+    entries = melange.under("constructs")
+    if "melange" not in file.content:
+        yield from file.unknown(["melange"], shared=True)
+    yield from melange.unknown([*settings, *_PROJECT], shared=True)
+    for own in (file.under("construct"), melange.under("construct")):
+        yield from own.unknown(_OWN, shared=True)
+    for name in entries.content:
+        yield from entries.under(name).unknown(_ENTRY, shared=True)
+
+
 def name_for(repo: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", repo.rpartition("/")[2].lower())[:45].strip("-")
 
@@ -146,18 +167,22 @@ def succeeded(roster: Collection[Construct]) -> set[str]:
     return {old for old, count in claims.items() if count == 1} - live
 
 
-def merged(
-    accounts: Iterable[Construct], pings: Mapping[str, str | None] = NO_REGISTRY.pings
-) -> dict[str, Construct]:
+def facts_of(construct: Construct) -> dict[str, Any]:
+    """All that is known of it, but for its name."""
+    fields = asdict(construct, recurse=False).items()
+    return {key: value for key, value in fields if value and key != "name"}
+
+
+def merged(accounts: Iterable[Construct], pings: Pings | None = None) -> dict[str, Construct]:
     """Each construct once: what is said of it later beats what was said earlier."""
     known: dict[str, Construct] = {}
-    for construct in accounts:
-        said = {key: value for key, value in asdict(construct, recurse=False).items() if value}
-        known[construct.name] = evolve(known.get(construct.name, construct), **said)
-    return {name: _with_pings(each, pings) for name, each in known.items()}
+    for each in accounts:
+        earlier = known.get(each.name)
+        known[each.name] = evolve(earlier, **facts_of(each)) if earlier else each
+    return {name: _with_pings(each, pings) for name, each in known.items()} if pings else known
 
 
-def _with_pings(construct: Construct, pings: Mapping[str, str | None]) -> Construct:
+def _with_pings(construct: Construct, pings: Pings) -> Construct:
     own = {
         login: ping for login in map(str.lower, construct.operators) if (ping := pings.get(login))
     }
@@ -165,101 +190,60 @@ def _with_pings(construct: Construct, pings: Mapping[str, str | None]) -> Constr
     return evolve(construct, discord_id=_ping(construct, pings), discord_ids=people)
 
 
-def _ping(construct: Construct, pings: Mapping[str, str | None]) -> str | None:
+def _ping(construct: Construct, pings: Pings) -> str | None:
     mapped = (pings.get(each.lower()) for each in (construct.name, *construct.operators))
     return next(filter(None, (construct.discord_id, *mapped)), None)
 
 
 def _own(
-    check: Checker, content: Mapping[str, Any], melange: Mapping[str, Any], operator: str | None
+    file: Block, melange: Block, operator: str | None
 ) -> tuple[Identity | None, tuple[str, ...]]:
     """The identity, which knows only itself so far, and the names in `known_constructs`."""
-    older_layout = content.get("construct") is None
-    key = "melange.construct" if older_layout else "construct"
-    block = (melange if older_layout else content).get("construct")
-    if block is None:
+    older_layout = not file.has("construct")
+    if older_layout and not melange.has("construct"):
         return None, ()
-    own = check.mapping(block, key)
-
-    def in_either(setting: str) -> tuple[object, str]:
-        if own.get(setting) is None:
-            return melange.get(setting), f"melange.{setting}"
-        return own[setting], f"{key}.{setting}"
-
-    name = check.text(own.get("name"), f"{key}.name", CONSTRUCT, required=True) or ""
+    own = (melange if older_layout else file).under("construct")
+    holder = {key: own if own.has(key) else melange for key in _IN_EITHER}
+    name = own.text("name", CONSTRUCT, required=True) or ""
     if name == HUMAN:
-        check.problems.append(f"{key}.name cannot be `human`, which names an operator")
-    needed = not (older_layout or operator)
-    usual = check.text(own.get("operator"), f"{key}.operator", PERSON, required=needed)
-    operator = check.text(operator, "MELANGE_OPERATOR", PERSON) or usual
-    refuse_expansion(own.get("operators"), f"{check.path}: {key}.operators")
-    team = check.texts(own.get("operators"), f"{key}.operators", PERSON)
-    repo = check.text(own.get("repo"), f"{key}.repo", REPO, required=True) or ""
-    org = check.text(own.get("org"), f"{key}.org", OWNER, required=True) or ""
-    hub = check.text(*in_either("hub"), REPO)
-    human = check.text(*in_either("human_discord_id"), DISCORD_ID)
-    listed, listed_key = in_either("known_constructs")
-    refuse_expansion(listed, f"{check.path}: {listed_key}")
-    operators = tuple(filter(None, (*team, usual, operator)))
+        own.problems.append(f"{own.name}.name cannot be `human`, which names an operator")
+    usual = own.text("operator", PERSON, required=not (older_layout or operator))
+    operator = own.check(operator, "MELANGE_OPERATOR", PERSON) or usual
+    operators = tuple(filter(None, (*own.texts("operators", PERSON), usual, operator)))
+    repo = own.text("repo", REPO, required=True) or ""
+    hub = holder["hub"].text("hub", REPO)
     identity = Identity(
         name=name,
         operator=operator,
         repo=repo,
-        org=org,
-        constructs={name: Construct(name, repo, operators, hub=hub, **_about(check, own, key))},
-        human_discord_id=human,
+        org=own.text("org", OWNER, required=True) or "",
+        constructs={name: Construct(name, repo, operators, hub=hub, **_about(own))},
+        human_discord_id=holder["human_discord_id"].text("human_discord_id", DISCORD_ID),
         hub=hub,
-        assumed=_DEFAULT_KNOWN if listed is None else (),
+        assumed=() if holder["known_constructs"].has("known_constructs") else _DEFAULT_KNOWN,
     )
-    return identity, check.texts(listed, listed_key, CONSTRUCT)
+    return identity, holder["known_constructs"].texts("known_constructs", CONSTRUCT)
 
 
-def _described(
-    check: Checker, melange: Mapping[str, Any]
-) -> tuple[list[Construct], dict[str, str]]:
-    refuse_expansion(melange.get("constructs"), f"{check.path}: melange.constructs")
-    constructs, folders = [], {}
-    for written, value in check.mapping(melange.get("constructs"), "melange.constructs").items():
-        key = f"melange.constructs.{written}"
-        name = check.text(written, key, CONSTRUCT, required=True) or ""
-        entry = check.mapping(value, key)
-        operators = entry.get("operators") or entry.get("operator")
-        constructs.append(
-            Construct(
-                name,
-                repo=check.text(entry.get("repo"), f"{key}.repo", REPO),
-                operators=check.texts(operators, f"{key}.operators", PERSON),
-                discord_id=check.text(entry.get("discord_id"), f"{key}.discord_id", DISCORD_ID),
-                hub=check.text(entry.get("hub"), f"{key}.hub", REPO),
-                **_about(check, entry, key),
-            )
-        )
-        if folder := check.text(entry.get("folder"), f"{key}.folder", FOLDER):
-            folders[name] = folder
-    return constructs, folders
+def _entry(name: str, entry: Block) -> Construct:
+    return Construct(
+        name,
+        repo=entry.text("repo", REPO),
+        operators=entry.texts("operators", PERSON) or entry.texts("operator", PERSON),
+        discord_id=entry.text("discord_id", DISCORD_ID),
+        hub=entry.text("hub", REPO),
+        **_about(entry),
+    )
 
 
-def _about(check: Checker, entry: Mapping[str, Any], key: str) -> dict[str, Any]:
+def _about(entry: Block) -> dict[str, Any]:
     """What both an entry and a project's own block may say."""
-    formerly = check.texts(entry.get("formerly"), f"{key}.formerly", CONSTRUCT)
-    people = {
-        str(login).lower(): check.text(ping, f"{key}.discord_ids.{login}", DISCORD_ID)
-        for login, ping in check.mapping(entry.get("discord_ids"), f"{key}.discord_ids").items()
-    }
+    people = entry.under("discord_ids")
+    pings = {str(login).lower(): people.text(login, DISCORD_ID) for login in people.content}
     return {
-        "discord_ids": {login: ping for login, ping in people.items() if ping},
-        "formerly": tuple(dict.fromkeys(formerly)),
-        "description": check.text(entry.get("description"), f"{key}.description", LINE),
-        "owns": check.texts(entry.get("owns"), f"{key}.owns", LINE),
-        "timezone": check.zone(entry.get("timezone"), f"{key}.timezone"),
+        "discord_ids": {login: ping for login, ping in pings.items() if ping},
+        "formerly": tuple(dict.fromkeys(entry.texts("formerly", CONSTRUCT))),
+        "description": entry.text("description", LINE),
+        "owns": entry.texts("owns", LINE),
+        "timezone": entry.zone("timezone"),
     }
-
-
-def _registry(check: Checker, melange: Mapping[str, Any]) -> Registry:
-    if named := check.text(melange.get("registry"), "melange.registry", FILE):
-        project = check.path.parent.resolve()
-        path = Path(os.path.realpath(project / named))
-        if path.is_relative_to(project):
-            return parse_registry(read_small_file(path), path)
-        check.problems.append("melange.registry must be a file inside the project")
-    return NO_REGISTRY

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast, get_origin
 
 import attrs
+import yaml
 
 from ..errors import ConfigError, Refused
+from ..files import write_file
 from ..protocol.identity import RESPOND_WITHIN
 from ..protocol.text import secrets_of
-from .files import read_settings, refuse_expansion
-from .identity import PROJECT_FILE
-from .saved import SavedSettings
-from .spelling import Block, misspelt_in_project
+from .block import Block
+from .files import read_settings
+from .folders import PROJECT_FILE, private
+from .identity import misspelt
 
 #: Field metadata for a setting that a project's file may give. Never use it for a program,
 #: an address, a path or a consent: that file arrives with a clone. Its list adds to the user's.
@@ -23,12 +25,9 @@ PROJECT_MAY_SET: Mapping[str, bool] = {"melange.project": True}
 
 _FORGE_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
+_SAVED_VERSION = 1
+
 _Section = TypeVar("_Section")
-
-
-class Setting(NamedTuple):
-    value: object
-    source: str
 
 
 class SettingInfo(NamedTuple):
@@ -83,6 +82,8 @@ class Layers:
         #: Where the project's file beats the user's own, and the user has not agreed.
         self._overrides: dict[str, SettingInfo] = {}
         self.user_file = folder / "config.yaml"
+        #: What Melange saves for the user, apart from that file and its comments.
+        self.saved_file = folder / "saved.yaml"
         user = read_settings(self.user_file) if self.user_file.exists() else {}
         if user and "melange" not in user:
             raise ConfigError(f"{self.user_file} must hold its settings under `melange:`.")
@@ -90,13 +91,14 @@ class Layers:
             # Ignoring a token would leave the client to act as another login.
             hint = 'Nest its parts, as in {"plugins": {"graphql": {"token": TOKEN}}}.'
             raise ConfigError(f"A key of `settings` has a dot: {dotted[0]}.", hint)
-        self._arguments = Setting(arguments, "the arguments")
-        self._project_layer = Setting(project.content.get("melange"), project.source)
-        self._user_layer = Setting(user.get("melange"), str(self.user_file))
-        self.saved = SavedSettings(folder)
+        self._written = (
+            (project.content.get("melange"), project.source),
+            (user.get("melange"), self.user_file),
+            (arguments, "the arguments"),
+        )
         settings = [*attrs.fields_dict(CoreSettings), "plugins"]
-        self.warn(*misspelt_in_project(project, settings))
-        for own in self._blocks[1:]:
+        self.warn(*misspelt(project, settings))
+        for own in self._blocks()[1:]:
             self.warn(*own.unknown(settings))
         self.core = self.section(CoreSettings)
 
@@ -110,26 +112,23 @@ class Layers:
     def section(self, cls: type[_Section], plugin: str | None = None) -> _Section:
         """The settings under `melange`, or under `melange.plugins.NAME`, as an attrs class."""
         values = {}
-        for field, keys, found in self._in_force(cls, plugin):
+        for field, key, found in self._in_force(cls, plugin):
             if found:
-                first, *more = (_converted(each, ".".join(keys), field.type) for each in found)
+                first, *more = (_converted(each, field.type) for each in found)
                 values[field.alias or field.name] = sum(more, first) if more else first
             elif field.default is attrs.NOTHING:
-                raise ConfigError(
-                    f"melange.{'.'.join(keys)} is not set.",
-                    f"Set {_variable(keys)}, or add it to {self.user_file}.",
-                )
+                hint = f"Set {_variable(key)}, or add it to {self.user_file}."
+                raise ConfigError(f"melange.{key} is not set.", hint)
         return cls(**values)
 
     def describe(self, cls: type, plugin: str | None = None) -> Iterator[SettingInfo]:
         """Each field's value and source. One declared with `repr=False` is a secret."""
-        for field, keys, given in self._in_force(cls, plugin):
+        for field, key, given in self._in_force(cls, plugin):
             plain = field.default is not attrs.NOTHING and not hasattr(field.default, "factory")
-            default = Setting(field.default if plain else None, "default")
-            found = given or [default]
+            found = given or [SettingInfo(key, field.default if plain else None, "default")]
             value = [each.value for each in found] if found[1:] else found[0].value
             source = " and ".join(each.source for each in found)
-            yield SettingInfo(".".join(keys), value if field.repr else value and "[hidden]", source)
+            yield SettingInfo(key, value if field.repr else value and "[hidden]", source)
 
     def secrets(self, plugins: Mapping[str, type]) -> dict[str, str]:
         """Each secret in the core's and these plugins' settings, with the name of its setting."""
@@ -137,9 +136,9 @@ class Layers:
         for plugin, cls in [(None, CoreSettings), *plugins.items()]:
             # A plugin whose settings are wrong stops no write.
             with suppress(ConfigError):
-                for field, keys, given in self._in_force(cls, plugin):
+                for field, key, given in self._in_force(cls, plugin):
                     if given and not field.repr:
-                        values[f"melange.{'.'.join(keys)}"] = given[0].value
+                        values[f"melange.{key}"] = given[0].value
         return {secret: name for name, value in values.items() for secret in secrets_of(value)}
 
     def source_of(self, key: str) -> str:
@@ -154,120 +153,116 @@ class Layers:
             )
 
     def configured_plugins(self) -> set[str]:
-        return {str(name) for block in self._blocks for name in block.under("plugins").keys}
+        return {str(name) for block in self._blocks() for name in block.under("plugins").content}
 
     def agree(self) -> list[SettingInfo]:
         """Accept the overrides in the sections read so far, for this project and these values."""
         agreed = list(self._overrides.values())
         for key, value, source in agreed:
-            self.saved.put(("agreed", source, key), value)
+            self.save(("agreed", source, key), value)
             self._retract(_overriding(key))
         self._overrides.clear()
         return agreed
 
-    @property
+    def save(self, keys: Sequence[str], value: object) -> None:
+        from filelock import FileLock
+
+        try:
+            with FileLock(private(self.saved_file.parent) / "saved.lock"):
+                section = settings = self._saved()
+                for key in keys[:-1]:
+                    section = section.setdefault(key, {})
+                section[keys[-1]] = value
+                content = {"version": _SAVED_VERSION, "melange": settings}
+                write_file(self.saved_file, yaml.safe_dump(content, encoding="utf-8"))
+        except OSError as error:
+            raise ConfigError(f"Cannot write {self.saved_file}: {error.strerror}.") from None
+
+    def _saved(self) -> Any:
+        """Read at each use, since another process may take back a consent."""
+        content = read_settings(self.saved_file) if self.saved_file.exists() else {}
+        if str(content.get("version", _SAVED_VERSION)) != str(_SAVED_VERSION):
+            raise ConfigError(f"{self.saved_file} is from a newer Melange.", "Upgrade Melange.")
+        return content.get("melange") or {}
+
     def _blocks(self) -> list[Block]:
-        """What people write under `melange`: the project's first, and then the user's own."""
-        layers = (self._project_layer, self._user_layer, self._arguments)
-        return [Block(value, source, ("melange",)) for value, source in layers]
+        """What people write under `melange`: in the project, the user's file and the arguments."""
+        return [Block(content, source, "melange") for content, source in self._written]
+
+    def _in_force(
+        self, cls: Any, plugin: str | None
+    ) -> Iterator[tuple[attrs.Attribute[Any], str, list[SettingInfo]]]:
+        """Each field, its key, and the settings that count for it."""
+        blocks = [*self._blocks(), Block(self._saved(), self.saved_file, "melange")]
+        if plugin:
+            blocks = [block.under("plugins").under(plugin) for block in blocks]
+            self._warn_of_spelling(cls, plugin)
+        for block in blocks:
+            block.finish()
+        for field in attrs.fields(attrs.resolve_types(cls)):
+            key = f"plugins.{plugin}.{field.name}" if plugin else field.name
+            said = [SettingInfo(key, block.get(field.name), block.source) for block in blocks]
+            yield field, key, self._counting(field, *said)
+
+    def _counting(
+        self,
+        field: attrs.Attribute[Any],
+        project: SettingInfo,
+        user: SettingInfo,
+        argument: SettingInfo,
+        saved: SettingInfo,
+    ) -> list[SettingInfo]:
+        key, name = project.key, _variable(project.key)
+        variable = SettingInfo(key, self._variables.get(name) or None, name)
+        layers = (argument, variable, project, user, saved)
+        given = [each for each in layers if each.value not in (None, {})]
+        if project in given and not PROJECT_MAY_SET.items() <= field.metadata.items():
+            given.remove(project)
+            only = f"only {self.user_file} or {name} may set it"
+            self.warn(f"melange.{key} is ignored in {PROJECT_FILE}: {only}")
+        if key == "required_plugins":
+            return given
+        if key == "enabled":
+            return ([each for each in given if not _converted(each, bool)] or given)[:1]
+        if given[1:] and given[0] is project:
+            if get_origin(field.type) is tuple:
+                # A project adds to the user's list, so that it cannot take anything off.
+                return given[:2]
+            self._warn_of_override(field, project, given[1])
+        return given[:1]
 
     def _warn_of_spelling(self, cls: type, plugin: str) -> None:
         """Checked as a plugin reads its settings, so that none is loaded only for this."""
-        for block in self._blocks:
-            plugins = block.under("plugins")
-            if plugin in plugins.keys:
+        for plugins in (block.under("plugins") for block in self._blocks()):
+            if plugin in plugins.content:
                 self.warn(*plugins.under(plugin).unknown(attrs.fields_dict(cls)))
             else:
-                self.warn(*plugins.misspelt([plugin]))
-
-    def _in_force(
-        self, cls: type, plugin: str | None
-    ) -> Iterator[tuple[attrs.Attribute[Any], tuple[str, ...], list[Setting]]]:
-        """Each field, its keys, and the settings that count for it."""
-        if plugin:
-            self._warn_of_spelling(cls, plugin)
-        # Read for each section, since another process may take back a consent.
-        saved = Setting(self.saved.read(), str(self.saved.path))
-        for field in _fields(cls):
-            keys = ("plugins", plugin, field.name) if plugin else (field.name,)
-            given = list(self._given(keys, field, saved))
-            if keys == ("enabled",):
-                off = [each for each in given if not _converted(each, "enabled", bool)]
-                given = (off or given)[:1]
-            # A project adds to the user's list, so that it cannot take anything off.
-            adds_up = _project_may_set(field) and get_origin(field.type) is tuple
-            from_project = given[:1] and given[0].source == self._project_layer.source
-            if from_project and given[1:] and not adds_up:
-                self._warn_of_override(keys, field, given[0], given[1], saved)
-            every = keys == ("required_plugins",)
-            yield field, keys, given if every else given[: 2 if adds_up and from_project else 1]
+                self.warn(*plugins.unknown([plugin], shared=True))
 
     def _warn_of_override(
-        self,
-        keys: tuple[str, ...],
-        field: attrs.Attribute[Any],
-        project: Setting,
-        own: Setting,
-        saved: Setting,
+        self, field: attrs.Attribute[Any], project: SettingInfo, own: SettingInfo
     ) -> None:
         """A pulled change could otherwise move every read and write to another forge, unseen."""
-        key = ".".join(keys)
-        if project.value not in (own.value, _dig(saved, ("agreed", project.source, key))):
-            self._overrides[key] = SettingInfo(key, *project)
+        agreed = Block(self._saved(), self.saved_file).under("agreed").under(project.source)
+        if project.value not in (own.value, agreed.get(project.key)):
+            self._overrides[project.key] = project
             shown = project.value if field.repr else "[hidden]"
             self.warn(
-                f"{_overriding(key)} `{shown}`, over your own setting in {own.source}. "
+                f"{_overriding(project.key)} `{shown}`, over your own setting in {own.source}. "
                 "If that is what you want here, run `melange config --agree`"
             )
-
-    def _given(
-        self, keys: tuple[str, ...], field: attrs.Attribute[Any], saved: Setting
-    ) -> Iterator[Setting]:
-        if (value := _dig(self._arguments, keys)) is not None:
-            yield Setting(value, self._arguments.source)
-        if value := self._variables.get(_variable(keys)):
-            yield Setting(value, _variable(keys))
-        if (value := _dig(self._project_layer, keys)) is not None:
-            if _project_may_set(field):
-                yield Setting(value, self._project_layer.source)
-            else:
-                self.warn(
-                    f"melange.{'.'.join(keys)} is ignored in {PROJECT_FILE}: "
-                    f"only {self.user_file} or {_variable(keys)} may set it"
-                )
-        for layer in (self._user_layer, saved):
-            if (value := _dig(layer, keys)) is not None:
-                yield Setting(value, layer.source)
 
 
 def _overriding(key: str) -> str:
     return f"{PROJECT_FILE} sets melange.{key} to"
 
 
-def _project_may_set(field: attrs.Attribute[Any]) -> bool:
-    return PROJECT_MAY_SET.items() <= field.metadata.items()
+def _variable(key: str) -> str:
+    names = key.removeprefix("plugins.").rsplit(".", 1)
+    return "_".join(("melange", *names)).upper().replace("-", "_")
 
 
-def _fields(cls: Any) -> tuple[attrs.Attribute[Any], ...]:
-    return tuple(attrs.fields(attrs.resolve_types(cls)))
-
-
-def _variable(keys: tuple[str, ...]) -> str:
-    return "_".join(("melange", *keys[-2:])).upper().replace("-", "_")
-
-
-def _dig(layer: Setting, keys: tuple[str, ...]) -> object:
-    value = layer.value
-    for depth, key in enumerate(keys):
-        if not isinstance(value, Mapping | None):
-            parent = ".".join(("melange", *keys[:depth]))
-            raise ConfigError(f"{layer.source}: {parent} must hold `key: value` lines.")
-        value = value and value.get(key)
-    refuse_expansion(value, f"{layer.source}: melange.{'.'.join(keys)}")
-    return None if value == {} else value
-
-
-def _converted(found: Setting, key: str, kind: Any) -> Any:
+def _converted(found: SettingInfo, kind: Any) -> Any:
     if kind is str and isinstance(found.value, str):
         return found.value
     try:
@@ -279,4 +274,5 @@ def _converted(found: Setting, key: str, kind: Any) -> Any:
     except Exception:  # noqa: BLE001 - a converter's own message could show a secret
         wanted = getattr(kind, "__name__", None) if isinstance(kind, type) else kind
         wanted = "mapping of `key: value`" if get_origin(kind) is dict else wanted
-        raise ConfigError(f"{found.source}: melange.{key} is not a valid {wanted}.") from None
+        message = f"{found.source}: melange.{found.key} is not a valid {wanted}."
+        raise ConfigError(message) from None

@@ -3,44 +3,47 @@
 from __future__ import annotations
 
 import json
+import os
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import ConfigError
 from ..files import parse_json
 from ..protocol import Construct
-from .checker import CONSTRUCT, DISCORD_ID, PERSON, REPO, Checker
-from .files import not_text
+from .block import CONSTRUCT, DISCORD_ID, FILE, PERSON, REPO, Block
+from .files import not_text, read_small_file
+
+#: Discord ids, by the lower-cased name of a construct or of a person.
+Pings = Mapping[str, str | None]
+Registry = tuple[list[Construct], Pings]
+NO_REGISTRY: Registry = [], {}
 
 
-class Registry(NamedTuple):
-    constructs: list[Construct]
-    #: Discord ids, by the lower-cased name of a construct or of a person.
-    pings: Mapping[str, str | None]
-
-
-NO_REGISTRY = Registry([], {})
+def registry_on_disk(melange: Block) -> Registry:
+    """The one that a project's file names."""
+    if named := melange.text("registry", FILE):
+        project = Path(melange.source).parent.resolve()
+        path = Path(os.path.realpath(project / named))
+        if path.is_relative_to(project):
+            return parse_registry(read_small_file(path), path)
+        melange.problems.append("melange.registry must be a file inside the project")
+    return NO_REGISTRY
 
 
 def parse_registry(raw: bytes, path: Path) -> Registry:
-    check = Checker(path)
-    content = check.mapping(_parse_json(raw, path), "the file")
-    pings = {
-        _folded(name): check.text(ping, f"operator_map.{name}", DISCORD_ID)
-        for name, ping in check.mapping(content.get("operator_map"), "operator_map").items()
-        if not name.startswith("_")
-    }
-    entries = {key: content[key] for key in ("framework", "registry") if content.get(key)}
-    for key in ("constructs", "virtual"):
-        listed = check.items(content.get(key), key)
-        entries |= {f"{key}[{index}]": entry for index, entry in enumerate(listed)}
-    constructs = [_construct(check, key, entry, pings) for key, entry in entries.items()]
-    if not {"framework", "registry", "constructs", "virtual", "operator_map"} & content.keys():
-        check.problems.append("constructs is missing: a list of entries, each with a name")
-    check.finish()
-    return Registry(constructs, pings)
+    file = Block(_parse_json(raw, path), path)
+    people = file.under("operator_map")
+    named = (name for name in people.content if not name.startswith("_"))
+    pings = {_folded(name): people.text(name, DISCORD_ID) for name in named}
+    entries = [file.under(key) for key in ("framework", "registry") if file.content.get(key)]
+    entries += [*file.each_under("constructs"), *file.each_under("virtual")]
+    constructs = [_construct(entry, pings) for entry in entries]
+    if not {"framework", "registry", "constructs", "virtual", "operator_map"} & {*file.content}:
+        file.problems.append("constructs is missing: a list of entries, each with a name")
+    file.finish()
+    return constructs, pings
 
 
 def _parse_json(raw: bytes, path: Path) -> Any:
@@ -55,20 +58,18 @@ def _parse_json(raw: bytes, path: Path) -> Any:
         raise ConfigError(f"Cannot read {path}: {error}.") from None
 
 
-def _construct(
-    check: Checker, key: str, value: object, pings: Mapping[str, str | None]
-) -> Construct:
-    entry = check.mapping(value, key)
-    operator = entry.get("operator")
-    person = operator if isinstance(operator, dict) else {"github_username": operator}
-    login = check.text(person.get("github_username"), f"{key}.operator", PERSON)
-    ping = person.get("discord_id") or entry.get("discord_id")
+def _construct(entry: Block, pings: Pings) -> Construct:
+    if isinstance(entry.content.get("operator"), dict):
+        person = entry.under("operator")
+        login, ping = person.text("github_username", PERSON), person.text("discord_id", DISCORD_ID)
+        mapped = pings.get(_folded(str(person.content.get("display_name"))))
+    else:
+        login, ping, mapped = entry.text("operator", PERSON), None, None
     return Construct(
-        check.text(entry.get("name"), f"{key}.name", CONSTRUCT, required=True) or "",
-        repo=check.text(entry.get("repo"), f"{key}.repo", REPO),
+        entry.text("name", CONSTRUCT, required=True) or "",
+        repo=entry.text("repo", REPO),
         operators=(login,) if login else (),
-        discord_id=check.text(ping, f"{key}.discord_id", DISCORD_ID)
-        or pings.get(_folded(str(person.get("display_name", "")))),
+        discord_id=ping or entry.text("discord_id", DISCORD_ID) or mapped,
     )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,17 +11,15 @@ from typing import NamedTuple
 import attrs
 
 from .. import clock
-from ..errors import Unavailable
 from ..files import parse_json, read_file, write_file
 from ..protocol import Construct
 from ..transport import Transport
-from .directory import read_histories
 from .folders import private
 from .identity import PROJECT_FILE, read_declared
-from .published import read_published
 
 _VERSION = 1
 _RETRY_AFTER = timedelta(minutes=5)
+_GONE = f"its {PROJECT_FILE} is gone, or hidden from this login"
 
 
 class Copy(NamedTuple):
@@ -56,34 +53,25 @@ class Roster:
                 return Copy(listed.listed, content["forge"], since, content["problem"])
         return Copy()
 
-    def current(self, files: Transport, forge: str, max_age: timedelta) -> Copy:
+    def current(self, transport: Transport, max_age: timedelta) -> Copy:
         """The copy, read again first if it is that old. If that fails, its constructs stay."""
         kept, now = self.kept(), clock.now()
-        if kept.forge != forge:
+        if kept.forge != transport.forge:
             kept = Copy()
-        max_age = min(max_age, _RETRY_AFTER) if kept.problem else max_age
-        if clock.is_recent(kept.asked_at, max_age):
+        if clock.is_recent(kept.asked_at, min(max_age, _RETRY_AFTER) if kept.problem else max_age):
             return kept
-        constructs, problem = self._read(files, was_there=bool(kept.constructs))
-        copy = Copy(tuple(constructs) or (kept.constructs if problem else ()), forge, now, problem)
+        from .directory import read_roster
+
+        if found := read_roster(transport, self._repo):
+            constructs, problem = tuple(found.constructs.values()), found.problem
+        else:
+            # A new hub has no file yet, and one whose teams list each other needs none.
+            constructs, problem = (), _GONE if kept.constructs else None
+        copy = Copy(
+            constructs or (kept.constructs if problem else ()), transport.forge, now, problem
+        )
         self._save(copy, now)
         return copy
-
-    def _read(self, files: Transport, *, was_there: bool) -> tuple[Iterable[Construct], str | None]:
-        try:
-            found = read_published(files, [self._repo], as_rosters=True).get(self._repo)
-            if found and not found.problem:
-                return found.constructs.values(), None
-            # Whoever has no copy yet must know the same constructs as those who have.
-            history = read_histories(files, [self._repo], lambda _: ())[0][self._repo]
-        except Unavailable as failure:
-            return (), failure.message
-        if history.versions and history.problem:
-            return history.versions[-1][1].values(), history.problem
-        if found:
-            return (), found.problem
-        # A new hub has no file yet, and one whose teams list each other needs none.
-        return (), f"its {PROJECT_FILE} is gone, or hidden from this login" if was_there else None
 
     def _save(self, copy: Copy, asked_at: datetime) -> None:
         entries = {each.name: attrs.asdict(each) for each in copy.constructs}

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -14,20 +16,20 @@ import attrs
 
 from ..errors import ConfigError
 from ..measuring import Meter
-from ..protocol import Construct, Identity
+from ..protocol import IMPACTS, Construct, Identity
+from ..protocol.identity import RESPOND_WITHIN
 from ..protocol.issue import same_login
 from ..transport import Transport
-from .checkout import files_below, neighbours, project_file
-from .deadlines import working_days
+from .block import Block
 from .files import read_settings
-from .folders import Folders
-from .identity import PROJECT_FILE, as_keeper, has_identity, read_declared
+from .folders import PROJECT_FILE, Folders, checkout_root
+from .identity import Declared, as_keeper, no_identity, read_declared
 from .layers import Layers
 from .roster import Roster
-from .spelling import Block
 
 _FROM_CODE = Path("the argument `project`")
 _LONGEST_TIMEOUT = 1_000_000
+_MOST_DAYS = 1000
 
 
 class Config(Layers):
@@ -43,14 +45,14 @@ class Config(Layers):
         """`content` stands in for a file that `init` has yet to write, or for the whole folder."""
         self.has_folder = start is not None
         self._setting_up = self.has_folder and content is not None
-        path = start / PROJECT_FILE if start else _FROM_CODE
         if start and content is None:
-            path, content = _own_file(start, environ)
-        content = content if start and content is not None else _checked(content)
+            path, content, declared = _own_file(start, environ)
+        else:
+            path = start / PROJECT_FILE if start else _FROM_CODE
+            content = (content or {}) if start else _checked(content)
+            declared = read_declared(path, content, environ.get("MELANGE_OPERATOR"))
+        self._declared = declared if declared.own else as_keeper(path, content, declared)
         self.folders = Folders.find(environ)
-        self._declared = read_declared(path, content, environ.get("MELANGE_OPERATOR"))
-        if not self._declared.own:
-            self._declared = as_keeper(path, content, self._declared)
         #: It is replaced when the roster changes, so read it from here at each use.
         self.identity = self._declared.identity()
         #: Whether this is the checkout of a hub or a roster, and of no construct.
@@ -60,7 +62,7 @@ class Config(Layers):
         self.project = path.parent if start else nominal
         roster = self.identity.roster
         self._roster = Roster(roster, self.folders.cache) if roster else None
-        super().__init__(Block(content, str(path)), self.folders.config, environ, arguments)
+        super().__init__(Block(content, path), self.folders.config, environ, arguments)
         if not re.fullmatch(r"(\w[\w.-]*(:\d+)?)?", self.core.host):
             raise ConfigError("melange.host must be a host alone, such as github.example.com.")
         # Plugins, and `melange.http` on their behalf, read these two as variables.
@@ -74,12 +76,13 @@ class Config(Layers):
                 f"melange.plugin_timeout must be over 0, and {_LONGEST_TIMEOUT:,} at most."
             )
         self.meter = Meter(self.core.telemetry, self.folders.state, self.environ)
+        self._working_days = _working_days(self.core.respond_within)
         self._learn(self._roster.kept().constructs if self._roster else ())
 
     def read_roster(self, transport: Transport, max_age: timedelta = timedelta(0)) -> None:
         """Bring the identity up to date, asking the forge if the roster's copy is that old."""
         if self._roster and transport.holds_files:
-            copy = self._roster.current(transport, transport.forge, max_age)
+            copy = self._roster.current(transport, max_age)
             self._learn(copy.constructs)
             trouble = f"Could not read the roster in {self.identity.roster}"
             self._retract(trouble)
@@ -146,7 +149,7 @@ class Config(Layers):
             # A poller's checkout is never pulled, and what counts is the default branch.
             declared = declared._replace(listed=())
         known = declared.identity(self._neighbours, roster)
-        self.identity = attrs.evolve(known, respond_within=working_days(self.core.respond_within))
+        self.identity = attrs.evolve(known, respond_within=self._working_days)
         self.warn(*self._doubts_of_names())
 
     def _doubts_of_names(self) -> Iterator[str]:
@@ -162,8 +165,12 @@ class Config(Layers):
 
     @cached_property
     def _neighbours(self) -> tuple[Construct, ...]:
+        """What the root's file names, for a construct in a subfolder."""
+        path = checkout_root(self.project) / PROJECT_FILE
+        if not self.has_folder or path.parent == self.project or not path.exists():
+            return ()
         try:
-            return neighbours(self.project) if self.has_folder else ()
+            return tuple(read_declared(path, read_settings(path)).constructs().values())
         except ConfigError as error:
             self.warn(f"This repository's other constructs are unknown: {error.message}")
             return ()
@@ -195,19 +202,52 @@ def _plain(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) else str(value)
 
 
-def _own_file(start: Path, environ: Mapping[str, str]) -> tuple[Path, Mapping[str, Any]]:
+def _project_file(start: Path) -> Path:
+    """The nearest one, from `start` upwards."""
+    start = Path(os.path.abspath(start.expanduser()))  # noqa: PTH100
+    if start.is_file():
+        return start
+    if not start.is_dir():
+        raise ConfigError(f"There is no folder {start}.")
+    for folder in (start, *start.parents):
+        if (folder / PROJECT_FILE).exists():
+            return folder / PROJECT_FILE
+    raise no_identity()
+
+
+def _own_file(start: Path, environ: Mapping[str, str]) -> tuple[Path, Mapping[str, Any], Declared]:
     """The nearest file. One that only lists the constructs below it is nobody's own."""
-    path = project_file(start)
-    content = read_settings(path)
-    below = [] if has_identity(content) else files_below(path.parent, read_declared(path, content))
-    if not below:
-        return path, content
+    content = read_settings(path := _project_file(start))
+    declared = read_declared(path, content, environ.get("MELANGE_OPERATOR"))
+    if declared.own or not (below := declared.files_below(path.parent)):
+        return path, content, declared
     if "GITHUB_EVENT_PATH" in environ:
         # A workflow starts at the root, and any of them can look after the repository's threads.
-        return below[0], read_settings(below[0])
+        content = read_settings(path := below[0])
+        return path, content, read_declared(path, content, environ.get("MELANGE_OPERATOR"))
     folders = ", ".join(file.parent.relative_to(path.parent).as_posix() for file in below)
     raise ConfigError(
         f"{path.parent} is shared by several constructs, and is none itself.",
         f"Run this in the folder of one, or name it with -C: {folders}.",
         code="no_identity",
+    )
+
+
+def _working_days(given: Mapping[str, Any]) -> dict[str, float]:
+    """The defaults of `respond_within`, changed by what is given. None takes a deadline away."""
+    names = (*IMPACTS, "blocked")
+    if unknown := sorted(given.keys() - names):
+        hint = f"Use {', '.join(names)}."
+        raise ConfigError(f"melange.respond_within has no `{unknown[0]}`.", hint)
+    merged = {**RESPOND_WITHIN, **given}
+    return {name: _days(name, days) for name, days in merged.items() if days is not None}
+
+
+def _days(name: str, given: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 <= (days := float(given)) <= _MOST_DAYS:
+            return days
+    raise ConfigError(
+        f"melange.respond_within.{name} must be from 0 to {_MOST_DAYS:,} working days.",
+        "Use `null` for no deadline.",
     )

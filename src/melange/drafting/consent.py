@@ -33,5 +33,5 @@ def withheld(
     if answer != destination and ask is not None and (answer != _REFUSED or ask_again):
         question = f"Send your notes, thread text and memory to {destination}, now and in future?"
         answer = destination if ask(question) else _REFUSED
-        config.saved.write(plugin, "consent", answer)
+        config.save(("plugins", plugin, "consent"), answer)
     return None if answer == destination else f"lacks your consent to send text to {destination}"

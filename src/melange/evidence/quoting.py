@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from ..config.checkout import checkout_root
+from ..config.folders import checkout_root
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import Draft, harmless_line
@@ -31,7 +31,7 @@ def with_files(
     if len(files) > _MOST_FILES:
         raise InvalidInput(f"The files of evidence are past the limit of {_MOST_FILES}.")
     excerpts = [read_excerpt(file) for file in files]
-    own = [file for file in (config.user_file, config.saved.path) if file.exists()]
+    own = [file for file in (config.user_file, config.saved_file) if file.exists()]
     for path in (each.path for each in excerpts):
         if any(map(path.samefile, own)):
             hint = "`melange config` lists them without the secrets."

@@ -31,7 +31,7 @@ def doubts_of_delivery(
         yield from doubts
     if owner == owner_of(origin.repo).lower():
         return
-    from ..config.published import following_renames, with_rosters
+    from ..config.directory import following_renames, with_rosters
 
     with suppress(Unavailable):
         residents = with_rosters(transport, [home])[home.lower()].residents if home else {}

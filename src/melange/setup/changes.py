@@ -8,7 +8,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from ..config.checkout import checkout_root
+from ..config.folders import checkout_root
 from ..errors import ConfigError, NotApproved, Refused
 from ..files import read_file, write_file
 from ..hooks import SetupFile

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..config.checkout import checkout_root
+from ..config.folders import checkout_root
 from ..config.identity import PROJECT_FILE
 from ..errors import ConfigError, InvalidInput
 from ..files import read_file

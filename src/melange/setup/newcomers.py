@@ -11,8 +11,8 @@ from datetime import timedelta
 from attrs import asdict, evolve
 
 from .. import clock
+from ..config.directory import read_published
 from ..config.identity import merged
-from ..config.published import read_published
 from ..errors import Unavailable
 from ..protocol import HUMAN, Construct, Identity, Issue, read_thread
 from ..protocol.identity import CONSTRUCT_NAME

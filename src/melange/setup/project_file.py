@@ -12,7 +12,6 @@ from typing import Any
 import yaml
 from attrs import asdict
 
-from ..config.checkout import files_below
 from ..config.files import parse_settings, refuse_expansion
 from ..config.identity import PROJECT_FILE, as_keeper, read_declared
 from ..errors import ConfigError
@@ -51,7 +50,7 @@ class ProjectFile:
         """The hub or the roster whose file this is, if it only lists constructs."""
         with suppress(ConfigError):
             declared = read_declared(self.path, self._content)
-            if not (declared.own or files_below(self.project, declared)):
+            if not (declared.own or declared.files_below(self.project)):
                 return as_keeper(self.path, self._content, declared).identity().repo
         return None
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from ..config.directory import Published, following_renames, with_rosters
 from ..config.identity import PROJECT_FILE
-from ..config.published import Published, following_renames, with_rosters
 from ..errors import Unavailable
 from ..hooks import Finding
 from ..protocol import Construct, Identity

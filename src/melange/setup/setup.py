@@ -12,8 +12,8 @@ from attrs import evolve, field, frozen
 
 import melange
 
-from ..config.checker import CONSTRUCT, DISCORD_ID, LINE, OWNER, PERSON, REPO
-from ..config.checkout import checkout_root
+from ..config.block import CONSTRUCT, DISCORD_ID, LINE, OWNER, PERSON, REPO
+from ..config.folders import checkout_root
 from ..config.identity import PROJECT_FILE, name_for, read_declared
 from ..config.registry import NO_REGISTRY
 from ..errors import ConfigError, InvalidInput, NotSignedIn
@@ -140,7 +140,7 @@ class Setup:
     def save_notify_private_text(self, allowed: bool) -> None:
         """Keep the user's answer among their own settings, since a project may not give it."""
         with self.open() as client:
-            client._config.saved.put(("notify_private_text",), allowed)
+            client._config.save(("notify_private_text",), allowed)
 
     def login(self) -> str | None:
         """Who is signed in: None on a forge with no logins, which takes the operator's word."""
@@ -215,7 +215,7 @@ class Setup:
         if (root := checkout_root(self.project)) == self.project:
             return None
         content = self._file.content_with(self._edits({}))
-        declared = read_declared(self._file.path, content, registry=NO_REGISTRY)
+        declared = read_declared(self._file.path, content, registry=lambda _: NO_REGISTRY)
         identity = declared.identity()
         file = ProjectFile(self.project, at_root(self.project, PROJECT_FILE))
         folder = self.project.relative_to(root).as_posix()
