@@ -1165,13 +1165,12 @@ class Melange:
 
     def _remind(self, keeps: Callable[[melange.Thread], bool]) -> list[melange.Notification]:
         from .notifications.prompts import remind
-        from .notifications.reminded import Reminded
 
         active = self.everything(max_age=timedelta(0), finished_within=timedelta(0))
         if active.failure:
             raise active.failure
         overdue = self._reader.detailed([each for each in active if each.overdue and keeps(each)])
-        return remind(self._config, self.transport, self._plugins, Reminded(self._state), overdue)
+        return remind(self._dispatcher, overdue)
 
     def _watcher(self, name: str, trouble: Callable[[str], object] | None, **how: bool) -> Watcher:
         from .following.bookmark import Bookmark

@@ -205,6 +205,13 @@ def test_what_waits_goes_to_its_address_or_its_correction_and_nowhere_twice(grap
     assert (first.heard, then.heard) == (["b"], heard)
 
 
+def test_addresses_that_differ_only_in_their_login_each_hear_once(graphql):
+    kim, lee = "push://kim@app", "push://lee@app"
+    rooms = Rooms(kim, lee, kim)
+    accept(graphql, 1, rooms)[1]()
+    assert rooms.heard == [kim, lee]
+
+
 @pytest.mark.parametrize(
     ("answers", "told"),
     [

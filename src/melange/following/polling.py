@@ -89,7 +89,7 @@ class Poller:
                 repo = update.event.thread.repo.lower()
                 if not _is_outsiders_remark(update.event) and self._without_workflow({repo}):
                     for event in self._with_copies(evolve(update.event, in_workflow=True)):
-                        dispatch.queue(dispatch.address([event], seen_as=f"poll {event.id}"))
+                        dispatch.queue([event], f"poll {event.id}")
                         events.append(event)
             return events, dispatch.deliver(patience=0)
 

@@ -1,4 +1,4 @@
-"""What a shared channel hears, and from whom.
+"""Where notifications go, and what a shared channel hears.
 
 Whoever writes an event posts it to the channels that they have, and its marker claims those. A
 workflow or the poller posts to its own whatever is not claimed. So each hears each event once.
@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
 
-from attrs import evolve
+from attrs import field, frozen
 
+from ..config.settings import Config
 from ..hooks import Channel, Delivery
-from ..protocol import HUMAN, IMPACT_EMOJI, Event, Identity, Thread
+from ..plugins import Plugins
+from ..protocol import HUMAN, IMPACT_EMOJI, Event, Thread
+from .calls import Notification
 
 _ALWAYS = ("accepted", "declined", "resolved", "commented", "blocked", "withdrawn", "reopened")
 _CALLS = ("sent", "readdressed")
@@ -21,55 +24,82 @@ _PRESSING = ("game-changing", "important")
 _CLAIM_LENGTH = 4
 
 
-def address_of(plugin: str, channel: Channel, environ: Mapping[str, str]) -> str:
-    """Two people may reach one place under their own logins, so those are no part of it."""
-    address = channel.address or environ.get(channel.variable, "").strip()
-    return re.sub(r"(?<=://)[^/?#]*@", "", address, count=1) or f"{plugin} {channel.name}"
+@frozen
+class Destination:
+    """A notifier, or one of the channels that it declares."""
+
+    plugin: str
+    channel: Channel | None = None
+    address: str = field(default="", repr=False)
+    #: Whose events it is for. A former name's channel hears what is meant for its successor.
+    construct: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.channel.name if self.channel else ""
+
+    @property
+    def digest(self) -> str:
+        """Its name in the outbox, which gives nothing of its address away."""
+        return _digest(self.address, self.channel.construct) if self.channel else ""
+
+    def claim(self, construct: str | None) -> str:
+        """Two people may reach one place under their own logins, so those are no part of it."""
+        place = re.sub(r"(?<=://)[^/?#]*@", "", self.address, count=1)
+        return _digest(place, construct)[:_CLAIM_LENGTH]
+
+    def hears_for(self, name: str | None, thread: Thread) -> bool:
+        return self.construct in (None, *_listeners(name, thread))
+
+    def concerns(self, event: Event) -> bool:
+        """Many watchers see one change, so only its writer or the automation tells a channel."""
+        if not self.channel:
+            return True
+        name = event.recipient.name if event.recipient else None
+        if event.in_workflow:
+            claims = map(self.claim, (None, *_listeners(name, event.thread)))
+            ours = set(event.claims).isdisjoint(claims)
+        else:
+            ours = event.origin != "observed"
+        matters = event.kind == "sent" or _is_worth_a_message(event)
+        return ours and matters and self.hears_for(name, event.thread)
+
+    def excuse(self, event: Event) -> Delivery | None:
+        """Why an event that concerns it is not posted, if it is not."""
+        thread = event.thread
+        if self.channel and not _is_worth_a_message(event):
+            impact = f"{IMPACT_EMOJI[thread.impact]} {thread.impact or 'unknown impact'}"
+            return Delivery("skipped", f"No {self.name} notification ({impact})")
+        if self.channel and self.channel.sender == "workflow" and not event.in_workflow:
+            why = f"{self.name} notification left to the workflow in {thread.repo}"
+            return Delivery("skipped", why)
+        return None
 
 
-def digest(address: str, construct: str | None) -> str:
-    """Names a destination, and gives nothing of its address away."""
+def destinations(
+    config: Config, plugins: Plugins, names: Iterable[str]
+) -> tuple[list[Destination], list[Notification]]:
+    """These plugins' channels, each once, and a note for each that could not name its own."""
+    declared = {answer.plugin: answer for answer in plugins.channels()}
+    found: dict[tuple[str, str], Destination] = {}
+    notes = []
+    for plugin in names:
+        if not (answer := declared.get(plugin)):
+            found[plugin, ""] = Destination(plugin)
+            continue
+        if answer.problem:
+            notes.append(Notification(plugin, "", "failed", answer.complaint))
+        for channel in answer.items:
+            address = channel.address or config.environ.get(channel.variable, "").strip()
+            construct = channel.construct and config.identity.successor(channel.construct)
+            place = Destination(plugin, channel, address or f"{plugin} {channel.name}", construct)
+            found.setdefault((plugin, place.digest), place)
+    return list(found.values()), notes
+
+
+def _digest(address: str, construct: str | None) -> str:
     named = f"{address} {construct}" if construct else address
     return hashlib.sha256(named.encode(errors="replace")).hexdigest()[:16]
-
-
-def claim(address: str, construct: str | None) -> str:
-    return digest(address, construct)[:_CLAIM_LENGTH]
-
-
-def as_named_now(channel: Channel, identity: Identity) -> Channel:
-    """A former name's channel hears what is meant for its successor."""
-    return evolve(channel, construct=channel.construct and identity.successor(channel.construct))
-
-
-def concerns(channel: Channel, address: str, event: Event) -> bool:
-    """Many watchers see one change, so only its writer or the automation tells a channel."""
-    if event.origin == "observed" and not event.in_workflow:
-        return False
-    name = event.recipient.name if event.recipient else None
-    claims = {claim(address, each) for each in (None, *_listeners(name, event.thread))}
-    if not hears_for(channel, name, event.thread) or (
-        event.in_workflow and claims & {*event.claims}
-    ):
-        return False
-    return event.kind == "sent" or _is_worth_a_message(event)
-
-
-def hears_for(channel: Channel, name: str | None, thread: Thread) -> bool:
-    return channel.construct in (None, *_listeners(name, thread))
-
-
-def excuse(channel: Channel, event: Event) -> Delivery | None:
-    """Why an event that concerns the channel is not posted, if it is not."""
-    thread = event.thread
-    if not _is_worth_a_message(event):
-        impact = f"{IMPACT_EMOJI[thread.impact]} {thread.impact or 'unknown impact'}"
-        return Delivery("skipped", f"No {channel.name} notification ({impact})")
-    if channel.sender == "workflow" and not event.in_workflow:
-        return Delivery(
-            "skipped", f"{channel.name} notification left to the workflow in {thread.repo}"
-        )
-    return None
 
 
 def _listeners(name: str | None, thread: Thread) -> tuple[str | None, ...]:

@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 import os
-import sqlite3
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 
-from .. import clock
+from attrs import frozen
+
 from ..config.settings import Config
 from ..errors import MelangeError
-from ..hooks import Channel, Delivery, Retry
-from ..plugins import Answer, Plugins
+from ..hooks import Delivery
+from ..plugins import Plugins
 from ..protocol import Event
 from ..protocol.marker import MOST_CLAIMS
 from ..store import records
 from ..transport import Transport
-from .calls import MOST_TRIES, Notification, deliveries, destinations, retry_in
-from .channels import address_of, as_named_now, claim, concerns, excuse
-from .outbox import Destination, Letter, Outbox, Row
+from .calls import Called, Notification, Patience, deliveries, retry_in
+from .channels import Destination, destinations
+from .outbox import Letter, Outbox, Row
 from .privacy import Privacy
 
 #: Seconds for which a workflow waits for a service that asks for time.
 _WORKFLOW_PATIENCE = 150
-_LONGEST_REST = 3600
 # A workflow has no later, so it tries again even where the service named no time.
 _WORKFLOW_PAUSES = (1, 2)
 
@@ -36,17 +35,17 @@ def undelivered(outbox: Outbox, plan_id: str | None = None) -> list[Notification
     return [_note(row, _ending(row) or _waits(row, row.reason)) for row in rows]
 
 
+@frozen
 class Dispatcher:
-    def __init__(
-        self, config: Config, transport: Transport, plugins: Plugins, outbox: Outbox
-    ) -> None:
-        self.config = config
-        self.transport = transport
-        self.forge = transport.forge
-        self.plugins = plugins
-        self.outbox = outbox
-        #: A CI job's state ends with it.
-        self.keeps_nothing = config.environ.get("CI", "").lower() in ("true", "1")
+    config: Config
+    transport: Transport
+    plugins: Plugins
+    outbox: Outbox
+
+    @property
+    def keeps_nothing(self) -> bool:
+        """A CI job's state ends with it."""
+        return self.config.environ.get("CI", "").lower() in ("true", "1")
 
     @property
     def has_channels(self) -> bool:
@@ -60,13 +59,13 @@ class Dispatcher:
     def observed(self, event: Event, seen_as: str) -> list[Notification]:
         """Tell of what a watcher saw. Told again after a crash, it reaches nobody twice."""
         with Dispatch(self) as dispatch:
-            dispatch.queue(dispatch.address([event], seen_as=seen_as))
+            dispatch.queue([event], seen_as)
             return dispatch.deliver(patience=0)
 
     def from_workflow(self, events: Sequence[Event]) -> list[Notification]:
         """A runner keeps nothing, so what cannot be delivered in this run is named as lost."""
         with Dispatch(self, last_chance=True) as dispatch:
-            dispatch.queue(dispatch.address(events))
+            dispatch.queue(events)
             return dispatch.deliver(self.config.core.plugin_timeout)
 
 
@@ -75,10 +74,9 @@ class Dispatch(ExitStack):
 
     def __init__(self, dispatcher: Dispatcher, *, last_chance: bool = False) -> None:
         super().__init__()
-        self._dispatcher = dispatcher
-        self._outbox = dispatcher.outbox
-        self._plugins = dispatcher.plugins
-        core = dispatcher.config.core
+        self._config, self._plugins = dispatcher.config, dispatcher.plugins
+        self._outbox, self._forge = dispatcher.outbox, dispatcher.transport.forge
+        core = self._config.core
         self.privacy = Privacy(dispatcher.transport, channels_may_hear=core.notify_private_text)
         self._on = core.notify and core.enabled
         self._last_chance = last_chance
@@ -87,57 +85,43 @@ class Dispatch(ExitStack):
 
     # Queueing
 
-    def address(
-        self, events: Iterable[Event], plan_id: str = "", seen_as: str | None = None
-    ) -> list[Letter]:
-        """A letter for each event and each destination that it concerns. This stores nothing."""
-        letters = []
-        for event in events if self._on else ():
-            self._events[text := records.dump(event)] = event
-            letters += [
-                Letter(plan_id, seen_as, *destination, event.thread.id, text)
-                for destination, channel in self._hearing()
-                if not channel or concerns(channel, self._address(destination, channel), event)
-            ]
-        return letters
-
     def claims(self, parties: Collection[str | None]) -> tuple[str, ...]:
         """The channels that this client will tell of what it writes to these constructs."""
         own = (
-            claim(self._address(destination, channel), channel.construct)
-            for destination, channel in (self._hearing() if self._on else ())
-            if channel and channel.sender != "workflow" and channel.construct in (None, *parties)
+            place.claim(place.construct)
+            for place in (self._destinations if self._on else ())
+            if place.channel and place.channel.sender != "workflow"
+            if place.construct in (None, *parties)
         )
         return tuple(dict.fromkeys(own))[:MOST_CLAIMS]
 
-    def _hearing(self) -> list[tuple[Destination, Channel | None]]:
-        identity = self._dispatcher.config.identity
-        return [(place, c and as_named_now(c, identity)) for place, c in self._destinations.items()]
+    def letters(
+        self, events: Iterable[Event], plan_id: str = "", seen_as: str | None = None
+    ) -> Iterator[Letter]:
+        """One for each event and each destination that it concerns. This stores nothing."""
+        for event in events if self._on else ():
+            self._events[text := records.dump(event)] = event
+            for place in (each for each in self._destinations if each.concerns(event)):
+                to = (place.plugin, place.name, place.digest)
+                yield Letter(
+                    self._forge, self._holder, plan_id, seen_as, *to, event.thread.id, text
+                )
 
-    def _address(self, destination: Destination, channel: Channel) -> str:
-        return address_of(destination.plugin, channel, self._dispatcher.config.environ)
-
-    def queue_in(self, db: sqlite3.Connection, letters: Sequence[Letter]) -> None:
-        if letters:
-            self._outbox.add(db, self._dispatcher.forge, self._holder, letters)
-
-    def queue(self, letters: Sequence[Letter]) -> None:
-        if letters:
+    def queue(self, events: Iterable[Event], seen_as: str | None = None) -> None:
+        if letters := list(self.letters(events, seen_as=seen_as)):
             with self._outbox.database.transaction() as db:
-                self.queue_in(db, letters)
+                self._outbox.add(db, letters)
 
     @cached_property
     def _holder(self) -> str:
-        name = f"outbox-{os.urandom(8).hex()}"
-        self.callback(self._outbox.locks.drop, name)
-        self.enter_context(self._outbox.locks.held(name))
+        name, locks = f"outbox-{os.urandom(8).hex()}", self._outbox.database.locks
+        self.callback(locks.drop, name)
+        self.enter_context(locks.held(name))
         return name
 
     @cached_property
-    def _destinations(self) -> dict[Destination, Channel | None]:
-        found, notes = destinations(
-            self._plugins, self._plugins.notifiers(), self._dispatcher.config.environ
-        )
+    def _destinations(self) -> list[Destination]:
+        found, notes = destinations(self._config, self._plugins, self._plugins.notifiers())
         self._notes += notes
         return found
 
@@ -149,29 +133,27 @@ class Dispatch(ExitStack):
         Args:
             patience: The most seconds to wait for services that ask for time.
         """
-        forge = self._dispatcher.forge
         patience = max(patience, _WORKFLOW_PATIENCE) if self._last_chance else patience
         try:
-            if self._on and (self._events or self._outbox.left(forge)):
-                self._deliver(self._outbox.take(forge, self._holder), patience)
+            if self._on and (self._events or self._outbox.left(self._forge)):
+                self._deliver(self._outbox.take(self._forge, self._holder), Patience(patience))
         except MelangeError as error:
             message = f"Notifications stopped: {error.message}"
             self._notes.append(Notification("", "", "failed", message))
         return self._notes
 
-    def _deliver(self, rows: Sequence[Row], patience: float) -> None:
-        deadline = clock.now().timestamp() + patience
-        rows = [
-            self._outbox.readdressed(r, self._destinations) for r in self._sifted(rows, _ending)
-        ]
+    def _deliver(self, rows: Sequence[Row], patience: Patience) -> None:
+        places = self._destinations
+        rows = [self._outbox.readdressed(row, places) for row in self._sifted(rows, _ending)]
         # A row for a notifier that this process lacks is left for one that has it.
-        rows = [row for row in rows if any(map(row.is_for, self._destinations))]
-        rows = self._sifted(rows, self._unreadable)
-        rows = self._sifted(rows, self._excuse)
-        self.privacy.look_up(self._events[row.event].thread for row in rows)
-        for destination in self._destinations:
-            if queue := [row for row in rows if row.is_for(destination)]:
-                self._drain(queue, deadline)
+        queues = [
+            self._sifted([row for row in rows if row.is_for(place)], partial(self._excuse, place))
+            for place in places
+        ]
+        self.privacy.look_up(self._events[row.event].thread for queue in queues for row in queue)
+        for place, queue in zip(places, queues, strict=True):
+            if queue:
+                self._drain(place, queue, patience)
 
     def _sifted(self, rows: Sequence[Row], ending: Callable[[Row], Delivery | None]) -> list[Row]:
         """End, without a call, each row that has an ending, and give the rest."""
@@ -180,75 +162,54 @@ class Dispatch(ExitStack):
         self._notes += (_note(row, delivery) for row, delivery in ended.items())
         return [row for row in rows if row not in ended]
 
-    def _unreadable(self, row: Row) -> Delivery | None:
+    def _excuse(self, place: Destination, row: Row) -> Delivery | None:
         try:
             if row.event not in self._events:
                 self._events[row.event] = records.load(row.event, Event)
         except (ValueError, TypeError, LookupError):
             return Delivery("failed", f"{_subject(row)} is lost: its record cannot be read")
-        return None
+        return place.excuse(self._events[row.event])
 
-    def _excuse(self, row: Row) -> Delivery | None:
-        channel, event = self._channel(row), self._events[row.event]
-        return excuse(channel, event) if channel else None
-
-    def _channel(self, row: Row) -> Channel | None:
-        return next(channel for place, channel in self._destinations.items() if row.is_for(place))
-
-    def _drain(self, queue: list[Row], deadline: float) -> None:
+    def _drain(self, place: Destination, queue: list[Row], patience: Patience) -> None:
         """One destination's rows, in order, until it asks for more time than there is."""
         due_at, reason = max((row.due_at, row.reason) for row in queue)
-        pauses, tries = iter(_WORKFLOW_PAUSES if self._last_chance else ()), 0
-        while queue and tries < MOST_TRIES:
-            if (delay := due_at - clock.now().timestamp()) > 0:
-                if due_at > deadline:
-                    break
-                clock.sleep(delay)
-            batch = self._next_batch(queue)
-            self._outbox.begin(batch)
-            answer = self._call(batch)
+        pauses = iter(_WORKFLOW_PAUSES if self._last_chance else ())
+        while queue and patience.waits_until(due_at):
+            batch = self._next_batch(place, queue)
+            postpone = partial(self._outbox.postpone, batch)
+            answer = patience.call(partial(self._call, place, batch), pauses, postpone)
             if retry := retry_in(answer):
-                rest = min(retry.after, _LONGEST_REST) if retry.after > 0 else next(pauses, 0)
-                due_at, reason, tries = clock.now().timestamp() + rest, retry.message, tries + 1
-                self._outbox.postpone(batch, due_at, reason)
-                if rest:
-                    continue
+                reason = retry.message
                 break
             endings = _for_each(deliveries(answer), len(batch))
             self._notes += map(_note, batch, endings)
             self._outbox.end(batch)
-            queue, due_at, reason, tries = queue[len(batch) :], 0, "", 0
+            queue, due_at, reason = queue[len(batch) :], 0, ""
             # While a service swallows what it is sent, the rest is safer in the outbox.
-            doubtful = self._channel(batch[0]) and any(d.state == "unknown" for d in endings)
+            doubtful = place.channel and any(each.state == "unknown" for each in endings)
             if answer.hung or (doubtful and not self._last_chance):
                 break
-        self._leave(queue, reason)
-
-    def _next_batch(self, queue: Sequence[Row]) -> list[Row]:
-        first, channel = queue[0], self._channel(queue[0])
-        if not self._plugins.notifiers()[first.plugin]:
-            return [first]
-        most = max(1, channel.digest) if channel and channel.digest else None
-        return list(takewhile(lambda row: row.plan == first.plan, queue[:most]))
-
-    def _call(self, batch: Sequence[Row]) -> Answer[Delivery | Retry]:
-        plugin, channel = batch[0].plugin, self._channel(batch[0])
-        events = [self.privacy.event_for(channel, self._events[row.event]) for row in batch]
-        if self._plugins.notifiers()[plugin]:
-            return self._plugins.notify_many(plugin, events, channel)
-        return self._plugins.notify(plugin, events[0], channel)
-
-    def _leave(self, rows: Sequence[Row], reason: str) -> None:
-        def lost(row: Row) -> Delivery:
-            what = f"{_subject(row)} ({self._events[row.event].kind})"
-            return Delivery(
-                "failed", f"{what} is lost, as this run keeps nothing. {reason}".strip()
-            )
-
         if self._last_chance:
-            self._sifted(rows, lost)
+            self._sifted(queue, partial(self._lost, reason))
         else:
-            self._notes += (_note(row, _waits(row, reason)) for row in rows)
+            self._notes += (_note(row, _waits(row, reason)) for row in queue)
+
+    def _next_batch(self, place: Destination, queue: Sequence[Row]) -> list[Row]:
+        if not self._plugins.notifiers()[place.plugin]:
+            return [queue[0]]
+        most = max(1, place.channel.digest) if place.channel and place.channel.digest else None
+        return list(takewhile(lambda row: row.plan == queue[0].plan, queue[:most]))
+
+    def _call(self, place: Destination, batch: Sequence[Row]) -> Called:
+        self._outbox.begin(batch)
+        events = [self.privacy.event_for(place.channel, self._events[row.event]) for row in batch]
+        if self._plugins.notifiers()[place.plugin]:
+            return self._plugins.notify_many(place.plugin, events, place.channel)
+        return self._plugins.notify(place.plugin, events[0], place.channel)
+
+    def _lost(self, reason: str, row: Row) -> Delivery:
+        what = f"{_subject(row)} ({self._events[row.event].kind})"
+        return Delivery("failed", f"{what} is lost, as this run keeps nothing. {reason}".strip())
 
 
 def _for_each(answered: Sequence[Delivery], count: int) -> Sequence[Delivery]:

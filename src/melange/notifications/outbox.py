@@ -13,24 +13,21 @@ from typing import NamedTuple
 
 from .. import clock
 from ..state.state import UserState
+from .channels import Destination
 
 _KEPT_FOR = timedelta(days=1).total_seconds()
-
-
-class Destination(NamedTuple):
-    plugin: str
-    #: The channel's name and its digest. Both are empty for a notifier that declares none.
-    channel: str
-    digest: str
 
 
 class Letter(NamedTuple):
     """What a new row holds."""
 
+    forge: str
+    holder: str
     plan: str
     #: A watcher's name for the event, by which a second sighting adds no row.
     seen_as: str | None
     plugin: str
+    #: The channel's name and its digest. Both are empty for a notifier that declares none.
     channel: str
     digest: str
     thread: str
@@ -63,6 +60,8 @@ class Row(NamedTuple):
 
 _OPEN = f"""SELECT {", ".join(Row._fields)} FROM outbox WHERE state IN ('waiting', 'trying')
 AND owner = our_id() AND forge = coalesce(?, forge) ORDER BY id"""
+_ADD = f"""INSERT OR IGNORE INTO outbox (owner, queued_at, {", ".join(Letter._fields)})
+VALUES (our_id(), ?{", ?" * len(Letter._fields)})"""
 
 
 class Outbox:
@@ -70,20 +69,12 @@ class Outbox:
 
     def __init__(self, state: UserState) -> None:
         self.database = state
-        self.locks = state.locks
 
-    def add(
-        self, db: sqlite3.Connection, forge: str, holder: str, letters: Iterable[Letter]
-    ) -> None:
+    def add(self, db: sqlite3.Connection, letters: Iterable[Letter]) -> None:
         """Write in the caller's transaction, so that a verdict and its rows last together."""
         now = clock.now().timestamp()
         db.execute("DELETE FROM outbox WHERE state = 'over' AND queued_at < ?", [now - _KEPT_FOR])
-        db.executemany(
-            f"""INSERT OR IGNORE INTO outbox
-            (owner, forge, holder, queued_at, {", ".join(Letter._fields)})
-            VALUES (our_id(), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            [(forge, holder, now, *letter) for letter in letters],
-        )
+        db.executemany(_ADD, [(now, *letter) for letter in letters])
 
     def left(self, forge: str | None = None) -> list[Row]:
         """The rows that nobody is delivering, oldest first."""
@@ -104,7 +95,7 @@ class Outbox:
 
         A name can also pass to an address that has a row of its own for the event.
         """
-        heirs = [d for d in present if (d.plugin, d.channel) == (row.plugin, row.channel)]
+        heirs = [d for d in present if (d.plugin, d.name) == (row.plugin, row.channel)]
         if not heirs or any(map(row.is_for, present)):
             return row
         query = """SELECT 1 FROM outbox
@@ -128,5 +119,5 @@ class Outbox:
                 db.executemany(statement, [(*values, row.id) for row in rows])
 
     def _abandoned(self, rows: Sequence[Row]) -> list[Row]:
-        gone = set(filter(self.locks.is_abandoned, {row.holder for row in rows}))
+        gone = set(filter(self.database.locks.is_abandoned, {row.holder for row in rows}))
         return [row for row in rows if row.holder in gone]

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from .. import clock
 from ..errors import Ambiguous, NotFound, Refused
-from ..notifications.outbox import Outbox
+from ..notifications.outbox import Letter, Outbox
 from ..protocol import Ref
 from ..protocol.thread import timestamp
 from ..state.state import UserState
@@ -164,17 +163,13 @@ class Journal:
         with self.database.transaction() as db:
             db.executemany("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    def settle(self, tasks: Sequence[Task]) -> None:
-        with self.settling(tasks):
-            pass
-
-    @contextmanager
-    def settling(self, tasks: Sequence[Task]) -> Iterator[sqlite3.Connection]:
-        """Record their verdicts, and with them or not at all, whatever the caller writes."""
+    def settle(self, tasks: Sequence[Task], letters: Sequence[Letter] = ()) -> None:
+        """Store their verdicts and the notifications that those call for: both, or neither."""
         rows = [(task.plan.id, task.index, *task.verdict) for task in tasks if task.verdict]
         with self.database.transaction() as db:
             db.executemany("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", rows)
-            yield db
+            if letters:
+                self.outbox.add(db, letters)
 
     def _earlier(self, db: sqlite3.Connection, plan: Plan) -> Entry | None:
         for entry in self._select(db, "id = ?", plan.id):

@@ -285,7 +285,6 @@ class Loop:
         return True
 
     def _announce(self, tasks: Sequence[Task]) -> None:
-        """Store the verdicts and their notifications: both, or neither."""
         if not tasks:
             return
         plan, identity = tasks[0].plan, self._mirror.identity
@@ -293,9 +292,7 @@ class Loop:
         applied = (result for result in results if result.outcome == "applied")
         events = [event for result in applied for event in events_of(result, plan, identity)]
         events += [e for end in events for e in passed_on(end, self._mirror.details, identity)]
-        letters = self._dispatch.address(events, plan.id)
-        with self._journal.settling(tasks) as db:
-            self._dispatch.queue_in(db, letters)
+        self._journal.settle(tasks, list(self._dispatch.letters(events, plan.id)))
 
 
 def _parties(task: Task, view: View) -> set[str | None]:

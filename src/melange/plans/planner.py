@@ -33,10 +33,7 @@ from ..protocol.reach import Origin, counts
 from ..protocol.refs import bare_number
 from ..protocol.wording import with_deadline
 from ..references import meanings
-from ..steps import (
-    CreateIssue,
-    Step,
-)
+from ..steps import CreateIssue, Step
 from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
 from .arguments import check_draft, check_move
@@ -50,14 +47,7 @@ from .reruns import named_by, with_half_written
 from .review import Review
 from .rights import Rights
 from .ties import Tracking, with_original
-from .validation import (
-    TO_PUBLISH,
-    check_fix,
-    check_secrets,
-    described,
-    exposure_by,
-    without_roles,
-)
+from .validation import TO_PUBLISH, check_fix, check_secrets, described, exposure_by, without_roles
 
 #: In place of a receiver: every other construct.
 ALL = "all"
