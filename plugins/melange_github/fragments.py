@@ -14,13 +14,9 @@ NEXT_PAGE = "pageInfo { hasNextPage endCursor }"
 FILE_STAMP = "fileStamp"
 
 _DEED = "createdAt actor { __typename login }"
-#: Its `%s` takes a cursor. One connection holds it all, so there is one order and one price.
-TIMELINE = f"""timelineItems(last: 100, before: %s, itemTypes: [ISSUE_COMMENT, LABELED_EVENT,
-      UNLABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT, ASSIGNED_EVENT, UNASSIGNED_EVENT,
-      CROSS_REFERENCED_EVENT]) {{
-    pageInfo {{ hasPreviousPage startCursor }}
-    nodes {{
-      __typename
+_TYPES = """ISSUE_COMMENT, LABELED_EVENT, UNLABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT,
+      ASSIGNED_EVENT, UNASSIGNED_EVENT"""
+_ENTRIES = f"""__typename
       ... on IssueComment {{
         id body createdAt isMinimized createdViaEmail lastEditedAt editor {{ login }} {AUTHOR}
       }}
@@ -30,11 +26,23 @@ TIMELINE = f"""timelineItems(last: 100, before: %s, itemTypes: [ISSUE_COMMENT, L
       ... on ReopenedEvent {{ {_DEED} }}
       ... on AssignedEvent {{ {_DEED} assignee {{ ... on Actor {{ login }} }} }}
       ... on UnassignedEvent {{ {_DEED} assignee {{ ... on Actor {{ login }} }} }}
-      ... on CrossReferencedEvent {{
-        source {{ ... on Issue {{ number closed repository {{ nameWithOwner }} }} }}
-      }}
-    }}
+"""
+_MENTION = """... on CrossReferencedEvent {
+        source { ... on Issue { number closed repository { nameWithOwner } } }
+      }"""
+
+
+def timeline(*, mentions: bool) -> str:
+    """Its `%s` takes a cursor. One connection holds it all, so there is one order and one price.
+
+    Mentions share its pages, and an issue may have thousands.
+    """
+    types = f"{_TYPES}, CROSS_REFERENCED_EVENT" if mentions else _TYPES
+    return f"""timelineItems(last: 100, before: %s, itemTypes: [{types}]) {{
+    pageInfo {{ hasPreviousPage startCursor }} nodes {{ {_ENTRIES} {_MENTION * mentions} }}
   }}"""
+
+
 _KINDS: dict[str, Any] = {
     "LabeledEvent": "labelled",
     "UnlabeledEvent": "unlabelled",
@@ -48,14 +56,15 @@ _POINTERS = ("closer", "source", "label", "assignee")
 _GHOST = {"login": "ghost", "__typename": "User"}
 
 # GitHub prices a query by its connections and not by their sizes, so each asks for a full page.
-_CONVERSATION = f"""id number url title body locked createdAt updatedAt closedAt {AUTHOR}
-  labels(first: 100) {{ nodes {{ name }} }}
-  {TIMELINE % "null"}"""
-# A fragment comes before those that it uses.
+_POST = f"""id number url title body locked createdAt updatedAt closedAt {AUTHOR}
+  labels(first: 100) {{ nodes {{ name }} }}"""
+_PLAIN, _MENTIONED = (f"{_POST} {timeline(mentions=each) % 'null'}" for each in (False, True))
 _FRAGMENTS = {
-    "WholeIssue": f"on Issue {{ {_CONVERSATION} state stateReason }}",
+    "WholeIssue": f"on Issue {{ {_PLAIN} state stateReason }}",
+    "MentionedIssue": f"on Issue {{ {_MENTIONED} state stateReason }}",
     # Its `state` is of another type than an issue's, so the two cannot share a name.
-    "PullAsIssue": f"on PullRequest {{ {_CONVERSATION} pullState: state }}",
+    "PullAsIssue": f"on PullRequest {{ {_PLAIN} pullState: state }}",
+    "MentionedPull": f"on PullRequest {{ {_MENTIONED} pullState: state }}",
     "PullSummary": f"""on PullRequest {{
   number url title body state isDraft createdAt updatedAt mergedAt headRefOid baseRefName
   repository {{ defaultBranchRef {{ name }} }}

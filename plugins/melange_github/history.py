@@ -22,7 +22,7 @@ _Place = tuple[str, str]
 
 
 @define
-class _History:
+class History:
     place: _Place
     known: Sequence[Version]
     #: The commits since the last known one, newest first, each with the pull request that
@@ -88,7 +88,7 @@ class _History:
 
 
 def versions(api: Api, wanted: Mapping[_Place, Sequence[Version]]) -> dict[_Place, list[Version]]:
-    def ask(request: Request, count: int) -> tuple[int, dict[str, _History]]:
+    def ask(request: Request, count: int) -> tuple[int, dict[str, History]]:
         """With fewer files, it asks for fewer commits of each too."""
         some, aliases = waiting[:count], {}
         for each in some:
@@ -97,7 +97,7 @@ def versions(api: Api, wanted: Mapping[_Place, Sequence[Version]]) -> dict[_Plac
             aliases[each.ask(request, max(1, size * count // _FILES_PER_REQUEST))] = each
         return count, aliases
 
-    histories = [_History(place, known) for place, known in wanted.items()]
+    histories = [History(place, known) for place, known in wanted.items()]
     count = _FILES_PER_REQUEST
     while waiting := [each for each in histories if not each.whole]:
         answer, (count, aliases) = api.read_some(ask, min(_FILES_PER_REQUEST, 2 * count))

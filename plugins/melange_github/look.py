@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice, starmap, takewhile
 
@@ -13,11 +14,13 @@ from melange.transport import Repository, Snapshot
 
 from .api import Answer, Api, Data, Request
 from .edits import add_authors_bodies
-from .fragments import NEXT_PAGE, TIMELINE, next_cursor, nodes, read_issue
+from .fragments import NEXT_PAGE, next_cursor, nodes, read_issue, timeline
+from .history import History
 from .roles import role_named
 
 _ITEMS_PER_REQUEST = 60
 _NEWEST_PER_PAGE = 25
+_COMMITS = 200
 _LABEL_PAGE = f"{{ {NEXT_PAGE} nodes {{ id name }} }}"
 _ISSUE_PAGE = f"{{ {NEXT_PAGE} nodes {{ ...WholeIssue }} }}"
 # The size of a field's outermost page.
@@ -32,9 +35,22 @@ class Looker:
         #: By lower-cased repository, then by lower-cased name.
         self.label_ids: dict[str, dict[str, str]] = {}
 
-    def look(self, repos: Collection[str], issues: Collection[Ref]) -> Snapshot:
-        items: list[str | Ref | None] = [None, *{repo.lower() for repo in repos}, *set(issues)]
-        answers = self._api.read_each(items, _ask, _ITEMS_PER_REQUEST)
+    def look(
+        self,
+        repos: Collection[str],
+        issues: Collection[Ref],
+        files: Collection[tuple[str, str]] = (),
+        mentions: bool = False,
+    ) -> Snapshot:
+        def ask(request: Request, item: str | Ref | History | None) -> str:
+            if isinstance(item, History):
+                return item.ask(request, min(100, _COMMITS // len(histories)))
+            return _ask(request, item, mentions)
+
+        items: list[str | Ref | History | None] = [None, *{r.lower() for r in repos}, *set(issues)]
+        # Files only fill the room that the last request has left.
+        histories = [History(place, ()) for place in files][: -len(items) % _ITEMS_PER_REQUEST]
+        answers = self._api.read_each([*items, *histories], ask, _ITEMS_PER_REQUEST)
         _, first, alias = next(answers)
         if not (viewer := first.found(alias)):
             raise Unavailable("GitHub did not say who is signed in.")
@@ -42,17 +58,24 @@ class Looker:
         problems: dict[str | Ref, str] = {}
         about_issues = []
         for item, answer, alias in answers:
-            if not isinstance(item, str):
+            if isinstance(item, History):
+                with suppress(Unavailable):
+                    item.read(answer, alias)
+            elif not isinstance(item, str):
                 about_issues += [(item, answer, alias)] if item else []
             elif node := answer.found(alias):
                 found_repos[item] = self._repository(item, node)
             elif refusal := _refusal(answer, alias):
                 problems[item] = refusal
-        found, pulls = self._issues(about_issues, problems)
-        return Snapshot(viewer["login"], first.at, found_repos, found, pulls, problems)
+        found, pulls = self._issues(about_issues, problems, mentions)
+        versions = {h.place: h.versions() for h in histories if h.whole and not h.hidden}
+        return Snapshot(viewer["login"], first.at, found_repos, found, pulls, problems, versions)
 
     def _issues(
-        self, answers: Iterable[tuple[Ref, Answer, str]], problems: dict[str | Ref, str]
+        self,
+        answers: Iterable[tuple[Ref, Answer, str]],
+        problems: dict[str | Ref, str],
+        mentions: bool,
     ) -> tuple[dict[Ref, Issue], dict[Ref, Issue]]:
         """The issues and the pull requests. One that GitHub fails on hides no other."""
         issues: dict[Ref, Issue] = {}
@@ -62,7 +85,7 @@ class Looker:
             try:
                 if (node := answer.found(alias)) and (post := node["issue"]):
                     found = pulls if "pullState" in post else issues
-                    found[ref] = self.conversation(node["nameWithOwner"], post)
+                    found[ref] = self.conversation(node["nameWithOwner"], post, mentions)
                     self.ids[ref] = post["id"]
                 elif refusal := _refusal(answer, alias):
                     problems[ref] = refusal
@@ -130,10 +153,10 @@ class Looker:
             visibility=node["visibility"].lower(),
         )
 
-    def conversation(self, repo: str, node: Data) -> Issue:
+    def conversation(self, repo: str, node: Data, mentions: bool = False) -> Issue:
         """An issue or a pull request, with what the first page of its timeline left out."""
         page, kind = node["timelineItems"], "pullRequest" if "pullState" in node else "issue"
-        field = f"{kind}(number: {node['number']:d}) {{ {TIMELINE} }}"
+        field = f"{kind}(number: {node['number']:d}) {{ {timeline(mentions=mentions)} }}"
         while page["pageInfo"]["hasPreviousPage"]:
             page = self.page(repo, field, page["pageInfo"]["startCursor"])[kind]["timelineItems"]
             node["timelineItems"]["nodes"][:0] = page["nodes"]
@@ -173,12 +196,15 @@ def _refusal(answer: Answer, alias: str) -> str | None:
     return next((str(error.get("message")).rstrip(".") for error in errors), None)
 
 
-def _ask(request: Request, item: str | Ref | None) -> str:
+def _ask(request: Request, item: str | Ref | None, mentions: bool) -> str:
     if item is None:
         return request.add("viewer { login }")
     if isinstance(item, Ref):
         number = request.value("Int!", item.number)
-        field = f"issue: issueOrPullRequest(number: {number}) {{ ...WholeIssue ...PullAsIssue }}"
+        either = (
+            "...MentionedIssue ...MentionedPull" if mentions else "...WholeIssue ...PullAsIssue"
+        )
+        field = f"issue: issueOrPullRequest(number: {number}) {{ {either} }}"
         return request.in_repository(item.repo, field)
     facts = "id visibility viewerPermission isArchived hasIssuesEnabled"
     return request.in_repository(item, f"{facts} labels(first: 100) {_LABEL_PAGE}")

@@ -62,6 +62,7 @@ class Scan:
         self._recent = selection.recent
         self._watched = selection.watched
         self._files = selection.files
+        self._mentions = selection.mentions
         # Counting the open ones too pays only if no repository has been listed before.
         self._counts_open = bool(selection.recent) and not any(since.values())
         self._queue: dict[_Part, _Listing] = {}
@@ -151,7 +152,8 @@ class Scan:
         for part, listing in waiting[:_REPOS_PER_REQUEST]:
             if (size := min(listing.wanted, self._budget)) <= room:
                 room -= size
-                issues = self._ask_issues(request, part, size, "...WholeIssue")
+                whole = "...MentionedIssue" if self._mentions or part.state else "...WholeIssue"
+                issues = self._ask_issues(request, part, size, whole)
                 fields = f"{self._ask_facts(request)} {issues}"
                 aliases[part] = request.in_repository(part.repo, fields)
         return aliases
@@ -204,7 +206,9 @@ class Scan:
         issues = []
         for node in sound:
             try:
-                issues.append(self._looker.conversation(name, node))
+                issues.append(
+                    self._looker.conversation(name, node, self._mentions or bool(part.state))
+                )
             except TooHeavy as failure:
                 problem = f"#{node['number']}: {failure.message}"
         return self._page(found, answer.at)._replace(issues=issues, problem=problem)

@@ -39,7 +39,18 @@ class GitHub(Transport):
 
     @parses_replies
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
-        return self._looker.look(repos, issues)
+        return self._looker.look(repos, issues, mentions=True)
+
+    @parses_replies
+    def look_with(
+        self,
+        repos: Collection[str],
+        issues: Collection[Ref],
+        *,
+        files: Collection[tuple[str, str]] = (),
+        mentions: bool = True,
+    ) -> Snapshot:
+        return self._looker.look(repos, issues, files, mentions)
 
     @parses_replies
     def scan(self, selection: Selection) -> Iterator[Page]:

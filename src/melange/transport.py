@@ -106,6 +106,8 @@ class Snapshot(NamedTuple):
     pulls: Mapping[Ref, Issue] = MappingProxyType({})
     #: For each of those that may well exist but could not be read: the forge's words, and the cure.
     problems: Mapping[str | Ref, str] = MappingProxyType({})
+    #: As `Transport.versions` gives them, for any of the files that `look_with` was asked for.
+    versions: Mapping[tuple[str, str], Sequence[Version]] = MappingProxyType({})
 
     def why_unread(self, wanted: str | Ref) -> str | None:
         """Why a repository, or an issue in it, could not be read. None if nothing was in the way.
@@ -138,6 +140,8 @@ class Selection(NamedTuple):
     watched: Sequence[str] = ()
     #: The paths that `Page.files_stamp` is about.
     files: Sequence[str] = ()
+    #: Whether the other listings must give `Issue.mentioned_by` too.
+    mentions: bool = True
 
 
 class Page(NamedTuple):
@@ -238,6 +242,21 @@ class Transport(ABC):
         Their repositories and issues were in an earlier `look`. Creating a label that exists,
         removing one that is not there, and merging a head that is merged already, are done.
         """
+
+    def look_with(
+        self,
+        repos: Collection[str],
+        issues: Collection[Ref],
+        *,
+        files: Collection[tuple[str, str]] = (),
+        mentions: bool = True,
+    ) -> Snapshot:
+        """As `look`, with two hints that can save requests.
+
+        The versions of `files` are wanted next, so it may give them in `Snapshot.versions`.
+        Without `mentions`, it may leave out `Issue.mentioned_by`.
+        """
+        return self.look(repos, issues)
 
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
         """The role of each `(repository, login)`, leaving out those the forge will not tell."""

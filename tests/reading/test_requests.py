@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 
 from tests.standin.price import price
+from tests.work.support import publish
+from tests.writing.actions import ref
 
 
 def seed(org, sizes, **fields):
@@ -78,3 +80,54 @@ def test_a_refresh_grows_by_a_request_for_each_thirty_repositories(graphql, repo
     graphql.hub.requests.clear()
     assert len(beacon.inbox()) == 1
     assert (len(graphql.hub.requests), points(graphql)) == (requests, cost)
+
+
+def much_mentioned(org):
+    """The oldest of 320 finished threads, which all the others mention."""
+    org.hub.clock_offset = -timedelta(days=100)
+    first = org.seed()
+    first.comment("mira", "Any news?")
+    for issue in (first, *(org.seed(f"As in #{first.number}") for _ in range(319))):
+        org.hub.clock_offset += timedelta(minutes=1)
+        issue.close()
+    org.hub.clock_offset = timedelta(0)
+    return first
+
+
+def test_mentions_cost_nothing_where_every_thread_is_stored(graphql, time):
+    first, beacon, hub = much_mentioned(graphql), graphql.open("beacon"), graphql.hub
+    graphql.seed()
+    assert (len(beacon.everything()), len(hub.requests)) == (321, 5)
+    hub.issue("acme/atlas#2").delete()
+    time.advance(hours=14)
+    hub.requests.clear()
+    assert (len(beacon.inbox()), len(hub.requests)) == (1, 4)
+    assert len(beacon.everything()) == 320
+    first.comment("mira", "It is back.")
+    hub.requests.clear()
+    beacon.inbox()
+    (thread,) = (each for each in beacon.everything() if each.number == 1)
+    assert (thread.comments, len(hub.requests)) == (2, 1)
+
+
+def test_a_duplicate_is_found_behind_any_number_of_mentions(graphql, time, tmp_path):
+    original, copy = graphql.seed(), graphql.seed("Export is cut short", repo="acme/ledger-api")
+    graphql.do("beacon", "duplicate", "ledger-api#1", of="atlas#1")
+    for _ in range(120):
+        original.repository.add_issue("Elsewhere", "As in #1")
+    time.advance(days=100)
+    first, later = (graphql.open("beacon", MELANGE_HOME=str(tmp_path / each)) for each in "12")
+    for thread in first.inbox()[0], later.thread("atlas#1"):
+        assert [each.id for each in thread.followers] == [f"acme/ledger-api#{copy.number}"]
+
+
+def test_accepting_twenty_with_no_store_takes_eight(graphql):
+    publish(graphql)
+    issues = seed(graphql, {"atlas": 10, "ledger-api": 10})
+    for issue in issues:
+        issue.comment("tomas", "Which night?")
+        issue.repository.ensure_label("status:accepted")
+    ran = graphql.cli("beacon", "accept", *map(ref, issues), "--yes")
+    assert (ran.code, len(graphql.hub.requests)) == (0, 8)
+    thread = graphql.open("beacon").thread("atlas#1")
+    assert (thread.status, thread.conversation[0].side) == ("accepted", "receiver")

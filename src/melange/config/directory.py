@@ -79,14 +79,19 @@ def read_roster(transport: Transport, repo: str) -> Published | None:
 
 
 def read_histories(
-    transport: Transport, repos: Collection[str], known: Callable[[Place], Sequence[Version]]
+    transport: Transport,
+    repos: Collection[str],
+    known: Callable[[Place], Sequence[Version]],
+    at_hand: Files | None = None,
 ) -> tuple[dict[str, History], Files]:
     """By lower-cased repository. A file may name further ones, so this asks until it has all."""
     files: dict[Place, Sequence[Version] | None] = {}
     histories: dict[str, History] = {}
     wanted = {(repo, PROJECT_FILE) for repo in repos}
     while wanted:
-        found = transport.versions({place: known(place) for place in sorted(wanted)})
+        found = dict(at_hand or {})
+        if unread := sorted(wanted - found.keys()):
+            found |= transport.versions({place: known(place) for place in unread})
         files |= {place: found.get(place) for place in wanted}
         lacking = [r for r in repos if r not in histories or histories[r].places & wanted]
         histories |= {repo: _replay(repo, files) for repo in lacking}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import clock
+from ..config.folders import PROJECT_FILE
 from ..config.settings import Config
 from ..errors import Unavailable
 from ..protocol import Identity, Issue, Ref, ThreadDetail
@@ -157,11 +158,12 @@ class Mirror:
         started, self._run = clock.now(), None
         # An old name in the configuration may have been given to a new repository.
         former = named_repos(self._config.identity) - named_repos(self.identity)
-        snapshot = self._transport.look({*repos, *former}, refs)
+        files = [(repo, PROJECT_FILE) for repo in self._without_directory(refs)]
+        snapshot = self._transport.look_with({*repos, *former}, refs, files=files)
         self._follow(snapshot)
         self._login = snapshot.login
         found, gone = sort_out(snapshot, refs)
-        threads = self.keep(found.values(), started, gone, _archived(snapshot)) if refs else {}
+        threads = self.keep(found.values(), started, gone, snapshot) if refs else {}
         # What seems to be a false claim is true if that construct's repository was renamed.
         homes = _claimed_homes(threads.values(), self.identity) - snapshot.repos.keys()
         if homes and self._follow(self._transport.look(homes)):
@@ -169,6 +171,13 @@ class Mirror:
         view = View(snapshot, {ref: threads[issue.ref] for ref, issue in found.items()})
         self._last_look = {} if refs else {frozenset(repos): (clock.now(), view)}
         return view
+
+    def _without_directory(self, refs: Collection[Ref]) -> list[str]:
+        if not (refs and self._transport.holds_files):
+            return []
+        with self.store() as store:
+            facts = worth_asking({f"directory {ref.repo.lower()}" for ref in refs}, store)
+        return sorted(fact.removeprefix("directory ") for fact in facts)
 
     def sent_under(
         self, key: str, labels: tuple[str, ...], lately: tuple[str, ...] = (), *, again: bool
@@ -230,7 +239,7 @@ class Mirror:
         issues: Collection[Issue],
         read_at: datetime,
         gone: Collection[Ref] = (),
-        archived: Mapping[str, bool] | None = None,
+        snapshot: Snapshot | None = None,
         *,
         asking: bool = True,
     ) -> dict[Ref, ThreadDetail]:
@@ -240,13 +249,14 @@ class Mirror:
         """
         with self.store(write=True) as store:
             store.drop(gone)
-            store.mark_archived(archived or {})
+            store.mark_archived(_archived(snapshot) if snapshot else {})
             store.put(issues, read_at)
             store.settle()
             threads = {issue.ref: store.read(issue) for issue in issues}
             wanted = worth_asking(store.used, store)
         if wanted and asking:
-            Inquiry(self._transport, self.identity, self._file).settle(wanted)
+            at_hand = snapshot.versions if snapshot else {}
+            Inquiry(self._transport, self.identity, self._file, at_hand=at_hand).settle(wanted)
             with self.store() as store:
                 threads = {issue.ref: store.read(issue) for issue in issues}
         self.export()

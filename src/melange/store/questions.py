@@ -25,7 +25,9 @@ class Inquiry:
         identity: Identity,
         file: Database,
         stamps: Mapping[str, str] = MappingProxyType({}),
+        at_hand: Mapping[tuple[str, str], Sequence[Version]] = MappingProxyType({}),
     ) -> None:
+        self._at_hand = at_hand
         self._transport = transport
         self._identity = identity
         self._file = file
@@ -61,7 +63,7 @@ class Inquiry:
         from ..config.directory import read_histories
 
         try:
-            histories, files = read_histories(self._transport, repos, self._known)
+            histories, files = read_histories(self._transport, repos, self._known, self._at_hand)
         except MelangeError as error:
             # What is stored goes on serving. With no stamp, the next sync asks again.
             failed = {"paths": [], "problem": error.message}

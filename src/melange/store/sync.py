@@ -235,7 +235,8 @@ class Sync:
 
         try:
             selection = Selection(self._identity.org, MELANGE, since, recent, watched, self._paths)
-            for page in self._transport.scan(selection):
+            # Mentions only lead to duplicates that were left unread.
+            for page in self._transport.scan(selection._replace(mentions=bool(self._unread))):
                 self._locate(page)
                 if reads(self._identity, page.repo):
                     threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
@@ -471,7 +472,8 @@ class Sync:
         left = list(refs)
         while left := [ref for ref in left if ref.repo.lower() not in self._problems]:
             some, left, started = left[:_AT_ONCE], left[_AT_ONCE:], clock.now()
-            snapshot = self._transport.look({ref.repo.lower() for ref in some}, some)
+            repos = {ref.repo.lower() for ref in some}
+            snapshot = self._transport.look_with(repos, some, mentions=bool(self._unread))
             self.names |= names_in(snapshot)
             self._check_names()
             found, gone = sort_out(snapshot, some)
