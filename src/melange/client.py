@@ -1152,13 +1152,13 @@ class Melange:
 
     def missing_rights(self) -> list[Finding]:
         """What keeps this login from sending, or from answering the constructs that it knows."""
-        from .setup import rights
+        from .setup.needs import missing_rights
 
         self._mirror.learn_roster()
-        return rights.missing(self._config, self.transport)
+        return missing_rights(self._config, self.transport)
 
     def _missing_labels(self) -> list[melange.Change]:
-        from .setup.labels import label_changes
+        from .setup.needs import label_changes
 
         self._mirror.learn_roster()
         return label_changes(self.identity, self.transport)

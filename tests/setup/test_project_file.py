@@ -68,6 +68,11 @@ def test_any_layout(tmp_path):
     check()
 
 
+def test_operators_given_as_text_are_logins_and_not_letters(tmp_path):
+    after = answered(tmp_path, b"", operators="mira, @kim").identity_file().after
+    assert yaml.safe_load(after)["construct"]["operators"] == ["mira", "kim"]
+
+
 def test_a_changed_value_keeps_its_comment(tmp_path):
     change = answered(tmp_path, b"construct:\n  name: old  # us\n").identity_file()
     assert change.kind == "replace"

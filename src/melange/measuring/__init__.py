@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 #: Counts and codes. Never a thread's text, an address or a secret.
 Facts = dict[str, int | str]
-Measure = Callable[[str], AbstractContextManager[Facts]]
 
 # The words that turn any other setting off.
 _OFF = ("false", "f", "no", "n", "off", "0")

@@ -37,7 +37,9 @@ class Exporter:
         self._closing = ExitStack()
         if destination == "file":
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            spans, metrics = _to_file(self._closing.enter_context(_CappedFile(folder)))
+            file = self._closing.enter_context(_CappedFile(folder))
+            spans: SpanExporter = ConsoleSpanExporter(out=file, formatter=_one_line)
+            metrics: MetricExporter = ConsoleMetricExporter(out=file, formatter=_one_line)
         elif destination.startswith(("http://", "https://")):
             _protect_credentials(destination, environ)
             spans, metrics = _to_collector(destination.rstrip("/"))
@@ -84,12 +86,8 @@ class _CappedFile(io.StringIO):
         self._file.close()
 
 
-def _to_file(file: _CappedFile) -> tuple[SpanExporter, MetricExporter]:
-    def one_line(record: Any) -> str:
-        return str(record.to_json(indent=None))
-
-    spans = ConsoleSpanExporter(out=file, formatter=one_line)
-    return spans, ConsoleMetricExporter(out=file, formatter=one_line)
+def _one_line(record: Any) -> str:
+    return str(record.to_json(indent=None))
 
 
 def _protect_credentials(url: str, environ: Mapping[str, str]) -> None:

@@ -17,8 +17,7 @@ from ..protocol.labels import MELANGE
 from ..store.mirror import Mirror
 from ..store.renames import edits
 from ..transport import Repository, Role
-from . import rights
-from .labels import missing_labels
+from .needs import membership, missing_labels, sending
 from .routes import Routes
 
 _MOST_NAMED = 10
@@ -74,17 +73,23 @@ def _forge(
     elif transport.holds_files and not config.on_roster:
         message = f"The roster in {identity.repo} lists nobody on its default branch"
         yield Finding("warning", message, f"Commit and push {PROJECT_FILE}.")
-    yield rights.sending(identity, snapshot)
+    yield sending(identity, snapshot)
     repo = snapshot.repos.get(identity.threads_repo.lower())
     if repo and (identity.is_construct or identity.hub):
         yield _labels(identity, repo)
-    yield from rights.membership(config, transport, snapshot.login)
-    yield from rights.hubs(identity)
+    yield from membership(config, transport, snapshot.login)
+    for team in identity.constructs.values():
+        if team.hub and not team.operators:
+            message = f"{team.name} lists no operators, so anyone in {team.hub} can send as it"
+            yield Finding("warning", message, f"Set melange.constructs.{team.name}.operators.")
+    yield from _threads(client, config, mirror())
 
+
+def _threads(client: melange.Melange, config: Config, mirror: Mirror) -> Iterator[Finding]:
     threads = client.everything(max_age=timedelta(0))
     if threads.failure:
         raise threads.failure
-    present = mirror().identity
+    present = mirror.identity
     yield Finding("ok", f"Threads read in {present.org}: {len(threads)}")
     moves = list(edits(client.identity, present))
     for warning in threads.warnings:
@@ -95,7 +100,7 @@ def _forge(
         where = f"{PROJECT_FILE} here or in {present.roster}" if listed else PROJECT_FILE
         yield Finding("warning", f"{old} is now {name}", f"{edit}, in {where}.")
     waiting_in = {thread.repo for thread in threads if thread.received and thread.active}
-    yield from Routes(present, transport, waiting_in).both_ways()
+    yield from Routes(present, client.transport, waiting_in).both_ways()
     yield from _undeliverable([t for t in threads if t.active and not t.deliverable])
 
 
@@ -121,13 +126,11 @@ def _undeliverable(threads: Sequence[Thread]) -> Iterator[Finding]:
     for to, refs in by_addressee.items():
         amend = f"its sender can run `melange amend {refs[0]} --to NAME`"
         if to:
-            message = f"Addressed to {to}, which is no known construct: {_some(refs)}"
-            yield Finding(
-                "warning", message, f"If {to} exists, run `melange init`; if not, {amend}."
-            )
+            whom = f"{to}, which is no known construct"
+            fix = f"If {to} exists, run `melange init`; if not,"
         else:
-            message = f"Addressed to nobody, so never delivered: {_some(refs)}"
-            yield Finding("warning", message, f"Add a `to:NAME` label, or {amend}.")
+            whom, fix = "nobody, so never delivered", "Add a `to:NAME` label, or"
+        yield Finding("warning", f"Addressed to {whom}: {_some(refs)}", f"{fix} {amend}.")
     if not threads:
         yield Finding("ok", "Every open thread has a known addressee")
 

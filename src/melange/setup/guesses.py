@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..config.folders import checkout_root
-from ..config.identity import PROJECT_FILE
+from ..config.folders import PROJECT_FILE, checkout_root
 from ..errors import ConfigError, InvalidInput
 from ..files import read_file
 from ..protocol.refs import NAME
@@ -91,10 +90,12 @@ def own_origin() -> str | None:
 
 
 def pinned(source: str) -> str:
-    """A git address that would move is given this copy's commit, if that is known."""
+    """The source, checked. A git address that would move is first given this copy's commit."""
     commit = _installed_from().get("vcs_info", {}).get("commit_id")
-    moving = _UNPINNED.fullmatch(source)
-    return f"{moving[1]}@{commit}{moving[2] or ''}" if moving and commit else source
+    if commit and (moving := _UNPINNED.fullmatch(source)):
+        source = f"{moving[1]}@{commit}{moving[2] or ''}"
+    check_source(source)
+    return source
 
 
 def check_source(source: str) -> None:
@@ -113,9 +114,8 @@ def check_source(source: str) -> None:
     if re.search(r"\b(http|git)://", source, re.IGNORECASE):
         raise InvalidInput("That address is unencrypted, so others could change the code.", ways)
     if _UNPINNED.fullmatch(source) or _BRANCH_ARCHIVE.search(source):
-        raise InvalidInput(
-            "That address would run its latest commit with a workflow's token.", ways
-        )
+        message = "That address would run its latest commit with a workflow's token."
+        raise InvalidInput(message, ways)
 
 
 def _installed_from() -> Any:

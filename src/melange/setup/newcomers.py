@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 
-from attrs import asdict, evolve
+from attrs import evolve
 
 from .. import clock
 from ..config.directory import read_published
-from ..config.identity import merged
+from ..config.identity import facts_of, merged
 from ..errors import Unavailable
 from ..protocol import HUMAN, Construct, Identity, Issue, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
@@ -54,8 +54,7 @@ def _lacking(found: Iterable[Construct], identity: Identity, warn: Warn) -> list
         if len(repos := sorted({each.repo.lower() for each in told if each.repo})) > 1:
             warn(f"{' and '.join(repos)} each claim to be {name}: add the right one by hand")
         elif told and identity.successor(name) == name:
-            facts = asdict(told[0], recurse=False).items()
-            gaps = {key: value for key, value in facts if value and not getattr(known, key)}
+            gaps = {key: new for key, new in facts_of(told[0]).items() if not getattr(known, key)}
             news += [Construct(name, **gaps)] if gaps else []
     return news
 
@@ -73,17 +72,13 @@ def _configured(forge: Transport, identity: Identity, warn: Warn) -> Iterator[Co
         if published.problem and repo in repos:
             warn(f"{repo} was left out: {published.problem}")
         for name, theirs in published.constructs.items():
-            near = (
-                identity.in_org(theirs.threads_repo or "") or (theirs.repo or "").lower() in named
-            )
-            resident = published.residents.get(name)
+            home, resident = (theirs.repo or "").lower(), published.residents.get(name)
+            near = repo in repos and (identity.in_org(theirs.threads_repo or "") or home in named)
             asks = resident and (resident.roster or "").lower() == here
-            if (asks or (near and repo in repos)) and (
-                name in published.residents or theirs.files_in(repo)
-            ):
-                found.append(((theirs.repo or "").lower() == repo, theirs))
+            if (asks or near) and (name in published.residents or theirs.files_in(repo)):
+                found.append((home != repo, theirs))
     # A repository made from a template holds a copy of another's file, which may be out of date.
-    return (construct for _, construct in sorted(found, key=lambda pair: not pair[0]))
+    return (construct for _, construct in sorted(found, key=lambda pair: pair[0]))
 
 
 def _filing_here(transport: Transport, identity: Identity) -> Iterator[Construct]:

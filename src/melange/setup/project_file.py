@@ -6,14 +6,14 @@ import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
-from attrs import asdict
 
 from ..config.files import parse_settings, refuse_expansion
-from ..config.identity import PROJECT_FILE, as_keeper, read_declared
+from ..config.identity import PROJECT_FILE, as_keeper, facts_of, read_declared
 from ..errors import ConfigError
 from ..protocol import Construct
 from .changes import FileChange, Kind, existing
@@ -45,7 +45,7 @@ class ProjectFile:
         operator = self.given("operator") or self._block != ("construct",)
         return bool(operator and all(map(self.given, ("name", "repo", "org"))))
 
-    @property
+    @cached_property
     def keeper(self) -> str | None:
         """The hub or the roster whose file this is, if it only lists constructs."""
         with suppress(ConfigError):
@@ -59,7 +59,7 @@ class ProjectFile:
         return {
             (*block, key): value
             for key, value in values.items()
-            if value and value.lower() != (self.given(key) or "").lower()
+            if value and value.lstrip("@").lower() != (self.given(key) or "").lstrip("@").lower()
         }
 
     def identity(
@@ -75,23 +75,15 @@ class ProjectFile:
                 edits["construct", "known_constructs"] = sorted({each.name for each in others})
         return edits
 
-    def entries(self, constructs: Iterable[Construct]) -> dict[Keys, object]:
-        edits: dict[Keys, object] = {}
-        for construct in constructs:
-            keys, facts = ("melange", "constructs", construct.name), _facts(construct)
-            if self._get(keys):
-                edits |= {(*keys, key): value for key, value in facts.items()}
-            else:
-                edits[keys] = facts
-        return {keys: new for keys, new in edits.items() if new != self._get(keys)}
-
-    def listing(self, construct: Construct, folder: str) -> dict[Keys, object]:
-        """What the root's file lacks of a construct in that subfolder."""
-        entry = ("melange", "constructs", construct.name)
-        facts = _facts(construct) | ({} if folder == construct.name else {"folder": folder})
-        if not self._get(entry):
-            return {entry: facts}
-        return {(*entry, key): new for key, new in facts.items() if not self._get((*entry, key))}
+    def entry(self, construct: Construct, folder: str = "", *, keep: bool) -> dict[Keys, object]:
+        """The edits that list a construct. With `keep`, they only fill the gaps in its entry."""
+        keys = ("melange", "constructs", construct.name)
+        facts = {k: [*v] if isinstance(v, tuple) else v for k, v in facts_of(construct).items()}
+        facts |= {"folder": folder} if folder not in ("", construct.name) else {}
+        if not (held := self._get(keys)):
+            return {} if held == facts else {keys: facts}
+        old = {key: self._get((*keys, key)) for key in facts}
+        return {(*keys, k): v for k, v in facts.items() if not (old[k] == v or (keep and old[k]))}
 
     def content_with(self, edits: Mapping[Keys, object]) -> dict[str, Any]:
         content = copy.deepcopy(self._content)
@@ -121,13 +113,11 @@ class ProjectFile:
             text = (self._bytes or b"").decode()
         except UnicodeDecodeError:
             raise ConfigError(f"{self.path} is not UTF-8 text.", "Save it as UTF-8.") from None
-        try:
+        with suppress(yaml.YAMLError, ConfigError):
             for keys, value in edits.items():
                 text = with_value(text, keys, value)
             if parse_settings(text.encode(), self.path) == wanted:
                 return text.encode()
-        except (yaml.YAMLError, ConfigError):
-            pass
         listed = "".join(f"\n  {'.'.join(keys)}: {value}" for keys, value in edits.items())
         raise ConfigError(
             f"Cannot add to {self.path} without changing what else it says.",
@@ -139,8 +129,3 @@ class ProjectFile:
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
         return value
-
-
-def _facts(construct: Construct) -> dict[str, object]:
-    facts = asdict(construct, filter=lambda field, value: value and field.name != "name")
-    return {key: [*value] if isinstance(value, tuple) else value for key, value in facts.items()}

@@ -41,6 +41,11 @@ class Routes:
         answered_in = {repo.lower() for repo in theirs if repo and identity.is_construct}
         self._theirs = sorted(answered_in - {self._ours})
         self.snapshot = transport.look([self._ours, *self._theirs])
+        operators = identity.construct(identity.name).operators
+        self._teammates = [each for each in operators if not same_login(each, self.snapshot.login)]
+        people = {(self._ours, login) for other in self._others for login in other.operators}
+        people |= {(repo, login) for repo in self._theirs for login in self._teammates}
+        self._people = sorted(person for person in people if person[0] in self.snapshot.repos)
 
     def answering(self) -> list[Finding]:
         """What keeps this login from answering."""
@@ -49,7 +54,7 @@ class Routes:
 
     def both_ways(self) -> Iterator[Finding]:
         """The obstacles, then the routes that have none, then whatever could not be told."""
-        inbound = {r: [*self._own_access(r), *self._teammates_access(r)] for r in self._theirs}
+        inbound = {repo: [*self._our_access(repo)] for repo in self._theirs}
         checks = [found for each in inbound.values() for found in each]
         sound = []
         for other in self._others:
@@ -76,7 +81,8 @@ class Routes:
             message = f"The threads of {repo} never arrive: {self.snapshot.why_unread(repo)}"
             yield Finding("warning", message, f"Ask an admin of {repo} to let {login} read it.")
 
-    def _teammates_access(self, repo: str) -> _Check:
+    def _our_access(self, repo: str) -> _Check:
+        yield from self._own_access(repo)
         for login in self._teammates if repo in self.snapshot.repos else ():
             yield from self._access(login, self._identity.name, repo)
 
@@ -125,30 +131,27 @@ class Routes:
     def _their_view(self, other: Construct) -> _Check:
         """What the other construct's own configuration makes of us, and says of itself."""
         us, name, home = self._identity, other.name, (other.repo or "").lower()
+        published = self._published.get(home, Published({}))
+        residents = published.residents
         if not home:
             fix = "Run `melange init`, or set its `repo` under melange.constructs."
             yield _Unknown("where to find {}: no repository is listed", name, fix)
-            return
-        published = self._published[home]
-        if old := sorted(n for n in published.residents if n != name == us.successor(n)):
+        elif old := sorted(n for n in residents if n != name == us.successor(n)):
             fix = f"Have it set construct.name to {name}, or delete that file if it has another."
             yield Finding("warning", f"{name} is still {_all(old)} in its file in {home}", fix)
-            return
-        if published.residents and name not in published.residents:
+        elif residents and name not in residents:
             fix = f"If it is renamed, use its new name for melange.constructs.{name}."
-            yield Finding("warning", f"{home} holds {_all(published.residents)}, not {name}", fix)
-            return
-        if not (them := published.residents.get(name)):
+            yield Finding("warning", f"{home} holds {_all(residents)}, not {name}", fix)
+        elif them := residents.get(name):
+            yield from self._disagreements(other, them)
+        else:
             reason = published.problem or f"this login sees no {PROJECT_FILE} of theirs"
             yield _Unknown(f"whether {{}} can send here and look here: {reason}", name)
-            return
-        origin = Origin(us.name, self._ours, self.snapshot.login)
-        yield from self._disagreements(
-            other, following_renames(them, origin, us, self._transport), origin
-        )
 
-    def _disagreements(self, other: Construct, them: Identity, origin: Origin) -> _Check:
+    def _disagreements(self, other: Construct, them: Identity) -> _Check:
         us, name = self._identity, other.name
+        origin = Origin(us.name, self._ours, self.snapshot.login)
+        them = following_renames(them, origin, us, self._transport)
         place = f"hub: {us.hub}" if us.hub else f"repo: {us.repo}"
         fix = f"Have {name} run `melange init`, or list {us.name} with `{place}` and its operators."
         if not us.is_construct:
@@ -165,17 +168,6 @@ class Routes:
         if them.hub and not other.files_in(them.hub):
             message = f"{name} now files its threads in the hub {them.hub}"
             yield Finding("warning", message, f"Set melange.constructs.{name}.hub to that.")
-
-    @cached_property
-    def _teammates(self) -> list[str]:
-        operators = self._identity.construct(self._identity.name).operators
-        return [login for login in operators if not same_login(login, self.snapshot.login)]
-
-    @cached_property
-    def _people(self) -> list[tuple[str, str]]:
-        people = {(self._ours, login) for other in self._others for login in other.operators}
-        people |= {(repo, login) for repo in self._theirs for login in self._teammates}
-        return sorted(person for person in people if person[0] in self.snapshot.repos)
 
     @cached_property
     def _roles(self) -> Mapping[tuple[str, str], Role]:

@@ -12,7 +12,7 @@ from attrs import evolve, field, frozen
 
 import melange
 
-from ..config.block import CONSTRUCT, DISCORD_ID, LINE, OWNER, PERSON, REPO
+from ..config.block import CONSTRUCT, DISCORD_ID, LINE, OWNER, PERSON, REPO, Shape
 from ..config.folders import checkout_root
 from ..config.identity import PROJECT_FILE, name_for, read_declared
 from ..config.registry import NO_REGISTRY
@@ -27,16 +27,6 @@ from .project_file import Keys, ProjectFile
 #: Opens a client on a project whose file has, or will have, this content.
 Opener = Callable[[Path, Mapping[str, Any]], "melange.Melange"]
 
-_SHAPES = {
-    "name": ("name", CONSTRUCT),
-    "operator": ("operator", PERSON),
-    "repo": ("repository", REPO),
-    "org": ("organisation", OWNER),
-    "hub": ("hub", REPO),
-    "roster": ("roster", REPO),
-    "description": ("description", LINE),
-    "human_discord_id": ("id", DISCORD_ID),
-}
 _GITHUB = ("auto", "gh", "graphql")
 # How to reach GitHub, or to rehearse without it, is no business of the project's.
 _PERSONAL_CHOICES = (*_GITHUB, "local")
@@ -60,12 +50,13 @@ class Setup:
     #: The folder that gets the configuration.
     project: Path
     _file: ProjectFile = field(repr=False)
+    #: Where it began, and the file of the project that holds that folder.
+    _start: Path = field(repr=False)
+    _enclosing: ProjectFile = field(repr=False)
     _opener: Opener = field(repr=False)
     _answers: Mapping[str, str] = field(factory=dict)
     _operators: tuple[str, ...] = ()
     _constructs: tuple[Construct, ...] = ()
-    #: Where it began, and the file of the project round that, if that is a subfolder.
-    _within: tuple[Path, ProjectFile] | None = field(default=None, repr=False)
 
     @property
     def configured(self) -> bool:
@@ -176,7 +167,7 @@ class Setup:
         org: str | None = None,
         hub: str | None = None,
         roster: str | None = None,
-        operators: Iterable[str] = (),
+        operators: str | Iterable[str] = (),
         description: str | None = None,
         discord_id: str | None = None,
         install_from: str | None = None,
@@ -184,24 +175,23 @@ class Setup:
     ) -> Setup:
         """The same set-up with these answers, each checked. An empty one changes nothing."""
         given = {
-            "name": name and name.lower(),
-            "operator": operator,
-            "repo": repo,
-            "org": org,
-            "hub": hub,
-            "roster": roster,
-            "description": description and LINE.tidy(description),
-            "human_discord_id": discord_id,
-            "install_from": install_from and guesses.pinned(install_from.strip()),
+            "name": _checked(name, "name", CONSTRUCT),
+            "operator": _checked(operator, "operator", PERSON),
+            "repo": _checked(repo, "repository", REPO),
+            "org": _checked(org, "organisation", OWNER),
+            "hub": _checked(hub, "hub", REPO),
+            "roster": _checked(roster, "roster", REPO),
+            "description": _checked(description, "description", LINE),
+            "human_discord_id": _checked(discord_id, "id", DISCORD_ID),
+            "install_from": (source := (install_from or "").strip()) and guesses.pinned(source),
         }
-        answers = {key: value.strip() for key, value in given.items() if value and value.strip()}
-        _check(answers)
-        team = tuple(filter(None, (PERSON.tidy(login.strip()) for login in operators)))
-        for login in team:
-            _check({"operator": login})
+        if given["name"] == HUMAN:
+            raise InvalidInput("The name cannot be `human`, which names an operator.")
+        logins = operators.split(",") if isinstance(operators, str) else operators
+        team = tuple(filter(None, (_checked(login, "operator", PERSON) for login in logins)))
         return evolve(
             self,
-            answers={**self._answers, **answers},
+            answers={**self._answers, **{key: value for key, value in given.items() if value}},
             operators=team or self._operators,
             constructs=(*self._constructs, *constructs),
         )._placed()
@@ -222,7 +212,7 @@ class Setup:
         # More would be a copy, and hide the roster's later changes from its neighbours.
         bare = Construct(identity.name, identity.repo)
         entry = bare if identity.roster else identity.construct(identity.name)
-        return file.change(file.listing(entry, folder))
+        return file.change(file.entry(entry, folder, keep=True))
 
     def open(self) -> melange.Melange:
         """A client that acts as if `identity_file` were written.
@@ -241,7 +231,7 @@ class Setup:
 
     @property
     def _in_own_folder(self) -> bool:
-        return bool(self._within and self.project == self._within[0])
+        return self._file is not self._enclosing
 
     @property
     def _guessed_host(self) -> str | None:
@@ -263,22 +253,21 @@ class Setup:
 
     def _shared(self, key: str) -> str | None:
         """A value that a subfolder's construct has in common with the project round it."""
-        return self._given(key) or (self._within[1].given(key) if self._within else None)
+        return self._given(key) or self._enclosing.given(key)
 
     def _placed(self) -> Setup:
-        if not self._within:
-            return self
-        folder, enclosing = self._within
+        folder, enclosing = self._start, self._enclosing
         taken = enclosing.given("name")
         name = self._answers.get("name")
         if not (name or taken) and guesses.is_team_folder(folder, enclosing.project):
             name = name_for(folder.name)
         own = name and name != (taken or name_for(self.repo or "")).lower()
-        file = ProjectFile(folder) if own else enclosing
+        file = ProjectFile(folder) if own and folder != enclosing.project else enclosing
         return evolve(self, project=file.project, file=file)
 
     def _edits(self, defaults: Mapping[str, str]) -> dict[Keys, object]:
-        listing = self._file.entries(self._constructs)
+        entries = (self._file.entry(each, keep=False) for each in self._constructs)
+        listing = {keys: value for entry in entries for keys, value in entry.items()}
         settings = {"roster": self._answers.get("roster")}
         if not self.is_construct:
             org = self.org if self.org != owner_of(self.repo or "") else None
@@ -296,9 +285,8 @@ class Setup:
             values | {"description": self.description}, self._operators, self._constructs
         )
         edits |= self._file.edits(settings, ("melange",)) | listing
-        enclosing = self._within[1] if self._within else self._file
-        for key in ("transport", "host") if enclosing is not self._file else ():
-            if value := enclosing.setting(key):
+        for key in ("transport", "host") if self._in_own_folder else ():
+            if value := self._enclosing.setting(key):
                 edits["melange", key] = value
         return edits
 
@@ -306,15 +294,12 @@ class Setup:
 def begin(start: Path, opener: Opener) -> Setup:
     start = start.expanduser().resolve()
     file = ProjectFile(guesses.project_folder(start))
-    within = None if file.project == start else (start, file)
-    return Setup(project=file.project, file=file, opener=opener, within=within).answer()
+    setup = Setup(project=file.project, file=file, start=start, enclosing=file, opener=opener)
+    return setup._placed()
 
 
-def _check(answers: Mapping[str, str]) -> None:
-    if "install_from" in answers:
-        guesses.check_source(answers["install_from"])
-    for key, (called, shape) in _SHAPES.items():
-        if key in answers and not re.fullmatch(shape.pattern, answers[key]):
-            raise InvalidInput(f"The {called} must be {shape.described}.")
-    if answers.get("name") == HUMAN:
-        raise InvalidInput("The name cannot be `human`, which names an operator.")
+def _checked(answer: str | None, called: str, shape: Shape) -> str:
+    value = shape.tidy((answer or "").strip())
+    if value and not re.fullmatch(shape.pattern, value):
+        raise InvalidInput(f"The {called} must be {shape.described}.")
+    return value

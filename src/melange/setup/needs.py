@@ -1,20 +1,23 @@
-"""Whether this login can send, and whether a hub's other teams will know who sent it."""
+"""What a construct needs in order to send: rights, labels, and its place on the roster."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from attrs import asdict
-
-from ..config.identity import PROJECT_FILE
+from ..config.identity import PROJECT_FILE, facts_of
 from ..config.settings import Config
+from ..errors import NotFound
 from ..hooks import Finding
+from ..plans.change import Change
 from ..protocol import Construct, Identity
-from ..transport import Role, Snapshot, Transport
+from ..protocol.labels import FIXED_LABELS, has_label, label_style
+from ..protocol.places import constructs_in
+from ..steps import CreateLabel
+from ..transport import Repository, Role, Snapshot, Transport
 from .routes import Routes
 
 
-def missing(config: Config, transport: Transport) -> list[Finding]:
+def missing_rights(config: Config, transport: Transport) -> list[Finding]:
     routes = Routes(config.identity, transport)
     findings = (
         sending(config.identity, routes.snapshot),
@@ -44,6 +47,34 @@ def sending(identity: Identity, snapshot: Snapshot) -> Finding:
     if repo.role is None:
         return Finding("ok", f"{login} can see {name}; the forge does not tell its role")
     return Finding("ok", f"{login} can {deed} from {name}")
+
+
+def missing_labels(identity: Identity, repo: Repository) -> tuple[CreateLabel, ...]:
+    """The web form drops any label that is missing."""
+    if not (identity.is_construct or identity.hub):
+        return ()
+    senders = constructs_in(identity, identity.threads_repo)
+    targets = [name for name in identity.targets if name not in identity.assumed]
+    if identity.is_construct and (senders != (identity.name,) or identity.hub):
+        targets.append(identity.name)
+    names = (*FIXED_LABELS, *(f"from:{n}" for n in senders), *(f"to:{n}" for n in targets))
+    return tuple(
+        CreateLabel(identity.threads_repo, name, *label_style(name))
+        for name in names
+        if not has_label(repo.labels, name)
+    )
+
+
+def label_changes(identity: Identity, transport: Transport) -> list[Change]:
+    snapshot = transport.look([identity.threads_repo])
+    if not (repo := snapshot.repos.get(identity.threads_repo.lower())):
+        _, message, fix = sending(identity, snapshot)
+        raise NotFound(f"{message}.", fix)
+    if identity.is_construct and identity.hub and repo.role is not None and repo.role < Role.WRITE:
+        # `init` in the hub creates them, for every team.
+        return []
+    steps = missing_labels(identity, repo)
+    return [Change(title=f"Labels in {repo.name}", steps=steps)] if steps else []
 
 
 def membership(config: Config, transport: Transport, login: str) -> Iterator[Finding]:
@@ -103,15 +134,8 @@ def _overridden(entry: Construct, identity: Identity) -> list[str]:
     if entry.name == identity.name:
         return [] if all(map(in_force.has_operator, entry.operators)) else ["operators"]
 
-    def plain(value: str | tuple[str, ...]) -> set[str]:
+    def plain(value: str | Iterable[str]) -> set[str]:
         return {each.lower() for each in ([value] if isinstance(value, str) else value)}
 
-    said = {key: value for key, value in asdict(entry, recurse=False).items() if value}
-    return [key for key in said if plain(said[key]) != plain(getattr(in_force, key) or ())]
-
-
-def hubs(identity: Identity) -> Iterator[Finding]:
-    for team in identity.constructs.values():
-        if team.hub and not team.operators:
-            message = f"{team.name} lists no operators, so anyone in {team.hub} can send as it"
-            yield Finding("warning", message, f"Set melange.constructs.{team.name}.operators.")
+    said = facts_of(entry).items()
+    return [key for key, value in said if plain(value) != plain(getattr(in_force, key) or ())]
