@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from melange import Event, Thread
-from melange.protocol import HOW_TO_ANSWER, IMPACT_EMOJI, harmless_line, lateness
+from melange.protocol import HOW_TO_ANSWER, IMPACT_EMOJI, harmless_line, lateness, shortened
 
-from .settings import DIGEST
-
+#: The most threads in one message.
+DIGEST = 20
 # ntfy takes 4,096 bytes, and twice that as JSON. A line's size is its length as JSON.
 _LINE = 180
 # Services disagree on markup, and on how to escape it, so its signs give way to look-alikes.
@@ -80,8 +80,7 @@ def _quoted(name: str, text: str, characters: int) -> list[str]:
 
 
 def _cut(text: str, characters: int) -> str:
-    line = harmless_line(text)
-    return line if len(line) <= characters else f"{line[: characters - 1].rstrip()}…"
+    return shortened(harmless_line(text), characters)
 
 
 def _inert(text: str) -> str:

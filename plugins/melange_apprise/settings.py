@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
+from functools import partial
 from typing import Any, Literal
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from melange import PROJECT_MAY_SET, Channel, ConfigError, PluginContext
 from melange.protocol import HUMAN
 
-#: The most threads in one message.
-DIGEST = 20
+from .message import DIGEST
 
 
 @frozen
@@ -25,22 +25,25 @@ class Settings:
     timeout: float = 15
 
 
-def addresses(context: PluginContext) -> dict[Channel, str]:
+def channels(context: PluginContext) -> list[Channel]:
     """Each address is a channel of its own, so that one's failure repeats nothing at another."""
     settings, own = context.settings(Settings), context.identity.name
     everyone = _listed(settings.urls, "urls")
     routes = {_construct(name): _listed(each, "routes") for name, each in settings.routes.items()}
-    shared = Channel(name="", sender=settings.sender, digest=DIGEST)
-    wanted = [(shared, address) for address in everyone]
+    wanted: list[tuple[str | None, str]] = [(None, address) for address in everyone]
     for name, listed in routes.items():
-        routed = evolve(shared, construct=name)
         told_anyway = [*everyone, *(routes.get(own, ()) if name == HUMAN else ())]
-        wanted += [(routed, address) for address in listed if address not in told_anyway]
-    found, named = {}, Counter[str]()
-    for channel, address in wanted:
-        named[name := _name(address, channel.construct)] += 1
-        name += f" ({named[name]})" * (named[name] > 1)
-        found[evolve(channel, name=name, address=address)] = address
+        wanted += [(name, address) for address in listed if address not in told_anyway]
+    shared = partial(Channel, sender=settings.sender, digest=DIGEST)
+    found, named = [], Counter[str]()
+    for construct, address in wanted:
+        # Only the scheme is no secret.
+        scheme = re.match(r"([A-Za-z0-9]{1,20})://", address)
+        name = f"Apprise {scheme[1].lower() if scheme else 'address'}"
+        name += f" for {construct}" if construct else ""
+        named[name] += 1
+        name += f" ({named[name]})" if named[name] > 1 else ""
+        found.append(shared(name=name, address=address, construct=construct))
     return found
 
 
@@ -58,11 +61,3 @@ def _construct(key: str) -> str:
     if not re.fullmatch(r"[a-z0-9-]{1,45}", name := key.strip().lower()):
         raise ConfigError("Each key of melange.plugins.apprise.routes must be a construct's name.")
     return name
-
-
-def _name(address: str, construct: str | None) -> str:
-    """Only the scheme is no secret."""
-    scheme = re.match(r"([A-Za-z0-9]{1,20})://", address)
-    return f"Apprise {scheme[1].lower() if scheme else 'address'}" + (
-        f" for {construct}" if construct else ""
-    )

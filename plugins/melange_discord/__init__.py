@@ -3,11 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from melange import Channel, Delivery, Event, Finding, PluginContext, Retry, Thread, hookimpl
-from melange.protocol import Construct
+from melange import (
+    Channel,
+    Delivery,
+    Event,
+    Finding,
+    MelangeError,
+    PluginContext,
+    Retry,
+    Thread,
+    hookimpl,
+    worded,
+)
+from melange.protocol import Construct, runs_melange_event
 
-from .settings import Settings
+from .message import DIGEST, about, message_for, plan_waiting, reminder
+from .webhook import VARIABLE, Settings, call
+
+_WORKFLOW = ".github/workflows/melange-notify.yml"
 
 
 @hookimpl
@@ -19,8 +34,6 @@ def melange_settings() -> type:
 def melange_channels(context: PluginContext) -> Iterator[Channel]:
     settings = context.settings(Settings)
     if settings.webhook:
-        from .message import DIGEST
-
         # One webhook has several hosts, and versions of the API.
         address = settings.webhook.rpartition("/webhooks/")[2].rstrip("/")
         yield Channel(name="Discord", address=address, sender=settings.sender, digest=DIGEST)
@@ -28,37 +41,56 @@ def melange_channels(context: PluginContext) -> Iterator[Channel]:
 
 @hookimpl
 def melange_notify_many(events: Sequence[Event], context: PluginContext) -> Delivery | Retry:
-    from .message import about, message_for
-    from .webhook import post
-
-    return post(message_for(events), about(events), context)
+    return worded(call(message_for(events), context), "Discord", about(events))
 
 
 @hookimpl
 def melange_plan_waiting(
     plan_id: str, proposed_by: str, context: PluginContext
 ) -> Delivery | Retry:
-    from .message import plan_waiting
-    from .webhook import post
-
     identity = context.identity
     ping = identity.human_discord_id or identity.construct(identity.name).discord_id
     message = plan_waiting(identity.name, plan_id, proposed_by, ping)
-    return post(message, "a plan is waiting", context)
+    return worded(call(message, context), "Discord", "a plan is waiting")
 
 
 @hookimpl
 def melange_remind(
     construct: Construct, threads: Sequence[Thread], context: PluginContext
 ) -> Delivery | Retry:
-    from .message import reminder
-    from .webhook import post
-
-    return post(reminder(construct, threads), f"a reminder for {construct.name}", context)
+    answer = call(reminder(construct, threads), context)
+    return worded(answer, "Discord", f"a reminder for {construct.name}")
 
 
 @hookimpl
 def melange_check(context: PluginContext) -> Iterator[Finding]:
-    from .check import check
+    """Nothing here stops a send, so nothing is an error."""
+    settings, identity = context.settings(Settings), context.identity
+    silent = sorted(c.name for c in identity.constructs.values() if not c.discord_id)
+    if settings.webhook and (reason := call(None, context).message):
+        fix = f"Copy its address from the channel's Integrations settings into {VARIABLE}."
+        yield Finding("warning", f"The Discord webhook does not work: {reason}", fix)
+    elif settings.webhook:
+        yield Finding("ok", "Discord knows the webhook")
+    elif settings.sender == "auto" and len(silent) == len(identity.constructs):
+        # Nothing says that this team uses Discord.
+        return
+    elif settings.sender == "workflow" or (settings.sender == "auto" and _has_workflow(context)):
+        workflow = f"the workflow in {identity.threads_repo}, which needs the secret {VARIABLE}"
+        yield Finding("ok", f"Discord is left to {workflow}")
+    else:
+        fix = f"Set {VARIABLE} to a channel's webhook address."
+        yield Finding("warning", "Discord has no webhook, so nobody is pinged there", fix)
+        return
+    if silent:
+        fix = "Run `melange init`, or set discord_id under melange.constructs."
+        yield Finding("warning", f"No Discord id is known for {', '.join(silent)}", fix)
 
-    return check(context)
+
+def _has_workflow(context: PluginContext) -> bool:
+    transport = context.client.transport
+    if transport.holds_files:
+        with suppress(MelangeError):
+            found = transport.files([(context.identity.threads_repo, _WORKFLOW)])
+            return any(map(runs_melange_event, found.values()))
+    return False

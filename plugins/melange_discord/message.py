@@ -15,6 +15,7 @@ from melange.protocol import (
     harmless,
     harmless_line,
     lateness,
+    shortened,
 )
 
 Message = dict[str, Any]
@@ -68,10 +69,9 @@ def plan_waiting(construct: str, plan_id: str, proposed_by: str, ping: str | Non
 
 def reminder(construct: Construct, threads: Sequence[Thread]) -> Message:
     shown = threads[:DIGEST]
-    room = _room(len(shown))
-    lines = (_row(lateness(t), t, room, blocked=t.blocked) for t in shown)
+    lines = (_row(lateness(t), t, len(shown), blocked=t.blocked) for t in shown)
     more = f" • and {len(threads) - DIGEST} more in `melange inbox`" if threads[DIGEST:] else ""
-    name = _cut(harmless_line(construct.name), 60)
+    name = shortened(harmless_line(construct.name), 60)
     embed = {
         "author": {"name": f"⏰ Overdue for {name} ({len(threads)})"},
         "description": "\n".join(lines),
@@ -101,14 +101,32 @@ def _message(embed: Message, pings: Sequence[str | None], *, here: bool = False)
 
 
 def _single(event: Event) -> Message:
+    thread, heading = event.thread, _heading(event)
     if event.kind in _ANSWERS:
-        return _short_embed(event)
-    return _full_embed(event.thread, _heading(event), blocked=_is_blocked(event))
+        pull = thread.resolution_pr if event.kind == "resolved" else None
+        said = _text(event.text or (f"Resolved via {pull}" if pull else ""), 200)
+        heading, colour, fields = heading + _by(event.actor), _ANSWERS[event.kind][1], []
+    else:
+        said = _BLOCKED if _is_blocked(event) else ""
+        colour, fields = _IMPACT_COLOURS.get(thread.impact or "", _GREY), _fields(thread)
+    warnings = [f"⚠ {_line(warning, 200)}" for warning in thread.warnings[:3]]
+    embed = {
+        "author": {"name": heading},
+        "title": _fitted(f"{IMPACT_EMOJI[thread.impact]} {harmless_line(thread.title)}", 256),
+        "description": "\n".join(filter(None, (said, *warnings))),
+        # Discord refuses a link to anything but the web, such as a local forge's.
+        "url": thread.url if re.fullmatch(r"https?://\S+", thread.url) else "",
+        "footer": {"text": f"Melange Protocol • {thread.ref.short}"},
+        "timestamp": thread.created_at.isoformat(),
+        "color": colour,
+        "fields": fields,
+    }
+    return {key: value for key, value in embed.items() if value}
 
 
 def _heading(event: Event) -> str:
     if event.kind in _ANSWERS:
-        return f"{_ANSWERS[event.kind][0]} {_cut(harmless_line(event.summary), 100)}"
+        return f"{_ANSWERS[event.kind][0]} {shortened(harmless_line(event.summary), 100)}"
     return "🙋 A question for a human" if event.thread.to == HUMAN else _CALLS[event.kind]
 
 
@@ -118,8 +136,7 @@ def _is_blocked(event: Event) -> bool:
 
 def _digest(events: Sequence[Event]) -> Message:
     """One embed with a line for each event. What they all share is said once."""
-    room = _room(len(events))
-    lines = (_row(_heading(e), e.thread, room, blocked=_is_blocked(e)) for e in events)
+    lines = (_row(_heading(e), e.thread, len(events), blocked=_is_blocked(e)) for e in events)
     by = _shared([event.actor for event in events])
     said = _text(_shared([event.text for event in events]), 200)
     return {
@@ -135,11 +152,8 @@ def _shared(texts: Sequence[str]) -> str:
     return texts[0] if len(set(texts)) == 1 else ""
 
 
-def _room(rows: int) -> int:
-    return _LONGEST_DESCRIPTION // rows - 1
-
-
-def _row(heading: str, thread: Thread, room: int, *, blocked: bool) -> str:
+def _row(heading: str, thread: Thread, rows: int, *, blocked: bool) -> str:
+    room = _LONGEST_DESCRIPTION // rows - 1
     signs = IMPACT_EMOJI[thread.impact] + "⏳" * blocked + "⚠" * bool(thread.warnings)
     lead, name = f"{_fitted(heading, 40)} {signs}", _fitted(thread.ref.short, 60)
     linked = f"{lead} [{name}]({thread.url})"
@@ -149,10 +163,10 @@ def _row(heading: str, thread: Thread, room: int, *, blocked: bool) -> str:
 
 
 def _by(actor: str) -> str:
-    return f" by {_cut(harmless_line(actor), 60)}" if actor else ""
+    return f" by {shortened(harmless_line(actor), 60)}" if actor else ""
 
 
-def _full_embed(thread: ThreadDetail, heading: str, *, blocked: bool) -> Message:
+def _fields(thread: ThreadDetail) -> list[Message]:
     fields = (
         ("From", _line(thread.from_, 150), True),
         ("To", _line(thread.to or "nobody", 100), True),
@@ -163,40 +177,12 @@ def _full_embed(thread: ThreadDetail, heading: str, *, blocked: bool) -> Message
         ("Request", _text(thread.request, 150), False),
         ("Without Melange", HOW_TO_ANSWER if thread.url.startswith("http") else "", False),
     )
-    return _embed(thread, heading, _BLOCKED if blocked else "") | {
-        "color": _IMPACT_COLOURS.get(thread.impact or "", _GREY),
-        "fields": [
-            {"name": name, "value": value, "inline": inline}
-            for name, value, inline in fields
-            if value
-        ],
-    }
-
-
-def _short_embed(event: Event) -> Message:
-    heading, colour = _heading(event) + _by(event.actor), _ANSWERS[event.kind][1]
-    pull = event.thread.resolution_pr if event.kind == "resolved" else None
-    said = event.text or (f"Resolved via {pull}" if pull else "")
-    return _embed(event.thread, heading, _text(said, 200)) | {"color": colour}
-
-
-def _embed(thread: ThreadDetail, heading: str, said: str) -> Message:
-    warnings = [f"⚠ {_line(warning, 200)}" for warning in thread.warnings[:3]]
-    embed = {
-        "author": {"name": heading},
-        "title": _fitted(f"{IMPACT_EMOJI[thread.impact]} {harmless_line(thread.title)}", 256),
-        "description": "\n".join(filter(None, (said, *warnings))),
-        # Discord refuses a link to anything but the web, such as a local forge's.
-        "url": thread.url if re.fullmatch(r"https?://\S+", thread.url) else "",
-        "footer": {"text": f"Melange Protocol • {thread.ref.short}"},
-        "timestamp": thread.created_at.isoformat(),
-    }
-    return {key: value for key, value in embed.items() if value}
+    return [{"name": name, "value": text, "inline": short} for name, text, short in fields if text]
 
 
 def _text(text: str, characters: int) -> str:
     """Escaping at most doubles a text, and so does UTF-16; no character gets both."""
-    return _escaped(_cut(harmless(text).strip(), characters))
+    return _escaped(shortened(harmless(text).strip(), characters))
 
 
 def _line(text: str, characters: int) -> str:
@@ -205,16 +191,12 @@ def _line(text: str, characters: int) -> str:
 
 def _fitted(text: str, units: int) -> str:
     """Escaped, and within a limit that Discord may count in UTF-16 units."""
-    cuts = (_escaped(_cut(text, characters)) for characters in range(units, 0, -1))
+    cuts = (_escaped(shortened(text, characters)) for characters in range(units, 0, -1))
     return next(cut for cut in cuts if _units(cut) <= units)
 
 
 def _units(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def _cut(text: str, characters: int) -> str:
-    return text if len(text) <= characters else f"{text[: characters - 1].rstrip()}…"
 
 
 def _escaped(text: str) -> str:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakSet
 
+from attrs import field, frozen
+
 import melange
-from melange import Delivery, Melange, PluginContext, Retry
+from melange import PROJECT_MAY_SET, Delivery, Melange, PluginContext, Retry
 from melange.http import Client, NoReply, Reply
 
 from .message import Message
-from .settings import VARIABLE, Settings
 
+VARIABLE = "MELANGE_DISCORD_WEBHOOK"
 _UNKNOWN_WEBHOOK, _FORUM_NEEDS_THREAD = 10015, 220001
 _GONE = Retry("Discord does not know the webhook (HTTP 404)")
 _SHORTEST_REST, _LONGEST_REST = 0.1, 86_400
@@ -20,17 +22,17 @@ _SHORTEST_REST, _LONGEST_REST = 0.1, 86_400
 _LOST_THEIR_WEBHOOK: WeakSet[Melange] = WeakSet()
 
 
-def post(message: Message, about: str, context: PluginContext) -> Delivery | Retry:
-    match call(message, context):
-        case Retry(reason, after):
-            return Retry(f"Discord notification failed: {reason}", after)
-        case Delivery("sent", _):
-            return Delivery("sent", f"Discord notification sent ({about})")
-        case Delivery("unknown", reason):
-            doubt = "Discord notification may have failed, and is not repeated"
-            return Delivery("unknown", f"{doubt}: {reason}")
-        case refused:
-            return Delivery("failed", f"Discord notification failed: {refused.message}")
+def _trimmed(pasted: str) -> str:
+    return pasted.strip()
+
+
+@frozen
+class Settings:
+    webhook: str = field(default="", repr=False, converter=_trimmed)
+    #: With `workflow`, this client leaves what it does to a workflow or the poller.
+    sender: Literal["auto", "client", "workflow"] = field(default="auto", metadata=PROJECT_MAY_SET)
+    #: Seconds for one message. Keep it under `plugin_timeout`.
+    timeout: float = 12
 
 
 def call(message: Message | None, context: PluginContext) -> Delivery | Retry:
@@ -76,9 +78,8 @@ def _judged(reply: Reply) -> Delivery | Retry:
         return Retry(f"the channel is a forum, so {VARIABLE} must end in ?thread_id=ID")
     if not 300 <= status < 500 or status == 408:
         return Delivery("unknown", f"Discord did not confirm it (HTTP {status})")
-    reason = (
-        f"Discord refused it (HTTP {status}{f', code {code}' if isinstance(code, int) else ''})"
-    )
+    detail = f", code {code}" if isinstance(code, int) else ""
+    reason = f"Discord refused it (HTTP {status}{detail})"
     # A message that is itself refused would only hold up those behind it.
     return Delivery("failed", reason) if status in (400, 413) else Retry(reason)
 

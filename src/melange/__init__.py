@@ -47,6 +47,7 @@ if TYPE_CHECKING:
         SetupFile,
         hookimpl,
     )
+    from .hooks import worded as worded
     from .listings import Board, Inbox, Listing
     from .notifications.calls import Notification
     from .plans.approval import Approval, Approver, approve_all

@@ -41,6 +41,17 @@ class Retry(NamedTuple):
     after: float = 0
 
 
+def worded(answer: Delivery | Retry, channel: str, about: str) -> Delivery | Retry:
+    """A bundled notifier's answer, with its bare reason made into what the user is told."""
+    if isinstance(answer, Retry) or answer.state == "failed":
+        said = f"failed: {answer.message}"
+    elif answer.state == "unknown":
+        said = f"may have failed, and is not repeated: {answer.message}"
+    else:
+        said = f"sent ({about})"
+    return answer._replace(message=f"{channel} notification {said}")
+
+
 @frozen(kw_only=True)
 class Channel:
     """A place that a whole team's clients and workflows post to, and that hears each event once."""

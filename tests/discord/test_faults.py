@@ -93,7 +93,7 @@ def test_a_refusal_does_not_echo_the_reply(send, discord, status, fate):
 
 
 def test_a_silent_discord_gets_one_digest_and_the_rest_waits(discord, local, monkeypatch):
-    monkeypatch.setattr("melange_discord.message.DIGEST", 2)
+    monkeypatch.setattr("melange_discord.DIGEST", 2)
     refs = [local.send(title).id for title in ("One", "Two", "Three")]
     discord.fail("hang")
     environ = {"MELANGE_DISCORD_WEBHOOK": discord.url, "MELANGE_DISCORD_TIMEOUT": "0.5"}

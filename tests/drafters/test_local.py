@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from melange_drafters import chat
+from melange_drafters.local import ChatServer as LocalDrafter
 from melange_drafters.local import Settings
 from tests.drafters.fakes import FIELDS, NOTE, ChatServer, completion, send_job
 
@@ -86,4 +86,4 @@ def test_a_bad_address_is_named_and_not_shown(draft, url):
     ],
 )
 def test_any_server_but_this_machine_needs_consent(url, destination):
-    assert chat.ChatServer(Settings(url=url), {}).traits.destination == destination
+    assert LocalDrafter(Settings(url=url), {}).traits.destination == destination

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from melange_drafters.sorting import Template
+from melange_drafters.template import Template
 from tests.drafters.fakes import send_job
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "x.py", line 1\nKeyError: 1. Please retry.'
@@ -39,6 +39,10 @@ def sort(note, **given):
         (
             "It stops.\n```\nplease()\n\nWhy: x\n```\nOften.",
             {"experience": "It stops.\nOften.", "evidence": "```\nplease()\n\nWhy: x\n```"},
+        ),
+        (
+            "It stops.\n\n  ~~~\n  Why: x\n  ~~~\n\nRequest: page it.",
+            {"experience": "It stops.", "evidence": "~~~\n  Why: x\n  ~~~", "request": "page it."},
         ),
         (f"It stops.\n{TRACEBACK}", {"experience": "It stops.", "evidence": TRACEBACK}),
         (

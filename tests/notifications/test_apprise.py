@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from melange import Event, Melange, approve_all
-from melange_apprise.message import about_events
-from melange_apprise.settings import DIGEST, addresses
+from melange_apprise.message import DIGEST, about_events
+from melange_apprise.settings import channels
 from tests.notifications.servers import SECRET
 
 AWKWARD = "Café <b>x</b> <!channel> @here [a](b) *c* _d_ `e` snake_case"
@@ -176,11 +176,12 @@ def test_doctor_names_a_wrong_address_or_construct_and_sends_nothing(local, hook
         ("ok", "Apprise json has a well-formed address"),
         ("warning", "Apprise json for beacn: there is no such construct"),
     ]
+    assert any("in MELANGE_APPRISE_URLS or its setting" in each.fix for each in found)
     assert hook.bodies == []
 
 
 def test_without_the_extra_it_says_so_and_keeps_the_message(local, hook, monkeypatch):
-    monkeypatch.setattr("melange_apprise.posting.find_spec", lambda name: None)
+    monkeypatch.setattr("melange_apprise.find_spec", lambda name: None)
     client = local.open("atlas", **using(hook.address))
     client.apply(client.send("beacon", "Slow", impact="important"), approve=approve_all)
     (note,) = client.undelivered()
@@ -192,8 +193,8 @@ def test_addresses_as_people_type_them(local):
         "MELANGE_APPRISE_URLS": " a://one?to=x,y ,a://two\r\nb://three,\n",
         "MELANGE_APPRISE_ROUTES": "Beacon:\n  - a://two\n  - c://four\natlas:\n",
     }
-    found = addresses(local.open("atlas", **environ).context("apprise"))
-    assert {channel.name: address for channel, address in found.items()} == {
+    found = channels(local.open("atlas", **environ).context("apprise"))
+    assert {channel.name: channel.address for channel in found} == {
         "Apprise a": "a://one?to=x,y",
         "Apprise a (2)": "a://two",
         "Apprise b": "b://three",

@@ -15,7 +15,7 @@ import attrs
 import pytest
 
 from melange import approve_all, clock
-from melange.drafting.failures import Failures
+from melange.drafting.router import recent_failures
 from melange.state.state import UserState
 from melange_champion import Champion
 from melange_champion.standing import Standing
@@ -132,7 +132,7 @@ def test_the_focus_opens(beacon):
 
 def test_the_drafters_failures_open(beacon):
     restore("drafting-v1", beacon.state_folder / "drafting.sqlite3")
-    assert Failures(beacon.state_folder).recent("local") == 1
+    assert recent_failures(beacon.state_folder, "local") == 1
 
 
 def test_a_champions_verdict_still_counts(graphql):

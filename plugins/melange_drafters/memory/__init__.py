@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import timedelta
 
-from melange import Event, PluginContext, ThreadDetail, hookimpl
+from melange import Event, Melange, MelangeError, PluginContext, Ref, Thread, ThreadDetail, hookimpl
+from melange.drafting import Recollection
+from melange.protocol import Draft, harmless_line
 
-from .entry import Entry
-from .store import Memory
-
-if TYPE_CHECKING:
-    from melange.drafting import Recollection
-    from melange.protocol import Draft
+from .store import Entry, Memory
 
 __all__ = ["Entry", "Memory", "open_memory"]
 
@@ -26,7 +24,7 @@ _DECISIONS = {
     "verified": False,
     "reopened": False,
 }
-_MOST_RECALLED = 8
+_MOST_RECALLED, _MOST_REMARKS = 8, 3
 
 
 def open_memory(context: PluginContext) -> Memory:
@@ -42,16 +40,36 @@ def melange_notify(event: Event, context: PluginContext) -> None:
 
 @hookimpl
 def melange_notes(subject: ThreadDetail | Draft, context: PluginContext) -> Iterator[str]:
-    from .remarks import remarks
-
-    yield from remarks(subject, open_memory(context), context.client)
+    itself = subject.url if isinstance(subject, Thread) else None
+    entries = open_memory(context).recall(subject.title, limit=_MOST_REMARKS, but=itself)
+    now = _as_they_are(context.client, entries)
+    for entry in entries:
+        thread = now.get(entry.url)
+        if thread and thread.key and thread.key == subject.key:
+            continue
+        if entry.stated:
+            yield f"you noted: {entry.line}"
+        elif isinstance(subject, Draft) and thread and thread.active and thread.to == subject.to:
+            title = harmless_line(thread.title)
+            yield f'likely duplicate of {entry.thread} "{title}", still {thread.status}'
+        else:
+            moved_on = thread and thread.status != entry.outcome and thread.status
+            yield f"similar to {entry.thread}, {moved_on or entry.verdict}"
 
 
 @hookimpl
 def melange_recall(about: str, context: PluginContext) -> Iterator[Recollection]:
-    from melange.drafting import Recollection
-
     memory = open_memory(context)
     pinned = [entry for entry in memory.entries() if entry.pinned]
     for entry in dict.fromkeys((*pinned, *memory.recall(about, limit=_MOST_RECALLED))):
         yield Recollection(entry.line, stated=entry.stated)
+
+
+def _as_they_are(client: Melange, entries: Sequence[Entry]) -> dict[str, Thread]:
+    """Others may have moved a thread on since it was remembered."""
+    refs = [ref for entry in entries if (ref := Ref.parse(entry.thread, client.identity.org))]
+    with suppress(MelangeError):
+        # From the store at any age: neither a send nor a card waits for the forge.
+        known = client.everything(max_age=timedelta.max, among=refs) if refs else ()
+        return {thread.url: thread for thread in known}
+    return {}

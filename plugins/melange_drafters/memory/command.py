@@ -10,8 +10,7 @@ import click
 from melange_cli.api import Session, command, group
 
 from . import open_memory
-from .entry import Entry
-from .store import Memory
+from .store import Entry, Memory
 
 
 @command(example='melange remember "Exports are frozen until March."', writes=True)

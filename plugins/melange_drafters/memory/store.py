@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from melange import Database, InvalidInput, NotFound, Thread, clock
-from melange.protocol import likeness, telling_words
+from attrs import field, frozen
 
-from .entry import Entry, faded
+from melange import Database, InvalidInput, NotFound, Thread, clock
+from melange.protocol import harmless_line, likeness, shortened, telling_words
 
 # AUTOINCREMENT: the number of a forgotten entry must never come to mean another.
 _MIGRATIONS = [
@@ -29,6 +29,56 @@ _LONGEST_NOTE = 1000
 _MOST_WORDS = 40
 #: The `likeness` that a decision's title must have.
 _SIMILAR = 0.6
+_HALF_LIFE = timedelta(days=90)
+_ARCHIVED_BELOW = 0.25
+_LONGEST_REASON = 200
+
+
+@frozen(kw_only=True)
+class Entry:
+    """A note that the operator stated, or their latest decision on a thread."""
+
+    #: Its number in `melange memory`.
+    id: int
+    #: The note, or the reason that was given with the decision.
+    text: str
+    #: The address of the thread that was decided. It is empty for a note, like the next three.
+    url: str
+    #: That thread's reference.
+    thread: str
+    #: Its title, which may be anybody's text.
+    title: str
+    #: What was decided.
+    outcome: str
+    #: Whether it never fades, and goes to every draft.
+    pinned: bool
+    #: When it was stored.
+    created_at: datetime
+    #: One to begin with, and one more for each day on which it was of use.
+    weight: float = field(eq=False)
+
+    @property
+    def stated(self) -> bool:
+        """Whether it is a note, in the operator's own words."""
+        return not self.url
+
+    @property
+    def archived(self) -> bool:
+        """Whether it has faded too far to be recalled. A search still finds it."""
+        return self.weight < _ARCHIVED_BELOW
+
+    @property
+    def verdict(self) -> str:
+        """Such as `declined: out of scope`."""
+        reason = shortened(harmless_line(self.text), _LONGEST_REASON)
+        return f"{self.outcome}: {reason}" if reason else self.outcome
+
+    @property
+    def line(self) -> str:
+        """The entry on one line, safe to print."""
+        if self.stated:
+            return harmless_line(self.text)
+        return f'{self.thread} "{harmless_line(self.title)}", {self.verdict}'
 
 
 class Memory:
@@ -50,7 +100,7 @@ class Memory:
             )
             (number,) = db.execute(_NOTE, {"text": text}).fetchone()
             _index(db, number, text, "")
-            return self._entry(db, number)
+            return _entry(db, number)
 
     def record(self, thread: Thread, reason: str) -> None:
         """Keep a decision, in place of an earlier one on that thread."""
@@ -69,7 +119,7 @@ class Memory:
     def entries(self, *, archived: bool = False) -> list[Entry]:
         """Those in use, or else those in the archive, newest first."""
         with self._transaction() as db:
-            found = map(self._read, db.execute("SELECT * FROM entries ORDER BY id DESC"))
+            found = map(_read, db.execute("SELECT * FROM entries ORDER BY id DESC"))
             return [entry for entry in found if entry.archived == archived]
 
     def search(self, text: str) -> list[Entry]:
@@ -77,7 +127,7 @@ class Memory:
         query = " ".join(f'"{word}"*' for word in telling_words(text)[:_MOST_WORDS]) or '""'
         with self._transaction() as db:
             found = db.execute("SELECT rowid FROM search(?) ORDER BY rank", [query]).fetchall()
-            return [self._entry(db, number) for (number,) in found]
+            return [_entry(db, number) for (number,) in found]
 
     def recall(self, title: str, *, limit: int, but: str | None = None) -> list[Entry]:
         """What bears on a thread of this title, `but` the one at that URL. They gain weight."""
@@ -90,29 +140,34 @@ class Memory:
             )
             scores = {}
             for number, count in shared.items():
-                entry = self._entry(db, number)
+                entry = _entry(db, number)
                 if entry.url != but and (fit := _fit(entry, count, title)):
                     # A closer match always wins; weight decides between equals.
                     scores[entry] = (entry.stated, fit, entry.weight, entry.id)
             best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
-            self._strengthen(db, best)
+            # Once a day at most, so that looking at one card ten times is one use.
+            now, day = clock.now().timestamp(), timedelta(days=1).total_seconds()
+            db.executemany(
+                "UPDATE entries SET weight = ?, used_at = ? WHERE id = ? AND used_at < ?",
+                [(each.weight + 1, now, each.id, now - day) for each in best],
+            )
             return best
 
     def pin(self, number: int, *, pinned: bool = True) -> Entry:
         """A pinned entry never fades, leaves the archive, and goes with every draft."""
         with self._transaction() as db:
-            entry = self._entry(db, number)
+            entry = _entry(db, number)
             if entry.pinned != pinned:
                 db.execute(
                     "UPDATE entries SET pinned = ?, weight = ?, used_at = ? WHERE id = ?",
                     [pinned, max(entry.weight, 1), clock.now().timestamp(), number],
                 )
-            return self._entry(db, number)
+            return _entry(db, number)
 
     def forget(self, *numbers: int) -> list[Entry]:
         """Delete these entries, or none if one is unknown. Nothing else ever deletes one."""
         with self._transaction() as db:
-            entries = [self._entry(db, number) for number in dict.fromkeys(numbers)]
+            entries = [_entry(db, number) for number in dict.fromkeys(numbers)]
             for entry in entries:
                 db.execute("DELETE FROM entries WHERE id = ?", [entry.id])
                 db.execute("DELETE FROM search WHERE rowid = ?", [entry.id])
@@ -120,40 +175,30 @@ class Memory:
             db.execute("INSERT INTO search (search) VALUES ('optimize')")
             return entries
 
-    def _strengthen(self, db: sqlite3.Connection, entries: list[Entry]) -> None:
-        # Once a day at most, so that looking at one card ten times is one use.
-        now = clock.now()
-        yesterday = now - timedelta(days=1)
-        db.executemany(
-            "UPDATE entries SET weight = ?, used_at = ? WHERE id = ? AND used_at < ?",
-            [
-                (each.weight + 1, now.timestamp(), each.id, yesterday.timestamp())
-                for each in entries
-            ],
-        )
-
-    def _entry(self, db: sqlite3.Connection, number: int) -> Entry:
-        # As text, since a number that a user types may be too large for SQLite.
-        if row := db.execute("SELECT * FROM entries WHERE id = ?", [str(number)]).fetchone():
-            return self._read(row)
-        raise NotFound(f"Memory has no entry {number}.", "`melange memory` lists them.")
-
-    def _read(self, row: sqlite3.Row) -> Entry:
-        unused_for = clock.now() - datetime.fromtimestamp(row["used_at"], UTC)
-        fades = row["url"] and not row["pinned"]
-        return Entry(
-            id=row["id"],
-            **{name: row[name] or "" for name in ("text", "url", "thread", "title", "outcome")},
-            pinned=bool(row["pinned"]),
-            created_at=datetime.fromtimestamp(row["created_at"], UTC),
-            weight=faded(row["weight"], unused_for) if fades else row["weight"],
-        )
-
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with Database(self.path, _MIGRATIONS).transaction() as db:
             db.execute("PRAGMA secure_delete = ON")
             yield db
+
+
+def _entry(db: sqlite3.Connection, number: int) -> Entry:
+    # As text, since a number that a user types may be too large for SQLite.
+    if row := db.execute("SELECT * FROM entries WHERE id = ?", [str(number)]).fetchone():
+        return _read(row)
+    raise NotFound(f"Memory has no entry {number}.", "`melange memory` lists them.")
+
+
+def _read(row: sqlite3.Row) -> Entry:
+    unused_for = clock.now() - datetime.fromtimestamp(row["used_at"], UTC)
+    half_lives = max(0, unused_for / _HALF_LIFE) if row["url"] and not row["pinned"] else 0
+    return Entry(
+        id=row["id"],
+        **{name: row[name] or "" for name in ("text", "url", "thread", "title", "outcome")},
+        pinned=bool(row["pinned"]),
+        created_at=datetime.fromtimestamp(row["created_at"], UTC),
+        weight=row["weight"] * 0.5**half_lives,
+    )
 
 
 def _index(db: sqlite3.Connection, number: int, subject: str, rest: str) -> None:

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import NamedTuple, cast
 
-from attrs import evolve
+from attrs import define, evolve, field, frozen
 
 from .. import clock
 from ..config.settings import Config
 from ..errors import ConfigError, MelangeError, Unavailable
 from ..plugins import Plugins
 from ..protocol import harmless_line, links_in
-from ..protocol.text import without_secrets
+from ..protocol.text import credential_in, without_secrets
+from . import Drafted, Drafter, GaveUp, Job, Traits
 from .budget import within
-from .consent import Ask, withheld
-from .drafter import Drafted, Drafter, GaveUp, Traits
-from .failures import Failures
-from .job import Job, Recollection
-from .router import Route, route
+from .router import record, route
+
+_REFUSED = "refused"
+
+
+@frozen
+class _Settings:
+    #: The destination that the user allowed, so that another address asks again.
+    consent: str = ""
 
 
 class _Offer(NamedTuple):
@@ -27,38 +31,45 @@ class _Offer(NamedTuple):
     drafter: Drafter
 
 
+@define
 class Attempt:
     """Serves one call of `draft`."""
 
-    def __init__(
-        self,
-        config: Config,
-        plugins: Plugins,
-        named: str | None,
-        ask: Ask | None,
-        progress: Callable[[str], object] | None,
-    ) -> None:
-        self._config = config
-        self._plugins = plugins
-        self._named = named
-        self._ask = ask
-        self._progress = progress
-        self._failures = Failures(config.folders.state)
-        #: What has happened so far, for the user to read.
-        self._story: list[str] = []
+    _config: Config
+    _plugins: Plugins
+    _named: str | None
+    #: Asks the user a question, and tells whether they said yes.
+    _ask: Callable[[str], bool] | None
+    _progress: Callable[[str], object] | None
+    #: What has happened so far, for the user to read.
+    _story: list[str] = field(factory=list)
 
     def draft(self, job: Job) -> Drafted:
         offers = self._offers(self._named or self._config.core.drafter)
-        if any(offer.drafter.traits.cost for offer in offers.values()):
-            job = evolve(job, memory=self._recall(job))
+        traits = {name: offer.drafter.traits for name, offer in offers.items()}
+        if any(each.cost for each in traits.values()):
+            about = job.quoted.get("title") or job.note.strip().partition("\n")[0]
+            job = evolve(job, memory=tuple(self._plugins.recall(about)))
         job = evolve(job, today=clock.now().astimezone().date())
-        order, why = self._route(job, offers)
+        order, why = route(job, traits, self._config.folders.state)
         self._story.insert(0, why)
-        return self._first_draft(job, {name: offers[name] for name in order}) or Drafted(
-            texts=dict.fromkeys(job.fields, "") | {next(iter(job.fields)): job.note},
-            drafter=None,
-            why=self._told(),
-        )
+        beyond = -1
+        for name in order:
+            if traits[name].cost and traits[name].ability <= beyond:
+                continue
+            try:
+                outcome = self._try(name, offers[name], job)
+            except KeyboardInterrupt:
+                self._story.append(f"{name} was interrupted")
+                break
+            if isinstance(outcome, Drafted):
+                return outcome
+            if isinstance(outcome, GaveUp):
+                beyond = traits[name].ability
+            elif outcome:
+                break
+        texts = dict.fromkeys(job.fields, "") | {next(iter(job.fields)): job.note}
+        return Drafted(texts=texts, drafter=None, why=self._told())
 
     def _offers(self, wanted: str) -> dict[str, _Offer]:
         # Transports share the plugins' names, so `local` has to be packaged as `local-model`.
@@ -79,77 +90,53 @@ class Attempt:
                 self._story.append(f"{name} {problem or lack}")
         return offers
 
-    def _recall(self, job: Job) -> tuple[Recollection, ...]:
-        about = job.quoted.get("title") or job.note.strip().partition("\n")[0]
-        return tuple(self._plugins.recall(about))
-
-    def _route(self, job: Job, offers: Mapping[str, _Offer]) -> Route:
-        if len(offers) < 2:
-            return Route(list(offers), "")
-        traits = {name: offer.drafter.traits for name, offer in offers.items()}
-        cheapest = min(traits, key=lambda name: (not traits[name].cost, traits[name].cost))
-        failures = 0
-        with suppress(MelangeError):  # One signal less is no reason to lose a note.
-            failures = self._failures.recent(cheapest)
-        return route(job, traits, failures)
-
-    def _first_draft(self, job: Job, offers: Mapping[str, _Offer]) -> Drafted | None:
-        beyond = -1
-        for name, offer in offers.items():
-            if offer.drafter.traits.ability <= beyond and offer.drafter.traits.cost:
-                continue
-            try:
-                if drafted := self._try(name, offer, job):
-                    return drafted
-            except GaveUp as error:
-                self._story.append(f"{name} gave up: {_safe(error)}")
-                beyond = offer.drafter.traits.ability
-            except KeyboardInterrupt:
-                self._story.append(f"{name} was interrupted")
-                break
-            except _Failed as error:
-                self._story.append(f"{name} failed: {error}")
-                break
-        return None
-
-    def _try(self, name: str, offer: _Offer, job: Job) -> Drafted | None:
-        traits = offer.drafter.traits
-        cut = within(job, traits.budget) if traits.cost else job
-        if traits.destination is not None:
-            again = self._named is not None
-            reason = withheld(
-                self._config, offer.plugin, traits.destination, cut, self._ask, ask_again=again
-            )
-            if reason:
-                self._story.append(f"{name} {reason}")
-                return None
-        if traits.cost and self._progress is not None:
+    def _try(self, name: str, offer: _Offer, job: Job) -> Drafted | BaseException | None:
+        """The draft, or the drafter's own error. None if it may not be asked."""
+        traits, state = offer.drafter.traits, self._config.folders.state
+        by_model = traits.cost > 0
+        cut = within(job, traits.budget) if by_model else job
+        if reason := self._withheld(cut, offer.plugin, traits.destination):
+            self._story.append(f"{name} {reason}")
+            return None
+        if by_model and self._progress is not None:
             self._progress(name)
         try:
             with self._config.meter.measure("draft") as facts:
                 facts["drafter"] = name
-                texts = _checked(offer.drafter.write(cut), job, by_model=traits.cost > 0)
-        except (Exception, SystemExit) as error:
-            self._record(name, failed=True)
-            if isinstance(error, GaveUp):
-                raise
-            raise _Failed(_safe(error)) from error
-        self._record(name, failed=False)
-        first = next(iter(texts))
-        if traits.cost and not texts[first]:
+                texts = _checked(offer.drafter.write(cut), job, by_model=by_model)
+        except (Exception, SystemExit) as error:  # noqa: BLE001
+            record(state, name, failed=True)
+            plain = isinstance(error, MelangeError | GaveUp)
+            said = without_secrets(str(error) if plain else f"{type(error).__name__}: {error}")
+            ended = "gave up" if isinstance(error, GaveUp) else "failed"
+            self._story.append(f"{name} {ended}: {said}")
+            return error
+        record(state, name, failed=False)
+        if by_model and not texts[first := next(iter(texts))]:
             # A model that skips the main field must not make the note vanish.
             texts[first] = job.note
         return Drafted(
             texts=texts,
             drafter=name,
             why=self._told() or self._chosen_by(),
-            by_model=traits.cost > 0,
+            by_model=by_model,
             shortened=(cut.quoted, cut.replies) != (job.quoted, job.replies),
         )
 
-    def _record(self, name: str, *, failed: bool) -> None:
-        with suppress(MelangeError):
-            self._failures.record(name, failed=failed)
+    def _withheld(self, job: Job, plugin: str, destination: str | None) -> str | None:
+        """Why the job may not leave this machine, if it may not. Either answer is kept."""
+        if destination is None:
+            return None
+        if kind := credential_in("\n".join((*job.texts, *(each.text for each in job.memory)))):
+            return f"was not asked, as the text holds {kind}"
+        answer = self._config.section(_Settings, plugin).consent
+        if answer != destination and self._ask is not None and (answer != _REFUSED or self._named):
+            question = "Send your notes, thread text and memory to {}, now and in future?"
+            answer = destination if self._ask(question.format(destination)) else _REFUSED
+            self._config.save(("plugins", plugin, "consent"), answer)
+        if answer != destination:
+            return f"lacks your consent to send text to {destination}"
+        return None
 
     def _chosen_by(self) -> str:
         if self._named:
@@ -158,15 +145,6 @@ class Attempt:
 
     def _told(self) -> str:
         return harmless_line("; ".join(part.rstrip(".") for part in self._story if part))
-
-
-class _Failed(Exception):
-    pass
-
-
-def _safe(error: BaseException) -> str:
-    plain = isinstance(error, MelangeError | GaveUp)
-    return without_secrets(str(error) if plain else f"{type(error).__name__}: {error}")
 
 
 def _checked(answer: object, job: Job, *, by_model: bool) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import evolve
 
 from ..protocol import Reply
-from .job import Job, Recollection
+from . import Job, Recollection
 
 _CUT = " […]"
 _SHORT_REPLY = 200
