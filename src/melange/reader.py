@@ -344,8 +344,7 @@ class Reader:
         return Blockers(threads=threads, waits=found, cycles=cycles(threads), **origin)
 
     def search(self, words: str, *, limit: int | None = 20, sync: bool = False) -> Matches:
-        from .insight.query import Query
-        from .insight.search import Matches, match, ranked
+        from .insight.search import Matches, Query, match, ranked
 
         query = Query(words)
         _check_limit(limit)
@@ -371,7 +370,7 @@ class Reader:
             return _most_like(store, subject, limit, 0, origin)
 
     def likely_duplicates(self, subject: Thread | Draft) -> Similar:
-        from .insight.similar import CLOSE, MOST_WARNINGS
+        from .insight.views import CLOSE, MOST_WARNINGS
 
         with self._mirror.store() as store:
             synced_at, warnings = last_sync(store)

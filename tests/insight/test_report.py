@@ -12,8 +12,7 @@ from markdown_it import MarkdownIt
 
 from melange import InvalidInput, approve_all
 from melange.aio import AsyncMelange
-from melange.insight.figures import figures_of
-from melange.insight.marks import Mark
+from melange.insight.figures import Figures, Mark, figures_of
 from melange.store import store
 
 HOUR, FORTNIGHT = timedelta(hours=1), timedelta(days=14)
@@ -145,7 +144,8 @@ def test_a_fortnight_worked_out_on_paper(at):
     ("count", "median", "p90"), [(1, 1, 1), (2, 1.5, 2), (10, 5.5, 9), (11, 6, 10), (70, 35.5, 63)]
 )
 def test_the_median_and_the_90th_percentile(count, median, p90):
-    found = figures_of(Mark("answered", "beacon", None, n * HOUR) for n in range(count, 0, -1))
+    marks = [Mark("answered", "beacon", None, n * HOUR) for n in range(count, 0, -1)]
+    found = figures_of(Figures, marks)
     assert (found.median_first_response, found.p90_first_response) == (median * HOUR, p90 * HOUR)
 
 

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from melange import InvalidInput, Unavailable
-from melange.insight.query import Query
+from melange.insight.search import Query
 from melange.store.fulltext import plain
 from tests.org import Org
 

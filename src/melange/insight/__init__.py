@@ -6,13 +6,11 @@ from ..lazy import names_of
 
 if TYPE_CHECKING:
     from ..protocol.blocking import Wait
-    from .blockers import Blockers
     from .figures import Figures, Workload
-    from .overview import Overview
     from .records import csv_rows
     from .report import Announcement, LeftOut, Report
     from .search import Match, Matches
-    from .similar import Similar
+    from .views import Blockers, Overview, Similar
 else:
     __getattr__ = names_of(__name__)
 

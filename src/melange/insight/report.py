@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
@@ -15,14 +15,42 @@ from ..listings import Listing
 from ..protocol import Thread, harmless_line, ring_warning
 from ..protocol.blocking import Cycle, Wait
 from ..protocol.thread import timestamp
-from .blockers import wait_json
 from .figures import Figures, Workload
-from .layout import Cell, Layout, Table, day_of, moment_of
-from .markdown import markdown_of
-from .marks import receiver_of
+from .layout import Cell, Layout, Table, day_of, markdown_of, moment_of
+from .views import by_pair, receiver_of, wait_json
 
 _MOST_ROWS = 10
-_BALANCE = ("At start", "Received", "Fixed", "No fix", "Open", "Overdue")
+# Columns, each as its figure and its heading. `unfixed` is the sum of the endings.
+_FLOW = {"resolved": "Fixed", "unfixed": "No fix"}
+_BALANCE = {
+    "open_at_start": "At start",
+    "received": "Received",
+    **_FLOW,
+    "open": "Open",
+    "overdue": "Overdue",
+}
+_ENDINGS = {
+    "declined": "Declined",
+    "duplicates": "Duplicate",
+    "withdrawn": "Withdrawn",
+    "reopened": "Reopened",
+    "closed_otherwise": "Other",
+}
+_MEDIANS = {"median_first_response": "Response", "median_resolution": "Fix"}
+_TIMES = {
+    "median_first_response": "Median response",
+    "p90_first_response": "90% within",
+    "median_resolution": "Median fix",
+    "p90_resolution": "90% within",
+    "blocked": "Blocked others",
+}
+_WEEKLY = {
+    "received": "Received",
+    "answered": "Answered",
+    **_FLOW,
+    **_MEDIANS,
+    "blocked": "Blocked",
+}
 
 
 class LeftOut(NamedTuple):
@@ -143,11 +171,7 @@ def _layout_of(report: Report) -> Layout:
         period=f"{moment_of(report.since)} to {moment_of(report.until)} UTC{whole}",
         warnings=[harmless_line(warning) for warning in warnings],
         highlights=_highlights(report.total),
-        tables=[
-            *(table(report) for table in (_counts, _unfixed, _impacts, _times, _overdue)),
-            *map(_announcement, report.announcements),
-            *(table(report) for table in (_trend, _pairs, _oldest)),
-        ],
+        tables=list(_tables(report)),
     )
 
 
@@ -158,79 +182,54 @@ def _highlights(total: Workload) -> list[tuple[str, Cell, str]]:
         return label, _time(median), "none" if p90 is None else f"90% within {_time(p90).text}"
 
     return [
-        ("Received", _count(total.received), f"{total.resolved:,} fixed"),
+        ("Received", _figure(total, "received"), f"{total.resolved:,} fixed"),
         typical("Median response", total.median_first_response, total.p90_first_response),
         typical("Median fix", total.median_resolution, total.p90_resolution),
-        ("Overdue now", _alarm(total.overdue), f"of {total.open:,} open"),
+        ("Overdue now", _figure(total, "overdue"), f"of {total.open:,} open"),
     ]
 
 
-def _counts(report: Report) -> Table:
-    def cells(each: Workload) -> list[Cell]:
-        return [*_balance(each), _count(each.answered)]
+def _tables(report: Report) -> Iterator[Table]:
+    constructs, total = {each.name: each for each in report.constructs}, report.total
+    note = "At start + received = fixed + no fix + open. Overdue threads are among the open."
+    columns = _BALANCE | {"answered": "Answered"}
+    yield Table("counts", "Received and answered", note, *_grid(columns, constructs, total))
 
-    return Table(
-        "counts",
-        "Received and answered",
-        1,
-        ("Construct", *_BALANCE, "Answered"),
-        [[_words(each.name), *cells(each)] for each in report.constructs],
-        "At start + received = fixed + no fix + open. Overdue threads are among the open.",
-        [Cell("All"), *cells(report.total)],
-    )
-
-
-def _unfixed(report: Report) -> Table:
-    def cells(each: Figures) -> Iterator[Cell]:
-        return map(_count, _other_endings(each))
-
-    rows = [
-        [_words(row.name), *cells(row)] for row in report.constructs if any(_other_endings(row))
-    ]
+    unfixed = {name: each for name, each in constructs.items() if _unfixed(each)}
     note = (
         "Reopened: the fix did not work, and its follow-up is a new thread. "
         "Other: closed by someone other than the receiver."
     )
-    return Table(
-        "unfixed",
-        "Ended with no fix",
-        1,
-        ("Construct", "Declined", "Duplicate", "Withdrawn", "Reopened", "Other"),
-        rows,
-        note if rows else "No thread did.",
-        [Cell("All"), *cells(report.total)] if rows else (),
-    )
+    grid = _grid(_ENDINGS, unfixed, total if unfixed else None)
+    yield Table("unfixed", "Ended with no fix", note if unfixed else "No thread did.", *grid)
+
+    grid = _grid(_BALANCE | _MEDIANS, {each.name: each for each in report.impacts}, of="Impact")
+    yield Table("impacts", "By impact", "Response and fix are medians.", *grid)
+
+    note = "Elapsed time, weekends included. Blocked time is summed over threads."
+    yield Table("times", "How long it took", note, *_grid(_TIMES, constructs, total))
+    yield _overdue(report)
+    yield from map(_announcement, report.announcements)
+
+    note = "Response and fix are medians. The period may cut the first and the last week short."
+    weeks = {_date(monday): week for monday, week in report.weeks.items()}
+    yield Table("trend", "By week", note, *_grid(_WEEKLY, weeks, of="Week of"))
+    yield from (_pairs(report), _oldest(report))
 
 
-def _impacts(report: Report) -> Table:
-    def cells(each: Workload) -> list[Cell]:
-        return [*_balance(each), _time(each.median_first_response), _time(each.median_resolution)]
+def _grid(
+    columns: Mapping[str, str],
+    rows: Mapping[str, Figures],
+    total: Figures | None = None,
+    of: str = "Construct",
+) -> tuple[list[str], list[list[Cell]], list[Cell]]:
+    """A table's headings, rows and total."""
 
-    return Table(
-        "impacts",
-        "By impact",
-        1,
-        ("Impact", *_BALANCE, "Response", "Fix"),
-        [[_words(each.name), *cells(each)] for each in report.impacts],
-        "Response and fix are medians.",
-    )
+    def row(name: str, figures: Figures) -> list[Cell]:
+        return [_words(name), *(_figure(figures, column) for column in columns)]
 
-
-def _times(report: Report) -> Table:
-    def cells(each: Figures) -> Iterator[Cell]:
-        responses = each.median_first_response, each.p90_first_response
-        return map(_time, (*responses, each.median_resolution, each.p90_resolution, each.blocked))
-
-    headings = ("Median response", "90% within", "Median fix", "90% within", "Blocked others")
-    return Table(
-        "times",
-        "How long it took",
-        1,
-        ("Construct", *headings),
-        [[_words(each.name), *cells(each)] for each in report.constructs],
-        "Elapsed time, weekends included. Blocked time is summed over threads.",
-        [Cell("All"), *cells(report.total)],
-    )
+    body = [row(name, figures) for name, figures in rows.items()]
+    return [of, *columns.values()], body, row("All", total) if total else []
 
 
 def _overdue(report: Report) -> Table:
@@ -245,7 +244,8 @@ def _overdue(report: Report) -> Table:
     rows = list(map(row, report.overdue[:_MOST_ROWS]))
     lead = "Past a deadline, or too long unanswered." if rows else "No thread is known to be."
     headings = ("Thread", "Title", "Waits on", "Owner", "Missed", "Late by")
-    return Table("overdue", "Overdue", 5, headings, rows, lead + _some_of(report.overdue) + rule)
+    note = lead + _some_of(report.overdue) + rule
+    return Table("overdue", "Overdue", note, headings, rows, words=5)
 
 
 def _announcement(announcement: Announcement) -> Table:
@@ -262,27 +262,11 @@ def _announcement(announcement: Announcement) -> Table:
     return Table(
         "announcement",
         harmless_line(f"Announcement from {announcement.sender}"),
-        5,
+        ", ".join(f"{count:,} {stage}" for stage, count in stages.items()) + ".",
         ("Receiver", "Progress", "Owner", "Deadline", "Thread"),
         list(map(row, announcement.threads)),
-        ", ".join(f"{count:,} {stage}" for stage, count in stages.items()) + ".",
+        words=5,
         subject=harmless_line(announcement.title),
-    )
-
-
-def _trend(report: Report) -> Table:
-    def row(monday: date, week: Figures) -> list[Cell]:
-        counts = week.received, week.answered, week.resolved, sum(_other_endings(week))
-        times = week.median_first_response, week.median_resolution, week.blocked
-        return [Cell(_date(monday)), *map(_count, counts), *map(_time, times)]
-
-    return Table(
-        "trend",
-        "By week",
-        1,
-        ("Week of", "Received", "Answered", "Fixed", "No fix", "Response", "Fix", "Blocked"),
-        [row(monday, week) for monday, week in report.weeks.items()],
-        "Response and fix are medians. The period may cut the first and the last week short.",
     )
 
 
@@ -295,30 +279,28 @@ def _oldest(report: Report) -> Table:
     some = f"Unanswered, or blocking the sender.{_some_of(report)}"
     headings = ("Thread", "Title", "Waits on", "State", "For")
     note = some if rows else "No thread is known to wait."
-    return Table("oldest", "Oldest waits", 4, headings, rows, note)
+    return Table("oldest", "Oldest waits", note, headings, rows, words=4)
 
 
 def _pairs(report: Report) -> Table:
-    pairs: dict[tuple[str, str], list[timedelta]] = defaultdict(list)
-    for wait in report.waits:
-        pairs[wait.waiter, receiver_of(wait.thread, wait.waiting_on)].append(wait.duration)
     rows = [
-        [_words(waiter), _words(awaited), _count(len(lengths)), _time(max(lengths))]
-        for (waiter, awaited), lengths in pairs.items()
+        [*map(_words, pair), Cell(f"{len(waits):,}"), _time(max(each.duration for each in waits))]
+        for pair, waits in by_pair(report.waits).items()
     ]
     note = "Senders who are blocked now." if rows else "Nobody is known to be blocked."
     headings = ("Construct", "Waits on", "Threads", "Longest")
-    return Table("pairs", "Who waits on whom", 2, headings, rows, note)
+    return Table("pairs", "Who waits on whom", note, headings, rows, words=2)
 
 
-def _balance(each: Workload) -> list[Cell]:
-    ended = each.resolved, sum(_other_endings(each))
-    counts = each.open_at_start, each.received, *ended, each.open
-    return [*map(_count, counts), _alarm(each.overdue)]
+def _figure(figures: Figures, name: str) -> Cell:
+    value = _unfixed(figures) if name == "unfixed" else getattr(figures, name)
+    if isinstance(value, int):
+        return Cell(f"{value:,}", alarming=name == "overdue" and value > 0)
+    return _time(value)
 
 
-def _other_endings(each: Figures) -> tuple[int, ...]:
-    return each.declined, each.duplicates, each.withdrawn, each.reopened, each.closed_otherwise
+def _unfixed(figures: Figures) -> int:
+    return sum(getattr(figures, name) for name in _ENDINGS)
 
 
 def _some_of(threads: Sequence[Thread]) -> str:
@@ -339,14 +321,6 @@ def _link(thread: Thread) -> Cell:
 
 def _words(text: str) -> Cell:
     return Cell(harmless_line(text))
-
-
-def _count(number: int) -> Cell:
-    return Cell(f"{number:,}")
-
-
-def _alarm(number: int) -> Cell:
-    return Cell(f"{number:,}", alarming=number > 0)
 
 
 def _time(length: timedelta | None) -> Cell:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain
 
@@ -11,17 +11,18 @@ from attrs import evolve
 
 from .. import clock
 from ..listings import Listing
-from ..protocol import HUMAN, IMPACTS, Identity, Impact, Ref, Thread, ThreadDetail
+from ..protocol import HUMAN, IMPACTS, Identity, Ref, Thread, ThreadDetail
 from ..protocol.blocking import Wait, cycles, waits
 from ..protocol.board import Filter, by_receiver
 from ..protocol.places import constructs_in, ref_now
 from ..store.store import Store
-from .figures import figures_of, workload_of
+from .figures import Figures, Mark, Workload, blocks_of, figures_of, is_open, marks_of, response_of
 from .layout import moment_of
-from .marks import Mark, blocks_of, is_open, marks_of, receiver_of, response_of
 from .report import Announcement, LeftOut, Report
+from .views import pairs_in, receiver_of
 
 _WEEK = timedelta(weeks=1)
+_NO_IMPACT = "no impact"
 # These tell how things stand at either end of the period, and happen in no week.
 _STOCK = ("open_at_start", "open", "overdue")
 
@@ -42,7 +43,7 @@ class Tally:
         self._known = sorted({t.ref: t for t in found}.values(), key=lambda thread: thread.ref)
 
         self._by_receiver: dict[str, list[Mark]] = defaultdict(list)
-        self._by_impact: dict[Impact | None, list[Mark]] = defaultdict(list)
+        self._by_impact: dict[str, list[Mark]] = defaultdict(list)
         self._by_week: dict[date, list[Mark]] = defaultdict(list)
         #: The threads that count, each with the time at which its receiver was last asked.
         self._counted: dict[Thread, datetime] = {}
@@ -54,7 +55,7 @@ class Tally:
         identity, only = self._identity, self._only
         listed = filter(self._is_wanted, (each.name for each in identity.listed))
         names = sorted({*listed, *self._by_receiver})
-        impacts = [*IMPACTS, *self._by_impact.keys() & {None}]
+        impacts = [*IMPACTS, *self._by_impact.keys() & {_NO_IMPACT}]
         first = min(self._by_week, default=_monday(self._now))
         mondays = (first + n * _WEEK for n in range((_monday(self._now) - first) // _WEEK + 1))
 
@@ -73,16 +74,16 @@ class Tally:
             to=tuple(sorted(only.receivers)),
             from_=tuple(sorted(only.senders)),
             respond_within=identity.respond_within,
-            constructs=tuple(workload_of(name, self._by_receiver[name]) for name in names),
-            impacts=tuple(workload_of(i or "no impact", self._by_impact[i]) for i in impacts),
-            total=workload_of(identity.org, list(chain(*self._by_receiver.values()))),
-            weeks={monday: figures_of(self._by_week[monday]) for monday in mondays},
+            constructs=tuple(figures_of(Workload, self._by_receiver[n], name=n) for n in names),
+            impacts=tuple(figures_of(Workload, self._by_impact[i], name=i) for i in impacts),
+            total=figures_of(Workload, chain(*self._by_receiver.values()), name=identity.org),
+            weeks={monday: figures_of(Figures, self._by_week[monday]) for monday in mondays},
             threads=tuple(longest_first),
             waiting_since=tuple(waiting[each] for each in longest_first),
             overdue=tuple(sorted(overdue, key=overdue.__getitem__)),
             announcements=tuple(self._announcements()),
             waits=tuple(blocks),
-            cycles=tuple(ring for ring in cycles(still_open) if pairs.intersection(_links(ring))),
+            cycles=tuple(ring for ring in cycles(still_open) if pairs & pairs_in(ring)),
             left_out=(*self._unread(origin, moved), *self._unplaced(), *self._uncounted()),
             synced_at=origin.synced_at,
             failure=origin.failure,
@@ -97,7 +98,7 @@ class Tally:
             marks += _week_by_week(block, self._since, self._now)
         for mark in (each for each in marks if self._is_wanted(each.receiver)):
             self._by_receiver[mark.receiver].append(mark)
-            self._by_impact[thread.impact].append(mark)
+            self._by_impact[thread.impact or _NO_IMPACT].append(mark)
             if mark.kind not in _STOCK:
                 # The forge's clock may be ahead of ours.
                 self._by_week[_monday(min(mark.at, self._now))].append(mark)
@@ -146,28 +147,22 @@ class Tally:
         answering = (t.to for t in self._known if t.to and t.first_response_at)
         seen = {HUMAN, identity.name, *(thread.sender for thread in self._known)}
         for name in sorted({*(each.name for each in identity.listed), *answering} - seen):
-            placed = (
-                identity.construct(name).threads_repo or f"{identity.org}/{name}".lower() in repos
-            )
+            has_own_repo = f"{identity.org}/{name}".lower() in repos
+            placed = has_own_repo or identity.construct(name).threads_repo
             if not placed and name in (self._only.senders or [name]):
                 why = "None was seen, and it may file where you cannot look"
                 yield LeftOut(f"Threads from {name}", f"{why}. Set melange.constructs.{name}.repo")
 
     def _uncounted(self) -> Iterator[LeftOut]:
         strangers = (each for each in self._foreign if not self._is_between_teams(each))
-        for repo, count in sorted(
-            Counter(t.repo for t in filter(self._only.keeps, strangers)).items()
-        ):
+        counts = Counter(each.repo for each in strangers if self._only.keeps(each))
+        for repo, count in sorted(counts.items()):
             why = "Under another owner, only threads between known constructs count"
             yield LeftOut(f"{count:,} of the threads in {repo}", why)
         for thread in self._counted:
             if thread.duplicate_of and thread.tie == "unreadable":
                 why = f"It is the original of {thread.id}, and cannot be read"
                 yield LeftOut(thread.duplicate_of, why)
-
-
-def _links(ring: Sequence[str]) -> Iterator[tuple[str, str]]:
-    return zip(ring, (*ring[1:], ring[0]), strict=True)
 
 
 def _week_by_week(block: Mark, since: datetime, now: datetime) -> Iterator[Mark]:
