@@ -155,6 +155,19 @@ def test_a_broken_file_is_named_with_its_line_or_key(read, content, named):
     assert named in error.value.message
 
 
+@pytest.mark.parametrize(
+    ("plain", "line"), [("name: ", 2), ("  org", 5), ("  human", 7), ("    beacon:", 10), ("  ", 2)]
+)
+def test_no_break_spaces_from_a_web_page_are_named(read, plain, line):
+    with pytest.raises(ConfigError) as error:
+        read(CURRENT.replace(plain, plain.replace(" ", "\xa0")))
+    assert f"no-break ones in line {line}," in error.value.hint
+
+
+def test_no_break_spaces_in_text_or_in_another_tools_keys_do_no_harm(read):
+    assert read(f"{CURRENT}theirs:\n\xa0\xa0key: a\xa0b\n") == EXPECTED
+
+
 def test_a_broken_file_stops_a_command_with_the_usage_code(local):
     (local.root / "atlas/.loa.config.yaml").write_text(CURRENT.replace("  org", "\torg"))
     ran = local.cli("atlas", "inbox")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from ..files import DEEPEST, LARGEST, read_file
 _MOST_VALUES = 100_000
 _TOO_MANY = f"it holds more than the limit of {_MOST_VALUES:,} values"
 _TOO_DEEP = f"it is nested too deeply, past the limit of {DEEPEST} levels"
+_SYNTAX = "Indent with spaces, and quote text that holds `: ` or starts with `*` or `@`."
+_PLAIN_SPACES = "Type plain spaces for the no-break ones in line {}, which YAML takes for text."
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
@@ -71,13 +74,15 @@ def parse_settings(raw: bytes, path: Path) -> dict[str, Any]:
     try:
         loader = _TextLoader(raw)
         root = loader.get_single_node()
-        _refuse_repeats(path, root, set())
+        _check_keys(path, root, set())
         content = loader.construct_document(root) if root else None
     except yaml.MarkedYAMLError as error:
         marks = dict.fromkeys(m.line + 1 for m in (error.context_mark, error.problem_mark) if m)
         where = " to ".join(f"line {line}" for line in marks)
         problem = ", ".join(filter(None, (error.context, error.problem)))
-        raise ConfigError(f"{path}, {where}: {problem}.", "Fix the YAML there.") from None
+        raise ConfigError(
+            f"{path}, {where}: {problem}.", _cure(raw, max(marks, default=0))
+        ) from None
     except yaml.reader.ReaderError as error:
         raise not_text(path, raw[: error.position]) from None
     except (ValueError, LookupError, AttributeError, RecursionError):
@@ -106,16 +111,27 @@ def refuse_expansion(value: object, name: str) -> None:
     raise ConfigError(f"Cannot read {name}: {_TOO_DEEP}.")
 
 
-def _refuse_repeats(path: Path, node: yaml.Node | None, visited: set[yaml.Node]) -> None:
-    """YAML keeps the last of two equal keys, which would silently drop a pasted block."""
+def _cure(raw: bytes, last_line: int) -> str:
+    """Text from a web page has no-break spaces, which nobody can see."""
+    lines = enumerate(raw.splitlines()[:last_line], 1)
+    odd = [number for number, line in lines if re.match(rb" *([\w-]+:)?\xc2\xa0", line)]
+    return _PLAIN_SPACES.format(odd[-1]) if odd else _SYNTAX
+
+
+def _check_keys(path: Path, node: yaml.Node | None, visited: set[yaml.Node]) -> None:
+    """YAML would silently drop the first of two equal keys, and one that only looks indented."""
     if not isinstance(node, yaml.MappingNode) or node in visited:
         return
-    ours, seen = bool(visited), set()
+    inside = ours = bool(visited)
     visited.add(node)
-    for key, value in node.value:
-        if isinstance(key, yaml.ScalarNode) and (ours or key.value in ("construct", "melange")):
+    seen = set()
+    for key, value in (pair for pair in node.value if isinstance(pair[0], yaml.ScalarNode)):
+        line = key.start_mark.line + 1
+        where = f"{path}, line {line}"
+        if ours and key.value.startswith("\N{NO-BREAK SPACE}"):
+            raise ConfigError(f"{where}: this is not indented.", _PLAIN_SPACES.format(line))
+        if ours := inside or key.value in ("construct", "melange"):
             if key.value in seen:
-                line = key.start_mark.line + 1
-                raise ConfigError(f"{path}, line {line}: `{key.value}` is given twice.")
+                raise ConfigError(f"{where}: `{key.value}` is given twice.")
             seen.add(key.value)
-            _refuse_repeats(path, value, visited)
+            _check_keys(path, value, visited)
