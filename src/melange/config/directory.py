@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -25,7 +25,6 @@ from .registry import NO_REGISTRY, Registry, parse_registry
 Place = tuple[str, str]
 #: None for a file that this login may not read.
 Files = Mapping[Place, Sequence[Version] | None]
-_Result = TypeVar("_Result")
 
 _MOST_FOLDERS = 200
 # Each text is met again and again: in a history, and until all that it names is fetched.
@@ -38,7 +37,6 @@ class Published(NamedTuple):
     constructs: Mapping[str, Construct]
     #: The constructs that are set up in it, each with its identity if its own file was found.
     residents: Mapping[str, Identity | None] = {}
-    rosters: tuple[str, ...] = ()
     #: Why it cannot be read. It then names no construct.
     problem: str | None = None
 
@@ -54,21 +52,20 @@ class History(NamedTuple):
 
 def read_published(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
     """By lower-cased name, without rosters. One with no file that this login sees is left out."""
-    found = _now(transport, lambda reading: {r: reading.alone(r) for r in map(str.lower, repos)})
-    return {repo: published for repo, published in found.items() if published}
+    return _now(transport, repos, joined=False)
 
 
 def with_rosters(transport: Transport, repos: Collection[str]) -> dict[str, Published]:
     """Each repository's configuration, joined by what its roster names, by lower-cased name."""
     if not transport.holds_files:
         return {repo.lower(): Published({}, problem="this forge holds no files") for repo in repos}
-    return _now(transport, lambda reading: {r: reading.whole(r) for r in map(str.lower, repos)})
+    return {repo.lower(): Published({}) for repo in repos} | _now(transport, repos)
 
 
 def read_roster(transport: Transport, repo: str) -> Published | None:
     """If it has a problem, its constructs are those of the last version that had none."""
     try:
-        found = _now(transport, lambda reading: reading.roster(repo))
+        found = _now(transport, [repo], joined=False, guessing=False).get(repo)
         if found and not found.problem:
             return found
         # Whoever has no copy yet must know the same constructs as those who have.
@@ -114,13 +111,14 @@ def following_renames(
     return with_renames(them, {old: repo.name for old, repo in found.items()})
 
 
-def _now(transport: Transport, read: Callable[[_Reading], _Result]) -> _Result:
-    """What `read` makes of the present files. Each round fetches all that the last one lacked."""
+def _now(transport: Transport, repos: Collection[str], **how: bool) -> dict[str, Published]:
+    """What the present files say. Each round fetches all the files that the last one lacked."""
     texts: dict[Place, str | None] = {}
     while True:
-        result = read(reading := _Reading(texts.get))
+        reading = _Reading(texts.get)
+        found = {repo: reading.published(repo, **how) for repo in map(str.lower, repos)}
         if not (wanted := sorted(reading.asked - texts.keys())):
-            return result
+            return {repo: published for repo, published in found.items() if published}
         texts = {**texts, **dict.fromkeys(wanted), **transport.files(wanted)}
 
 
@@ -140,7 +138,7 @@ def _replay(repo: str, files: Files) -> History:
 
     while at := min(later(), default=None):
         reading = _Reading(text_then)
-        constructs, _, _, problem = reading.whole(repo)
+        constructs, _, problem = reading.published(repo) or Published({})
         places |= reading.asked
         # A forge gives no text for a file in UTF-16, just as for one that was deleted.
         if versions and text_then(root) is None:
@@ -158,25 +156,13 @@ class _Reading:
     def __init__(self, text_of: Callable[[Place], str | None]) -> None:
         self._text_of = text_of
         self.asked: set[Place] = set()
-        #: A roster's entries live elsewhere, so no request is spent on guessing at its folders.
-        self.roster = cache(partial(self.alone, guessing=False))
+        # A roster's entries live elsewhere, so no request is spent on guessing at its folders.
+        self._roster = cache(partial(self.published, joined=False, guessing=False))
 
-    def whole(self, repo: str) -> Published:
-        """A repository's configuration, joined by what its roster names."""
-        own = self.alone(repo) or Published({})
-        listed: list[Construct] = []
-        for name in own.rosters:
-            if not (roster := self.roster(name)):
-                return Published({}, problem=f"its roster {name} has no {PROJECT_FILE} in sight")
-            if roster.problem:
-                return roster
-            listed += roster.constructs.values()
-        shared = merged(listed)
-        constructs = _joined(_after(shared, own.constructs), shared, own.residents)
-        residents = {name: each and _knowing(each, shared) for name, each in own.residents.items()}
-        return own._replace(constructs=constructs, residents=residents)
-
-    def alone(self, repo: str, *, guessing: bool = True) -> Published | None:
+    def published(
+        self, repo: str, *, joined: bool = True, guessing: bool = True
+    ) -> Published | None:
+        """A repository's configuration, `joined` by what its roster names. None if it has none."""
         try:
             if not (root := self._declared(repo, PROJECT_FILE)):
                 return None
@@ -185,10 +171,18 @@ class _Reading:
             below = {name: self._declared(repo, root.file_of(name)) for name in in_order}
         except ConfigError as error:
             return Published({}, problem=error.message)
-        inner = [
+        inner = (
             each for name, each in below.items() if each and each.own and each.own.name == name
-        ]
-        return _published(repo, root, inner)
+        )
+        files = [*inner, root]
+        listed: list[Construct] = []
+        for name in sorted({f.roster.lower() for f in files if f.roster and joined} - {repo}):
+            if not (roster := self._roster(name)):
+                return Published({}, problem=f"its roster {name} has no {PROJECT_FILE} in sight")
+            if roster.problem:
+                return roster
+            listed += roster.constructs.values()
+        return _published(repo, files, merged(listed).values())
 
     def _declared(self, repo: str, path: str) -> Declared | None:
         def registry(melange: Block) -> Registry:
@@ -225,34 +219,20 @@ def _renamed_since(root: Declared) -> list[str]:
     return [name for name, each in root.constructs().items() if not (each.hub or root.roster)]
 
 
-def _knowing(resident: Identity, roster: Mapping[str, Construct]) -> Identity:
-    accounts = _after(roster if resident.roster else {}, resident.constructs)
-    return evolve(resident, constructs=merged(accounts))
-
-
-def _after(roster: Mapping[str, Construct], own: Mapping[str, Construct]) -> list[Construct]:
-    """The roster's entries, and then those of a file that the roster has given no successor."""
-    gone = succeeded(roster.values())
-    return [*roster.values(), *(each for each in own.values() if each.name not in gone)]
-
-
-def _published(repo: str, root: Declared, inner: list[Declared]) -> Published:
-    files = [*inner, root]
-    stated = {each.own.name: each.constructs()[each.own.name] for each in files if each.own}
-    accounts = [construct for each in files for construct in each.constructs().values()]
-    shared = root.constructs().values()
-    found = {each.own.name: each.identity(shared) for each in files if each.own}
-    residents = dict.fromkeys(_in_subfolders(repo, root)) | found
-    rosters = {each.roster.lower() for each in files if each.roster} - {repo}
-    return Published(_joined(accounts, stated, stated), residents, tuple(sorted(rosters)))
-
-
-def _joined(
-    accounts: Iterable[Construct], more: Mapping[str, Construct], names: Iterable[str]
-) -> dict[str, Construct]:
-    """A construct's own file and its entry in a list both name its operators."""
-    known = merged(accounts)
-    for name in more.keys() & names:
-        operators = dict.fromkeys((*known[name].operators, *more[name].operators))
-        known[name] = evolve(known[name], operators=tuple(operators))
-    return known
+def _published(repo: str, files: Sequence[Declared], roster: Collection[Construct]) -> Published:
+    """The root's file comes last, and so beats the others."""
+    named = [each.constructs() for each in files]
+    residents = dict.fromkeys(_in_subfolders(repo, files[-1])) | {
+        each.own.name: each.identity(named[-1].values(), roster if each.roster else ())
+        for each in files
+        if each.own
+    }
+    gone = succeeded(roster)
+    known = merged([*roster, *(c for each in named for c in each.values() if c.name not in gone)])
+    # A construct's own file and its entry in a list both name its operators.
+    stated = [own[file.own.name] for file, own in zip(files, named, strict=True) if file.own]
+    for each in (*stated, *roster):
+        if each.name in residents and each.name not in gone:
+            operators = dict.fromkeys((*known[each.name].operators, *each.operators))
+            known[each.name] = evolve(known[each.name], operators=tuple(operators))
+    return Published(known, residents)

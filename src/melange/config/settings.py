@@ -114,22 +114,14 @@ class Config(Layers):
 
     def doubt_in_hub(self, login: str, transport: Transport) -> str | None:
         """Why other teams would not believe that what `login` files in the hub is ours."""
-
-        def doubt() -> str | None:
-            identity = self.identity
-            entry = self.on_roster.get(identity.name)
-            operators = (entry and entry.operators) or identity.construct(identity.name).operators
-            if not operators or any(same_login(login, each) for each in operators):
-                return None
-            return (
-                f"{login} is not among the operators of {identity.name} in {identity.roster}, "
-                "so what they send there does not count as its own"
-            )
-
-        if not (self.identity.hub and doubt()):
+        if self.identity.hub and not self._is_believed(login):
+            self.read_roster(transport)
+        if not self.identity.hub or self._is_believed(login):
             return None
-        self.read_roster(transport)
-        return doubt()
+        return (
+            f"{login} is not among the operators of {self.identity.name} in "
+            f"{self.identity.roster}, so what they send there does not count as its own"
+        )
 
     def has_neighbour(self, name: str) -> bool:
         """Whether another construct of this name is set up in this checkout."""
@@ -137,6 +129,12 @@ class Config(Layers):
         return any(each.name == name for each in self._neighbours) or any(
             file.is_file() and file.parent != self.project for file in beside
         )
+
+    def _is_believed(self, login: str) -> bool:
+        own = self.identity.construct(self.identity.name)
+        entry = self.on_roster.get(own.name, own)
+        listed = entry if entry.operators else own
+        return not listed.operators or listed.has_operator(login)
 
     def _learn(self, roster: Sequence[Construct]) -> None:
         #: What the roster alone says, as of the last reading.
