@@ -55,129 +55,118 @@ class Champion:
     def plan(self, only: Ref | None = None) -> Report:
         """Judge the queues, or one item of them, and store one pending plan. It writes nothing."""
         with self._activity.passing():
-            context = PassContext(self._client, only)
-            items = self._judge(context)
-            return self._report(context, items, [], self._leave_pending(context, items))
+            work = _Pass(self._client, self._activity, only)
+            items = work.judge()
+            return work.report(items, work.leave_pending(items))
 
     def run(self) -> Report:
         """As `plan`, but what a standing approval covers is applied."""
         with self._activity.passing():
-            context = PassContext(self._client)
-            unattended = _Unattended(context, self._activity)
-            unattended.finish_earlier()
-            items = self._judge(context)
+            work = _Pass(self._client, self._activity)
+            work.finish_earlier()
+            items, pending = work.judge(), []
             try:
-                pending = self._leave_pending(context, unattended.apply(items))
+                pending = work.leave_pending(work.apply(items))
             except Unavailable as error:
-                if not unattended.deeds:
+                if not work.deeds:
                     raise
                 # What has been done must still be reported.
-                context.notes.append(f"The pass stopped early: {error.message}")
-                pending = []
-            return self._report(context, items, unattended.deeds, pending)
+                work.notes.append(f"The pass stopped early: {error.message}")
+            return work.report(items, pending)
 
     def report(self) -> Report:
         """The last day's work, and the merges that are held now. It stores no plan."""
-        context = PassContext(self._client)
-        deeds = [
-            deed
-            for entry in reversed(_own(self._client.log(_LOG_READ)))
-            if entry.approval
-            and entry.approved_at
-            and context.now - entry.approved_at < _REPORTED_FOR
-            for deed in deeds_in(self._client.receipt(entry.plan.id), entry.approval.how)
-        ]
+        work = _Pass(self._client, self._activity)
+        for entry in reversed(_own(self._client.log(_LOG_READ))):
+            if entry.approval and (at := entry.approved_at) and work.now - at < _REPORTED_FOR:
+                work.deeds += deeds_in(self._client.receipt(entry.plan.id), entry.approval.how)
         pending = [entry.plan for entry in _own(self._client.pending())]
-        items = self._vetted([item for item in merges(context) if item])
-        return self._report(context, items, deeds, pending)
+        return work.report(work.vetted([item for item in merges(work) if item]), pending)
 
     def probe(self) -> str:
         """What it is doing, in any process on this machine."""
         return self._activity.probe()
 
-    def _judge(self, context: PassContext) -> list[Item]:
+
+class _Pass(PassContext):
+    """It writes one item at a time, each claimed and then checked again."""
+
+    def __init__(self, client: Melange, activity: Activity, only: Ref | None = None) -> None:
+        super().__init__(client, only)
+        self._activity = activity
+        self._standing = Standing(client)
+        self._started = time.monotonic()
+        self._used = Counter[str]()
+        self.deeds: list[Deed] = []
+
+    def judge(self) -> list[Item]:
         queues = []
         for name, queue in _QUEUES.items():
             self._activity.now(f"judging {name}")
-            queues.append([item for item in queue(context) if item])
+            queues.append([item for item in queue(self) if item])
         others = [item for items in queues[1:] for item in items]
-        return self._vetted(list(taking_turns(queues[0], others)))
+        return self.vetted(list(taking_turns(queues[0], others)))
 
-    def _vetted(self, items: Sequence[Item]) -> list[Item]:
+    def vetted(self, items: Sequence[Item]) -> list[Item]:
         """Whatever a policy refuses, or the forge would from this login, is held."""
         changes = [item.change for item in items if item.change]
         try:
-            plan = self._client.compose(changes) if changes else None
+            plan = self.client.compose(changes) if changes else None
             if plan and (refusal := " ".join(str(o) for o in plan.objections if o.blocks)):
                 raise Refused(refusal, code="objection")
         except (Refused, InvalidInput) as error:
             # One text that cannot be posted, such as a credential in a TODO, stops only its item.
             if len(items) > 1:
-                return [each for item in items for each in self._vetted([item])]
+                return [each for item in items for each in self.vetted([item])]
             reason = f"what the Champion would write cannot be posted. {error.message}"
             return [ruled(items[0], "escalate" if items[0].queue == "rollouts" else "hold", reason)]
         planned = plan.changes if plan else ()
         refusals = {change.ref: change.verdict.reason for change in planned if change.verdict}
         return [ruled(i, "hold", refusals[i.ref]) if i.ref in refusals else i for i in items]
 
-    def _leave_pending(self, context: PassContext, items: Iterable[Item]) -> list[Plan]:
+    def leave_pending(self, items: Iterable[Item]) -> list[Plan]:
         """A whole pass takes the place of whatever earlier ones left waiting."""
         changes = [item.change for item in items if item.change]
-        plan = self._client.compose(changes) if changes else None
-        kept = [self._client.propose(plan, by=_PROPOSER).plan] if plan and plan.steps else []
-        for entry in () if context.only else _own(self._client.pending()):
+        plan = self.client.compose(changes) if changes else None
+        kept = [self.client.propose(plan, by=_PROPOSER).plan] if plan and plan.steps else []
+        for entry in () if self.only else _own(self.client.pending()):
             if entry.plan not in kept:
                 # The operator may be approving it at this very moment.
                 with suppress(Refused):
-                    self._client.reject(entry.plan.id)
+                    self.client.reject(entry.plan.id)
         return kept
 
-    def _report(
-        self, context: PassContext, items: list[Item], deeds: list[Deed], pending: list[Plan]
-    ) -> Report:
-        standing = Standing(self._client)
-        approvals = standing.in_force(context.now)
+    def report(self, items: Sequence[Item], pending: Sequence[Plan]) -> Report:
+        approvals = self._standing.in_force(self.now)
         paused = [
             f"The {each.name} is paused: it was not granted with this {', '.join(names)}. "
             "Check `melange config`, then grant it again"
             for each in approvals
-            if (names := standing.outgrown(each, context.settings))
+            if (names := self._standing.outgrown(each, self.settings))
         ]
         return Report(
-            at=context.now,
+            at=self.now,
             items=items,
-            deeds=deeds,
+            deeds=self.deeds,
             pending=pending,
-            unfinished=[entry.plan for entry in _own(self._client.unfinished())],
+            unfinished=[entry.plan for entry in _own(self.client.unfinished())],
             standing=approvals,
-            notes=[*context.notes, *paused],
+            notes=[*self.notes, *paused],
         )
-
-
-class _Unattended:
-    """One pass's writes: an item at a time, each claimed and then checked again."""
-
-    def __init__(self, context: PassContext, activity: Activity) -> None:
-        self._context = context
-        self._client = context.client
-        self._activity = activity
-        self._started = time.monotonic()
-        self._used = Counter[str]()
-        self.deeds: list[Deed] = []
 
     def finish_earlier(self) -> None:
         """Finish what an approval that is still in force has begun."""
         names = [approval.name for approval in self._in_force()]
-        for entry in self._client.unfinished():
+        for entry in self.client.unfinished():
             if not entry.approval or (how := entry.approval.how) not in names:
                 continue
             if entry.proposed_by == _PROPOSER:
-                self.deeds += deeds_in(self._client.resume(entry.plan.id), how)
+                self.deeds += deeds_in(self.client.resume(entry.plan.id), how)
                 for ref in filter(None, (change.ref for change in entry.plan.changes)):
-                    Claim(self._context, ref, how).release()
+                    Claim(self, ref, how).release()
             else:
                 # It only takes or gives up a claim, which this pass does afresh.
-                self._client.reject(entry.plan.id)
+                self.client.reject(entry.plan.id)
 
     def apply(self, items: Sequence[Item]) -> list[Item]:
         """Apply what is covered, in the order of work, and give back what is left for a person."""
@@ -189,21 +178,21 @@ class _Unattended:
                 elif not self._attempt(item, approval):
                     busy.append(item.ref.short)
             except CannotClaim as error:
-                self._context.notes.append(f"{item.ref.short} cannot be claimed: {error}")
+                self.notes.append(f"{item.ref.short} cannot be claimed: {error}")
                 left.append(item)
             except MelangeError as error:
-                why = self._context.contain(error)
-                self._context.notes.append(f"{item.ref.short} is left to the next pass: {why}")
+                why = self.contain(error)
+                self.notes.append(f"{item.ref.short} is left to the next pass: {why}")
         if busy:
             why = "claimed by another Champion, or changed meanwhile"
-            self._context.notes.append(f"Left to the next pass ({why}): {', '.join(busy)}")
+            self.notes.append(f"Left to the next pass ({why}): {', '.join(busy)}")
         return left
 
     def _in_force(self) -> list[StandingApproval]:
         # By the forge's clock. An approval may run out during a long pass.
-        now = self._context.now + timedelta(seconds=time.monotonic() - self._started)
-        standing, settings = Standing(self._client), self._context.settings
-        return [each for each in standing.in_force(now) if not standing.outgrown(each, settings)]
+        now = self.now + timedelta(seconds=time.monotonic() - self._started)
+        given = self._standing.in_force(now)
+        return [each for each in given if not self._standing.outgrown(each, self.settings)]
 
     def _approval_for(self, item: Item) -> StandingApproval | None:
         unspent = (each for each in self._in_force() if self._used[each.id] < each.limit)
@@ -212,16 +201,16 @@ class _Unattended:
     def _attempt(self, item: Item, approval: StandingApproval) -> bool:
         """Whether it was this Champion's to write."""
         self._activity.now(f"applying {item.verdict} to {item.ref}")
-        with closing(Claim(self._context, item.ref, approval.name)) as claim:
+        with closing(Claim(self, item.ref, approval.name)) as claim:
             if not claim.take(item.as_seen):
                 return False
             if claim.dead_before >= _MOST_DEAD_CLAIMS:
                 reason = f"a Champion has stopped halfway through it {claim.dead_before} times"
                 item = ruled(item, "escalate", reason)
-            plan = self._client.compose([item.change] if item.change else [])
+            plan = self.client.compose([item.change] if item.change else [])
             if plan.steps:
-                plan = self._client.propose(plan, by=_PROPOSER).plan
-            receipt = self._client.apply(plan, approve=lambda p: Approval(p.digest, approval.name))
+                plan = self.client.propose(plan, by=_PROPOSER).plan
+            receipt = self.client.apply(plan, approve=lambda p: Approval(p.digest, approval.name))
         self.deeds += deeds_in(receipt, approval.name)
         # A merge that the forge refuses at every pass must not use up the limit for good.
         self._used[approval.id] += receipt.results[0].outcome in ("applied", "unknown")
