@@ -28,7 +28,7 @@ Files = Mapping[Place, Sequence[Version] | None]
 
 _MOST_FOLDERS = 200
 # Each text is met again and again: in a history, and until all that it names is fetched.
-_parsed = lru_cache(1024)(parse_settings)
+_parsed = lru_cache(256)(parse_settings)
 
 
 class Published(NamedTuple):

@@ -20,6 +20,10 @@ _QUESTIONS = {
     "repo": "Its repository, as owner/name",
     "name": "This construct's name",
     "org": "The organisation whose threads it reads",
+    "operator": "Its operator",
+    "description": "What it does, in a line (Enter to skip)",
+    "discord_id": "Your Discord user id (Enter to skip)",
+    "install_from": "Where the workflows get Melange, such as git+https://…@TAG (Enter to skip)",
 }
 _PRIVATE_TEXT = "May your notification channels show the words of threads in private repositories?"
 _AGENTS = ("claude", "codex", "gemini", "copilot")
@@ -70,9 +74,9 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
     with setup.open() as client:
         labels = client.create_labels() if whole else None
         rights = client.missing_rights() if whole else []
-        if whole and _wants_workflows(session, client, setup, answers["install_from"]):
-            setup = _with_source(session, client, setup)
-            files += client.setup_files("workflows", install_from=setup.install_from)
+        if whole:
+            setup, workflows = _workflows(session, client, setup, answers["install_from"])
+            files += workflows
         files += _for_agents(session, client, agents) if agents else []
         for warning in client.warnings:
             session.warn(warning)
@@ -87,7 +91,7 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
         return
     written = changes if only_skills else _agreed(session, changes, identity=files[0])
     _write(session, written)
-    if whole and may_write and not session.yes and setup.notify_private_text is None:
+    if whole and may_write and _may_ask(session) and setup.notify_private_text is None:
         setup.save_notify_private_text(session.confirm(_PRIVATE_TEXT))
     todo = list(_left_to_do(setup, files, written, rights))
     _emit(session, files, written, todo)
@@ -101,29 +105,31 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
             session.say("\nLeft to do:" + "".join(f"\n  • {line}" for line in todo))
 
 
+def _may_ask(session: Session) -> bool:
+    return session.interactive and not session.yes
+
+
 def _with_identity(session: Session, setup: Setup, given: dict[str, Any]) -> Setup:
-    asking = session.interactive and not session.yes
+    asking = _may_ask(session)
     if not setup.configured:
         setup = setup.answer(repo=setup.find_repo())
-    for key, question in _QUESTIONS.items():
+    for key in ("repo", "name", "org"):
         if asking and setup.is_construct and not setup.configured and not given[key]:
-            setup = _ask(session, setup, key, question, getattr(setup, key))
+            setup = _ask(session, setup, key, getattr(setup, key))
     if not setup.is_construct:
         return setup
     if not (setup.configured or setup.operator) and (asking or setup.repo):
         setup = setup.answer(operator=setup.login())
         if asking:
-            setup = _ask(session, setup, "operator", "Its operator", setup.operator)
+            setup = _ask(session, setup, "operator", setup.operator)
     if asking and not (setup.configured or setup.description):
-        setup = _ask(session, setup, "description", "What it does, in a line (Enter to skip)", "")
-    if asking and not setup.discord_id:
-        setup = _ask(session, setup, "discord_id", "Your Discord user id (Enter to skip)", "")
-    return setup
+        setup = _ask(session, setup, "description")
+    return _ask(session, setup, "discord_id") if asking and not setup.discord_id else setup
 
 
-def _ask(session: Session, setup: Setup, key: str, question: str, default: str | None) -> Setup:
+def _ask(session: Session, setup: Setup, key: str, default: str | None = "") -> Setup:
     while True:
-        answer: dict[str, Any] = {key: session.ask(question, default)}
+        answer: dict[str, Any] = {key: session.ask(_QUESTIONS[key], default)}
         try:
             return setup.answer(**answer)
         except InvalidInput as error:
@@ -134,33 +140,31 @@ def _with_newcomers(session: Session, setup: Setup) -> Setup:
     with setup.open() as client:
         for new in client.newcomers():
             ping = new.discord_id and f"Discord id {new.discord_id}"
-            facts = ", ".join(
-                filter(None, (new.repo, new.hub and f"hub {new.hub}", *new.operators, ping))
-            )
-            asking = session.interactive and not session.yes
-            if not asking or session.confirm(f"Add {new.name} ({facts})?", default=True):
+            facts = (new.repo, new.hub and f"hub {new.hub}", *new.operators, ping)
+            question = f"Add {new.name} ({', '.join(filter(None, facts))})?"
+            if not _may_ask(session) or session.confirm(question, default=True):
                 setup = setup.answer(constructs=[new])
         for warning in client.warnings:
             session.warn(warning)
     return setup
 
 
-def _wants_workflows(session: Session, client: Melange, setup: Setup, source: str | None) -> bool:
+def _workflows(
+    session: Session, client: Melange, setup: Setup, source: str | None
+) -> tuple[Setup, list[FileChange]]:
     """Not in a hub's team; and on another forge than GitHub, only if asked for."""
     if setup.hub and setup.hub.lower() != client.identity.repo.lower():
         if source:
             session.warn(f"No workflows are written here: those in {setup.hub} serve its teams.")
-        return False
+        return setup, []
     holds_threads = client.identity.is_construct or client.identity.hub
-    return bool(holds_threads and (source or client.setup_files("workflows")))
-
-
-def _with_source(session: Session, client: Melange, setup: Setup) -> Setup:
+    if not (holds_threads and (source or client.setup_files("workflows"))):
+        return setup, []
     files = client.setup_files("workflows", install_from=setup.install_from)
-    if _lacks_workflows(setup, files) and session.interactive and not session.yes:
-        question = "Where the workflows get Melange, such as git+https://…@TAG (Enter to skip)"
-        return _ask(session, setup, "install_from", question, "")
-    return setup
+    if _may_ask(session) and _lacks_workflows(setup, files):
+        setup = _ask(session, setup, "install_from")
+        files = client.setup_files("workflows", install_from=setup.install_from)
+    return setup, files
 
 
 def _lacks_workflows(setup: Setup, files: Sequence[FileChange]) -> bool:
@@ -211,7 +215,7 @@ def _agreed(
         if file.kind != "create":
             session.note(file.diff())
         if file.kind != "replace" or (
-            session.interactive and not session.yes and session.confirm(f"Change {file.path}?")
+            _may_ask(session) and session.confirm(f"Change {file.path}?")
         ):
             agreed.append(file)
         elif file is identity:
