@@ -52,9 +52,8 @@ if TYPE_CHECKING:
     from .notifications.calls import Notification
     from .plans.approval import Approval, Approver, approve_all
     from .plans.change import Change, Outcome, State, Verdict
-    from .plans.entry import Entry
     from .plans.plan import Plan
-    from .plans.receipt import OnProgress, Progress, Receipt, Result
+    from .plans.receipt import Entry, OnProgress, Progress, Receipt, Result
     from .plans.states import PlanState
     from .plugins import PluginInfo
     from .protocol import Event, Ref, Thread, ThreadDetail

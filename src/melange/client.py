@@ -31,10 +31,10 @@ if TYPE_CHECKING:
     from .following.watching import Watcher
     from .notifications.dispatcher import Dispatcher
     from .plans.apply import Applier
-    from .plans.exchange import Exchange
+    from .plans.approval import Review
     from .plans.journal import Journal
     from .plans.planner import Planner
-    from .plans.review import Review
+    from .plans.proposal import Exchange
     from .reader import Reader
     from .state.attention import Focus
     from .store.mirror import Mirror
@@ -538,7 +538,7 @@ class Melange:
             from .evidence.quoting import with_files
 
             draft, sources = with_files(draft, files, self._config, self.transport)
-        drafts = planner.to_each(draft, to)
+        drafts = planner.receivers.drafts(draft, to)
         return planner.send(drafts, sources, allow_unknown=allow_unknown, publish=publish)
 
     def act(
@@ -880,7 +880,7 @@ class Melange:
             plan_id: The plan's id, or its start.
             reason: Why, for whoever proposed it. It stays in the journal, and off the forge.
         """
-        return self._applier.reject(plan_id, reason)
+        return self._journal.reject(plan_id, reason)
 
     def pending(self) -> list[melange.Entry]:
         """The plans that wait for a person, oldest first."""
@@ -1251,7 +1251,7 @@ class Melange:
 
     @cached_property
     def _exchange(self) -> Exchange:
-        from .plans.exchange import Exchange
+        from .plans.proposal import Exchange
 
         return Exchange(self._config, self.transport, self._mirror, self._planner, self.find)
 
@@ -1264,7 +1264,7 @@ class Melange:
 
     @cached_property
     def _review(self) -> Review:
-        from .plans.review import Review
+        from .plans.approval import Review
 
         return Review(self._config, self._plugins, self.transport)
 

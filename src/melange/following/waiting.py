@@ -19,7 +19,7 @@ from .cursor import Cursor
 from .outages import OnTrouble, Outages
 
 if TYPE_CHECKING:
-    from ..plans.entry import Entry
+    from ..plans.receipt import Entry
 
 #: What `wait` waits for. `reply` is any move of the other side, `answer` needs their words or the
 #: thread's end, and `resolved` needs the end.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from attrs import evolve, frozen
@@ -133,6 +133,10 @@ class Change:
         """As plain data, with the keys that `--json` prints."""
         known = {"id": self.ref and str(self.ref), "title": self.title, "action": self.action}
         return known | (self.verdict._asdict() if self.verdict else {})
+
+
+def thread_of(change: Change, threads: Mapping[Ref, ThreadDetail]) -> ThreadDetail | None:
+    return threads.get(change.ref) if change.ref else None
 
 
 def moves(change: Change) -> bool:

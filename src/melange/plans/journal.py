@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
+from attrs import evolve
+
 from .. import clock
-from ..errors import Ambiguous, NotFound, Refused
+from ..errors import Ambiguous, InvalidInput, NotFound, Refused
 from ..notifications.outbox import Letter, Outbox
 from ..protocol import Ref
 from ..protocol.thread import timestamp
@@ -16,12 +19,13 @@ from ..store import records
 from ..store.summaries import read_time
 from .approval import Approval
 from .change import LEFT_OUT, Verdict
-from .entry import Entry
 from .plan import Plan
+from .receipt import Entry
 from .reruns import asks_the_same, continues, repeats, request_of, whole_request_of
 from .states import PENDING_FOR, PlanState
 from .task import StepRecord, Task, tasks_of
 
+_LONGEST_REASON = 10_000
 _OUR_PLANS = "plans WHERE owner = our_id()"
 _PENDING = "owner = our_id() AND state = 'pending'"
 
@@ -29,7 +33,6 @@ _PENDING = "owner = our_id() AND state = 'pending'"
 class Journal:
     def __init__(self, state: UserState) -> None:
         self.database = state
-        self.locks = state.locks
         self.outbox = Outbox(state)
 
     def entries(self, *states: PlanState, limit: int = -1) -> list[Entry]:
@@ -46,16 +49,41 @@ class Journal:
 
     def tasks(self, entry: Entry) -> list[Task]:
         """Each of its changes, with what has been sent for it."""
-        return tasks_of(entry.plan, self._steps(entry.plan), entry.verdicts)
+        steps = {
+            row["step"]: StepRecord(
+                row["state"],
+                datetime.fromisoformat(row["sent_at"]),
+                datetime.fromisoformat(row["forge_time"]),
+                row["created"] and Ref.parse(row["created"]),
+            )
+            for row in self.database.read("SELECT * FROM steps WHERE plan = ?", [entry.plan.id])
+        }
+        return tasks_of(entry.plan, steps, entry.verdicts)
 
-    def lineage(self, plan: Plan) -> list[str]:
-        """The ids of the plans whose changes it repeats, and of theirs, and last its own."""
-        found = [plan.id]
-        with self.database.transaction() as db:
-            for each in found:
-                query = "SELECT DISTINCT earlier FROM repeats WHERE plan = ?"
-                found += [earlier for (earlier,) in db.execute(query, [each])]
-        return list(dict.fromkeys(reversed(found)))
+    def lineage(self, plan_id: str) -> list[Entry]:
+        """The plans whose changes it repeats, and theirs, and last itself."""
+        own = self.entry(plan_id)
+        found, query = [own.plan.id], "SELECT DISTINCT earlier FROM repeats WHERE plan = ?"
+        for each in found:
+            found += [earlier for (earlier,) in self.database.read(query, [each])]
+        return [*map(self.entry, dict.fromkeys(reversed(found[1:]))), own]
+
+    @contextmanager
+    def alone(self, plan_id: str) -> Iterator[list[Entry]]:
+        """Its lineage, once no other process is working on any of that."""
+        ids = [entry.plan.id for entry in self.lineage(plan_id)]
+        with ExitStack() as locks:
+            for each in sorted(ids):
+                locks.enter_context(self.database.locks.held(each))
+            entries = [self.entry(each) for each in ids]
+            for entry in entries:
+                self._drop_lock_if_over(entry.plan, entry.state)
+            yield entries
+
+    def _drop_lock_if_over(self, plan: Plan, state: PlanState) -> None:
+        # Nothing more is written for such a plan, so it does not matter who holds which file.
+        if state not in ("pending", "partial"):
+            self.database.locks.drop(plan.id)
 
     def linked_tasks(self, lineage: Sequence[Entry]) -> dict[str, list[Task]]:
         """By plan, with each task's `repeats`."""
@@ -106,7 +134,7 @@ class Journal:
             rows = [
                 (entry.plan.id, ours, other.plan.id, theirs)
                 for other in _alike(plan, self._select(db, "state = 'partial'"))
-                for ours, theirs in repeats(entry.plan, other.plan, other.verdicts).items()
+                for ours, theirs in repeats(entry.plan, other).items()
             ]
             db.executemany("INSERT INTO repeats VALUES (?, ?, ?, ?)", rows)
             db.execute(
@@ -135,25 +163,22 @@ class Journal:
                 db.execute("DELETE FROM repeats WHERE ? IN (plan, earlier)", [plan.id])
                 db.execute("DELETE FROM steps WHERE plan = ?", [plan.id])
                 db.execute("DELETE FROM verdicts WHERE plan = ?", [plan.id])
+        self._drop_lock_if_over(plan, state)
 
-    def reject(self, plan: Plan, reason: str) -> None:
-        with self.database.transaction() as db:
+    def reject(self, plan_id: str, reason: str = "") -> Entry:
+        if len(reason) > _LONGEST_REASON:
+            message = f"The reason is past the limit of {_LONGEST_REASON:,} characters."
+            raise InvalidInput(message, "Shorten it.", code="too_long")
+        with self.alone(plan_id) as (*_, entry), self.database.transaction() as db:
+            if entry.state == "applied":
+                raise Refused(f"Plan {entry.plan.id} is already applied.")
+            reason = reason.strip() or entry.reason
             db.execute(
                 "UPDATE plans SET state = 'rejected', reason = ?, rejected_at = ? WHERE id = ?",
-                (reason, timestamp(clock.now()), plan.id),
+                (reason, timestamp(clock.now()), entry.plan.id),
             )
-
-    def _steps(self, plan: Plan) -> dict[int, StepRecord]:
-        with self.database.transaction() as db:
-            return {
-                row["step"]: StepRecord(
-                    row["state"],
-                    datetime.fromisoformat(row["sent_at"]),
-                    datetime.fromisoformat(row["forge_time"]),
-                    row["created"] and Ref.parse(row["created"]),
-                )
-                for row in db.execute("SELECT * FROM steps WHERE plan = ?", [plan.id])
-            }
+        self._drop_lock_if_over(entry.plan, "rejected")
+        return evolve(entry, state="rejected", reason=reason)
 
     def record(self, plan: Plan, steps: Mapping[int, StepRecord]) -> None:
         rows = [
@@ -179,11 +204,8 @@ class Journal:
             if not asks_the_same(plan, entry.plan):
                 message = f"Plan {plan.id} is stored with other changes. Nothing was written."
                 raise Refused(message, "Make a new plan for just what you want.")
-            if (
-                plan.replaces
-                and entry.state == "partial"
-                and _left_out(plan) != _left_out(entry.plan)
-            ):
+            trims = plan.replaces and _left_out(plan) != _left_out(entry.plan)
+            if trims and entry.state == "partial":
                 raise _too_late_to_trim(entry)
             return entry
         for source in (each for name in plan.replaces for each in self._select(db, "id = ?", name)):
@@ -197,16 +219,7 @@ class Journal:
                 raise Refused(message, "Make a new plan for just what is left.")
         request = whole_request_of(plan)
         unfinished = self._select(db, "request = ? AND state IN ('pending', 'partial')", request)
-        same = (
-            e
-            for e in unfinished
-            if (
-                continues(plan, e.plan, e.verdicts)
-                if e.state == "partial"
-                else plan.digest == e.plan.digest
-            )
-        )
-        return next(same, None)
+        return next((entry for entry in unfinished if continues(plan, entry)), None)
 
     def _insert(self, db: sqlite3.Connection, plan: Plan, by: str) -> Entry:
         request = whole_request_of(plan)

@@ -7,71 +7,62 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 
+from attrs import Factory, define
+
 from .. import clock
-from ..errors import NotSignedIn, RateLimited, Refused, Unavailable
+from ..errors import NotSignedIn, Refused
 from ..notifications.dispatcher import Dispatch
-from ..protocol import Draft, Issue, Ref, ThreadDetail
+from ..protocol import Issue, Ref, ThreadDetail
 from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.ties import passed_on
-from ..steps import CreateIssue, CreateLabel, Merge, PostComment, Step, creates_content
+from ..steps import CreateIssue, CreateLabel, Merge, Step, creates_content
 from ..store.mirror import Mirror, View
 from ..transport import Limits, Transport, Written
-from .announce import events_of
+from .change import thread_of
 from .journal import Journal
-from .keys import earlier_sends
-from .markers import Search
 from .pace import Pace
 from .preconditions import check, confirm, dropped_labels
-from .receipt import OnProgress, Progress, result_of
+from .receipt import OnProgress, Progress, events_of, result_of
+from .rights import described, obstacle
 from .task import StepRecord, Task, next_request
-from .validation import described, obstacle
+from .written import Search, leave_what_was_sent
 
 # Threads are re-read, written and read back this many at a time. That keeps each check recent
 # and few threads half written, and two dozen fill requests of twelve steps exactly.
 _WAVE = 24
-_MOST_FAILURES_IN_A_ROW = 3
 
 #: A task, one of its steps by number, and how that ended.
 _End = tuple[Task, int, Written]
 
 
+@define(slots=False)
 class Loop:
     """One attempt at an approved plan. Progress counts `tasks`, which are all of that plan's."""
 
-    def __init__(
-        self,
-        tasks: Sequence[Task],
-        transport: Transport,
-        limits: Limits,
-        mirror: Mirror,
-        journal: Journal,
-        dispatch: Dispatch,
-        progress: OnProgress | None,
-    ) -> None:
-        self._tasks = tasks
-        self._transport = transport
-        self._limits = limits
-        self._mirror = mirror
-        self._journal = journal
-        self._dispatch = dispatch
-        self._progress = progress
-        account = f"{tasks[0].plan.forge} {tasks[0].plan.login}"
-        self._pace = Pace(journal.database, account, limits, self.report)
-        self._size = limits.steps_per_write
-        self._throttles = self._failures = 0
-        #: Each thread as it was last read.
-        self.threads: dict[Ref, ThreadDetail] = {}
+    _tasks: Sequence[Task]
+    _transport: Transport
+    _limits: Limits
+    _mirror: Mirror
+    _journal: Journal
+    _dispatch: Dispatch
+    _progress: OnProgress | None
+    #: Each thread as it was last read.
+    threads: dict[Ref, ThreadDetail] = Factory(dict)
+
+    @cached_property
+    def _pace(self) -> Pace:
+        plan = self._tasks[0].plan
+        return Pace(self._journal.database, f"{plan.forge} {plan.login}", self._limits, self.report)
 
     def write(self, tasks: Sequence[Task], plans_tasks: Sequence[Task]) -> None:
         """Run some of one plan's tasks until each has a verdict or is stuck."""
         for wave in _waves([task for task in tasks if task.running]):
             view = self._read(wave)
-            self._leave_what_was_sent_meanwhile(wave)
-            self._leave_what_was_written_elsewhere(wave, view)
+            self._leave_what_others_wrote(wave, view)
             for task in wave:
                 if task.running and task.left:
                     on_thread = [each for each in plans_tasks if each.change.ref == task.change.ref]
@@ -79,7 +70,7 @@ class Loop:
                     task.claims = self._dispatch.claims(_parties(task, view))
             try:
                 self._prepare(wave, view)
-                while request := next_request(wave, self._size):
+                while request := next_request(wave, self._pace.size):
                     self._send(request, view.snapshot.at)
                     if in_doubt := [task for task in wave if task.running and task.lost_posts]:
                         self._read(in_doubt)
@@ -92,9 +83,8 @@ class Loop:
 
     def report(self, waiting: float = 0) -> None:
         if self._progress:
-            self._progress(
-                Progress(sum(task.done for task in self._tasks), len(self._tasks), waiting)
-            )
+            done = sum(task.done for task in self._tasks)
+            self._progress(Progress(done, len(self._tasks), waiting))
 
     # Reading
 
@@ -106,10 +96,8 @@ class Loop:
         view = self._look(tasks)
         if not (lost := [(task, n) for task in tasks if task.running for n in task.lost_posts]):
             return view
-        sent_at = max(task.records[number].sent_at for task, number in lost)
-        in_flight = self._limits.seconds_in_flight - max(0, (clock.now() - sent_at).total_seconds())
-        if (lost := self._not_found(lost, view)) and in_flight > 0:
-            self._pace.wait(in_flight)
+        age = clock.now() - max(task.records[number].sent_at for task, number in lost)
+        if (lost := self._not_found(lost, view)) and self._pace.let_land(age):
             view = self._look(tasks)
             lost = self._not_found(lost, view)
         self._record((task, number, Written("refused")) for task, number in lost)
@@ -139,44 +127,19 @@ class Loop:
 
     def _not_found(self, lost: Sequence[tuple[Task, int]], view: View) -> list[tuple[Task, int]]:
         since = min(task.records[number].forge_time for task, number in lost)
-        search, seen = Search(self._transport, self._mirror, since), view.snapshot
-
-        def find(task: Task, number: int) -> Written | None:
-            step, marked = task.steps[number], task.marked_as(number)
-            if not isinstance(step, PostComment):
-                issue = self._pace.read(lambda: search.issue(task.plan, marked, step.repo))
-                return Written("done", issue=issue) if issue else None
-            if why := seen.why_unread(step.issue):
-                task.stuck = f"the comment may or may not be there, as {why}"
-            issue = seen.issues.get(step.issue) or seen.pulls.get(step.issue)
-            found = search.comment(task.plan, marked, issue, view.threads.get(step.issue))
-            return Written("done") if found else None
-
-        ends = [(task, number, find(task, number)) for task, number in lost]
+        find = Search(self._transport, self._mirror, since).lost_post
+        ends = [(task, n, self._pace.read(partial(find, task, n, view))) for task, n in lost]
         self._record((task, number, written) for task, number, written in ends if written)
         return [(task, number) for task, number, written in ends if task.running and not written]
 
-    def _leave_what_was_sent_meanwhile(self, tasks: Sequence[Task]) -> None:
-        keyed: dict[object, list[tuple[Task, Draft]]] = {}
-        for task in tasks:
-            if (draft := task.change.draft) and draft.key and task.running and not task.created:
-                together = draft.key if draft.announced else task
-                keyed.setdefault(together, []).append((task, draft))
-        for alike in keyed.values():
-            drafts = [draft for _, draft in alike]
-            found = self._pace.read(partial(earlier_sends, drafts, self._mirror, again=True))
-            for task, draft in alike:
-                if (earlier := found.get(draft.to)) and earlier.verdict:
-                    task.verdict, task.inherited = earlier.verdict, earlier.thread.ref
-
-    def _leave_what_was_written_elsewhere(self, tasks: Sequence[Task], view: View) -> None:
-        """A file may have been approved on another machine since this plan was made from it."""
+    def _leave_what_others_wrote(self, tasks: Sequence[Task], view: View) -> None:
+        """Another machine may have used a key, or approved the same file, since the plan."""
+        self._pace.read(lambda: leave_what_was_sent(tasks, self._mirror))
         if not (exported_at := tasks[0].plan.exported_at):
             return
-        search = Search(self._transport, self._mirror, exported_at)
+        find = Search(self._transport, self._mirror, exported_at).elsewhere
         for task in (task for task in tasks if task.running and not task.begun):
-            thread = view.threads.get(task.change.ref) if task.change.ref else None
-            found = self._pace.read(partial(search.elsewhere, task, thread))
+            found = self._pace.read(partial(find, task.plan, task.index, view.threads))
             if isinstance(found, Issue):
                 creating = (n for n, step in task.left.items() if isinstance(step, CreateIssue))
                 ends = [(task, number, Written("done", issue=found)) for number in creating]
@@ -206,7 +169,7 @@ class Loop:
         doubted = {number for task, number in waiting if task.in_doubt(number)}
         self._record(((task, n, Written("unknown")) for task, n in waiting), forge_time)
         try:
-            results = self._results(list(request))
+            results = self._pace.write(self._transport, list(request))
         except NotSignedIn:
             self._record((task, n, Written("refused")) for task, n in waiting if n not in doubted)
             raise
@@ -220,27 +183,7 @@ class Loop:
         for task, _, written in ends:
             task.take_note(written)
         self.report()
-        delays = [(each.retry_after, each.reason) for each in results if each.state == "throttled"]
-        self._throttles = self._throttles + 1 if delays else 0
-        if delays:
-            self._pace.throttled(*max(delays), self._throttles)
-
-    def _results(self, steps: Sequence[Step]) -> Sequence[Written]:
-        try:
-            results = self._transport.write(steps)
-        except RateLimited as error:
-            delay = (error.until - clock.now()).total_seconds()
-            return [Written("throttled", error.message, retry_after=delay)] * len(steps)
-        except Unavailable as error:
-            self._failures += 1
-            if self._failures > _MOST_FAILURES_IN_A_ROW:
-                # The forge is down, and going on would only leave more threads in doubt.
-                raise
-            # A forge cuts off a request that takes too long, and that looks like an outage.
-            self._size = max(1, len(steps) // 2)
-            return [Written("unknown", error.message)] * len(steps)
-        self._failures, self._size = 0, min(self._size + 1, self._limits.steps_per_write)
-        return results
+        self._pace.heed(results)
 
     def _record(self, ends: Iterable[_End], forge_time: datetime | None = None) -> None:
         """`forge_time` is needed, and counts, only the first time that a step is recorded."""
@@ -270,7 +213,7 @@ class Loop:
             )
         for task in tasks:
             if task.running:
-                confirm(task, self.threads.get(task.change.ref) if task.change.ref else None)
+                confirm(task, thread_of(task.change, self.threads))
 
     def _restore_labels(self, tasks: Sequence[Task]) -> bool:
         """Add the labels that the forge dropped from new issues, and say whether it had."""
@@ -280,7 +223,7 @@ class Loop:
         for step in filter(None, map(dropped_labels, stripped)):
             if not obstacle([step], snapshot):
                 self._pace.take_turn(0)
-                self._results([step])
+                self._pace.write(self._transport, [step])
                 self._pace.turn_over()
         return True
 
@@ -299,7 +242,7 @@ def _parties(task: Task, view: View) -> set[str | None]:
     """Whom its events may be meant for."""
     change = task.change
     named = {task.plan.construct, *(asked.to for asked in (change.draft, change.move) if asked)}
-    if thread := view.threads.get(change.ref) if change.ref else None:
+    if thread := thread_of(change, view.threads):
         return {*named, thread.sender, thread.to, *(each.sender for each in thread.followers)}
     return named
 

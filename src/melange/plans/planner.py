@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from datetime import date
-from functools import partial
+from functools import cached_property, partial
 
-from attrs import evolve
+from attrs import define, evolve
 
-from .. import clock
 from ..config.settings import Config
 from ..errors import InvalidInput, Refused
 from ..protocol import (
     HOW_TO_ANSWER,
-    HUMAN,
     Draft,
     Identity,
     Move,
@@ -24,10 +20,9 @@ from ..protocol import (
     Transition,
     transition,
 )
-from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE
 from ..protocol.lifecycle import catching_up
-from ..protocol.ownership import introductions, other_owners
+from ..protocol.ownership import other_owners
 from ..protocol.places import ref_now
 from ..protocol.reach import Origin, counts
 from ..protocol.refs import bare_number
@@ -36,44 +31,34 @@ from ..references import meanings
 from ..steps import CreateIssue, Step
 from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
-from .arguments import check_draft, check_move
+from .approval import Review
 from .change import Change, State, Verdict, doubted, set_by, steps_on, values_of
-from .delivery import Sightings, doubts_of_delivery
 from .journal import Journal
-from .keys import Earlier, earlier_sends, made_up_key
 from .plan import Plan
 from .preconditions import absence, departure
+from .receivers import Receivers
 from .reruns import named_by, with_half_written
-from .review import Review
-from .rights import Rights
-from .ties import Tracking, with_original
-from .validation import TO_PUBLISH, check_fix, check_secrets, described, exposure_by, without_roles
+from .rights import TO_PUBLISH, Rights, described, exposure_by, without_roles
+from .ties import Tracking, check_fix, with_original
+from .validation import check_draft, check_move, check_secrets
+from .written import Earlier, earlier_sends
 
-#: In place of a receiver: every other construct.
-ALL = "all"
 _ACCEPTED_AGAIN = ("accept", "accepted", False)
 
 
+@define(slots=False)
 class Planner:
-    def __init__(
-        self,
-        config: Config,
-        transport: Transport,
-        mirror: Mirror,
-        journal: Journal,
-        secrets: Callable[[], Mapping[str, str]],
-        review: Review,
-        *,
-        check_rights: bool = True,
-    ) -> None:
-        self._check_rights = check_rights
-        self._config = config
-        self._transport = transport
-        self._mirror = mirror
-        self._journal = journal
-        self._secrets = secrets
-        self._review = review
-        self._sightings: Sightings = set()
+    _config: Config
+    _transport: Transport
+    _mirror: Mirror
+    _journal: Journal
+    _secrets: Callable[[], Mapping[str, str]]
+    _review: Review
+    _check_rights: bool
+
+    @cached_property
+    def receivers(self) -> Receivers:
+        return Receivers(self._config, self._transport, self._mirror)
 
     @property
     def _identity(self) -> Identity:
@@ -89,7 +74,7 @@ class Planner:
     ) -> Plan:
         """They differ only in their receivers. `sources` are where their evidence comes from."""
         for each in drafts:
-            self._check_target(each.to, allow_unknown=allow_unknown)
+            self.receivers.check(each.to, allow_unknown=allow_unknown)
         drafts = [*dict.fromkeys(evolve(d, to=self._identity.successor(d.to)) for d in drafts)]
         check_draft(drafts[0], self._transport.limits)
         earlier = earlier_sends(drafts, self._mirror)
@@ -112,50 +97,23 @@ class Planner:
                 raise Refused(f"Cannot send the evidence: {reason}.", hint, code="private_text")
         return plan
 
-    def to_each(self, draft: Draft, to: str | Iterable[str]) -> list[Draft]:
-        """The draft for its receiver; or, for several or for `all`, an announcement's drafts."""
-        typed = (part for each in ([to] if isinstance(to, str) else to) for part in each.split(","))
-        names = [name for part in typed if (name := part.strip().lower())]
-        to_all = ALL in names and not self._identity.knows(ALL)
-        if isinstance(to, str) and "," not in to and not to_all:
-            return [evolve(draft, to=to)]
-        if to_all:
-            self._config.read_roster(self._transport)
-            left_out = (HUMAN, *self._identity.assumed)
-            everyone = [name for name in self._identity.targets if name not in left_out]
-            names = [each for name in names for each in (everyone if name == ALL else [name])]
-        if not names:
-            raise InvalidInput("There is nobody to send it to.", "`melange constructs` lists them.")
-        key = made_up_key(draft) if draft.key is None else draft.key
-        return [evolve(draft, to=name, key=key, announced=True) for name in names]
-
     def _sending(self, draft: Draft, earlier: Earlier | None, snapshot: Snapshot) -> Change:
         last = earlier.thread if earlier else None
         if earlier and last and earlier.verdict:
             return Change(ref=last.ref, title=last.title, draft=draft, verdict=earlier.verdict)
-        if reason := self._past(draft.deadline, draft.to):
+        if reason := self.receivers.past(draft.deadline, draft.to):
             raise InvalidInput(f"Cannot send: {reason}.", code="past_deadline")
         identity, repo = self._identity, self._identity.threads_repo
-        warnings = list(self._doubts_of_receiver(draft.to, identity.name))
+        origin = Origin(identity.name, repo, snapshot.login)
+        warnings = list(self.receivers.doubts(draft.to, origin, snapshot))
         if repo != (was := self._config.identity.threads_repo) and not identity.in_org(repo):
             warnings.append(f"{was} is now {repo}, outside {identity.org}")
-        origin = Origin(identity.name, repo, snapshot.login)
-        warnings += doubts_of_delivery(
-            origin, draft.to, identity, self._transport, snapshot, self._sightings
-        )
         if not draft.announced:
             warnings += other_owners(identity, draft.to, draft.evidence)
         warnings += filter(None, [self._config.doubt_in_hub(snapshot.login, self._transport)])
         again = f"\n\nLast sent as {last.ref}, which was {last.status}." if last else ""
         step = self._create(evolve(draft, evidence=draft.evidence + again), snapshot)
         return Change(title=draft.title, draft=draft, steps=(step,), warnings=tuple(warnings))
-
-    def _past(self, deadline: date | None, receiver: str | None) -> str | None:
-        name = self._identity.name if receiver == HUMAN else receiver
-        zone = self._identity.construct(name or "").zone
-        if deadline and deadline < (today := clock.now().astimezone(zone).date()):
-            return f"the deadline {deadline} is past: it is {today} for {receiver}"
-        return None
 
     def move(
         self,
@@ -169,7 +127,7 @@ class Planner:
         """`seen` holds each thread as the caller last saw it, where they did."""
         check_move(move, self._transport.limits)
         if move.to:
-            self._check_target(move.to, allow_unknown=allow_unknown)
+            self.receivers.check(move.to, allow_unknown=allow_unknown)
         move = evolve(move, to=move.to and self._identity.successor(move.to))
         seen, view = self._look(seen, move)
         self._config.check_construct()
@@ -253,25 +211,6 @@ class Planner:
             view = self._view([*named, *tied], repos | {ref.repo for ref in named})
         return named, view
 
-    def _check_target(self, name: str, *, allow_unknown: bool) -> None:
-        is_name = re.fullmatch(CONSTRUCT_NAME, name)
-        known = is_name and self._config.knows(name, self._transport)
-        valid = f"Valid targets: {', '.join(self._identity.targets)}."
-        if not is_name:
-            raise InvalidInput(f"`{name}` cannot be a construct's name.", valid)
-        if not (allow_unknown or known):
-            cure = "`melange init` finds others, or add them to construct.known_constructs."
-            if roster := self._identity.roster:
-                cure = f"`melange init` in {roster} adds others to its roster."
-            hint = "\n".join((f"{valid} {cure}", *introductions(self._identity)))
-            raise InvalidInput(f"Unknown construct `{name}`.", hint, code="unknown_target")
-
-    def _doubts_of_receiver(self, to: str, sender: str | None) -> Iterable[str]:
-        if to == sender:
-            yield f"{to} is its own sender, so no other construct will see it"
-        elif not self._identity.knows(to):
-            yield f"{to} is not a known construct, so this may never be read"
-
     def _moved(
         self, ref: Ref, seen: State | None, move: Move, view: View, tracking: Tracking
     ) -> Change:
@@ -301,7 +240,7 @@ class Planner:
             return evolve(change, verdict=Verdict(result.outcome, result.reason))
         if result.back:
             return self._undone(change, thread, result, view.snapshot)
-        if reason := self._past(move.deadline, move.to or thread.to):
+        if reason := self.receivers.past(move.deadline, move.to or thread.to):
             return evolve(change, verdict=Verdict("refused", reason))
         if move.tracks and (refusal := tracking.refusal(thread)):
             return evolve(change, verdict=refusal)
@@ -317,12 +256,9 @@ class Planner:
 
     def _doubts_of_move(self, move: Move, thread: ThreadDetail, seen: Snapshot) -> Iterable[str]:
         if move.to:
-            yield from self._doubts_of_receiver(move.to, thread.sender)
-        if move.to and thread.sender and thread.issue:
-            origin = Origin(thread.sender, thread.repo, thread.issue.author.login)
-            yield from doubts_of_delivery(
-                origin, move.to, self._identity, self._transport, seen, self._sightings
-            )
+            sender, issue = thread.sender, thread.issue
+            origin = Origin(sender, thread.repo, issue.author.login) if sender and issue else None
+            yield from self.receivers.doubts(move.to, origin, seen)
         team = self._identity.construct(self._identity.name)
         if move.owner and team.operators and not team.has_operator(move.owner):
             yield f"{move.owner} is not among the operators of {team.name}"

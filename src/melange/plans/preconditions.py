@@ -11,10 +11,11 @@ from ..protocol.ties import tracking_tie
 from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
 from ..store.mirror import View
 from ..transport import Snapshot, Transport, sighting
+from .approval import unseen
 from .change import Change, State, Verdict, changed_by, is_blocked, moves
-from .replies import passed_over
+from .plan import Plan
+from .rights import TO_PUBLISH, exposure_by, obstacle
 from .task import Task
-from .validation import TO_PUBLISH, exposure_by, obstacle
 
 
 def check(task: Task, on_thread: Sequence[Task], view: View, transport: Transport) -> None:
@@ -48,7 +49,7 @@ def _check_thread(task: Task, ref: Ref, on_thread: Sequence[Task], view: View) -
     elif reason := _interference(task, on_thread, thread):
         task.verdict = Verdict("skipped", f"written in part; {reason}" if task.landed else reason)
     elif not task.begun and (
-        reason := _tie_overtaken(change, thread, view) or passed_over(change, thread, task.plan)
+        reason := _tie_overtaken(change, thread, view) or _passed_over(change, thread, task.plan)
     ):
         task.verdict = Verdict("skipped", reason)
 
@@ -105,6 +106,15 @@ def _tie_overtaken(change: Change, thread: ThreadDetail, view: View) -> str | No
     if not original or not original.received:
         return f"its original, {change.move.of}, has gone, or was addressed elsewhere"
     return None if original.active else f"its original became {original.status} meanwhile"
+
+
+def _passed_over(change: Change, thread: ThreadDetail, plan: Plan) -> str | None:
+    """Ending a thread would put a new reply in no inbox. An outsider cannot hold it up."""
+    ends = change.leaves and moves(change) and change.leaves.status not in ACTIVE
+    who = dict.fromkeys(reply.author for reply in unseen(change, thread, plan) if reply.side)
+    if not (ends and who):
+        return None
+    return f"{', '.join(who)} replied meanwhile. Read it with `melange show {thread.id}`"
 
 
 def _under_way(task: Task, snapshot: Snapshot) -> bool:

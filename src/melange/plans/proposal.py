@@ -1,24 +1,44 @@
-"""The file in which a proposal travels. It holds what was asked for, and never a step."""
+"""A proposal that travels in a file, and is planned again under its approver's login.
+
+The file holds what was asked for, and never a step.
+"""
 
 from __future__ import annotations
 
 import json
-from datetime import datetime
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
+from functools import partial, reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from ..errors import InvalidInput
+from .. import clock
+from ..config.settings import Config
+from ..errors import InvalidInput, Refused
 from ..files import LARGEST, parse_json, read_file, write_file
 from ..protocol import Draft, Move, Ref, Status, harmless_line
+from ..protocol.places import name_now, ref_now
 from ..store import records
+from ..store.mirror import Mirror
+from ..transport import Transport
+from .approval import showing
+from .change import Change, State, Verdict, doubted, mark_of, thread_of
+from .plan import Plan
+from .planner import Planner
+from .preconditions import departure
+from .states import PENDING_FOR
+from .written import Search
 
 _FORMAT = "melange-proposal"
 _VERSION = 1
 _MOST_REQUESTS = 20
 _MOST_THREADS = 500
 _LONGEST_NAME = 200
+# Two machines' clocks differ a little. A later date would put off the expiry.
+_MOST_AHEAD = timedelta(hours=1)
 _AGAIN = "Have it exported again."
 
 
@@ -64,7 +84,132 @@ class Proposal:
         return _checksum(records.to_data(self))
 
 
-def write(proposal: Proposal, path: Path) -> str | None:
+@frozen
+class Exchange:
+    _config: Config
+    _transport: Transport
+    _mirror: Mirror
+    _planner: Planner
+    _find: Callable[[Iterable[Ref]], list[Ref]]
+
+    def export(self, plan: Plan, path: Path, by: str) -> Plan:
+        if not plan.steps:
+            hint = "The plan's preview says why."
+            raise Refused("There is nothing to write.", hint, code="nothing_to_write")
+        commands = _by_command(change for change in plan.changes if change.steps)
+        proposal = Proposal(
+            forge=plan.forge,
+            org=self._config.identity.org,
+            construct=plan.construct,
+            by=harmless_line(by),
+            at=clock.now().replace(microsecond=0),
+            requests=tuple(map(_request, commands)),
+        )
+        if (replaced := _write(proposal, path)) and replaced != proposal.id:
+            self._config.warn(f"{path} held the proposal {replaced}, which is replaced.")
+        idle = [change for change in plan.changes if not change.steps]
+        changes = tuple(change for each in (*commands, idle) for change in each)
+        return _of(proposal, evolve(plan, changes=changes))
+
+    def plan(self, path: Path) -> Plan:
+        proposal = _read(path)
+        self._check(proposal)
+        plan = _of(proposal, reduce(add, map(self._plan, proposal.requests)))
+        threads = self._mirror.details([change.ref for change in plan.changes if change.ref])
+        search, changes = Search(self._transport, self._mirror, proposal.at), list(plan.changes)
+        for place, change in enumerate(plan.changes):
+            if isinstance(found := search.elsewhere(plan, place, threads), Verdict):
+                changes[place] = doubted(evolve(change, warnings=()), found)
+            elif change.assumes and (thread := thread_of(change, threads)):
+                # It knows only the replies that its proposer could have read.
+                known = tuple(
+                    mark_of(r) for r in thread.conversation if r.created_at <= proposal.at
+                )
+                changes[place] = evolve(change, assumes=evolve(change.assumes, replies=known))
+        return showing(evolve(plan, changes=tuple(changes)), threads)
+
+    def _check(self, proposal: Proposal) -> None:
+        identity, forge = self._mirror.identity, self._transport.forge
+        theirs = f"{proposal.org}/{proposal.construct}"
+        ours = identity.in_org(name_now(identity, proposal.org))
+        if not ours or (proposal.forge, proposal.construct.lower()) != (forge, identity.name):
+            raise Refused(
+                f"The proposal is for {harmless_line(f'{theirs} on {proposal.forge}')[:300]}, "
+                f"but this is {identity.org}/{identity.name} on {forge}.",
+                "Approve it in that construct's folder.",
+                code="wrong_forge",
+            )
+        age, dated = clock.now() - proposal.at, f"It is dated {proposal.at:%Y-%m-%d %H:%M %Z}"
+        if age > PENDING_FOR:
+            message = f"The proposal has expired. {dated}, and lasts {PENDING_FOR.days} days."
+            raise Refused(message, "Have it proposed again.", code="expired")
+        if -age > _MOST_AHEAD:
+            message = f"The proposal is from the future. {dated}."
+            raise InvalidInput(message, "Check both machines' clocks.", code="bad_proposal")
+
+    def _plan(self, request: Request) -> Plan:
+        if request.send:
+            drafts = [evolve(request.send, to=to) for to in (request.send.to, *request.also_to)]
+            return self._planner.send(
+                drafts, request.sources, allow_unknown=False, publish=request.publish
+            )
+        assert request.move
+        refs = self._find(each.ref for each in request.threads)
+        states = (
+            State(t.status, t.to, t.text_hash, impact=t.impact, owner=t.owner, deadline=t.deadline)
+            for t in request.threads
+        )
+        seen = dict(zip(refs, states, strict=True))
+        plan = self._planner.move(
+            seen, request.move, allow_unknown=False, listed=False, publish=request.publish
+        )
+        # One that someone else has put in the wanted state lacks the proposal's words.
+        name = partial(ref_now, self._mirror.identity)
+        seen = {name(ref): state for ref, state in seen.items()}
+        idle = [c.ref for c in plan.changes if c.ref and c.assumes and not c.steps]
+        void = {
+            ref: Verdict("skipped", reason)
+            for ref, thread in self._mirror.details(idle).items()
+            if name(ref) in seen and (reason := departure(seen[name(ref)], thread))
+        }
+        changes = (evolve(c, verdict=void[c.ref]) if c.ref in void else c for c in plan.changes)
+        return evolve(plan, changes=tuple(changes))
+
+
+def _by_command(changes: Iterable[Change]) -> list[list[Change]]:
+    commands: dict[object, list[Change]] = {}
+    for change in changes:
+        draft = change.draft
+        asked = evolve(draft, to="") if draft and draft.announced else change.move or change
+        command = (asked, change.sources if draft else (), change.publish)
+        commands.setdefault(command, []).append(change)
+    return list(commands.values())
+
+
+def _request(changes: Sequence[Change]) -> Request:
+    first = changes[0]
+    if not (first.move or first.draft):
+        raise InvalidInput("Only sends and actions on threads can be exported.")
+    threads = [
+        Seen(c.ref, was.status, was.to, was.text_hash or "", was.impact, was.owner, was.deadline)
+        for c in changes
+        if c.ref and (was := c.assumes)
+    ]
+    return Request(
+        send=first.draft,
+        also_to=tuple(each.draft.to for each in changes[1:] if each.draft),
+        move=first.move,
+        threads=tuple(threads),
+        sources=first.sources if first.draft else (),
+        publish=first.publish,
+    )
+
+
+def _of(proposal: Proposal, plan: Plan) -> Plan:
+    return evolve(plan, id=proposal.id, exported_by=proposal.by, exported_at=proposal.at)
+
+
+def _write(proposal: Proposal, path: Path) -> str | None:
     """Save it, and give the id of a proposal that it replaces. It replaces no other file."""
     envelope = {"format": _FORMAT, "version": _VERSION, "id": proposal.id}
     text = json.dumps({**envelope, "proposal": records.to_data(proposal)}, indent=2)
@@ -82,7 +227,7 @@ def write(proposal: Proposal, path: Path) -> str | None:
     return replaced
 
 
-def read(path: Path) -> Proposal:
+def _read(path: Path) -> Proposal:
     envelope = _envelope(path, pipe=True)
     if (version := envelope.get("version")) != _VERSION:
         if isinstance(version, int) and version > _VERSION:

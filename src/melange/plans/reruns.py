@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -14,9 +14,8 @@ from ..protocol.thread import WINDOW
 from ..steps import CreateLabel, Step, creates_content
 from ..store import records
 from .change import Change, Verdict
-from .entry import Entry
 from .plan import Plan
-from .receipt import Result
+from .receipt import Entry, Result
 from .task import Task
 
 _SAME_MESSAGE_FOR = timedelta(days=1)
@@ -48,20 +47,22 @@ def asks_the_same(plan: Plan, stored: Plan) -> bool:
     return asked(plan) == asked(stored)
 
 
-def repeats(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> dict[int, int]:
+def repeats(plan: Plan, earlier: Entry) -> dict[int, int]:
     """Each change that `plan` must leave to an unfinished plan: its place in one, and the other."""
     theirs = {
         request_of(change): place
-        for place, change in enumerate(earlier.changes)
-        if change.steps and (place not in verdicts or _only_posts(change))
+        for place, change in enumerate(earlier.plan.changes)
+        if change.steps and (place not in earlier.verdicts or _only_posts(change))
     }
     ours = {place: request_of(change) for place, change in enumerate(plan.changes) if change.steps}
     return {place: theirs[request] for place, request in ours.items() if request in theirs}
 
 
-def continues(plan: Plan, earlier: Plan, verdicts: Mapping[int, Verdict]) -> bool:
+def continues(plan: Plan, earlier: Entry) -> bool:
     """Whether finishing the earlier plan writes all that this one would."""
-    return len(repeats(plan, earlier, verdicts)) == sum(bool(c.steps) for c in plan.changes)
+    if earlier.state == "pending":
+        return plan.digest == earlier.plan.digest
+    return len(repeats(plan, earlier)) == sum(bool(change.steps) for change in plan.changes)
 
 
 def said_before(result: Result, task: Task, asked_at: datetime) -> Verdict | None:

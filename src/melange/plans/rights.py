@@ -1,23 +1,29 @@
-"""Fits a plan to its author's rights: whoever may not label takes an action by its comment."""
+"""What a login may write, and where a text may go.
+
+A plan is fitted to its author's rights: whoever may not label takes an action by its comment.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from functools import cache
 
 from attrs import evolve
 
 from ..protocol import Author, Comment, Issue, Move, ThreadDetail
+from ..protocol.audience import exposure
 from ..protocol.fold import fold
 from ..protocol.labels import has_label, label_style
 from ..protocol.lifecycle import BY_COMMENT_ALONE
 from ..protocol.marker import Marker
-from ..steps import AddLabels, CreateIssue, CreateLabel, PostComment, Step, labels_applied_by
+from ..steps import AddLabels, CreateIssue, CreateLabel, Merge, PostComment, Step, labels_applied_by
 from ..store.mirror import Mirror
 from ..transport import Limits, Role, Snapshot
 from .change import Change, Verdict, doubted
-from .validation import check_steps, obstacle
+from .validation import check_steps
+
+TO_PUBLISH = "`--publish` lets the text go there"
 
 
 class Rights:
@@ -119,3 +125,60 @@ def _missing_labels(steps: Iterable[Step], snapshot: Snapshot) -> Iterable[Creat
         for name in labels_applied_by(step):
             if repo and not has_label(repo.labels, name):
                 yield CreateLabel(step.repo, name, *label_style(name))
+
+
+def obstacle(steps: Sequence[Step], snapshot: Snapshot) -> str | None:
+    """Why the forge would not take all of these steps from this login, if it would not."""
+    created = [step.name for step in steps if isinstance(step, CreateLabel)]
+    found = {**snapshot.issues, **snapshot.pulls}
+    # The lesser right is named first: it is the one that every send and answer needs.
+    for step in sorted(steps, key=lambda step: _right_for(step)[0]):
+        repo = snapshot.repos.get(step.repo.lower())
+        if repo is None:
+            return snapshot.why_unread(step.repo)
+        if not repo.takes_issues:
+            return f"{step.repo} is archived, or has its issues turned off"
+        if isinstance(step, CreateLabel) and has_label(repo.labels, step.name):
+            continue
+        role, purpose = _right_for(step)
+        issue = found.get(step.issue) if isinstance(step, PostComment) else None
+        if issue and issue.locked:
+            role, purpose = Role.WRITE, "comment on a locked issue"
+        if repo.role is not None and repo.role < role:
+            needed = role.name.lower()
+            return f"{snapshot.login} needs the {needed} role in {step.repo} to {purpose}"
+        for label in labels_applied_by(step):
+            if not has_label((*repo.labels, *created), label):
+                return f"the label {label} has gone from {step.repo}; plan it again"
+    return None
+
+
+def without_roles(snapshot: Snapshot) -> Snapshot:
+    """As if the forge did not say what the login may do, so that no right is an obstacle."""
+    repos = {key: repo._replace(role=None) for key, repo in snapshot.repos.items()}
+    return snapshot._replace(repos=repos)
+
+
+def _right_for(step: Step) -> tuple[Role, str]:
+    match step:
+        case CreateLabel():
+            return Role.WRITE, f"create the label {step.name}"
+        case Merge():
+            return Role.WRITE, "merge"
+        case CreateIssue(labels=()):
+            return Role.READ, "open an issue"
+        case PostComment():
+            return Role.READ, "comment"
+    return Role.TRIAGE, "label and close issues"
+
+
+def exposure_by(change: Change, snapshot: Snapshot) -> str | None:
+    """Why more people could read the text that it copies, if they could."""
+    places = [step.repo for step in change.steps if isinstance(step, CreateIssue)]
+    reasons = (exposure(source, to, snapshot.repos) for source in change.sources for to in places)
+    return next(filter(None, reasons), None)
+
+
+def described(sources: Iterable[str]) -> set[str]:
+    """The sources that the forge can be asked about. One that is elsewhere is an address."""
+    return {source for source in sources if source.count("/") == 1}

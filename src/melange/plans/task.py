@@ -100,6 +100,10 @@ class Task:
     def created(self) -> Ref | None:
         return next((record.created for record in self.records.values() if record.created), None)
 
+    def with_repeats(self) -> list[Task]:
+        """A command that was run again finishes an earlier plan's work, under that plan's id."""
+        return [self, *(each for earlier in self.repeats for each in earlier.with_repeats())]
+
     def in_doubt(self, number: int) -> bool:
         """Whether this step was sent, and may or may not have taken effect."""
         return number in self.records and self.records[number].state == "unknown"

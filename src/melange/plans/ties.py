@@ -1,4 +1,4 @@
-"""Checks the issue that a move ties its threads to, and words the one that `--track` opens."""
+"""Checks the original, fix or issue that a move names, and words what `--track` opens."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from itertools import islice
 
 from attrs import evolve
 
-from ..errors import NotFound, Refused
+from ..errors import MelangeError, NotFound, Refused
 from ..protocol import TEXT_FIELDS, Issue, Move, Ref, ThreadDetail, credential_in, harmless
 from ..protocol.audience import exposure
 from ..protocol.issue import same_login
@@ -19,10 +19,10 @@ from ..protocol.marker import MARKER_ROOM, split_marker
 from ..protocol.text import mentions, qualified
 from ..steps import CreateIssue
 from ..store.mirror import Mirror, View
-from ..transport import Role, Transport
+from ..transport import Role, Snapshot, Transport
 from .change import Verdict
 from .preconditions import absence
-from .validation import TO_PUBLISH
+from .rights import TO_PUBLISH
 
 # How far back to look for a tracking issue that was opened, but never linked.
 _LOOKS_BACK = timedelta(days=7)
@@ -46,6 +46,23 @@ def with_original(move: Move, view: View, mirror: Mirror) -> Move:
         hint = "Forward the thread there instead."
         raise Refused(f"{name} is addressed to {original.to or 'nobody'}.", hint)
     return evolve(move, of=original.ref)
+
+
+def check_fix(pull: Ref, transport: Transport, snapshot: Snapshot) -> Verdict | str | None:
+    """A refusal if the forge says that this is no pull request, or else a warning if need be."""
+    unchecked = f"{pull} cannot be checked: it may be unmerged, or no pull request"
+    if not (forge := transport.pull_requests) or pull.repo.lower() not in snapshot.repos:
+        return unchecked
+    try:
+        if not (found := forge.pulls([pull]).get(pull)):
+            # A token that may not read pull requests finds none either, but fails on a listing.
+            next(forge.open_pulls(pull.repo), None)
+            return Verdict("refused", f"{pull} is no pull request")
+    except MelangeError:
+        return unchecked
+    if found.state != "merged":
+        return f"{pull} {'is not merged yet' if found.state == 'open' else 'was closed unmerged'}"
+    return None if found.into_default else f"{pull} was not merged into the default branch"
 
 
 class Tracking:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import reduce
 from operator import add
 
@@ -35,23 +34,16 @@ def undo(plan_id: str, journal: Journal, planner: Planner) -> Plan:
 
 
 def _written_by(plan_id: str, journal: Journal) -> list[Task]:
-    entry = journal.entry(plan_id)
+    *_, entry = lineage = journal.lineage(plan_id)
     name = entry.plan.id
     if entry.state == "partial":
         cure = f"Finish it first, with `melange resume {name}`, or reject it."
         raise Refused(f"Plan {name} is half written.", cure)
-    tasks = journal.linked_tasks([*map(journal.entry, journal.lineage(entry.plan))])[name]
-    if not (written := [each for task in tasks for each in _with_repeats(task) if each.landed]):
+    tasks = journal.linked_tasks(lineage)[name]
+    if not (written := [each for task in tasks for each in task.with_repeats() if each.landed]):
         hint = entry.reason if entry.state == "replaced" else ""
         raise Refused(f"Plan {name} has written nothing.", hint, code="nothing_to_write")
     return written
-
-
-def _with_repeats(task: Task) -> Iterator[Task]:
-    """A command that was run again finishes an earlier plan's work, under that plan's id."""
-    yield task
-    for earlier in task.repeats:
-        yield from _with_repeats(earlier)
 
 
 def _why_it_stays(task: Task) -> str | None:

@@ -1,20 +1,84 @@
-"""What must hold before anything is posted."""
+"""What a draft, a move and their texts must be, whatever the forge holds."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import get_args
 
-from ..errors import InvalidInput, MelangeError, Refused
-from ..protocol import Ref
-from ..protocol.audience import exposure
-from ..protocol.labels import has_label
-from ..protocol.marker import MARKER_ROOM
+from ..errors import InvalidInput, Refused
+from ..protocol import IMPACTS, INTENTS, Action, Draft, Move
+from ..protocol.marker import LONGEST_KEY, MARKER_ROOM, encoded
+from ..protocol.refs import LOGIN
 from ..protocol.text import credential_in
-from ..steps import CreateIssue, CreateLabel, Merge, PostComment, Step, labels_applied_by
-from ..transport import Limits, Role, Snapshot, Transport
-from .change import Change, Verdict
+from ..steps import CreateIssue, PostComment, Step, labels_applied_by
+from ..transport import Limits
+from .change import Change
 
-TO_PUBLISH = "`--publish` lets the text go there"
+# The most characters in the line that names a tracking issue or an original.
+_TIE_LINE = 200
+
+
+def check_draft(draft: Draft, limits: Limits) -> None:
+    _check_choice("impact", draft.impact, IMPACTS)
+    _check_choice("intent", draft.intent, INTENTS)
+    if not draft.title:
+        raise InvalidInput("A thread needs a message or a title.")
+    _check_key(draft.key)
+    check_texts({**draft.texts, "title": draft.title, "key": draft.key or ""}, limits)
+
+
+def check_move(move: Move, limits: Limits) -> None:
+    _check_choice("action", move.action, get_args(Action))
+    _check_fit(move)
+    _check_key(move.key)
+    if not (move.text or move.of) and move.action in ("decline", "comment"):
+        needed = "reason" if move.action == "decline" else "message"
+        raise InvalidInput(f"A {move.action} needs a {needed}.")
+    if move.action == "amend" and not (move.to or move.impact or move.deadline):
+        raise InvalidInput("Amending needs a new addressee or a new impact, or a deadline.")
+    if move.impact:
+        _check_choice("impact", move.impact, IMPACTS)
+    room = limits.body - _TIE_LINE * bool(move.tracks or move.of)
+    check_texts({"message": move.text, "key": move.key or ""}, limits._replace(body=room))
+
+
+def _check_fit(move: Move) -> None:
+    if move.pull and move.action != "resolve":
+        raise InvalidInput("Only `resolve` takes a pull request.")
+    if (move.to or move.impact) and move.action != "amend":
+        raise InvalidInput("Only `amend` takes a new addressee or a new impact.")
+    if move.deadline and move.action not in ("accept", "amend"):
+        raise InvalidInput("Only `accept` and `amend` take a deadline.")
+    if (move.action == "undo") != bool(move.undoes):
+        raise InvalidInput("An undo puts back a whole plan.", "Give `undo` the plan's id.")
+    if move.key is not None and move.action != "comment":
+        raise InvalidInput("Only `comment` takes a key.")
+    is_login = move.owner != "none" and re.fullmatch(LOGIN, move.owner or "")
+    if (move.action == "assign") != bool(is_login):
+        raise InvalidInput("`assign` needs a login, such as kim, and nothing else takes one.")
+    if move.tracks and move.action != "accept":
+        raise InvalidInput("Only `accept` tracks work.")
+    if move.track and move.tracked_in:
+        raise InvalidInput("Either open a tracking issue or name one, not both.")
+    if move.of and move.action != "decline":
+        raise InvalidInput("Only a decline names an original.")
+
+
+def _check_key(key: str | None) -> None:
+    if key is None:
+        return
+    if not key or key != key.strip() or not key.isprintable():
+        raise InvalidInput("A key is text on one line, with no space at either end.")
+    if len(encoded(key)) > LONGEST_KEY:
+        hint = "A space or a sign counts as three, and other scripts' letters as more."
+        message = f"The key is past the limit of {LONGEST_KEY} characters."
+        raise InvalidInput(message, hint, code="too_long")
+
+
+def _check_choice(name: str, value: str | None, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InvalidInput(f"`{value}` is not an {name}.", f"Use one of: {', '.join(choices)}.")
 
 
 def check_texts(texts: Mapping[str, str], limits: Limits) -> None:
@@ -52,80 +116,6 @@ def check_secrets(change: Change, secrets: Mapping[str, str]) -> None:
         if any(secret in text for text in texts):
             hint = "Take it out, or quote only the lines without it."
             raise Refused(f"The text holds a secret from {setting}.", hint, code="credential")
-
-
-def described(sources: Iterable[str]) -> set[str]:
-    """The sources that the forge can be asked about. One that is elsewhere is an address."""
-    return {source for source in sources if source.count("/") == 1}
-
-
-def exposure_by(change: Change, snapshot: Snapshot) -> str | None:
-    """Why more people could read the text that it copies, if they could."""
-    places = [step.repo for step in change.steps if isinstance(step, CreateIssue)]
-    reasons = (exposure(source, to, snapshot.repos) for source in change.sources for to in places)
-    return next(filter(None, reasons), None)
-
-
-def obstacle(steps: Sequence[Step], snapshot: Snapshot) -> str | None:
-    """Why the forge would not take all of these steps from this login, if it would not."""
-    created = [step.name for step in steps if isinstance(step, CreateLabel)]
-    found = {**snapshot.issues, **snapshot.pulls}
-    # The lesser right is named first: it is the one that every send and answer needs.
-    for step in sorted(steps, key=lambda step: _right_for(step)[0]):
-        repo = snapshot.repos.get(step.repo.lower())
-        if repo is None:
-            return snapshot.why_unread(step.repo)
-        if not repo.takes_issues:
-            return f"{step.repo} is archived, or has its issues turned off"
-        if isinstance(step, CreateLabel) and has_label(repo.labels, step.name):
-            continue
-        role, purpose = _right_for(step)
-        issue = found.get(step.issue) if isinstance(step, PostComment) else None
-        if issue and issue.locked:
-            role, purpose = Role.WRITE, "comment on a locked issue"
-        if repo.role is not None and repo.role < role:
-            needed = role.name.lower()
-            return f"{snapshot.login} needs the {needed} role in {step.repo} to {purpose}"
-        for label in labels_applied_by(step):
-            if not has_label((*repo.labels, *created), label):
-                return f"the label {label} has gone from {step.repo}; plan it again"
-    return None
-
-
-def without_roles(snapshot: Snapshot) -> Snapshot:
-    """As if the forge did not say what the login may do, so that no right is an obstacle."""
-    repos = {key: repo._replace(role=None) for key, repo in snapshot.repos.items()}
-    return snapshot._replace(repos=repos)
-
-
-def check_fix(pull: Ref, transport: Transport, snapshot: Snapshot) -> Verdict | str | None:
-    """A refusal if the forge says that this is no pull request, or else a warning if need be."""
-    unchecked = f"{pull} cannot be checked: it may be unmerged, or no pull request"
-    if not (forge := transport.pull_requests) or pull.repo.lower() not in snapshot.repos:
-        return unchecked
-    try:
-        if not (found := forge.pulls([pull]).get(pull)):
-            # A token that may not read pull requests finds none either, but fails on a listing.
-            next(forge.open_pulls(pull.repo), None)
-            return Verdict("refused", f"{pull} is no pull request")
-    except MelangeError:
-        return unchecked
-    if found.state != "merged":
-        return f"{pull} {'is not merged yet' if found.state == 'open' else 'was closed unmerged'}"
-    return None if found.into_default else f"{pull} was not merged into the default branch"
-
-
-def _right_for(step: Step) -> tuple[Role, str]:
-    match step:
-        case CreateLabel():
-            return Role.WRITE, f"create the label {step.name}"
-        case Merge():
-            return Role.WRITE, "merge"
-        case CreateIssue(labels=()):
-            return Role.READ, "open an issue"
-        case PostComment():
-            return Role.READ, "comment"
-    return Role.TRIAGE, "label and close issues"
 
 
 def _check_length(name: str, length: int, limit: int, reserved: int = 0) -> None:
