@@ -1052,7 +1052,7 @@ class Melange:
 
         watcher = self._watcher(_POLLER, trouble, notify=False, whole_actions=True)
         parts = (self.transport, self._mirror, watcher, self._workflow(), self._dispatcher)
-        return Poller(*parts, self._remind).rounds(_interval(interval, once=once), trouble)
+        return Poller(*parts, self._remind).rounds(_interval(interval, once=once))
 
     # Drafting
 
@@ -1172,20 +1172,22 @@ class Melange:
         overdue = self._reader.detailed([each for each in active if each.overdue and keeps(each)])
         return remind(self._dispatcher, overdue)
 
-    def _watcher(self, name: str, trouble: Callable[[str], object] | None, **how: bool) -> Watcher:
+    def _watcher(self, name: str, trouble: Callable[[str], object] | None, **how: Any) -> Watcher:
         from .following.bookmark import Bookmark
         from .following.watching import Watcher
 
-        bookmark = Bookmark(self._state, name)
-        return Watcher(self._mirror, self._journal, bookmark, self._dispatcher, trouble, **how)
+        bookmark, hears = Bookmark(self._state, name), trouble or (lambda message: None)
+        return Watcher(self._mirror, self._journal, bookmark, self._dispatcher, hears, **how)
 
     def _workflow(self) -> Workflow:
+        from .automation.responses import Responder
         from .automation.workflow import Workflow
 
         self._config.check_enabled()
         # A runner starts with no copy of the roster.
         self._mirror.learn_roster()
-        parts = (self._mirror, self._reconciler, self._planner, self._applier, self._dispatcher)
+        responder = Responder(self._mirror, self._reconciler)
+        parts = (self._mirror, responder, self._planner, self._applier, self._dispatcher)
         return Workflow(self._config, *parts, self._remind, self._missing_labels)
 
     def _summed(self, plan: melange.Plan | Literal[0]) -> melange.Plan:

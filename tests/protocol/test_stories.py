@@ -5,7 +5,7 @@ import random
 import pytest
 from attrs import evolve
 
-from melange.following.untold import end_of, untold
+from melange.following.bookmark import end_of, untold
 from melange.protocol import IMPACTS, history_of
 from melange.protocol.lifecycle import catching_up
 from tests.protocol.forge import Forge

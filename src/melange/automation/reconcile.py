@@ -34,23 +34,19 @@ class Reconciler:
         """For each thread: its resolution, the labels that it lacks, or why its fix waits."""
         threads = self._with_links_afresh(self.listed(whole=True))
         fixes = self.fixes_and_tracking(threads)
-        behind = {thread.repo for thread in threads if catch_up(thread)}
-        unwritable = self._only_read(behind)
+        unwritable = self._only_read({thread.repo for thread in threads if catch_up(thread)})
         for thread in threads:
-            fix = fixes.get(thread.ref, Fix(thread))
+            fix, idle = fixes[thread.ref], Change(ref=thread.ref, title=thread.title)
             if fix.resolves:
                 move = Move("resolve", pull=fix.pulls[-1] if fix.pulls else None)
                 yield evolve(resolution(fix, signed=False), move=move)
             elif (labels := catch_up(thread)) and thread.repo.lower() in unwritable:
-                waits = Verdict("unchanged", f"its labels wait for a triager of {thread.repo}")
-                yield Change(ref=thread.ref, title=thread.title, verdict=waits)
+                waits = f"its labels wait for a triager of {thread.repo}"
+                yield evolve(idle, verdict=Verdict("unchanged", waits))
             elif labels:
                 yield labels
             elif fix.obstacle and thread.active:
-                waits = Verdict("unchanged", fix.obstacle)
-                yield Change(
-                    ref=thread.ref, title=thread.title, move=Move("resolve"), verdict=waits
-                )
+                yield evolve(idle, move=Move("resolve"), verdict=Verdict("unchanged", fix.obstacle))
 
     def fixes_and_tracking(self, threads: Collection[ThreadDetail]) -> dict[Ref, Fix]:
         """As `fixes`, with what has become of the issues that accepted threads are tracked in."""
@@ -63,8 +59,9 @@ class Reconciler:
                 return fixes
             self._warn(*copies_of_tracking(seen, self._transport))
             for thread, ref in tracked:
-                fix = fixes.get(thread.ref, Fix(thread))
-                fixes[thread.ref] = with_tracking(fix, seen.issues.get(ref), seen.login)
+                fixes[thread.ref] = with_tracking(
+                    fixes[thread.ref], seen.issues.get(ref), seen.login
+                )
         return fixes
 
     def fixes_by(self, merged: Ref) -> dict[Ref, Fix]:
@@ -74,28 +71,28 @@ class Reconciler:
         if not (pull := forge.pulls([merged]).get(merged)):
             hint = "Give the workflow `pull-requests: read`, or check its token."
             raise NotFound(f"Cannot read the pull request {merged}.", hint)
-        closes = pull.closes or ()
-        refs = [
-            ref
-            for ref in closes
-            if self._mirror.identity.in_org(ref.repo) or ref.repo == merged.repo
-        ]
+        in_org = self._mirror.identity.in_org
+        refs = [ref for ref in pull.closes or () if in_org(ref.repo) or ref.repo == merged.repo]
         refs += [thread.ref for thread in self.listed() if merged in self._named_by([thread])]
         # Afresh, since the merge closes issues a moment after it is listed.
         threads = self._mirror.look(refs, {ref.repo for ref in refs}).threads if refs else {}
         return self.fixes(threads.values(), [pull])
 
+    def fix(self, thread: ThreadDetail) -> Fix:
+        return self.fixes([thread])[thread.ref]
+
     def fixes(
         self, threads: Collection[ThreadDetail], merges: Sequence[Pull] = (), *, sweep: bool = False
     ) -> dict[Ref, Fix]:
-        """For each thread that pull requests could resolve, whether they have.
+        """For each thread, whether pull requests have resolved it.
 
         Unless `merges` are given, it looks for them in the constructs' repositories. A `sweep`
         goes on past what the forge fails on, where an event's run fails and can be run again.
         """
         forge, identity = self._transport.pull_requests, self._mirror.identity
+        unfixed = {thread.ref: Fix(thread) for thread in threads}
         if not forge:
-            return {}
+            return unfixed
         threads = [thread for thread in threads if is_resolvable(thread)]
         named = self._named_by(threads)
         pulls, failed = self._pulls(forge, named, sweep=sweep)
@@ -104,7 +101,8 @@ class Reconciler:
         readable = self._transport.look(repos=asked).repos if asked else {}
         if searched := sorted(likely & readable.keys()):
             merges = self._recent_merges(forge, searched, threads, sweep=sweep)
-        return {t.ref: fix_of(t, identity, merges, pulls, readable, failed) for t in threads}
+        found = {t.ref: fix_of(t, identity, merges, pulls, readable, failed) for t in threads}
+        return unfixed | found
 
     def _pulls(
         self, forge: PullRequests, refs: Collection[Ref], *, sweep: bool

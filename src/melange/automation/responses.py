@@ -106,7 +106,7 @@ class Responder:
             case "reopened" if thread.active:
                 return _by_hand(thread, trigger.actor)
             case "closed" if not thread.active:
-                if repairs.is_unrecorded(thread) and (fix := self._fix(thread)).pulls:
+                if repairs.is_unrecorded(thread) and (fix := self._reconciler.fix(thread)).pulls:
                     return _resolving(fix, trigger.actor)
                 return _by_hand(thread, trigger.actor)
         return Reaction(thread)
@@ -127,7 +127,8 @@ class Responder:
             # A run that is late, or repeated: the resolution has told of this fix.
             told = None
         # "Close with comment" starts two runs at once, and only the closing's may resolve it.
-        reaction = _resolving(self._fix(thread) if thread.active else Fix(thread), trigger.actor)
+        fix = self._reconciler.fix(thread) if thread.active else Fix(thread)
+        reaction = _resolving(fix, trigger.actor)
         return reaction._replace(news=told, change=reaction.change or repairs.linking(thread))
 
     def is_here(self, thread: Thread) -> bool:
@@ -146,25 +147,22 @@ class Responder:
         fixes = self._reconciler.fixes_and_tracking(threads if sweep else closed)
         for thread in threads:
             fix = fixes.get(thread.ref, Fix(thread))
-            if not fix.resolves and (labels := repairs.catch_up(thread)):
-                yield Reaction(thread, change=labels, missed=_missed(thread))
-            elif not fix.resolves and repairs.is_unrecorded(thread):
-                yield _by_hand(thread, "")
-            elif not fix.resolves and (lacking := self._lacking(thread)):
-                yield Reaction(thread, change=lacking)
+            if not fix.resolves and (repair := self._repair(thread)):
+                yield repair
             elif fix.pulls or thread.active:
                 yield _resolving(fix, "")
 
-    def _lacking(self, thread: ThreadDetail) -> Change | None:
-        """The labels of a new thread from the form, or the answer to a command that was in vain."""
+    def _repair(self, thread: ThreadDetail) -> Reaction | None:
+        if labels := repairs.catch_up(thread):
+            return Reaction(thread, change=labels, missed=_missed(thread))
+        if repairs.is_unrecorded(thread):
+            return _by_hand(thread, "")
+        # A new thread from the form lacks its labels, or a command in vain its answer.
         recent = (r for r in thread.conversation if thread.as_of - r.created_at < _CATCH_UP)
         changes = [repairs.explanation(thread, reply) for reply in recent]
         if thread.age < _CATCH_UP:
             changes.insert(0, repairs.routing(thread, self._mirror.identity))
-        return next((change for change in changes if change and change.steps), None)
-
-    def _fix(self, thread: ThreadDetail) -> Fix:
-        return self._reconciler.fixes([thread]).get(thread.ref, Fix(thread))
+        return next((Reaction(thread, change=c) for c in changes if c and c.steps), None)
 
 
 def _may_be_claimed(reaction: Reaction) -> bool:
@@ -176,11 +174,9 @@ def _may_be_claimed(reaction: Reaction) -> bool:
 def lacks_label(said: Happening, thread: ThreadDetail) -> bool:
     """Whether it is an action that is still only a comment, and whose label is yet to come."""
     label = _label_of(said)
-    if not (thread.caught_up and said.reply and said.reply.unlabelled):
-        return False
-    return has_label(thread.caught_up.labels, label) and not has_label(
-        repairs.labels_of(thread), label
-    )
+    is_to_come = thread.caught_up and has_label(thread.caught_up.labels, label)
+    alone = said.reply and said.reply.unlabelled
+    return bool(alone and is_to_come) and not has_label(repairs.labels_of(thread), label)
 
 
 def _missed(thread: ThreadDetail) -> list[Happening]:

@@ -22,7 +22,6 @@ from ..protocol.places import reads_all_of
 from ..protocol.ties import passed_on
 from ..store import records
 from ..store.mirror import Mirror
-from .reconcile import Reconciler
 from .repairs import is_unrecorded
 from .responses import Reaction, Responder, label_speaks, lacks_label
 from .triggers import OnSchedule, from_environment, read_trigger
@@ -56,28 +55,18 @@ class Handled:
         }
 
 
+@frozen
 class Workflow:
     """Writes, with no approval, only what follows from what people did on the forge."""
 
-    def __init__(
-        self,
-        config: Config,
-        mirror: Mirror,
-        reconciler: Reconciler,
-        planner: Planner,
-        applier: Applier,
-        dispatcher: Dispatcher,
-        remind: Remind,
-        missing_labels: Callable[[], list[Change]],
-    ) -> None:
-        self._missing_labels = missing_labels
-        self._remind = remind
-        self._config = config
-        self._responder = Responder(mirror, reconciler)
-        self._mirror = mirror
-        self._planner = planner
-        self._applier = applier
-        self._dispatcher = dispatcher
+    _config: Config
+    _mirror: Mirror
+    _responder: Responder
+    _planner: Planner
+    _applier: Applier
+    _dispatcher: Dispatcher
+    _remind: Remind
+    _missing_labels: Callable[[], list[Change]]
 
     def handle(self, name: str | None, payload: Mapping[str, Any] | None) -> Handled:
         event = from_environment(self._config.environ) if name is None else (name, payload)
@@ -89,7 +78,7 @@ class Workflow:
         # A hub's teams may not create the labels of a name that is new on its roster.
         repo, hub = self._mirror.identity.repo.lower(), (self._mirror.identity.hub or "").lower()
         written = self._written(reactions, labels=isinstance(trigger, OnSchedule) and repo == hub)
-        handled = _announced(reactions, written, self._mirror, self._dispatcher)
+        handled = self._announced(reactions, written)
         if isinstance(trigger, OnSchedule) and trigger.daily:
             reminders = self._remind(self._responder.is_here)
             return evolve(handled, notifications=(*handled.notifications, *reminders))
@@ -97,9 +86,8 @@ class Workflow:
 
     def repair(self, threads: Sequence[ThreadDetail], *, sweep: bool, labels: bool) -> Handled:
         """Write what the schedule would for these threads, and announce none of it."""
-        return self._written(
-            [*self._responder.overdue_records(threads, sweep=sweep)], labels=labels
-        )
+        reactions = list(self._responder.overdue_records(threads, sweep=sweep))
+        return self._written(reactions, labels=labels)
 
     def _written(self, reactions: Sequence[Reaction], *, labels: bool) -> Handled:
         changes = [r.change for r in reactions if r.change and r.change.steps]
@@ -111,6 +99,22 @@ class Workflow:
             error.hint = "Run the workflow again. The poller tries again by itself."
             return Handled(error=error)
         return _outcome(receipt, self._mirror.identity)
+
+    def _announced(self, reactions: Sequence[Reaction], written: Handled) -> Handled:
+        results = {each.ref: each for each in written.receipt.results} if written.receipt else {}
+        events, identity = [], self._mirror.identity
+        for reaction in reactions:
+            result = results.get(reaction.thread.ref)
+            thread = result.thread if result and result.thread else reaction.thread
+            for said, origin in _to_announce(reaction, thread, result, written.error):
+                event = event_of(said, thread, identity)
+                events.append(evolve(event, origin=origin, in_workflow=True))
+        told = self._dispatcher.from_workflow(events)
+        if copies := [e for end in events for e in passed_on(end, self._mirror.details, identity)]:
+            told += self._dispatcher.from_workflow(copies)
+        waiting = (f"{r.thread.ref.short}: {r.obstacle}" for r in reactions if r.obstacle)
+        notes = (*waiting, *written.notes)
+        return evolve(written, events=(*events, *copies), notifications=tuple(told), notes=notes)
 
     def _is_ours(self, repo: str) -> bool:
         if not reads_all_of(self._mirror.identity, repo):
@@ -133,33 +137,6 @@ class Workflow:
         finally:
             # The next run plans anew, so no plan that failed is left for a person to approve.
             applier.drop_if_pending(plan)
-
-
-def _announced(
-    reactions: Sequence[Reaction],
-    written: Handled,
-    mirror: Mirror,
-    dispatcher: Dispatcher,
-) -> Handled:
-    results = {result.ref: result for result in written.receipt.results} if written.receipt else {}
-    events = []
-    for reaction in reactions:
-        result = results.get(reaction.thread.ref)
-        thread = result.thread if result and result.thread else reaction.thread
-        for said, origin in _to_announce(reaction, thread, result, written.error):
-            event = evolve(event_of(said, thread, mirror.identity), origin=origin, in_workflow=True)
-            events.append(event)
-    notifications = dispatcher.from_workflow(events)
-    for_copies = [e for end in events for e in passed_on(end, mirror.details, mirror.identity)]
-    if for_copies:
-        notifications += dispatcher.from_workflow(for_copies)
-    waiting = (f"{r.thread.ref.short}: {r.obstacle}" for r in reactions if r.obstacle)
-    return evolve(
-        written,
-        events=(*events, *for_copies),
-        notifications=tuple(notifications),
-        notes=(*waiting, *written.notes),
-    )
 
 
 def _outcome(receipt: Receipt, identity: Identity) -> Handled:

@@ -1,21 +1,42 @@
-"""Where a watcher stopped, kept between runs."""
+"""Where a watcher stopped in each thread's history, and which entries it has still to tell."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from attrs import evolve, frozen
 
 from ..errors import Refused
-from ..protocol import Ref, ThreadDetail
+from ..protocol import Happening, Ref, ThreadDetail, history_of
+from ..protocol.history import Position, event_id, is_news
+from ..protocol.standing import events_between
+from ..protocol.turn import at_of
 from ..state.old_files import import_watcher
 from ..state.state import OURS, UserState
 from ..store import records
-from .untold import Place
 
 _ITS = f"{OURS} AND watcher = ?"
 # Threads share this many, so that their files do not pile up.
 _LOCKS = 16
+_FIELDS = ("status", "to", "impact", "blocked")
+_CLOSED = ("declined", "resolved")
+
+
+@frozen(kw_only=True)
+class Place(Position):
+    """How far a watcher has told one thread: its comments, and apart from them, its changes."""
+
+    #: The time of the newest change so far, and how many there are of that very time. It is None
+    #: in what releases stored, which knew only the state that the changes had led to.
+    changed_at: datetime | None = None
+    changes: int = 0
+
+    def past(self, change: Happening) -> Place:
+        count = self.changes + 1 if change.at == self.changed_at else 1
+        return evolve(self, **change.effect, changed_at=change.at, changes=count)
 
 
 class Mark(NamedTuple):
@@ -29,18 +50,17 @@ class Bookmark:
 
     def __init__(self, state: UserState, name: str) -> None:
         self._state = state
-        self._name = name
+        self.name = name
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, busy: Refused) -> Iterator[None]:
         """Two watchers of one bookmark would each miss what the other told."""
         state = self._state
-        watcher = (state.id, state.forge, self._name)
+        watcher = (state.id, state.forge, self.name)
         try:
             lock = state.locks.held(f"watcher-{records.fingerprint(*watcher)[:16]}", timeout=0)
         except TimeoutError:
-            message = f"A watcher named `{self._name}` is already running."
-            raise Refused(message, "Give this one another name.", code="busy") from None
+            raise busy from None
         with lock:
             import_watcher(state.file, *watcher)
             yield
@@ -51,7 +71,7 @@ class Bookmark:
 
     def feed(self) -> str | None:
         """How far it has read the store's feed of changes. None if this watcher has never run."""
-        rows = self._state.read(f"SELECT feed FROM watchers WHERE {_ITS}", [self._name])
+        rows = self._state.read(f"SELECT feed FROM watchers WHERE {_ITS}", [self.name])
         return rows[0]["feed"] if rows else None
 
     def marks(self, threads: Iterable[ThreadDetail]) -> dict[Ref, Mark]:
@@ -62,8 +82,8 @@ class Bookmark:
         rows = {}
         with self._state.transaction() as db:
             for thread in threads:
-                db.execute(claim, [_key(thread), self._name, thread.id])
-                rows[thread.ref] = db.execute(query, [self._name, _key(thread)]).fetchone()
+                db.execute(claim, [_key(thread), self.name, thread.id])
+                rows[thread.ref] = db.execute(query, [self.name, _key(thread)]).fetchone()
         return {
             ref: Mark(records.load(row["mark"], Place), Ref.parse(row["first_seen"]) or ref)
             for ref, row in rows.items()
@@ -74,7 +94,7 @@ class Bookmark:
         self, positions: Iterable[tuple[ThreadDetail, Place]], feed: str | None = None
     ) -> None:
         """Give `feed` once everything up to that point of it has been told."""
-        rows = [(self._name, _key(t), records.dump(position), t.id) for t, position in positions]
+        rows = [(self.name, _key(t), records.dump(position), t.id) for t, position in positions]
         with self._state.transaction() as db:
             db.executemany(
                 """INSERT INTO marks VALUES (our_id(), our_forge(), ?, ?, ?, ?)
@@ -82,7 +102,7 @@ class Bookmark:
                 rows,
             )
             if feed:
-                row = (self._name, feed)
+                row = (self.name, feed)
                 db.execute("REPLACE INTO watchers VALUES (our_id(), our_forge(), ?, ?)", row)
 
 
@@ -92,3 +112,81 @@ def _key(thread: ThreadDetail) -> str:
         return thread.id
     # In hex, since keys compare without regard to case and ids do not.
     return thread.issue.id.encode().hex()
+
+
+def end_of(thread: ThreadDetail) -> Place:
+    place = Place(**thread.happenings[0].effect)
+    for change in _changes(thread.happenings):
+        place = place.past(change)
+    for reply in thread.conversation:
+        place = place.hearing(reply.created_at)
+    return place
+
+
+def untold(thread: ThreadDetail, place: Place | None) -> Iterator[tuple[Happening, Place]]:
+    """Each entry after a place, and where the watcher stands once it has told that."""
+    history = history_of(thread)
+    if place is None:
+        place = Place(**history[0].effect).past(history[0])
+        yield history[0], place
+    comments = sorted((each for each in history if each.reply), key=at_of)
+    heard = _ids_up_to(comments, list(map(at_of, comments)), place.heard_at, place.heard)
+    if not place.changed_at:
+        place = _upgraded(place, history, heard)
+    changes = _changes(history)
+    done = _ids_up_to(changes, [each.at for each in changes], place.changed_at, place.changes)
+    for each in history[1:]:
+        before = _state(place)
+        if is_new := (each.effect or each.terms) and each.id not in done:
+            place = place.past(each)
+        if has_words := each.reply and each.id not in heard:
+            place = place.hearing(at_of(each))
+        remarks = has_words and each.kind == "commented" and is_news(each)
+        if _state(place) != before or (is_new and each.terms) or remarks:
+            yield each, place
+        elif has_words and each.reply and not each.reply.bookkeeping:
+            # An action that was told from its label leaves only its words to tell.
+            yield evolve(each, kind="commented"), place
+    # An edit, or another list of operators, can change what an earlier comment did.
+    for kind, effect in events_between(_state(place), _state(thread)):
+        at, place = thread.updated_at, evolve(place, **effect)
+        yield Happening(id=event_id(thread, kind, at), at=at, kind=kind, effect=effect), place
+
+
+def _upgraded(old: Place, history: Sequence[Happening], heard: set[str]) -> Place:
+    """The last point that looks as the watcher remembers it, before any action that is new."""
+    place = found = Place(**history[0].effect).past(history[0])
+    for each in history[1:]:
+        place = place.past(each) if each.effect or each.terms else place
+        if each.effect and each.reply and each.id not in heard:
+            # It may have been told from its label alone.
+            found = place if _looks_like(place, old) and not _looks_like(found, old) else found
+            break
+        if each.id in heard or _looks_like(place, old):
+            found = place
+    told = found if _looks_like(found, old) else evolve(found, **_state(old))
+    return evolve(told, heard_at=old.heard_at, heard=old.heard)
+
+
+def _looks_like(place: Place, old: Place) -> bool:
+    """Releases took a sender's own closing for the receiver's."""
+    same = place.status == old.status or (place.status == "withdrawn" and old.status in _CLOSED)
+    return same and (place.to, place.impact, place.blocked) == (old.to, old.impact, old.blocked)
+
+
+def _ids_up_to(
+    entries: Sequence[Happening], times: Sequence[datetime], last: datetime | None, count: int
+) -> set[str]:
+    """Those before a time, and the first so many of that very time."""
+    if last is None:
+        return set()
+    tied = [each.id for each, at in zip(entries, times, strict=True) if at == last]
+    return {each.id for each, at in zip(entries, times, strict=True) if at < last} | {*tied[:count]}
+
+
+def _changes(history: Sequence[Happening]) -> list[Happening]:
+    return [each for each in history if each.effect or each.terms]
+
+
+def _state(holder: Position | ThreadDetail) -> dict[str, Any]:
+    return {name: getattr(holder, name) for name in _FIELDS}

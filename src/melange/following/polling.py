@@ -5,11 +5,10 @@ It goes by the timeline, so it misses nothing while it is off.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Iterator
-from contextlib import ExitStack
+from collections.abc import Collection, Generator
 from datetime import datetime, timedelta
 
-from attrs import evolve
+from attrs import Factory, define, evolve
 
 from .. import clock
 from ..automation.workflow import Handled, Remind, Workflow
@@ -20,7 +19,6 @@ from ..protocol import HUMAN, Event, Thread, runs_melange_event
 from ..protocol.ties import passed_on
 from ..store.mirror import Mirror
 from ..transport import Transport
-from .outages import OnTrouble, again_and_again
 from .watching import Watcher
 
 WORKFLOW = ".github/workflows/melange-notify.yml"
@@ -29,36 +27,22 @@ _SWEEP_EVERY = timedelta(minutes=5)
 _WORKING_HOURS, _WORKING_DAYS = range(9, 18), 5
 
 
+@define
 class Poller:
-    def __init__(
-        self,
-        transport: Transport,
-        mirror: Mirror,
-        watcher: Watcher,
-        workflow: Workflow,
-        dispatcher: Dispatcher,
-        remind: Remind,
-    ) -> None:
-        self._transport = transport
-        self._mirror = mirror
-        self._watcher = watcher
-        self._workflow = workflow
-        self._dispatcher = dispatcher
-        self._remind = remind
-        self._swept_at: datetime | None = None
-        #: Whether each repository has the workflow. It is asked anew in every round.
-        self._has_workflow: dict[str, bool] = {}
+    _transport: Transport
+    _mirror: Mirror
+    _watcher: Watcher
+    _workflow: Workflow
+    _dispatcher: Dispatcher
+    _remind: Remind
+    _swept_at: datetime | None = None
+    #: Whether each repository has the workflow. It is asked anew in every round.
+    _has_workflow: dict[str, bool] = Factory(dict)
 
-    def rounds(
-        self, interval: float | None, trouble: OnTrouble | None
-    ) -> Generator[Handled, None, None]:
-        with ExitStack() as stack:
-            try:
-                stack.enter_context(self._watcher.started(from_now=False))
-            except Refused:
-                hint = "One copy serves the whole organisation."
-                raise Refused("The poller is already running.", hint, code="busy") from None
-            yield from again_and_again(lambda: [self._round()], interval, trouble)
+    def rounds(self, interval: float | None) -> Generator[Handled, None, None]:
+        hint = "One copy serves the whole organisation."
+        busy = Refused("The poller is already running.", hint, code="busy")
+        return self._watcher.run(lambda: [self._round()], interval, busy)
 
     def _round(self) -> Handled:
         now = clock.now()
@@ -83,19 +67,17 @@ class Poller:
 
     def _announce(self) -> tuple[list[Event], list[Notification]]:
         """Each is in the outbox before the watcher moves past it, and is queued only once."""
+        mirror = self._mirror
         events: list[Event] = []
         with Dispatch(self._dispatcher) as dispatch:
             for update in self._watcher.look():
                 repo = update.event.thread.repo.lower()
                 if not _is_outsiders_remark(update.event) and self._without_workflow({repo}):
-                    for event in self._with_copies(evolve(update.event, in_workflow=True)):
+                    own = evolve(update.event, in_workflow=True)
+                    for event in (own, *passed_on(own, mirror.details, mirror.identity)):
                         dispatch.queue([event], f"poll {event.id}")
                         events.append(event)
             return events, dispatch.deliver(patience=0)
-
-    def _with_copies(self, event: Event) -> Iterator[Event]:
-        yield event
-        yield from passed_on(event, self._mirror.details, self._mirror.identity)
 
     def _without_workflow(self, repos: Collection[str]) -> set[str]:
         known = self._has_workflow

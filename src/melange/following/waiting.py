@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import timedelta
+from hashlib import sha256
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from attrs import evolve
 
 from .. import clock
-from ..errors import InvalidInput, MelangeError, Unavailable
+from ..errors import InvalidInput, MelangeError, RateLimited, Unavailable
 from ..protocol import Reply, ThreadDetail
 from ..protocol.history import is_news
 from ..protocol.thread import Side, timestamp
-from .cursor import Cursor
-from .outages import OnTrouble, Outages
 
 if TYPE_CHECKING:
     from ..plans.receipt import Entry
@@ -24,12 +25,76 @@ if TYPE_CHECKING:
 #: What `wait` waits for. `reply` is any move of the other side, `answer` needs their words or the
 #: thread's end, and `resolved` needs the end.
 Until = Literal["reply", "answer", "resolved"]
+#: Hears, in one line, of what goes wrong without ending a wait or a watch.
+OnTrouble = Callable[[str], object]
 
 # Seconds between looks: an answer comes soon, or else not for hours.
 _FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 2.0, 1.5, 60.0
 # The journal is a local file, so it costs little to look.
 _PLAN_PAUSE = 1.0
 _COMMENT_FOLLOWS_LABEL = timedelta(seconds=6)
+_CURSOR = re.compile(r"([0-9a-f]{4})-([0-9a-f]{6})-([0-9]{1,12})((?:-[0-9a-f]{6})*)")
+_CURE = "Give the `cursor` of an earlier wait on this thread."
+
+
+class Cursor(NamedTuple):
+    """How far one `wait` read a thread. It counts no comments, since one can be deleted."""
+
+    thread: str
+    status: str
+    #: The second of the newest comment, and a digest of each comment of that second.
+    second: int
+    comments: tuple[str, ...]
+
+    @classmethod
+    def of(cls, thread: ThreadDetail) -> Cursor:
+        second = max(map(_second, thread.conversation), default=0)
+        last = (_digest(each.text) for each in thread.conversation if _second(each) == second)
+        moves = sum("status" in each.effect for each in thread.happenings)
+        name = _digest(thread.number, int(thread.created_at.timestamp()))[:4]
+        return cls(name, _digest(thread.status, moves), second, tuple(last))
+
+    @classmethod
+    def parse(cls, text: str) -> Cursor:
+        if not (parts := _CURSOR.fullmatch(text.strip())):
+            raise InvalidInput("That is not a cursor.", _CURE)
+        return cls(parts[1], parts[2], int(parts[3]), tuple(parts[4].split("-")[1:]))
+
+    def __str__(self) -> str:
+        return "-".join((self.thread, self.status, str(self.second), *self.comments))
+
+    def within(self, thread: ThreadDetail) -> Cursor | None:
+        """None between a duplicate and its original: a wait on the one may give the other."""
+        if self.thread == Cursor.of(thread).thread:
+            return self
+        if thread.duplicate_of or thread.followers:
+            return None
+        raise InvalidInput(f"That cursor is not from {thread.ref.short}.", _CURE)
+
+    def has_read(self, reply: Reply) -> bool:
+        if _second(reply) == self.second:
+            return _digest(reply.text) in self.comments
+        return _second(reply) < self.second
+
+
+class Outages(AbstractContextManager[None]):
+    """Its block survives an outage, which is told once."""
+
+    def __init__(self, trouble: OnTrouble | None) -> None:
+        self._trouble = trouble
+        self.failure: Unavailable | None = None
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        failure = error if isinstance(error, Unavailable) else None
+        if failure and not self.failure and self._trouble:
+            self._trouble(f"{failure.message} Still trying.")
+        self.failure = failure
+        return failure is not None
+
+    def pause(self, usual: float) -> float:
+        if isinstance(self.failure, RateLimited):
+            return max(usual, (self.failure.until - clock.now()).total_seconds())
+        return usual
 
 
 class Waited(NamedTuple):
@@ -68,12 +133,8 @@ def wait(
     started, pause, outages = clock.now(), _FIRST_PAUSE, Outages(trouble)
     found, since = None, None
     while True:
-        try:
+        with outages:
             thread = read()
-        except Unavailable as failure:
-            outages.note(failure)
-        else:
-            outages.note(None)
             since = cursor and cursor.within(thread)
             found = Waited(thread, _answer(thread, since))
         left = limit - (clock.now() - started).total_seconds()
@@ -142,3 +203,11 @@ def _timed_out(seconds: float, last: Waited | None, failure: Unavailable | None)
     state = f"{last.thread.ref.short} is still {last.thread.status}" if last else "no answer"
     hint = f"The last look failed: {failure.message}" if failure else "Wait again to go on."
     return MelangeError(f"Timed out after {seconds:g} s: {state}.", hint, code="timeout")
+
+
+def _second(reply: Reply) -> int:
+    return int(reply.created_at.timestamp())
+
+
+def _digest(*values: object) -> str:
+    return sha256(ascii(values).encode()).hexdigest()[:6]

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from heapq import merge
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from attrs import evolve
+from attrs import define, evolve
 
 from .. import cancelling, clock
-from ..errors import Ambiguous, NotFound
+from ..errors import Ambiguous, NotFound, Refused
 from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatcher
 from ..plans.journal import Journal
@@ -24,11 +23,11 @@ from ..protocol.reach import counts
 from ..protocol.thread import WINDOW, timestamp
 from ..store.mirror import Mirror
 from ..store.summaries import summary_json
-from .bookmark import Bookmark, Mark
-from .outages import OnTrouble, again_and_again
-from .untold import Place, end_of, untold
+from .bookmark import Bookmark, Mark, Place, end_of, untold
+from .waiting import OnTrouble, Outages
 
 _VERSION = 1
+_Item = TypeVar("_Item")
 
 
 class Update(NamedTuple):
@@ -57,47 +56,51 @@ class Update(NamedTuple):
         }
 
 
+@define
 class Watcher:
     """With `notify`, the notifiers hear other people's changes.
 
     With `whole_actions`, a label is held back while its action's comment may still come.
     """
 
-    def __init__(
-        self,
-        mirror: Mirror,
-        journal: Journal,
-        bookmark: Bookmark,
-        dispatcher: Dispatcher,
-        trouble: OnTrouble | None,
-        *,
-        notify: bool,
-        whole_actions: bool = False,
-    ) -> None:
-        self._mirror = mirror
-        self._journal = journal
-        self._bookmark = bookmark
-        self._dispatcher = dispatcher
-        self._notify = notify
-        self._whole_actions = whole_actions
-        self._told: set[str] = set()
-        self._trouble = trouble or (lambda message: None)
-        self._feed: str | None = None
-        self._warnings: Sequence[str] = ()
+    _mirror: Mirror
+    _journal: Journal
+    _bookmark: Bookmark
+    _dispatcher: Dispatcher
+    _trouble: OnTrouble
+    _notify: bool
+    _whole_actions: bool = False
+    _feed: str | None = None
+    #: The troubles that have been told: the notifiers', and the forge's.
+    _told: Collection[str] = ()
+    _warnings: Collection[str] = ()
 
     def follow(self, interval: float | None, *, from_now: bool) -> Generator[Update, None, None]:
         def deliver_and_look() -> Iterator[Update]:
             self._report(self._dispatcher.deliver(patience=0))
             return self.look()
 
-        with self.started(from_now=from_now):
-            yield from again_and_again(deliver_and_look, interval, self._trouble)
+        message = f"A watcher named `{self._bookmark.name}` is already running."
+        busy = Refused(message, "Give this one another name.", code="busy")
+        return self.run(deliver_and_look, interval, busy, from_now=from_now)
 
-    @contextmanager
-    def started(self, *, from_now: bool) -> Iterator[None]:
-        with self._bookmark.held():
+    def run(
+        self,
+        each_round: Callable[[], Iterable[_Item]],
+        interval: float | None,
+        busy: Refused,
+        *,
+        from_now: bool = False,
+    ) -> Generator[_Item, None, None]:
+        """What each round gives, for ever. With no interval there is one, and an outage raises."""
+        with self._bookmark.held(busy):
             self._feed = None if from_now else self._bookmark.feed()
-            yield
+            outages = Outages(self._trouble)
+            while interval is not None:
+                with outages:
+                    yield from each_round()
+                clock.sleep(outages.pause(interval))
+            yield from each_round()
 
     def catch_up(self, ref: Ref) -> list[Event]:
         """What it has not told of one thread, which is read again."""
@@ -116,12 +119,12 @@ class Watcher:
     def _report(self, notes: Sequence[Notification]) -> None:
         """What goes on waiting is told once, and not at every look."""
         troubles = {note.message for note in notes if note.state in ("failed", "unknown")}
-        for message in sorted(troubles - self._told):
+        for message in sorted(troubles.difference(self._told)):
             self._trouble(message)
         self._told = troubles
 
     def look(self) -> Iterator[Update]:
-        """Once it is `started`."""
+        """For a round of `run`."""
         listed = cancelling.abandonable(lambda: self._mirror.sync(whole=True))
         for warning in listed.warnings:
             if warning not in self._warnings:
