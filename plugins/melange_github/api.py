@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from melange import MelangeError, NotSignedIn, RateLimited, Unavailable, clock
 from melange.http import NoReply, Reply, attempts
 
-from .fragments import is_beside_the_point, with_fragments
+from .fragments import Data, is_beside_the_point, next_cursor, nodes, with_fragments
 from .wire import Wire
 
 # GitHub itself gives up after ten seconds.
@@ -18,10 +18,10 @@ _TIMEOUTS = {"query": 12, "mutation": 30}
 _HEAVY = ("RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED", "TIMEOUT")
 _THROTTLED = ("rate limit", "submitted too quickly", "abuse detection")
 _MOST_FAILED_IN_A_ROW = 2
+_TYPES = {str: "String!", int: "Int!", list: "[String!]", dict: "IssueFilters"}
 
 _Item = TypeVar("_Item")
 _Asked = TypeVar("_Asked")
-Data = dict[str, Any]
 
 
 class TooHeavy(Unavailable):
@@ -35,8 +35,7 @@ class Request:
         self.kind = kind
         self.variables: Data = {}
         self._declared: list[str] = []
-        self._fields: list[str] = []
-        self.aliases: list[str] = []
+        self.fields: dict[str, str] = {}
 
     def value(self, graphql_type: str, value: object) -> str:
         name = f"v{len(self.variables)}"
@@ -44,22 +43,32 @@ class Request:
         self._declared.append(f"${name}: {graphql_type}")
         return f"${name}"
 
-    def add(self, field: str) -> str:
+    def fill(self, text: str, /, size: int = 100, **values: object) -> str:
+        """Put in a page's `$size`, and a variable for each other `$name`, or else null."""
+
+        def filled(blank: re.Match[str]) -> str:
+            if (value := values.get(name := blank[1])) is None:
+                return str(size) if name == "size" else "null"
+            return self.value("ID!" if name == "id" else _TYPES[type(value)], value)
+
+        return re.sub(r"\$([a-z]+)\b", filled, text)
+
+    def add(self, field: str, /, **values: Any) -> str:
         """Ask for a field, and get the alias under which it is answered."""
-        alias = f"f{len(self._fields)}"
-        self._fields.append(f"{alias}: {field}")
-        self.aliases.append(alias)
+        alias = f"f{len(self.fields)}"
+        self.fields[alias] = self.fill(field, **values)
         return alias
 
-    def in_repository(self, repo: str, selection: str) -> str:
-        owner, name = (self.value("String!", part) for part in repo.split("/"))
-        return self.add(f"repository(owner: {owner}, name: {name}) {{ nameWithOwner {selection} }}")
+    def in_repository(self, repo: str, selection: str, /, **values: Any) -> str:
+        owner, name = repo.split("/")
+        field = f"repository(owner: $owner, name: $name) {{ nameWithOwner {selection} }}"
+        return self.add(field, owner=owner, name=name, **values)
 
     def text(self) -> str:
         declared = f"({', '.join(self._declared)})" if self._declared else ""
         cost = ["rateLimit { cost }"] if self.kind == "query" else []
-        fields = "\n".join((*self._fields, *cost))
-        return with_fragments(f"{self.kind} Melange{declared} {{\n{fields}\n}}")
+        fields = "\n".join((*(f"{alias}: {field}" for alias, field in self.fields.items()), *cost))
+        return self.fill(with_fragments(f"{self.kind} Melange{declared} {{\n{fields}\n}}"))
 
 
 class Answer(NamedTuple):
@@ -73,9 +82,6 @@ class Answer(NamedTuple):
     def errors_at(self, alias: str) -> list[Data]:
         """The errors in this field, and those of the request as a whole."""
         return [error for error in self.errors if (error.get("path") or [alias])[0] == alias]
-
-    def error_at(self, alias: str) -> Data | None:
-        return next(iter(self.errors_at(alias)), None)
 
     def found(self, alias: str) -> Data | None:
         """A field's value, or None if what it names is missing or hidden."""
@@ -105,7 +111,7 @@ class Api:
                 raise TooHeavy(_answered(error))
         if not answer.data:
             raise Unavailable(_answered(answer.errors[0]))
-        if not answer.errors and not answer.data.keys() >= set(request.aliases):
+        if not answer.errors and request.fields.keys() - answer.data.keys():
             raise TooHeavy(f"{self._wire.host} did not answer what was asked.")
         return answer
 
@@ -120,9 +126,28 @@ class Api:
                 failure = error
         raise failure
 
-    def read_one(self, ask: Callable[[Request], str]) -> tuple[Answer, str]:
-        """Ask for one field: its answer, and its alias there."""
-        return self.read_some(lambda request, _: ask(request), 1)
+    def page(self, repo: str, field: str, size: int = 100, **values: object) -> Data:
+        """The repository, with a field of at most `size` things. Any error in it raises."""
+        answer, alias = self.read_some(
+            lambda request, size: request.in_repository(repo, field, size=size, **values), size
+        )
+        if (errors := answer.errors_at(alias)) or not answer.data.get(alias):
+            why = errors[0].get("message") if errors else "not found"
+            raise Unavailable(f"Could not read {repo}: {why}")
+        return dict(answer.data[alias])
+
+    def listing(
+        self, repo: str, field: str, *path: str, first: Data | None = None, **values: Any
+    ) -> Iterator[Data]:
+        """Each node of the connection at `path`, as it is wanted. `first` is its first page."""
+        page: Any = first or self.page(repo, field, **values)
+        while True:
+            for key in path:
+                page = page and page[key]
+            yield from nodes(page)
+            if not page or not (after := next_cursor(page)):
+                return
+            page = self.page(repo, field, after=after, **values)
 
     def read_each(
         self, items: Sequence[_Item], ask: Callable[[Request, _Item], str], size: int
@@ -177,21 +202,18 @@ class Api:
         """A REST resource: `missing` if there is none, and None if GitHub will not show it."""
         for _ in attempts():
             try:
-                return self._get(path, missing)
+                with self._wire.context.measure("request") as facts:
+                    facts["kind"] = "rest"
+                    reply = _replied(lambda: self._wire.get(path, _TIMEOUTS["query"]))
+                    facts.update(status=reply.status, cost=1)
+                if reply.status == 200 and reply.json is not None:
+                    return reply.json
+                failure = self._failure(reply)
+                if reply.status in (403, 404, 422) and not isinstance(failure, RateLimited):
+                    return missing if reply.status == 404 else None
+                raise failure
             except TooHeavy as error:
                 failure = error
-        raise failure
-
-    def _get(self, path: str, missing: Any) -> Any:
-        with self._wire.context.measure("request") as facts:
-            facts["kind"] = "rest"
-            reply = _replied(lambda: self._wire.get(path, _TIMEOUTS["query"]))
-            facts.update(status=reply.status, cost=1)
-        if reply.status == 200 and reply.json is not None:
-            return reply.json
-        failure = self._failure(reply)
-        if reply.status in (403, 404, 422) and not isinstance(failure, RateLimited):
-            return missing if reply.status == 404 else None
         raise failure
 
     def _failure(self, reply: Reply) -> MelangeError:
@@ -199,13 +221,11 @@ class Api:
         said = next(iter(_errors(body)), {}).get("message") or body.get("message")
         answered = f"{host} answered HTTP {reply.status}: {said or 'no usable reply'}"
         throttled = any(map(is_throttle, (body, *_errors(body))))
-        told_to_wait = (
-            "retry-after" in reply.headers or reply.headers.get("x-ratelimit-remaining") == "0"
-        )
+        if reply.status == 403:
+            spent = reply.headers.get("x-ratelimit-remaining") == "0"
+            throttled |= spent or "retry-after" in reply.headers
         match reply.status:
             case 200 | 403 | 429 if throttled or reply.status == 429:
-                return self._rate_limited(_retry_after(reply))
-            case 403 if told_to_wait:
                 return self._rate_limited(_retry_after(reply))
             # A 403 that is no JSON comes from something on the way, not from GitHub.
             case 401 | 403 if body or reply.status == 401:

@@ -8,7 +8,10 @@ from typing import Any
 from melange.http import read_time
 from melange.protocol import Activity, Author, Comment, Issue, Ref
 
+Data = dict[str, Any]
+
 AUTHOR = "author { __typename login } authorAssociation"
+LABELS = "labels(first: 100) { nodes { name } }"
 NEXT_PAGE = "pageInfo { hasNextPage endCursor }"
 #: How the aliases start under which a scan asks for files.
 FILE_STAMP = "fileStamp"
@@ -33,12 +36,12 @@ _MENTION = """... on CrossReferencedEvent {
 
 
 def timeline(*, mentions: bool) -> str:
-    """Its `%s` takes a cursor. One connection holds it all, so there is one order and one price.
+    """One connection holds it all, so there is one order and one price.
 
     Mentions share its pages, and an issue may have thousands.
     """
     types = f"{_TYPES}, CROSS_REFERENCED_EVENT" if mentions else _TYPES
-    return f"""timelineItems(last: 100, before: %s, itemTypes: [{types}]) {{
+    return f"""timelineItems(last: $size, before: $cursor, itemTypes: [{types}]) {{
     pageInfo {{ hasPreviousPage startCursor }} nodes {{ {_ENTRIES} {_MENTION * mentions} }}
   }}"""
 
@@ -56,9 +59,8 @@ _POINTERS = ("closer", "source", "label", "assignee")
 _GHOST = {"login": "ghost", "__typename": "User"}
 
 # GitHub prices a query by its connections and not by their sizes, so each asks for a full page.
-_POST = f"""id number url title body locked createdAt updatedAt closedAt {AUTHOR}
-  labels(first: 100) {{ nodes {{ name }} }}"""
-_PLAIN, _MENTIONED = (f"{_POST} {timeline(mentions=each) % 'null'}" for each in (False, True))
+_POST = f"id number url title body locked createdAt updatedAt closedAt {AUTHOR} {LABELS}"
+_PLAIN, _MENTIONED = (f"{_POST} {timeline(mentions=each)}" for each in (False, True))
 _FRAGMENTS = {
     "WholeIssue": f"on Issue {{ {_PLAIN} state stateReason }}",
     "MentionedIssue": f"on Issue {{ {_MENTIONED} state stateReason }}",
@@ -67,9 +69,7 @@ _FRAGMENTS = {
     "MentionedPull": f"on PullRequest {{ {_MENTIONED} pullState: state }}",
     "PullSummary": f"""on PullRequest {{
   number url title body state isDraft createdAt updatedAt mergedAt headRefOid baseRefName
-  repository {{ defaultBranchRef {{ name }} }}
-  {AUTHOR}
-  labels(first: 100) {{ nodes {{ name }} }}
+  repository {{ defaultBranchRef {{ name }} }} {AUTHOR} {LABELS}
   approvals: reviews(first: 1, states: [APPROVED]) {{ totalCount }}
 }}""",
     "PullCloses": """on PullRequest {
@@ -86,24 +86,33 @@ def with_fragments(query: str) -> str:
     return query
 
 
-def next_cursor(connection: dict[str, Any]) -> str | None:
+def next_cursor(connection: Data) -> str | None:
     page = connection["pageInfo"]
     return str(page["endCursor"]) if page["hasNextPage"] else None
 
 
-def read_issue(repo: str, node: dict[str, Any]) -> Issue:
+def ref_of(node: Data) -> Ref:
+    """An address has the repository's present name, and ends as `OWNER/NAME/issues/7`."""
+    return Ref("/".join(node["url"].split("/")[-4:-2]), node["number"])
+
+
+def label_names(node: Data) -> tuple[str, ...]:
+    return tuple(label["name"] for label in nodes(node["labels"]))
+
+
+def read_issue(node: Data) -> Issue:
     closed = (node.get("pullState") or node["state"]) != "OPEN"
     author, items = read_author(node), nodes(node["timelineItems"])
     sources = filter(None, (item.get("source") for item in items))
     mentions = (Ref(s["repository"]["nameWithOwner"], s["number"]) for s in sources if s["closed"])
     return Issue(
-        ref=Ref(repo, node["number"]),
+        ref=ref_of(node),
         id=node["id"],
         url=node["url"],
         title=node["title"],
         body=node["body"] or "",
         author=author,
-        labels=tuple(label["name"] for label in nodes(node["labels"])),
+        labels=label_names(node),
         created_at=read_time(node["createdAt"]),
         updated_at=read_time(node["updatedAt"]),
         closed_at=read_time(node["closedAt"] or node["updatedAt"]) if closed else None,
@@ -114,7 +123,7 @@ def read_issue(repo: str, node: dict[str, Any]) -> Issue:
     )
 
 
-def is_beside_the_point(error: dict[str, Any]) -> bool:
+def is_beside_the_point(error: Data) -> bool:
     """Whether it is only about a file's stamp or what a timeline points to, which may be hidden."""
     path = error.get("path") or ()
     if path and str(path[-1]).startswith(FILE_STAMP):
@@ -122,7 +131,7 @@ def is_beside_the_point(error: dict[str, Any]) -> bool:
     return "timelineItems" in path and any(key in path for key in _POINTERS)
 
 
-def _timeline(items: list[dict[str, Any]], opener: Author) -> Iterator[Comment | Activity]:
+def _timeline(items: list[Data], opener: Author) -> Iterator[Comment | Activity]:
     for item in items:
         if item["__typename"] == "IssueComment":
             yield _comment(item)
@@ -139,7 +148,7 @@ def _timeline(items: list[dict[str, Any]], opener: Author) -> Iterator[Comment |
             )
 
 
-def _actor(actor: dict[str, Any] | None, opener: Author) -> Author | None:
+def _actor(actor: Data | None, opener: Author) -> Author | None:
     """An event has no association, but only its opener needs no rights to change an issue."""
     if not actor:
         return None
@@ -147,11 +156,11 @@ def _actor(actor: dict[str, Any] | None, opener: Author) -> Author | None:
     return opener if (login, bot) == (opener.login, opener.bot) else Author(login, not bot, bot)
 
 
-def _reason(node: dict[str, Any]) -> Any:
+def _reason(node: Data) -> Any:
     return node["stateReason"].lower() if node.get("stateReason") else None
 
 
-def _comment(node: dict[str, Any]) -> Comment:
+def _comment(node: Data) -> Comment:
     return Comment(
         read_author(node),
         node["body"],
@@ -163,11 +172,11 @@ def _comment(node: dict[str, Any]) -> Comment:
     )
 
 
-def read_author(node: dict[str, Any]) -> Author:
+def read_author(node: Data) -> Author:
     author = node["author"] or _GHOST
     member = node["authorAssociation"] in ("OWNER", "MEMBER", "COLLABORATOR")
     return Author(author["login"], member, bot=author["__typename"] == "Bot")
 
 
-def nodes(connection: dict[str, Any] | None) -> list[dict[str, Any]]:
+def nodes(connection: Data | None) -> list[Data]:
     return [node for node in (connection or {}).get("nodes") or () if node]

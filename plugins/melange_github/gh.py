@@ -17,8 +17,8 @@ from melange.files import find_program
 from melange.http import NoReply, Reply
 from melange.transport import Transport
 
-from .hosts import not_signed_in, other_host, users_host
 from .transport import GitHub
+from .wire import Wire, not_signed_in, other_host, users_host
 
 _Process = subprocess.Popen[bytes]
 
@@ -41,7 +41,7 @@ def melange_transport(context: PluginContext) -> Transport:
     return GitHub(GhWire(context))
 
 
-class GhWire:
+class GhWire(Wire):
     sign_in = "Run `gh auth login`. For a host other than github.com, set GH_HOST too."
 
     def __init__(self, context: PluginContext) -> None:

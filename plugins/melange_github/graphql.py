@@ -12,8 +12,8 @@ from melange import ConfigError, NotSignedIn, PluginContext, hookimpl
 from melange.http import Client, Reply
 from melange.transport import Transport
 
-from .hosts import is_hosted, not_signed_in, other_host, users_host
 from .transport import GitHub
+from .wire import Wire, is_hosted, not_signed_in, other_host, users_host
 
 _ADDRESS = r"(?i)https?://(([\w.-]+|\[[\da-f:]+\])(:\d+)?)(/|$)"
 
@@ -38,7 +38,7 @@ def melange_transport(context: PluginContext) -> Transport:
     return GitHub(GraphQLWire(context))
 
 
-class GraphQLWire:
+class GraphQLWire(Wire):
     sign_in = "Set GH_TOKEN or GITHUB_TOKEN to a valid token."
 
     def __init__(self, context: PluginContext, without_token: tuple[str, str] | None = None):
@@ -74,9 +74,6 @@ class GraphQLWire:
             raise NotSignedIn(*self._without_token)
         if not (self._token.isascii() and self._token.isprintable()):
             raise NotSignedIn("The token holds characters that no token has.", self.sign_in)
-
-    def get_ready(self) -> None:
-        """Its connection is kept between requests."""
 
     def close(self) -> None:
         self._http.close()

@@ -10,13 +10,22 @@ from melange import Unavailable
 from melange.http import read_time
 from melange.transport import Version
 
-from .api import Answer, Api, Data, Request
-from .fragments import NEXT_PAGE, next_cursor, nodes
+from .api import Answer, Api, Request
+from .fragments import NEXT_PAGE, Data, next_cursor, nodes
 
 _PAGE, _FEW = 100, 10
 _FILES_PER_REQUEST = 100
 # Each 100 commits that are asked for cost a point, whether or not there are so many.
 _COMMITS_AT_FIRST, _COMMITS_LATER = 200, 1000
+_HISTORY = f"""defaultBranchRef {{ name target {{ ... on Commit {{
+  history(first: $size, after: $after, path: $path) {{ {NEXT_PAGE} nodes {{
+    oid committedDate
+    file(path: $path) {{ object {{ __typename ... on Blob {{ text isTruncated }} }} }}
+    associatedPullRequests(first: 10) {{
+      nodes {{ number mergedAt baseRefName repository {{ nameWithOwner }} }}
+    }}
+  }} }}
+}} }} }}"""
 
 _Place = tuple[str, str]
 
@@ -36,24 +45,7 @@ class History:
 
     def ask(self, request: Request, size: int) -> str:
         repo, path = self.place
-        return request.in_repository(
-            repo,
-            f"""defaultBranchRef {{ name target {{ ... on Commit {{
-    history(first: {size}, after: {request.value("String", self.after)},
-        path: {request.value("String", path)}) {{
-      {NEXT_PAGE}
-      nodes {{
-        oid committedDate
-        file(path: {request.value("String!", path)}) {{
-          object {{ __typename ... on Blob {{ text isTruncated }} }}
-        }}
-        associatedPullRequests(first: 10) {{
-          nodes {{ number mergedAt baseRefName repository {{ nameWithOwner }} }}
-        }}
-      }}
-    }}
-  }} }} }}""",
-        )
+        return request.in_repository(repo, _HISTORY, size=size, after=self.after, path=path)
 
     def read(self, answer: Answer, alias: str) -> None:
         repo, errors = answer.data.get(alias), answer.errors_at(alias)
@@ -87,12 +79,16 @@ class History:
         return versions
 
 
+def commits_each(files: int, commits: int = _COMMITS_AT_FIRST) -> int:
+    return min(_PAGE, commits // files)
+
+
 def versions(api: Api, wanted: Mapping[_Place, Sequence[Version]]) -> dict[_Place, list[Version]]:
     def ask(request: Request, count: int) -> tuple[int, dict[str, History]]:
         """With fewer files, it asks for fewer commits of each too."""
         some, aliases = waiting[:count], {}
         for each in some:
-            share = min(_PAGE, (_COMMITS_LATER if each.after else _COMMITS_AT_FIRST) // len(some))
+            share = commits_each(len(some), _COMMITS_LATER if each.after else _COMMITS_AT_FIRST)
             size = _FEW if each.known and not each.after else share
             aliases[each.ask(request, max(1, size * count // _FILES_PER_REQUEST))] = each
         return count, aliases

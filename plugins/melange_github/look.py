@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection
 from contextlib import suppress
-from datetime import datetime
-from itertools import islice, starmap, takewhile
 
 from melange import RateLimited, Unavailable
 from melange.protocol import Issue, Ref
 from melange.transport import Repository, Snapshot
 
-from .api import Answer, Api, Data, Request
-from .edits import add_authors_bodies
-from .fragments import NEXT_PAGE, next_cursor, nodes, read_issue, timeline
-from .history import History
+from .api import Answer, Api, Request
+from .fragments import NEXT_PAGE, Data, nodes, read_issue, ref_of, timeline
+from .history import History, commits_each
 from .roles import role_named
 
 _ITEMS_PER_REQUEST = 60
-_NEWEST_PER_PAGE = 25
-_COMMITS = 200
-_LABEL_PAGE = f"{{ {NEXT_PAGE} nodes {{ id name }} }}"
-_ISSUE_PAGE = f"{{ {NEXT_PAGE} nodes {{ ...WholeIssue }} }}"
-# The size of a field's outermost page.
-_SIZE = re.compile(r"(?:(?<=first: )|(?<=last: ))\d+")
-_NEWEST_FIRST = "orderBy: {field: CREATED_AT, direction: DESC}"
+# Each may have 100 revisions, which is all that GitHub keeps.
+_COMMENTS_PER_REQUEST = 20
+_FACTS = "id visibility viewerPermission isArchived hasIssuesEnabled"
+_LABELS = f"labels(first: $size, after: $after) {{ {NEXT_PAGE} nodes {{ id name }} }}"
+_REVISIONS = """node(id: $id) { ... on IssueComment {
+  userContentEdits(first: 100) { nodes { editedAt deletedAt diff editor { login } } }
+} }"""
+
+_Item = str | Ref | History | None
 
 
 class Looker:
@@ -42,38 +40,35 @@ class Looker:
         files: Collection[tuple[str, str]] = (),
         mentions: bool = False,
     ) -> Snapshot:
-        def ask(request: Request, item: str | Ref | History | None) -> str:
+        def ask(request: Request, item: _Item) -> str:
             if isinstance(item, History):
-                return item.ask(request, min(100, _COMMITS // len(histories)))
+                return item.ask(request, commits_each(len(histories)))
             return _ask(request, item, mentions)
 
-        items: list[str | Ref | History | None] = [None, *{r.lower() for r in repos}, *set(issues)]
+        items: list[_Item] = [None, *{repo.lower() for repo in repos}, *set(issues)]
         # Files only fill the room that the last request has left.
         histories = [History(place, ()) for place in files][: -len(items) % _ITEMS_PER_REQUEST]
-        answers = self._api.read_each([*items, *histories], ask, _ITEMS_PER_REQUEST)
-        _, first, alias = next(answers)
+        answers = list(self._api.read_each([*items, *histories], ask, _ITEMS_PER_REQUEST))
+        _, first, alias = answers[0]
         if not (viewer := first.found(alias)):
             raise Unavailable("GitHub did not say who is signed in.")
-        found_repos: dict[str, Repository] = {}
+        readable: dict[str, Repository] = {}
         problems: dict[str | Ref, str] = {}
-        about_issues = []
         for item, answer, alias in answers:
             if isinstance(item, History):
                 with suppress(Unavailable):
                     item.read(answer, alias)
-            elif not isinstance(item, str):
-                about_issues += [(item, answer, alias)] if item else []
-            elif node := answer.found(alias):
-                found_repos[item] = self._repository(item, node)
-            elif refusal := _refusal(answer, alias):
+            elif item and (refusal := _refusal(answer, alias)):
                 problems[item] = refusal
-        found, pulls = self._issues(about_issues, problems, mentions)
+            elif isinstance(item, str) and (node := answer.found(alias)):
+                readable[item] = self._repository(item, node)
+        found, pulls = self._issues(answers, problems, mentions)
         versions = {h.place: h.versions() for h in histories if h.whole and not h.hidden}
-        return Snapshot(viewer["login"], first.at, found_repos, found, pulls, problems, versions)
+        return Snapshot(viewer["login"], first.at, readable, found, pulls, problems, versions)
 
     def _issues(
         self,
-        answers: Iterable[tuple[Ref, Answer, str]],
+        answers: list[tuple[_Item, Answer, str]],
         problems: dict[str | Ref, str],
         mentions: bool,
     ) -> tuple[dict[Ref, Issue], dict[Ref, Issue]]:
@@ -82,13 +77,12 @@ class Looker:
         pulls: dict[Ref, Issue] = {}
         failure = None
         for ref, answer, alias in answers:
+            if not isinstance(ref, Ref):
+                continue
             try:
-                if (node := answer.found(alias)) and (post := node["issue"]):
+                if post := (answer.found(alias) or {}).get("issue"):
                     found = pulls if "pullState" in post else issues
-                    found[ref] = self.conversation(node["nameWithOwner"], post, mentions)
-                    self.ids[ref] = post["id"]
-                elif refusal := _refusal(answer, alias):
-                    problems[ref] = refusal
+                    found[ref], self.ids[ref] = conversation(self._api, post, mentions), post["id"]
             except RateLimited:
                 raise
             except Unavailable as error:
@@ -97,52 +91,8 @@ class Looker:
             raise failure
         return issues, pulls
 
-    def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
-        field = f"issues(first: {_NEWEST_PER_PAGE}, after: %s, {_NEWEST_FIRST}) {_ISSUE_PAGE}"
-        issues = starmap(self.conversation, self.listing(repo, field, "issues"))
-        # `since` comes from a `Date` header, which a proxy with a wrong clock may have set.
-        first_page = list(islice(issues, _NEWEST_PER_PAGE))
-        yield from first_page
-        if first_page and first_page[-1].created_at >= since:
-            yield from takewhile(lambda issue: issue.created_at >= since, issues)
-
-    def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
-        only = "states: [OPEN], labels: %s"
-        field = f"issues(first: 50, after: %s, {only}, {_NEWEST_FIRST}) {_ISSUE_PAGE}"
-        listed = self.listing(repo, field, "issues", ("[String!]", [label]))
-        return starmap(self.conversation, listed)
-
-    def containing(
-        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str]
-    ) -> list[Issue]:
-        """Both listings start in one request."""
-
-        def ask(request: Request, size: int) -> str:
-            listings = (
-                f"""{key}: issues(first: {size}, after: {request.value("String", after)},
-      labels: {request.value("[String!]", wanted[key])}, {_NEWEST_FIRST}) {_ISSUE_PAGE}"""
-                for key, after in cursors.items()
-            )
-            return request.in_repository(repo, " ".join(listings))
-
-        wanted, left = {"every": list(labels), "newest": list(lately)}, 100
-        found: dict[int, Data] = {}
-        # Several labels mean any of them, but none means every issue.
-        cursors: dict[str, str | None] = {key: None for key in wanted if wanted[key]}
-        while cursors:
-            page = self._read(repo, ask, 100)
-            listed = (node for key in cursors for node in nodes(page[key]))
-            found |= {node["number"]: node for node in listed if text in (node["body"] or "")}
-            left -= len(nodes(page.get("newest")))
-            unfinished = (key for key in cursors if key == "every" or left > 0)
-            cursors = {key: after for key in unfinished if (after := next_cursor(page[key]))}
-        return [self.conversation(page["nameWithOwner"], node) for node in found.values()]
-
     def _repository(self, repo: str, node: Data) -> Repository:
-        labels, page = nodes(node["labels"]), node["labels"]
-        while page and (after := next_cursor(page)):
-            page = self.page(repo, f"labels(first: 100, after: %s) {_LABEL_PAGE}", after)["labels"]
-            labels += nodes(page)
+        labels = list(self._api.listing(repo, _LABELS, "labels", first=node))
         self.ids[repo] = node["id"]
         self.label_ids[repo] = {label["name"].lower(): label["id"] for label in labels}
         return Repository(
@@ -153,58 +103,52 @@ class Looker:
             visibility=node["visibility"].lower(),
         )
 
-    def conversation(self, repo: str, node: Data, mentions: bool = False) -> Issue:
-        """An issue or a pull request, with what the first page of its timeline left out."""
-        page, kind = node["timelineItems"], "pullRequest" if "pullState" in node else "issue"
-        field = f"{kind}(number: {node['number']:d}) {{ {timeline(mentions=mentions)} }}"
-        while page["pageInfo"]["hasPreviousPage"]:
-            page = self.page(repo, field, page["pageInfo"]["startCursor"])[kind]["timelineItems"]
-            node["timelineItems"]["nodes"][:0] = page["nodes"]
-        add_authors_bodies(self._api, nodes(node["timelineItems"]))
-        return read_issue(repo, node)
 
-    def listing(
-        self, repo: str, field: str, key: str, *values: tuple[str, object]
-    ) -> Iterator[tuple[str, Data]]:
-        """Each node of a repository's connection, after the repository's present name."""
-        after = None
-        while True:
-            page = self.page(repo, field, after, *values)
-            yield from ((page["nameWithOwner"], node) for node in nodes(page[key]))
-            if not (after := next_cursor(page[key])):
-                return
+def _ask(request: Request, item: str | Ref | None, mentions: bool) -> str:
+    if item is None:
+        return request.add("viewer { login }")
+    if isinstance(item, str):
+        return request.in_repository(item, f"{_FACTS} {_LABELS}")
+    either = "...MentionedIssue ...MentionedPull" if mentions else "...WholeIssue ...PullAsIssue"
+    field = f"issue: issueOrPullRequest(number: $number) {{ {either} }}"
+    return request.in_repository(item.repo, field, number=item.number)
 
-    def page(self, repo: str, field: str, cursor: str | None, *values: tuple[str, object]) -> Data:
-        """One page of a field, whose `%s`s take the cursor and then each typed value."""
 
-        def ask(request: Request, size: int) -> str:
-            variables = tuple(request.value(*each) for each in (("String", cursor), *values))
-            return request.in_repository(repo, _SIZE.sub(str(size), field, count=1) % variables)
+def conversation(api: Api, node: Data, mentions: bool = False) -> Issue:
+    """An issue or a pull request, with what the first page of its timeline left out."""
+    page, kind = node["timelineItems"], "pullRequest" if "pullState" in node else "issue"
+    while page["pageInfo"]["hasPreviousPage"]:
+        field = f"{kind}(number: $number) {{ {timeline(mentions=mentions)} }}"
+        cursor = page["pageInfo"]["startCursor"]
+        earlier = api.page(ref_of(node).repo, field, number=node["number"], cursor=cursor)
+        page = earlier[kind]["timelineItems"]
+        node["timelineItems"]["nodes"][:0] = page["nodes"]
+    _add_authors_bodies(api, nodes(node["timelineItems"]))
+    return read_issue(node)
 
-        return self._read(repo, ask, int(_SIZE.findall(field)[0]))
 
-    def _read(self, repo: str, ask: Callable[[Request, int], str], size: int) -> Data:
-        answer, alias = self._api.read_some(ask, size)
-        if (error := answer.error_at(alias)) or not answer.data.get(alias):
-            raise Unavailable(f"Could not read {repo}: {(error or {}).get('message', 'not found')}")
-        return dict(answer.data[alias])
+def _add_authors_bodies(api: Api, timeline: list[Data]) -> None:
+    """What a comment said before another edited it. That is rare, so no listing asks for it."""
+    edited = [item for item in timeline if item.get("lastEditedAt") and not item["isMinimized"]]
+    by_others = [comment for comment in edited if not _is_by_author(comment, comment)]
+    for comment, answer, alias in api.read_each(
+        by_others, lambda ask, each: ask.add(_REVISIONS, id=each["id"]), _COMMENTS_PER_REQUEST
+    ):
+        revisions = nodes((answer.found(alias) or {}).get("userContentEdits"))
+        own = [revision for revision in revisions if _is_by_author(revision, comment)]
+        last = max(own, key=lambda revision: revision["editedAt"], default=None)
+        # The first revision is the comment as it was posted, and a `diff` is a whole text.
+        if last and not last["deletedAt"]:
+            comment["authorsBody"] = last["diff"]
+
+
+def _is_by_author(edit: Data, comment: Data) -> bool:
+    """A deleted account is null."""
+    return (edit["editor"] or {}).get("login") == (comment["author"] or {}).get("login")
 
 
 def _refusal(answer: Answer, alias: str) -> str | None:
     """GitHub's words, if it says that something is forbidden rather than missing."""
     errors = (error for error in answer.errors_at(alias) if error.get("type") == "FORBIDDEN")
-    return next((str(error.get("message")).rstrip(".") for error in errors), None)
-
-
-def _ask(request: Request, item: str | Ref | None, mentions: bool) -> str:
-    if item is None:
-        return request.add("viewer { login }")
-    if isinstance(item, Ref):
-        number = request.value("Int!", item.number)
-        either = (
-            "...MentionedIssue ...MentionedPull" if mentions else "...WholeIssue ...PullAsIssue"
-        )
-        field = f"issue: issueOrPullRequest(number: {number}) {{ {either} }}"
-        return request.in_repository(item.repo, field)
-    facts = "id visibility viewerPermission isArchived hasIssuesEnabled"
-    return request.in_repository(item, f"{facts} labels(first: 100) {_LABEL_PAGE}")
+    said = next((str(error.get("message")).rstrip(".") for error in errors), None)
+    return None if answer.data.get(alias) else said

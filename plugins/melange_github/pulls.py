@@ -1,8 +1,8 @@
-"""Reads pull requests. Only the diff and the time of a push need the REST API."""
+"""Reads pull requests and their checks. Only the diff and the time of a push need the REST API."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from urllib.parse import urlencode
 
@@ -10,6 +10,7 @@ from melange.http import parses_replies, read_time
 from melange.protocol import Author, Ref
 from melange.transport import (
     ChangedFile,
+    Check,
     Labelling,
     Pull,
     PullDetail,
@@ -18,22 +19,31 @@ from melange.transport import (
     added_lines,
 )
 
-from . import checks
-from .api import Answer, Api, Data, Request
-from .fragments import AUTHOR, NEXT_PAGE, next_cursor, nodes, read_author
-from .look import Looker
+from .api import Answer, Api, Request
+from .fragments import AUTHOR, NEXT_PAGE, Data, label_names, nodes, read_author, ref_of
+from .look import Looker, conversation
 
 _PULLS_PER_REQUEST = 50
 # A comparison lists no more files than this, and does not say whether it left any out.
 _MOST_FILES = 300
+_CURE = (
+    "Reading checks takes a classic token, or an app or a workflow with `checks: read` and "
+    "`statuses: read`. A fine-grained token cannot."
+)
 
-_REVIEWS = f"""reviews(first: 50, after: %s) {{ {NEXT_PAGE} nodes {{
+_REVIEWS = f"""reviews(first: $size, after: $after) {{ {NEXT_PAGE} nodes {{
   {AUTHOR} state body submittedAt commit {{ oid }} comments(first: 100) {{ nodes {{ body }} }}
 }} }}"""
-_LABELLINGS = f"""labellings: timelineItems(first: 100, after: %s, itemTypes: [LABELED_EVENT]) {{
-  {NEXT_PAGE}
+_LABELLINGS = f"""labellings: timelineItems(first: $size, after: $after,
+    itemTypes: [LABELED_EVENT]) {{ {NEXT_PAGE}
   nodes {{ ... on LabeledEvent {{ createdAt label {{ name }} actor {{ __typename login }} }} }}
 }}"""
+_CHECKS = f"""statusCheckRollup {{ contexts(first: $size, after: $after) {{ {NEXT_PAGE} nodes {{
+  ... on CheckRun {{ name conclusion databaseId
+    checkSuite {{ id workflowRun {{ event workflow {{ id }} }} }}
+  }}
+  ... on StatusContext {{ name: context state }}
+}} }} }}"""
 _RETARGETING = """retargeting: timelineItems(
   last: 1, itemTypes: [BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT]
 ) { nodes {
@@ -41,55 +51,50 @@ _RETARGETING = """retargeting: timelineItems(
 } }"""
 _DETAIL = f"""...PullSummary ...PullAsIssue
 baseRefOid mergeable headRefName headRepository {{ nameWithOwner }}
-{_REVIEWS % "null"} {checks.FIELD % "null"} {_LABELLINGS % "null"} {_RETARGETING}"""
+{_REVIEWS} {_CHECKS} {_LABELLINGS} {_RETARGETING}"""
 
 
+@parses_replies
 class Pulls(PullRequests):
     def __init__(self, api: Api, looker: Looker, forge: str) -> None:
         self.forge = forge
         self._api = api
         self._looker = looker
 
-    @parses_replies
     def pulls(self, refs: Collection[Ref]) -> dict[Ref, Pull]:
         found = self._read(refs, "...PullSummary ...PullCloses")
-        return {ref: _pull(repo, node) for ref, repo, node, _ in found}
+        return {ref: _pull(node) for ref, node, _ in found}
 
-    @parses_replies
     def open_pulls(self, repo: str) -> Iterator[Pull]:
-        listed = self._listing(repo, "OPEN", "{field: CREATED_AT, direction: ASC}")
-        return (_pull(name, node) for name, node in listed)
+        return map(_pull, self._listing(repo, "OPEN", "{field: CREATED_AT, direction: ASC}"))
 
-    @parses_replies
     def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
-        for name, node in self._listing(repo, "MERGED", "{field: UPDATED_AT, direction: DESC}"):
+        for node in self._listing(repo, "MERGED", "{field: UPDATED_AT, direction: DESC}"):
             if read_time(node["updatedAt"]) < since:
                 return
             if read_time(node["mergedAt"]) >= since:
-                yield _pull(name, node)
+                yield _pull(node)
 
-    @parses_replies
     def pull_detail(self, ref: Ref) -> PullDetail | None:
-        for _, repo, node, errors in self._read([ref], _DETAIL):
+        for _, node, errors in self._read([ref], _DETAIL):
             self._looker.ids[ref] = node["id"]
             reviews = self._all(ref, node, _REVIEWS, "reviews")
-            runs = self._all(ref, node, checks.FIELD, "statusCheckRollup", "contexts")
-            problem = checks.problem(errors)
+            runs = self._all(ref, node, _CHECKS, "statusCheckRollup", "contexts")
+            problem = _checks_problem(errors)
             retargetings = (read_time(each["createdAt"]) for each in nodes(node["retargeting"]))
             return PullDetail(
-                pull=_pull(repo, node),
-                issue=self._looker.conversation(repo, node),
+                pull=_pull(node),
+                issue=conversation(self._api, node),
                 base=node["baseRefOid"],
                 conflicts={"MERGEABLE": False, "CONFLICTING": True}.get(node["mergeable"]),
                 reviews=tuple(_review(each) for each in reviews if each["submittedAt"]),
-                checks=() if problem else checks.latest(runs),
+                checks=() if problem else _latest_checks(runs),
                 checks_problem=problem,
                 labellings=self._labellings(ref, node),
                 retargeted_at=max(retargetings, default=None),
             )
         return None
 
-    @parses_replies
     def changed_files(self, detail: PullDetail) -> list[ChangedFile] | None:
         # Unlike the pull request's own list of files, a comparison is tied to one head.
         commits = f"{detail.base}...{detail.pull.head}"
@@ -107,35 +112,28 @@ class Pulls(PullRequests):
             for file in compared["files"]
         ]
 
-    def _read(
-        self, refs: Collection[Ref], selection: str
-    ) -> Iterator[tuple[Ref, str, Data, list[Data]]]:
+    def _read(self, refs: Collection[Ref], fields: str) -> Iterator[tuple[Ref, Data, list[Data]]]:
         def ask(request: Request, ref: Ref) -> str:
-            number = request.value("Int!", ref.number)
-            return request.in_repository(ref.repo, f"pullRequest(number: {number}) {{{selection}}}")
+            return request.in_repository(ref.repo, _of_one(fields), number=ref.number)
 
         for ref, answer, alias in self._api.read_each(list(set(refs)), ask, _PULLS_PER_REQUEST):
             if (found := _forgiving(answer).found(alias)) and found["pullRequest"]:
-                yield ref, found["nameWithOwner"], found["pullRequest"], answer.errors_at(alias)
+                yield ref, found["pullRequest"], answer.errors_at(alias)
 
-    def _listing(self, repo: str, state: str, order: str) -> Iterator[tuple[str, Data]]:
-        field = f"""pullRequests(first: {_PULLS_PER_REQUEST}, after: %s, states: [{state}],
+    def _listing(self, repo: str, state: str, order: str) -> Iterator[Data]:
+        field = f"""pullRequests(first: $size, after: $after, states: [{state}],
     orderBy: {order}) {{ {NEXT_PAGE} nodes {{ ...PullSummary }} }}"""
-        return self._looker.listing(repo, field, "pullRequests")
+        return self._api.listing(repo, field, "pullRequests", size=_PULLS_PER_REQUEST)
 
     def _all(self, ref: Ref, node: Data, field: str, *path: str) -> Iterator[Data]:
         """Every node of the connection at `path`, whose first page is in `node`."""
-        while True:
-            for key in path:
-                node = node and node[key]
-            yield from nodes(node)
-            if not node or not (after := next_cursor(node)):
-                return
-            more = f"pullRequest(number: {ref.number:d}) {{ {field} }}"
-            node = self._looker.page(ref.repo, more, after)["pullRequest"]
+        more, first = _of_one(field), {"pullRequest": node}
+        return self._api.listing(
+            ref.repo, more, "pullRequest", *path, first=first, number=ref.number
+        )
 
     def _labellings(self, ref: Ref, node: Data) -> tuple[Labelling, ...]:
-        carried = {label["name"] for label in nodes(node["labels"])}
+        carried = label_names(node)
         events = (e for e in self._all(ref, node, _LABELLINGS, "labellings") if e["label"])
         latest = {e["label"]["name"]: e for e in events if e["label"]["name"] in carried}
         pushed = self._pushed_at(node) if latest and node["state"] == "OPEN" else None
@@ -159,6 +157,10 @@ class Pulls(PullRequests):
         return None
 
 
+def _of_one(fields: str) -> str:
+    return f"pullRequest(number: $number) {{ {fields} }}"
+
+
 def _forgiving(answer: Answer) -> Answer:
     """Without the errors in parts that a pull request can be read without."""
 
@@ -171,17 +173,17 @@ def _forgiving(answer: Answer) -> Answer:
     return answer._replace(errors=[error for error in answer.errors if not forgiven(error)])
 
 
-def _pull(repo: str, node: Data) -> Pull:
+def _pull(node: Data) -> Pull:
     default = node["repository"]["defaultBranchRef"] or {}
     closing = node.get("closingIssuesReferences")
     closes = (Ref(n["repository"]["nameWithOwner"], n["number"]) for n in nodes(closing))
     return Pull(
-        ref=Ref(repo, node["number"]),
+        ref=ref_of(node),
         url=node["url"],
         title=node["title"],
         body=node["body"] or "",
         author=read_author(node),
-        labels=tuple(label["name"] for label in nodes(node["labels"])),
+        labels=label_names(node),
         created_at=read_time(node["createdAt"]),
         state=node["state"].lower(),
         head=node["headRefOid"],
@@ -206,3 +208,38 @@ def _review(node: Data) -> Review:
 
 def _actor(event: Data) -> Author:
     return read_author({"author": event["actor"], "authorAssociation": "NONE"})
+
+
+def _latest_checks(runs: Iterable[Data]) -> tuple[Check, ...]:
+    """GitHub also lists the runs that a later one has superseded."""
+    in_order = sorted(runs, key=lambda run: run.get("databaseId") or 0)
+    return tuple(map(_check, {_identity(run): run for run in in_order}.values()))
+
+
+def _checks_problem(errors: Iterable[Data]) -> str | None:
+    """Why the checks cannot be judged, given the errors of the request that asked for them."""
+    for error in errors:
+        path = error.get("path") or ()
+        if "statusCheckRollup" in path and "workflowRun" not in path:
+            said = str(error.get("message")).rstrip(".")
+            return f"{said}. {_CURE}" if error.get("type") == "FORBIDDEN" else f"{said}."
+    return None
+
+
+def _identity(run: Data) -> tuple[object, ...]:
+    """Two workflows, or two events, may each have a job of one name, and both must pass."""
+    suite = run.get("checkSuite") or {}
+    if of := suite.get("workflowRun"):
+        return run["name"], of["workflow"]["id"], of["event"]
+    return run["name"], suite.get("id")
+
+
+def _check(node: Data) -> Check:
+    match node.get("conclusion") or node.get("state"):
+        case "SUCCESS":
+            return Check(node["name"], "passed")
+        case "NEUTRAL" | "SKIPPED":
+            return Check(node["name"], "skipped")
+        case None | "PENDING" | "EXPECTED":
+            return Check(node["name"], "pending")
+    return Check(node["name"], "failed")

@@ -8,10 +8,13 @@ from urllib.parse import quote
 
 from melange.transport import Role
 
-from .api import Api, Data, Request
+from .api import Api, Request
+from .fragments import Data
 
 _PEOPLE_PER_REQUEST = 100
 _MOST_ASKED_SINGLY = 5
+_COLLABORATOR = "collaborators(login: $login, first: 1) { edges { permission node { login } } }"
+_ASSIGNABLE = "visibility assignableUsers(query: $login, first: 1) { totalCount }"
 _NO_SUCH_USER = {"permission": "none"}
 _ROLES = {
     **dict.fromkeys(("ADMIN", "MAINTAIN", "WRITE"), Role.WRITE),
@@ -66,8 +69,7 @@ def _strangers(api: Api, repo: str, logins: Sequence[str]) -> Iterator[tuple[str
     """Those who cannot be assigned an issue, as every member of the repository's teams can."""
 
     def ask(request: Request, login: str) -> str:
-        alike = f"assignableUsers(query: {request.value('String', login)}, first: 1)"
-        return request.in_repository(repo, f"visibility {alike} {{ totalCount }}")
+        return request.in_repository(repo, _ASSIGNABLE, login=login)
 
     for login, answer, alias in api.read_each(logins, ask, _PEOPLE_PER_REQUEST):
         if (found := answer.data.get(alias)) and not found["assignableUsers"]["totalCount"]:
@@ -75,10 +77,7 @@ def _strangers(api: Api, repo: str, logins: Sequence[str]) -> Iterator[tuple[str
 
 
 def _ask(request: Request, person: tuple[str, str]) -> str:
-    repo, login = person
-    edges = "edges { permission node { login } }"
-    named = request.value("String", login)
-    return request.in_repository(repo, f"collaborators(login: {named}, first: 1) {{ {edges} }}")
+    return request.in_repository(person[0], _COLLABORATOR, login=person[1])
 
 
 def _among(collaborators: Data, login: str) -> Role | None:

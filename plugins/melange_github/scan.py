@@ -14,9 +14,9 @@ from melange import ConfigError, Unavailable
 from melange.http import read_time
 from melange.transport import Page, Selection
 
-from .api import Answer, Api, Data, Request, TooHeavy
-from .fragments import FILE_STAMP, NEXT_PAGE, next_cursor, nodes
-from .look import Looker
+from .api import Answer, Api, Request, TooHeavy
+from .fragments import FILE_STAMP, NEXT_PAGE, Data, next_cursor, nodes
+from .look import Looker, conversation
 
 _PAGE = 100
 # With their comments, more issues than this risk GitHub's ten seconds.
@@ -32,7 +32,9 @@ _REPOS_PER_SURVEY = 30
 _OLDEST_FIRST = "orderBy: {field: CREATED_AT, direction: ASC}"
 # The latest updates show a change that is stamped earlier than the last listing.
 _LATEST = 10
-_LATEST_FIRST = "orderBy: {field: UPDATED_AT, direction: DESC}"
+_FACTS = f"""isArchived all: issues(first: {_LATEST}, filterBy: $filters,
+    orderBy: {{field: UPDATED_AT, direction: DESC}})
+  {{ totalCount nodes {{ number updatedAt }} }}"""
 
 
 class _Part(NamedTuple):
@@ -52,33 +54,27 @@ class _Listing(NamedTuple):
     needed: bool = False
 
 
+_DISCOVERED = _Listing(None, 1, needed=True)
+
+
 class Scan:
     def __init__(self, api: Api, looker: Looker, selection: Selection) -> None:
-        since = selection.since
+        since, recent = selection.since, selection.recent
         self._api = api
         self._looker = looker
+        self._selection = selection
         self._owner = selection.owner
-        self._label = selection.label
-        self._recent = selection.recent
-        self._watched = selection.watched
-        self._files = selection.files
-        self._mentions = selection.mentions
         # Counting the open ones too pays only if no repository has been listed before.
-        self._counts_open = bool(selection.recent) and not any(since.values())
+        self._counts_open = bool(recent) and not any(since.values())
         self._queue: dict[_Part, _Listing] = {}
+        self._seen: set[str] = set()
         # The first request guesses at changes in as many repositories as it has room for.
         share = _ISSUES_PER_REQUEST // max(1, len(since))
         expected = max(_FEWEST_CHANGES_EXPECTED, min(_MOST_CHANGES_EXPECTED, share))
         for repo in sorted(since, key=self._owns):
             changes, whole = (expected, _PAGE) if self._owns(repo) else _GUESSES_ELSEWHERE
-            if since[repo] or not self._recent:
-                listing = _Listing(since[repo], changes if since[repo] else whole)
-                self._queue[_Part(repo.lower())] = listing
-            else:
-                active = min(whole, max(share, changes))
-                self._queue[_Part(repo.lower(), "OPEN")] = _Listing(None, active - active // 4)
-                self._queue[_Part(repo.lower(), "CLOSED")] = _Listing(self._recent, active // 4)
-        self._seen = {part.repo for part in self._queue}
+            unlisted = min(whole, max(share, changes)) if recent else whole
+            self._enqueue(repo, _Listing(since[repo], changes if since[repo] else unlisted))
         self._surveying = True
         self._survey_after: str | None = None
         self._budget = _ISSUES_PER_REQUEST
@@ -113,6 +109,17 @@ class Scan:
     def _owns(self, repo: str) -> bool:
         return repo.lower().startswith(f"{self._owner.lower()}/")
 
+    def _enqueue(self, repo: str, listing: _Listing) -> None:
+        repo, recent, quarter = repo.lower(), self._selection.recent, listing.wanted // 4
+        if repo in self._seen:
+            return
+        self._seen.add(repo)
+        if listing.since or not recent:
+            self._queue[_Part(repo)] = listing
+        else:
+            self._queue[_Part(repo, "OPEN")] = listing._replace(wanted=listing.wanted - quarter)
+            self._queue[_Part(repo, "CLOSED")] = listing._replace(since=recent, wanted=quarter or 1)
+
     def _step_over(self, part: _Part, failure: TooHeavy) -> Page:
         """Go on past one issue that GitHub fails on. If it cannot even name that, it is down."""
         request = Request()
@@ -127,22 +134,18 @@ class Scan:
 
     def _ask_survey(self, request: Request) -> str:
         size = max(1, min(_REPOS_PER_SURVEY, self._budget // 3))
-        page = f"""repositories(first: {size}, {_OLDEST_FIRST},
-      after: {request.value("String", self._survey_after)}, ownerAffiliations: [OWNER])"""
+        page = f"""repositories(first: $size, after: $after, {_OLDEST_FIRST},
+      ownerAffiliations: [OWNER])"""
         facts = self._ask_facts(request)
         if self._counts_open:
-            only_open = self._filters(request, None, "OPEN")
-            facts += f" open: issues(first: 1, filterBy: {only_open}) {{ totalCount }}"
+            count = " open: issues(first: 1, filterBy: $filters) { totalCount }"
+            facts += request.fill(count, filters=self._filters(state="OPEN"))
         # A repository whose issues the token may not read is null, so its name is asked apart.
-        return request.add(
-            f"""repositoryOwner(login: {request.value("String!", self._owner)}) {{
+        field = f"""repositoryOwner(login: $login) {{
   names: {page} {{ nodes {{ nameWithOwner }} }}
-  {page} {{
-    {NEXT_PAGE}
-    nodes {{ nameWithOwner {facts} }}
-  }}
+  {page} {{ {NEXT_PAGE} nodes {{ nameWithOwner {facts} }} }}
 }}"""
-        )
+        return request.add(field, size=size, after=self._survey_after, login=self._owner)
 
     def _ask_listings(self, request: Request) -> dict[_Part, str]:
         # Guesses can save the second request of a small organisation. Later they only cost points.
@@ -152,37 +155,41 @@ class Scan:
         for part, listing in waiting[:_REPOS_PER_REQUEST]:
             if (size := min(listing.wanted, self._budget)) <= room:
                 room -= size
-                whole = "...MentionedIssue" if self._mentions or part.state else "...WholeIssue"
-                issues = self._ask_issues(request, part, size, whole)
-                fields = f"{self._ask_facts(request)} {issues}"
+                whole = "...MentionedIssue" if self._with_mentions(part) else "...WholeIssue"
+                fields = (
+                    f"{self._ask_facts(request)} {self._ask_issues(request, part, size, whole)}"
+                )
                 aliases[part] = request.in_repository(part.repo, fields)
         return aliases
 
+    def _with_mentions(self, part: _Part) -> bool:
+        return self._selection.mentions or part.state is not None
+
     def _ask_issues(self, request: Request, part: _Part, size: int, fields: str) -> str:
         listing = self._queue[part]
-        return f"""issues(first: {size}, after: {request.value("String", listing.after)},
-      filterBy: {self._filters(request, listing.since, part.state)}, {_OLDEST_FIRST}) {{
+        field = f"""issues(first: $size, after: $after, filterBy: $filters, {_OLDEST_FIRST}) {{
     totalCount {NEXT_PAGE} nodes {{ {fields} }}
   }}"""
+        filters = self._filters(listing.since, part.state)
+        return request.fill(field, size, after=listing.after, filters=filters)
 
     def _ask_facts(self, request: Request) -> str:
         """What every page tells. A label or a file by name is no connection, and costs nothing."""
-        labels = " ".join(
-            f"label{place}: label(name: {request.value('String!', name)}) {{ id }}"
-            for place, name in enumerate(self._watched)
-        )
-        heads = (request.value("String", f"HEAD:{path}") for path in self._files)
-        files = " ".join(
-            f"{FILE_STAMP}{place}: object(expression: {head}) {{ oid }}"
-            for place, head in enumerate(heads)
-        )
-        return f"""isArchived {labels} {files} all: issues(first: {_LATEST}, {_LATEST_FIRST},
-      filterBy: {self._filters(request, None)}) {{ totalCount nodes {{ number updatedAt }} }}"""
+        facts = [request.fill(_FACTS, filters=self._filters())]
+        for place, name in enumerate(self._selection.watched):
+            facts.append(request.fill(f"label{place}: label(name: $name) {{ id }}", name=name))
+        for place, path in enumerate(self._selection.files):
+            stamp = f"{FILE_STAMP}{place}: object(expression: $head) {{ oid }}"
+            facts.append(request.fill(stamp, head=f"HEAD:{path}"))
+        return " ".join(facts)
 
-    def _filters(self, request: Request, since: datetime | None, state: str | None = None) -> str:
+    def _filters(self, since: datetime | None = None, state: str | None = None) -> Data:
         changed = {"since": since.isoformat()} if since else {}
-        states = {"states": [state]} if state else {}
-        return request.value("IssueFilters", {"labels": [self._label], **changed, **states})
+        return {
+            "labels": [self._selection.label],
+            **changed,
+            **({"states": [state]} if state else {}),
+        }
 
     def _read_listing(self, part: _Part, answer: Answer, alias: str) -> Page:
         repo, listing = part.repo, self._queue.pop(part)
@@ -206,9 +213,7 @@ class Scan:
         issues = []
         for node in sound:
             try:
-                issues.append(
-                    self._looker.conversation(name, node, self._mentions or bool(part.state))
-                )
+                issues.append(conversation(self._api, node, self._with_mentions(part)))
             except TooHeavy as failure:
                 problem = f"#{node['number']}: {failure.message}"
         return self._page(found, answer.at)._replace(issues=issues, problem=problem)
@@ -229,7 +234,7 @@ class Scan:
                 yield from self._plan_listing(node, answer.at)
             elif named := names.get(place):
                 # Its own listing will tell what is wrong with it.
-                self._discover(named["nameWithOwner"].lower())
+                self._enqueue(named["nameWithOwner"], _DISCOVERED)
             elif place in problems:
                 yield Page(f"{self._owner}/…", answer.at, problem=problems[place])
 
@@ -244,7 +249,7 @@ class Scan:
         """Queue a repository, or size its listings. If it has nothing to list, that is its page."""
         repo = surveyed["nameWithOwner"].lower()
         if surveyed["all"]["totalCount"]:
-            self._discover(repo)
+            self._enqueue(repo, _DISCOVERED)
         parts = (_Part(repo), _Part(repo, "OPEN"), _Part(repo, "CLOSED"))
         unbegun = [part for part in parts if part in self._queue and not self._queue[part].after]
         for part in unbegun:
@@ -256,20 +261,10 @@ class Scan:
         if unbegun and not any(part in self._queue for part in parts):
             yield self._page(surveyed, at)
 
-    def _discover(self, repo: str) -> None:
-        if repo in self._seen:
-            return
-        self._seen.add(repo)
-        if self._recent:
-            self._queue[_Part(repo, "OPEN")] = _Listing(None, 1, needed=True)
-            self._queue[_Part(repo, "CLOSED")] = _Listing(self._recent, 1, needed=True)
-        else:
-            self._queue[_Part(repo)] = _Listing(None, 1, needed=True)
-
     def _page(self, repo: Data, at: datetime) -> Page:
         # A name that comes to mean another label has another id.
-        labels = (repo[f"label{place}"] for place in range(len(self._watched)))
-        files = (repo[f"{FILE_STAMP}{place}"] for place in range(len(self._files)))
+        labels = (repo[f"label{place}"] for place in range(len(self._selection.watched)))
+        files = (repo[f"{FILE_STAMP}{place}"] for place in range(len(self._selection.files)))
         return Page(
             repo["nameWithOwner"],
             at,

@@ -19,8 +19,8 @@ from melange.steps import (
 )
 from melange.transport import Written
 
-from .api import Answer, Api, Data, Request, TooHeavy, is_heavy, is_invalid, is_throttle
-from .fragments import nodes, read_issue
+from .api import Answer, Api, Request, TooHeavy, is_heavy, is_invalid, is_throttle
+from .fragments import Data, nodes, read_issue
 from .look import Looker
 from .pulls import Pulls
 
@@ -94,8 +94,7 @@ class Mutator:
             case CreateIssue(repo, title, body):
                 given = {"title": title, "body": body, "labelIds": self._label_ids(step)}
                 given["repositoryId"] = ids[repo.lower()]
-                issue = "issue { repository { nameWithOwner } ...WholeIssue }"
-                return _Mutation("createIssue", given, issue)
+                return _Mutation("createIssue", given, "issue { ...WholeIssue }")
             case AddLabels(ref):
                 given = {"labelableId": ids[ref], "labelIds": self._label_ids(step)}
                 labels = "labelable { labels(first: 100) { nodes { id } } }"
@@ -115,17 +114,17 @@ class Mutator:
         assert_never(step)
 
     def _result(self, step: Step, answer: Answer, alias: str) -> Written:
-        payload, error = answer.data.get(alias), answer.error_at(alias)
+        payload, error = answer.data.get(alias), next(iter(answer.errors_at(alias)), {})
         # A gateway's own JSON would not hold what was asked for.
         if error or not payload or self._mutation(step).selection.split()[0] not in payload:
-            failure = _failure(step, error or {}, answer)
+            failure = _failure(step, error, answer)
             return self._unless_merged(step, failure) if isinstance(step, Merge) else failure
         if isinstance(step, CreateLabel) and payload["label"]:
             self._looker.label_ids[step.repo.lower()][step.name.lower()] = payload["label"]["id"]
         if isinstance(step, CreateIssue):
             if not (node := payload["issue"]):
                 return Written("unknown", "GitHub did not show the new issue")
-            return Written("done", issue=read_issue(node["repository"]["nameWithOwner"], node))
+            return Written("done", issue=read_issue(node))
         if isinstance(step, AddLabels):
             shown = {label["id"] for label in nodes((payload["labelable"] or {}).get("labels"))}
             if not shown.issuperset(self._label_ids(step)):

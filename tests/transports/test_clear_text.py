@@ -6,7 +6,7 @@ import pytest
 
 from melange import Unavailable
 from melange.http import Client, NoReply, Reply
-from melange.http.route import proxy_for
+from melange.http.session import proxy_for
 
 
 @pytest.fixture(autouse=True)

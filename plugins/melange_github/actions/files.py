@@ -9,7 +9,7 @@ from pathlib import Path
 from melange import SetupFile
 from melange.files import read_file
 
-from ..hosts import is_hosted
+from ..wire import is_hosted
 
 WORKFLOWS = {
     ".github/workflows/melange-notify.yml": "notify.yml",

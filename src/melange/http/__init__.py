@@ -2,8 +2,7 @@
 
 from ..addresses import on_this_machine
 from .client import Client
-from .parsing import attempts, parses_replies, read_time
-from .reply import NoReply, Reply
+from .reply import NoReply, Reply, attempts, parses_replies, read_time
 from .signatures import check_signature
 
 __all__ = [

@@ -5,9 +5,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import urlsplit
 
-from .reply import Reply
-from .route import check_address
+from ..addresses import is_exposed
+from .reply import NoReply, Reply
 
 if TYPE_CHECKING:
     from .session import Session
@@ -61,7 +62,7 @@ class Client:
         Raises:
             NoReply: As for `request`.
         """
-        check_address(url, self._environ)
+        _check_address(url, self._environ)
         with self._opening:
             if not (session := self._session):
                 from .session import Session
@@ -81,3 +82,21 @@ class Client:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _check_address(url: str, environ: Mapping[str, str]) -> None:
+    """Any request may hold a token, a webhook's key or a thread's text."""
+    try:
+        address = urlsplit(url)
+        host, _ = address.hostname, address.port
+    except ValueError:
+        host = None
+    if not host or address.scheme not in ("http", "https"):
+        raise NoReply("The address is not a web address.", sent=False)
+    if is_exposed(url, environ):
+        raise NoReply(
+            f"Nothing was sent to {host}, since http:// would carry it unencrypted.",
+            f"Use https://. If you trust the network, add {host} to melange.allow_http in your "
+            "own config.yaml, or to MELANGE_ALLOW_HTTP.",
+            sent=False,
+        )

@@ -11,11 +11,12 @@ from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 
+from ..addresses import on_this_machine
 from .reply import NoReply, Reply
-from .route import proxy_for
 
 _TRUST = "If it comes from your own authority, set SSL_CERT_FILE to that authority's PEM file."
 # All of these come before the first byte of a request is written.
@@ -91,6 +92,21 @@ class Session:
             content = content.replace(self._secret, b"[hidden]")
         headers = {name.lower(): value for name, value in response.headers.items()}
         return Reply(response.status, headers, bytes(content))
+
+
+def proxy_for(url: str, environ: Mapping[str, str]) -> str | None:
+    """aiohttp's own `trust_env` would also let ~/.netrc replace the token."""
+
+    def variable(name: str) -> str:
+        return environ.get(name) or environ.get(name.upper(), "")
+
+    address = urlsplit(url)
+    proxy = variable(f"{address.scheme}_proxy")
+    host = address.netloc.rpartition("@")[2]
+    if not proxy or proxy_bypass_environment(host, {"no": variable("no_proxy")}):
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    return None if on_this_machine(url) and not on_this_machine(proxy) else proxy
 
 
 def _no_reply(error: BaseException, host: str, seconds: float) -> NoReply:
