@@ -22,10 +22,9 @@ class Settings:
 def melange_transport(context: PluginContext) -> Transport:
     from .api import Api
     from .transport import Gitea
-    from .wire import Wire
 
     settings = context.settings(Settings)
-    return Gitea(Api(Wire(settings.url, settings.token, context)))
+    return Gitea(Api(settings.url, settings.token, context))
 
 
 @hookimpl

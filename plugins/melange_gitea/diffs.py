@@ -4,21 +4,7 @@ from __future__ import annotations
 
 import re
 
-from melange.transport import ChangedFile, PullDetail, added_lines
-
-from .api import Api
-from .pulls import pull_path, recorded_head
-
-
-def changed_files(api: Api, detail: PullDetail) -> list[ChangedFile] | None:
-    """Gitea's diff is of the head that it last recorded, so that is read before and after."""
-    ref, head = detail.pull.ref, detail.pull.head
-    if recorded_head(api, ref) != head:
-        return None
-    files = read_diff(api.download(f"{pull_path(ref)}.diff"))
-    node = api.get(pull_path(ref))
-    whole = len({file.path for file in files}) == node["changed_files"]
-    return files if whole and recorded_head(api, ref) == node["head"]["sha"] == head else None
+from melange.transport import ChangedFile, added_lines
 
 
 def read_diff(diff: bytes) -> list[ChangedFile]:

@@ -1,7 +1,8 @@
-"""The versions that a file has had on the default branch."""
+"""A file on the default branch, and the versions that it has had there."""
 
 from __future__ import annotations
 
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cache
@@ -10,8 +11,7 @@ from itertools import islice
 from melange.http import read_time
 from melange.transport import Version
 
-from .api import PAGE_SIZE, Api, Data, Denied, Hidden, in_repo
-from .repos import text_of
+from .api import PAGE_SIZE, Api, Data, Denied, Hidden, in_repo, total_of
 
 _BARE = {"stat": "false", "verification": "false", "files": "false"}
 _EMPTY_REPOSITORY = 409
@@ -25,6 +25,17 @@ def files_stamp(repo: Data, at: datetime) -> str:
     """Each push moves `updated_at`, but a second one in the same second would not show."""
     unsettled = abs(at - read_time(repo["updated_at"])) < _SAME_SECOND
     return f"{repo['id']} {repo['default_branch']} {repo['updated_at']}{'?' * unsettled}"
+
+
+def text_of(found: object) -> str | None:
+    # A folder is a list, and a file that is too large has no content.
+    if not isinstance(found, dict) or found["type"] != "file" or found["content"] is None:
+        return None
+    content = b64decode(found["content"])
+    try:
+        return None if b"\0" in content else content.decode()
+    except UnicodeDecodeError:
+        return None
 
 
 class History:
@@ -62,7 +73,7 @@ class History:
         shas = [version.commit for version in known]
         new: dict[str, Data] = {}
         for page in self._api.pages(self._commits, path=path, **_BARE):
-            for commit in page.data:
+            for commit in page.json:
                 if commit["sha"] in shas:
                     return list(known[: shas.index(commit["sha"]) + 1]), list(new.values())
                 new[commit["sha"]] = commit
@@ -93,11 +104,11 @@ class History:
         """Oldest first. They are on the last pages of what the commit does not have."""
         query = {"not": sha, "limit": PAGE_SIZE, **_BARE}
         newest, family = self._api.ask(self._commits, **query), {sha}
-        if not newest.data:
+        if not newest.json:
             return
-        query["sha"] = newest.data[0]["sha"]
-        for number in range(-(-newest.total // len(newest.data)), 0, -1):
-            page = self._api.get(self._commits, page=number, **query) if number > 1 else newest.data
+        query["sha"] = newest.json[0]["sha"]
+        for number in range(-(-total_of(newest) // len(newest.json)), 0, -1):
+            page = self._api.get(self._commits, page=number, **query) if number > 1 else newest.json
             for commit in reversed(page):
                 if any(parent["sha"] in family for parent in commit["parents"]):
                     family.add(commit["sha"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from itertools import count
@@ -10,11 +11,10 @@ from itertools import count
 from melange.http import read_time
 from melange.protocol import Activity, Comment, Issue, Ref, looks_like_mail
 
-from .api import PAGE_SIZE, Api, Data, in_repo
+from .api import PAGE_SIZE, Api, Data, Hidden, in_repo
 from .people import People
 
 _AT_ONCE = timedelta(seconds=5)
-
 _MOST_HIDDEN_PAGES = 5
 
 
@@ -36,11 +36,13 @@ def read_timeline(api: Api, node: Data) -> list[Data]:
     return list(events.values())
 
 
-def listed_issue(api: Api, people: People, node: Data) -> Issue:
-    """One that nothing has happened to needs no request of its own."""
+def listed_issue(api: Api, people: People, node: Data) -> Issue | None:
+    """None if it was deleted since it was listed. An untouched one needs no request of its own."""
     quiet = node["state"] == "open" and not node["comments"] and not node["assignees"]
     untouched = quiet and node["updated_at"] == node["created_at"]
-    return read_issue(people, node, [] if untouched else read_timeline(api, node))
+    with suppress(Hidden):
+        return read_issue(people, node, [] if untouched else read_timeline(api, node))
+    return None
 
 
 def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:

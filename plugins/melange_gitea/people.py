@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import threading
-from contextlib import suppress
 from urllib.parse import quote
 
 from melange.protocol import Author
 from melange.transport import Role
 
-from .api import Api, Data, Denied, Hidden, in_repo
+from .api import Api, Data, Denied, in_repo, owner_of
 
 _WRITES = ("write", "admin", "owner")
 _ACTIONS_ID, _GHOST_ID = -2, -1
@@ -127,15 +126,8 @@ class People:
     def _list(self, path: str) -> list[Data] | None:
         with self._reading:
             if path not in self._lists:
-                found = None
-                with suppress(Hidden):
-                    found = self._api.listing(path)
-                self._lists[path] = found
+                self._lists[path] = self._api.find_all(path)
             return self._lists[path]
-
-
-def owner_of(repo: str) -> str:
-    return repo.partition("/")[0].lower()
 
 
 def _only_reads_issues(team: Data) -> bool:

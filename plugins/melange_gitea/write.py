@@ -25,8 +25,8 @@ from melange.transport import Written
 from .api import Api, Data, Denied, in_repo
 from .issues import read_issue
 from .labels import Labels, named
-from .merging import merge
 from .people import People
+from .pulls import once_checked, pull_path, recorded_head
 
 _DONE = Written("done")
 _UNCONFIRMED = Written("unknown", "something other than Gitea answered")
@@ -67,7 +67,7 @@ class Writer:
                 node = self._api.write("PATCH", self._issue(ref), {"state": state}, status=201)
                 return _confirmed(node, "state")
             case Merge():
-                return merge(self._api, evolve(step, pull=Ref(self._repo, step.pull.number)))
+                return _merge(self._api, evolve(step, pull=Ref(self._repo, step.pull.number)))
             case _:
                 assert_never(step)
 
@@ -114,6 +114,25 @@ class Writer:
 
     def _issue(self, ref: Ref, *parts: object) -> str:
         return in_repo(self._repo, "issues", ref.number, *parts)
+
+
+def _merge(api: Api, step: Merge) -> Written:
+    node = once_checked(api, step.pull)
+    if node["merged"]:
+        if recorded_head(api, step.pull) == step.head:
+            return _DONE
+        return Written("refused", f"{step.pull} was merged at another commit")
+    if not step.head or node["head"]["sha"] != step.head:
+        return Written("refused", f"the head of {step.pull} has moved")
+    if node["state"] == "open" and not node["draft"] and not node["mergeable"]:
+        return Written("refused", f"{step.pull} has conflicts, or Gitea is still looking for them")
+    # The head may move yet, so Gitea compares it again as it merges.
+    wanted = {"Do": step.method, "head_commit_id": step.head}
+    api.write("POST", pull_path(step.pull, "merge"), wanted, status=200)
+    # Gitea's reply is an empty 200, which a gateway may send too.
+    if api.get(pull_path(step.pull))["merged"]:
+        return _DONE
+    return Written("unknown", f"{step.pull} does not show as merged")
 
 
 def _confirmed(stored: Data | None, field: str) -> Written:

@@ -25,6 +25,21 @@ def test_labels_that_its_filter_cannot_find_are_found(gitea):
     assert found(gitea, ["plain"], ["shared"]) == [4, 6]
 
 
+def test_a_list_that_shrinks_between_its_pages_skips_nothing(gitea, relay, monkeypatch):
+    def shrink(method, path, forward):
+        if "/issues?" in path and "page=2" in path:
+            relay.mend()
+            gitea.call("DELETE", f"/repos/{ATLAS}/issues/5/labels/{label}")
+        return forward()
+
+    monkeypatch.setattr("melange_gitea.api.PAGE_SIZE", 2)
+    label = gitea.add_label(ATLAS, "one")
+    for _ in range(5):
+        add(gitea, label)
+    relay.rule = shrink
+    assert found(gitea, ["one"]) == [1, 2, 3, 4]
+
+
 def test_a_keyed_send_reads_the_timeline_of_no_other_thread(gitea, relay):
     def requests(key):
         client = gitea.open("atlas", MELANGE_HOME=str(gitea.root / key))

@@ -12,7 +12,7 @@ from melange.transport import (
     ChangedFile,
     Check,
 )
-from melange_gitea import merging
+from melange_gitea import pulls
 from melange_gitea.diffs import read_diff
 from tests.gitea.process import wait_until
 
@@ -171,7 +171,7 @@ def test_a_push_just_before_the_merge_request_stops_it(gitea, relay):
 
 
 def test_a_conflict_or_a_draft_is_not_merged(gitea, transport, monkeypatch):
-    monkeypatch.setattr(merging, "_PAUSES_FOR_CONFLICT_CHECK", [0])
+    monkeypatch.setattr(pulls, "_PAUSES_FOR_CONFLICT_CHECK", [0])
     ref = gitea.open_pull(title="WIP: Later", files={"a": "mine"})
     detail = transport.pull_requests.pull_detail(ref)
     assert (detail.pull.draft, detail.conflicts) == (True, None)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from ..client import Melange
 from ..config.identity import PROJECT_FILE
 from ..hooks import hookimpl
 from ..protocol import Event
+from ..transport import Transport
 
 _OPERATORS = {"atlas": "mira", "beacon": "tomas", "ledger-api": "yuki"}
 
@@ -54,6 +56,7 @@ class Sandbox:
         environ = self.environ | {"MELANGE_LOCAL_BACKDATE": str(ago.total_seconds())}
         return Melange.open(self.root / name, plugins=plugins, settings=settings, environ=environ)
 
+    @contextmanager
     def failing(
         self,
         error: BaseException,
@@ -62,7 +65,7 @@ class Sandbox:
         skip: int = 0,
         times: int | None = None,
         applied: bool = False,
-    ) -> AbstractContextManager[None]:
+    ) -> Iterator[None]:
         """In a `with` block, calls to the forge raise `error`, for every client in this process.
 
         Args:
@@ -75,13 +78,37 @@ class Sandbox:
         Raises:
             AssertionError: The block ended and no call had failed, so it tested nothing.
         """
-        from .faults import failing
+        from unittest.mock import patch
 
         with self.open(self._names[0]) as client:
             forge = client.transport
-        return failing(
-            forge, error, writes_only=writes_only, skip=skip, times=times, applied=applied
-        )
+        calls = 0
+
+        def spoilt(method: Callable[..., object]) -> Callable[..., object]:
+            def call(transport: Transport, *arguments: Any, **options: Any) -> object:
+                nonlocal calls
+                if transport.forge == forge.forge:
+                    calls += 1
+                    if calls > skip and (times is None or calls <= skip + times):
+                        if applied:
+                            method(transport, *arguments, **options)
+                        raise error
+                return method(transport, *arguments, **options)
+
+            return call
+
+        # The class is patched, since the code under test may open a client of its own.
+        with ExitStack() as patches:
+            for name, method in inspect.getmembers(type(forge), inspect.isfunction):
+                # A default never reaches the forge by ittransport.
+                own = method is not getattr(Transport, name, None) and not name.startswith("_")
+                if name == "write" or (own and not writes_only and name != "close"):
+                    patches.enter_context(patch.object(type(forge), name, spoilt(method)))
+            yield
+        if calls <= skip:
+            raise AssertionError(
+                f"No call to the forge met {error!r}: there were {calls} to spoil."
+            )
 
 
 class Recorder:
