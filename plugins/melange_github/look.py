@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 
 from melange import RateLimited, Unavailable
 from melange.protocol import Issue, Ref
-from melange.transport import Repository, Snapshot
+from melange.transport import Repository, Snapshot, Version
 
-from .api import Answer, Api, Request
+from .api import Answer, Api, Request, TooHeavy
 from .fragments import NEXT_PAGE, Data, nodes, read_issue, ref_of, timeline
 from .history import History, commits_each
 from .roles import role_named
@@ -23,7 +24,10 @@ _REVISIONS = """node(id: $id) { ... on IssueComment {
   userContentEdits(first: 100) { nodes { editedAt deletedAt diff editor { login } } }
 } }"""
 
-_Item = str | Ref | History | None
+_Item = str | Ref | None
+_Answers = list[tuple[_Item, Answer, str]]
+_Place = tuple[str, str]
+_Versions = dict[_Place, list[Version]]
 
 
 class Looker:
@@ -37,38 +41,48 @@ class Looker:
         self,
         repos: Collection[str],
         issues: Collection[Ref],
-        files: Collection[tuple[str, str]] = (),
+        files: Collection[_Place] = (),
         mentions: bool = False,
     ) -> Snapshot:
-        def ask(request: Request, item: _Item) -> str:
-            if isinstance(item, History):
-                return item.ask(request, commits_each(len(histories)))
-            return _ask(request, item, mentions)
-
+        ask = partial(_ask, mentions=mentions)
         items: list[_Item] = [None, *{repo.lower() for repo in repos}, *set(issues)]
-        # Files only fill the room that the last request has left.
-        histories = [History(place, ()) for place in files][: -len(items) % _ITEMS_PER_REQUEST]
-        answers = list(self._api.read_each([*items, *histories], ask, _ITEMS_PER_REQUEST))
+        answers: _Answers = []
+        versions: _Versions = {}
+        if files and len(items) + len(files) <= _ITEMS_PER_REQUEST:
+            # Files get one try. After that they must not hold up what was asked for.
+            with suppress(TooHeavy):
+                answers, versions = self._with_files(items, ask, files)
+        answers = answers or list(self._api.read_each(items, ask, _ITEMS_PER_REQUEST))
         _, first, alias = answers[0]
         if not (viewer := first.found(alias)):
             raise Unavailable("GitHub did not say who is signed in.")
         readable: dict[str, Repository] = {}
         problems: dict[str | Ref, str] = {}
         for item, answer, alias in answers:
-            if isinstance(item, History):
-                with suppress(Unavailable):
-                    item.read(answer, alias)
-            elif item and (refusal := _refusal(answer, alias)):
+            if item and (refusal := _refusal(answer, alias)):
                 problems[item] = refusal
             elif isinstance(item, str) and (node := answer.found(alias)):
                 readable[item] = self._repository(item, node)
         found, pulls = self._issues(answers, problems, mentions)
-        versions = {h.place: h.versions() for h in histories if h.whole and not h.hidden}
         return Snapshot(viewer["login"], first.at, readable, found, pulls, problems, versions)
+
+    def _with_files(
+        self, items: list[_Item], ask: Callable[[Request, _Item], str], files: Collection[_Place]
+    ) -> tuple[_Answers, _Versions]:
+        request = Request()
+        aliases = {item: ask(request, item) for item in items}
+        histories = [History(place, ()) for place in files]
+        asked = {each.ask(request, commits_each(len(files))): each for each in histories}
+        answer = self._api.read(request)
+        for alias, each in asked.items():
+            with suppress(Unavailable):
+                each.read(answer, alias)
+        versions = {h.place: h.versions() for h in histories if h.whole and not h.hidden}
+        return [(item, answer, alias) for item, alias in aliases.items()], versions
 
     def _issues(
         self,
-        answers: list[tuple[_Item, Answer, str]],
+        answers: _Answers,
         problems: dict[str | Ref, str],
         mentions: bool,
     ) -> tuple[dict[Ref, Issue], dict[Ref, Issue]]:
@@ -104,7 +118,7 @@ class Looker:
         )
 
 
-def _ask(request: Request, item: str | Ref | None, mentions: bool) -> str:
+def _ask(request: Request, item: _Item, mentions: bool) -> str:
     if item is None:
         return request.add("viewer { login }")
     if isinstance(item, str):

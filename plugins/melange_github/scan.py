@@ -86,7 +86,10 @@ class Scan:
             survey = self._ask_survey(request) if self._surveying else None
             # At its smallest a request asks for one thing, so that a failure has one cause.
             listings = {} if survey and self._budget == 1 else self._ask_listings(request)
-            if any(each.needed for part, each in self._queue.items() if part not in listings):
+            later = (
+                e for part, e in self._queue.items() if part not in listings or e.wanted == _PAGE
+            )
+            if any(each.needed for each in later):
                 self._api.get_ready()
             try:
                 answer = self._api.read(request)

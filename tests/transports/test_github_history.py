@@ -116,3 +116,21 @@ def test_stamps_cost_nothing_and_need_no_right_to_contents(forge, hub, files):
     after, _ = scan(FILE)
     changed = [name for name in before if before[name].files_stamp != after[name].files_stamp]
     assert changed == ["stranger/roster"]
+
+
+def test_a_look_brings_versions_along_and_never_fails_for_them(forge, hub, files):
+    def look():
+        hub.requests.clear()
+        seen = forge.look_with([ATLAS], (), files=[PLACE, (BEACON, FILE)])
+        assert list(seen.repos) == [ATLAS]
+        return seen.versions, len(hub.requests)
+
+    files[FILE], files[FILE] = "one", "two"
+    hub.repos[BEACON].contents_forbidden = True
+    whole = forge.versions({PLACE: ()})
+    assert look() == (whole, 1)
+    for number in range(100):
+        files[FILE] = str(number)
+    assert look() == ({}, 1)
+    hub.fail(when=lambda seen: "history" in seen.query, times=ALWAYS)
+    assert look() == ({}, 2)

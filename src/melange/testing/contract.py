@@ -169,9 +169,10 @@ class TransportContract:
         transport.look([ATLAS], [ref])
         texts = [_AWKWARD, *(f"Reply {n}" for n in range(104))]
         _write(transport, [PostComment(ref, text) for text in texts])
-        assert [comment.body for comment in _after(transport, ref).comments] == texts
         (listed,) = _listed(transport)
-        assert [comment.body for comment in listed.comments] == texts
+        hinted = transport.look_with((), [ref], files=[(ATLAS, "absent")], mentions=False)
+        for issue in _after(transport, ref), listed, hinted.issues[ref]:
+            assert [comment.body for comment in issue.comments] == texts
 
     def test_it_closes_and_reopens(self, transport: Transport) -> None:
         ref = _create(transport, "melange").ref
