@@ -280,6 +280,17 @@ class TestACommandThatListsOtherThreadsTheSecondTime:
         assert all(beacon.resume(plans[n].id).ok for n in order)
         assert [issue.comment_texts for issue in issues] == [["Once"]] * 3
 
+    def test_each_of_many_interruptions_is_walked_once(self, graphql):
+        # Each plan repeats all before it, so millions of paths lead from the last to the first.
+        beacon, common = graphql.open("beacon"), graphql.seed()
+        for _ in range(24):
+            plan = beacon.comment([ref(common), ref(graphql.seed())], "Once")
+            graphql.hub.fail(when=is_write, status=429, headers={"Retry-After": 900})
+            assert beacon.apply(plan, approve=approve_all).state == "partial"
+            graphql.hub.faults.clear()
+        assert beacon.resume(plan.id).ok
+        assert common.comment_texts == ["Once"]
+
     @pytest.mark.parametrize(("by", "action"), [("beacon", "accept"), ("atlas", "block")])
     def test_nor_a_label_with_its_comment_when_the_first_plan_is_resumed_first(
         self, graphql, by, action

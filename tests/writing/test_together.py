@@ -71,5 +71,5 @@ def test_of_two_writers_the_one_that_lost_says_so(graphql):
 
     assert withdrawn[0].outcome == "applied"
     assert receipt.results[0].outcome == "skipped"
-    assert "another change won: it is withdrawn" in receipt.results[0].reason
+    assert "another change won: it became withdrawn" in receipt.results[0].reason
     assert {graphql.open(n).thread(ref(issue)).status for n in ("atlas", "beacon")} == {"withdrawn"}

@@ -114,10 +114,8 @@ class Applier:
             with self._journal.alone(plan_id) as entries:
                 receipt = self._write(entries, progress, dispatch)
             if receipt.state == "pending" and (error := receipt.error):
-                kept = (
-                    f"Nothing was written. Send it later with `melange approve {receipt.plan.id}`."
-                )
-                error.hint = f"{error.hint}\n{kept}".strip()
+                later = f"Send it later with `melange approve {receipt.plan.id}`."
+                error.hint = f"{error.hint}\nNothing was written. {later}".strip()
                 raise error
             return evolve(receipt, notifications=tuple(dispatch.deliver(patience)))
 
@@ -133,10 +131,10 @@ class Applier:
         tasks = self._journal.linked_tasks(entries)
         own = tasks[plan.id]
         if state == "applied":
-            for task in (
-                task for task in own if task.verdict and task.verdict.outcome == "applied"
-            ):
-                task.verdict = Verdict("unchanged", f"plan {plan.id} has written it already")
+            # So that nothing looks newly written.
+            for task in own:
+                if task.verdict and task.verdict.outcome == "applied":
+                    task.verdict = Verdict("unchanged", f"plan {plan.id} has written it already")
             return self._receipt(plan, own)
         if state != "partial":
             hint = f"Run `melange approve {plan.id}`." if state == "pending" else ""
@@ -148,7 +146,8 @@ class Applier:
         limits = limits_of(self._config, self._transport)
         loop = Loop(own, self._transport, limits, self._mirror, self._journal, dispatch, progress)
         loop.report()
-        error, wanted = None, {each for task in own if task.running for each in task.with_repeats()}
+        error = None
+        wanted = {each for task in own if task.running for each in task.with_repeats()}
         for entry in unfinished:
             self._inherit(tasks[entry.plan.id], entries, entry, loop.threads)
             share = [] if error else [task for task in tasks[entry.plan.id] if task in wanted]

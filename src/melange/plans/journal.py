@@ -28,6 +28,10 @@ from .task import StepRecord, Task, tasks_of
 _LONGEST_REASON = 10_000
 _OUR_PLANS = "plans WHERE owner = our_id()"
 _PENDING = "owner = our_id() AND state = 'pending'"
+# A plan's links are stored when it starts, so they sort it after each plan that it repeats.
+_EARLIER = """WITH RECURSIVE line (id) AS (SELECT earlier FROM repeats WHERE plan = ?
+    UNION SELECT earlier FROM repeats JOIN line ON plan = id)
+SELECT id FROM line ORDER BY (SELECT min(rowid) FROM repeats WHERE plan = id)"""
 
 
 class Journal:
@@ -63,10 +67,7 @@ class Journal:
     def lineage(self, plan_id: str) -> list[Entry]:
         """The plans whose changes it repeats, and theirs, and last itself."""
         own = self.entry(plan_id)
-        found, query = [own.plan.id], "SELECT DISTINCT earlier FROM repeats WHERE plan = ?"
-        for each in found:
-            found += [earlier for (earlier,) in self.database.read(query, [each])]
-        return [*map(self.entry, dict.fromkeys(reversed(found[1:]))), own]
+        return [*(self.entry(each) for (each,) in self.database.read(_EARLIER, [own.plan.id])), own]
 
     @contextmanager
     def alone(self, plan_id: str) -> Iterator[list[Entry]]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from ..protocol import Issue, Ref, Standstill, Thread, ThreadDetail, transition
 from ..protocol.labels import ACTIVE, MELANGE, STATUSES, family_of, has_label
 from ..protocol.marker import bears_step
@@ -12,7 +14,7 @@ from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
 from ..store.mirror import View
 from ..transport import Snapshot, Transport, sighting
 from .approval import unseen
-from .change import Change, State, Verdict, changed_by, is_blocked, moves
+from .change import Change, State, Verdict, is_blocked, moves
 from .plan import Plan
 from .rights import TO_PUBLISH, exposure_by, obstacle
 from .task import Task
@@ -71,7 +73,7 @@ def confirm(task: Task, thread: ThreadDetail | None) -> None:
     elif own and own.objection and task.change.action != "comment":
         task.verdict = Verdict("skipped", f"its comment was posted, but {own.objection}")
     elif thread and (instead := _lost_to_another(task, thread)):
-        task.verdict = Verdict("skipped", f"written, but another change won: it is {instead}")
+        task.verdict = Verdict("skipped", f"written, but another change won: {instead}")
     else:
         alone = own and own.unlabelled
         task.verdict = Verdict("applied", "by a comment alone; labels follow" if alone else "")
@@ -152,20 +154,11 @@ def _lags(task: Task, thread: ThreadDetail) -> bool:
 
 def _lost_to_another(task: Task, thread: ThreadDetail) -> str | None:
     """How the thread reads instead, if something that the task changed does not show."""
-    meant, changed = task.change.leaves, changed_by(task.change)
-    if not meant:
+    if not (meant := task.change.leaves):
         return None
-    if moves(task.change) and (thread.status, thread.to) != (meant.status, meant.to):
-        return f"{thread.status}, for {thread.to}"
-    if task.change.move and task.change.move.impact not in (None, thread.impact):
-        return thread.impact or "without an impact"
-    if meant.owner not in (None, thread.owner):
-        return f"with {thread.owner or 'nobody'}"
-    if meant.deadline not in (None, str(thread.deadline or "")):
-        return f"due by {thread.deadline or 'no day'}"
-    if "block" in changed and meant.blocked not in (None, is_blocked(thread)):
-        return "not blocked" if meant.blocked else "blocked"
-    return None
+    standing = meant if moves(task.change) else thread
+    changed = evolve(meant, status=standing.status, to=standing.to, text_hash=None, lacks=None)
+    return departure(changed, thread)
 
 
 def absence(ref: Ref, snapshot: Snapshot) -> Verdict:

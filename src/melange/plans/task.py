@@ -102,7 +102,10 @@ class Task:
 
     def with_repeats(self) -> list[Task]:
         """A command that was run again finishes an earlier plan's work, under that plan's id."""
-        return [self, *(each for earlier in self.repeats for each in earlier.with_repeats())]
+        found = [self]
+        for each in found:
+            found += [earlier for earlier in each.repeats if earlier not in found]
+        return found
 
     def in_doubt(self, number: int) -> bool:
         """Whether this step was sent, and may or may not have taken effect."""
