@@ -728,9 +728,7 @@ class Melange:
             NotFound: There is no such plan.
             Refused: It has written nothing, or is half written.
         """
-        from .plans.undo import undo
-
-        return undo(plan if isinstance(plan, str) else plan.id, self._journal, self._planner)
+        return self._planner.undo(plan if isinstance(plan, str) else plan.id)
 
     def revise(self, plan: melange.Plan, wording: melange.protocol.Draft | str) -> melange.Plan:
         """The same plan in other words: a draft for one send, or a message for one action.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import merge
 from typing import Any, NamedTuple, TypeVar
 
@@ -177,19 +177,15 @@ class _OwnWrites:
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._logins: dict[str, str] = {}
+        self._login = cache(self._login_of)
 
     def include(self, happening: Happening, ref: Ref) -> bool:
         if not happening.reply and happening.kind != "sent":
             # A label with no comment yet may be the first step of a plan that is under way here.
             login = self._under_way.get(ref)
             return bool(login and same_login(login, happening.actor or login))
-        if not (plan_id := happening.plan):
-            return False
-        if plan_id not in self._logins:
-            self._logins[plan_id] = self._login_of(plan_id)
         author = happening.reply.author if happening.reply else happening.actor
-        return same_login(self._logins[plan_id], author)
+        return bool(happening.plan and same_login(self._login(happening.plan), author))
 
     def _login_of(self, plan_id: str) -> str:
         """Anyone can type a marker, so the id must be whole, and even then proves nothing."""

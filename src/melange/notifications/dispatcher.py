@@ -10,6 +10,7 @@ from itertools import takewhile
 
 from attrs import frozen
 
+from .. import clock
 from ..config.settings import Config
 from ..errors import MelangeError
 from ..hooks import Delivery
@@ -19,9 +20,8 @@ from ..protocol.marker import MOST_CLAIMS
 from ..store import records
 from ..transport import Transport
 from .calls import Called, Notification, Patience, deliveries, retry_in
-from .channels import Destination, destinations
-from .outbox import Letter, Outbox, Row
-from .privacy import Privacy
+from .channels import Destination, Privacy, destinations
+from .outbox import Outbox, Row
 
 #: Seconds for which a workflow waits for a service that asks for time.
 _WORKFLOW_PATIENCE = 150
@@ -76,9 +76,8 @@ class Dispatch(ExitStack):
         super().__init__()
         self._config, self._plugins = dispatcher.config, dispatcher.plugins
         self._outbox, self._forge = dispatcher.outbox, dispatcher.transport.forge
-        core = self._config.core
-        self.privacy = Privacy(dispatcher.transport, channels_may_hear=core.notify_private_text)
-        self._on = core.notify and core.enabled
+        self.privacy = Privacy(self._config, dispatcher.transport)
+        self._on = self._config.core.notify and self._config.core.enabled
         self._last_chance = last_chance
         self._events: dict[str, Event] = {}
         self._notes: list[Notification] = []
@@ -95,22 +94,21 @@ class Dispatch(ExitStack):
         )
         return tuple(dict.fromkeys(own))[:MOST_CLAIMS]
 
-    def letters(
+    def rows(
         self, events: Iterable[Event], plan_id: str = "", seen_as: str | None = None
-    ) -> Iterator[Letter]:
+    ) -> Iterator[Row]:
         """One for each event and each destination that it concerns. This stores nothing."""
+        now = clock.now().timestamp()
         for event in events if self._on else ():
             self._events[text := records.dump(event)] = event
             for place in (each for each in self._destinations if each.concerns(event)):
-                to = (place.plugin, place.name, place.digest)
-                yield Letter(
-                    self._forge, self._holder, plan_id, seen_as, *to, event.thread.id, text
-                )
+                to, what = (place.plugin, place.name, place.digest), (event.thread.id, text)
+                yield Row(self._forge, self._holder, plan_id, seen_as, *to, *what, now)
 
     def queue(self, events: Iterable[Event], seen_as: str | None = None) -> None:
-        if letters := list(self.letters(events, seen_as=seen_as)):
+        if rows := list(self.rows(events, seen_as=seen_as)):
             with self._outbox.database.transaction() as db:
-                self._outbox.add(db, letters)
+                self._outbox.add(db, rows)
 
     @cached_property
     def _holder(self) -> str:

@@ -18,9 +18,7 @@ from .channels import Destination
 _KEPT_FOR = timedelta(days=1).total_seconds()
 
 
-class Letter(NamedTuple):
-    """What a new row holds."""
-
+class Row(NamedTuple):
     forge: str
     holder: str
     plan: str
@@ -32,23 +30,14 @@ class Letter(NamedTuple):
     digest: str
     thread: str
     event: str
-
-
-class Row(NamedTuple):
-    id: int
-    holder: str
-    plan: str
-    plugin: str
-    channel: str
-    digest: str
-    thread: str
-    event: str
     queued_at: float
-    state: str
+    state: str = "waiting"
     #: Its destination asked not to be called before this.
-    due_at: float
+    due_at: float = 0
     #: Why it waits.
-    reason: str
+    reason: str = ""
+    #: None until it is stored.
+    id: int | None = None
 
     def is_for(self, destination: Destination) -> bool:
         return (self.plugin, self.digest) == (destination.plugin, destination.digest)
@@ -58,10 +47,11 @@ class Row(NamedTuple):
         return clock.now().timestamp() - self.queued_at > _KEPT_FOR
 
 
-_OPEN = f"""SELECT {", ".join(Row._fields)} FROM outbox WHERE state IN ('waiting', 'trying')
+_COLUMNS = ", ".join(Row._fields)
+_OPEN = f"""SELECT {_COLUMNS} FROM outbox WHERE state IN ('waiting', 'trying')
 AND owner = our_id() AND forge = coalesce(?, forge) ORDER BY id"""
-_ADD = f"""INSERT OR IGNORE INTO outbox (owner, queued_at, {", ".join(Letter._fields)})
-VALUES (our_id(), ?{", ?" * len(Letter._fields)})"""
+_ADD = f"""INSERT OR IGNORE INTO outbox (owner, {_COLUMNS})
+VALUES (our_id(){", ?" * len(Row._fields)})"""
 
 
 class Outbox:
@@ -70,25 +60,26 @@ class Outbox:
     def __init__(self, state: UserState) -> None:
         self.database = state
 
-    def add(self, db: sqlite3.Connection, letters: Iterable[Letter]) -> None:
+    def add(self, db: sqlite3.Connection, rows: Iterable[Row]) -> None:
         """Write in the caller's transaction, so that a verdict and its rows last together."""
         now = clock.now().timestamp()
         db.execute("DELETE FROM outbox WHERE state = 'over' AND queued_at < ?", [now - _KEPT_FOR])
-        db.executemany(_ADD, [(now, *letter) for letter in letters])
+        db.executemany(_ADD, rows)
 
     def left(self, forge: str | None = None) -> list[Row]:
         """The rows that nobody is delivering, oldest first."""
-        return self._abandoned([Row(*row) for row in self.database.read(_OPEN, [forge])])
+        rows = [Row(*row) for row in self.database.read(_OPEN, [forge])]
+        gone = self._gone({row.holder for row in rows})
+        return [row for row in rows if row.holder in gone]
 
     def take(self, forge: str, holder: str) -> list[Row]:
         """The holder's own rows, and all that were left, which become its own."""
         with self.database.transaction() as db:
             rows = [Row(*row) for row in db.execute(_OPEN, [forge])]
-            left = self._abandoned([row for row in rows if row.holder != holder])
-            db.executemany(
-                "UPDATE outbox SET holder = ? WHERE id = ?", [(holder, row.id) for row in left]
-            )
-        return sorted([*left, *(row for row in rows if row.holder == holder)])
+            gone = self._gone({row.holder for row in rows} - {holder})
+            left = [(holder, row.id) for row in rows if row.holder in gone]
+            db.executemany("UPDATE outbox SET holder = ? WHERE id = ?", left)
+        return [row for row in rows if row.holder == holder or row.holder in gone]
 
     def readdressed(self, row: Row, present: Collection[Destination]) -> Row:
         """A row whose address has gone passes to the one under its name, as a corrected webhook.
@@ -118,6 +109,5 @@ class Outbox:
                 statement = f"UPDATE outbox SET {change} WHERE id = ?"
                 db.executemany(statement, [(*values, row.id) for row in rows])
 
-    def _abandoned(self, rows: Sequence[Row]) -> list[Row]:
-        gone = set(filter(self.database.locks.is_abandoned, {row.holder for row in rows}))
-        return [row for row in rows if row.holder in gone]
+    def _gone(self, holders: set[str]) -> set[str]:
+        return set(filter(self.database.locks.is_abandoned, holders))

@@ -13,9 +13,8 @@ from ..protocol import HUMAN, Construct, Identity, ThreadDetail
 from ..protocol.events import in_person
 from ..state.state import UserState
 from .calls import PATIENCE, Called, Notification, Patience, deliveries
-from .channels import Destination, destinations
+from .channels import Destination, Privacy, destinations
 from .dispatcher import Dispatcher
-from .privacy import Privacy
 
 _PING_PATIENCE = 6
 # The constructs of one organisation share their reminders.
@@ -42,7 +41,7 @@ def remind(dispatcher: Dispatcher, overdue: Sequence[ThreadDetail]) -> list[Noti
     if not config.core.notify:
         return [_skipped("The setting `notify` is off, so nobody was reminded")]
     places, notes = destinations(config, plugins, plugins.implementing("melange_remind"))
-    privacy = Privacy(dispatcher.transport, channels_may_hear=config.core.notify_private_text)
+    privacy = Privacy(config, dispatcher.transport)
     privacy.look_up(overdue if any(place.channel for place in places) else ())
     for construct, threads in _by_construct(overdue, config.identity).items():
         name = construct.name

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from .. import clock
 from ..errors import Ambiguous, InvalidInput, NotFound, Refused
-from ..notifications.outbox import Letter, Outbox
+from ..notifications.outbox import Outbox, Row
 from ..protocol import Ref
 from ..protocol.thread import timestamp
 from ..state.state import UserState
@@ -95,6 +95,19 @@ class Journal:
                 for ours, earlier, theirs in db.execute(query, [plan]):
                     own[ours].repeats.append(tasks[earlier][theirs])
         return tasks
+
+    def written_by(self, plan_id: str) -> list[Task]:
+        """What an undo of this plan is about: its own writes, and those that it finished."""
+        *_, entry = lineage = self.lineage(plan_id)
+        name = entry.plan.id
+        if entry.state == "partial":
+            cure = f"Finish it first, with `melange resume {name}`, or reject it."
+            raise Refused(f"Plan {name} is half written.", cure)
+        tasks = self.linked_tasks(lineage)[name]
+        if not (written := [each for task in tasks for each in task.with_repeats() if each.landed]):
+            hint = entry.reason if entry.state == "replaced" else ""
+            raise Refused(f"Plan {name} has written nothing.", hint, code="nothing_to_write")
+        return written
 
     def entry(self, plan_id: str) -> Entry:
         """The plan with this id, or with the only id that starts so."""
@@ -189,13 +202,13 @@ class Journal:
         with self.database.transaction() as db:
             db.executemany("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    def settle(self, tasks: Sequence[Task], letters: Sequence[Letter] = ()) -> None:
+    def settle(self, tasks: Sequence[Task], owed: Sequence[Row] = ()) -> None:
         """Store their verdicts and the notifications that those call for: both, or neither."""
         rows = [(task.plan.id, task.index, *task.verdict) for task in tasks if task.verdict]
         with self.database.transaction() as db:
             db.executemany("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", rows)
-            if letters:
-                self.outbox.add(db, letters)
+            if owed:
+                self.outbox.add(db, owed)
 
     def _earlier(self, db: sqlite3.Connection, plan: Plan) -> Entry | None:
         for entry in self._select(db, "id = ?", plan.id):

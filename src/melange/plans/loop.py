@@ -235,7 +235,7 @@ class Loop:
         applied = (result for result in results if result.outcome == "applied")
         events = [event for result in applied for event in events_of(result, plan, identity)]
         events += [e for end in events for e in passed_on(end, self._mirror.details, identity)]
-        self._journal.settle(tasks, list(self._dispatch.letters(events, plan.id)))
+        self._journal.settle(tasks, list(self._dispatch.rows(events, plan.id)))
 
 
 def _parties(task: Task, view: View) -> set[str | None]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import add
 
 from attrs import define, evolve
 
@@ -44,6 +45,11 @@ from .validation import check_draft, check_move, check_secrets
 from .written import Earlier, earlier_sends
 
 _ACCEPTED_AGAIN = ("accept", "accepted", False)
+_WHY_IT_STAYS = {
+    "send": "a thread cannot be unsent, but `melange withdraw` takes it back",
+    "comment": "a comment stays",
+    "write": "only an action on a thread can be put back",
+}
 
 
 @define(slots=False)
@@ -143,6 +149,21 @@ class Planner:
         plan = self._checked(changes, view.snapshot)
         unfinished = self._journal.unfinished_like(plan)
         return with_half_written(plan, move, unfinished, self._identity, listed=listed)
+
+    def undo(self, plan_id: str) -> Plan:
+        by_plan: dict[str, dict[Ref, None]] = {}
+        stays = []
+        for task in self._journal.written_by(plan_id):
+            change = task.change
+            if why := _WHY_IT_STAYS.get(change.action):
+                left = Change(ref=change.ref or task.created, title=change.title, move=Move("undo"))
+                stays.append(doubted(left, Verdict("refused", why)))
+            elif change.ref:
+                by_plan.setdefault(task.plan.id, {})[change.ref] = None
+        move = partial(self.move, allow_unknown=True, listed=False, publish=False)
+        parts = [move(refs, Move("undo", undoes=by)) for by, refs in by_plan.items()]
+        stays = [each for each in stays if not any(each.ref in refs for refs in by_plan.values())]
+        return reduce(add, [*parts, self.compose(stays)] if stays else parts)
 
     def revise(self, plan: Plan, wording: Draft | str) -> Plan:
         if plan.exported_at:
