@@ -176,7 +176,7 @@ def test_a_tracking_issue_that_the_forge_fails_on_holds_no_other_thread(graphql)
 
     def reads_it(seen):
         asked = list(seen.variables.values())
-        return any(asked[at : at + 3] == [1, "acme", "beacon"] for at in range(len(asked)))
+        return any(asked[at : at + 3] == ["acme", "beacon", 1] for at in range(len(asked)))
 
     graphql.hub.fail(when=reads_it, times=float("inf"), status=500)
     ran = graphql.cli("beacon", "reconcile", "--yes")
