@@ -120,7 +120,7 @@ def test_the_first_inbox_of_the_morning_fetches_only_what_differs(graphql, time,
     inbox = beacon.inbox()
 
     assert len(graphql.hub.requests) <= 4
-    assert sum("WholeIssue" in seen.query for seen in graphql.hub.requests) <= 2
+    assert sum("timelineItems" in seen.query for seen in graphql.hub.requests) <= 2
     assert (sum(thread.comments for thread in inbox), inbox.complete) == (1, True)
     assert len(beacon.everything()) == 160 - bool(gone)
 
