@@ -11,6 +11,7 @@ from melange.protocol import Activity, Author, Comment, Issue, Ref
 Data = dict[str, Any]
 
 AUTHOR = "author { __typename login } authorAssociation"
+_EDIT = "lastEditedAt editor { login }"
 LABELS = "labels(first: 100) { nodes { name } }"
 NEXT_PAGE = "pageInfo { hasNextPage endCursor }"
 #: How the aliases start under which a scan asks for files.
@@ -21,7 +22,7 @@ _TYPES = """ISSUE_COMMENT, LABELED_EVENT, UNLABELED_EVENT, CLOSED_EVENT, REOPENE
       ASSIGNED_EVENT, UNASSIGNED_EVENT"""
 _ENTRIES = f"""__typename
       ... on IssueComment {{
-        id body createdAt isMinimized createdViaEmail lastEditedAt editor {{ login }} {AUTHOR}
+        id body createdAt isMinimized createdViaEmail {_EDIT} {AUTHOR}
       }}
       ... on LabeledEvent {{ {_DEED} label {{ name }} }}
       ... on UnlabeledEvent {{ {_DEED} label {{ name }} }}
@@ -59,7 +60,7 @@ _POINTERS = ("closer", "source", "label", "assignee")
 _GHOST = {"login": "ghost", "__typename": "User"}
 
 # GitHub prices a query by its connections and not by their sizes, so each asks for a full page.
-_POST = f"id number url title body locked createdAt updatedAt closedAt {AUTHOR} {LABELS}"
+_POST = f"id number url title body locked createdAt updatedAt closedAt {_EDIT} {AUTHOR} {LABELS}"
 _PLAIN, _MENTIONED = (f"{_POST} {timeline(mentions=each)}" for each in (False, True))
 _FRAGMENTS = {
     "WholeIssue": f"on Issue {{ {_PLAIN} state stateReason }}",
@@ -120,6 +121,7 @@ def read_issue(node: Data) -> Issue:
         locked=node["locked"],
         timeline=tuple(_timeline(items, author)),
         mentioned_by=tuple(dict.fromkeys(mentions)),
+        authors_body=node.get("authorsBody"),
     )
 
 

@@ -20,7 +20,7 @@ _ITEMS_PER_REQUEST = 60
 _COMMENTS_PER_REQUEST = 20
 _FACTS = "id visibility viewerPermission isArchived hasIssuesEnabled"
 _LABELS = f"labels(first: $size, after: $after) {{ {NEXT_PAGE} nodes {{ id name }} }}"
-_REVISIONS = """node(id: $id) { ... on IssueComment {
+_REVISIONS = """node(id: $id) { ... on Comment {
   userContentEdits(first: 100) { nodes { editedAt deletedAt diff editor { login } } }
 } }"""
 
@@ -137,14 +137,17 @@ def conversation(api: Api, node: Data, mentions: bool = False) -> Issue:
         earlier = api.page(ref_of(node).repo, field, number=node["number"], cursor=cursor)
         page = earlier[kind]["timelineItems"]
         node["timelineItems"]["nodes"][:0] = page["nodes"]
-    _add_authors_bodies(api, nodes(node["timelineItems"]))
+    _add_authors_bodies(api, [node, *nodes(node["timelineItems"])])
     return read_issue(node)
 
 
-def _add_authors_bodies(api: Api, timeline: list[Data]) -> None:
-    """What a comment said before another edited it. That is rare, so no listing asks for it."""
-    edited = [item for item in timeline if item.get("lastEditedAt") and not item["isMinimized"]]
-    by_others = [comment for comment in edited if not _is_by_author(comment, comment)]
+def is_edited_by_another(post: Data) -> bool:
+    return bool(post.get("lastEditedAt")) and not _is_by_author(post, post)
+
+
+def _add_authors_bodies(api: Api, posts: list[Data]) -> None:
+    """What a post said before another edited it. That is rare, so no listing asks for it."""
+    by_others = [p for p in posts if is_edited_by_another(p) and not p.get("isMinimized")]
     for comment, answer, alias in api.read_each(
         by_others, lambda ask, each: ask.add(_REVISIONS, id=each["id"]), _COMMENTS_PER_REQUEST
     ):

@@ -15,7 +15,7 @@ from melange.transport import Limits, Page, Role, Selection, Snapshot, Transport
 from . import history, roles
 from .api import Api, Request
 from .fragments import LABELS, NEXT_PAGE, Data, label_names, next_cursor, nodes
-from .look import Looker, conversation
+from .look import Looker, conversation, is_edited_by_another
 from .pulls import Pulls
 from .scan import Scan
 from .wire import Wire
@@ -99,8 +99,10 @@ class GitHub(Transport):
         for key, field in fields.items():
             listed = self.api.listing(repo, field, key, first=first, **wanted)
             listed = islice(listed, 100 if key == "newest" else None)
-            found.update({node["number"]: node for node in listed if text in (node["body"] or "")})
-        return [conversation(self.api, node) for node in found.values()]
+            likely = (n for n in listed if text in (n["body"] or "") or is_edited_by_another(n))
+            found.update({node["number"]: node for node in likely})
+        issues = (conversation(self.api, node) for node in found.values())
+        return [issue for issue in issues if text in issue.own_body]
 
     def open_labels(self, repos: Sequence[str], label: str) -> Iterator[tuple[Ref, Sequence[str]]]:
         def ask(request: Request, page: tuple[str, str | None]) -> str:

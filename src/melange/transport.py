@@ -273,12 +273,12 @@ class Transport(ABC):
     def containing(
         self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
     ) -> Sequence[Issue]:
-        """The issues whose body holds a text, open or closed, in any order.
+        """The issues whose `own_body` holds a text, open or closed, in any order.
 
         It searches all that have any of `labels`, and at least the newest 100 with any of `lately`.
         """
         issues = (issue for label in (*labels, *lately) for issue in self._labelled(repo, label))
-        return list({issue.ref: issue for issue in issues if text in issue.body}.values())
+        return list({issue.ref: issue for issue in issues if text in issue.own_body}.values())
 
     def _labelled(self, repo: str, label: str) -> Iterator[Issue]:
         pages = self.scan(Selection(owner_of(repo), label, {repo: None}))

@@ -88,7 +88,30 @@ _ITEM_TYPES = {
 }
 
 
-class Authored(Node):
+class Comment(Node):
+    """The interface of that name: an issue's text is one too."""
+
+    lastEditedAt = editor = None
+    #: Oldest first. The first edit also makes one of the text as it was posted.
+    revisions = ()
+
+    def reword(self, body, by=None):
+        """By default the author does."""
+        if not self.revisions:
+            self._revise(self.author, self.createdAt)
+        self.body, self.lastEditedAt = body, stamp(self.hub.now())
+        self.editor = self.hub.actor(by) if by else self.author
+        self._revise(self.editor, self.lastEditedAt)
+
+    def _revise(self, editor, at):
+        revision = UserContentEdit(self.hub, editor=editor, editedAt=at, diff=self.body)
+        self.revisions = [*self.revisions, revision]
+
+    def userContentEdits(self, viewer, **page):
+        return Connection(self.revisions, reverse=True, **page)
+
+
+class Authored(Comment):
     def authorAssociation(self, viewer):
         login = self.author and self.author.login
         if login in self.hub.private_members:
@@ -105,24 +128,7 @@ class UserContentEdit(Node):
 
 class IssueComment(Authored):
     isMinimized = createdViaEmail = False
-    lastEditedAt = editor = None
-    #: Oldest first. The first edit also makes one of the text as it was posted.
-    revisions = ()
-
-    def edit(self, body, by=None):
-        """By default the author does."""
-        if not self.revisions:
-            self._revise(self.author, self.createdAt)
-        self.body, self.lastEditedAt = body, stamp(self.hub.now())
-        self.editor = self.hub.actor(by) if by else self.author
-        self._revise(self.editor, self.lastEditedAt)
-
-    def _revise(self, editor, at):
-        revision = UserContentEdit(self.hub, editor=editor, editedAt=at, diff=self.body)
-        self.revisions = [*self.revisions, revision]
-
-    def userContentEdits(self, viewer, **page):
-        return Connection(self.revisions, reverse=True, **page)
+    edit = Authored.reword
 
 
 class Conversation(Authored):

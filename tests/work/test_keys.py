@@ -136,6 +136,20 @@ def test_a_strangers_thread_holds_no_send_back(graphql, hub):
     assert told(send(graphql)) == ("applied", 2)
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [lambda body: body.replace("key=nightly", "key=other"), lambda body: body.split("<!--")[0]],
+    ids=["changed", "removed"],
+)
+def test_anothers_edit_of_a_threads_text_changes_no_key(graphql, hub, edit):
+    send(graphql)
+    issue = hub.issue("acme/atlas#1")
+    issue.reword(edit(issue.body), by="tomas")
+    assert runner(graphql, "beacon").thread("atlas#1").key == "nightly"
+    assert told(send(graphql)) == ("unchanged", 1)
+    assert told(send(graphql, key="other")) == ("applied", 2)
+
+
 def test_a_plan_that_waited_yields_to_what_was_sent_meanwhile(local, time):
     waiting = runner(local)
     plan = plan_on(waiting)

@@ -93,7 +93,7 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
     people = People(issue, None if false_claim else named, directory, in_hub=in_hub)
     outside = people.is_outside(issue.author, opened_at)
     sender = None if outside or false_claim else claim
-    marker = split_edited_marker(issue.body)[1]
+    marker = split_edited_marker(issue.own_body)[1]
     own_marker = marker if marker and identity.successor(marker.construct) == sender else None
 
     labels, deeds = read_timeline(shown)

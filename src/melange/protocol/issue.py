@@ -97,8 +97,15 @@ class Issue:
     timeline: tuple[Comment | Activity, ...] = ()
     #: The closed issues that refer to it. Its duplicates are among them.
     mentioned_by: tuple[Ref, ...] = ()
+    #: Where someone else edited it last: its text as its author left it, if the forge keeps that.
+    authors_body: str | None = None
     #: The forge's own id, if it has one. Unlike `ref`, it survives a rename and is never reused.
     id: str | None = field(default=None, eq=False)
+
+    @property
+    def own_body(self) -> str:
+        """Its text without others' edits, as far as that is known. Its marker is read from this."""
+        return self.body if self.authors_body is None else self.authors_body
 
     @property
     def comments(self) -> tuple[Comment, ...]:

@@ -147,7 +147,7 @@ def _came_with_it(activity: Activity, entries: Sequence[_Entry], issue: Issue) -
         return activity.kind == "labelled" and split_label(activity.label)[1] == "open"
     if name != "blocked":
         return activity.created_at <= _labelled_at(issue) + WINDOW
-    if (marker := split_marker(issue.body)[1]) and marker.action == "block":
+    if (marker := split_marker(issue.own_body)[1]) and marker.action == "block":
         return True
     flags = (each.action for each in entries if isinstance(each, Post) and each.marker)
     was_set_later = next((each for each in flags if each in ("block", "unblock")), None) == "block"
