@@ -18,7 +18,7 @@ from sphinx.ext.napoleon import Config, GoogleDocstring
 from sphinx.pycode import ModuleAnalyzer
 from sphinx.util.logging import getLogger
 
-from melange_cli.declaring import common_options
+from melange_cli.session import common_options
 from melange_cli.main import melange
 from tests.public import MODULES
 

@@ -5,18 +5,17 @@ import gc
 import sys
 from typing import NoReturn
 
-from . import streams
-
 
 def main() -> NoReturn:
     # A command leaves few cycles, and looking for them, at exit above all, is a tenth of its time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    streams.prepare()
     try:
         # Imported here, so that an early Ctrl-C gives no traceback either.
         from .main import run
+        from .terminal import prepare_streams
 
+        prepare_streams()
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit("Cancelled.")

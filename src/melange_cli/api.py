@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import melange
 
-from .declaring import DURATION, command, group, write_options
+from .session import DURATION, command, group, write_options
 
 __all__ = ["DURATION", "Session", "command", "group", "write_options"]
 

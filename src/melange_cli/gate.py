@@ -8,23 +8,25 @@ from __future__ import annotations
 
 import re
 import shlex
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
+from melange import NotApproved
+
+from .invocation import Invocation
+
 #: The commands that take effect with no `--yes`: on a plan, or on what later drafts are told.
 AT_ONCE = ("resume", "remember", "memory pin", "memory unpin", "memory forget")
 CODEX_RULES = ".codex/rules/melange.rules"
-NOT_ASKED = "This is an agent's shell, and nothing shows that its person was asked."
-CURE = (
+_NOT_ASKED = "This is an agent's shell, and nothing shows that its person was asked."
+_CURE = (
     "They can run the command at their own terminal. To be asked here, they run "
     "`melange init --agents NAME`, start the agent in that folder and trust its hooks, "
     "and the agent writes the command out in full, by itself."
 )
 
-_MARKS = ("CODEX_SANDBOX", "CODEX_THREAD_ID", "COPILOT_CLI", "GEMINI_CLI")
 _OPERATORS = "();<>|&\n"
 _PROGRAM = re.compile(r"(.*[/\\])?melange(\.exe)?")
 _YES = re.compile(r"--yes|-v*y.*", re.DOTALL)
@@ -32,10 +34,13 @@ _YES = re.compile(r"--yes|-v*y.*", re.DOTALL)
 _PLAIN_LINE = re.compile(r"""melange( +([A-Za-z0-9_./:,-]+|'[^']*'|"[^"$`\\]*"))+""")
 
 
-def is_agents_shell(environ: Mapping[str, str]) -> bool:
-    # Claude Code's editor extension marks the person's terminal too. Its own shell has none.
-    at_terminal = sys.stderr and sys.stderr.isatty()
-    return any(map(environ.get, _MARKS if at_terminal else (*_MARKS, "CLAUDECODE")))
+def withhold_approval(session: Invocation, command: str) -> None:
+    """From a command that has no permit."""
+    if command in AT_ONCE:
+        raise NotApproved(f"{_NOT_ASKED} Nothing was done.", _CURE, code="not_asked")
+    if session.yes:
+        session.yes = False
+        session.warn(f"{_NOT_ASKED} So --yes approves nothing. {_CURE}")
 
 
 def approving_commands(line: str) -> list[list[str]]:

@@ -1,25 +1,42 @@
-"""The options and the client of one run of one command."""
+"""One run of one command: its options, its client and its exit code."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from melange import MelangeError, RateLimited, protocol
+import melange
+from melange import ConfigError, InvalidInput, MelangeError, NotSignedIn, RateLimited, protocol
 
-from .exits import Exit
 from .terminal import Terminal
-
-if TYPE_CHECKING:
-    from melange import Listing, Melange
 
 _IN_SANDBOX = (
     "This ran in Codex's sandbox, which has no network and cannot write Melange's folders. "
     "Ask to run it outside. After `melange init --agents codex`, reading and proposing run "
     "there unasked, if the command is alone on its line."
 )
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    WAITING_FOR_APPROVAL = 3
+    NOT_SIGNED_IN = 4
+    TIMED_OUT = 5
+    PARTIAL = 6
+
+
+def exit_for(error: MelangeError) -> Exit:
+    if isinstance(error, ConfigError | InvalidInput):
+        return Exit.USAGE
+    if isinstance(error, NotSignedIn):
+        return Exit.NOT_SIGNED_IN
+    by_code = {"not_asked": Exit.WAITING_FOR_APPROVAL, "timeout": Exit.TIMED_OUT}
+    return by_code.get(error.code, Exit.FAILED)
 
 
 class Invocation(Terminal):
@@ -37,22 +54,23 @@ class Invocation(Terminal):
         self.ping = False
         self.export_to: Path | None = None
         self.exit_code: int = Exit.DONE
-        self._client: Melange | None = None
+        self._client: melange.Melange | None = None
 
     @property
-    def client(self) -> Melange:
+    def client(self) -> melange.Melange:
         if self._client is None:
-            from melange import Melange
-
-            self._client = Melange.open(
+            self._client = melange.Melange.open(
                 self.folder, environ=self.environ, check_rights=not self.export_to
             )
             # At once, since one may say that the command is about to use the wrong forge.
-            for warning in self._client.warnings:
-                self.warn(warning)
+            self.warn_of_client()
         return self._client
 
-    def vouch_for(self, listing: Listing[Any]) -> None:
+    def warn_of_client(self) -> None:
+        for warning in self.client.warnings:
+            self.warn(warning)
+
+    def vouch_for(self, listing: melange.Listing[Any]) -> None:
         if failure := listing.failure:
             age = f"from {protocol.short_age(listing.age)} ago" if listing.age else "of unknown age"
             lead = "Sync unavailable: " if isinstance(failure, RateLimited) else ""
@@ -75,7 +93,6 @@ class Invocation(Terminal):
 
     def close(self) -> None:
         if self._client:
-            for warning in self._client.warnings:
-                self.warn(warning)
+            self.warn_of_client()
             self._client.close()
             self._client = None

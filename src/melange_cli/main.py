@@ -1,25 +1,129 @@
-"""The `melange` program: finds the command, runs it, and turns its end into an exit code."""
+"""The `melange` program: which commands there are, and running one. Only that one is imported."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import click
 
-from melange.permits import Permits
+from melange import MelangeError
 
-from .declaring import common_options
-from .exits import Exit
-from .gate import is_agents_shell
-from .menu import Menu
-from .session import Session
-from .streams import output_error
-from .terminal import OutputLost
+from .invocation import Exit
+from .session import Session, common_options
+from .terminal import OutputLost, output_error
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+ACTIONS = (
+    *("accept", "decline", "comment", "resolve", "block"),
+    *("unblock", "amend", "withdraw", "verify", "reopen", "duplicate", "assign"),
+)
+_MODULES = {
+    "actions": ACTIONS,
+    "automation": ("event", "reconcile", "remind"),
+    "brief": ("brief",),
+    "demo": ("demo",),
+    "doctor": ("doctor",),
+    "focus": ("show", "open", "close"),
+    "follow": ("wait", "watch"),
+    "inbox": ("inbox", "snooze"),
+    "init": ("init",),
+    "insight": ("blockers", "search", "similar", "constructs"),
+    "installation": ("config", "plugins", "completion"),
+    "plans": ("propose", "pending", "approve", "reject", "resume", "undo", "log"),
+    "report": ("report", "export"),
+    "say": ("say",),
+    "send": ("send",),
+    "threads": ("threads",),
+}
+_BUILT_IN = {name: module for module, names in _MODULES.items() for name in names}
+
+_EVERY_DAY = [
+    ("send", "Send feedback to another construct"),
+    ("inbox", "Triage what was sent to you"),
+    ("threads", "See every thread on one dashboard"),
+]
+_FAMILIES = {
+    "Answer": ("accept", "decline", "comment", "resolve", "duplicate", "assign", "snooze"),
+    "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
+    "Read": ("brief", "show", "search", "similar", "constructs", "blockers", "wait", "watch"),
+    "Measure": ("report", "export"),
+    "Focus": ("open", "close", "say"),
+    "Plans": ("propose", "pending", "approve", "reject", "resume", "undo", "log"),
+    "Automate": ("event", "reconcile", "remind"),
+    "Set up": ("demo", "init", "doctor", "config", "plugins", "completion"),
+}
+
+_AGENTS_MARKS = ("CODEX_SANDBOX", "CODEX_THREAD_ID", "COPILOT_CLI", "GEMINI_CLI")
+#: What people type for a command that goes by another name.
+_MEANT = {
+    "forward": "amend REF --to NAME",
+    "ask": "send NAME --intent ask",
+    "help": "--help",
+    "sync": "threads --sync",
+    "triage": "inbox",
+    **dict.fromkeys(("reply", "answer"), "comment REF -m TEXT"),
+    **dict.fromkeys(("list", "ls", "status", "dashboard"), "threads"),
+}
+
+
+class _Menu(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*_BUILT_IN, *_from_plugins().names})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if module := _BUILT_IN.get(cmd_name):
+            declared = vars(import_module(f".commands.{module}", __package__)).values()
+            return next(c for c in declared if isinstance(c, click.Command) and c.name == cmd_name)
+        for entry in _from_plugins().select(name=cmd_name):
+            try:
+                loaded: click.Command = entry.load()
+            except Exception as error:
+                if ctx.resilient_parsing:
+                    return None
+                message = f"The plugin command `{cmd_name}` could not be loaded: {error}"
+                raise MelangeError(message, code="plugin") from error
+            return loaded
+        return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = args[0]
+        if not (ctx.resilient_parsing or name.startswith("-") or self.get_command(ctx, name)):
+            from difflib import get_close_matches
+
+            near = get_close_matches(name.lower(), self.list_commands(ctx), 1, cutoff=0.7)
+            if meant := _MEANT.get(name) or "".join(near):
+                ctx.fail(f"No such command {name!r}. Did you mean `melange {meant}`?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        added = tuple(sorted(_from_plugins().names - _BUILT_IN.keys()))
+        families = {**_FAMILIES, "Plugins": added}
+        formatter.write_paragraph()
+        with formatter.indentation():
+            rest = [(f"{title}:", ", ".join(names)) for title, names in families.items() if names]
+            formatter.write_dl([*_EVERY_DAY, *rest])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
+
+def _from_plugins() -> EntryPoints:
+    from importlib.metadata import entry_points
+
+    return entry_points(group="melange.commands")
 
 
 @click.group(
-    cls=Menu, params=common_options(), context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Menu, params=common_options(), context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="melange-protocol", message="melange %(version)s")
 def melange() -> None:
@@ -28,9 +132,13 @@ def melange() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     session = Session()
-    if is_agents_shell(session.environ):
-        # Some give their shell a terminal, at which the agent could answer.
-        session.never_ask()
+    # Claude Code's editor extension marks the person's terminal too. Its own shell has none.
+    marks = _AGENTS_MARKS if sys.stderr.isatty() else (*_AGENTS_MARKS, "CLAUDECODE")
+    if any(map(session.environ.get, marks)):
+        from melange.permits import Permits
+
+        # Some agents give their shell a terminal, at which they could answer.
+        session.may_ask = False
         session.unasked = not Permits(session.environ).use(arguments)
     code: int = Exit.FAILED
     with suppress(OutputLost):

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-from click.shell_completion import CompletionItem
 
 from melange import InvalidInput, Melange, MelangeError, Ref
 from melange.protocol import IMPACTS, harmless_line
 
-from .declaring import DURATION
-from .session import Session
+from .session import DURATION, Session
 from .terminal import read_text
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -34,21 +32,30 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[_Function], _Functio
 
 
 def comma_separated(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[str]:
-    return [part.strip().lower() for value in values for part in value.split(",") if part.strip()]
-
-
-def some_of(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str]:
-    """An unset variable in a script must not widen a filter to every thread."""
-    parts = comma_separated(context, option, values)
+    parts = [part.strip().lower() for value in values for part in value.split(",") if part.strip()]
     if values and not parts:
+        # An unset variable in a script must not widen a filter to every thread.
         raise click.BadParameter("It is empty.")
     return parts
 
 
+def list_option(*names: str, **attributes: Any) -> Callable[[_Function], _Function]:
+    return click.option(
+        *names, multiple=True, callback=comma_separated, metavar="A,B", **attributes
+    )
+
+
+def party_option(*names: str) -> Callable[[_Function], _Function]:
+    about = f"Only threads {names[0].removeprefix('--')} these constructs."
+    return list_option(*names, shell_complete=complete_target, help=about)
+
+
 def _completing(
     offer: Callable[[Melange], Iterable[tuple[str, str]]],
-) -> Callable[[click.Context, click.Parameter, str], list[CompletionItem]]:
-    def complete(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+) -> Callable[[click.Context, click.Parameter, str], list[Any]]:
+    def complete(context: click.Context, _: click.Parameter, typed: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
         try:
             # Not the session's client, which would print its warnings over the typed line.
             with Melange.open(context.ensure_object(Session).folder) as client:
@@ -77,29 +84,10 @@ complete_written = _completing(lambda m: ((e.plan.id, e.state) for e in m.log() 
 deadline_option = click.option(
     "--deadline", metavar="DATE", help="The day by which it should be resolved, as 2027-03-01."
 )
-party_options = stacked(
-    *(
-        click.option(
-            flag,
-            name,
-            multiple=True,
-            callback=some_of,
-            metavar="A,B",
-            shell_complete=complete_target,
-            help=f"Only threads {flag[2:]} these constructs.",
-        )
-        for flag, name in (("--to", "to"), ("--from", "from_"))
-    )
-)
+party_options = stacked(party_option("--to"), party_option("--from", "from_"))
 filter_options = stacked(
     click.option("--owner", metavar="LOGIN|me|none", help="Only threads that this person has."),
-    click.option(
-        "--impact",
-        multiple=True,
-        callback=comma_separated,
-        metavar="A,B",
-        help=f"Only these: {', '.join(IMPACTS)}.",
-    ),
+    list_option("--impact", help=f"Only these: {', '.join(IMPACTS)}."),
     click.option("--older-than", type=DURATION, help="Only threads older than this, such as 90d."),
     click.option("--ids", is_flag=True, help="Print only references, one a line."),
 )

@@ -1,7 +1,9 @@
-"""Output and prompts. Whatever passes through here is text, and cannot act on the terminal."""
+"""Output and prompts. Text cannot act on the terminal, and nothing makes printing fail."""
 
 from __future__ import annotations
 
+import codecs
+import io
 import json
 import os
 import re
@@ -15,11 +17,19 @@ import click
 from melange import Ambiguous, InvalidInput, MelangeError
 from melange.protocol import harmless, harmless_line
 
-from .streams import output_error
-
+_COLOURS = {"✓": "green", "✗": "red", "⏰": "red", **dict.fromkeys("⚠…⏳🔗💬💭", "yellow")}
+_YES_OR_NO = {"confirm": "yes", "cancel": "no"}
 _MOST_CANDIDATES_SHOWN = 20
 # Far past any forge's limit on a text, which the library names.
 _LONGEST_INPUT = 1_000_000
+# Each is as wide as what it stands for, so that the dashboard's frame stays straight.
+_IN_ASCII = {
+    **dict.fromkeys("╔╗╚╝╠╣├└✓", "+"),
+    **dict.fromkeys("║│▌", "|"),
+    **dict.fromkeys("─—·•", "-"),
+    **dict(zip("═→←↩↑↓…⚠✗“”", '=><<^v.!x""', strict=True)),
+    **dict(zip("🔴🟡🟢⚪💬", ("!!", "! ", ". ", "  ", ">>"), strict=True)),
+}
 
 
 class OutputLost(BaseException):
@@ -33,15 +43,12 @@ class Terminal:
         self.writes = False
         self.emitted: dict[str, Any] = {}
         self._has_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-        self._may_ask = True
+        self.may_ask = True
         self._warned: set[str] = set()
 
     @property
     def interactive(self) -> bool:
-        return self._has_terminal and self._may_ask and not self.json
-
-    def never_ask(self) -> None:
-        self._may_ask = False
+        return self._has_terminal and self.may_ask and not self.json
 
     def say(self, text: str = "", **style: Any) -> None:
         self.draw([_styled(text, style)])
@@ -52,7 +59,14 @@ class Terminal:
     def warn(self, text: str) -> None:
         if text not in self._warned:
             self._warned.add(text)
-            _echo(click.style(f"⚠ {harmless_line(text)}", fg="yellow"), err=True)
+            _echo(coloured(f"⚠ {harmless_line(text)}"), err=True)
+
+    def tell(self, line: str) -> None:
+        """A line whose sign says whether it is a result or trouble."""
+        if line.startswith("⚠ "):
+            self.warn(line[2:])
+        else:
+            self.draw([coloured(harmless_line(line))], err=line.startswith(("✗", "…")))
 
     def draw(self, lines: Iterable[str], *, err: bool = False) -> None:
         """Lines that carry their own styles, and whose text is already harmless."""
@@ -92,11 +106,7 @@ class Terminal:
             self.note(error.hint)
 
     def ask(self, question: str, default: str | None = None) -> str:
-        self._need_person(question)
-        answer: str = click.prompt(
-            harmless(question), default=default, show_default=bool(default), err=True
-        )
-        return answer.strip()
+        return self._prompt(question, default=default, show_default=bool(default))
 
     def choose(
         self,
@@ -107,18 +117,18 @@ class Terminal:
         keys: Mapping[str, str] | None = None,
     ) -> str:
         """`keys` gives choices a letter of their own, where several start alike."""
-        self._need_person(question)
-        _drop_typed_keys()
+        from melange.words import understand
+
+        if self.interactive:
+            _drop_typed_keys()
         while True:
-            typed = click.prompt(
-                harmless(question), default="", show_default=False, prompt_suffix=" ", err=True
-            )
-            typed = typed.strip().lower() or default or ""
+            typed = self._prompt(question, default="", show_default=False, prompt_suffix=" ")
+            typed = typed.lower() or default or ""
             if (typed := (keys or {}).get(typed, typed)) in choices:
                 return typed
             if typed and len(fits := [each for each in choices if each.startswith(typed)]) == 1:
                 return fits[0]
-            if (meant := _in_plain_words(typed)) in choices:
+            if (meant := _YES_OR_NO.get(understand(typed).kind, "")) in choices:
                 return meant
             self.note(f"Answer {', '.join(choices[:-1])} or {choices[-1]}.")
 
@@ -139,9 +149,15 @@ class Terminal:
             self._has_terminal = True
         return text
 
-    def _need_person(self, question: str) -> None:
+    def _prompt(self, question: str, **how: Any) -> str:
         if not self.interactive:
             raise click.UsageError(f"There is no terminal at which to ask: {question}")
+        return str(click.prompt(harmless(question), err=True, **how)).strip()
+
+
+def coloured(line: str) -> str:
+    """In the colour of the sign that it starts with, if any."""
+    return click.style(line, fg=colour) if (colour := _COLOURS.get(line[:1])) else line
 
 
 def read_text(file: str | Path) -> str:
@@ -181,12 +197,6 @@ def _stop_if_unread() -> None:
         raise OutputLost
 
 
-def _in_plain_words(typed: str) -> str:
-    from melange.words import understand
-
-    return {"confirm": "yes", "cancel": "no"}.get(understand(typed).kind, "")
-
-
 def _escaped_unless_printable(match: re.Match[str]) -> str:
     visible = match[0].isprintable() and harmless(match[0]) == match[0]
     return match[0] if visible else json.dumps(match[0])[1:-1]
@@ -206,3 +216,58 @@ def _inert(text: str) -> str:
     if "GITHUB_ACTIONS" not in os.environ and "GITHUB_EVENT_PATH" not in os.environ:
         return text
     return re.sub(r"(?m)^((?:[^\S\n]|\x1b\[\d+m)*)::", r"\1\\::", text).replace("##[", r"##\[")
+
+
+class _Outlet(io.FileIO):
+    """Keeps its first error instead of raising it, which could stop a plan half way."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any, /) -> int:
+        if not self.error:
+            try:
+                return super().write(data)
+            except OSError as error:
+                self.error = error
+        return len(data)
+
+
+def prepare_streams() -> None:
+    codecs.register_error("melange", _nearest)
+    sys.stdout, sys.stderr = _safe(sys.stdout), _safe(sys.stderr)
+
+
+def output_error() -> OSError | None:
+    """Why standard output did not all arrive: a closed pipe, say, or a full disk."""
+    outlet = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
+    return outlet.error if isinstance(outlet, _Outlet) else None
+
+
+def _safe(stream: Any) -> Any:
+    if stream is None:
+        # It was closed from the start. Writing to a file that is open for reading fails alike.
+        descriptor, encoding = os.open(os.devnull, os.O_RDONLY), "utf-8"
+    elif stream.isatty():
+        stream.reconfigure(errors="melange")
+        return stream
+    else:
+        descriptor, encoding = stream.fileno(), stream.encoding
+    outlet = io.BufferedWriter(_Outlet(descriptor, "w", closefd=False))
+    return io.TextIOWrapper(outlet, encoding, "melange", line_buffering=True)
+
+
+def _nearest(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(map(_in_ascii, error.object[error.start : error.end])), error.end
+
+
+def _in_ascii(character: str) -> str:
+    import unicodedata
+
+    kind = unicodedata.category(character)
+    if kind in ("Mn", "Cf"):
+        return ""
+    width = 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
+    unaccented = unicodedata.normalize("NFD", character)[0]
+    other = unaccented if unaccented.isascii() else "*" if kind == "So" else "?"
+    return _IN_ASCII.get(character, other.ljust(width))

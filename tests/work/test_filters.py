@@ -30,8 +30,15 @@ def test_each_filter_keeps_what_it_names(local, time):
     assert local.cli("beacon", "threads", "--owner", "eve").out == "No matching threads\n"
 
 
-@pytest.mark.parametrize("flag", ["--key", "--owner", "--to", "--from", "--progress"])
-def test_an_empty_filter_feeds_no_thread_to_a_pipe(local, flag):
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        ("threads", ["--key", "--owner", "--to", "--from", "--progress", "--impact"]),
+        ("inbox", ["--owner", "--from", "--impact"]),
+    ],
+)
+def test_an_empty_filter_feeds_no_thread_to_a_pipe(local, command, flags):
     local.send()
-    ran = local.cli("atlas", "threads", flag, "", "--ids")
-    assert (ran.code, ran.out) == (2, "")
+    for flag in flags:
+        ran = local.cli("beacon", command, flag, "", "--ids")
+        assert (ran.code, ran.out) == (2, ""), flag

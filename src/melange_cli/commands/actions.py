@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ import click
 from melange import InvalidInput, NotFound
 from melange.protocol import Action
 
-from ..api import command, write_options
 from ..parameters import (
     IMPACT,
     complete_target,
@@ -24,12 +22,9 @@ from ..parameters import (
     read_message,
     stacked,
 )
-from ..session import Session
-from ..writing.rescue import rescuing_message
+from ..session import Session, command, write_options
+from ..texts import QUESTIONS, rescuing_message
 from .send import ask_if_unknown
-
-#: What to ask for at a terminal, for the actions that need words.
-QUESTIONS: dict[Action, str] = {"decline": "Reason", "comment": "Comment"}
 
 
 def _action(
@@ -71,13 +66,17 @@ def _action(
         # An empty listing may be all that is left of an interrupted plan, which is then finished.
         if handles or session.client.unfinished():
             threads = handles[0] if len(refs) <= 1 and "-" not in refs else handles
-            with (
-                rescuing_message(session, name, [*handles, *filter(None, [owner])], text, details),
-                _pointing_to_m(refs, text, needs_words=needs_words),
-            ):
-                plan = session.client.act(
-                    action, threads, text, **details, owner=owner, allow_unknown=anyway
-                )
+            try:
+                with rescuing_message(session, [name, *handles, owner], details, text):
+                    plan = session.client.act(
+                        action, threads, text, **details, owner=owner, allow_unknown=anyway
+                    )
+            except (NotFound, InvalidInput) as error:
+                # `send` takes its message bare, so people leave out the flag here too.
+                has_words = any(not ref[-1:].isdigit() for ref in refs[1:])
+                if not text.strip() and (needs_words or (has_words and type(error) is NotFound)):
+                    error.hint = f"{error.hint}\nGive your words with -m TEXT.".strip()
+                raise
         if plan and plan.changes:
             session.run(plan)
         else:
@@ -85,20 +84,6 @@ def _action(
             session.emit({"plan": None, "threads": [], "notifications": []})
 
     return act
-
-
-@contextmanager
-def _pointing_to_m(refs: Sequence[str], text: str, *, needs_words: bool) -> Iterator[None]:
-    """`send` takes its message bare, so people leave out the flag here too."""
-    try:
-        yield
-    except (NotFound, InvalidInput) as error:
-        words_as_refs = isinstance(error, NotFound) and any(
-            not ref[-1:].isdigit() for ref in refs[1:]
-        )
-        if not text.strip() and (needs_words or words_as_refs):
-            error.hint = f"{error.hint}\nGive your words with -m TEXT.".strip()
-        raise
 
 
 accept = _action(

@@ -9,11 +9,10 @@ import click
 from melange import Handled
 from melange.protocol import harmless_line, lateness
 
-from ..api import command, write_options
-from ..exits import Exit
-from ..session import Session
-from ..views.inbox import OVERDUE
-from ..writing.reporting import report_notifications
+from ..invocation import Exit
+from ..receipts import report, report_notifications
+from ..session import Session, command, write_options
+from ..wording import OVERDUE
 
 
 @command(example="melange event --poll", writes=True)
@@ -46,8 +45,7 @@ def event(session: Session, poll: bool, once: bool, interval: float | None) -> N
 
 def _go_on(session: Session, handled: Handled) -> None:
     """The next round tries again whatever this one could not write."""
-    for warning in session.client.warnings:
-        session.warn(warning)
+    session.warn_of_client()
     if error := handled.error:
         session.warn(f"{error.message} {error.hint}".strip())
     session.flush()
@@ -56,7 +54,7 @@ def _go_on(session: Session, handled: Handled) -> None:
 def _tell(session: Session, handled: Handled, *, polling: bool) -> None:
     if handled.receipt:
         session.say(f"{handled.receipt.plan.preview()}\n")
-        session.report(handled.receipt)
+        report(session, handled.receipt)
         if handled.receipt.state == "partial" and not polling:
             session.warn("On a runner, which keeps no plan, run the workflow again instead.")
     for each in handled.events:
@@ -84,7 +82,6 @@ def remind(session: Session, dry_run: bool) -> None:
     client = session.client
     notes = [] if dry_run else client.remind()
     active = client.everything(finished_within=timedelta(0))
-    session.emit({"notifications": [each._asdict() for each in notes]})
     overdue = [thread for thread in active if thread.overdue]
     session.emit({"overdue": [thread.id for thread in overdue]})
     for thread in overdue:

@@ -15,8 +15,7 @@ from melange.files import parse_json
 from melange.permits import Permits
 
 from .. import gate
-from ..api import command
-from ..session import Session
+from ..session import Session, command
 from ..terminal import read_text
 
 _ADVICE = "Tell your person in a line, and go on with what they ask."

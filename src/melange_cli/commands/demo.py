@@ -16,9 +16,7 @@ from melange import MelangeError, approve_all, clock
 from melange.protocol import Action
 from melange.testing import Sandbox
 
-from ..api import command
-from ..main import melange
-from ..session import Session
+from ..session import Session, command
 
 _BLOCKER = "Export stops early"
 _COPY = "Timestamps have no offset"
@@ -56,9 +54,7 @@ def _tell_story(session: Session, sandbox: Sandbox) -> None:
         # The user's own notifiers must not hear of invented threads.
         actor = Session(sandbox.root / name, sandbox.environ | {"MELANGE_NOTIFY": "false"})
         actor.json = session.json
-        if not ask:
-            actor.never_ask()
-        if actor.dispatch(melange, arguments) and not ask:
+        if actor.invoke(*arguments, ask=ask) and not ask:
             raise MelangeError(f"The demo's `{arguments[0]}` failed.")
         if arguments == ("threads",):
             session.emit(actor.emitted)

@@ -7,7 +7,7 @@ from textwrap import indent
 from melange import Melange
 
 from ..api import command
-from ..exits import Exit
+from ..invocation import Exit
 from ..session import Session
 
 _MARKS = {"ok": ("✓", "green"), "warning": ("⚠", "yellow"), "error": ("✗", "red")}

@@ -1,14 +1,24 @@
-"""`melange open` and `melange close`."""
+"""The commands on the thread in hand: `show`, `open` and `close`."""
 
 from __future__ import annotations
 
 import click
 
-from melange.protocol import harmless_line
-
-from ..api import command
+from .. import wording
 from ..parameters import complete_thread
-from ..session import Session
+from ..session import Session, command
+from ..views.card import card
+
+
+@command(example="melange show atlas#42")
+@click.argument("words", nargs=-1, metavar="[REF]", shell_complete=complete_thread)
+def show(session: Session, words: tuple[str, ...]) -> None:
+    """Show a thread and its conversation."""
+    listing = session.client.show(" ".join(words) or session.client.focused())
+    session.vouch_for(listing)
+    data = listing.to_json()
+    session.emit({"thread": data.pop("threads")[0], **data})
+    session.draw(card(listing[0], whole=True))
 
 
 @command("open", example="melange open export stops early", writes=True)
@@ -17,7 +27,7 @@ def open_(session: Session, words: tuple[str, ...]) -> None:
     """Focus on a thread, so that other commands need no reference."""
     thread = session.client.focus(" ".join(words))
     session.emit({"focus": thread.id, "title": thread.title})
-    session.say(f"You're in {thread.ref.short}: {harmless_line(thread.title)}")
+    session.say(wording.entered(thread))
     for warning in thread.warnings:
         session.warn(warning)
 
@@ -32,10 +42,7 @@ def close(session: Session) -> None:
         )
     left = session.client.unfocus()
     session.emit({"focus": None, "left": left and str(left)})
-    if left:
-        session.say(f"Left {left.short}. The issue itself stays open, if it was.")
-    else:
-        session.say("Nothing is open.")
+    session.say(wording.left(left))
 
 
 # So that a reference gets the cure above, and not click's bare refusal.

@@ -9,9 +9,9 @@ import click
 
 from melange.protocol import IMPACT_EMOJI, harmless_line
 
-from ..api import command
 from ..parameters import complete_plan, complete_thread
-from ..session import Session
+from ..session import Session, command
+from ..wording import route
 
 if TYPE_CHECKING:
     from melange import Until, Update
@@ -127,7 +127,7 @@ def _line(update: Update) -> str:
     cut = f"{words[:_MOST_WORDS_SHOWN]}…" if len(words) > _MOST_WORDS_SHOWN else words
     return harmless_line(
         f"{update.at.astimezone():%Y-%m-%d %H:%M} {IMPACT_EMOJI[thread.impact]} {thread.ref.short} "
-        f'{thread.from_name} → {thread.to or "nobody"}: "{thread.title}" {event.kind}'
+        f'{route(thread)}: "{thread.title}" {event.kind}'
         + (f" by {event.actor}" if event.actor else "")
         + (f": {cut}" if cut else "")
     )

@@ -12,7 +12,7 @@ from melange.protocol import runs_melange_event
 from melange.setup import FileChange, Setup
 
 from ..api import command, write_options
-from ..exits import Exit
+from ..invocation import Exit
 from ..parameters import comma_separated
 from ..session import Session
 

@@ -1,4 +1,4 @@
-"""`melange blockers`, `search` and `similar`."""
+"""`melange blockers`, `search`, `similar` and `constructs`."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from melange import Listing, Thread
 from melange.insight import Blockers, Match
 from melange.protocol import IMPACT_EMOJI, harmless_line, ring_warning, short_age
 
-from ..api import command
+from .. import wording
 from ..parameters import message_file_option, read_message
-from ..session import Session
+from ..session import Session, command
 from ..views.cells import cut, plain, window
 
 _WIDEST = 130
@@ -49,7 +49,7 @@ def blockers(session: Session, mermaid: bool, sync: bool) -> None:
     elif found:
         session.draw(_waits(found))
     else:
-        session.say("Nobody is blocked." if found.complete else "No blocked thread is known.")
+        session.say(wording.EMPTY["blockers"] if found.complete else "No blocked thread is known.")
     _date(session, found)
 
 
@@ -100,14 +100,12 @@ def _date(session: Session, found: Listing[Any]) -> None:
 def _waits(found: Blockers) -> Iterator[str]:
     pairs: dict[str, list[str]] = {}
     for wait in found.waits:
-        lines = pairs.setdefault(f"⏳ {wait.waiter} waits on {wait.waiting_on or 'nobody'}", [])
+        lines = pairs.setdefault(f"⏳ {wording.who_waits(wait)}", [])
         facts = f"Waiting {short_age(wait.duration)} • {wait.turn}'s turn"
         lines += [f"   {_headline(wait.thread, 3)}", style(f"      {plain(facts)}", dim=True)]
     for index, (heading, lines) in enumerate(pairs.items()):
-        if index:
-            yield ""
-        yield style(plain(heading), bold=True)
-        yield from lines
+        yield from [""] if index else []
+        yield from (style(plain(heading), bold=True), *lines)
     if found.cycles:
         yield ""
     for ring in found.cycles[:_MOST_RINGS]:
@@ -125,7 +123,7 @@ def _match(match: Match) -> Iterator[str]:
 def _thread(thread: Thread, fact: str, quote: str = "") -> Iterator[str]:
     yield _headline(thread, 0)
     state = f"duplicate of {thread.original.short}" if thread.original else thread.status
-    facts = f"{thread.from_name} → {thread.to or 'nobody'} • {state}"
+    facts = f"{wording.route(thread)} • {state}"
     yield style(f"   {plain(facts)} • {fact}", dim=True)
     if quote:
         yield f"   │ {quote}"
@@ -144,3 +142,23 @@ def _highlighted(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[str]:
 def _headline(thread: Thread, indent: int) -> str:
     line = plain(f'{IMPACT_EMOJI[thread.impact]} {thread.ref.short} "{thread.title}')
     return cut(line, window(_WIDEST) - indent, '"')
+
+
+@command(example='melange constructs\nmelange constructs src/export/csv.py "totals drift"')
+@click.argument("words", nargs=-1, metavar="[TEXT]")
+def constructs(session: Session, words: tuple[str, ...]) -> None:
+    """List who there is and what each owns; with a path, package or sentence, likeliest first."""
+    text = " ".join(words).strip()
+    found = session.client.constructs(text)
+    session.emit({"constructs": [each._asdict() for each in found]})
+    for name, description, owns, operators, reason in found:
+        who = f" ({', '.join(operators)})" if operators else ""
+        own = ", this construct" if name == session.client.identity.name else ""
+        session.say(harmless_line(f"{name}{who}{own}"), bold=bool(reason) or not text)
+        for line in (description, owns and f"Owns: {', '.join(owns)}", reason and f"Why: {reason}"):
+            if line:
+                session.say(f"   {harmless_line(line)}")
+    if not found:
+        session.say("No construct is listed. `melange init` finds them.")
+    elif text and not found[0].reason:
+        session.note("Nothing points to any of them, so they are in order of name.")

@@ -1,9 +1,10 @@
-"""The commands on stored plans: `pending`, `approve`, `reject`, `resume`, `undo` and `log`."""
+"""The commands on stored plans, from `propose` to `undo` and `log`."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,15 @@ import click
 from melange import Entry, MelangeError, NotApproved, Plan, Refused, clock
 from melange.protocol import harmless_line, short_age
 
-from ..api import command, write_options
-from ..exits import Exit, exit_for
+from ..approving import finish, without
+from ..invocation import Exit, exit_for
+from ..main import ACTIONS
 from ..parameters import complete_plan, complete_written
-from ..session import Session
-from ..writing.reporting import report_notifications
-from ..writing.running import finish, without
+from ..receipts import report_notifications
+from ..session import Session, command, group, session_option, write_options
+from ..wording import EMPTY, gist
+from . import actions
+from .send import send
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=complete_plan)
 
@@ -29,13 +33,11 @@ def pending(session: Session) -> None:
     entries, unfinished = session.client.pending(), session.client.unfinished()
     session.emit({"plans": _json(entries), "unfinished": _json(unfinished)})
     for entry in entries:
-        session.say(f"{entry.plan.id}  {_summary(entry)}  ({_proposal(entry)})")
+        session.say(f"{entry.plan.id}  {harmless_line(gist(entry.plan))}  ({_proposal(entry)})")
     if not entries:
-        session.say("No plans are waiting.")
+        session.say(EMPTY["pending"])
     session.warn_of_unfinished()
-    owed = session.client.undelivered()
-    session.emit({"undelivered": [each._asdict() for each in owed]})
-    report_notifications(session, owed)
+    report_notifications(session, session.client.undelivered(), "undelivered")
     if session.interactive:
         _each(session, entries, _decide)
 
@@ -88,7 +90,7 @@ def resume(session: Session, ids: tuple[str, ...]) -> None:
     if not entries:
         session.say("No plan is unfinished.")
         notes = session.client.undelivered() if session.dry_run else session.client.deliver()
-        session.emit({"plan": None, "notifications": [each._asdict() for each in notes]})
+        session.emit({"plan": None})
         report_notifications(session, notes)
 
 
@@ -115,7 +117,8 @@ def log(session: Session, limit: int) -> None:
     session.emit({"plans": _json(entries)})
     for entry in entries:
         time = (entry.approved_at or entry.proposed_at).astimezone()
-        session.say(f"{time:%Y-%m-%d %H:%M}  {entry.plan.id}  {entry.state:<8}  {_summary(entry)}")
+        what = harmless_line(gist(entry.plan))
+        session.say(f"{time:%Y-%m-%d %H:%M}  {entry.plan.id}  {entry.state:<8}  {what}")
         story = [f"proposed by {entry.proposed_by}"]
         if entry.approval:
             story += [f"approved by {entry.approved_by} ({entry.approval.how})"]
@@ -201,16 +204,41 @@ def _json(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     return [entry.to_json() for entry in entries]
 
 
-def _summary(entry: Entry) -> str:
-    changes = entry.plan.changes
-    if len(changes) != 1:
-        actions = Counter(change.action for change in changes)
-        return ", ".join(f"{action} {count}" for action, count in actions.items())
-    (change,) = changes
-    target = change.ref.short if change.ref else f"to {change.draft.to}" if change.draft else ""
-    return harmless_line(f'{change.action} {target}: "{change.title}"')
-
-
 def _proposal(entry: Entry) -> str:
     age = short_age(clock.now() - entry.proposed_at)
     return harmless_line(f"proposed by {entry.proposed_by}, {age} ago")
+
+
+def _proposing_options() -> list[click.Parameter]:
+    return [
+        session_option("--by", "proposer", metavar="NAME", help="Who proposes it."),
+        session_option("--ping", is_flag=True, help="Tell the operator that a plan is waiting."),
+        session_option(
+            "--export",
+            "export_to",
+            type=click.Path(dir_okay=False, path_type=Path),
+            help="Write it to this file instead, for `approve --file` on another machine.",
+        ),
+        click.Option(["-y", "--yes"], is_flag=True, hidden=True, expose_value=False, callback=_no),
+    ]
+
+
+def _no(_: click.Context, __: click.Parameter, given: bool) -> None:
+    if given:
+        raise click.UsageError("`propose` takes no --yes: a person approves what is proposed.")
+
+
+@group(
+    example='melange propose accept atlas#42 -m "This week." --ping', params=_proposing_options()
+)
+def propose(session: Session) -> None:
+    """Store a write as a pending plan, for a person to approve. It never writes."""
+    session.proposer = session.proposer or "agent"
+    session.yes = False
+    session.may_ask = False
+
+
+for _write in (send, undo, *(getattr(actions, name) for name in ACTIONS)):
+    _copy = copy(_write)
+    _copy.params = [p for p in _write.params if p.name != "yes"] + _proposing_options()
+    propose.add_command(_copy)

@@ -1,4 +1,4 @@
-"""`melange report`."""
+"""`melange report` and `melange export`."""
 
 from __future__ import annotations
 
@@ -10,11 +10,10 @@ import click
 
 from melange import InvalidInput
 from melange.files import write_file
+from melange.insight import csv_rows
 
-from ..api import DURATION, command
 from ..parameters import party_options
-from ..session import Session
-from ..views.markdown import drawn
+from ..session import DURATION, Session, command
 
 # As every release has begun its page.
 _START = re.compile(rb"<!doctype html>.*default-src 'none'.*<title>Feedback in ", re.DOTALL)
@@ -47,6 +46,8 @@ def report(session: Session, markdown: bool, page: Path | None, **scope: Any) ->
     elif markdown:
         session.say(found.markdown().rstrip())
     elif not page:
+        from ..views.markdown import drawn
+
         session.draw(drawn(found.markdown()))
     session.vouch_for(found)
 
@@ -67,3 +68,25 @@ def _is_replaceable(page: Path) -> bool:
     with page.open("rb") as file:
         start = file.read(1000)
     return not start or bool(_START.match(start))
+
+
+@command(example="melange export --format csv > threads.csv")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "csv"], case_sensitive=False),
+    default="jsonl",
+    show_default=True,
+    help="A line of JSON for each thread, or rows for a spreadsheet.",
+)
+def export(session: Session, form: str) -> None:
+    """Print every thread of the organisation, with its text and history."""
+    if form == "csv" and session.json:
+        raise click.UsageError("Give --format csv or --json, not both.")
+    records = session.client.export()
+    if form == "csv":
+        for row in csv_rows(records):
+            session.write(row)
+    else:
+        for record in records:
+            session.stream(record)

@@ -15,8 +15,7 @@ from melange.files import read_file, write_file
 from melange.protocol import credential_in, harmless_line
 from melange.words import EXAMPLES, Wish, understand
 
-from ..api import command, write_options
-from ..session import Session
+from ..session import Session, command, write_options
 
 # Search finds parts of words, so "exports" less its ending finds both forms. Quotes keep it whole.
 _PLURAL_ENDING = re.compile(r'("[^"]*")|(?<=[a-z]{3})(?:ies|(?<=[xhs])es|(?<![siu])s)\b', re.I)
@@ -67,11 +66,13 @@ def _fulfil(session: Session, wish: Wish) -> int:
         case "send" | "move":
             return session.invoke(*_write(session, wish))
         case "blockers":
-            return _only_list(session, "blockers", "--sync")
+            question = ["blockers", "--sync"]
         case "search":
-            return _only_list(session, "search", "--", _PLURAL_ENDING.sub(r"\1", wish.text))
+            question = ["search", "--", _PLURAL_ENDING.sub(r"\1", wish.text)]
         case _:
-            return _only_list(session, wish.kind, "--", *wish.handles)
+            question = [wish.kind, "--", *wish.handles]
+    # It gets its answer, and not triage or the dashboard's keys.
+    return session.invoke(*question, ask=False)
 
 
 def _settled(session: Session, handle: str) -> str:
@@ -115,16 +116,6 @@ def _write(session: Session, wish: Wish) -> list[str]:
         return ["send", *options, f"--intent={wish.intent}", "--", str(wish.to), wish.text]
     options += [f"--to={wish.to}"] if wish.to else []
     return [str(wish.action), *options, "--message", wish.text, "--", *wish.handles]
-
-
-def _only_list(session: Session, *arguments: str) -> int:
-    """A question gets its answer, and not triage or the dashboard's keys."""
-    reader = Session(session.folder, session.environ)
-    reader.json = session.json
-    reader.never_ask()
-    code = reader.invoke(*arguments)
-    session.emit(reader.emitted)
-    return code
 
 
 def _prompt(session: Session) -> Iterator[str]:

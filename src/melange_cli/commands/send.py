@@ -23,12 +23,11 @@ from melange.protocol import (
     read_day,
 )
 
-from ..api import command, write_options
-from ..drafts import drafted_thread
 from ..parameters import IMPACT, complete_target, deadline_option, message_file_option, read_message
-from ..session import Session
+from ..session import Session, command, write_options
 from ..terminal import read_text
-from ..writing.rescue import rescuing_draft
+from ..texts import drafted_thread, rescuing_draft
+from ..wording import CANCELLED
 
 _Choice = TypeVar("_Choice", bound=str)
 _TEXTS = ("title", *TEXT_FIELDS)
@@ -147,7 +146,7 @@ def ask_if_unknown(session: Session, name: str | None) -> bool:
         if each.description:
             session.note(f"  {each.name}: {each.description}")
     if not session.confirm("Send anyway?"):
-        raise NotApproved("Cancelled. Nothing was written.")
+        raise NotApproved(CANCELLED)
     return True
 
 

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from click import style
 
 from melange import ThreadDetail
-from melange.protocol import IMPACT_EMOJI, Reply, harmless_line, short_age, tie_notes
+from melange.protocol import IMPACT_EMOJI, Reply, harmless_line, short_age
 
+from .. import wording
+from ..terminal import coloured
 from .cells import window, wrapped
-from .inbox import OVERDUE, counted
 
 _WIDEST = 88
 _LINES_IN_BRIEF = 8
@@ -41,7 +42,9 @@ def card(thread: ThreadDetail, *, whole: bool, place: str = "") -> list[str]:
             lines += [style(line, fg="yellow") for line in objection]
 
     unseen = [name.lower() for name, text in rest.items() if text and not whole]
-    unseen += [counted(more, "earlier comment")] if (more := len(replies) - len(shown)) else []
+    unseen += (
+        [wording.counted(more, "earlier comment")] if (more := len(replies) - len(shown)) else []
+    )
     if unseen:
         lines += ["", style(f"Type m for more: {', '.join(unseen)}", dim=True)]
     return lines
@@ -57,21 +60,13 @@ def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
         "Owner": thread.owner,
         "Due": thread.deadline,
         "Key": whole and thread.key,
-        "Fix": thread.resolution_pr,
         "Link": whole and thread.url,
     }
     for name, value in facts.items():
         if value:
             yield f"{style(f'{name}:'.ljust(8), dim=True)}{harmless_line(str(value))}"
-    yield from (f"↳ {harmless_line(note)}" for note in tie_notes(thread))
-    if thread.blocks:
-        own = thread.viewer in thread.blocks
-        waiting = f"⏳ waiting on {thread.to}" if own else "⏳ sender blocked"
-        yield style(harmless_line(waiting), fg="yellow")
-    if thread.overdue_since:
-        yield style(f"{OVERDUE} by {short_age(thread.as_of - thread.overdue_since)}", fg="red")
-    for warning in thread.warnings:
-        yield style(f"⚠ {harmless_line(warning)}", fg="yellow")
+    for line in (*wording.flags(thread), *wording.remarks(thread)):
+        yield coloured(harmless_line(line))
 
 
 def _speaker(reply: Reply, thread: ThreadDetail) -> str:

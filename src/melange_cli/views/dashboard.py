@@ -1,125 +1,193 @@
-"""The dashboard's box."""
+"""What `melange threads` shows: the dashboard's box with its keys, or one key's table."""
 
 from __future__ import annotations
 
+import sys
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+import click
 from click import style
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
-from melange import Board, Thread
-from melange.protocol import (
-    CATEGORY_HEADING,
-    IMPACT_EMOJI,
-    Category,
-    ring_warning,
-    short_age,
-    tie_notes,
-)
+from melange import Board, MelangeError, Thread
+from melange.protocol import CATEGORY_HEADING, IMPACT_EMOJI, harmless_line, ring_warning, short_age
 
+from .. import wording
+from ..session import Session
+from ..terminal import coloured
 from .cells import cut, packed, plain, window
-from .inbox import OVERDUE, linked_fix, terms
 
 _WIDTH = 68
+_EDGE = style("║", fg="magenta")
 _ROWS_IN_A_SECTION = 10
 _SELECTABLE = 9
 _RINGS_NAMED = 3
 _SHORTEST_CUT_TITLE = 22
+_KEYS = "[T]riage  [B]locked  [R]esolved  [1-9] select  [O]pen  [Q]uit"
 
 
 class Dashboard:
-    def __init__(self, board: Board, name: str, days: int, *, everything: bool, keys: bool) -> None:
+    def __init__(self, session: Session, *, everything: bool) -> None:
+        self._session, self._everything = session, everything
+        # Behind a pipe, the keys belong to the pager.
+        self._has_keys = session.interactive and sys.stdout.isatty()
         #: The threads that the keys 1 to 9 select.
-        self.numbered: list[Thread] = []
-        self._keys = keys
-        self._inner = window(_WIDTH) - 4
-        counts = board.counts
-        gap = "    " if self._inner > 50 else "  "
-        totals = [f"Active: {counts.active}", f"Blocked: {counts.blocked}"]
+        self._numbered: list[Thread] = []
+
+    def run(self, filters: dict[str, Any]) -> None:
+        session, selected = self._session, None
+        self._draw(filters)
+        filters = filters | {"sync": False}
+        while self._numbered and (key := self._key()) != "q":
+            try:
+                if key == "t":
+                    session.invoke("inbox")
+                    self._draw(filters)
+                elif key == "r":
+                    self._draw(filters | {"resolved": True, "blocked": False})
+                elif key == "b":
+                    self._show_blocked()
+                elif key == "o":
+                    self._open(selected)
+                elif int(key) <= len(self._numbered):
+                    selected = self._numbered[int(key) - 1]
+                    session.invoke("show", selected.id)
+            except MelangeError as error:
+                session.complain(error)
+
+    def _key(self) -> str:
+        self._session.note(_KEYS, dim=True)
+        try:
+            while (key := click.getchar()[:1].lower() or "q") not in "tbroq123456789":
+                pass
+        except (KeyboardInterrupt, EOFError):
+            return "q"
+        return key
+
+    def _show_blocked(self) -> None:
+        if not (blocked := self._session.client.threads(blocked=True)):
+            self._session.say("Nothing is blocked.")
+        for thread in blocked:
+            self._session.invoke("show", thread.id)
+
+    def _open(self, thread: Thread | None) -> None:
+        import webbrowser
+
+        self._session.say(thread.url if thread else "Select a thread first, with its number.")
+        if thread and wording.has_web_page(thread):
+            webbrowser.open(thread.url)
+
+    def _draw(self, filters: dict[str, Any]) -> None:
+        session = self._session
+        session.vouch_for(board := session.client.threads(**filters))
+        if not board:
+            none = "No threads with that key" if filters["key"] else wording.EMPTY["threads"]
+            if any(filters[name] for name in ("to", "from_", "owner", "overdue", "progress")):
+                none = "No matching threads"
+            session.say(none if board.complete else f"{none} are known.")
+        elif filters["key"]:
+            # A table for each sender, since two may spell a key alike.
+            senders = groupby(board, lambda thread: thread.from_name)
+            session.draw([line for _, sent in senders for line in ("", *_table(list(sent)))][1:])
+        else:
+            self._inner, self._numbered = window(_WIDTH) - 4, []
+            session.draw(self._box(board, days=30 if filters["resolved"] else 7))
+
+    def _box(self, board: Board, days: int) -> Iterator[str]:
         others = dict(board.ended)
+        totals = [f"Active: {board.counts.active}", f"Blocked: {board.counts.blocked}"]
         totals += [f"Resolved ({days}d): {others.pop('resolved', 0)}"]
         totals += [f"{status.capitalize()}: {count}" for status, count in others.items() if count]
         totals += [f"Overdue: {late}"] if (late := sum(t.overdue for t in board)) else []
-        rings = map(ring_warning, board.cycles[:_RINGS_NAMED])
-        self.lines = [
-            self._rule("╔", "╗"),
-            self._line("MELANGE THREADS DASHBOARD".center(self._inner), bold=True),
-            self._line(name.center(self._inner)),
-            self._rule("╠", "╣"),
-            *(self._line(text) for text in packed(totals, gap, self._inner)),
-            *(self._line(plain(f"⚠ {ring}"), fg="yellow") for ring in rings),
-            self._rule("╠", "╣"),
-        ]
-        for place, (category, threads) in enumerate(groupby(board, lambda t: t.category)):
-            self.lines += [self._line("")] if place else []
-            self.lines += self._section(category, list(threads), everything=everything)
-        self.lines += [self._rule("╚", "╝")]
-
-    def _section(
-        self, category: Category, threads: Sequence[Thread], *, everything: bool
-    ) -> Iterator[str]:
-        yield self._line(f"{CATEGORY_HEADING[category]} ({len(threads)})", bold=True)
-        shown = threads if everything else threads[:_ROWS_IN_A_SECTION]
-        for place, thread in enumerate(shown, 1):
-            branch, stem = ("└─", "  ") if place == len(threads) else ("├─", "│ ")
-            yield from self._row(thread, f"{self._number(thread)} {branch} ", f"  {stem}    ")
-        if rest := len(threads) - len(shown):
-            yield self._line(f"  └─ … and {rest} more (--all shows them)", dim=True)
+        yield self._rule("╔", "╗")
+        yield self._line("MELANGE THREADS DASHBOARD".center(self._inner), bold=True)
+        yield self._line(self._session.client.identity.name.center(self._inner))
+        yield self._rule("╠", "╣")
+        yield from map(
+            self._line, packed(totals, " " * (4 if self._inner > 50 else 2), self._inner)
+        )
+        for ring in board.cycles[:_RINGS_NAMED]:
+            yield self._line(plain(f"⚠ {ring_warning(ring)}"), fg="yellow")
+        yield self._rule("╠", "╣")
+        for place, (heading, threads) in enumerate(_sections(board.threads)):
+            yield from [self._line("")] if place else []
+            yield self._line(f"{heading} ({len(threads)})", bold=True)
+            shown = threads if self._everything else threads[:_ROWS_IN_A_SECTION]
+            for count, thread in enumerate(shown, 1):
+                branch, stem = ("└─", "  ") if count == len(threads) else ("├─", "│ ")
+                yield from self._row(thread, f"{self._number(thread)} {branch} ", f"  {stem}    ")
+            if rest := len(threads) - len(shown):
+                yield self._line(f"  └─ … and {rest} more (--all shows them)", dim=True)
+        yield self._rule("╚", "╝")
 
     def _row(self, thread: Thread, branch: str, stem: str) -> Iterator[str]:
-        route = plain(f"{thread.ref.short} {thread.from_name} → {thread.to or '?'}")
-        lead = f"{branch}{IMPACT_EMOJI[thread.urgency]} {'💬 ' * thread.reply_waiting}{route}:"
-        title = f'"{plain(thread.title)}'
+        route = plain(f"{thread.ref.short} {wording.route(thread)}")
+        lead = f"{branch}{IMPACT_EMOJI[thread.urgency]} {route}:"
+        title, room = f'"{plain(thread.title)}', self._inner - len(stem)
         if cell_len(lead) + min(cell_len(title) + 2, _SHORTEST_CUT_TITLE) <= self._inner:
             yield self._line(f"{lead} {title}", end='"')
         else:
             yield self._line(lead)
             yield self._line(stem + title, end='"')
-        for details in packed(map(plain, _details(thread)), " • ", self._inner - len(stem)):
-            yield self._line(stem + details, dim=True)
-        for note in tie_notes(thread):
-            for words in packed(plain(f"↳ {note}").split(), " ", self._inner - len(stem)):
-                yield self._line(stem + words, dim=True)
-        for warning in thread.warnings:
-            for words in packed(plain(f"⚠ {warning}").split(), " ", self._inner - len(stem)):
-                yield self._line(stem + words, fg="yellow")
+        details = (*_standing(thread), *wording.terms(thread), *wording.flags(thread))
+        for line in packed(map(plain, details), " • ", room):
+            yield self._line(stem + line, dim=True)
+        for remark in wording.remarks(thread):
+            look = {"fg": "yellow"} if remark.startswith("⚠") else {"dim": True}
+            for line in packed(plain(remark).split(), " ", room):
+                yield self._line(stem + line, **look)
 
     def _number(self, thread: Thread) -> str:
-        if not self._keys or len(self.numbered) == _SELECTABLE:
+        if not self._has_keys or len(self._numbered) == _SELECTABLE:
             return " "
-        self.numbered.append(thread)
-        return str(len(self.numbered))
+        self._numbered.append(thread)
+        return str(len(self._numbered))
 
     def _rule(self, left: str, right: str) -> str:
         return style(f"{left}{'═' * (self._inner + 2)}{right}", fg="magenta")
 
-    def _line(self, text: str, end: str = "", **look: Any) -> str:
-        text, edge = cut(text, self._inner, end), style("║", fg="magenta")
-        return f"{edge} {style(text, **look)}{' ' * (self._inner - cell_len(text))} {edge}"
+    def _line(self, text: str, *, end: str = "", **look: Any) -> str:
+        text = set_cell_size(cut(text, self._inner, end), self._inner)
+        return f"{_EDGE} {style(text, **look) if look else text} {_EDGE}"
 
 
-def _details(thread: Thread) -> Iterator[str]:
+def _sections(threads: Sequence[Thread]) -> Iterator[tuple[str, Sequence[Thread]]]:
+    """A board is in order of category, so few of its threads need to be asked for theirs."""
+    order, start = list(CATEGORY_HEADING), 0
+    for place, heading in enumerate(CATEGORY_HEADING.values()):
+        end = bisect_right(threads, place, key=lambda thread: order.index(thread.category))
+        if end > start:
+            yield heading, threads[start:end]
+        start = end
+
+
+def _standing(thread: Thread) -> Iterator[str]:
     if not thread.active:
-        since = thread.resolved_at or thread.updated_at
-        ended = "Closed" if thread.duplicate_of else thread.status.capitalize()
-        yield f"{ended} {short_age(thread.as_of - since)} ago"
+        yield wording.ended(thread)
     elif thread.status == "accepted" and thread.category != "blocked":
-        since = thread.accepted_at or thread.updated_at
-        yield f"Accepted {short_age(thread.as_of - since)} ago"
+        yield f"Accepted {short_age(thread.as_of - (thread.accepted_at or thread.updated_at))} ago"
     else:
         since = thread.blocks.get(thread.viewer) or thread.blocked_at or thread.created_at
         yield f"Waiting {short_age(thread.as_of - since)}"
         yield thread.impact or "unknown impact"
         yield from ["accepted"] if thread.status == "accepted" else []
-    yield from terms(thread)
-    yield from linked_fix(thread)
-    if thread.blocks and thread.viewer not in thread.blocks:
-        yield "⏳ sender blocked"
-    if thread.overdue:
-        yield OVERDUE
-    if thread.sent and thread.active and not thread.deliverable:
-        yield "no known addressee"
-    elif thread.category == "awaiting_response" and thread.reply_waiting:
-        yield "reply received"
+
+
+def _table(threads: Sequence[Thread]) -> Iterator[str]:
+    """How far each receiver has come with one sender's key."""
+    facts = [(t.to, t.progress, t.owner, t.deadline, t.ref.short) for t in threads]
+    rows = [["Receiver", "Progress", "Owner", "Deadline", "Thread"]]
+    rows += ([harmless_line(str(fact or "-")) for fact in each] for each in facts)
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    headings, *lines = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
+    first = threads[0]
+    yield style(harmless_line(f'{first.key}, from {first.from_name}: "{first.title}"'), bold=True)
+    yield from ("", style(headings, dim=True))
+    for line, thread in zip(lines, threads, strict=True):
+        yield f"{line}  {coloured(wording.OVERDUE)}" if thread.overdue else line
+    yield ""
+    yield ", ".join(f"{n} {stage}" for stage, n in Counter(t.progress for t in threads).items())

@@ -1,4 +1,4 @@
-"""Gets a plan approved, or leaves it pending, and applies it."""
+"""Shows a plan, gets it approved or leaves it pending, and applies it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import click
 
 from melange import (
     Approval,
+    Change,
     InvalidInput,
     MelangeError,
     NotApproved,
@@ -24,11 +25,11 @@ from melange import (
     Refused,
 )
 
-from ..exits import Exit
-from ..invocation import Invocation
-from ..views.plan import preview
-from .editing import edited, empty_fields, filled, is_editable
-from .reporting import report, report_notifications
+from .invocation import Exit, Invocation
+from .receipts import report, report_notifications
+from .terminal import coloured
+from .texts import edited, empty_fields, filled, is_editable
+from .wording import CANCELLED
 
 
 def run(session: Invocation, plan: Plan) -> Receipt | None:
@@ -58,7 +59,7 @@ def run(session: Invocation, plan: Plan) -> Receipt | None:
         plan = revise(session, shown)
         shown = client.would_apply(plan)
     if answer == "no":
-        raise NotApproved("Cancelled. Nothing was written.")
+        raise NotApproved(CANCELLED)
     _reject_if_edited(session, original, shown)
     return _apply(session, plan, shown)
 
@@ -117,21 +118,22 @@ def _apply(session: Invocation, plan: Plan, shown: Plan) -> Receipt:
 
 def _ask(session: Invocation, plan: Plan) -> str:
     """Show the plan, and give the answer: yes, no, edit, skip or fill."""
-    session.draw([*preview(plan), ""], err=True)
+    session.draw([*_preview(plan), ""], err=True)
     if begun := _state(session, plan) == "partial":
         session.note("This plan was interrupted. Only what is left of it will be written.")
     if session.yes:
         return "yes"
     choices = ["yes", "no", "edit"] if is_editable(plan) and not begun else ["yes", "no"]
     keys = "/".join(("Y", "n", *choices[2:]))
-    if sum(bool(change.steps) for change in plan.changes) > 1 and not begun:
+    written = [change for change in plan.changes if change.steps]
+    if len(written) > 1 and not begun:
         session.note("Answer s to skip some of these threads.")
         choices.append("skip")
     if "edit" in choices and (empty := empty_fields(plan)):
         session.note(f"Still empty: {', '.join(empty)}. Answer f to fill them in.")
         choices.append("fill")
     try:
-        return session.choose(f"{_question(plan)} [{keys}]", choices, "yes")
+        return session.choose(f"{_question(written)} [{keys}]", choices, "yes")
     except click.Abort:
         session.note()
         return "no"
@@ -148,19 +150,13 @@ def _trimmed(session: Invocation, plan: Plan) -> Plan:
 _REVISIONS = {"edit": edited, "fill": filled, "skip": _trimmed}
 
 
-def _question(plan: Plan) -> str:
-    actions = {change.action for change in plan.changes if change.steps}
+def _question(changes: Sequence[Change]) -> str:
+    actions = {change.action for change in changes}
     if actions == {"send"}:
-        count = sum(bool(change.steps) for change in plan.changes)
-        return "Create this Issue?" if count == 1 else f"Create these {count} Issues?"
-    if actions == {"decline"}:
-        return "Post this decline?"
-    tracks = any(change.move and change.move.track for change in plan.changes)
-    return (
-        "Apply this plan?"
-        if tracks or actions & {"send", "write", "undo"}
-        else "Post this comment?"
-    )
+        return f"Create these {len(changes)} Issues?" if changes[1:] else "Create this Issue?"
+    if actions & {"send", "write", "undo"} or any(c.move and c.move.track for c in changes):
+        return "Apply this plan?"
+    return "Post this decline?" if actions == {"decline"} else "Post this comment?"
 
 
 def _proposer(session: Invocation) -> str:
@@ -187,9 +183,7 @@ def _leave_pending(session: Invocation, plan: Plan) -> None:
     _show(session, plan, "pending")
     session.say(f"\nNothing was written. To approve it: melange approve {plan.id}")
     if session.ping:
-        notifications = session.client.ping(entry)
-        session.emit({"notifications": [each._asdict() for each in notifications]})
-        report_notifications(session, notifications)
+        report_notifications(session, session.client.ping(entry))
     session.exit_code = Exit.DONE if session.proposer else Exit.WAITING_FOR_APPROVAL
 
 
@@ -197,7 +191,7 @@ def _show(session: Invocation, plan: Plan, state: str) -> None:
     threads = [change.to_json() for change in plan.changes]
     data = {**plan.to_json(), "state": state}
     session.emit({"plan": data, "threads": threads, "notifications": []})
-    session.draw(preview(plan))
+    session.draw(_preview(plan))
 
 
 def _state(session: Invocation, plan: Plan) -> str | None:
@@ -232,3 +226,17 @@ def _progress_bar(session: Invocation) -> Iterator[Callable[[Progress], None]]:
                 bars[0].update(now.done - bars[0].pos)
 
         yield progress
+
+
+def _preview(plan: Plan) -> Iterator[str]:
+    """With the plan's own words standing out."""
+    heading, gap, rest = plan.preview().partition("\n\n")
+    first, *more = heading.split("\n")
+    yield from (click.style(first, dim=True), *map(coloured, more))
+    for line in ["", *rest.split("\n")] if gap else ():
+        if line.startswith("  │"):
+            yield click.style("  │", dim=True) + line[3:]
+        elif line.startswith(" "):
+            yield click.style(line, fg="yellow" if line.lstrip().startswith("⚠") else "cyan")
+        else:
+            yield click.style(line, bold=True, fg="yellow" if line.startswith("⚠") else None)

@@ -1,1 +1,0 @@
-"""Going through an inbox at a terminal."""
