@@ -4,9 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attrs import frozen
+
 from melange import Finding, PluginContext, SetupFile, hookimpl
 
-from .settings import Settings
+
+@frozen
+class Settings:
+    """`melange.plugins.agents`."""
+
+    #: Whether an MCP client may put a plan to its person, whose yes then approves it.
+    approve_in_chat: bool = False
 
 
 @hookimpl
@@ -16,10 +24,9 @@ def melange_settings() -> type:
 
 @hookimpl
 def melange_setup_files(wanted: frozenset[str], context: PluginContext) -> list[SetupFile]:
-    from .setup.agents import AGENTS
     from .setup.project import setup_files
 
-    return setup_files([agent for agent in AGENTS if agent.name in wanted], context)
+    return setup_files(wanted, context)
 
 
 @hookimpl

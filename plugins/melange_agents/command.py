@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from functools import partial
+from importlib.util import find_spec
 
 from melange import ConfigError
 from melange_cli.api import Session, command
-
-from . import extra
+from melange_cli.wording import how_to_install
 
 
 @command(example="claude mcp add melange -- melange mcp")
 def mcp(session: Session) -> None:
     """Serve an agent over standard input and output. It reads and proposes, and you approve."""
-    if not extra.is_installed():
+    if not find_spec("mcp"):
         message = "`melange mcp` needs the `mcp` extra."
-        raise ConfigError(message, extra.HOW_TO_INSTALL, code="missing_extra")
+        raise ConfigError(message, how_to_install("mcp"), code="missing_extra")
     from melange.aio import AsyncMelange
 
     from .server import Server

@@ -13,18 +13,15 @@ from textual.widgets import Input
 from melange import Entry, Melange, MelangeError
 from melange.aio import AsyncMelange
 from melange.words import understand
+from melange_cli.triage import fits
 
-from .actions import KEYS
-from .browser import Browser
-from .dialogs import Confirm, Document
-from .failures import told_plainly
-from .look import THEME
+from .browser import Browser, told_plainly
+from .cards import KEYS
+from .dialogs import Confirm, Document, WordsLine
+from .page import THEME
 from .rows import PlanRow, ThreadRow
 from .wishes import Wishes
-from .words_line import WordsLine
 from .writing import Writer
-
-_KEYS = {each.key: each for each in KEYS}
 
 
 class MelangeApp(App[None]):
@@ -52,14 +49,16 @@ class MelangeApp(App[None]):
             await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        on_plans = self.browser.view == "pending"
-        if action == "move" and parameters[1]:
-            row = self.browser.list.selected
-            return isinstance(row, ThreadRow) and _KEYS[str(parameters[0])].fits(row.thread)
+        on_plans, thread = self.browser.view == "pending", self.browser.detail
+        if action == "offer":
+            return bool(thread and not on_plans and fits(KEYS[str(parameters[0])], thread))
         return action not in (("move", "read") if on_plans else ("approve", "leave_out", "reject"))
 
-    def action_move(self, key: str, in_footer: bool) -> None:
-        self._errand(partial(self._wishes.press, _KEYS[key]))
+    def action_move(self, key: str) -> None:
+        self._errand(partial(self._wishes.press, KEYS[key]))
+
+    #: The same key, while the footer shows it.
+    action_offer = action_move
 
     def action_read(self) -> None:
         if row := self.browser.list.selected:

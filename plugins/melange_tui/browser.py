@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import threading
 import webbrowser
-from collections.abc import Awaitable, Sequence
-from contextlib import suppress
-from typing import ClassVar, TypeVar
+from collections.abc import Awaitable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, ClassVar, TypeVar
 
 from attrs import evolve
 from textual import on, work
@@ -17,21 +17,16 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
-from melange import MelangeError, Thread, clock
+from melange import MelangeError, Thread, ThreadDetail, clock
 from melange.aio import AsyncMelange
 from melange.protocol import harmless, harmless_line
+from melange_cli.wording import EMPTY, has_web_page
 
-from . import bars
-from .actions import KEYS
-from .cards import plan_card, thread_card
-from .dialogs import Help
-from .failures import told_plainly
-from .look import QUIET
-from .page import Line, Page
-from .row_list import RowList
-from .rows import PlanRow, Row, ThreadRow
-from .snapshot import Snapshot, View
-from .words_line import WordsLine
+from .cards import KEYS, plan_card, thread_card
+from .dialogs import Dialog, Help, WordsLine
+from .page import QUIET, Line, Page
+from .rows import PlanRow, Row, RowList, ThreadRow
+from .snapshot import NAMES, Snapshot, View, status_bar, tab_bar, warning_bar
 
 _Result = TypeVar("_Result")
 
@@ -40,12 +35,20 @@ _MOST_TOASTS = 3
 # While a key is held down, the rows that fly by are not worth reading from the store.
 _SETTLE = 0.04
 _PATIENCE = 0.1
-_EMPTY: dict[View, str] = {
-    "inbox": "✨ Inbox zero! No pending Melange Issues.",
-    "threads": "No active Melange threads",
-    "blockers": "Nobody is blocked.",
-    "snoozed": "Nothing is snoozed.",
-}
+# The footer has room for five keys, and offers those of these that fit the selected thread.
+_IN_THE_FOOTER = "advRcrz"
+
+
+@contextmanager
+def told_plainly() -> Iterator[None]:
+    """Textual would end with every frame's variables on the screen, a token among them."""
+    try:
+        yield
+    except MelangeError:
+        raise
+    except Exception as error:  # noqa: BLE001
+        hint = "The same action on the command line shows where."
+        raise MelangeError(f"Unexpected {type(error).__name__}.", hint) from None
 
 
 class Browser(Screen[None]):
@@ -54,8 +57,8 @@ class Browser(Screen[None]):
     AUTO_FOCUS = "RowList"
     BINDINGS: ClassVar[list[BindingType]] = [
         # The footer shows the first while it fits the selected thread. The second always works.
-        *(Binding(each.key, f"app.move('{each.key}', True)", each.label) for each in KEYS),
-        *(Binding(each.key, f"app.move('{each.key}', False)", show=False) for each in KEYS),
+        *(Binding(key, f"app.offer('{key}')", KEYS[key].capitalize()) for key in _IN_THE_FOOTER),
+        *(Binding(key, f"app.move('{key}')", show=False) for key in KEYS),
         Binding("enter", "app.approve", "Approve"),
         Binding("enter", "app.read", show=False),
         Binding("minus", "app.leave_out", "Leave out", key_display="-"),
@@ -82,6 +85,8 @@ class Browser(Screen[None]):
         self.snapshot: Snapshot | None = None
         self.list, self.page = RowList(), Page()
         self.filter = Input(placeholder="Filter", id="filter", compact=True)
+        #: The selected thread in full, once it has been read from the store.
+        self.detail: ThreadDetail | None = None
         #: What is being waited for, if anything.
         self.activity = ""
         self._syncing = False
@@ -92,7 +97,7 @@ class Browser(Screen[None]):
     @property
     def views(self) -> list[View]:
         shown = {"found": self._found, "snoozed": self.view == "snoozed" or self.rows_of("snoozed")}
-        return [view for view in bars.NAMES if shown.get(view, True)]
+        return [view for view in NAMES if shown.get(view, True)]
 
     def compose(self) -> ComposeResult:
         yield Static(id="status")
@@ -108,8 +113,8 @@ class Browser(Screen[None]):
 
     def on_mount(self) -> None:
         self.list_rows()
-        self.sync(stored_first=True)
-        self.set_interval(_SYNC_EVERY, self.sync)
+        self.action_sync(stored_first=True)
+        self.set_interval(_SYNC_EVERY, self.action_sync)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # Their keys have priority, so they would be taken from a field that is being typed in.
@@ -120,16 +125,12 @@ class Browser(Screen[None]):
     def action_browse(self) -> None:
         if not isinstance(row := self.list.selected, ThreadRow):
             return
-        # The cache lies in the project, so its addresses must not name a file or a program.
-        if not (url := row.thread.url).startswith(("https://", "http://")):
+        if not has_web_page(row.thread):
             self.tell("This forge has no web pages.")
             return
         # Over SSH there is no browser, and one that `BROWSER` names returns only when it ends.
-        self.tell(url)
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-
-    def action_sync(self) -> None:
-        self.sync()
+        self.tell(row.thread.url)
+        threading.Thread(target=webbrowser.open, args=[row.thread.url], daemon=True).start()
 
     def action_turn(self, step: int) -> None:
         self.action_view((self.views.index(self.view) + step) % len(self.views))
@@ -170,6 +171,9 @@ class Browser(Screen[None]):
         self.filter.display = bool(self.filter.value)
         self.list.focus()
 
+    async def ask(self, dialog: Dialog[_Result]) -> _Result | None:
+        return await self.app.push_screen_wait(dialog)
+
     async def busy_with(self, activity: str, work: Awaitable[_Result]) -> _Result:
         self.show_activity(activity)
         try:
@@ -182,7 +186,7 @@ class Browser(Screen[None]):
         self.draw_bars()
 
     @work
-    async def sync(self, *, stored_first: bool = False) -> None:
+    async def action_sync(self, *, stored_first: bool = False) -> None:
         if self._syncing:
             return
         self._syncing = True
@@ -266,6 +270,8 @@ class Browser(Screen[None]):
     @work(exclusive=True, group="page")
     async def _show_beside(self, row: Row | None) -> None:
         await asyncio.sleep(_SETTLE)
+        if not isinstance(row, ThreadRow):
+            self.detail = None
         self.refresh_bindings()
         if not row:
             self.page.show([Line(self._why_empty(), QUIET)])
@@ -292,6 +298,8 @@ class Browser(Screen[None]):
             thread = await self.client.stored_detail(summary)
         finally:
             timer.stop()
+        self.detail = thread
+        self.refresh_bindings()
         self.page.show(thread_card(thread), thread.id)
         # Plugins may take their time, so the thread does not wait for them.
         similar = await self.client.likely_duplicates(thread)
@@ -301,23 +309,23 @@ class Browser(Screen[None]):
     def draw_bars(self) -> None:
         seen = self.snapshot.overview if self.snapshot else None
         doing = self.activity or ("Syncing…" if self._syncing else "")
-        status = bars.status(self.client.identity, seen, doing, clock.now())
+        status = status_bar(self.client.identity, seen, doing, clock.now())
         self.query_one("#status", Static).update(status, layout=False)
         sizes = {view: len(self.rows_of(view)) if seen is not None else None for view in self.views}
-        tabs = bars.tabs(sizes, self.view, len(self.list.marked))
+        tabs = tab_bar(sizes, self.view, len(self.list.marked))
         self.query_one("#tabs", Static).update(tabs, layout=False)
         # This runs at every key, and only a change in the warnings is worth a new layout.
-        warnings = bars.warnings(seen, self._failure, self.client.warnings)
+        warnings = warning_bar(seen, self._failure, self.client.warnings)
         if (bar := self.query_one("#warnings", Static)).content != warnings:
             bar.update(warnings)
             bar.display = bool(warnings)
 
-    def tell(self, text: str, title: str = "") -> None:
-        self.notify(harmless(text), title=harmless_line(title), markup=False)
+    def tell(self, text: str, title: str = "", *, trouble: bool = False) -> None:
+        look: dict[str, Any] = {"severity": "error", "timeout": 15} if trouble else {}
+        self.notify(harmless(text), title=harmless_line(title), markup=False, **look)
 
     def complain(self, error: MelangeError) -> None:
-        text = harmless(f"{error.message}\n{error.hint}".strip())
-        self.notify(text, severity="error", timeout=15, markup=False)
+        self.tell(f"{error.message}\n{error.hint}".strip(), trouble=True)
 
     async def _snapshot(self, *, sync: bool) -> Snapshot:
         with told_plainly():
@@ -335,7 +343,7 @@ class Browser(Screen[None]):
         if self.filter.value:
             return "Nothing here fits the filter. Esc clears it."
         if self.snapshot and self.view == "pending":
-            return "No plan is waiting for approval."
+            return EMPTY["pending"]
         if self._syncing:
             return "Asking the forge…"
         # An empty list is good news only once the forge has said so.
@@ -343,4 +351,4 @@ class Browser(Screen[None]):
             return "Nothing to show yet."
         if self.view == "inbox" and self.snapshot.rows["pending"]:
             return "No thread to triage. A plan waits under Plans."
-        return _EMPTY.get(self.view, "")
+        return EMPTY.get(self.view, "")

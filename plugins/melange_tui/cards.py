@@ -7,14 +7,29 @@ from collections.abc import Iterable, Iterator
 from melange import Plan, Thread, ThreadDetail
 from melange.protocol import IMPACT_EMOJI, TEXT_FIELDS, harmless_line, history_of
 from melange.words import EXAMPLES
+from melange_cli.wording import counted, flags, remarks, terms
 
-from .actions import KEYS
-from .look import ACCENT, GOOD, QUIET, WARNING, ago, counted, flags, terms
-from .page import Line
+from .page import ACCENT, GOOD, QUIET, WARNING, Line, ago
 
+#: The keys that act on threads. Each works on any thread, and the library has the last word.
+KEYS = {
+    "a": "accept",
+    "d": "decline",
+    "v": "verify",
+    "R": "reopen",
+    "c": "comment",
+    "r": "resolve",
+    "f": "forward",
+    "t": "track",
+    "u": "duplicate",
+    "A": "assign",
+    "D": "deadline",
+    "K": "receivers",
+    "z": "snooze",
+}
 _BAR = "│ "
 _HEADING = f"bold {ACCENT}"
-_KEYS = {
+_HELP = {
     "Move": (
         ("↑ ↓  j k", "select; also PgUp, PgDn, Home and End"),
         ("← →  1-4", "inbox, dashboard, plans, blockers"),
@@ -26,8 +41,8 @@ _KEYS = {
     ),
     "Act on what is marked, or else selected": (
         *(
-            (" ".join(k.key for k in some), ", ".join(k.label.lower() for k in some))
-            for some in (KEYS[start : start + 5] for start in range(0, len(KEYS), 5))
+            (" ".join(some), ", ".join(KEYS[key] for key in some))
+            for some in (list(KEYS)[start : start + 5] for start in range(0, len(KEYS), 5))
         ),
         ("Enter - x", "read afresh, or approve a plan; approve part of it; reject it"),
         (":", "anything else, in plain words"),
@@ -43,15 +58,11 @@ def thread_card(thread: Thread, notes: Iterable[str] = ()) -> Iterator[Line]:
     impact = f"{IMPACT_EMOJI[thread.impact]} {thread.impact or 'unknown impact'}"
     when = ago(thread.created_at, thread.as_of)
     yield Line(f"{impact} {thread.intent} · {thread.status} · {when}", QUIET)
-    if promised := terms(thread):
+    if promised := list(terms(thread)):
         yield Line(harmless_line(" · ".join(promised)))
     if thread.key:
         yield Line(harmless_line(f"🔑 {thread.key} · K lists its receivers"), QUIET)
-    for sign, meaning in flags(thread):
-        if sign != "🔗":
-            yield Line(f"{sign} {harmless_line(meaning)}", WARNING)
-    if thread.resolution_pr:
-        yield Line(f"PR {harmless_line(thread.resolution_pr)} linked", GOOD)
+    yield from (Line(harmless_line(mark), WARNING) for mark in (*flags(thread), *remarks(thread)))
     yield from (Line(f"💡 {note}") for note in notes)
     if isinstance(thread, ThreadDetail):
         yield from _fields(thread)
@@ -70,7 +81,7 @@ def plan_card(plan: Plan) -> Iterator[Line]:
 
 
 def help_card() -> Iterator[Line]:
-    for heading, keys in _KEYS.items():
+    for heading, keys in _HELP.items():
         yield Line(heading, _HEADING)
         yield from (Line(f"{key:<11}{meaning}", margin="  ") for key, meaning in keys)
         yield Line()

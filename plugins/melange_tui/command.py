@@ -6,23 +6,18 @@ from importlib.util import find_spec
 
 from melange import ConfigError, InvalidInput
 from melange_cli.api import Session, command
+from melange_cli.wording import how_to_install
 
 
 @command(example="melange ui")
 def ui(session: Session) -> None:
     """Work through the inbox, the dashboard and pending plans on one screen."""
     if not find_spec("textual"):
-        raise ConfigError(
-            "`melange ui` needs the `ui` extra.",
-            "In Melange's checkout, run `uv tool install --force '.[mcp,ui]'`, "
-            "or `pip install '.[ui]'` in its environment.",
-            code="missing_extra",
-        )
+        message = "`melange ui` needs the `ui` extra."
+        raise ConfigError(message, how_to_install("ui"), code="missing_extra")
     if not session.interactive:
-        raise InvalidInput(
-            "`melange ui` needs a terminal.",
-            "Scripts can use `melange inbox` and `melange threads`.",
-        )
+        hint = "Scripts can use `melange inbox` and `melange threads`."
+        raise InvalidInput("`melange ui` needs a terminal.", hint)
     from .app import MelangeApp
 
     app = MelangeApp(session.client)

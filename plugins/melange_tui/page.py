@@ -1,9 +1,10 @@
-"""Scrolling text. All of it is made harmless here, and none of it is read as markup."""
+"""The colours, and scrolling text. All of it is made harmless here, and none is read as markup."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
@@ -16,10 +17,33 @@ from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.theme import Theme
 
-from melange.protocol import harmless
+from melange.protocol import harmless, short_age
 
-from .look import QUIET
+ACCENT = "#a99cf7"
+QUIET = "#8d93ab"
+GOOD = "#8fd19e"
+WARNING = "#f0c674"
+SELECTED = "#312e52"
+
+THEME = Theme(
+    name="melange",
+    primary=ACCENT,
+    accent=ACCENT,
+    success=GOOD,
+    warning=WARNING,
+    error="#f28b96",
+    foreground="#dfe2ee",
+    background="#181926",
+    surface="#1f2132",
+    panel="#282b40",
+)
+
+
+def ago(then: datetime, now: datetime) -> str:
+    age = short_age(now - then)
+    return "just now" if age == "0m" else f"{age} ago"
 
 
 class Line(NamedTuple):

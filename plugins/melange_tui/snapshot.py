@@ -1,24 +1,44 @@
-"""What the screen shows at one moment, and what is new since the last."""
+"""What the screen shows at one moment, as rows and bars, and what is new since the last."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import timedelta
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from melange import Entry, Thread, ThreadDetail
+from rich.table import Table
+from rich.text import Text
+
+from melange import Entry, MelangeError, RateLimited, Thread, ThreadDetail
 from melange.aio import AsyncMelange
 from melange.insight import Overview, Wait
-from melange.protocol import CATEGORY_HEADING, outcome_of, short_age
+from melange.protocol import (
+    CATEGORY_HEADING,
+    Identity,
+    harmless_line,
+    outcome_of,
+    ring_warning,
+    short_age,
+)
+from melange_cli.wording import beside_triage, gist, who_waits
 
-from .look import gist
+from .page import ACCENT, GOOD, QUIET, SELECTED, ago
 from .rows import PlanRow, Row, ThreadRow
 
 View = Literal["inbox", "threads", "pending", "blockers", "snoozed", "found"]
 
 # No list holds older threads, and reading them all would slow each minute's sync.
 _LOOKS_BACK = timedelta(days=30)
+NAMES: dict[View, str] = {
+    "inbox": "Inbox",
+    "threads": "Dashboard",
+    "pending": "Plans",
+    "blockers": "Blockers",
+    "snoozed": "Snoozed",
+    "found": "Found",
+}
+_MOST_WARNINGS = 2
 
 
 class Snapshot(NamedTuple):
@@ -36,22 +56,16 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def _of(cls, seen: Overview, pending: list[Entry], unfinished: list[Entry]) -> Snapshot:
-        back = [thread for thread in seen.replies if thread.returned or thread.stranded]
+        lists = {"To triage": seen.inbox, **beside_triage(seen)}
         rows: dict[View, Sequence[Row]] = {
-            "inbox": [
-                *(ThreadRow(thread, "To triage") for thread in seen.inbox),
-                *(ThreadRow(t, "Replies for you") for t in seen.replies if t not in back),
-                *(ThreadRow(thread, "Back with you") for thread in back),
-                *map(_ended, seen.outcomes),
-                *(ThreadRow(t, "Work that you accepted") for t in seen.work if not t.turn),
-            ],
+            "inbox": [ThreadRow(t, name, _reason(t)) for name, some in lists.items() for t in some],
             "snoozed": [ThreadRow(thread, "z brings one back") for thread in seen.snoozed],
             "threads": [ThreadRow(each, CATEGORY_HEADING[each.category]) for each in seen.board],
             "pending": [
                 *(PlanRow(entry, "Waiting for approval") for entry in pending),
                 *(PlanRow(entry, "Applied in part") for entry in unfinished),
             ],
-            "blockers": [_waiting(wait) for wait in sorted(seen.waits, key=_pair)],
+            "blockers": [_waiting(wait) for wait in sorted(seen.waits, key=who_waits)],
         }
         return cls(seen, {thread.id: thread for thread in seen}, rows)
 
@@ -75,15 +89,54 @@ class Snapshot(NamedTuple):
                 yield row.section, gist(row.entry.plan)
 
 
-def _ended(thread: ThreadDetail) -> ThreadRow:
-    reason = outcome.text if (outcome := outcome_of(thread)) else ""
-    note = f"{thread.status}: {reason}" if reason else ""
-    return ThreadRow(thread, "How your threads ended", note)
-
-
-def _pair(wait: Wait) -> str:
-    return f"{wait.waiter} waits on {wait.waiting_on or 'nobody'}"
+def _reason(thread: Thread) -> str:
+    outcome = outcome_of(thread) if isinstance(thread, ThreadDetail) else None
+    return f"{thread.status}: {outcome.text}" if outcome and outcome.text else ""
 
 
 def _waiting(wait: Wait) -> ThreadRow:
-    return ThreadRow(wait.thread, _pair(wait), f"{short_age(wait.duration)} · {wait.turn}'s turn")
+    return ThreadRow(
+        wait.thread, who_waits(wait), f"{short_age(wait.duration)} · {wait.turn}'s turn"
+    )
+
+
+def status_bar(identity: Identity, seen: Overview | None, doing: str, now: datetime) -> Table:
+    name = "@".join(filter(None, (identity.operator, identity.name)))
+    left = Text.assemble(("Melange  ", f"bold {ACCENT}"), (harmless_line(name), "bold"))
+    if seen is not None:
+        totals = [f"{seen.counts.active:,} active", f"{seen.counts.blocked:,} blocked"]
+        totals += [f"{n:,} {how}" for how, n in seen.ended.items() if n or how == "resolved"]
+        left.append(f"  {' · '.join(totals)}", QUIET)
+        doing = doing or (f"Synced {ago(seen.synced_at, now)}" if seen.synced_at else "")
+    return _apart(left, Text(doing, QUIET))
+
+
+def tab_bar(sizes: Mapping[View, int | None], current: View, marked: int) -> Table:
+    """A size of None is not known yet."""
+    left = Text()
+    for view, size in sizes.items():
+        style = f"bold underline on {SELECTED}" if view == current else QUIET
+        left.append(f" {NAMES[view]} {'…' if size is None else f'{size:,}'} ", style).append(" ")
+    return _apart(left, Text(f"✓ {marked:,} marked" if marked else "", f"bold {GOOD}"))
+
+
+def warning_bar(seen: Overview | None, failure: MelangeError | None, others: Iterable[str]) -> Text:
+    lines = []
+    if failure:
+        lead = "Sync unavailable. " if isinstance(failure, RateLimited) else "Cached data. "
+        lines.append(f"{lead * (seen is not None)}{failure.message} {failure.hint}")
+    if seen is not None:
+        lines += seen.warnings
+        lines += map(ring_warning, seen.cycles)
+    lines += others
+    if more := lines[_MOST_WARNINGS:]:
+        lines[_MOST_WARNINGS - 1 :] = [f"{lines[_MOST_WARNINGS - 1]} (and {len(more)} more)"]
+    return Text("\n".join(f"⚠ {harmless_line(line)}" for line in lines))
+
+
+def _apart(left: Text, right: Text) -> Table:
+    grid = Table.grid(expand=True, padding=(0, 1))
+    grid.add_column(ratio=1, no_wrap=True)
+    grid.add_column(justify="right", no_wrap=True)
+    grid.add_row(left, right)
+    return grid

@@ -5,21 +5,34 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 from melange import Ambiguous, InvalidInput, Ref, Thread
 from melange.protocol import IMPACT_EMOJI, IMPACT_MEANING, Action, harmless_line
 from melange.words import Wish
+from melange_cli.wording import counted, entered, left
 
-from .actions import Key
 from .browser import Browser
 from .dialogs import Choose, Compose, Help
-from .look import counted
 from .rows import ThreadRow
 from .writing import Writer
 
 _MOST_FOUND = 200
 _IMPACTS = {i: f"{IMPACT_EMOJI[i]} {i:<15}{meaning}" for i, meaning in IMPACT_MEANING.items()}
+#: For the keys that first ask for a message.
+_HINTS = {
+    "decline": "The reason",
+    "reopen": "Why",
+    "comment": "Your comment",
+    "resolve": "The answer, if there is one",
+}
+#: For the keys that first ask for something else: their action, and what it takes that as.
+_NEEDS: dict[str, tuple[Action, str]] = {
+    "forward": ("amend", "to"),
+    "duplicate": ("decline", "of"),
+    "assign": ("assign", "owner"),
+    "deadline": ("amend", "deadline"),
+}
 _SNOOZES = {0: "Until new activity", 1: "A day", 3: "Three days", 7: "A week", 30: "A month"}
 
 
@@ -27,26 +40,19 @@ class Wishes:
     def __init__(self, screen: Browser, writer: Writer) -> None:
         self._screen, self._client, self._writer = screen, screen.client, writer
 
-    async def press(self, key: Key) -> None:
-        match key.name:
-            case "forward":
-                await self._forward()
-            case "track":
-                threads = self._chosen()
-                plan_for = partial(self._client.accept, threads, track=True)
-                await self._writer.write(f"Track {_named(threads)}", plan_for)
-            case "duplicate":
-                await self._duplicate()
-            case "assign":
-                await self._assign()
-            case "deadline":
-                await self._deadline()
-            case "receivers":
-                await self._receivers()
-            case "snooze":
-                await self._snooze()
-            case action:
-                await self._move(Wish("move", action=cast("Action", action)), key.ask)
+    async def press(self, name: str) -> None:
+        threads = self._chosen()
+        if name == "receivers":
+            await self._receivers(threads[0])
+        elif name == "snooze":
+            await self._snooze(threads)
+        elif name == "track":
+            await self._act("accept", threads, track=True)
+        elif name not in _NEEDS:
+            await self._act(cast("Action", name), threads, ask=_HINTS.get(name, ""))
+        elif answer := await self._ask_for(name, threads):
+            action, detail = _NEEDS[name]
+            await self._act(action, threads, **{detail: answer})
 
     async def grant(self, wish: Wish) -> None:
         try:
@@ -63,7 +69,8 @@ class Wishes:
             case "inbox" | "threads" | "pending" | "blockers":
                 self._screen.switch(wish.kind)
             case "move":
-                await self._move(wish)
+                action, threads = cast("Action", wish.action), wish.handles or self._chosen()
+                await self._act(action, threads, wish.text, to=wish.to, impact=wish.impact)
             case "send":
                 await self._send(wish)
             case "search":
@@ -71,9 +78,9 @@ class Wishes:
             case "open" | "show":
                 await self._open(wish)
             case "close":
-                await self._close()
+                self._screen.tell(left(await self._client.unfocus()))
             case "help":
-                await self._screen.app.push_screen_wait(Help())
+                await self._screen.ask(Help())
             case "quit":
                 self._screen.app.exit()
             case "confirm" | "cancel" | "unsure":
@@ -85,42 +92,35 @@ class Wishes:
             raise InvalidInput("Which thread?", "Select one, or name it.", code="no_focus")
         return chosen
 
-    async def _move(self, wish: Wish, ask: str = "") -> None:
-        await self._act(wish.handles or self._chosen(), wish, ask)
+    async def _act(
+        self,
+        action: Action,
+        threads: Sequence[Thread | str],
+        text: str = "",
+        ask: str = "",
+        **details: Any,
+    ) -> None:
+        plan_for = partial(self._client.act, action, threads, **details)
+        # A duplicate's words must not be offered again as the reason of a plain decline.
+        heading = "Duplicate" if "of" in details else action.capitalize()
+        await self._writer.write(f"{heading} {_named(threads)}", plan_for, text, ask=ask)
 
-    async def _act(self, threads: Sequence[Thread | str], wish: Wish, ask: str = "") -> None:
-        action = cast("Action", wish.action)
-        plan_for = partial(self._client.act, action, threads, to=wish.to, impact=wish.impact)
-        await self._writer.write(
-            f"{action.capitalize()} {_named(threads)}", plan_for, wish.text, ask=ask
-        )
-
-    async def _forward(self) -> None:
-        threads, names = self._chosen(), {name: name for name in self._client.identity.targets}
-        if to := await self._screen.app.push_screen_wait(Choose("Forward to whom?", names)):
-            await self._act(threads, Wish("move", action="amend", to=to))
-
-    async def _assign(self) -> None:
-        threads, identity = self._chosen(), self._client.identity
-        ask = self._screen.app.push_screen_wait
+    async def _ask_for(self, name: str, threads: Sequence[Thread]) -> str | None:
+        identity, ask = self._client.identity, self._screen.ask
+        if name == "forward":
+            return await ask(Choose("Forward to whom?", {to: to for to in identity.targets}))
+        if name == "duplicate":
+            return await ask(Choose("A duplicate of which?", await self._originals(threads)))
+        if name == "deadline":
+            return await ask(Compose("By which day?", "Such as 2027-03-01", ""))
         team = {login: login for login in identity.construct(identity.name).operators}
-        login = await ask(Choose("Assign to whom?", {**team, "": "Someone else"})) if team else ""
-        if login == "":
-            login = await ask(Compose("Assign to whom?", "Their login, or me", ""))
-        if login:
-            plan_for = partial(self._client.assign, threads, login)
-            await self._writer.write(f"Assign {_named(threads)}", plan_for)
+        choice = Choose("Assign to whom?", team | {"": "Someone else"})
+        if team and (login := await ask(choice)) != "":
+            return login
+        return await ask(Compose("Assign to whom?", "Their login, or me", ""))
 
-    async def _deadline(self) -> None:
-        threads = self._chosen()
-        question = Compose("By which day?", "Such as 2027-03-01", "")
-        if day := await self._screen.app.push_screen_wait(question):
-            plan_for = partial(self._client.amend, threads, deadline=day)
-            await self._writer.write(f"Amend {_named(threads)}", plan_for)
-
-    async def _receivers(self) -> None:
+    async def _receivers(self, thread: Thread) -> None:
         """An announcement's table, as a list, so that the silent can be marked and chased."""
-        thread = self._chosen()[0]
         if not (thread.key and thread.sender):
             raise InvalidInput("This thread has no key, so it is part of no announcement.")
         reading = self._client.threads(key=thread.key, from_=thread.sender)
@@ -130,9 +130,9 @@ class Wishes:
             self._screen.complain(table.failure)
         self._screen.show_found([ThreadRow(t, t.progress.capitalize(), t.to or "") for t in table])
 
-    async def _duplicate(self) -> None:
-        """Offer every thread that can be their original, the most alike first."""
-        threads, client = self._chosen(), self._client
+    async def _originals(self, threads: Sequence[Thread]) -> dict[str, str]:
+        """Every thread that can be their original, the most alike first."""
+        client = self._client
         active = await client.everything(max_age=timedelta.max, finished_within=timedelta(0))
         alike = await client.similar(threads[0], limit=_MOST_FOUND)
         copies = {thread.ref for thread in threads}
@@ -143,15 +143,11 @@ class Wishes:
         }
         if not originals:
             raise InvalidInput("No other unfinished thread is addressed to this construct.")
-        if of := await self._screen.app.push_screen_wait(
-            Choose("A duplicate of which?", originals)
-        ):
-            plan_for = partial(client.duplicate, threads, of=of)
-            await self._writer.write(f"Duplicate {_named(threads)}", plan_for)
+        return originals
 
-    async def _snooze(self) -> None:
+    async def _snooze(self, threads: Sequence[Thread]) -> None:
         """Or bring them back, if they are all snoozed."""
-        screen, threads = self._screen, self._chosen()
+        screen = self._screen
         asleep = {each.ref for each in screen.snapshot.overview.snoozed} if screen.snapshot else ()
         if all(thread.ref in asleep for thread in threads):
             await self._client.unsnooze(threads)
@@ -159,7 +155,7 @@ class Wishes:
         else:
             # As they are on the screen now: a reply that comes during the question is news.
             seen = [await self._client.stored_detail(thread) for thread in threads]
-            days = await screen.app.push_screen_wait(Choose("Snooze for how long?", _SNOOZES))
+            days = await screen.ask(Choose("Snooze for how long?", _SNOOZES))
             if days is None:
                 return
             await self._client.snooze(seen, timedelta(days=days) if days else None)
@@ -169,7 +165,7 @@ class Wishes:
 
     async def _send(self, wish: Wish) -> None:
         question = Choose("How much does it matter?", _IMPACTS, "important")
-        if impact := wish.impact or await self._screen.app.push_screen_wait(question):
+        if impact := wish.impact or await self._screen.ask(question):
             plan_for = partial(self._client.send, str(wish.to), impact=impact, intent=wish.intent)
             await self._writer.write(f"Send to {wish.to}", plan_for, wish.text)
 
@@ -192,13 +188,7 @@ class Wishes:
             thread = await self._screen.busy_with("Opening…", self._client.focus(wish.handles[0]))
             await self._screen.reload()
             self._screen.reveal(thread)
-            self._screen.tell(f"You're in {thread.ref.short}: {harmless_line(thread.title)}")
-
-    async def _close(self) -> None:
-        if left := await self._screen.busy_with("Closing…", self._client.unfocus()):
-            self._screen.tell(f"Left {left.short}. The issue itself stays open, if it was.")
-        else:
-            self._screen.tell("Nothing is open. q quits.")
+            self._screen.tell(entered(thread))
 
 
 def _named(threads: Sequence[Thread | str]) -> str:

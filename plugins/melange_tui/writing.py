@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 
 from melange import Approval, Entry, InvalidInput, Plan, Progress, Receipt, Refused
-from melange.protocol import harmless, harmless_line
+from melange.protocol import harmless_line
+from melange_cli.receipts import receipt_lines, tally
+from melange_cli.wording import CANCELLED, counted, gist
 
 from .browser import Browser
 from .cards import plan_card
 from .dialogs import Choose, Compose, Confirm
-from .look import WARNING, counted, gist
-from .page import Line
+from .page import WARNING, Line
 
-_MOST_PROBLEMS = 5
+_MOST_LINES = 5
 
 
 class Writer:
@@ -37,7 +37,7 @@ class Writer:
         while True:
             if ask:
                 dialog = Compose(heading, ask, text)
-                answer = await self._screen.app.push_screen_wait(dialog)
+                answer = await self._screen.ask(dialog)
                 text = self._unsent[heading] = dialog.text
                 if answer is None:
                     return
@@ -68,9 +68,9 @@ class Writer:
         left_out: list[str] = []
         while len(offered) > 1:
             done = {"": f"No more: preview the other {len(offered):,}"} if left_out else {}
-            question = Choose("Leave out which?", done | offered)
-            answer = await self._screen.app.push_screen_wait(question)
-            if answer is None:
+            if (
+                answer := await self._screen.ask(Choose("Leave out which?", done | offered))
+            ) is None:
                 return
             if not answer:
                 break
@@ -122,9 +122,8 @@ class Writer:
     ) -> str | None:
         lines = await asyncio.to_thread(lambda: [x for p in plans for x in (Line(), *plan_card(p))])
         dialog = Confirm(question, [*warnings, *lines[1:]], editable=editable)
-        answer = await self._screen.app.push_screen_wait(dialog)
-        if not answer:
-            self._screen.tell("Cancelled. Nothing was written.")
+        if not (answer := await self._screen.ask(dialog)):
+            self._screen.tell(CANCELLED)
         return answer
 
     async def _apply(self, plan: Plan, shown: Plan) -> bool:
@@ -139,33 +138,14 @@ class Writer:
         return receipt.ok
 
     def _report(self, receipt: Receipt) -> None:
-        done = [result for result in receipt.results if result.outcome == "applied"]
-        lines = [
-            f"✓ {action.capitalize()}: {counted(number, 'thread')}"
-            for action, number in Counter(result.change.action for result in done).items()
-        ]
-        if len(done) == 1 and (ref := done[0].ref):
-            lines = [f"✓ {done[0].change.action.capitalize()}: {ref.short}"]
-        problems = [
-            f"{r.ref.short if r.ref else r.change.title} {r.outcome}: {r.reason}"
-            for r in receipt.results
-            if r.outcome != "applied"
-        ]
-        problems += [
-            f"{note.plugin} {note.state}: {note.message}"
-            for note in receipt.notifications
-            if note.state in ("failed", "unknown")
-        ]
-        lines += map(harmless_line, problems[:_MOST_PROBLEMS])
-        lines += [f"And {len(more):,} more."] if (more := problems[_MOST_PROBLEMS:]) else []
+        # Trouble comes first, since a toast has room for few lines.
+        told = sorted(receipt_lines(receipt), key=lambda line: line.startswith(("✓", "•")))
+        lines = [harmless_line(line) for line in told[:_MOST_LINES]]
+        lines += [f"And {len(more):,} more."] if (more := told[_MOST_LINES:]) else []
+        lines += [tally(receipt)] if len(receipt.results) > 1 else []
         lines += [receipt.error.message] if receipt.error else []
         lines += ["What is left is under Plans."] if receipt.state != "applied" else []
-        self._screen.notify(
-            harmless("\n".join(lines)),
-            severity="warning" if problems else "information",
-            timeout=15 if problems else 4,
-            markup=False,
-        )
+        self._screen.tell("\n".join(lines), trouble=any(line[0] not in "✓•" for line in told))
 
     async def _progress(self, progress: Progress) -> None:
         pause = f", waiting {progress.waiting:.0f} s" if progress.waiting else ""

@@ -32,7 +32,7 @@ class Pauses:
 
 @pytest.fixture
 def pauses(monkeypatch):
-    monkeypatch.setattr("melange_agents.server.waiting.sleep", pauses := Pauses())
+    monkeypatch.setattr("melange_agents.server.tools.sleep", pauses := Pauses())
     return pauses
 
 

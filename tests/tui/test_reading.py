@@ -64,7 +64,7 @@ async def test_thread_text_is_never_markup_or_an_escape(local):
         await ui.press("c")
         await ui.see(f"Comment atlas#1: {shown}")
         await ui.type("Seen")
-        await ui.see(f"Comment: {shown}", f'acme/atlas#1: "{shown}"')
+        await ui.see(f'Comment atlas#1: "{shown}"', f'acme/atlas#1: "{shown}"')
         assert not {"\x1b", "\u202e"} & set(ui.text)
 
 

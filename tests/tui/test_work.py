@@ -48,7 +48,7 @@ async def test_an_announcements_receivers_are_listed_and_the_silent_chased(local
         await ui.type("Any news?")
         await ui.see("Comment acme/atlas#2", ASKED)
         await ui.type("y")
-        await ui.see("✓ Comment: atlas#2")
+        await ui.see("✓ Commented on atlas#2")
 
 
 class Freeze:
@@ -65,7 +65,7 @@ async def test_a_plan_shows_its_objections_and_is_approved_without_a_thread(loca
     async with driving(atlas := local.open("atlas", [Freeze()])) as ui:
         await ui.rest()
         await ui.press("3")
-        await ui.see("Announce to 3: Hi", "beacon is frozen.", "It is Friday.", "Leave out")
+        await ui.see('Announce to 3: "Hi"', "beacon is frozen.", "It is Friday.", "Leave out")
         await ui.press("enter")
         await ui.see("The plan is refused.")
         await ui.rest()
@@ -76,6 +76,6 @@ async def test_a_plan_shows_its_objections_and_is_approved_without_a_thread(loca
         await ui.press("enter")
         await ui.see("each of these 2", "It is Friday.", ASKED)
         await ui.type("y")
-        await ui.see("✓ Send: 2 threads", "Plans 0")
+        await ui.see("✓ Created for ledger-api", "2 applied", "Plans 0")
     assert [thread.to for thread in atlas.everything()] == ["ledger-api", "human"]
     assert atlas.entry(whole.id).state == "replaced"

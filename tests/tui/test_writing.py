@@ -35,7 +35,7 @@ async def test_marked_threads_get_one_preview_and_only_a_yes_writes(local):
         await ui.press("pagedown", "pagedown")
         await ui.see("The end", "close as not planned", "will notify @yuki")
         await ui.type("Go ahead.")
-        await ui.see("✓ Decline: 2 threads", "To triage (1)")
+        await ui.see("✓ Declined atlas#3: Third", "2 applied", "To triage (1)")
     assert statuses(local) == ["declined", "open", "declined"]
     assert [entry.approval.how for entry in beacon.log()] == ["ui"]
 
@@ -92,7 +92,7 @@ async def test_pending_plans_are_approved_and_rejected(local):
         await ui.press("enter")
         await ui.see("Approve 1 plan?")
         await ui.type("y")
-        await ui.see("No plan is waiting")
+        await ui.see("No plans are waiting")
     assert statuses(local) == ["open", "accepted"]
 
 
@@ -114,7 +114,7 @@ async def test_plain_words(local):
         await ui.press("up", "enter")
         await ui.see("impact:game-changing", ASKED)
         await ui.type("y")
-        await ui.see("✓ Send: beacon#1")
+        await ui.see("✓ Created:")
     assert [thread.title for thread in local.open("atlas").inbox()] == ["the import is broken"]
 
 
@@ -155,7 +155,7 @@ async def test_an_interrupted_plan_is_finished_once(graphql, time):
         await ui.see("was interrupted. Only what is left")
         ui.app.clear_notifications()
         await ui.type("y")
-        await ui.see("✓ Accept: atlas#1", "No plan is waiting")
+        await ui.see("✓ Accepted atlas#1", "No plans are waiting")
         # Its own comment is no reply.
         assert "Reply in" not in ui.text
     assert issue.comment_texts == ["Any news?", "**Accepted.**"]
@@ -173,7 +173,7 @@ async def test_the_preview_is_of_the_earlier_plan_that_would_be_finished(graphql
         await ui.see("Finish that plan?", earlier.id)
         assert not hub.repos["acme/beacon"].issue_map
         await ui.type("y")
-        await ui.see("✓ Send: beacon#1", "Plans 0")
+        await ui.see("✓ Created:", "Plans 0")
     assert len(hub.repos["acme/beacon"].issue_map) == 1
 
 

@@ -1,14 +1,15 @@
-"""What tools answer: the CLI's JSON, with other people's words set apart."""
+"""What tools answer: the CLI's JSON, a page at a time, with other people's words set apart."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
+from typing import Any, TypeVar
 
-from mcp.types import CallToolResult, TextContent
+from mcp.types import CallToolResult, ContentBlock, TextContent
 
-from melange import Entry, MelangeError
+from melange import Entry, InvalidInput, MelangeError
 from melange.aio import AsyncMelange
 from melange.protocol import TEXT_FIELDS, harmless, hides_text
 
@@ -41,6 +42,18 @@ _USUAL = {"intent": "request", "deliverable": True}
 _NOT_WORTH_TOKENS = {"repo", "number", "text_hash"}
 _HIDDEN = "Part of this text does not show on the forge's page. Your person may not have seen it."
 _MOST_CANDIDATES = 20
+_NEXT = {
+    "pending": "Nothing is written yet. Show your person the preview unchanged: "
+    "they approve it by running `melange approve {id}`.",
+    "rejected": "It was rejected, and may give a `reason`. Do not propose the same again.",
+    "partial": "It was approved, then interrupted. Do not propose it again: "
+    "your person finishes it by running `melange resume {id}`.",
+}
+_Item = TypeVar("_Item")
+
+PAGE = 20
+# About 10,000 tokens, so that a few long texts do not fill an agent's context.
+_CHARACTERS = 40_000
 
 
 def marked(record: Mapping[str, Any]) -> Json:
@@ -71,24 +84,31 @@ def plan_json(entry: Entry) -> Json:
     return data
 
 
-def answer(client: AsyncMelange, data: Json) -> CallToolResult:
-    warnings = [*data.get("warnings", ()), *client.warnings]
-    return _result({"notice": NOTICE, **data, "warnings": warnings})
+def next_step(entry: Entry) -> str:
+    return _NEXT.get(entry.state, "Nothing more will be written for it.").format(id=entry.plan.id)
 
 
-def failure(error: MelangeError, **known: object) -> CallToolResult:
+async def fate(
+    client: AsyncMelange, entry: Entry, limit: int = PAGE, cursor: str | None = None
+) -> Json:
+    begun = entry.state in ("applied", "partial")
+    results = (await client.receipt(entry.plan.id)).to_json()["threads"] if begun else []
+    threads, place = page(results, limit, cursor, key=lambda t: str(t["id"]), show=summary)
+    return {"plan": plan_json(entry), "threads": threads, "next": next_step(entry)} | place
+
+
+def failure(error: MelangeError) -> Json:
     told = error.to_json()
     if candidates := told.get("candidates"):
         told["candidates"] = [marked(each) for each in candidates[:_MOST_CANDIDATES]]
-    return _result({"notice": NOTICE, "error": told, **known})
+    return {"error": told}
 
 
-def _result(data: Json) -> CallToolResult:
-    data = _harmless(data)
-    text = TextContent(
-        type="text", text=json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    )
-    return CallToolResult(content=[text], structured_content=data, is_error="error" in data)
+def result(data: Json) -> CallToolResult:
+    data = _harmless({"notice": NOTICE, **data})
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    content: list[ContentBlock] = [TextContent(type="text", text=text)]
+    return CallToolResult(content=content, structured_content=data, is_error="error" in data)
 
 
 def _harmless(value: Any) -> Any:
@@ -98,3 +118,37 @@ def _harmless(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_harmless(each) for each in value]
     return harmless(value) if isinstance(value, str) else value
+
+
+def page(
+    items: Sequence[_Item],
+    limit: int,
+    cursor: str | None,
+    *,
+    key: Callable[[_Item], str],
+    show: Callable[[_Item], Json],
+) -> tuple[list[Json], Json]:
+    """Its items, and `total` and `next_cursor`. No item is ever cut, repeated or passed over.
+
+    A cursor is a digest of all before it. An offset would pass over a thread whenever one on
+    an earlier page had left the listing.
+    """
+    digest, cursors = sha256(), []
+    for item in items:
+        digest.update(json.dumps(key(item)).encode())
+        cursors.append(digest.hexdigest()[:12])
+    if cursor and cursor not in cursors:
+        message = "The listing has changed since that page."
+        raise InvalidInput(message, "Start again, with no cursor.", code="stale_cursor")
+    start = cursors.index(cursor) + 1 if cursor else 0
+
+    shown: list[Json] = []
+    size = 0
+    for data in map(show, items[start : start + limit]):
+        size += len(json.dumps(data, ensure_ascii=False))
+        if shown and size > _CHARACTERS:
+            break
+        shown.append(data)
+    end = start + len(shown)
+    next_cursor = cursors[end - 1] if end < len(items) else None
+    return shown, {"total": len(items), "next_cursor": next_cursor}

@@ -6,22 +6,14 @@ from typing import Any
 
 from mcp.server.mcpserver import Context
 from mcp.shared.exceptions import MCPError
-from mcp.types import (
-    CallToolResult,
-    ElicitRequest,
-    ElicitRequestFormParams,
-    ElicitResult,
-    InputRequiredResult,
-)
+from mcp.types import ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
 from mcp.types.version import is_version_at_least
 
 from melange import Approval, Plan
 from melange.aio import AsyncMelange
 
-from ..settings import Settings
-from .answers import answer, failure, plan_json, row
-from .paging import PAGE
-from .plans import fate, next_step
+from .. import Settings
+from .answers import Json, failure, fate, next_step, plan_json, row
 
 # From this protocol on, a server returns its question, and is called again with the reply.
 _CALLS_AGAIN = "2026-07-28"
@@ -52,7 +44,7 @@ async def _may_ask(client: AsyncMelange, context: Context) -> bool:
 
 async def ask(
     client: AsyncMelange, plan: Plan, remarks: Sequence[str], context: Context
-) -> CallToolResult | InputRequiredResult | None:
+) -> Json | InputRequiredResult | None:
     """None if it cannot. The plan is stored already, so a question gone astray loses nothing."""
     if not await _may_ask(client, context):
         return None
@@ -85,25 +77,24 @@ def _fits(message: str, context: Context) -> bool:
     return most is None or rows <= most
 
 
-async def called_again(client: AsyncMelange, asked: str, context: Context) -> CallToolResult:
+async def called_again(client: AsyncMelange, asked: str, context: Context) -> Json:
     reply = (context.input_responses or {}).get(_KEY) if await _may_ask(client, context) else None
     return await _settle(client, asked, reply)
 
 
-async def _settle(client: AsyncMelange, asked: str, reply: object) -> CallToolResult:
+async def _settle(client: AsyncMelange, asked: str, reply: object) -> Json:
     plan_id, digest = asked.split()
     entry = await client.entry(plan_id)
     if entry.state != "pending":
         # They have dealt with it elsewhere meanwhile.
-        return answer(client, await fate(client, entry, PAGE, None))
+        return await fate(client, entry)
     if not _is_yes(reply):
-        data = await fate(client, entry, PAGE, None)
-        return answer(client, data | {"next": _NO_YES.format(id=plan_id)})
+        return await fate(client, entry) | {"next": _NO_YES.format(id=plan_id)}
     receipt = await client.apply(entry.plan, approve=lambda _: Approval(digest, "chat"))
     entry, data = await client.entry(plan_id), receipt.to_json()
     data |= {"plan": plan_json(entry), "next": next_step(entry)}
     data["threads"] = [row(each, "url", "action", "outcome", "created") for each in data["threads"]]
-    return failure(receipt.error, **data) if receipt.error else answer(client, data)
+    return failure(receipt.error) | data if receipt.error else data
 
 
 def _is_yes(reply: object) -> bool:

@@ -5,17 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from melange import ConfigError, Finding, PluginContext, SetupFile
 from melange.files import find_program, read_file
+from melange_cli.wording import how_to_install
 
-from .. import extra, skills
+from .. import skills
 from .agents import AGENTS, Agent, Part
 from .editing import SettingsFile
 
 
-def setup_files(agents: Sequence[Agent], context: PluginContext) -> list[SetupFile]:
+def setup_files(wanted: frozenset[str], context: PluginContext) -> list[SetupFile]:
+    agents = [agent for agent in AGENTS if agent.name in wanted]
     files: dict[str, SettingsFile] = {}
     for agent in agents:
         for part in _parts(agent):
@@ -40,14 +43,14 @@ def check(context: PluginContext) -> Iterator[Finding]:
             yield Finding("ok", f"{agent.title} is set up")
     yield from _obstacles(agents, context)
     servers = {part.path for agent in AGENTS for part in agent.parts if part.needs_extra}
-    for path in () if extra.is_installed() else sorted(servers):
+    for path in () if find_spec("mcp") else sorted(servers):
         if _names_melange(project / path, rb'"melange"'):
             message = f"{path} names the MCP server, but the `mcp` extra is not installed"
-            yield Finding("warning", message, extra.HOW_TO_INSTALL)
+            yield Finding("warning", message, how_to_install("mcp"))
 
 
 def _parts(agent: Agent) -> list[Part]:
-    return [part for part in agent.parts if extra.is_installed() or not part.needs_extra]
+    return [part for part in agent.parts if find_spec("mcp") or not part.needs_extra]
 
 
 def _fault(project: Path, part: Part) -> str | None:
