@@ -8,7 +8,8 @@ from functools import partial
 
 from textual import events, on, work
 from textual.app import App
-from textual.widgets import Input
+from textual.containers import VerticalScroll
+from textual.widgets import Input, Markdown
 
 from melange import Entry, Melange, MelangeError
 from melange.aio import AsyncMelange
@@ -69,7 +70,9 @@ class MelangeApp(App[None]):
     def action_report(self) -> None:
         async def show() -> None:
             report = await self.browser.busy_with("Reporting…", self.browser.client.report())
-            await self.push_screen_wait(Document("Report", report.markdown()))
+            # Other people's words are already inert in it.
+            page = VerticalScroll(Markdown(report.markdown(), open_links=False))
+            await self.browser.ask(Document("Report", page))
 
         self._errand(show)
 

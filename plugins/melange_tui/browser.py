@@ -22,8 +22,8 @@ from melange.aio import AsyncMelange
 from melange.protocol import harmless, harmless_line
 from melange_cli.wording import EMPTY, has_web_page
 
-from .cards import KEYS, plan_card, thread_card
-from .dialogs import Dialog, Help, WordsLine
+from .cards import KEYS, help_card, plan_card, thread_card
+from .dialogs import Dialog, Document, WordsLine
 from .page import QUIET, Line, Page
 from .rows import PlanRow, Row, RowList, ThreadRow
 from .snapshot import NAMES, Snapshot, View, status_bar, tab_bar, warning_bar
@@ -158,7 +158,7 @@ class Browser(Screen[None]):
         self.list.focus()
 
     def action_help(self) -> None:
-        self.app.push_screen(Help())
+        self.app.push_screen(Document("Help", Page(help_card())))
 
     def action_quit(self) -> None:
         if self.activity.startswith("Writing"):

@@ -16,7 +16,6 @@ from textual.widgets import Input, Markdown, OptionList, TextArea
 from melange.protocol import harmless_line
 from melange.words import understand
 
-from .cards import help_card
 from .page import Line, Page
 
 _Answer = TypeVar("_Answer")
@@ -37,14 +36,6 @@ def _frame(title: str, keys: str) -> Vertical:
 
 def _is_warning(line: Line) -> bool:
     return line.text.startswith("⚠") and not line.margin
-
-
-class Help(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "leave")]
-
-    def compose(self) -> ComposeResult:
-        with _frame("Help", "↑ ↓ scroll · Esc close"):
-            yield Page(help_card())
 
 
 class Document(Dialog[None]):

@@ -13,7 +13,7 @@ from melange.words import Wish
 from melange_cli.wording import counted, entered, left
 
 from .browser import Browser
-from .dialogs import Choose, Compose, Help
+from .dialogs import Choose, Compose
 from .rows import ThreadRow
 from .writing import Writer
 
@@ -80,7 +80,7 @@ class Wishes:
             case "close":
                 self._screen.tell(left(await self._client.unfocus()))
             case "help":
-                await self._screen.ask(Help())
+                self._screen.action_help()
             case "quit":
                 self._screen.app.exit()
             case "confirm" | "cancel" | "unsure":

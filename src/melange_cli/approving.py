@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
@@ -61,7 +61,8 @@ def run(session: Invocation, plan: Plan) -> Receipt | None:
     if answer == "no":
         raise NotApproved(CANCELLED)
     _reject_if_edited(session, original, shown)
-    return _apply(session, plan, shown)
+    approval = Approval(shown.digest, "--yes" if session.yes else "prompt")
+    return write(session, shown, partial(client.apply, plan, approve=lambda _: approval))
 
 
 def without(plan: Plan, refs: Sequence[str]) -> Plan:
@@ -71,6 +72,12 @@ def without(plan: Plan, refs: Sequence[str]) -> Plan:
     return rest
 
 
+def _reject_if_edited(session: Invocation, original: Plan, approved: Plan) -> None:
+    if earlier := {original.id, *original.replaces} - {approved.id, *approved.replaces}:
+        for name in earlier & {entry.plan.id for entry in session.client.pending()}:
+            session.client.reject(name, f"Edited, and approved as plan {approved.id}.")
+
+
 def _rehearse(session: Invocation, plan: Plan) -> None:
     _show(session, plan, "preview")
     session.note("\nDry run. Nothing was written.")
@@ -78,39 +85,29 @@ def _rehearse(session: Invocation, plan: Plan) -> None:
         raise Refused("A policy refuses the plan, as its preview says.", code="objection")
 
 
-def _reject_if_edited(session: Invocation, original: Plan, approved: Plan) -> None:
-    if earlier := {original.id, *original.replaces} - {approved.id, *approved.replaces}:
-        for name in earlier & {entry.plan.id for entry in session.client.pending()}:
-            session.client.reject(name, f"Edited, and approved as plan {approved.id}.")
-
-
 def _is_refused(plan: Plan) -> bool:
     return any(each.blocks for each in plan.objections)
 
 
-def finish(session: Invocation, plan_id: str) -> Receipt:
-    """Go on with a plan that is already approved."""
+def write(session: Invocation, plan: Plan, writing: Callable[..., Receipt]) -> Receipt:
+    """Apply or resume it. After Ctrl-C, say how far it came, and end the command."""
     try:
         with _progress_bar(session) as progress:
-            receipt = session.client.resume(plan_id, progress=progress)
+            receipt = writing(progress=progress)
     except KeyboardInterrupt:
-        _stop(session, plan_id)
-    report(session, receipt)
-    return receipt
-
-
-def _apply(session: Invocation, plan: Plan, shown: Plan) -> Receipt:
-    approval = Approval(shown.digest, "--yes" if session.yes else "prompt")
-    try:
-        with _progress_bar(session) as progress:
-            receipt = session.client.apply(plan, approve=lambda _: approval, progress=progress)
-    except KeyboardInterrupt:
-        if _state(session, shown) in ("partial", "applied"):
-            _stop(session, shown.id)
-        raise
+        if (state := _state(session, plan)) not in ("partial", "applied"):
+            raise
+        session.note("\nStopped.")
+        receipt = session.client.receipt(plan.id)
+        if (state, receipt.state) == ("partial", "applied"):
+            # All of it is written, so this only closes its entry and tells the notifiers.
+            receipt = session.client.resume(plan.id)
+        report(session, receipt)
+        raise click.exceptions.Exit(session.exit_code) from None
     except MelangeError:
-        if state := _state(session, shown):
-            session.emit({"plan": {**shown.to_json(), "state": state}})
+        if state := _state(session, plan):
+            known = session.emitted.get("plan", {})
+            session.emit({"plan": known | plan.to_json() | {"state": state}})
         raise
     report(session, receipt)
     return receipt
@@ -198,17 +195,6 @@ def _state(session: Invocation, plan: Plan) -> str | None:
     with suppress(NotFound):
         return session.client.entry(plan.id).state
     return None
-
-
-def _stop(session: Invocation, plan_id: str) -> NoReturn:
-    """After Ctrl-C: say how far the plan came, and end the command."""
-    session.note("\nStopped.")
-    receipt = session.client.receipt(plan_id)
-    if receipt.state == "applied" and session.client.entry(plan_id).state == "partial":
-        # All of it is written, so this only closes its entry and tells the notifiers.
-        receipt = session.client.resume(plan_id)
-    report(session, receipt)
-    raise click.exceptions.Exit(session.exit_code)
 
 
 @contextmanager

@@ -5,8 +5,6 @@ from datetime import timedelta
 from functools import partial
 from typing import get_args
 
-import pytest
-
 from melange import Delivery, approve_all, clock, hookimpl
 from melange.drafting import Job
 from melange.protocol import Action
@@ -51,8 +49,7 @@ def test_the_tool_list_stays_cheap_in_a_context(local, serve):
     assert size < 17_000, "docs/agents.md gives this limit"
 
 
-@pytest.mark.parametrize("nothing", ["", " ", None, [], [""]])
-def test_an_optional_argument_that_is_empty_is_as_if_left_out(local, serve, nothing):
+def test_an_optional_argument_that_is_empty_is_as_if_left_out(local, serve):
     agent, thread = serve(local, "beacon"), local.send().id
     given = {"ref": thread, "of": local.send("The original").id, "id": "0", "words": "export"}
     given |= {"target": "atlas", "message": "Hello", "impact": "important", "text": "export"}
@@ -61,9 +58,10 @@ def test_an_optional_argument_that_is_empty_is_as_if_left_out(local, serve, noth
     for name, tool in agent.tools().items():
         needed = {key: given[key] for key in tool.input_schema.get("required", ())}
         needed |= more.get(name, {})
-        empty = dict.fromkeys(tool.input_schema["properties"], nothing)
-        plain, padded = agent(name, **needed), agent(name, **empty | needed)
-        assert (padded.get("error"), padded.get("plan")) == (plain.get("error"), plain.get("plan"))
+        plain = agent(name, **needed)
+        for nothing in ("", " ", None, [], [""]):
+            padded = agent(name, **dict.fromkeys(tool.input_schema["properties"], nothing) | needed)
+            assert all(padded.get(key) == plain.get(key) for key in ("error", "plan")), nothing
 
 
 def test_brief_search_and_blockers_find_a_thread_and_set_its_words_apart(local, serve):

@@ -1,12 +1,13 @@
 """A failure has its exit code and its cause, and loses nothing that was typed."""
 
+import re
 import shlex
 import subprocess
 import sys
 
 import pytest
 
-from tests.org import MELANGE, run_cli
+from tests.org import MELANGE, finish, run_cli
 
 SEND = ("send", "beacon", "--impact", "important", "--yes")
 
@@ -147,3 +148,10 @@ def test_importing_the_library_loads_nothing_heavy():
     heavy = "{'click', 'rich', 'gql', 'aiohttp'}"
     code = f"import sys; from melange import Melange; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("command", ["inbox --json", "threads --json", "brief"])
+def test_a_read_loads_no_view_and_no_writing(local, command):
+    loaded = finish(local.start("beacon", *command.split(), PYTHONPROFILEIMPORTTIME="1")).err
+    assert "melange_cli.session" in loaded
+    assert not re.search(r"rich|shell_completion|melange_cli\.(views|approving|texts)", loaded)

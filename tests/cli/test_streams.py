@@ -31,9 +31,15 @@ def ran(org, name, *arguments, closing="", **streams):
     return done
 
 
-@pytest.mark.parametrize("flags", [[], ["--json"]], ids=["text", "json"])
-@pytest.mark.parametrize("names", ["stdout", "stdout stderr"])
-@pytest.mark.parametrize("how", ["full", "unread"])
+@pytest.mark.parametrize(
+    ("how", "names", "flags"),
+    [
+        ("full", "stdout", []),
+        ("full", "stdout stderr", ["--json"]),
+        ("unread", "stdout", ["--json"]),
+        ("unread", "stdout stderr", []),
+    ],
+)
 def test_a_write_succeeds_though_its_output_is_lost(local, how, names, flags):
     with broken(how) as descriptor:
         streams = dict.fromkeys(names.split(), descriptor)

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from functools import wraps
 from importlib.metadata import version
 from inspect import Signature, signature
+from keyword import iskeyword
 from typing import Any
 
 from mcp.server import MCPServer
@@ -64,6 +65,7 @@ class Server(MCPServer[None]):
     def _offer(self, tool: Callable[..., Awaitable[Any]], annotations: ToolAnnotations) -> None:
         @wraps(tool)
         async def call(**arguments: Any) -> _Result:
+            arguments = {f"{k}_" if iskeyword(k) else k: v for k, v in arguments.items()}
             # A file is approved under another login, so this one's rights do not matter.
             async with self._open_client(check_rights=not arguments.get("export")) as client:
                 if isinstance(data := await tool(client, **arguments), InputRequiredResult):

@@ -14,7 +14,7 @@ import click
 from melange import Entry, MelangeError, NotApproved, Plan, Refused, clock
 from melange.protocol import harmless_line, short_age
 
-from ..approving import finish, without
+from ..approving import without, write
 from ..invocation import Exit, exit_for
 from ..main import ACTIONS
 from ..parameters import complete_plan, complete_written
@@ -86,7 +86,7 @@ def reject(session: Session, ids: tuple[str, ...], message: str) -> None:
 def resume(session: Session, ids: tuple[str, ...]) -> None:
     """Finish interrupted plans, on the approval that they have, and deliver waiting pings."""
     entries = _entries(session, ids) or session.client.unfinished()
-    _each(session, entries, _approve if session.dry_run else lambda s, e: finish(s, e.plan.id))
+    _each(session, entries, _approve if session.dry_run else _resume)
     if not entries:
         session.say("No plan is unfinished.")
         notes = session.client.undelivered() if session.dry_run else session.client.deliver()
@@ -159,7 +159,7 @@ def _each(
 def _approve(session: Session, entry: Entry, skip: Sequence[str] = ()) -> None:
     if entry.state == "pending":
         session.note(f"\nPlan {_proposal(entry)}", bold=True)
-    _run_without(session, entry.plan, skip, has_waited=entry.state == "pending")
+    _run_without(session, entry.plan, skip)
 
 
 def _run_without(
@@ -169,6 +169,10 @@ def _run_without(
     # A dry run shows the plan that it is given, and policies have yet to see this one today.
     is_unreviewed = session.dry_run and (has_waited or skip)
     session.run(session.client.would_apply(plan) if is_unreviewed else plan)
+
+
+def _resume(session: Session, entry: Entry) -> None:
+    write(session, entry.plan, partial(session.client.resume, entry.plan.id))
 
 
 def _decide(session: Session, entry: Entry) -> None:
