@@ -8,10 +8,11 @@ from typing import ClassVar, Literal, TypeVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical, VerticalScroll
+from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, Markdown, OptionList, TextArea
+from textual.widget import Widget
+from textual.widgets import Input, OptionList, TextArea
 
 from melange.protocol import harmless_line
 from melange.words import understand
@@ -39,17 +40,15 @@ def _is_warning(line: Line) -> bool:
 
 
 class Document(Dialog[None]):
-    """Shows Markdown that Melange wrote, in which other people's words are already inert."""
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "leave")]
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "leave")]
-
-    def __init__(self, title: str, markdown: str) -> None:
+    def __init__(self, title: str, page: Widget) -> None:
         super().__init__()
-        self._heading, self._markdown = title, markdown
+        self._heading, self._page = title, page
 
     def compose(self) -> ComposeResult:
-        with _frame(self._heading, "↑ ↓ scroll · Esc close"), VerticalScroll():
-            yield Markdown(self._markdown, open_links=False)
+        with _frame(self._heading, "↑ ↓ scroll · Esc close"):
+            yield self._page
 
 
 class Compose(Dialog[str]):

@@ -177,7 +177,8 @@ def test_lines_beside_a_credential_can_be_sent(send, project):
 
 def test_a_refused_file_loses_no_typed_text(local, project):
     ran = local.cli("atlas", "send", "beacon", "Slow", "--impact=important", "--evidence-file=no")
-    assert (ran.code, "--evidence-file=no --message-file" in ran.err) == (2, True)
+    again = "--evidence-file=no --impact important --intent request --message-file"
+    assert (ran.code, again in ran.err) == (2, True)
     assert local.open("atlas").log() == []
 
 

@@ -162,13 +162,10 @@ def _approve(session: Session, entry: Entry, skip: Sequence[str] = ()) -> None:
     _run_without(session, entry.plan, skip)
 
 
-def _run_without(
-    session: Session, plan: Plan, skip: Sequence[str], *, has_waited: bool = False
-) -> None:
+def _run_without(session: Session, plan: Plan, skip: Sequence[str]) -> None:
     plan = without(plan, skip)
     # A dry run shows the plan that it is given, and policies have yet to see this one today.
-    is_unreviewed = session.dry_run and (has_waited or skip)
-    session.run(session.client.would_apply(plan) if is_unreviewed else plan)
+    session.run(session.client.would_apply(plan) if session.dry_run else plan)
 
 
 def _resume(session: Session, entry: Entry) -> None:
