@@ -152,7 +152,7 @@ async def test_cancelling_while_the_approver_thinks_writes_nothing(local, kind):
     assert await atlas.log() == []
 
 
-@pytest.mark.parametrize(("method", "after"), [("look", 0), ("write", 0), ("write", 1)])
+@pytest.mark.parametrize(("method", "after"), [("look_with", 0), ("write", 0), ("write", 1)])
 async def test_a_cancelled_apply_stops_and_is_resumed_exactly_once(graphql, method, after):
     issues = [graphql.seed(f"Thread {number}") for number in range(30)]
     beacon = AsyncMelange(graphql.open("beacon"))

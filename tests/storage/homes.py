@@ -24,7 +24,7 @@ def name_forge(org, name, monkeypatch):
     """A test's forge is named for its path or its port, which a sample cannot know."""
     with org.open("atlas") as client:
         transport = type(client.transport)
-    fixed = property(lambda _: name, lambda _, given: None)
+    fixed = property(lambda _: name, lambda each, given: vars(each).update(forge=given))
     monkeypatch.setattr(transport, "forge", fixed, raising=False)
 
 
