@@ -38,7 +38,7 @@ def flags(thread: melange.Thread) -> Iterator[str]:
         yield OVERDUE
     if thread.sent and thread.active and not thread.deliverable:
         yield "⚠ no known addressee"
-    if pull := protocol.Ref.parse(thread.resolution_pr or ""):
+    if thread.resolution_pr and (pull := protocol.Ref.parse(thread.resolution_pr)):
         is_ours = pull.repo.partition("/")[0] == thread.repo.partition("/")[0]
         yield f"🔗 PR {pull.short if is_ours else pull} linked"
     if thread.reply_waiting and not thread.active:

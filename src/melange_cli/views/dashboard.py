@@ -133,7 +133,9 @@ class Dashboard:
         else:
             yield self._line(lead)
             yield self._line(stem + title, end='"')
-        details = (*_standing(thread), *wording.terms(thread), *wording.flags(thread))
+        # That the viewer is blocked is its section's heading.
+        flags = (flag for flag in wording.flags(thread) if flag != "⏳ blocked")
+        details = (*_standing(thread), *wording.terms(thread), *flags)
         for line in packed(map(plain, details), " • ", room):
             yield self._line(stem + line, dim=True)
         for remark in wording.remarks(thread):
@@ -151,8 +153,9 @@ class Dashboard:
         return style(f"{left}{'═' * (self._inner + 2)}{right}", fg="magenta")
 
     def _line(self, text: str, *, end: str = "", **look: Any) -> str:
-        text = set_cell_size(cut(text, self._inner, end), self._inner)
-        return f"{_EDGE} {style(text, **look) if look else text} {_EDGE}"
+        text = cut(text, self._inner, end)
+        gap = " " * (self._inner - cell_len(text))
+        return f"{_EDGE} {style(text, **look) if look else text}{gap} {_EDGE}"
 
 
 def _sections(threads: Sequence[Thread]) -> Iterator[tuple[str, Sequence[Thread]]]:
