@@ -18,8 +18,8 @@ from sphinx.ext.napoleon import Config, GoogleDocstring
 from sphinx.pycode import ModuleAnalyzer
 from sphinx.util.logging import getLogger
 
-from melange_cli.session import common_options
 from melange_cli.main import melange
+from melange_cli.session import common_options
 from tests.public import MODULES
 
 FIRST = ["Melange", "Thread", "ThreadDetail", "Listing", "Inbox", "Board", "Plan", "Receipt"]

@@ -13,7 +13,7 @@ from ..config.settings import Config
 from ..errors import MelangeError, NotApproved, RateLimited, Refused
 from ..notifications.calls import PATIENCE
 from ..notifications.dispatcher import Dispatch, Dispatcher, undelivered
-from ..protocol import Event, Ref, ThreadDetail
+from ..protocol import Ref, ThreadDetail
 from ..store import records
 from ..store.mirror import Mirror
 from ..transport import Transport
@@ -238,7 +238,7 @@ class Applier:
 
 
 def get_ready() -> None:
-    """Load what the journal and the outbox use only once there is something to write."""
+    """Load what the journal uses only once there is something to write."""
     import filelock  # noqa: F401
 
-    records.prepare(Plan, Event)
+    records.prepare(Plan)

@@ -19,9 +19,8 @@ will with would you your
 _IGNORED = frozenset(_COMMON.split())
 _WORD = re.compile(r"[^\W_]+")
 # Kana and Han put no spaces between words, so each pair of characters stands for one.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{2,}")
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]{2,}"
 _PART_OF_NAME = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _ENDING = re.compile("(?<=...)(?:ing|ed|es|(?<!s)s|e)$")
 #: A word in the title counts as much as this many in the text.
 TITLE_WEIGHT = 3
@@ -67,6 +66,10 @@ def cosine(one: Mapping[str, float], other: Mapping[str, float]) -> float:
     return shared and round(shared / math.hypot(*one.values()) / math.hypot(*other.values()), 6)
 
 
+def without_accents(decomposed: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", decomposed)
+
+
 @lru_cache(maxsize=4096)
 def _as_title(text: str) -> Mapping[str, float]:
     return weigh(stems(text), ())
@@ -74,7 +77,7 @@ def _as_title(text: str) -> Mapping[str, float]:
 
 def _words(text: str) -> list[str]:
     if not text.isascii():
-        text = _UNSPACED.sub(_pairs, unicodedata.normalize("NFKC", text))
+        text = re.sub(_UNSPACED, _pairs, unicodedata.normalize("NFKC", text))
     return _WORD.findall(text)
 
 
@@ -94,7 +97,7 @@ def _stems_of(word: str) -> tuple[str, ...]:
 def _stem(word: str) -> str:
     """Enough that `stop`, `stops` and `stopped` meet, as do `retry` and `retries`."""
     if not word.isascii():
-        word = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
+        word = without_accents(unicodedata.normalize("NFD", word))
     stem = _ENDING.sub("", word)
     if len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha():
         return stem[:-1]

@@ -9,15 +9,15 @@ from typing import Literal
 
 from ..protocol import TEXT_FIELDS, Thread, ThreadDetail
 from ..protocol.marker import split_marker
+from ..protocol.similarity import without_accents
 
 Place = Literal["title", "body", "reply"]
 
 #: No space, so that a phrase cannot run from one field or reply into the next.
 BETWEEN = "\x01"
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
 # SQLite's text ends at a NUL, and has no place for half of a surrogate pair.
-_UNSTORABLE = re.compile("[\0\x01\ud800-\udfff]")
+_UNSTORABLE = "[\0\x01\ud800-\udfff]"
 # More would narrow the search no further.
 _MOST_TRIGRAMS = 40
 
@@ -26,8 +26,8 @@ def plain(text: str) -> str:
     """The text without what a person searching ignores: case, accents, width, curly quotes."""
     if text.isascii():
         return text.lower().replace("\0", "\ufffd").replace(BETWEEN, "\ufffd")
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    bare = _UNSTORABLE.sub("\ufffd", bare)
+    bare = without_accents(unicodedata.normalize("NFKD", text)).casefold()
+    bare = re.sub(_UNSTORABLE, "\ufffd", bare)
     return bare.replace("\u2019", "'").replace("\u201c", '"').replace("\u201d", '"')
 
 

@@ -34,10 +34,10 @@ def _converter() -> Converter:
     return converter
 
 
-def prepare(*kinds: type) -> None:
+def prepare(kind: type) -> None:
     """cattrs compiles a function for each class, when it first meets it."""
-    for kind in kinds:
-        _converter().get_unstructure_hook(kind)
+    _converter().get_unstructure_hook(kind)
+    _converter().get_structure_hook(kind)
 
 
 def to_data(record: object, kind: Any = None) -> Any:

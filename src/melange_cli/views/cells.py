@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -34,7 +35,8 @@ def cut(text: str, width: int, end: str = "") -> str:
 def packed(parts: Iterable[str], gap: str, width: int) -> list[str]:
     """As many whole parts on each line as fit. One that is wider than a line is broken."""
     lines: list[str] = []
-    for part in (piece for whole in parts for piece in chop_cells(whole, width)):
+    pieces = ([each] if 0 < cell_len(each) <= width else chop_cells(each, width) for each in parts)
+    for part in chain.from_iterable(pieces):
         if lines and cell_len(lines[-1] + gap + part) <= width:
             lines[-1] += gap + part
         else:
