@@ -143,9 +143,10 @@ class Api:
         page: Any = first or self.page(repo, field, **values)
         while True:
             for key in path:
-                page = page and page[key]
+                page = page[key]
             yield from nodes(page)
-            if not page or not (after := next_cursor(page)):
+            # A null connection fails here. Taken as empty, it could get a message sent twice.
+            if not (after := next_cursor(page)):
                 return
             page = self.page(repo, field, after=after, **values)
 

@@ -106,7 +106,8 @@ class Looker:
         return issues, pulls
 
     def _repository(self, repo: str, node: Data) -> Repository:
-        labels = list(self._api.listing(repo, _LABELS, "labels", first=node))
+        listed = self._api.listing(repo, _LABELS, "labels", first=node)
+        labels = list(listed) if node["labels"] else []
         self.ids[repo] = node["id"]
         self.label_ids[repo] = {label["name"].lower(): label["id"] for label in labels}
         return Repository(

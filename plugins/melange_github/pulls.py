@@ -127,6 +127,8 @@ class Pulls(PullRequests):
 
     def _all(self, ref: Ref, node: Data, field: str, *path: str) -> Iterator[Data]:
         """Every node of the connection at `path`, whose first page is in `node`."""
+        if not node[path[0]]:
+            return iter(())
         more, first = _of_one(field), {"pullRequest": node}
         return self._api.listing(
             ref.repo, more, "pullRequest", *path, first=first, number=ref.number

@@ -5,9 +5,10 @@ from itertools import count
 import pytest
 import yaml
 
-from melange import InvalidInput, approve_all
+from melange import InvalidInput, Unavailable, approve_all
 from melange.protocol import Draft
 from melange.protocol.marker import Marker
+from tests.standin.faults import ALWAYS
 from tests.work.support import BOT, publish
 
 _machines = count()
@@ -126,6 +127,15 @@ def test_an_issue_closed_by_hand_has_ended_whatever_its_label(graphql, hub):
     send(graphql)
     hub.issue("acme/atlas#1").close(by="tomas")
     assert told(send(graphql)) == ("applied", 2)
+
+
+def test_a_listing_that_is_null_is_not_taken_for_an_empty_one(graphql, hub):
+    send(graphql)
+    null = {"data": {"f0": {"nameWithOwner": "acme/atlas", "every": None, "newest": None}}}
+    hub.fail(when=lambda seen: "every:" in seen.query, status=200, body=null, times=ALWAYS)
+    with pytest.raises(Unavailable, match="cannot read"):
+        send(graphql)
+    assert len(hub.repos["acme/atlas"].issue_map) == 1
 
 
 def test_a_strangers_thread_holds_no_send_back(graphql, hub):
