@@ -18,7 +18,7 @@ from melange.transport import Pull
 from .completeness import missing_parts
 from .context import PassContext, triages, urgency
 from .phases import missing_phases
-from .text import quoted
+from .text import quoted, said
 from .verdicts import Item, Mark, Queue, comment_for, hash_of, mark_in, ruled, unjudged, writing
 
 _TARGET = r"(?:(?:[\w.-]{1,100}/)?[\w.-]{1,100})?#\d{1,9}|https?://\S{1,300}?/\d{1,9}\b"
@@ -80,7 +80,8 @@ def dependencies(own: Ref, texts: Iterable[str]) -> list[Ref]:
     """What the texts say that it waits for. A later denial takes one back."""
     found: dict[Ref, bool] = {}
     for text in texts:
-        for match in _DEPENDS.finditer(prose(text, quotes=False)):
+        # An indented line counts, since it may go on with a list's item.
+        for match in _DEPENDS.finditer(prose("\n".join(said(text)), quotes=True)):
             for written in re.findall(_TARGET, match["list"]):
                 full = f"{own.repo}{written}" if written.startswith("#") else written
                 if ref := Ref.parse(full, own.owner):

@@ -34,6 +34,7 @@ MARK = Mark("revise", hash_of("text"))
         ("**Blocked by:** https://forge.test/acme/beacon/pull/7", ["acme/beacon#7"]),
         ("Waiting on PR #2", ["acme/atlas#2"]),
         ("Depends on:\n- #2\n- [ ] beacon#3\n\nSee #4", ["acme/atlas#2", "acme/beacon#3"]),
+        ("1. Add the column.\n\n    Depends on #2.", ["acme/atlas#2"]),
         ("See #2. Depends on #1", []),
         ("It doesn't depend on #2", []),
         ("Depends on #2\nIt is no longer blocked by #2", []),
