@@ -100,7 +100,7 @@ class Sandbox:
         # The class is patched, since the code under test may open a client of its own.
         with ExitStack() as patches:
             for name, method in inspect.getmembers(type(forge), inspect.isfunction):
-                # A default never reaches the forge by ittransport.
+                # A default never reaches the forge by itself.
                 own = method is not getattr(Transport, name, None) and not name.startswith("_")
                 if name == "write" or (own and not writes_only and name != "close"):
                     patches.enter_context(patch.object(type(forge), name, spoilt(method)))
