@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from melange import hookimpl
 from tests.automation.actions import MIRA, TOMAS, YUKI
 
 FORM = "### To (Receiving Construct)\n\n{to}\n\n### Impact\n\nimportant — Significant friction"
@@ -148,3 +149,16 @@ def test_a_thread_is_announced_even_if_it_cannot_be_labelled(actions):
     ran = actions.deliver(*actions.fired()[0])
     assert (ran.code, actions.pings()) == (1, [TOMAS])
     assert "melange approve" not in ran.out + ran.err
+
+
+def test_a_run_with_nothing_to_announce_asks_no_notifier(local):
+    class Broken:
+        @hookimpl
+        def melange_channels(self):
+            raise RuntimeError("no address")
+
+        @hookimpl
+        def melange_notify(self):
+            raise AssertionError
+
+    assert local.open("atlas", plugins=[Broken()]).handle_event("schedule", {}).notifications == ()

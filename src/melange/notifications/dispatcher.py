@@ -99,7 +99,7 @@ class Dispatch(ExitStack):
     ) -> Iterator[Row]:
         """One for each event and each destination that it concerns. This stores nothing."""
         now = clock.now().timestamp()
-        for event in events if self._on and self._destinations else ():
+        for event in (each for each in events if self._on and self._destinations):
             self._events[text := records.dump(event)] = event
             for place in (each for each in self._destinations if each.concerns(event)):
                 to, what = (place.plugin, place.name, place.digest), (event.thread.id, text)
