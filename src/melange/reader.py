@@ -80,11 +80,11 @@ class Reader:
         self._mirror = mirror
 
     def inbox(self, only: Filter, *, all: bool, accepted: bool, snoozed: bool) -> Inbox:
-        meanwhile = cancelling.in_thread(partial(self._fold_ahead, only, all=all), None)
+        meanwhile = cancelling.in_thread(self._mirror.aside(partial(_fold_ahead, only, all)), None)
         try:
             failure = self._refresh(_NO_TIME)
         finally:
-            position, folded = meanwhile.result()
+            position, folded = meanwhile.result() or ("", {})
         with self._as_it_is(failure) as (store, origin):
             for ref in store.changes(position).refs if folded else ():
                 folded.pop(ref, None)
@@ -104,13 +104,6 @@ class Reader:
                 snoozes=tuple(snoozes[thread.ref] for thread in found.snoozed),
                 **origin,
             )
-
-    def _fold_ahead(self, only: Filter, *, all: bool) -> tuple[str, dict[Ref, ThreadDetail]]:
-        """The stored inbox in full, while the forge is asked. Most of it will not have changed."""
-        with self._mirror.store() as store:
-            found = turns(store, {}, only, everything=all)
-            listed = {t.ref for t in (*found.threads, *found.replies, *found.outcomes, *found.work)}
-            return store.position, store.details(listed)
 
     def filter(
         self,
@@ -488,6 +481,13 @@ class Reader:
             if whole and failure and not is_whole(store):
                 warnings += (_PARTIAL,)
             yield store, _Origin(synced_at=synced_at, failure=failure, warnings=warnings)
+
+
+def _fold_ahead(only: Filter, all: bool, store: Store) -> tuple[str, dict[Ref, ThreadDetail]]:
+    """The stored inbox in full, while the forge is asked. Most of it will not have changed."""
+    found = turns(store, {}, only, everything=all)
+    listed = {t.ref for t in (*found.threads, *found.replies, *found.outcomes, *found.work)}
+    return store.position, store.details(listed)
 
 
 def _or_warn(read: Callable[[], _Value], origin: _Origin) -> _Value | None:

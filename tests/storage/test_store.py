@@ -1,7 +1,9 @@
 """The store: what it keeps, what it derives, and how it recovers."""
 
 import json
+import sqlite3
 import stat
+import threading
 from concurrent.futures import wait
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -9,6 +11,7 @@ from functools import partial
 import pytest
 from attrs import evolve
 
+from melange import Database
 from melange.cancelling import in_thread
 from melange.store import store as module
 from melange.store.file import store_file
@@ -134,11 +137,47 @@ def test_a_store_that_another_reader_removes_during_a_sync_hides_nothing(local, 
     assert [thread.title for thread in beacon.threads(sync=True)] == ["Export stops early"]
 
 
-def test_an_inbox_that_was_folded_ahead_shows_what_the_sync_then_brings(local, monkeypatch):
-    def finished_first(work, cancelled):
-        wait([future := in_thread(work, cancelled)])
-        return future
+def finished_first(work, cancelled):
+    wait([future := in_thread(work, cancelled)])
+    return future
 
+
+def test_folding_ahead_takes_no_lock_that_its_own_sync_would_wait_for(local, monkeypatch):
+    real, writers = Database.transaction, set()
+
+    def noted(database):
+        writers.add(threading.current_thread())
+        return real(database)
+
+    monkeypatch.setattr("melange.cancelling.in_thread", finished_first)
+    local.send()
+    monkeypatch.setattr(Database, "transaction", noted)
+    # The store is made, and then folded anew.
+    for rules in (module.RULES, module.RULES + 1):
+        monkeypatch.setattr(module, "RULES", rules)
+        assert (len(local.open("beacon").inbox()), writers) == (1, {threading.current_thread()})
+
+
+@pytest.mark.parametrize("error", [sqlite3.OperationalError, sqlite3.DatabaseError])
+def test_folding_ahead_neither_fails_an_inbox_nor_removes_its_store(local, monkeypatch, error):
+    real, own, failed = Store.details, threading.current_thread(), []
+
+    def details(store, refs):
+        if threading.current_thread() is not own:
+            failed.append(refs)
+            raise error
+        return real(store, refs)
+
+    local.send()
+    beacon = local.open("beacon")
+    beacon.inbox()
+    position = beacon._mirror.changes(None).position
+    monkeypatch.setattr(Store, "details", details)
+    assert [thread.experience for thread in beacon.inbox()] == ["Export stops early"]
+    assert (len(failed), beacon._mirror.changes(position).refs) == (1, [])
+
+
+def test_an_inbox_that_was_folded_ahead_shows_what_the_sync_then_brings(local, monkeypatch):
     monkeypatch.setattr("melange.cancelling.in_thread", finished_first)
     local.send("Export stops early")
     local.send("Totals drift")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .. import clock
 from ..config.folders import PROJECT_FILE
@@ -37,6 +37,8 @@ _A_RUN = timedelta(seconds=10)
 _MOST_REPOS = 50
 _LOGIN_STANDS = timedelta(hours=6).total_seconds()
 _UNUSED_STORE_STAYS = timedelta(days=30)
+
+_Value = TypeVar("_Value")
 
 
 class View(NamedTuple):
@@ -73,6 +75,9 @@ class Mirror:
 
     def store(self, *, write: bool = False) -> AbstractContextManager[Store]:
         return Store.open(self._file, self.identity, write=write)
+
+    def aside(self, read: Callable[[Store], _Value]) -> Callable[[], _Value | None]:
+        return Store.aside(self._file, self.identity, read)
 
     def close(self) -> None:
         self._file.close()

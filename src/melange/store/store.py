@@ -6,17 +6,18 @@ import json
 import math
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from attrs import asdict, evolve
 
 from .. import clock
+from ..errors import MelangeError
 from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail
 from ..protocol.copies import (
     beside_copies,
@@ -48,6 +49,8 @@ _UNSETTLED = "id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled
 _MOST_SKEW = timedelta(days=1)
 # SQLite limits the depth of an expression.
 _MOST_WORDS = 20
+
+_Value = TypeVar("_Value")
 
 
 class Changes(NamedTuple):
@@ -88,7 +91,7 @@ class Store:
     def open(
         cls, database: Database, identity: Identity, *, write: bool = False
     ) -> Iterator[Store]:
-        rules = [RULES, zlib.crc32(ascii(evolve(identity, operator=None)).encode())]
+        rules = _rules(identity)
         try:
             if not write:
                 with database.reading() as db:
@@ -107,6 +110,27 @@ class Store:
                 Path(f"{database.path}{suffix}").unlink(missing_ok=True)
             hint = "It has been removed. Run the command again to rebuild it."
             raise Damaged(f"{database.path} is damaged.", hint) from error
+
+    @classmethod
+    def aside(
+        cls, database: Database, identity: Identity, read: Callable[[Store], _Value]
+    ) -> Callable[[], _Value | None]:
+        """One read, for a thread beside a sync. It gives None if the store is outdated or unsound.
+
+        The file is opened now, and that thread never makes, locks or removes it under the sync.
+        """
+        with suppress(MelangeError, UnicodeDecodeError), ExitStack() as stack:
+            store = cls._on(stack.enter_context(database.reading()), identity)
+            if store.fact("rules") == _rules(identity):
+                opened = stack.pop_all()
+
+                def later() -> _Value | None:
+                    with suppress(MelangeError, UnicodeDecodeError), opened:
+                        return read(store)
+                    return None
+
+                return later
+        return lambda: None
 
     @classmethod
     def _on(cls, db: sqlite3.Connection, identity: Identity) -> Store:
@@ -575,6 +599,10 @@ class Store:
     def _issues(self, where: str, *values: object) -> Iterator[Issue]:
         query = f"SELECT issue FROM threads JOIN issues USING (id) WHERE {where}"
         return (load_issue(unseal(issue)) for (issue,) in self._db.execute(query, values))
+
+
+def _rules(identity: Identity) -> list[int]:
+    return [RULES, zlib.crc32(ascii(evolve(identity, operator=None)).encode())]
 
 
 def _key(ref: Ref) -> str:
