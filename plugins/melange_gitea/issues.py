@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from http import HTTPStatus
 from itertools import count
 
 from melange.http import read_time
@@ -40,9 +40,13 @@ def listed_issue(api: Api, people: People, node: Data) -> Issue | None:
     """None if it was deleted since it was listed. An untouched one needs no request of its own."""
     quiet = node["state"] == "open" and not node["comments"] and not node["assignees"]
     untouched = quiet and node["updated_at"] == node["created_at"]
-    with suppress(Hidden):
+    try:
         return read_issue(people, node, [] if untouched else read_timeline(api, node))
-    return None
+    except Hidden as failure:
+        # One that is only forbidden still exists, and a send must not take it for missing.
+        if failure.status != HTTPStatus.NOT_FOUND:
+            raise
+        return None
 
 
 def read_issue(people: People, node: Data, timeline: list[Data]) -> Issue:

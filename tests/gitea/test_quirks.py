@@ -11,6 +11,7 @@ from melange.protocol import Ref
 from melange.steps import AddLabels, CreateIssue, CreateLabel, RemoveLabels
 from melange.transport import Role, Selection
 from tests.gitea.process import wait_until
+from tests.gitea.relay import as_reply
 from tests.gitea.server import issue_path
 
 ATLAS = "acme/atlas"
@@ -131,6 +132,16 @@ def test_an_issue_deleted_between_pages_hides_no_other(gitea, relay):
 
     relay.rule = delete_newest
     assert scanned(gitea) == [f"{ATLAS}#{number}" for number in (1, 2, 3)]
+
+
+def test_a_thread_whose_timeline_is_forbidden_is_not_sent_again(gitea, relay):
+    send = ("send", "beacon", "Slow", "--impact=important", "--key=nightly", "--yes")
+    gitea.cli("atlas", *send)
+    gitea.call("POST", f"/repos/{ATLAS}/issues/1/comments", {"body": "Still slow."})
+    forbidden = as_reply(403, {"message": "forbidden", "url": f"{gitea.server.url}/api/swagger"})
+    relay.rule = lambda method, path, forward: forbidden if "/timeline" in path else forward()
+    assert gitea.cli("atlas", *send, MELANGE_HOME=str(gitea.root / "runner")).code != 0
+    assert len(gitea.issues()) == 1
 
 
 def test_a_deleted_or_unlabelled_thread_leaves_at_the_next_refresh(gitea):
