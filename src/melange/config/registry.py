@@ -62,7 +62,7 @@ def _construct(entry: Block, pings: Pings) -> Construct:
     if isinstance(entry.content.get("operator"), dict):
         person = entry.under("operator")
         login, ping = person.text("github_username", PERSON), person.text("discord_id", DISCORD_ID)
-        mapped = pings.get(_folded(str(person.content.get("display_name"))))
+        mapped = pings.get(_folded(str(person.content.get("display_name") or "")))
     else:
         login, ping, mapped = entry.text("operator", PERSON), None, None
     return Construct(
