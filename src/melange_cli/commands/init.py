@@ -15,6 +15,7 @@ from ..api import command, write_options
 from ..invocation import Exit
 from ..parameters import comma_separated
 from ..session import Session
+from ..wording import CANCELLED
 
 _QUESTIONS = {
     "repo": "Its repository, as owner/name",
@@ -225,7 +226,7 @@ def _agreed(
             )
     unasked = not session.yes and any(file.kind != "replace" for file in agreed)
     if unasked and not session.confirm("Write these files?", default=True):
-        raise NotApproved("Cancelled. Nothing was written.")
+        raise NotApproved(CANCELLED)
     return agreed
 
 
