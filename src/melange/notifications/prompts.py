@@ -47,17 +47,15 @@ def remind(dispatcher: Dispatcher, overdue: Sequence[ThreadDetail]) -> list[Noti
         name = construct.name
         # An owner whose id is known gets a digest of their own.
         who = name if construct == config.identity.construct(name) else f"{name} {threads[0].owner}"
-        hearing = [place for place in places if any(place.hears_for(t.to, t) for t in threads)]
+        hearing = [(place, heard) for place in places if (heard := _heard(place, threads))]
         if not hearing:
             notes.append(_skipped(f"No notifier is set up for {name}, so it was not reminded"))
-        for place in hearing:
+        for place, heard in hearing:
             if not _claim(state, who, place):
                 had = f"{name} has had today's reminder ({place.name or place.plugin})"
                 notes.append(_skipped(had, place.plugin))
                 continue
-            told = [
-                privacy.thread_for(place.channel, t) for t in threads if place.hears_for(t.to, t)
-            ]
+            told = [privacy.thread_for(place.channel, thread) for thread in heard]
             call = partial(plugins.remind, place.plugin, construct, told, place.channel)
             if _reached_nobody(answer := Patience(PATIENCE).call(call)):
                 _release(state, who, place)
@@ -93,6 +91,10 @@ def _by_construct(
         if name := thread.sender if thread.to == HUMAN else thread.to:
             owed.setdefault(in_person(name, thread, identity), []).append(thread)
     return owed
+
+
+def _heard(place: Destination, threads: Iterable[ThreadDetail]) -> list[ThreadDetail]:
+    return [thread for thread in threads if place.hears_for(thread.to, thread)]
 
 
 def _reached_nobody(answer: Called) -> bool:
