@@ -16,7 +16,6 @@ from typing import NamedTuple
 from attrs import evolve
 
 from .. import clock
-from ..automation import repairs
 from ..errors import NotFound
 from ..plans.change import Change
 from ..protocol import Happening, Thread, ThreadDetail, history_of, links_in
@@ -26,6 +25,7 @@ from ..protocol.labels import BLOCKED, MELANGE, has_label
 from ..protocol.marker import split_marker
 from ..protocol.thread import WINDOW
 from ..store.mirror import Mirror
+from . import repairs
 from .fixes import Fix
 from .reconcile import Reconciler
 from .triggers import OnIssue, OnMerge, OnSchedule, Trigger
