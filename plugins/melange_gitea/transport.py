@@ -25,7 +25,7 @@ from melange.transport import (
 from .api import Api, Data, Hidden, each, in_repo, owner_of
 from .history import History, text_of
 from .issues import listed_issue, read_issue, read_timeline, takes_issues
-from .labels import Labels, count_issues, filter_for, issues_with, owners_labels
+from .labels import Labels, count_issues, filter_for, issues_with, named, owners_labels
 from .people import People
 from .pulls import Pulls
 from .scan import Scan, owned_by
@@ -110,12 +110,17 @@ class Gitea(Transport):
         self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
     ) -> Sequence[Issue]:
         held = self._api.listing(in_repo(repo, "labels")), owners_labels(self._api, owner_of(repo))
-        nodes = []
+        nodes, unfiltered = [], []
         # Gitea's filter wants all of its labels at once, so each has a listing of its own.
         for name in (*labels, *lately):
-            if (query := filter_for(name, *held)) is not None:
-                most = 100 if query and name not in labels else None
+            if query := filter_for(name, *held):
+                most = None if name in labels else 100
                 nodes += issues_with(self._api, repo, name, most, state="all", **query)
+            elif query is not None:
+                unfiltered.append(name)
+        if unfiltered:
+            every = self._api.listing(in_repo(repo, "issues"), type="issues", state="all")
+            nodes += (n for n in every if any(named(n["labels"], name) for name in unfiltered))
         return list(self._issues(node for node in nodes if text in (node["body"] or "")))
 
     def _issues(self, nodes: Iterable[Data]) -> Iterator[Issue]:

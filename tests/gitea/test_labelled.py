@@ -25,6 +25,13 @@ def test_labels_that_its_filter_cannot_find_are_found(gitea):
     assert found(gitea, ["plain"], ["shared"]) == [4, 6]
 
 
+def test_such_labels_share_one_listing(gitea, relay):
+    for name in "a,b", "c,d", "e,f":
+        add(gitea, gitea.add_label(ATLAS, name))
+    assert found(gitea, ["a,b"], ["c,d"]) == [1, 2]
+    assert len([path for _, path in relay.requests if "/issues?" in path]) == 1
+
+
 def test_a_list_that_shrinks_between_its_pages_skips_nothing(gitea, relay, monkeypatch):
     def shrink(method, path, forward):
         if "/issues?" in path and "page=2" in path:
