@@ -1,1 +1,4 @@
-"""The `template`, `local` and `claude` drafters, and memory."""
+"""The `template`, `local` and `claude` drafters, and memory.
+
+Every plugin is imported on every write, so these reach `melange.drafting` only when they run.
+"""

@@ -7,12 +7,16 @@ import os
 import subprocess
 from collections.abc import Mapping
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from attrs import frozen
 
+import melange
 from melange import ConfigError, PluginContext, Unavailable, hookimpl
-from melange.drafting import Drafter, Job, Traits
 from melange.files import find_program, parse_json
+
+if TYPE_CHECKING:
+    from melange.drafting import Drafter, Job
 
 # Safe mode turns off the user's hooks, instructions and MCP servers, and keeps their login, which
 # `--bare` would not. `--strict-mcp-config` is refused wherever an administrator manages MCP, and
@@ -44,8 +48,6 @@ def melange_settings() -> type:
 
 
 class ClaudeCode:
-    traits = Traits(destination="Claude", cost=10, ability=100, budget=40_000)
-
     def __init__(self, settings: Settings, environ: Mapping[str, str]) -> None:
         found = find_program(os.path.expanduser(settings.program), environ)  # noqa: PTH111
         if not found:
@@ -55,6 +57,9 @@ class ClaudeCode:
         self._environ = {
             name: value for name, value in environ.items() if not name.startswith(_NOT_ITS_BUSINESS)
         }
+        self.traits = melange.drafting.Traits(
+            destination="Claude", cost=10, ability=100, budget=40_000
+        )
 
     def write(self, job: Job) -> Mapping[str, object]:
         ran = self._run(job)

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from attrs import field, frozen
 
+import melange
 from melange import ConfigError, PluginContext, Unavailable, hookimpl
-from melange.drafting import Drafter, GaveUp, Job, Traits
 from melange.http import Client, NoReply, Reply, on_this_machine
+
+if TYPE_CHECKING:
+    from melange.drafting import Drafter, Job
 
 
 @frozen
@@ -50,7 +54,7 @@ class ChatServer:
         here = on_this_machine(self._url)
         # A proxy would take text that needs no consent off this machine.
         self._environ = {**environ, "no_proxy": "*"} if here else environ
-        self.traits = Traits(
+        self.traits = melange.drafting.Traits(
             destination=None if here else f"{address.scheme}://{address.netloc}",
             ability=settings.ability,
             budget=settings.budget,
@@ -77,7 +81,7 @@ class ChatServer:
             if choice.get("finish_reason") == "length":
                 raise Unavailable(f"its answer was cut off at {self._settings.max_tokens} tokens")
             if choice["message"].get("refusal"):
-                raise GaveUp("the model refused")
+                raise melange.drafting.GaveUp("the model refused")
             return {**json.loads(choice["message"]["content"])}
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise Unavailable("its answer is not the JSON that was asked for") from None

@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import TYPE_CHECKING
 
+import melange
 from melange import hookimpl
-from melange.drafting import Drafter, Job, Traits
 from melange.protocol import TEXT_FIELDS, Fences
+
+if TYPE_CHECKING:
+    from melange.drafting import Drafter, Job
 
 _LABELS = {"why": "reasoning"} | {name: name for name in TEXT_FIELDS}
 _LABEL = re.compile(rf"({'|'.join(_LABELS)}):\s+", re.IGNORECASE | re.ASCII)
@@ -32,7 +36,8 @@ def melange_drafter() -> Drafter:
 
 
 class Template:
-    traits = Traits(destination=None, cost=0, ability=0)
+    def __init__(self) -> None:
+        self.traits = melange.drafting.Traits(destination=None, cost=0, ability=0)
 
     def write(self, job: Job) -> dict[str, str]:
         """A label holds until the next label or blank line. A cue moves its own sentence alone."""

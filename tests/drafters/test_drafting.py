@@ -1,6 +1,8 @@
 """The library's part: what a drafter is given, and what is done with its answer."""
 
 import json
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -121,3 +123,15 @@ def test_with_no_note_a_blank_answer_is_giving_up_only_from_a_model(local):
     beacon = local.open("beacon", [Model("small", {"message": ""})])
     assert beacon.draft(job, drafter="small").why.startswith("small gave up")
     assert beacon.draft(job).drafter == "template"
+
+
+def test_a_write_loads_the_drafters_but_not_what_only_a_draft_needs(local):
+    code = (
+        "import sys, melange; client = melange.Melange.open();"
+        "plan = client.send('beacon', 'Slow', impact='important');"
+        "client.apply(plan, approve=melange.approve_all); print(*sys.modules)"
+    )
+    options = {"cwd": local.root / "atlas", "env": local.environ("atlas"), "text": True}
+    loaded = subprocess.check_output([sys.executable, "-c", code], **options).split()
+    assert {"melange_drafters.template", "melange_drafters.memory"} <= set(loaded)
+    assert "melange.drafting" not in loaded

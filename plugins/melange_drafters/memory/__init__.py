@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 
+import melange
 from melange import Event, Melange, MelangeError, PluginContext, Ref, Thread, ThreadDetail, hookimpl
-from melange.drafting import Recollection
 from melange.protocol import Draft, harmless_line
 
 from .store import Entry, Memory
@@ -58,11 +58,11 @@ def melange_notes(subject: ThreadDetail | Draft, context: PluginContext) -> Iter
 
 
 @hookimpl
-def melange_recall(about: str, context: PluginContext) -> Iterator[Recollection]:
+def melange_recall(about: str, context: PluginContext) -> Iterator[melange.drafting.Recollection]:
     memory = open_memory(context)
     pinned = [entry for entry in memory.entries() if entry.pinned]
     for entry in dict.fromkeys((*pinned, *memory.recall(about, limit=_MOST_RECALLED))):
-        yield Recollection(entry.line, stated=entry.stated)
+        yield melange.drafting.Recollection(entry.line, stated=entry.stated)
 
 
 def _as_they_are(client: Melange, entries: Sequence[Entry]) -> dict[str, Thread]:
