@@ -296,7 +296,7 @@ class Thread:
             return "needs_triage" if self.turn == "triage" else "resolved"
         if self.sent and self.to == HUMAN:
             return "awaiting_human"
-        if (self.sent or self.followers) and self.viewer in self.blocks:
+        if self.viewer in self.blocks:
             return "blocked"
         if self.status == "accepted":
             return "in_progress"
