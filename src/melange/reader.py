@@ -94,11 +94,13 @@ class Reader:
             origin["warnings"] += tuple(former_names(self._config, store.waiting_for))
             if snoozed:
                 found = Turns(found.snoozed, [], [], [], 0, found.snoozed)
+            rest = store.detailed([thread for thread in found.listed if thread.ref not in folded])
+            folded |= {thread.ref: thread for thread in rest}
             return Inbox(
-                threads=store.detailed(found.threads, folded),
-                replies=store.detailed(found.replies, folded),
-                outcomes=store.detailed(found.outcomes, folded),
-                work=store.detailed(found.work, folded),
+                threads=tuple(folded[thread.ref] for thread in found.threads),
+                replies=tuple(folded[thread.ref] for thread in found.replies),
+                outcomes=tuple(folded[thread.ref] for thread in found.outcomes),
+                work=tuple(folded[thread.ref] for thread in found.work),
                 hidden=found.hidden,
                 pending=pending,
                 snoozes=tuple(snoozes[thread.ref] for thread in found.snoozed),
@@ -486,8 +488,7 @@ class Reader:
 def _fold_ahead(only: Filter, all: bool, store: Store) -> tuple[str, dict[Ref, ThreadDetail]]:
     """The stored inbox in full, while the forge is asked. Most of it will not have changed."""
     found = turns(store, {}, only, everything=all)
-    listed = {t.ref for t in (*found.threads, *found.replies, *found.outcomes, *found.work)}
-    return store.position, store.details(listed)
+    return store.position, store.details(thread.ref for thread in found.listed)
 
 
 def _or_warn(read: Callable[[], _Value], origin: _Origin) -> _Value | None:

@@ -26,6 +26,12 @@ class Turns(NamedTuple):
     #: What would be in a list, or be hidden, but for its snooze.
     snoozed: list[Thread]
 
+    @property
+    def listed(self) -> list[Thread]:
+        """Each thread of the four lists once: work may also be a reply."""
+        threads = (*self.threads, *self.replies, *self.outcomes, *self.work)
+        return list({thread.ref: thread for thread in threads}.values())
+
 
 def turns(
     store: Store,

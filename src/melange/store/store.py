@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 from attrs import asdict, evolve
@@ -204,11 +203,9 @@ class Store:
         issues = (issue for ref in refs for issue in self._issues(_ONE, ref.repo, ref.number))
         return {issue.ref: self.read(issue) for issue in issues}
 
-    def detailed(
-        self, threads: Sequence[Thread], folded: Mapping[Ref, ThreadDetail] = MappingProxyType({})
-    ) -> tuple[ThreadDetail, ...]:
+    def detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:
         """Each with its text, which is empty for one that has gone since it was listed."""
-        details = {**folded, **self.details(t.ref for t in threads if t.ref not in folded)}
+        details = self.details(thread.ref for thread in threads)
         return tuple(
             details.get(t.ref) or ThreadDetail(**asdict(t, recurse=False)) for t in threads
         )
