@@ -94,7 +94,8 @@ class Server(ExitStack):
         binary = Path(shutil.copy(installed, folder))
         (folder / "app.ini").write_text(_SETTINGS.format(port=self.port))
         command = [binary, "--work-path", folder, "--config", folder / "app.ini"]
-        log = self.enter_context((folder / "output").open("w+"))
+        self.log = folder / "output"
+        log = self.enter_context(self.log.open("w+"))
         options = {
             "env": {"HOME": str(folder), "PATH": os.defpath},
             "cwd": folder,
@@ -109,20 +110,23 @@ class Server(ExitStack):
         admin = ["--username", ADMIN, "--password", PASSWORD, "--email", "keeper@example.invalid"]
         for arguments in (["migrate"], ["admin", "user", "create", "--admin", *admin]):
             ran = subprocess.run([*command, *arguments], check=False, **options)
-            assert ran.returncode == 0, (folder / "output").read_text()
+            assert ran.returncode == 0, self.log.read_text()
         process = self.enter_context(subprocess.Popen([*command, "web"], **options))
         self.callback(process.kill)
         wait_until(lambda: process.poll() is not None or listens(self.port))
-        assert process.poll() is None, (folder / "output").read_text()
+        assert process.poll() is None, self.log.read_text()
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition):
     """Gitea starts, and takes note of a push, in its own time."""
+    assert within(60, condition), "Gitea took too long"
+
+
+def within(seconds, condition):
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "Gitea took too long"
+    while not (met := condition()) and time.monotonic() < deadline:
         time.sleep(0.05)
-    return result
+    return met
 
 
 def free_port():
