@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +17,12 @@ from . import history, roles
 from .api import Api, Request
 from .fragments import LABELS, NEXT_PAGE, Data, label_names, next_cursor, nodes
 from .look import Looker, conversation, is_edited_by_another
-from .pulls import Pulls
 from .scan import Scan
 from .wire import Wire
 
 if TYPE_CHECKING:
     from melange.steps import Step
+    from melange.transport import PullRequests
 
 # How many of each go in one request.
 _NEWEST, _OPEN_ISSUES, _REPOS, _COUNTS, _FILES = 25, 50, 30, 60, 50
@@ -49,7 +50,12 @@ class GitHub(Transport):
         self._wire = wire
         self.api = Api(wire)
         self._looker = Looker(self.api)
-        self.pull_requests = self._pulls = Pulls(self.api, self._looker, self.forge)
+
+    @cached_property
+    def pull_requests(self) -> PullRequests:  # type: ignore[override]
+        from .pulls import Pulls
+
+        return Pulls(self.api, self._looker, self.forge)
 
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
         return self._looker.look(repos, issues, mentions=True)
@@ -70,7 +76,7 @@ class GitHub(Transport):
     def write(self, steps: Sequence[Step]) -> Sequence[Written]:
         from .write import Mutator
 
-        return Mutator(self.api, self._looker, self._pulls).write(steps)
+        return Mutator(self.api, self._looker, lambda: self.pull_requests).write(steps)
 
     def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
         issues = self._issues(repo, _issue_page(), size=_NEWEST)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple, assert_never
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, assert_never
 
 from melange import MelangeError
 from melange.steps import (
@@ -22,7 +22,9 @@ from melange.transport import Written
 from .api import Answer, Api, Request, TooHeavy, is_heavy, is_invalid, is_throttle
 from .fragments import Data, nodes, read_issue
 from .look import Looker
-from .pulls import Pulls
+
+if TYPE_CHECKING:
+    from melange.transport import PullRequests
 
 # Only these say that a mutation did not happen. After any other error, it may have.
 _REFUSALS = ("FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE", "INSUFFICIENT_SCOPES")
@@ -35,7 +37,7 @@ class _Mutation(NamedTuple):
 
 
 class Mutator:
-    def __init__(self, api: Api, looker: Looker, pulls: Pulls) -> None:
+    def __init__(self, api: Api, looker: Looker, pulls: Callable[[], PullRequests]) -> None:
         self._api = api
         self._looker = looker
         self._pulls = pulls
@@ -147,7 +149,7 @@ class Mutator:
         if failure.state == "throttled":
             return failure
         try:
-            pull = self._pulls.pulls([step.pull]).get(step.pull)
+            pull = self._pulls().pulls([step.pull]).get(step.pull)
         except MelangeError:
             return Written("unknown", failure.reason)
         if pull and pull.head != step.head:

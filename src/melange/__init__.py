@@ -48,7 +48,8 @@ if TYPE_CHECKING:
         hookimpl,
     )
     from .hooks import worded as worded
-    from .listings import Board, Inbox, Listing
+    from .inbox import Inbox
+    from .listings import Board, Listing
     from .notifications.calls import Notification
     from .plans.approval import Approval, Approver, approve_all
     from .plans.change import Change, Outcome, State, Verdict

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .automation.reconcile import Reconciler
     from .automation.workflow import Workflow
     from .following.watching import Watcher
+    from .glance import Glance
     from .notifications.dispatcher import Dispatcher
     from .plans.apply import Applier
     from .plans.approval import Review
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from .plans.proposal import Exchange
     from .reader import Reader
     from .state.attention import Focus
+    from .store.cache import Cache
     from .store.mirror import Mirror
 
 Handles: TypeAlias = "melange.Handle | Iterable[melange.Handle]"
@@ -103,7 +105,7 @@ class Melange:
 
     def close(self) -> None:
         """End its connections, let go of its files, and flush any telemetry."""
-        for part in filter(None, map(vars(self).get, ("_mirror", "_state"))):
+        for part in filter(None, map(vars(self).get, ("_cache", "_state"))):
             part.close()
         if self._transport:
             self._transport.close()
@@ -218,8 +220,8 @@ class Melange:
             owner: Keep only the threads of this login, of `me`, or of `none`.
         """
         self.transport.get_ready()
-        only = self._reader.filter(parties=from_, impact=impact, older_than=older_than, owner=owner)
-        found = self._reader.inbox(only, all=all, accepted=accepted, snoozed=snoozed)
+        only = self._glance.filter(parties=from_, impact=impact, older_than=older_than, owner=owner)
+        found = self._reader.inbox(only, self.pending, all=all, accepted=accepted, snoozed=snoozed)
         # Only now is the roster known, which may have renamed this construct.
         self._config.check_construct()
         return found
@@ -230,7 +232,7 @@ class Melange:
         It asks the forge only if the store is over five minutes old, and waits four seconds at
         most. Without an answer it is marked `stale`. A hook should use `melange.read_brief`.
         """
-        return self._reader.brief()
+        return self._glance.brief()
 
     def snooze(
         self, threads: Handles, duration: timedelta | None = None
@@ -285,7 +287,7 @@ class Melange:
             overdue: Keep only the overdue threads.
             progress: Keep only the threads that have come so far, such as `silent`.
         """
-        only = self._reader.filter(
+        only = self._glance.filter(
             senders=from_,
             receivers=to,
             impact=impact,
@@ -294,7 +296,7 @@ class Melange:
             overdue=overdue,
             progress=progress,
         )
-        return self._reader.threads(
+        return self._glance.threads(
             only, key, mine=mine, blocked=blocked, resolved=resolved, sync=sync
         )
 
@@ -315,7 +317,7 @@ class Melange:
                 quick however long the history. Zero gives only the active ones.
             among: Leave out all but these.
         """
-        return self._reader.everything(
+        return self._glance.everything(
             max_age=max_age, sync=sync, finished_within=finished_within, among=among
         )
 
@@ -338,7 +340,7 @@ class Melange:
         Raises:
             Unavailable: The forge failed, and has never been read to the end.
         """
-        return self._reader.report(since, self._reader.filter(senders=from_, receivers=to))
+        return self._reader.report(since, self._glance.filter(senders=from_, receivers=to))
 
     def export(self) -> Generator[dict[str, Any], None, None]:
         """Every thread's `to_json()`, with its text and `history`, by repository and number.
@@ -1216,16 +1218,28 @@ class Melange:
         return UserState(self._config, self.transport.forge)
 
     @cached_property
+    def _cache(self) -> Cache:
+        from .store.cache import Cache
+
+        return Cache(self._config, self._state)
+
+    @cached_property
+    def _glance(self) -> Glance:
+        from .glance import Glance
+
+        return Glance(self._config, self._state, self._cache, lambda: self._mirror)
+
+    @cached_property
     def _mirror(self) -> Mirror:
         from .store.mirror import Mirror
 
-        return Mirror(self._config, self.transport, self._state)
+        return Mirror(self._config, self.transport, self._state, self._cache)
 
     @cached_property
     def _reader(self) -> Reader:
         from .reader import Reader
 
-        return Reader(self._config, self._mirror, self.transport, self._state, self.pending)
+        return Reader(self._config, self._state, self._cache, self._mirror, self.transport)
 
     @cached_property
     def _focus(self) -> Focus:

@@ -10,9 +10,9 @@ from attrs import evolve
 from . import clock
 from .protocol import Ref, Thread
 from .protocol.board import Filter, urgency
-from .protocol.snooze import KeptSnooze, hides
+from .protocol.snooze import KeptSnooze
 from .protocol.thread import TURN_LASTS
-from .store.store import Store
+from .store.rows import Rows
 
 
 class Turns(NamedTuple):
@@ -34,7 +34,7 @@ class Turns(NamedTuple):
 
 
 def turns(
-    store: Store,
+    store: Rows,
     snoozes: Mapping[Ref, KeptSnooze],
     only: Filter,
     *,
@@ -44,8 +44,7 @@ def turns(
 ) -> Turns:
     """Without `archived`, it leaves out what waits for an answer that nobody can give."""
     current = sorted(filter(only.keeps, current_threads(store, snoozes)), key=urgency)
-    put_aside = store.detailed([thread for thread in current if thread.ref in snoozes])
-    asleep = {thread.ref for thread in put_aside if hides(snoozes[thread.ref], thread)}
+    asleep = store.asleep(snoozes[thread.ref] for thread in current if thread.ref in snoozes)
     everything = everything or accepted or "nice-to-have" in only.impacts
     lists: dict[str | None, list[Thread]] = {}
     for thread in current:
@@ -87,7 +86,7 @@ def _soonest_first(work: Iterable[Thread]) -> list[Thread]:
     return sorted(work, key=pressure)
 
 
-def current_threads(store: Store, snoozes: Mapping[Ref, KeptSnooze]) -> list[Thread]:
+def current_threads(store: Rows, snoozes: Mapping[Ref, KeptSnooze]) -> list[Thread]:
     """Those that an inbox can hold."""
     lately = clock.now() - TURN_LASTS
     promised = [ref for ref, snooze in snoozes.items() if snooze.until and snooze.until > lately]

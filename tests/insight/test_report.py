@@ -326,7 +326,7 @@ def test_it_reads_each_thread_once_and_none_that_ended_before_the_period(at, mon
         at(17, 9).seed()
     beacon, loaded, load = at(18, 9).open("beacon"), [], store.load_issue
     beacon.threads()
-    monkeypatch.setattr(beacon._reader._mirror, "sync", lambda **how: None)
+    monkeypatch.setattr(beacon._mirror, "sync", lambda **how: None)
     monkeypatch.setattr(store, "load_issue", lambda text: loaded.append(text) or load(text))
     assert (beacon.report(since=FORTNIGHT).total.received, len(loaded)) == (3, 3)
 

@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
+from melange.protocol.detail import is_answer
 from melange.protocol.history import is_recorded
-from melange.protocol.thread import is_answer
 from tests.places.teams import Channels, Teams, read, story
 
 PEOPLE = {"comet": ["ivo"], "dune": ["dana"], "elm": ["eli"], "fir": ["fay"]}

@@ -22,7 +22,7 @@ def sent(number, *labels, **fields):
 
 
 def select_inbox(threads, only, **options):
-    store = SimpleNamespace(ours=lambda _: threads, summaries=lambda among: [], detailed=tuple)
+    store = SimpleNamespace(ours=lambda _: threads, summaries=lambda among: [], asleep=set)
     found = turns(store, {}, only, **options)
     return found.threads, found.replies, found.hidden
 

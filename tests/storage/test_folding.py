@@ -7,7 +7,7 @@ import random
 from attrs import evolve
 
 from melange.protocol import Ref
-from melange.store.store import RULES
+from melange.store.rows import RULES
 from melange.store.summaries import summary_json
 from tests.protocol.forge import LISTED
 from tests.protocol.test_stories import Play

@@ -13,6 +13,7 @@ from attrs import evolve
 
 from melange import Database
 from melange.cancelling import in_thread
+from melange.store import rows
 from melange.store import store as module
 from melange.store.file import store_file
 from melange.store.store import Store
@@ -103,7 +104,7 @@ def test_other_rules_read_the_stored_issues_again(store, monkeypatch):
     put(store, issue(title="quiet"))
     monkeypatch.setattr("melange.protocol.fold.read_title", str.upper)
     assert titles(store) == ["quiet"]
-    monkeypatch.setattr(module, "RULES", module.RULES + 1)
+    monkeypatch.setattr(rows, "RULES", rows.RULES + 1)
     assert titles(store) == ["QUIET"]
 
 
@@ -153,8 +154,8 @@ def test_folding_ahead_takes_no_lock_that_its_own_sync_would_wait_for(local, mon
     local.send()
     monkeypatch.setattr(Database, "transaction", noted)
     # The store is made, and then folded anew.
-    for rules in (module.RULES, module.RULES + 1):
-        monkeypatch.setattr(module, "RULES", rules)
+    for rules in (rows.RULES, rows.RULES + 1):
+        monkeypatch.setattr(rows, "RULES", rules)
         assert (len(local.open("beacon").inbox()), writers) == (1, {threading.current_thread()})
 
 
@@ -234,9 +235,9 @@ def test_no_everyday_command_reads_a_long_finished_thread(graphql, monkeypatch):
     graphql.seed()
     graphql.cli("beacon", "watch", "--once")
     read = []
-    for name in "read_summary", "load_issue":
-        real = getattr(module, name)
-        monkeypatch.setattr(module, name, lambda *a, real=real: read.append(real(*a)) or read[-1])
+    for user, name in (rows, "read_summary"), (module, "load_issue"):
+        real = getattr(user, name)
+        monkeypatch.setattr(user, name, lambda *a, real=real: read.append(real(*a)) or read[-1])
     for line in (
         *("inbox", "threads", "blockers", "search export", "show 2", "show export"),
         *("accept 2 --yes", "send atlas Hello --impact important --yes", "reconcile --yes"),

@@ -20,9 +20,9 @@ from ..errors import NotFound
 from ..plans.change import Change
 from ..protocol import Happening, Thread, ThreadDetail, history_of, links_in
 from ..protocol.history import is_news, is_recorded
-from ..protocol.issue import same_login
 from ..protocol.labels import BLOCKED, MELANGE, has_label
 from ..protocol.marker import split_marker
+from ..protocol.refs import same_login
 from ..protocol.thread import WINDOW
 from ..store.mirror import Mirror
 from . import repairs

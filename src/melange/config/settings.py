@@ -18,7 +18,7 @@ from ..errors import ConfigError
 from ..measuring import Meter
 from ..protocol import IMPACTS, Construct, Identity
 from ..protocol.identity import RESPOND_WITHIN
-from ..protocol.issue import same_login
+from ..protocol.refs import same_login
 from ..transport import Transport
 from .block import Block
 from .files import read_settings

@@ -17,9 +17,9 @@ from ..notifications.dispatcher import Dispatcher
 from ..plans.journal import Journal
 from ..protocol import Event, Happening, Identity, Ref, ThreadDetail
 from ..protocol.history import event_of
-from ..protocol.issue import same_login
 from ..protocol.places import reads
 from ..protocol.reach import counts
+from ..protocol.refs import same_login
 from ..protocol.thread import WINDOW, timestamp
 from ..store.mirror import Mirror
 from ..store.summaries import summary_json

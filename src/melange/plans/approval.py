@@ -12,7 +12,7 @@ from ..errors import NotApproved, Refused
 from ..hooks import Objection
 from ..plugins import Plugins
 from ..protocol import Ref, Reply, ThreadDetail, harmless_line
-from ..protocol.issue import same_login
+from ..protocol.refs import same_login
 from ..steps import creates_content
 from ..transport import Transport
 from .change import Change, mark_of, thread_of

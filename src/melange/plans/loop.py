@@ -16,8 +16,8 @@ from .. import clock
 from ..errors import NotSignedIn, Refused
 from ..notifications.dispatcher import Dispatch
 from ..protocol import Issue, Ref, ThreadDetail
-from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
+from ..protocol.refs import same_login
 from ..protocol.ties import passed_on
 from ..steps import CreateIssue, CreateLabel, Merge, Step, creates_content
 from ..store.mirror import Mirror, View

@@ -12,10 +12,10 @@ from attrs import evolve
 from ..errors import MelangeError, NotFound, Refused
 from ..protocol import TEXT_FIELDS, Issue, Move, Ref, ThreadDetail, credential_in, harmless
 from ..protocol.audience import exposure
-from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.markdown import fenced
 from ..protocol.marker import MARKER_ROOM, split_marker
+from ..protocol.refs import same_login
 from ..protocol.text import mentions, qualified
 from ..steps import CreateIssue
 from ..store.mirror import Mirror, View

@@ -12,9 +12,9 @@ from typing import NamedTuple, TypeVar
 
 from .. import clock
 from ..protocol import Comment, Draft, Issue, Ref, ThreadDetail
-from ..protocol.issue import same_login
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.marker import bears_step
+from ..protocol.refs import same_login
 from ..steps import CreateIssue, PostComment
 from ..store.mirror import Mirror, View
 from ..transport import Transport, Written

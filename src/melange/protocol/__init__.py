@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from .board import Counts
     from .board import lateness as lateness
     from .board import short_age as short_age
+    from .board import tie_notes as tie_notes
     from .body import TEXT_FIELDS as TEXT_FIELDS
     from .body import Body, read_body, write_body
     from .dates import read_day as read_day
+    from .detail import Happening, Reply, ThreadDetail
     from .draft import Draft
     from .events import Event
     from .events import runs_melange_event as runs_melange_event
@@ -49,20 +51,7 @@ if TYPE_CHECKING:
     from .text import credential_in as credential_in
     from .text import harmless, harmless_line
     from .text import shortened as shortened
-    from .thread import (
-        Category,
-        EventKind,
-        Follower,
-        Happening,
-        Reply,
-        Side,
-        Stage,
-        Thread,
-        ThreadDetail,
-        Tie,
-        Turn,
-    )
-    from .ties import tie_notes as tie_notes
+    from .thread import Category, EventKind, Follower, Side, Stage, Thread, Tie, Turn
     from .turn import outcome_of
     from .wording import HOW_TO_ANSWER as HOW_TO_ANSWER
 else:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
 
 from attrs import frozen
 
-from .issue import same_login
 from .labels import Impact
-from .thread import Category, Stage, Thread
+from .refs import same_login
+from .thread import Category, Follower, Stage, Thread, Tie
 
 #: In the order shown: what needs this construct most comes first.
 CATEGORY_HEADING: dict[Category, str] = {
@@ -157,3 +157,36 @@ def urgency(thread: Thread) -> tuple[bool, int, datetime, str, int]:
     """A sort key: by impact, then oldest first. What is archived comes last."""
     rank = _RANK[thread.urgency]
     return thread.archived, rank, thread.created_at, thread.repo.lower(), thread.number
+
+
+def tie_notes(thread: Thread) -> Iterator[str]:
+    """What a list says of its tracking issue, its original and its copies. They are untrusted."""
+    if thread.stranded:
+        yield f"nobody is called {thread.to or 'that'}: `melange amend --to NAME` forwards it"
+    if (tracking := thread.tracking) and thread.returned and not thread.active:
+        yield f"its tracking issue, {tracking.short}, is no longer done"
+    elif tracking and not thread.active:
+        yield f"was tracked in {tracking.short}"
+    elif tracking:
+        states: dict[Tie | None, str] = {
+            "ended": f"ready to resolve: {tracking.short} is done",
+            "dropped": f"{tracking.short} was closed as not planned",
+            "unreadable": f"tracked in {tracking.short}, which you cannot read",
+        }
+        yield states.get(thread.tie, f"tracked in {tracking.short}")
+    if original := thread.original:
+        states = {
+            "dropped": f"was a duplicate of {original.short}, which nobody pursues any more",
+            "unreadable": f"duplicate of {original.short}, which you cannot read",
+        }
+        yield states.get(thread.tie, f"duplicate of {original.short}")
+    if thread.followers:
+        names = ", ".join(_name(each, active=thread.active) for each in thread.followers)
+        yield f"{'also waiting' if thread.active else 'also asked by'}: {names}"
+
+
+def _name(each: Follower, *, active: bool) -> str:
+    number = each.id.partition("/")[2]
+    return (
+        f"{each.sender or 'an outsider'} ({number}{', blocked' * bool(active and each.blocked_at)})"
+    )

@@ -8,11 +8,12 @@ from datetime import datetime
 
 from attrs import evolve
 
+from .detail import ThreadDetail
 from .issue import Comment, Issue
 from .labels import ACTIVE
 from .marker import Marker, split_marker
 from .refs import Ref
-from .thread import Thread, ThreadDetail
+from .thread import Thread
 
 
 def post_key(post: Issue | Comment) -> str | None:

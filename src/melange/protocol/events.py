@@ -9,9 +9,10 @@ from typing import Literal
 
 from attrs import evolve, field, frozen
 
+from .detail import ThreadDetail
 from .identity import Construct, Identity
 from .labels import HUMAN
-from .thread import EventKind, Side, Thread, ThreadDetail
+from .thread import EventKind, Side, Thread
 
 _CHANGED = {"impact": "Now {}", "owner": "Assigned to {}", "deadline": "Due by {}"}
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any, NamedTuple
 
+from .detail import Happening, is_answer
 from .identity import Identity
 from .labels import ACTIVE
 from .places import ref_now
 from .refs import Ref
-from .thread import Happening, is_answer
 from .wording import FOLLOW_UP
 
 _WEEK = 5

@@ -10,6 +10,7 @@ from attrs import evolve
 
 from .body import DECORATION, Body, name_in, read_body
 from .copies import without_copies
+from .detail import Happening, Reply, ThreadDetail, is_answer
 from .draft import read_title
 from .facts import facts_of, last_asking, response_to
 from .identity import Identity
@@ -35,7 +36,7 @@ from .refs import Ref
 from .resolution import Link, links_in
 from .standing import Effect, Standing, renamed
 from .story import Moment, Story
-from .thread import Happening, Reply, Side, Stage, ThreadDetail, is_answer
+from .thread import Side, Stage
 from .timeline import read_timeline, sent_at
 from .turn import hearing
 from .undoing import as_it_stands

@@ -11,11 +11,12 @@ from typing import Self
 
 from attrs import asdict, evolve, frozen
 
+from .detail import Happening, ThreadDetail
 from .events import Event, recipient
 from .identity import Identity
 from .labels import IMPACTS, Impact, Status
 from .marker import RECORD
-from .thread import EventKind, Happening, ThreadDetail
+from .thread import EventKind
 from .wording import is_only_an_opening
 
 _AMENDABLE = ("impact", "owner", "deadline")

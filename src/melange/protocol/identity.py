@@ -8,9 +8,8 @@ from functools import cached_property
 
 from attrs import field, frozen
 
-from .issue import same_login
 from .labels import HUMAN
-from .refs import owner_of
+from .refs import owner_of, same_login
 
 # `from:NAME` must fit in a label of 50 characters.
 CONSTRUCT_NAME = r"[a-z0-9][a-z0-9-]{0,44}"

@@ -121,8 +121,3 @@ class Issue:
     def labelled_at(self) -> Mapping[str, datetime]:
         """When each label was last added, by lower-cased name, as far as the forge says."""
         return {a.label.lower(): a.created_at for a in self.activities if a.kind == "labelled"}
-
-
-def same_login(one: str, other: str) -> bool:
-    """GitHub names an app `name[bot]` as a viewer, but `name` as an author."""
-    return one.lower().removesuffix("[bot]") == other.lower().removesuffix("[bot]")

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from attrs import evolve, field, frozen
 
+from .detail import ThreadDetail, is_answer
 from .draft import Draft
-from .issue import CloseReason, same_login
+from .issue import CloseReason
 from .labels import (
     ACTIVE,
     BLOCKED,
@@ -21,8 +22,8 @@ from .labels import (
     resolution_label,
 )
 from .markdown import normalise
-from .refs import Ref
-from .thread import EventKind, ThreadDetail, is_answer
+from .refs import Ref, same_login
+from .thread import EventKind
 from .undoing import undoing
 from .wording import (
     DUPLICATE_OF,

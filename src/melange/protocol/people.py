@@ -10,8 +10,9 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from .identity import CONSTRUCT_NAME
-from .issue import Author, Issue, same_login
+from .issue import Author, Issue
 from .labels import split_label
+from .refs import same_login
 from .thread import WINDOW
 
 #: The logins that operate each construct, by its name.

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from .detail import ThreadDetail
 from .identity import Identity
 from .labels import family_of
 from .places import constructs_in, doubt_of_sender, reads_all_of
-from .thread import ThreadDetail
 
 
 def counts(

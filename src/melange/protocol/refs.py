@@ -67,3 +67,8 @@ def bare_number(text: str) -> int | None:
     """The number in `7` or `#7`."""
     match = re.fullmatch(rf"#?({NUMBER})", text.strip())
     return int(match[1]) if match else None
+
+
+def same_login(one: str, other: str) -> bool:
+    """GitHub names an app `name[bot]` as a viewer, but `name` as an author."""
+    return one.lower().removesuffix("[bot]") == other.lower().removesuffix("[bot]")

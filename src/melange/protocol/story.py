@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from attrs import define, evolve, field
 
+from .detail import Happening
 from .issue import Activity, Author
 from .labels import ACTIVE, HUMAN, Status
 from .lifecycle import BY_COMMENT_ALONE, TABLE
@@ -19,7 +20,7 @@ from .people import Claim, Objection, People, unlisted
 from .posts import Post
 from .refs import Ref
 from .standing import Effect, Standing, endings, events_between, renamed
-from .thread import EventKind, Happening
+from .thread import EventKind
 from .timeline import Deed
 from .undoing import as_it_stands, undoing
 from .wording import RESOLVED_VIA

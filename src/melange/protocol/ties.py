@@ -11,11 +11,12 @@ from typing import TypeVar
 
 from attrs import evolve
 
+from .detail import ThreadDetail
 from .events import Event, recipient
 from .identity import Identity
 from .issue import Issue
 from .refs import Ref
-from .thread import WINDOW, Follower, Thread, ThreadDetail, Tie
+from .thread import WINDOW, Follower, Thread, Tie
 from .turn import hearing
 from .undoing import as_it_stands
 from .wording import VIA_TRACKING
@@ -109,36 +110,3 @@ def passed_on(
                 unlabelled=False,
                 passed_on=True,
             )
-
-
-def tie_notes(thread: Thread) -> Iterator[str]:
-    """What a list says of its tracking issue, its original and its copies. They are untrusted."""
-    if thread.stranded:
-        yield f"nobody is called {thread.to or 'that'}: `melange amend --to NAME` forwards it"
-    if (tracking := thread.tracking) and thread.returned and not thread.active:
-        yield f"its tracking issue, {tracking.short}, is no longer done"
-    elif tracking and not thread.active:
-        yield f"was tracked in {tracking.short}"
-    elif tracking:
-        states: dict[Tie | None, str] = {
-            "ended": f"ready to resolve: {tracking.short} is done",
-            "dropped": f"{tracking.short} was closed as not planned",
-            "unreadable": f"tracked in {tracking.short}, which you cannot read",
-        }
-        yield states.get(thread.tie, f"tracked in {tracking.short}")
-    if original := thread.original:
-        states = {
-            "dropped": f"was a duplicate of {original.short}, which nobody pursues any more",
-            "unreadable": f"duplicate of {original.short}, which you cannot read",
-        }
-        yield states.get(thread.tie, f"duplicate of {original.short}")
-    if thread.followers:
-        names = ", ".join(_name(each, active=thread.active) for each in thread.followers)
-        yield f"{'also waiting' if thread.active else 'also asked by'}: {names}"
-
-
-def _name(each: Follower, *, active: bool) -> str:
-    number = each.id.partition("/")[2]
-    return (
-        f"{each.sender or 'an outsider'} ({number}{', blocked' * bool(active and each.blocked_at)})"
-    )

@@ -8,10 +8,11 @@ from functools import lru_cache
 
 from attrs import define, evolve, field
 
-from .issue import Activity, Author, Comment, Issue, same_login
+from .issue import Activity, Author, Comment, Issue
 from .labels import ACTIVE, MELANGE, STATUSES, split_label
 from .marker import split_marker
 from .posts import Post, read_post
+from .refs import same_login
 from .standing import Effect, endings
 from .thread import WINDOW
 

@@ -7,9 +7,10 @@ from datetime import datetime
 
 from attrs import evolve
 
+from .detail import Happening, ThreadDetail, is_answer
 from .history import history_of, is_recorded
 from .labels import HUMAN
-from .thread import WINDOW, Happening, ThreadDetail, is_answer
+from .thread import WINDOW
 from .undoing import as_it_stands
 
 _ENDINGS = ("declined", "resolved", "withdrawn")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from .thread import Happening
+from .detail import Happening
 
 # A status and an addressee hold each other up, and a new addressee has another owner.
 _RESTS_ON = {"status": {"status", "to"}, "to": {"status", "to", "owner"}}

@@ -12,9 +12,9 @@ from ..config.identity import PROJECT_FILE
 from ..errors import Unavailable
 from ..hooks import Finding
 from ..protocol import Construct, Identity
-from ..protocol.issue import same_login
 from ..protocol.places import doubt_of_sender
 from ..protocol.reach import Origin, why_unheard
+from ..protocol.refs import same_login
 from ..transport import Role, Transport
 
 

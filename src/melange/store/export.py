@@ -14,8 +14,7 @@ from typing import Any
 from ..config.settings import Config
 from ..files import write_file
 from ..protocol.thread import timestamp
-from .store import Store
-from .sync import is_whole, last_sync
+from .rows import Rows
 
 
 class Export:
@@ -24,13 +23,13 @@ class Export:
         self._forge = forge
         self.path = config.project / "grimoires" / "loa" / "melange" / "threads.json"
 
-    def is_current(self, store: Store) -> bool:
+    def is_current(self, store: Rows) -> bool:
         """Whether it is as the store last left it, and nothing has changed since."""
-        unused = store.empty and not last_sync(store).synced_at
+        unused = store.empty and not store.last_sync.synced_at
         return unused or store.fact("exported") == self._state(store)
 
-    def save(self, store: Store) -> None:
-        """Write each thread's JSON as it comes. An `OSError` says why it cannot."""
+    def save(self, store: Rows) -> list[object]:
+        """Write it, and give what to note as `exported`. An `OSError` says why it cannot."""
         folder, project, identity = self.path.parent, self._config.project, self._config.identity
         if not folder.resolve().is_relative_to(project.resolve()):
             raise PermissionError(errno.EPERM, "its folder leads outside the project")
@@ -42,7 +41,7 @@ class Export:
         folder.mkdir(parents=True, exist_ok=True)
         if not os.path.lexists(folder / ".gitignore"):
             (folder / ".gitignore").write_text("*\n")
-        synced_at, warnings = last_sync(store)
+        synced_at, warnings = store.last_sync
         rest = {
             "$schema": "threads-v1",
             "last_sync": timestamp(synced_at),
@@ -50,7 +49,7 @@ class Export:
             "org": identity.org,
             "forge": self._forge,
             "warnings": warnings,
-            "whole": is_whole(store),
+            "whole": store.is_whole,
             "blocked": [
                 {"id": t.id, "blocked_at": timestamp(t.blocked_at), "waiting_on": t.to}
                 for t in store.ours(timedelta(0))
@@ -58,16 +57,16 @@ class Export:
             ],
         }
         write_file(self.path, _with_threads(rest, store.summaries_as_json()))
-        store.note("exported", self._state(store))
+        return self._state(store)
 
-    def _state(self, store: Store) -> list[object]:
-        synced_at, warnings = last_sync(store)
+    def _state(self, store: Rows) -> list[object]:
+        synced_at, warnings = store.last_sync
         try:
             status = self.path.lstat()
         except OSError:
             return []
         stamp = status.st_size, status.st_mtime_ns
-        return [store.position, bool(synced_at), is_whole(store), *warnings, *stamp]
+        return [store.position, bool(synced_at), store.is_whole, *warnings, *stamp]
 
 
 def _is_tracked(name: str, project: Path, environ: Mapping[str, str]) -> bool:

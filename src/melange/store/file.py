@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,6 +71,18 @@ def rebuilding(cls: _Class) -> _Class:
         if inspect.isfunction(member) and not name.startswith("_"):
             setattr(cls, name, retrying(member))
     return cls
+
+
+@contextmanager
+def removed_if_damaged(database: Database) -> Iterator[None]:
+    try:
+        yield
+    except (Damaged, UnicodeDecodeError) as error:
+        database.close()
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{database.path}{suffix}").unlink(missing_ok=True)
+        hint = "It has been removed. Run the command again to rebuild it."
+        raise Damaged(f"{database.path} is damaged.", hint) from error
 
 
 def store_file(path: Path) -> Database:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from .. import clock
 from ..config.folders import PROJECT_FILE
@@ -15,17 +13,17 @@ from ..config.settings import Config
 from ..errors import Unavailable
 from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.marker import encoded
-from ..protocol.places import name_now, named_repos, reads, with_renames
+from ..protocol.places import name_now, named_repos, reads
 from ..protocol.ties import original_of
 from ..state.state import UserState
 from ..transport import Snapshot, Transport
+from .cache import Cache
 from .directories import Versions
-from .export import Export
-from .file import rebuilding, store_file
+from .file import rebuilding
 from .looks import names_in, relatives, sort_out
 from .questions import Inquiry, worth_asking
-from .store import Changes, Store
-from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync, Synced
+from .rows import Changes, Synced
+from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync
 
 # Too short for anyone to have read a preview, and no longer than one slow request.
 _A_MOMENT = timedelta(seconds=1)
@@ -36,9 +34,6 @@ _KEYS_STAND = timedelta(seconds=5)
 _A_RUN = timedelta(seconds=10)
 _MOST_REPOS = 50
 _LOGIN_STANDS = timedelta(hours=6).total_seconds()
-_UNUSED_STORE_STAYS = timedelta(days=30)
-
-_Value = TypeVar("_Value")
 
 
 class View(NamedTuple):
@@ -52,11 +47,12 @@ class View(NamedTuple):
 class Mirror:
     """Every call that asks the forge keeps what it shows, and leaves the export current."""
 
-    def __init__(self, config: Config, transport: Transport, state: UserState) -> None:
+    def __init__(
+        self, config: Config, transport: Transport, state: UserState, cache: Cache
+    ) -> None:
         self._config = config
         self._transport = transport
-        self._export = Export(config, transport.forge)
-        self._file = store_file(_store_for(config, transport.forge))
+        self._cache, self._file, self.store = cache, cache.file, cache.store
         self._state = state
         self._last_look: dict[frozenset[str], tuple[datetime, View]] = {}
         #: The issues that mention a thread, and have been looked at for that.
@@ -69,18 +65,7 @@ class Mirror:
 
     @property
     def identity(self) -> Identity:
-        """As the forge now names things. It changes with the roster too, so keep no copy."""
-        configured, renamed = self._config.identity, self._state.renamed()
-        return with_renames(configured, renamed) if renamed else configured
-
-    def store(self, *, write: bool = False) -> AbstractContextManager[Store]:
-        return Store.open(self._file, self.identity, write=write)
-
-    def aside(self, read: Callable[[Store], _Value]) -> Callable[[], _Value | None]:
-        return Store.aside(self._file, self.identity, read)
-
-    def close(self) -> None:
-        self._file.close()
+        return self._cache.identity
 
     def learn_roster(self) -> None:
         """Read the roster if there is one, and no copy of it since the last periodic pass."""
@@ -113,7 +98,7 @@ class Mirror:
                     self._state.learn_names(sync.names)
                     self._tell_of_departures(before, sync.names)
                 finally:
-                    self.export()
+                    self._cache.export()
         raise Unavailable("Repositories kept changing their names while they were read.")
 
     def look(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
@@ -264,7 +249,7 @@ class Mirror:
             Inquiry(self._transport, self.identity, self._file, at_hand=at_hand).settle(wanted)
             with self.store() as store:
                 threads = {issue.ref: store.read(issue) for issue in issues}
-        self.export()
+        self._cache.export()
         return threads
 
     def _follow(self, snapshot: Snapshot) -> bool:
@@ -307,33 +292,6 @@ class Mirror:
     def details(self, refs: Collection[Ref]) -> dict[Ref, ThreadDetail]:
         with self.store() as store:
             return store.details(refs)
-
-    def export(self) -> None:
-        if not self._config.has_folder:
-            return
-        with self.store() as store:
-            if self._export.is_current(store):
-                return
-        # Under the store's lock, so that of two processes the later state is written last.
-        with self.store(write=True) as store:
-            try:
-                self._export.save(store)
-            except OSError as error:
-                self._config.warn(f"Could not write {self._export.path}: {error.strerror}.")
-
-
-def _store_for(config: Config, forge: str) -> Path:
-    """One for each project folder, since two clones' files may name different places."""
-    key = hashlib.sha256(ascii((forge, config.project.resolve())).encode()).hexdigest()[:16]
-    name, folder = config.identity.name, config.folders.cache
-    path = folder / f"{name}-{key}-v5.sqlite3"
-    if not path.exists():
-        oldest = (clock.now() - _UNUSED_STORE_STAYS).timestamp()
-        for other in folder.glob(f"{name}-{'[0-9a-f]' * 16}*.sqlite3*"):
-            with suppress(OSError):
-                if "-v5." not in other.name or other.stat().st_mtime < oldest:
-                    other.unlink()
-    return path
 
 
 def _archived(snapshot: Snapshot) -> dict[str, bool]:

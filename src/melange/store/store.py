@@ -5,17 +5,14 @@ from __future__ import annotations
 import json
 import math
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from attrs import asdict, evolve
 
-from .. import clock
 from ..errors import MelangeError
 from ..protocol import Identity, Issue, Ref, Thread, ThreadDetail
 from ..protocol.copies import (
@@ -26,23 +23,22 @@ from ..protocol.copies import (
     post_key,
     was_active,
 )
+from ..protocol.fold import fold
 from ..protocol.labels import has_label
 from ..protocol.places import name_now, reads
 from ..protocol.reach import counts, in_archive
-from ..protocol.thread import TURN_LASTS
+from ..protocol.snooze import KeptSnooze
 from ..protocol.ties import as_duplicate, as_original, original_of, rests_on_tracking, tied_at
-from ..state.database import Damaged, Database
+from ..protocol.waking import hides
+from ..state.database import Database
 from .directories import READERS_OWN, Versions
-from .file import seal, unseal
+from .file import removed_if_damaged, seal, unseal
 from .fulltext import plain, searched_text, trigram_query
 from .issues import dump_issue, load_issue
+from .rows import ONE, Rows
 from .stems import StemIndex, Stems
-from .summaries import read_summary, summary_json
+from .summaries import summary_json
 
-#: Raise it when the same issues would give other rows. They are then folded anew.
-RULES = 1
-
-_ONE = "repo = ? AND number = ?"
 _UNSETTLED = "id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled)"
 # How far the forge's clock may run ahead of this machine's before its stamps are doubted.
 _MOST_SKEW = timedelta(days=1)
@@ -50,13 +46,6 @@ _MOST_SKEW = timedelta(days=1)
 _MOST_WORDS = 20
 
 _Value = TypeVar("_Value")
-
-
-class Changes(NamedTuple):
-    """The threads that changed after some position, and the position to ask from next."""
-
-    refs: list[Ref]
-    position: str
 
 
 class Text(NamedTuple):
@@ -68,17 +57,15 @@ class Text(NamedTuple):
     updated_at: float
 
 
-class Store:
-    """Its content, within one transaction. Lists come by repository and number.
+class Store(Rows):
+    """The rows, with the issues that they are folded from.
 
     A row is folded from its issue and from facts: someone's role, a repository's directory, another
     thread. `uses` holds which, so a row is folded anew whenever one of them changes.
     """
 
     def __init__(self, db: sqlite3.Connection, identity: Identity) -> None:
-        self._db = db
-        self._identity = identity
-        self._now = clock.now()
+        super().__init__(db, identity)
         self._stems = StemIndex(db)
         self._stale: set[int] = set()
         self._versions: dict[str, Versions] = {}
@@ -90,25 +77,18 @@ class Store:
     def open(
         cls, database: Database, identity: Identity, *, write: bool = False
     ) -> Iterator[Store]:
-        rules = _rules(identity)
-        try:
+        with removed_if_damaged(database):
             if not write:
                 with database.reading() as db:
-                    if (store := cls._on(db, identity)).fact("rules") == rules:
+                    if (store := cls(db, identity)).are_current:
                         yield store
                         return
             with database.transaction() as db:
-                if (store := cls._on(db, identity)).fact("rules") != rules:
+                if not (store := cls(db, identity)).are_current:
                     store._fold_all()
-                    store.note("rules", rules)
+                    store.note("rules", store._rules)
                 yield store
                 store.settle()
-        except (Damaged, UnicodeDecodeError) as error:
-            database.close()
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{database.path}{suffix}").unlink(missing_ok=True)
-            hint = "It has been removed. Run the command again to rebuild it."
-            raise Damaged(f"{database.path} is damaged.", hint) from error
 
     @classmethod
     def aside(
@@ -119,8 +99,8 @@ class Store:
         The file is opened now, and that thread never makes, locks or removes it under the sync.
         """
         with suppress(MelangeError, UnicodeDecodeError), ExitStack() as stack:
-            store = cls._on(stack.enter_context(database.reading()), identity)
-            if store.fact("rules") == _rules(identity):
+            store = cls(stack.enter_context(database.reading()), identity)
+            if store.are_current:
                 opened = stack.pop_all()
 
                 def later() -> _Value | None:
@@ -131,62 +111,12 @@ class Store:
                 return later
         return lambda: None
 
-    @classmethod
-    def _on(cls, db: sqlite3.Connection, identity: Identity) -> Store:
-        db.row_factory, db.text_factory = None, bytes.decode
-        return cls(db, identity)
-
     # Threads
-
-    def summaries(
-        self, finished_within: timedelta | None = None, among: Iterable[Ref] | None = None
-    ) -> list[Thread]:
-        """All of them, or the active ones and those that finished lately; or only some of those."""
-        where, values = "1", []
-        if finished_within is not None:
-            where, values = "finished_at >= ?", [self._ago(finished_within)]
-        if among is None:
-            return self._summaries(where, *values)
-        where += f" AND {_ONE}"
-        return [t for ref in among for t in self._summaries(where, *values, ref.repo, ref.number)]
-
-    def ours(self, within: timedelta) -> list[Thread]:
-        """Those that the construct is party to, and that are live, or ended or had news lately."""
-        return self._summaries("ours_until >= ?", self._ago(within))
-
-    def for_board(self, finished_within: timedelta) -> list[Thread]:
-        """As `summaries`, with those that ended longer ago and have had news for us since."""
-        times = self._ago(finished_within), self._ago(TURN_LASTS)
-        return self._summaries("finished_at >= ? OR ours_until >= ?", *times)
-
-    def waiting_for(self, name: str) -> list[Thread]:
-        """The active ones that are addressed to this name."""
-        named = "finished_at >= ? AND instr(summary, CAST(? AS BLOB))"
-        return [t for t in self._summaries(named, math.inf, json.dumps(name)) if t.to == name]
-
-    def keyed(self, key: str) -> list[Thread]:
-        return self._summaries("matter BETWEEN ? AND ?", f"{key}\n", f"{key}\v")
-
-    def followed_up(self, thread: Thread) -> Thread:
-        """The last of its follow-ups that is stored, under its key; or else itself."""
-        ref = thread.continues_in if thread.follow_up else None
-        found = self.summaries(among=[ref]) if ref and ref > thread.ref else ()
-        return self.followed_up(evolve(found[0], key=thread.key)) if found else thread
-
-    def returned(self) -> list[Thread]:
-        """The duplicates whose original was withdrawn, or is lost to their receiver."""
-        return self._summaries("id IN (SELECT id FROM threads INDEXED BY to_rejoin WHERE returned)")
 
     def foreign(self, finished_within: timedelta) -> list[ThreadDetail]:
         """The active or lately finished ones under another owner that lists leave out."""
         issues = self._issues("hidden AND finished_at >= ?", self._ago(finished_within))
         return [thread for thread in map(self.read, issues) if not self._is_idle_copy(thread)]
-
-    def refs(self) -> list[Ref]:
-        return sorted(self._refs("NOT hidden"))
-
-    def numbered(self, number: int) -> list[Thread]:
-        return self._summaries("number = ?", number)
 
     def titled(self, part: str) -> list[Thread]:
         """At least those with this in their title."""
@@ -200,7 +130,7 @@ class Store:
 
     def details(self, refs: Iterable[Ref]) -> dict[Ref, ThreadDetail]:
         """Leaving out those that are not stored."""
-        issues = (issue for ref in refs for issue in self._issues(_ONE, ref.repo, ref.number))
+        issues = (issue for ref in refs for issue in self._issues(ONE, ref.repo, ref.number))
         return {issue.ref: self.read(issue) for issue in issues}
 
     def detailed(self, threads: Sequence[Thread]) -> tuple[ThreadDetail, ...]:
@@ -209,6 +139,10 @@ class Store:
         return tuple(
             details.get(t.ref) or ThreadDetail(**asdict(t, recurse=False)) for t in threads
         )
+
+    def asleep(self, snoozes: Iterable[KeptSnooze]) -> set[Ref]:
+        by_ref = {snooze.ref: snooze for snooze in snoozes}
+        return {ref for ref, thread in self.details(by_ref).items() if hides(by_ref[ref], thread)}
 
     def texts(self, words: Sequence[str]) -> Iterator[Text]:
         """At least those that hold all these plain words, whole or as parts of longer ones."""
@@ -230,70 +164,7 @@ class Store:
         best = self._stems.closest(stems, limit)[:limit]
         return [(t, score) for score, row in best for t in self._summaries("id = ?", row)]
 
-    def summaries_as_json(self) -> Iterator[bytes]:
-        query = "SELECT summary FROM threads WHERE NOT hidden ORDER BY repo, number"
-        return (unseal(summary) for (summary,) in self._db.execute(query))
-
-    @property
-    def empty(self) -> bool:
-        return not self._db.execute("SELECT 1 FROM threads LIMIT 1").fetchone()
-
-    @property
-    def position(self) -> str:
-        """It is another whenever a thread has changed or gone, or the store was rebuilt."""
-        return f"{self.fact('id')}:{self.fact('revision')}"
-
-    def changes(self, position: str | None) -> Changes:
-        store, _, revision = (position or "").partition(":")
-        after = int(revision) if store == self.fact("id") else -1
-        return Changes(sorted(self._refs("revision > ? AND NOT hidden", after)), self.position)
-
-    # What a sync compares with the forge
-
-    def repos(self) -> dict[str, int]:
-        """How many threads each repository has, by lower-cased name."""
-        return dict(self._db.execute("SELECT lower(repo), count(*) FROM threads GROUP BY repo"))
-
-    def newest_update(self, repo: str) -> float | None:
-        query = "SELECT max(updated_at) FROM threads WHERE repo = ?"
-        newest: float | None = self._db.execute(query, [repo]).fetchone()[0]
-        return newest
-
-    def updated_at(self, ref: Ref) -> float:
-        """Zero for a thread that is not stored."""
-        query = f"SELECT total(updated_at) FROM threads WHERE {_ONE}"
-        return float(self._db.execute(query, (ref.repo, ref.number)).fetchone()[0])
-
-    def is_closed(self, ref: Ref) -> bool:
-        return bool(self._refs(f"{_ONE} AND labels IS NULL", ref.repo, ref.number))
-
-    def updates(self, repo: str) -> list[tuple[float, int]]:
-        """The update time and number of each of a repository's threads, oldest first."""
-        query = "SELECT updated_at, number FROM threads WHERE repo = ? ORDER BY updated_at"
-        return self._db.execute(query, [repo]).fetchall()
-
-    def open_labels(self, repo: str) -> dict[Ref, set[str]]:
-        query = """SELECT repo, number, labels FROM threads INDEXED BY still_open
-            WHERE repo = ? AND labels IS NOT NULL"""
-        rows = self._db.execute(query, [repo])
-        return {Ref(name, number): set(labels.split("\n")) for name, number, labels in rows}
-
-    def read_before(self, repo: str, at: datetime, recent: datetime | None) -> list[Ref]:
-        """Those that a listing which began then would hold, if they were still there."""
-        since = recent.timestamp() if recent else 0
-        where = "repo = ? AND read_at NOT BETWEEN ? AND ? AND (labels NOT NULL OR updated_at >= ?)"
-        return self._refs(where, repo, at.timestamp(), self._now.timestamp(), since)
-
-    def repos_of_originals(self) -> set[str]:
-        """Where the duplicates say that their originals are, lower-cased."""
-        query = "SELECT DISTINCT original FROM threads WHERE original IS NOT NULL"
-        return {text.partition("#")[0] for (text,) in self._db.execute(query)}
-
     # Facts
-
-    def fact(self, name: str) -> Any:
-        row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-        return json.loads(unseal(row[0])) if row and row[0] is not None else None
 
     def note(self, name: str, value: object) -> None:
         if value != self.fact(name):
@@ -308,26 +179,6 @@ class Store:
         is_empty = kind == "directory" and value in ([], READERS_OWN)
         return is_empty and self.fact(name) is None and not self.fact(f"commands {repo}")
 
-    def unanswered(self) -> set[str]:
-        """The facts that some row wants, and that nobody has asked the forge for yet."""
-        query = "SELECT name FROM facts INDEXED BY unanswered WHERE value IS NULL"
-        return {name for (name,) in self._db.execute(query)}
-
-    def used_lately(self) -> dict[str, list[Ref]]:
-        """The facts behind the threads that can still change, or be the construct's turn."""
-        query = """SELECT fact, repo, number FROM threads CROSS JOIN uses ON thread = id
-            WHERE id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled
-                UNION SELECT id FROM threads WHERE ours_until >= ?)"""
-        users: dict[str, list[Ref]] = {}
-        for fact, repo, number in self._db.execute(query, [self._ago(TURN_LASTS)]):
-            users.setdefault(fact, []).append(Ref(repo, number))
-        return users
-
-    @cached_property
-    def archived(self) -> set[str]:
-        """The lower-cased names of the archived repositories."""
-        return set(self.fact("archived") or ())
-
     def mark_archived(self, states: Mapping[str, bool]) -> None:
         for repo, archived in states.items():
             if archived != (repo in self.archived):
@@ -340,7 +191,7 @@ class Store:
     def put(self, issues: Iterable[Issue], read_at: datetime) -> list[ThreadDetail]:
         """Keep each issue, unless a later state of it is stored. It gives those that are new."""
         query = f"""SELECT id, updated_at, read_at, issue FROM threads JOIN issues USING (id)
-            WHERE {_ONE}"""
+            WHERE {ONE}"""
         read, new = read_at.timestamp(), []
         for issue in (each for each in issues if reads(self._identity, each.ref.repo)):
             held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
@@ -360,7 +211,7 @@ class Store:
 
     def drop(self, refs: Iterable[Ref]) -> None:
         for ref in refs:
-            self._delete(_ONE, ref.repo, ref.number)
+            self._delete(ONE, ref.repo, ref.number)
 
     def drop_repo(self, repo: str) -> None:
         self._delete("repo = ?", repo)
@@ -391,9 +242,6 @@ class Store:
         return self._fold(issue)[0]
 
     def _fold(self, issue: Issue) -> tuple[ThreadDetail, set[str]]:
-        # A dashboard or a brief reads only rows.
-        from ..protocol.fold import fold
-
         repo = issue.ref.repo.lower()
         uses = {name := f"directory {repo}"}
 
@@ -405,7 +253,7 @@ class Store:
             if ref == issue.ref:
                 return thread  # Duplicates may form a circle, and its own row may be gone.
             uses.add(f"thread {_key(ref)}")
-            return next(iter(self._summaries(_ONE, ref.repo, ref.number)), None)
+            return next(iter(self._summaries(ONE, ref.repo, ref.number)), None)
 
         if name not in self._versions:
             self._versions[name] = Versions(self.fact(name), self._identity)
@@ -489,7 +337,7 @@ class Store:
         users = "id IN (SELECT thread FROM uses WHERE fact IN (?, ?))"
         self._outdate(users, f"thread {_key(ref)}", f"thread {original}")
         if original and (named := Ref.parse(original)):
-            self._outdate(_ONE, named.repo, named.number)
+            self._outdate(ONE, named.repo, named.number)
         if post:
             self._outdate("post BETWEEN ? AND ?", *keys_of_marker(post))
         if matter:
@@ -578,28 +426,9 @@ class Store:
         self.note("revision", revision)
         return revision
 
-    def _ago(self, period: timedelta) -> float:
-        return self._now.timestamp() - period.total_seconds()
-
-    def _refs(self, where: str, *values: object) -> list[Ref]:
-        query = f"SELECT repo, number FROM threads WHERE {where}"
-        return [Ref(*row) for row in self._db.execute(query, values)]
-
-    def _summaries(self, where: str, *values: object) -> list[Thread]:
-        # The `+` keeps SQLite from walking every row just to have them in order.
-        query = f"""SELECT summary FROM threads WHERE ({where}) AND NOT hidden
-            ORDER BY +repo COLLATE NOCASE, number"""
-        joined = b",".join(unseal(summary) for (summary,) in self._db.execute(query, values))
-        entries = json.loads(b"[%b]" % joined) if joined else ()
-        return [read_summary(entry, self._identity.name, self._now) for entry in entries]
-
     def _issues(self, where: str, *values: object) -> Iterator[Issue]:
         query = f"SELECT issue FROM threads JOIN issues USING (id) WHERE {where}"
         return (load_issue(unseal(issue)) for (issue,) in self._db.execute(query, values))
-
-
-def _rules(identity: Identity) -> list[int]:
-    return [RULES, zlib.crc32(ascii(evolve(identity, operator=None)).encode())]
 
 
 def _key(ref: Ref) -> str:

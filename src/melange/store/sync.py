@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from attrs import define, field
 
@@ -24,6 +24,7 @@ from ..transport import Page, Selection, Snapshot, Transport
 from .looks import has_the_label, lost_label, names_in, relatives, sort_out
 from .questions import Inquiry, outdated_directories, worth_asking
 from .renames import departures
+from .rows import Synced, places_of
 from .store import Store
 from .summaries import read_time
 from .tracking import copies_of_tracking
@@ -42,29 +43,6 @@ _AT_ONCE = 60
 # So many files are watched in each repository. Any others are read again with the periodic pass.
 _MOST_PATHS = 20
 _LEFT_OUT = "its listing leaves out threads that exist"
-
-
-class Synced(NamedTuple):
-    """How the last sync that reached its end went."""
-
-    synced_at: datetime | None = None
-    #: The repositories that it could not read, and why.
-    warnings: tuple[str, ...] = ()
-
-
-def last_sync(store: Store) -> Synced:
-    at, warnings = store.fact("synced") or (None, ())
-    return Synced(read_time(at), tuple(warnings))
-
-
-def is_whole(store: Store) -> bool:
-    """Whether it holds the long-finished threads too."""
-    return bool(store.fact("unread") == {})
-
-
-def places_of(identity: Identity) -> list[str]:
-    """A sync says nothing of a place that was named after it."""
-    return [identity.org.lower(), *sorted(named_repos(identity))]
 
 
 @define

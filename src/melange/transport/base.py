@@ -1,4 +1,4 @@
-"""What a transport offers: it moves raw issues, and knows no rule of the protocol."""
+"""The base class of transports, and the records that its methods take and give."""
 
 from __future__ import annotations
 
@@ -11,39 +11,8 @@ from typing import Literal, NamedTuple
 
 import melange
 
-from .protocol import Issue, Ref
-from .protocol.pull import (
-    ChangedFile,
-    Check,
-    Labelling,
-    Pull,
-    PullDetail,
-    Review,
-    added_lines,
-    sighting,
-)
-from .protocol.refs import owner_of
-
-__all__ = [
-    "ChangedFile",
-    "Check",
-    "Labelling",
-    "Limits",
-    "Page",
-    "Pull",
-    "PullDetail",
-    "PullRequests",
-    "Repository",
-    "Review",
-    "Role",
-    "Selection",
-    "Snapshot",
-    "Transport",
-    "Version",
-    "Written",
-    "added_lines",
-    "sighting",
-]
+from ..protocol import Issue, Ref
+from ..protocol.refs import owner_of
 
 
 class Role(IntEnum):
@@ -209,7 +178,7 @@ class Transport(ABC):
     #: The forge's limits, which the client keeps to.
     limits: Limits = Limits()
     #: Its pull requests, if it has any. `write` then also labels, comments on and merges them.
-    pull_requests: PullRequests | None = None
+    pull_requests: melange.transport.PullRequests | None = None
     #: Whether `files` can answer. If not, each reader's own configuration stands in.
     holds_files: bool = False
 
@@ -327,27 +296,3 @@ class Transport(ABC):
 
     def close(self) -> None:  # noqa: B027 - a transport may have nothing to close
         """End its connections."""
-
-
-class PullRequests(ABC):
-    """The part of a transport that reads pull requests."""
-
-    @abstractmethod
-    def pulls(self, refs: Collection[Ref]) -> Mapping[Ref, Pull]:
-        """By the reference that was asked for, leaving out what is no readable pull request."""
-
-    @abstractmethod
-    def open_pulls(self, repo: str) -> Iterator[Pull]:
-        """Every open one, in any order."""
-
-    @abstractmethod
-    def merged_pulls(self, repo: str, since: datetime) -> Iterator[Pull]:
-        """Every one that was merged from then on, in any order."""
-
-    @abstractmethod
-    def pull_detail(self, ref: Ref) -> PullDetail | None:
-        """None if it is no readable pull request."""
-
-    @abstractmethod
-    def changed_files(self, detail: PullDetail) -> Sequence[ChangedFile] | None:
-        """What exactly that head changes. None if the forge cannot list all of it."""
