@@ -102,10 +102,10 @@ class Scan:
                     yield self._step_over(next(iter(listings)), failure)
                 continue
             self._answered = True
-            for part, alias in listings.items():
-                yield self._read_listing(part, answer, alias)
+            pages = [self._read_listing(part, answer, alias) for part, alias in listings.items()]
             if survey:
                 yield from self._read_survey(answer, survey)
+            yield from pages
             # One heavy stretch, or one stray 502, must not slow all that follows.
             self._budget = min(_ISSUES_PER_REQUEST, self._budget * 2)
 
@@ -249,7 +249,7 @@ class Scan:
             yield Page(self._owner, at, renamed_to=owners.pop())
 
     def _plan_listing(self, surveyed: Data, at: datetime) -> Iterator[Page]:
-        """Queue a repository, or size its listings. If it has nothing to list, that is its page."""
+        """Queue a repository, or size its listings. Its first page says how it stands."""
         repo = surveyed["nameWithOwner"].lower()
         if surveyed["all"]["totalCount"]:
             self._enqueue(repo, _DISCOVERED)
@@ -261,7 +261,7 @@ class Scan:
                 self._queue[part] = listing._replace(wanted=_page_for(expected), needed=True)
             else:
                 del self._queue[part]
-        if unbegun and not any(part in self._queue for part in parts):
+        if unbegun:
             yield self._page(surveyed, at)
 
     def _page(self, repo: Data, at: datetime) -> Page:

@@ -1227,7 +1227,7 @@ class Melange:
     def _glance(self) -> Glance:
         from .glance import Glance
 
-        return Glance(self._config, self._state, self._cache, lambda: self._mirror)
+        return Glance(self._config, self.transport, self._state, self._cache, lambda: self._mirror)
 
     @cached_property
     def _mirror(self) -> Mirror:
@@ -1239,7 +1239,7 @@ class Melange:
     def _reader(self) -> Reader:
         from .reader import Reader
 
-        return Reader(self._config, self._state, self._cache, self._mirror, self.transport)
+        return Reader(self._config, self.transport, self._state, self._cache, lambda: self._mirror)
 
     @cached_property
     def _focus(self) -> Focus:

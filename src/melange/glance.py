@@ -24,6 +24,7 @@ from .state.state import UserState
 from .store.cache import Cache
 from .store.file import rebuilding
 from .store.rows import Rows, places_of
+from .transport import Transport
 from .turns import turns
 
 if TYPE_CHECKING:
@@ -57,9 +58,15 @@ class Glance:
     """
 
     def __init__(
-        self, config: Config, state: UserState, cache: Cache, mirror: Callable[[], Mirror]
+        self,
+        config: Config,
+        transport: Transport,
+        state: UserState,
+        cache: Cache,
+        mirror: Callable[[], Mirror],
     ) -> None:
         self._config = config
+        self._transport = transport
         self._state = state
         self._snoozes = Snoozes(state)
         self._cache = cache
@@ -214,6 +221,10 @@ class Glance:
         if not full and self._is_younger(max_age, whole=whole):
             self._cache.export()
             return None
+        self._transport.get_ready()
+        return self._sync(whole=whole, full=full)
+
+    def _sync(self, *, whole: bool = False, full: bool = False) -> Unavailable | None:
         try:
             self._mirror().sync(whole=whole, full=full)
         except Unavailable as failure:

@@ -9,7 +9,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from . import cancelling, clock
-from .config.settings import Config
 from .errors import Ambiguous, InvalidInput, NotFound, Unavailable
 from .glance import NO_TIME, PARTIAL, Glance, Origin, or_warn
 from .inbox import Inbox
@@ -25,10 +24,7 @@ from .protocol.refs import bare_number
 from .protocol.thread import TURN_LASTS
 from .protocol.waking import hides, snooze_of
 from .references import meanings
-from .state.state import UserState
-from .store.cache import Cache
 from .store.file import rebuilding
-from .store.mirror import Mirror
 from .store.renames import departures, former_names
 from .store.stems import Stems
 from .store.store import Store
@@ -36,7 +32,6 @@ from .turns import Turns, current_threads, turns
 
 if TYPE_CHECKING:
     from .insight import Blockers, Matches, Overview, Report, Similar
-    from .transport import Transport
 
 
 _IN_MEMORY = 100
@@ -45,12 +40,6 @@ _LONGEST = timedelta(days=36_500)
 
 @rebuilding
 class Reader(Glance):
-    def __init__(
-        self, config: Config, state: UserState, cache: Cache, mirror: Mirror, transport: Transport
-    ) -> None:
-        super().__init__(config, state, cache, lambda: mirror)
-        self._transport = transport
-
     def inbox(
         self,
         only: Filter,
@@ -63,7 +52,7 @@ class Reader(Glance):
         ahead = Store.aside(self._cache.file, self._cache.identity, partial(_fold_ahead, only, all))
         meanwhile = cancelling.in_thread(ahead, None)
         try:
-            failure = self._refresh(NO_TIME)
+            failure = self._sync()
         finally:
             position, folded = meanwhile.result() or ("", {})
         with self._as_it_is(self._cache.store(), failure) as (store, origin):

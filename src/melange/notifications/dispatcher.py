@@ -11,6 +11,7 @@ from itertools import takewhile
 from attrs import frozen
 
 from .. import clock
+from ..cancelling import in_thread
 from ..config.settings import Config
 from ..errors import MelangeError
 from ..hooks import Delivery
@@ -93,6 +94,11 @@ class Dispatch(ExitStack):
             if place.construct in (None, *parties)
         )
         return tuple(dict.fromkeys(own))[:MOST_CLAIMS]
+
+    def get_ready(self) -> None:
+        """Events are about to come. Prepare to store them while the forge is being written to."""
+        if self._on and self._destinations:
+            in_thread(partial(records.prepare, Event), None)
 
     def rows(
         self, events: Iterable[Event], plan_id: str = "", seen_as: str | None = None

@@ -168,6 +168,7 @@ class Loop:
         # Refusing a step's second sending says nothing of its first, which stays in doubt.
         doubted = {number for task, number in waiting if task.in_doubt(number)}
         self._record(((task, n, Written("unknown")) for task, n in waiting), forge_time)
+        self._dispatch.get_ready()
         try:
             results = self._pace.write(self._transport, list(request))
         except NotSignedIn:

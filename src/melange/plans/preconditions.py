@@ -6,13 +6,15 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+import melange
+
 from ..protocol import Issue, Ref, Standstill, Thread, ThreadDetail, transition
 from ..protocol.labels import ACTIVE, MELANGE, STATUSES, family_of, has_label
 from ..protocol.marker import bears_step
 from ..protocol.ties import tracking_tie
 from ..steps import AddLabels, CreateIssue, Merge, PostComment, RemoveLabels
 from ..store.mirror import View
-from ..transport import Snapshot, Transport, sighting
+from ..transport import Snapshot, Transport
 from .approval import unseen
 from .change import Change, State, Verdict, is_blocked, moves
 from .plan import Plan
@@ -128,8 +130,8 @@ def _under_way(task: Task, snapshot: Snapshot) -> bool:
 
 def _sighting(ref: Ref, snapshot: Snapshot, transport: Transport) -> str | None:
     if ref in snapshot.pulls and (forge := transport.pull_requests):
-        return sighting(detail) if (detail := forge.pull_detail(ref)) else None
-    return sighting(snapshot.issues[ref]) if ref in snapshot.issues else None
+        return melange.transport.sighting(detail) if (detail := forge.pull_detail(ref)) else None
+    return melange.transport.sighting(snapshot.issues[ref]) if ref in snapshot.issues else None
 
 
 def dropped_labels(task: Task) -> AddLabels | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, TypeVar, get_args
 
 #: How much a thread matters to its sender.
@@ -77,6 +78,7 @@ def label_style(name: str) -> tuple[str, str]:
     return _STYLES.get(name) or _FAMILY_STYLES.get(name.partition(":")[0], ("EDEDED", ""))
 
 
+@lru_cache(1024)
 def split_label(label: str) -> tuple[str, str]:
     """A label's family and value, lower-cased. The value is empty if it has no family."""
     family, _, value = label.lower().partition(":")

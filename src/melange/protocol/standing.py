@@ -52,7 +52,8 @@ class Standing:
 
     def chosen(self, family: str, choices: Sequence[_Choice]) -> _Choice | None:
         """The first that is labelled, or else the body's."""
-        labelled = (each for each in choices if each in self.values(family))
+        values = self.values(family)
+        labelled = (each for each in choices if each in values)
         return next(labelled, None) or choice(self._body[family], choices)
 
     def values(self, family: str) -> list[str]:

@@ -120,6 +120,9 @@ class Sync:
             earlier = {*cursors, *store.repos()}
             self._sources, roster_stamp = store.fact("sources") or {}, store.fact("roster")
         whole, self.is_first = whole or full, compared_at is None
+        if self.is_first and self._transport.holds_files:
+            # For the directories.
+            self._transport.get_ready()
         if not whole:
             since, self._unread = cursors, dict(unread)
         else:
@@ -220,6 +223,7 @@ class Sync:
                     threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
                     pages.append(page._replace(issues=threads))
                 if page.issues and sum(len(each.issues) for each in pages) > _ISSUES_IN_MEMORY:
+                    self._prepare(set(self.names))
                     # Storing a batch takes about as long as fetching the next.
                     storing = _after(storing, partial(store, pages))
                     pages = []
