@@ -52,6 +52,7 @@ class GhWire(Wire):
         self._environ |= {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1"}
         #: Processes that wait for a request, each with the time at which it started.
         self._ready: deque[tuple[float, _Process]] = deque()
+        self._another = False
         if self.program and other_host(environ):
             self._use_stored_login(self.program)
 
@@ -63,14 +64,22 @@ class GhWire(Wire):
         if not user.strip():
             raise not_signed_in(self.host)
 
-    def get_ready(self) -> None:
-        """gh takes as long to start as a request takes, and can do so while Melange loads."""
-        with suppress(MelangeError):
-            self._ready.append((time.monotonic(), self._start(*_GRAPHQL)))
+    def get_ready(self, *, and_another: bool = False) -> None:
+        """gh takes as long to start as a request takes, and can do so while Melange loads.
+
+        Two that start at once slow each other, so the second starts when the first is used.
+        """
+        self._another = and_another or bool(self._ready)
+        if not self._ready:
+            with suppress(MelangeError):
+                self._ready.append((time.monotonic(), self._start(*_GRAPHQL)))
 
     def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:
         request = json.dumps({"query": query, "variables": variables}).encode()
-        return self._finish(self._take_ready() or self._start(*_GRAPHQL), request, timeout)
+        process = self._take_ready() or self._start(*_GRAPHQL)
+        if self._another:
+            self.get_ready()
+        return self._finish(process, request, timeout)
 
     def get(self, path: str, timeout: float) -> Reply:
         return self._finish(self._start(path), b"", timeout)

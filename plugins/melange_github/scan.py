@@ -90,7 +90,7 @@ class Scan:
                 e for part, e in self._queue.items() if part not in listings or e.wanted == _PAGE
             )
             if any(each.needed for each in later):
-                self._api.get_ready()
+                self._api.get_ready(and_another=True)
             try:
                 answer = self._api.read(request)
             except TooHeavy as failure:

@@ -33,8 +33,8 @@ class Wire(ABC):
     def get(self, path: str, timeout: float) -> Reply:
         """The same for a read of the REST API. `path` is quoted, and has no leading slash."""
 
-    def get_ready(self) -> None:  # noqa: B027 - a connection that is kept needs nothing
-        """One more request is about to come."""
+    def get_ready(self, *, and_another: bool = False) -> None:  # noqa: B027 - it is only a hint
+        """One more request is about to come, and perhaps one after that."""
 
     @abstractmethod
     def close(self) -> None: ...

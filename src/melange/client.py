@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
@@ -1197,8 +1198,11 @@ class Melange:
         """It takes about as long as a plan's first request, and so can be done meanwhile."""
         from .plans.apply import get_ready
 
-        self._plugins.notifiers()
+        self._plugins.settings()
         get_ready()
+        # A send's preview names the likely duplicates.
+        import_module(".reader", __package__)
+        import_module(".insight.views", __package__)
 
     def _secrets(self) -> dict[str, str]:
         return self._config.secrets(self._plugins.settings())

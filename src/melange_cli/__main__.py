@@ -10,6 +10,8 @@ def main() -> NoReturn:
     # A command leaves few cycles, and looking for them, at exit above all, is a tenth of its time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # A thread that talks to the forge would wait 5 ms at each step for one that loads or stores.
+    sys.setswitchinterval(0.001)
     try:
         # Imported here, so that an early Ctrl-C gives no traceback either.
         from .main import run

@@ -10,17 +10,21 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from attrs import evolve
 
 import melange
-from melange import ConfigError, MelangeError, Plan, ThreadDetail, Unavailable
+from melange import ConfigError, MelangeError, Unavailable
 from melange.files import find_program
-from melange.protocol import TEXT_FIELDS, Action, Draft, credential_in, read_body
+from melange.protocol import TEXT_FIELDS, Draft, credential_in, read_body
 
 from .invocation import Invocation
+
+if TYPE_CHECKING:
+    from melange import Plan, ThreadDetail
+    from melange.protocol import Action
 
 #: What to ask for at a terminal, for the actions that need words.
 QUESTIONS: dict[Action, str] = {"decline": "Reason", "comment": "Comment"}

@@ -152,9 +152,11 @@ def test_a_reader_is_told_nothing_of_a_crowd(graphql):
 def test_a_gh_that_is_started_ahead_sends_one_request_or_none(github, monkeypatch, waited):
     monkeypatch.setattr("melange_github.gh._READY_FOR", 30 - waited)
     client = github.open("beacon")
+    ready = client.transport._wire._ready
     client.transport.get_ready(), client.transport.get_ready()
-    started = [process for _, process in client.transport._wire._ready]
+    started = [process for _, process in ready]
     assert client.transport.look().login == "tomas"
+    started += [process for _, process in ready]
     client.close()
     assert (len(github.hub.requests), [p.poll() is None for p in started]) == (1, [False] * 2)
 

@@ -45,6 +45,7 @@ def _converter() -> Converter:
 def prepare(kind: type) -> None:
     """cattrs compiles a function for each class, when it first meets it."""
     _converter().get_unstructure_hook(kind)
+    _converter().get_structure_hook(kind)
 
 
 def to_data(record: object, kind: Any = None) -> Any:

@@ -223,7 +223,7 @@ class Sync:
                     threads = [i for i in page.issues if has_label(i.labels, MELANGE)]
                     pages.append(page._replace(issues=threads))
                 if page.issues and sum(len(each.issues) for each in pages) > _ISSUES_IN_MEMORY:
-                    self._prepare(set(self.names))
+                    self._prepare_for_many()
                     # Storing a batch takes about as long as fetching the next.
                     storing = _after(storing, partial(store, pages))
                     pages = []
@@ -290,6 +290,13 @@ class Sync:
             # Most threads are in the constructs' repositories, so one request may serve for all.
             self._prepared = True
             self._ask_for_directories({*repos, *self._named_repos()})
+
+    def _prepare_for_many(self) -> None:
+        """Between two requests of a first listing, and for every repository that it has met."""
+        if self.is_first and not self._prepared:
+            # For the request after the directories.
+            self._transport.get_ready()
+            self._prepare(set(self.names))
 
     def _ask_for_directories(self, repos: set[str]) -> None:
         ours = (r for r in repos if r in self._file_stamps and reads(self._identity, r))

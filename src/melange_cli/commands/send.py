@@ -113,6 +113,9 @@ def send(
         with rescuing(draft):
             worded = drafted_thread(session, draft, drafter)
         draft = attrs.evolve(worded, key=draft.key, deadline=draft.deadline)
+    if session.yes and not session.dry_run:
+        # For the write, which then follows the look at once.
+        session.client.transport.get_ready()
     with rescuing(draft):
         plan = session.client.send(
             **attrs.asdict(draft, filter=attrs.filters.exclude("follow_up", "announced")),
@@ -120,8 +123,6 @@ def send(
             allow_unknown=allow_unknown,
             publish=publish,
         )
-    if session.yes and not session.dry_run:
-        session.client.transport.get_ready()
     # An announcement's key may be made up.
     draft = plan.changes[-1].draft or draft
     if notes := session.client.notes(draft):
