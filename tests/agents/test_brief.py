@@ -8,7 +8,7 @@ from threading import Event
 
 import pytest
 
-from melange import clock, read_brief, reader
+from melange import clock, glance, read_brief
 from melange.store.mirror import Mirror
 
 LISTS = ("triage", "replies", "outcomes", "pending")
@@ -17,7 +17,7 @@ LISTS = ("triage", "replies", "outcomes", "pending")
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
     """A busy machine must not pass for a slow forge."""
-    monkeypatch.setattr(reader, "_BRIEF_PATIENCE", 120)
+    monkeypatch.setattr(glance, "_BRIEF_PATIENCE", 120)
 
 
 def hook(org, name, event="UserPromptSubmit", session="one"):
@@ -162,6 +162,20 @@ def test_the_forge_is_asked_only_after_five_minutes(graphql, hub, time):
     assert "acme/atlas#1" in graphql.cli("beacon", "brief").out
 
 
+@pytest.mark.parametrize("command", ["brief", "threads"])
+def test_a_fresh_store_answers_without_the_code_that_folds_or_syncs(graphql, command):
+    graphql.seed()
+    graphql.cli("beacon", "threads")
+    program = f"import sys, melange_cli.main as m; m.run([{command!r}]); print(*sys.modules)"
+    where = {"cwd": graphql.root / "beacon", "env": graphql.environ("beacon")}
+
+    printed = subprocess.check_output([sys.executable, "-c", program], **where).decode()
+
+    assert "atlas#1" in printed
+    heavy = {"melange.protocol.detail", "melange.protocol.pull", "melange.store.sync"}
+    assert heavy & set(printed.split()) == set()
+
+
 def test_a_kept_brief_is_given_without_loading_a_client(local):
     thread = local.send().id
     local.open("beacon").inbox()
@@ -225,7 +239,7 @@ def test_a_forge_that_hangs_is_left_and_not_asked_at_the_next_prompt(local, monk
         over.wait()
 
     monkeypatch.setattr(Mirror, "sync", hang)
-    monkeypatch.setattr(reader, "_BRIEF_PATIENCE", 0.5)
+    monkeypatch.setattr(glance, "_BRIEF_PATIENCE", 0.5)
     try:
         assert plan in hook(local, "beacon")
         assert (hook(local, "beacon"), len(calls)) == ("", 1)

@@ -1,7 +1,6 @@
 """A thread's summary, as one construct sees it."""
 
-from __future__ import annotations
-
+# Annotations are evaluated here, so that those of subclasses elsewhere can be resolved.
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal
 
