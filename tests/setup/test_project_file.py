@@ -91,3 +91,16 @@ def test_a_changed_value_keeps_its_comment(tmp_path):
 def test_what_cannot_be_added_to_is_explained(tmp_path, content, told):
     with pytest.raises(ConfigError, match=told):
         answered(tmp_path, content).identity_file()
+
+
+@pytest.mark.parametrize(
+    ("answers", "kind"),
+    [
+        ({"description": "@acme/charts"}, "replace"),
+        ({"description": "ACME/charts"}, "replace"),
+        ({"description": "acme/charts", "operator": "@MIRA", "repo": "Acme/Atlas"}, "unchanged"),
+    ],
+)
+def test_a_description_is_compared_as_it_is_spelt_and_a_name_is_not(tmp_path, answers, kind):
+    held = answered(tmp_path, b"", description="acme/charts").identity_file().after
+    assert answered(tmp_path, held).answer(**answers).identity_file().kind == kind

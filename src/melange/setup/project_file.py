@@ -59,7 +59,7 @@ class ProjectFile:
         return {
             (*block, key): value
             for key, value in values.items()
-            if value and value.lstrip("@").lower() != (self.given(key) or "").lstrip("@").lower()
+            if value and _meaning(key, value) != _meaning(key, self.given(key) or "")
         }
 
     def identity(
@@ -129,3 +129,8 @@ class ProjectFile:
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
         return value
+
+
+def _meaning(key: str, value: str) -> str:
+    """A description is prose. The rest are names, which a forge reads in any case."""
+    return " ".join(value.split()) if key == "description" else value.lstrip("@").lower()
