@@ -335,3 +335,19 @@ async def test_it_can_be_awaited(local):
     local.send()
     async with AsyncMelange.open(local.root / "beacon", environ=local.environ("beacon")) as m:
         assert json.loads(json.dumps((await m.report()).to_json()))["total"]["received"] == 1
+
+
+def test_a_table_with_only_its_total_keeps_its_headings(local):
+    html = MarkdownIt("js-default").render(local.open("atlas").report(to="nobody").markdown())
+    assert "|" not in html
+
+
+def test_an_announcement_stands_in_a_report_as_it_does_under_its_key(local):
+    atlas = local.open("atlas")
+    atlas.apply(atlas.send("all", "Move to v2", impact="important", key="v2"), approve=approve_all)
+    local.do("beacon", "resolve", "atlas#1")
+    local.do("atlas", "reopen", "atlas#1", "You still call v1.")
+    (announcement,) = atlas.report().announcements
+    rows = [(t.to, t.progress, t.ref.short) for t in announcement.threads]
+    assert rows == [("beacon", "silent", "atlas#3"), ("ledger-api", "silent", "atlas#2")]
+    assert [t.id for t in announcement.threads] == [t.id for t in atlas.threads(key="v2")]

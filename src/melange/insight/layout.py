@@ -61,7 +61,7 @@ def markdown_of(layout: Layout) -> str:
 
 
 def _lines(table: Table) -> Iterator[str]:
-    if table.rows:
+    if table.rows or table.total:
         yield _line(table.headings)
         yield _line("---" if n < table.words else "--:" for n in range(len(table.headings)))
         yield from (_line(map(_cell, row)) for row in table.rows)

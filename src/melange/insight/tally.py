@@ -128,7 +128,8 @@ class Tally:
             threads = [each for each in keyed if (each.sender, each.key) == (sender, key)]
             if len({each.to for each in threads}) > 1:
                 title = min(threads, key=lambda thread: (thread.created_at, thread.ref)).title
-                yield Announcement(sender, key, title, tuple(by_receiver(threads, self._only)))
+                latest = [*map(self._store.followed_up, threads)]
+                yield Announcement(sender, key, title, tuple(by_receiver(latest, self._only)))
 
     def _unread(self, origin: Listing[Thread], moved: Iterable[str]) -> Iterator[LeftOut]:
         if origin.failure:
