@@ -140,3 +140,11 @@ def test_another_folders_construct(local):
     there = local.root / "beacon"
     for arguments in (["-C", there, "inbox", "--ids"], ["inbox", "--ids", "-C", there]):
         assert local.cli("atlas", *arguments).out == "acme/atlas#1\n"
+
+
+def test_an_accept_right_after_a_reopening_has_its_own_labels(local):
+    local.send()
+    local.do("beacon", "decline", "atlas#1", "Not ours.")
+    local.do("beacon", "reopen", "atlas#1")
+    ran = local.cli("beacon", "accept", "atlas#1", "--yes")
+    assert ran.out.endswith("✓ Accepted atlas#1: Export stops early\n")

@@ -41,7 +41,9 @@ class Deed:
             self.steps.append(entry)
             self.actor = self.actor or entry.actor
         self.last_at = entry.created_at
-        self.aims.update(aims_of(entry))
+        # A reopening may mean any active status, but the label before it has said which.
+        for name, values in aims_of(entry).items():
+            self.aims[name] = {*values} & {*self.aims.get(name, values)}
         return self
 
     def began(self, effect: Effect) -> datetime:
