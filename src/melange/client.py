@@ -156,7 +156,7 @@ class Melange:
 
         similar: Iterable[tuple[melange.Thread, float]] = ()
         try:
-            self._mirror.learn_roster()
+            self._config.read_roster(self.transport)
             if text.strip():
                 draft = melange.protocol.Draft.from_message(text, to="", impact=None)
                 found = self.similar(draft, limit=50)

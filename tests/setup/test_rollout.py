@@ -228,3 +228,16 @@ def test_the_kept_copy_has_every_field_and_an_earlier_releases_is_read_again(com
     copy.write_text(json.dumps(earlier))
     company.inbox("ivo", teams.comet)
     assert kept() == whole
+
+
+def test_a_team_that_has_not_pushed_is_warned_of_and_listed_at_once_when_it_has(company, teams):
+    company.run("ivo", teams.comet, "inbox")
+    company.standin.repos["acme/hub"].roles["eve"] = "WRITE"
+    ember = company.repository("acme/ember", eve="write", lena="read")
+    company.init("eve", ember, *HUB)
+    assert "anyone in acme/hub can send as it" in company.init("lena", teams.hub).err
+
+    company.push(ember)
+    assert company.init("lena", teams.hub).err.count("⚠") == 0
+    company.push(teams.hub)
+    assert "ember (eve)" in company.run("ivo", teams.comet, "constructs").out

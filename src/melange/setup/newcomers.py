@@ -12,7 +12,7 @@ from attrs import evolve
 
 from .. import clock
 from ..config.directory import read_published
-from ..config.identity import facts_of, merged
+from ..config.identity import PROJECT_FILE, facts_of, merged
 from ..errors import Unavailable
 from ..protocol import HUMAN, Construct, Identity, Issue, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
@@ -36,7 +36,16 @@ def newcomers(transport: Transport, identity: Identity, warn: Warn) -> list[Cons
     everyone = evolve(identity, constructs=merged([*found, *identity.constructs.values()]))
     if is_hub(everyone, identity.repo):
         described = {each.name for each in everyone.constructs.values() if each.operators}
-        found += [new for new in _filing_here(transport, everyone) if new.name not in described]
+        seen = [new for new in _filing_here(transport, everyone) if new.name not in described]
+        for name in sorted(
+            {new.name for new in seen} - {new.name for new in seen if new.operators}
+        ):
+            warn(
+                f"No file that lists the operators of {name} could be read, so anyone in "
+                f"{identity.repo} can send as it. Once it has pushed its {PROJECT_FILE}, run "
+                f"`melange init` again, or set melange.constructs.{name}.operators"
+            )
+        found += seen
     return _lacking(found, identity, warn)
 
 
