@@ -55,6 +55,7 @@ class Reader(Glance):
             failure = self._sync()
         finally:
             position, folded = meanwhile.result() or ("", {})
+        self._doubt_names(only)
         with self._as_it_is(self._cache.store(), failure) as (store, origin):
             for ref in store.changes(position).refs if folded else ():
                 folded.pop(ref, None)
@@ -134,8 +135,7 @@ class Reader(Glance):
         _check_duration("A report's period", period)
         with self._whole() as (store, origin):
             identity = self._cache.identity
-            for name in sorted(n for n in only.senders | only.receivers if not identity.knows(n)):
-                self._config.warn(f"{name} is no known construct. `melange constructs` lists them.")
+            self._doubt_names(only)
             tally = Tally(store, identity, period, only)
             moved = departures(self._config.identity, identity)
             return tally.report(Listing(threads=(), **origin), moved)

@@ -106,6 +106,15 @@ class _Command(click.Command):
         self._writes = writes or any(each.name == "yes" for each in self.params)
         self.params += common_options()
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click keeps only an option's last value, and so would drop the first of two `-m`."""
+        *_, given = self.make_parser(ctx).parse_args([*args])
+        for option in (each for each in self.params if isinstance(each, click.Option)):
+            takes_one = option.expose_value and not (option.multiple or option.is_flag)
+            if takes_one and given.count(option) > 1 and not ctx.resilient_parsing:
+                ctx.fail(f"Give {option.opts[-1]} only once.")
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         session = ctx.ensure_object(Session)
         session.writes |= self._writes
@@ -189,6 +198,16 @@ def _duration(text: str) -> timedelta:
     return timedelta(seconds=seconds)
 
 
+def _seconds(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return _duration(text).total_seconds()
+
+
+#: A parameter type: a number of seconds, or a duration.
+SECONDS = click.types.FuncParamType(_seconds)
+SECONDS.name = "seconds"
 #: A parameter type: `90d`, `10m` and the like, as a `timedelta`.
 DURATION = click.types.FuncParamType(_duration)
 DURATION.name = "duration"

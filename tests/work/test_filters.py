@@ -42,3 +42,18 @@ def test_an_empty_filter_feeds_no_thread_to_a_pipe(local, command, flags):
     for flag in flags:
         ran = local.cli("beacon", command, flag, "", "--ids")
         assert (ran.code, ran.out) == (2, ""), flag
+
+
+@pytest.mark.parametrize("words", [("threads", "--to"), ("threads", "--from"), ("inbox", "--from")])
+def test_a_misspelt_construct_does_not_pass_for_one_with_no_threads(local, words):
+    local.send()
+    assert "atlsa is no known construct" in local.cli("beacon", *words, "atlas,atlsa", "--ids").err
+    assert local.cli("beacon", *words, "atlas", "--ids").err == ""
+
+
+def test_a_misspelt_key_is_answered_with_the_likeliest(local):
+    local.send(key="v1-api")
+    assert local.cli("atlas", "threads", "--key", "V1 API").out == (
+        "No threads with that key. Did you mean v1-api?\n"
+    )
+    assert local.cli("atlas", "threads", "--key", "nightly").out == "No threads with that key\n"

@@ -151,3 +151,10 @@ def test_a_ping_goes_to_the_owner_if_their_id_is_known(org, discord, time, name_
     assert len(discord.messages) == len(told) == len({pinged, TOMAS})
     assert f"Due by {day} from kim" in told[pinged]
     assert "Totals drift" in told[TOMAS]
+
+
+def test_a_new_deadline_on_accepted_work_warns_of_nothing(local):
+    local.send()
+    local.do("beacon", "accept", "atlas#1")
+    ran = local.cli("beacon", "accept", "atlas#1", "--deadline", "2099-01-01", "--yes")
+    assert (ran.code, "⚠" in ran.out + ran.err) == (0, False)

@@ -119,7 +119,7 @@ class Tracking:
         return CreateIssue(self._repo, title if fits else thread.id, body, ())
 
     def warnings(self, thread: ThreadDetail, move: Move) -> Iterator[str]:
-        if move != self._move:
+        if move.tracked_in != self._move.tracked_in:
             yield f"{move.tracked_in} was opened for it earlier, so no second issue is"
         elif move.tracked_in and self._view.snapshot.issues[move.tracked_in].closed_at:
             yield f"{move.tracked_in} is closed already"

@@ -30,6 +30,9 @@ def check_draft(draft: Draft, limits: Limits) -> None:
 
 def check_move(move: Move, limits: Limits) -> None:
     _check_choice("action", move.action, get_args(Action))
+    if move.owner == "none":
+        hint = "Name another, or `melange undo` the plan that named this one."
+        raise InvalidInput("`assign` cannot take a thread's owner away.", hint)
     _check_fit(move)
     _check_key(move.key)
     if not (move.text or move.of) and move.action in ("decline", "comment"):
@@ -54,8 +57,7 @@ def _check_fit(move: Move) -> None:
         raise InvalidInput("An undo puts back a whole plan.", "Give `undo` the plan's id.")
     if move.key is not None and move.action != "comment":
         raise InvalidInput("Only `comment` takes a key.")
-    is_login = move.owner != "none" and re.fullmatch(LOGIN, move.owner or "")
-    if (move.action == "assign") != bool(is_login):
+    if (move.action == "assign") != bool(re.fullmatch(LOGIN, move.owner or "")):
         raise InvalidInput("`assign` needs a login, such as kim, and nothing else takes one.")
     if move.tracks and move.action != "accept":
         raise InvalidInput("Only `accept` tracks work.")

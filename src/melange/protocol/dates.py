@@ -22,7 +22,8 @@ def read_day(given: date | str | None) -> date | None:
     if len(days) > 1:
         raise InvalidInput(f"`{given}` may mean {days[0]} or {days[1]}.", "Write one of those.")
     if not days:
-        raise InvalidInput(f"`{given[:_LONGEST_DAY]}` is not a day.", "Write it as 2027-03-01.")
+        hint = "Give its year, month and day, as in 2027-03-01."
+        raise InvalidInput(f"`{given[:_LONGEST_DAY]}` is not a day.", hint)
     return days[0]
 
 

@@ -11,14 +11,14 @@ from melange.protocol import harmless_line, lateness
 
 from ..invocation import Exit
 from ..receipts import report, report_notifications
-from ..session import Session, command, write_options
+from ..session import SECONDS, Session, command, write_options
 from ..wording import OVERDUE
 
 
 @command(example="melange event --poll", writes=True)
 @click.option("--poll", is_flag=True, help="Do the workflows' job where there are none, for ever.")
 @click.option("--once", is_flag=True, help="With --poll, end after one round.")
-@click.option("--interval", type=float, metavar="SECONDS", help="Between rounds. Default: 60.")
+@click.option("--interval", type=SECONDS, help="Between rounds. Default: 60.")
 def event(session: Session, poll: bool, once: bool, interval: float | None) -> None:
     """Record and announce what people did on the forge.
 

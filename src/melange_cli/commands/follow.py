@@ -10,7 +10,7 @@ import click
 from melange.protocol import IMPACT_EMOJI, harmless_line
 
 from ..parameters import complete_plan, complete_thread
-from ..session import Session, command
+from ..session import SECONDS, Session, command
 from ..wording import route
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _MOST_WORDS_SHOWN = 100
 @click.option(
     "--plan", metavar="ID", shell_complete=complete_plan, help="Wait for a plan's verdict instead."
 )
-@click.option("--timeout", type=float, metavar="SECONDS", help="Give up, with exit code 5.")
+@click.option("--timeout", type=SECONDS, help="Give up, with exit code 5.")
 def wait(
     session: Session,
     words: tuple[str, ...],
@@ -95,7 +95,7 @@ def _wait_for_thread(
 @click.option("--once", is_flag=True, help="Catch up, and exit.")
 @click.option("--name", default="default", help="Each name keeps its own place.")
 @click.option("--from-now", is_flag=True, help="Skip what happened since the last run.")
-@click.option("--interval", type=float, default=60, metavar="SECONDS", help="Between looks.")
+@click.option("--interval", type=SECONDS, default=60, help="Between looks.")
 def watch(
     session: Session, notify: bool, once: bool, name: str, from_now: bool, interval: float
 ) -> None:

@@ -6,6 +6,8 @@ import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from difflib import get_close_matches
 from itertools import groupby
 from typing import Any
 
@@ -27,6 +29,7 @@ _ROWS_IN_A_SECTION = 10
 _SELECTABLE = 9
 _RINGS_NAMED = 3
 _SHORTEST_CUT_TITLE = 22
+_NARROWING = ("to", "from_", "owner", "overdue", "progress", "impact", "older_than")
 _KEYS = "[T]riage  [B]locked  [R]esolved  [1-9] select  [O]pen  [Q]uit"
 
 
@@ -86,9 +89,11 @@ class Dashboard:
         session.vouch_for(board := session.client.threads(**filters))
         if not board:
             none = "No threads with that key" if filters["key"] else wording.EMPTY["threads"]
-            if any(filters[name] for name in ("to", "from_", "owner", "overdue", "progress")):
+            if any(filters[name] for name in _NARROWING):
                 none = "No matching threads"
-            session.say(none if board.complete else f"{none} are known.")
+            session.say(
+                none + self._guess(filters["key"]) if board.complete else f"{none} are known."
+            )
         elif filters["key"]:
             # A table for each sender, since two may spell a key alike.
             senders = groupby(board, lambda thread: thread.from_name)
@@ -96,6 +101,14 @@ class Dashboard:
         else:
             self._inner, self._numbered = window(_WIDTH) - 4, []
             session.draw(self._box(board, days=30 if filters["resolved"] else 7))
+
+    def _guess(self, key: str | None) -> str:
+        if not key:
+            return ""
+        stored = self._session.client.everything(max_age=timedelta.max)
+        keys = {thread.key.lower(): thread.key for thread in stored if thread.key}
+        near = [] if key in keys.values() else get_close_matches(key.lower(), keys, 1)
+        return harmless_line(f". Did you mean {keys[near[0]]}?") if near else ""
 
     def _box(self, board: Board, days: int) -> Iterator[str]:
         others = dict(board.ended)
