@@ -121,8 +121,9 @@ class Glance:
     ) -> Board:
         if key is not None and not key.strip():
             raise InvalidInput("The key is empty.")
-        # A table of who has answered is read to act on it, so it is never minutes old.
-        with self._rows(NO_TIME if key else FRESH_FOR, whole=True, full=sync) as (rows, origin):
+        # Threads are picked out to be acted on, so such a list is never minutes old.
+        max_age = NO_TIME if key or only != Filter() else FRESH_FOR
+        with self._rows(max_age, whole=True, full=sync) as (rows, origin):
             recent = LOOKS_BACK if resolved else RECENT
             keyed = [*map(rows.followed_up, rows.keyed(key))] if key else []
             known = keyed if key else rows.for_board(recent)

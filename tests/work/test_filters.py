@@ -57,3 +57,13 @@ def test_a_misspelt_key_is_answered_with_the_likeliest(local):
         "No threads with that key. Did you mean v1-api?\n"
     )
     assert local.cli("atlas", "threads", "--key", "nightly").out == "No threads with that key\n"
+
+
+def test_a_filter_feeds_a_pipe_with_what_is_so_now_and_an_old_dashboard_says_so(local, time):
+    local.send()
+    assert local.cli("atlas", "threads", "--progress", "silent", "--ids").out == "acme/atlas#1\n"
+    assert local.cli("atlas", "threads").err == ""
+    local.do("beacon", "accept", "atlas#1")
+    time.advance(minutes=2)
+    assert "As of 2m ago" in local.cli("atlas", "threads").err
+    assert local.cli("atlas", "threads", "--progress", "silent", "--ids").out == ""
