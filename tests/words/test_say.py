@@ -146,3 +146,11 @@ def test_a_focus_on_one_forge_is_none_on_another(graphql):
     assert graphql.cli("beacon", "say", "open 1").code == 0
     elsewhere = graphql.cli("beacon", "say", "accept", "--json", MELANGE_TRANSPORT="local")
     assert elsewhere.json["error"]["code"] == "no_focus"
+
+
+def test_assigning_to_a_teammate_names_an_owner_and_to_a_construct_forwards(local):
+    thread = local.send()
+    assert local.cli("beacon", "say", "assign 1 to @Tomas, he knows it", "--yes").code == 0
+    assert local.open("atlas").thread(thread).owner == "tomas"
+    assert local.cli("beacon", "say", "assign 1 to ledger-api", "--yes").code == 0
+    assert local.open("atlas").thread(thread).to == "ledger-api"

@@ -114,6 +114,9 @@ def _write(session: Session, wish: Wish) -> list[str]:
     options = [f"--impact={impact}"] if impact else []
     if wish.kind == "send":
         return ["send", *options, f"--intent={wish.intent}", "--", str(wish.to), wish.text]
+    us = session.client.identity
+    if wish.to and not us.knows(wish.to) and us.construct(us.name).has_operator(wish.to):
+        return ["assign", *options, "--message", wish.text, "--", *wish.handles, wish.to]
     options += [f"--to={wish.to}"] if wish.to else []
     return [str(wish.action), *options, "--message", wish.text, "--", *wish.handles]
 
