@@ -80,7 +80,7 @@ class Plugins:
         self._hung: dict[pluggy.HookImpl, str] = {}
         self._loading = threading.RLock()
         self._given: list[str] = []
-        self._never_reviewing: list[str] = []
+        self._policies: list[str] = []
         for plugin in given:
             self._given.append(name := self._name_for(plugin))
             self._register(plugin, name)
@@ -106,7 +106,7 @@ class Plugins:
             yield from (evolve(each, text=str(each.text), plugin=name) for each in answer.items)
             if problem := answer.problem or answer.oddity:
                 yield Objection(f"Its review {problem}.", plugin=name)
-        for name in self._never_reviewing:
+        for name in sorted({*self._policies} - self._loaded("melange_review").keys()):
             yield Objection("Its melange_review is never called. See its warning.", plugin=name)
 
     def why_unused(self, name: str) -> str | None:
@@ -236,6 +236,8 @@ class Plugins:
 
     def _register(self, plugin: object, name: str) -> None:
         """Warn of each hook that is written in a way that would never be called."""
+        if hasattr(plugin, "melange_review"):
+            self._policies.append(name)
         self._manager.register(plugin, name)
         marked = {
             caller.name: hook
@@ -251,8 +253,6 @@ class Plugins:
         for hook_name in _HOOKS:
             if hook_name not in marked and callable(getattr(plugin, hook_name, None)):
                 self._warn(name, f"has {hook_name}, but not marked with @melange.hookimpl")
-        if hasattr(plugin, "melange_review") and name not in self._loaded("melange_review"):
-            self._never_reviewing.append(name)
 
     def _warn(self, plugin: str, problem: str) -> None:
         self._config.warn(f"Plugin {plugin} {problem}")

@@ -115,6 +115,8 @@ def write(session: Invocation, plan: Plan, writing: Callable[..., Receipt]) -> R
 
 def _ask(session: Invocation, plan: Plan) -> str:
     """Show the plan, and give the answer: yes, no, edit, skip or fill."""
+    # One may say that a policy has not looked at this plan.
+    session.warn_of_client()
     session.draw([*_preview(plan), ""], err=True)
     if begun := _state(session, plan) == "partial":
         session.note("This plan was interrupted. Only what is left of it will be written.")

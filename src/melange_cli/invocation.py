@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
+from contextlib import ExitStack, redirect_stdout
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -55,10 +57,14 @@ class Invocation(Terminal):
         self.export_to: Path | None = None
         self.exit_code: int = Exit.DONE
         self._client: melange.Melange | None = None
+        self._diverted = ExitStack()
 
     @property
     def client(self) -> melange.Melange:
         if self._client is None:
+            if self.json:
+                # What its plugins print must not break the JSON.
+                self._diverted.enter_context(redirect_stdout(sys.stderr))
             self._client = melange.Melange.open(
                 self.folder, environ=self.environ, check_rights=not self.export_to
             )
@@ -92,7 +98,8 @@ class Invocation(Terminal):
             self.warn(error.message)
 
     def close(self) -> None:
-        if self._client:
-            self.warn_of_client()
-            self._client.close()
-            self._client = None
+        with self._diverted:
+            if self._client:
+                self.warn_of_client()
+                self._client.close()
+                self._client = None

@@ -14,7 +14,7 @@ from melange import MelangeError
 
 from .invocation import Exit
 from .session import Session, common_options
-from .terminal import OutputLost, output_error
+from .terminal import OutputLost
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
@@ -144,7 +144,7 @@ def run(arguments: Sequence[str]) -> int:
     with suppress(OutputLost):
         code = session.dispatch(melange, arguments)
         session.flush()
-    if not (error := output_error()):
+    if not (error := session.output_error):
         return code
     # A reader that has gone, as with `| head`, is no news.
     if not isinstance(error, BrokenPipeError):

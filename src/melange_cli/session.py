@@ -37,7 +37,7 @@ class Session(Invocation):
         """Run another command as this construct, as if it were typed, and give its exit code."""
         other = Session(self.folder, self.environ)
         other.json, other.yes, other.dry_run = self.json, self.yes, self.dry_run
-        other.may_ask = self.may_ask and ask
+        other.may_ask, other.out = self.may_ask and ask, self.out
         code = other.dispatch(click.get_current_context().find_root().command, arguments)
         self.writes |= other.writes
         self.emit(other.emitted)

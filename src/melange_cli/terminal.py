@@ -39,6 +39,8 @@ class OutputLost(BaseException):
 class Terminal:
     def __init__(self) -> None:
         self.json = False
+        #: Standard output, even while `sys.stdout` leads elsewhere.
+        self.out = sys.stdout
         #: Whether the command changes something, and so must go on even if nobody reads it.
         self.writes = False
         self.emitted: dict[str, Any] = {}
@@ -73,7 +75,7 @@ class Terminal:
         if not self.json:
             _echo("\n".join(lines), err=err)
             if not (err or self.writes):
-                _stop_if_unread()
+                self._stop_if_unread()
 
     def emit(self, data: Mapping[str, Any]) -> None:
         self.emitted |= data
@@ -82,7 +84,7 @@ class Terminal:
         if self.json and self.emitted:
             self.stream(self.emitted)
         self.emitted = {}
-        _stop_if_unread()
+        self._stop_if_unread()
 
     def stream(self, data: Mapping[str, Any]) -> None:
         """Print one line of JSON now."""
@@ -93,8 +95,8 @@ class Terminal:
 
     def write(self, data: bytes) -> None:
         """Print UTF-8 that is already harmless, whatever the terminal's encoding."""
-        click.echo(_inert(data.decode()).encode(), nl=False)
-        _stop_if_unread()
+        click.echo(_inert(data.decode()).encode(), self.out, nl=False)
+        self._stop_if_unread()
 
     def complain(self, error: MelangeError) -> None:
         self.emit({"error": error.to_json()})
@@ -149,6 +151,16 @@ class Terminal:
             self._has_terminal = True
         return text
 
+    @property
+    def output_error(self) -> OSError | None:
+        """Why standard output did not all arrive: a closed pipe, say, or a full disk."""
+        outlet = getattr(getattr(self.out, "buffer", None), "raw", None)
+        return outlet.error if isinstance(outlet, _Outlet) else None
+
+    def _stop_if_unread(self) -> None:
+        if self.output_error:
+            raise OutputLost
+
     def _prompt(self, question: str, **how: Any) -> str:
         if not self.interactive:
             raise click.UsageError(f"There is no terminal at which to ask: {question}")
@@ -192,11 +204,6 @@ def _drop_typed_keys() -> None:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
-def _stop_if_unread() -> None:
-    if output_error():
-        raise OutputLost
-
-
 def _escaped_unless_printable(match: re.Match[str]) -> str:
     visible = match[0].isprintable() and harmless(match[0]) == match[0]
     return match[0] if visible else json.dumps(match[0])[1:-1]
@@ -235,12 +242,6 @@ class _Outlet(io.FileIO):
 def prepare_streams() -> None:
     codecs.register_error("melange", _nearest)
     sys.stdout, sys.stderr = _safe(sys.stdout), _safe(sys.stderr)
-
-
-def output_error() -> OSError | None:
-    """Why standard output did not all arrive: a closed pipe, say, or a full disk."""
-    outlet = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
-    return outlet.error if isinstance(outlet, _Outlet) else None
 
 
 def _safe(stream: Any) -> Any:

@@ -117,3 +117,21 @@ def test_where_it_is_required_and_does_not_load_nothing_is_written(local, instal
     ran = local.cli("beacon", "accept", ref, "--yes")
     assert (ran.code, "install a working copy" in ran.err) == (1, True)
     assert local.open("beacon").thread(ref).status == "open"
+
+
+def test_one_with_a_misspelt_argument_refuses_as_one_that_raises_does(local, install):  # noqa: F811
+    install(NO_MERGE_OF_ONE.replace("(plan)", "(plan, ctx)"), "house_rules")
+    ran = local.cli("atlas", "send", "beacon", "Hi", "--impact", "important", "--yes")
+    assert (ran.code, "'ctx'" in ran.err, len(local.open("beacon").inbox())) == (1, True, 0)
+
+
+def test_one_with_a_misspelt_name_is_warned_of_before_the_preview(local, install):  # noqa: F811
+    install(NO_MERGE_OF_ONE.replace("review", "reveiw"), "house_rules")
+    ran = local.cli("atlas", "send", "beacon", "Hi", "--impact", "important", "--yes")
+    assert ran.err.index("Did you mean melange_review?") < ran.err.index("Send to beacon")
+
+
+def test_what_a_plugin_prints_stays_out_of_the_json(local, install):  # noqa: F811
+    install(NO_MERGE_OF_ONE.replace("    if", "    print('Looking')\n    if"), "house_rules")
+    ran = local.cli("atlas", "say", "tell beacon the export is broken", "--yes", "--json")
+    assert (ran.json["plan"]["state"], "Looking" in ran.err) == ("applied", True)
