@@ -5,6 +5,7 @@ their own they reach nobody's log, and end when their time is up.
 
 Apprise says only that a message failed. To learn whether it may have arrived all the same, which
 decides if it is tried again, this watches the HTTP replies and the errors that Apprise handles.
+It also stops whatever would leave this machine unencrypted.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ import apprise
 import requests
 from urllib3.exceptions import ConnectTimeoutError
 
-from melange.addresses import is_exposed
+from melange.addresses import is_exposed, on_this_machine
 
 _UNREACHED = (ConnectionRefusedError, ConnectTimeoutError, socket.gaierror)
 _MAIL_REFUSED = (
@@ -32,6 +33,8 @@ _MAIL_REFUSED = (
     smtplib.SMTPRecipientsRefused,
     smtplib.SMTPNotSupportedError,
 )
+# These use no HTTP, and have TLS in their secure form. `smpps://` and `aprs://` only look so.
+_WITH_TLS = ("mailtos", "deltachats", "mqtts", "ircs", "xmpps", "amqps")
 _USUAL_REST, _LONGEST_REST = 5, 86_400
 
 
@@ -61,15 +64,23 @@ class Witness(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.seen: list[Outcome] = []
+        self._in_request = False
+        self._has_looked_up = False
 
-    def watch(self) -> None:
+    def watch(self, *, has_tls: bool) -> None:
         send = requests.adapters.HTTPAdapter.send
 
         def watched(adapter: Any, request: Any, **options: Any) -> requests.Response:
             # Only here is it known where an address leads: `ntfy://topic` goes by HTTPS.
-            if is_exposed(request.url, os.environ):
-                raise ExposedError
-            reply = send(adapter, request, **options)
+            self._check(request.url)
+            if on_this_machine(request.url):
+                # A proxy would take it off this machine.
+                options["proxies"] = {}
+            self._in_request = True
+            try:
+                reply = send(adapter, request, **options)
+            finally:
+                self._in_request = False
             self.seen.append(_of_reply(reply))
             return reply
 
@@ -77,6 +88,25 @@ class Witness(logging.Handler):
         logger = logging.getLogger("apprise")
         logger.setLevel(logging.DEBUG)
         logger.addHandler(self)
+        if not has_tls:
+            sys.addaudithook(self._audit)
+
+    def _audit(self, event: str, details: tuple[Any, ...]) -> None:
+        """Any other use of the network counts as plain, whichever library makes it."""
+        if event == "socket.getaddrinfo" and not self._in_request:
+            host, self._has_looked_up = details[0], True
+        elif event in ("socket.connect", "socket.sendto") and isinstance(details[1], tuple):
+            # After a look-up this is only the number of a name that has been checked.
+            host = None if self._in_request or self._has_looked_up else details[1][0]
+        else:
+            return
+        if host:
+            self._check(f"http://[{host}]" if ":" in str(host) else f"http://{host}")
+
+    def _check(self, url: str) -> None:
+        if is_exposed(url, os.environ):
+            self.seen.append(_UNENCRYPTED)
+            raise ExposedError
 
     def emit(self, record: logging.LogRecord) -> None:
         """Apprise logs each success as INFO, and each error while it handles that error."""
@@ -135,25 +165,27 @@ def _service(address: str) -> apprise.NotifyBase | None:
     return service if service is not None and service.enabled else None
 
 
-def _exposes_password(service: Any) -> bool:
-    """Mail is no HTTP request, so the witness would not see it leave."""
-    is_plain = getattr(service, "secure_mode", None) == "insecure" and bool(service.password)
-    return is_plain and is_exposed(
-        f"http://{getattr(service, 'smtp_host', service.host)}", os.environ
-    )
+def _has_tls(service: Any) -> bool:
+    """Whether all that it sends by other means than HTTP is encrypted."""
+    if service.secure_protocol == "nostr":
+        return all(relay.startswith("wss://") for relay in service.relays)
+    is_secure = service.secure and getattr(service, "secure_mode", None) != "insecure"
+    return is_secure and service.secure_protocol in _WITH_TLS
 
 
 def _send(address: str, title: str, body: str) -> Outcome:
     if (service := _service(address)) is None:
         return Outcome("retry", "Apprise cannot use its address")
-    if _exposes_password(service):
-        return _UNENCRYPTED
     if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
         service.overflow_mode = apprise.OverflowMode.SPLIT
     witness = Witness()
-    witness.watch()
+    witness.watch(has_tls=_has_tls(service))
     # `Apprise.notify` would obey an address's `retry`, and repeat a message whose reply was lost.
-    sent = service.notify(body=body, title=title, body_format=apprise.NotifyFormat.TEXT)
+    try:
+        sent = service.notify(body=body, title=title, body_format=apprise.NotifyFormat.TEXT)
+    except ExposedError:
+        # Not every service handles a refused connection.
+        sent = False
     return Outcome("sent") if sent else witness.failure()
 
 

@@ -13,10 +13,12 @@ from hypothesis import strategies as st
 from melange import Event, Melange, approve_all
 from melange_apprise.message import DIGEST, about_events
 from melange_apprise.settings import channels
-from tests.notifications.servers import SECRET
+from tests.notifications.servers import SECRET, Hook
 
 AWKWARD = "Café <b>x</b> <!channel> @here [a](b) *c* _d_ `e` snake_case"
 SEND = ("atlas", "send", "beacon", AWKWARD, "--impact", "important", "--yes")
+# This spelling of the loopback address passes for another machine.
+ELSEWHERE = "0x7f000001"
 
 
 def using(*urls, **routes):
@@ -101,12 +103,46 @@ def test_http_to_another_machine_waits_until_its_host_is_allowed(local, hook, ad
     assert (states(ran), len(hook.bodies)) == (["sent"], 1)
 
 
+def test_no_proxy_takes_a_message_for_this_machine_off_it(local, hook):
+    with Hook() as proxy:
+        elsewhere = f"http://{proxy.host.replace('127.0.0.1', ELSEWHERE)}"
+        local.cli(*SEND, **using(hook.address), http_proxy=elsewhere)
+    assert (len(hook.bodies), proxy.bodies) == (1, [])
+
+
 @pytest.mark.parametrize("login", ["", f"me:{SECRET}@"])
-def test_a_mail_password_does_not_go_to_another_machine_unencrypted(local, smtp, login):
-    # This spelling of the loopback address passes for another machine.
-    address = smtp.address("mira").replace("smtp=127.0.0.1", "smtp=127.1")
+def test_no_mail_goes_to_another_machine_unencrypted(local, smtp, login):
+    address = smtp.address("mira").replace("smtp=127.0.0.1", f"smtp={ELSEWHERE}")
     ran = local.cli(*SEND, **using(address.replace("://", f"://{login}")))
-    assert ("unencrypted" in ran.err, len(smtp.mails)) == (bool(login), not login)
+    assert ("unencrypted" in ran.err, smtp.mails) == (True, [])
+
+
+def test_a_datagram_to_another_machine_waits_until_its_host_is_allowed(local):
+    with socket.socket(type=socket.SOCK_DGRAM) as log:
+        log.bind(("127.0.0.1", 0))
+        log.setblocking(False)
+        environ = using(f"rsyslog://{ELSEWHERE}:{log.getsockname()[1]}")
+        assert "allow_http" in local.cli(*SEND, **environ).err
+        with pytest.raises(BlockingIOError):
+            log.recv(4096)
+        ran = local.cli("atlas", "resume", "--json", **environ, MELANGE_ALLOW_HTTP=ELSEWHERE)
+        assert (states(ran), b"atlas to beacon" in log.recv(4096)) == (["sent"], True)
+
+
+@pytest.mark.parametrize(
+    ("address", "refused"),
+    [
+        ("irc://me:{}@{}/#news", True),
+        ("ircs://me:{}@{}/#news", False),
+        ("mailtos://me:{}@{}?from=melange@acme.example&to=mira@acme.example", False),
+    ],
+)
+def test_only_a_scheme_with_tls_tries_another_machine(local, address, refused):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        place = f"{ELSEWHERE}:{deaf.getsockname()[1]}"
+        ran = local.cli(*SEND, **using(address.format(SECRET, place)))
+    assert ("unencrypted" in ran.err, "cannot be reached" in ran.err) == (refused, not refused)
 
 
 def test_a_rate_limit_is_waited_out(local, hook, time):
