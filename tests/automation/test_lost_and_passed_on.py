@@ -4,7 +4,8 @@ import pytest
 
 from melange import approve_all
 from melange_github.actions.files import workflows
-from tests.automation.actions import MIRA, YUKI
+from tests.automation.actions import BOT, MIRA, TOMAS, YUKI
+from tests.automation.test_announcing import from_form
 from tests.automation.test_without_labels import NOTIFY, read_only
 from tests.setup.company import configure
 
@@ -48,6 +49,53 @@ def test_the_schedule_leaves_the_ping_to_a_run_that_still_waits(actions, issue, 
     waiting = actions.fired()
     time.advance(minutes=2)
     assert (actions.schedule(), actions.run(events=waiting)) == ([], [MIRA])
+
+
+@pytest.mark.parametrize("minutes", [0, 29, 31])
+@pytest.mark.parametrize("its_run", ["lost", "late"])
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_command_is_announced_once_whichever_run_comes_first(
+    actions, issue, time, minutes, its_run, closed
+):
+    read_only(actions.org)
+    issue.comment("tomas", "/resolve")
+    waiting = actions.fired()
+    time.advance(minutes=minutes)
+    if closed:
+        issue.close(by="tomas")
+    pings = actions.run() + actions.schedule()
+    pings += actions.run(events=waiting if its_run == "late" else [])
+    time.advance(hours=6)
+    assert (pings + actions.schedule(), "status:resolved" in issue.label_names) == ([MIRA], True)
+
+
+def test_a_later_commands_run_announces_what_it_labels_for_a_lost_one(actions, issue, time):
+    read_only(actions.org)
+    actions.org.do("beacon", "amend", ORIGINAL, impact="game-changing")
+    actions.fired()
+    time.advance(hours=1)
+    issue.comment("tomas", "/accept")
+    assert (actions.run(), actions.schedule()) == ([MIRA], [])
+    (digest,) = map(str, actions.discord.messages)
+    assert ("Accepted" in digest, "Now game-changing" in digest) == (True, True)
+
+
+@pytest.mark.parametrize("login", [BOT, "mira"])
+@pytest.mark.parametrize("its_run", ["lost", "late", "failed"])
+def test_a_thread_from_the_form_is_announced_once_whatever_becomes_of_its_run(
+    actions, time, its_run, login
+):
+    issue, actions.login = from_form(actions), login
+    waiting = actions.fired()
+    time.advance(minutes=5)
+    if its_run == "failed":
+        fault = actions.hub.fail(when=lambda seen: seen.is_write, times=float("inf"))
+        assert actions.deliver(*waiting[0]).code != 0
+        fault.times = 0
+    pings = actions.schedule() + actions.run(events=waiting if its_run == "late" else [])
+    time.advance(hours=6)
+    pings += actions.schedule() + actions.schedule()
+    assert (pings, "to:beacon" in issue.label_names) == ([TOMAS], True)
 
 
 def test_a_run_that_cannot_label_leaves_the_ping_to_the_schedule(actions, issue, time):

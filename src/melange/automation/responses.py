@@ -4,6 +4,9 @@ One action fires many events: a send fires `opened` and a `labeled` for each lab
 fires `labeled` and a comment. Just one of them announces the action's entry in the history.
 A label speaks for whatever sets one, since people set them by hand too. A comment speaks for the
 rest, and for an action whose label a workflow adds.
+
+Labels that are missing show that a run has not come. For half an hour they are left to it. After
+that, whichever run writes them announces their event.
 """
 
 from __future__ import annotations
@@ -18,12 +21,13 @@ from attrs import evolve
 from .. import clock
 from ..errors import NotFound
 from ..plans.change import Change
-from ..protocol import Happening, Thread, ThreadDetail, history_of, links_in
+from ..protocol import Activity, Happening, Thread, ThreadDetail, history_of, links_in
 from ..protocol.history import is_news, is_recorded
-from ..protocol.labels import BLOCKED, MELANGE, has_label
+from ..protocol.labels import BLOCKED, MELANGE, family_of, has_label
 from ..protocol.marker import split_marker
 from ..protocol.refs import same_login
 from ..protocol.thread import WINDOW
+from ..protocol.timeline import sent_at
 from ..store.mirror import Mirror
 from . import repairs
 from .fixes import Fix
@@ -38,7 +42,7 @@ _CATCH_UP = timedelta(days=7)
 # The labels that an issue is opened with are recorded a moment after it.
 _OPENED_WITH = timedelta(seconds=10)
 _LOOK_AGAIN = timedelta(seconds=20)
-# Until then, a comment's own run may still be waiting for a runner.
+# Until then, an event's own run may still be waiting for a runner.
 _LOST_AFTER = timedelta(minutes=30)
 
 
@@ -54,7 +58,7 @@ class Reaction(NamedTuple):
     caused_by: str | None = None
     #: Why its linked pull requests do not resolve it.
     obstacle: str = ""
-    #: Actions whose own runs were lost. They are announced if this run writes their labels.
+    #: Events whose own runs have not come, and whose labels the change writes.
     missed: Sequence[Happening] = ()
     #: Whether a label started this run.
     by_label: bool = False
@@ -75,6 +79,13 @@ class Responder:
         return self._to(trigger)
 
     def _to(self, trigger: Trigger) -> list[Reaction]:
+        return [
+            reaction
+            for reaction in self._reactions(trigger)
+            if reaction.news or all(is_lost(each, reaction.thread) for each in reaction.missed)
+        ]
+
+    def _reactions(self, trigger: Trigger) -> list[Reaction]:
         match trigger:
             case OnSchedule():
                 # Every other repository runs its own schedule, maybe right now.
@@ -115,7 +126,9 @@ class Responder:
         if not (said := _comment_in(trigger, thread)) or not said.reply:
             return Reaction(thread)
         if said.reply.unlabelled:
-            return Reaction(thread, said, repairs.catch_up(thread))
+            label = _labelling(said, thread)
+            is_told = label and label.created_at - said.at > _LOST_AFTER
+            return _catching_up(thread, None if is_told else said)
         told = said if _comment_speaks(said) else _restated(said, thread)
         if explanation := repairs.explanation(thread, said.reply):
             return Reaction(thread, told, explanation)
@@ -153,15 +166,17 @@ class Responder:
                 yield _resolving(fix, "")
 
     def _repair(self, thread: ThreadDetail) -> Reaction | None:
-        if labels := repairs.catch_up(thread):
-            return Reaction(thread, change=labels, missed=_missed(thread))
+        if repairs.catch_up(thread):
+            return _catching_up(thread)
         if repairs.is_unrecorded(thread):
             return _by_hand(thread, "")
         # A new thread from the form lacks its labels, or a command in vain its answer.
+        routing = thread.age < _CATCH_UP and repairs.routing(thread, self._mirror.identity)
+        if routing and routing.steps and thread.issue:
+            sent = evolve(history_of(thread)[0], at=sent_at(thread.issue))
+            return Reaction(thread, change=routing, missed=[sent] * lacks_label(sent, thread))
         recent = (r for r in thread.conversation if thread.as_of - r.created_at < _CATCH_UP)
-        changes = [repairs.explanation(thread, reply) for reply in recent]
-        if thread.age < _CATCH_UP:
-            changes.insert(0, repairs.routing(thread, self._mirror.identity))
+        changes = (repairs.explanation(thread, reply) for reply in recent)
         return next((Reaction(thread, change=c) for c in changes if c and c.steps), None)
 
 
@@ -172,18 +187,36 @@ def _may_be_claimed(reaction: Reaction) -> bool:
 
 
 def lacks_label(said: Happening, thread: ThreadDetail) -> bool:
-    """Whether it is an action that is still only a comment, and whose label is yet to come."""
-    label = _label_of(said)
+    """Whether it is still only a comment or a form, and its label is yet to come."""
+    label, labels = _label_of(said), repairs.labels_of(thread)
+    if said.kind == "sent":
+        is_due = thread.status == "open" and thread.deliverable and not thread.outside
+        return is_due and not family_of(labels, "to")
     is_to_come = thread.caught_up and has_label(thread.caught_up.labels, label)
+    # "Close with comment" leaves a command that the closing bears out, and no label.
+    is_to_come = is_to_come or said.id == _last_status(thread).id
     alone = said.reply and said.reply.unlabelled
-    return bool(alone and is_to_come) and not has_label(repairs.labels_of(thread), label)
+    return bool(alone and is_to_come) and not has_label(labels, label)
 
 
-def _missed(thread: ThreadDetail) -> list[Happening]:
-    """Of several that lead to one label, only the last still stands."""
-    waiting = (each for each in history_of(thread) if lacks_label(each, thread))
-    last = {_label_of(each): each for each in waiting}.values()
-    return [each for each in last if _LOST_AFTER < thread.as_of - each.at < _CATCH_UP]
+def is_lost(said: Happening, thread: ThreadDetail) -> bool:
+    """Whether the run that it started has had its time."""
+    return thread.as_of - said.at > _LOST_AFTER
+
+
+def _last_status(thread: ThreadDetail) -> Happening:
+    return next(each for each in reversed(history_of(thread)) if "status" in each.effect)
+
+
+def _catching_up(thread: ThreadDetail, own: Happening | None = None) -> Reaction:
+    """Label what comments alone have done. `own` is the one that this run was started to tell."""
+    # Of several that lead to one label, only the last still stands.
+    waiting = {_label_of(e): e for e in history_of(thread)[1:] if lacks_label(e, thread)}.values()
+    change = repairs.catch_up(thread)
+    if waiting and not change and repairs.is_unrecorded(thread):
+        change = repairs.by_hand(thread)
+    missed = [each for each in waiting if each != own and thread.as_of - each.at < _CATCH_UP]
+    return Reaction(thread, own, change, missed=missed)
 
 
 def _announces_sending(trigger: OnIssue, thread: ThreadDetail) -> bool:
@@ -211,9 +244,10 @@ def _resolving(fix: Fix, actor: str) -> Reaction:
 
 def _by_hand(thread: ThreadDetail, actor: str) -> Reaction:
     """For a thread that was closed or reopened, and not by a pull request."""
-    if not repairs.is_unrecorded(thread):
-        return Reaction(thread, change=repairs.catch_up(thread) or repairs.tidying(thread))
-    return Reaction(thread, None, repairs.by_hand(thread), actor)
+    if repairs.is_unrecorded(thread) and not lacks_label(_last_status(thread), thread):
+        return Reaction(thread, None, repairs.by_hand(thread), actor)
+    reaction = _catching_up(thread)
+    return reaction._replace(change=reaction.change or repairs.tidying(thread))
 
 
 def _news_of_label(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
@@ -234,11 +268,15 @@ def label_speaks(said: Happening, thread: ThreadDetail) -> bool:
 
     Its own run may have been lost. Only a workflow's own token starts none.
     """
+    by = added.actor if (added := _labelling(said, thread)) else None
+    alone = said.reply and said.reply.unlabelled and _label_of(said) != "status:open"
+    return bool(alone and by and by.login.removesuffix("[bot]") != "github-actions")
+
+
+def _labelling(said: Happening, thread: ThreadDetail) -> Activity | None:
     label, steps = _label_of(said), thread.issue.activities if thread.issue else ()
     added = (a for a in steps if a.kind == "labelled" and a.label.lower() == label)
-    by = next((each.actor for each in added if each.created_at >= said.at), None)
-    alone = said.reply and said.reply.unlabelled and label != "status:open"
-    return bool(alone and by and by.login.removesuffix("[bot]") != "github-actions")
+    return next((each for each in added if each.created_at >= said.at), None)
 
 
 def _label_of(happening: Happening) -> str:

@@ -23,7 +23,7 @@ from ..protocol.ties import passed_on
 from ..store import records
 from ..store.mirror import Mirror
 from .repairs import is_unrecorded
-from .responses import Reaction, Responder, label_speaks, lacks_label
+from .responses import Reaction, Responder, is_lost, label_speaks, lacks_label
 from .triggers import OnSchedule, from_environment, read_trigger
 
 #: Reminds of those overdue threads that a test keeps.
@@ -178,5 +178,5 @@ def _to_announce(
         if reaction.by_label or not later:
             yield news, "observed"
     for each in reaction.missed:
-        if not (lacks_label(each, thread) or label_speaks(each, thread)):
+        if is_lost(each, thread) and not (lacks_label(each, thread) or label_speaks(each, thread)):
             yield each, "observed"
