@@ -1,9 +1,11 @@
 """A command reads what is active, and misses nothing for it."""
 
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
+from melange.store.sync import Sync
 from tests.writing.actions import ref
 
 
@@ -33,6 +35,40 @@ def test_a_first_inbox_has_an_open_threads_old_duplicates(graphql, time, tmp_pat
     time.advance(days=100)
     (thread,) = graphql.open("beacon", MELANGE_HOME=str(tmp_path / "new")).inbox()
     assert [each.id for each in thread.followers] == [str(ref(copy))]
+
+
+@pytest.fixture
+def old_copy(graphql, time):
+    """Of an open thread, in a repository that no configuration names."""
+    repo = graphql.hub.add_repo("acme/unnamed")
+    original, copy = graphql.seed(), graphql.seed("Export is cut short", repo="acme/unnamed")
+    assert graphql.do("beacon", "duplicate", ref(copy), of=ref(original)).outcome == "applied"
+    time.advance(days=100)
+    return repo
+
+
+@pytest.mark.parametrize("first", ["inbox", "everything"])
+def test_a_repository_that_is_found_late_gives_its_old_duplicates(
+    graphql, old_copy, tmp_path, first
+):
+    beacon = graphql.open("beacon", MELANGE_HOME=str(tmp_path / "new"))
+    del graphql.hub.repos["acme/unnamed"]
+    assert [thread.followers for thread in getattr(beacon, first)()] == [()]
+    graphql.hub.repos["acme/unnamed"] = old_copy
+    (thread,) = beacon.inbox()
+    assert [each.id for each in thread.followers] == ["acme/unnamed#1"]
+
+
+@pytest.mark.usefixtures("old_copy")
+def test_a_first_sync_that_was_cut_short_still_finds_them(graphql, tmp_path):
+    beacon = graphql.open("beacon", MELANGE_HOME=str(tmp_path / "new"))
+    with (
+        patch.object(Sync, "_look_at_relatives", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        beacon.inbox()
+    (thread,) = beacon.inbox()
+    assert [each.id for each in thread.followers] == ["acme/unnamed#1"]
 
 
 def test_the_next_inbox_has_a_thread_whose_label_was_corrected(graphql, time):

@@ -138,7 +138,9 @@ class Sync:
         optional = (optional | rosters) - {"", *repos}
         self._list({r: since.get(r) for r in (*sorted(repos), *sorted(optional))}, whole=whole)
         self._settle_missing(optional)
-        self._find_what_was_not_listed(stamps, due=due)
+        # What is stored already will not lead to the old duplicates of a repository found late.
+        late = set() if self.is_first else self._unread.keys() - unread.keys()
+        self._find_what_was_not_listed(stamps, late, due=due)
         self._ask_about_facts(due=due)
         if due:
             self._look_for_originals()
@@ -278,6 +280,9 @@ class Sync:
         self._prepare({issue.ref.repo.lower() for issue in issues})
         with self._open(write=True) as store:
             new = store.put(issues, read_at)
+            if self.is_first:
+                # One that was cut short, or a write, has stored some without their relatives.
+                new += store.details({i.ref for i in issues} - {t.ref for t in new}).values()
             self._used |= store.used
             self._note_progress(store, resumable)
         self._fetched.update(issue.ref for issue in issues if not issue.closed_at)
@@ -339,7 +344,9 @@ class Sync:
 
     # What a listing of changes cannot show
 
-    def _find_what_was_not_listed(self, stamps: Mapping[str, str], *, due: bool) -> None:
+    def _find_what_was_not_listed(
+        self, stamps: Mapping[str, str], late: set[str], *, due: bool
+    ) -> None:
         followed = {repo: self._listed[repo] for repo in self._followed()}
         relabelled = (r for r, each in followed.items() if each.first.label_stamp != stamps.get(r))
         self._compare_open(followed if due else {*self._miscounted(), *relabelled})
@@ -347,7 +354,8 @@ class Sync:
             self._find_deleted(repo)
         uncounted = (repo for repo, each in followed.items() if due and each.total is None)
         astray = {*uncounted, *self._miscounted(), *self._stepped_over()}
-        again = {True: astray - self._unread.keys(), False: astray & self._unread.keys()}
+        whole_ones = (astray - self._unread.keys()) | (late - self._problems.keys())
+        again = {True: whole_ones, False: astray - whole_ones}
         for whole, repos in again.items():
             if repos:
                 since = {r: None if r in repos else self._cursor(r) for r in self._listed}
