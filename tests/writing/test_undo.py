@@ -7,8 +7,10 @@ import pytest
 
 from melange import InvalidInput, Refused, approve_all
 from melange.protocol import history_of
+from melange.protocol.undoing import name_of
 from melange.testing import Recorder
 from tests.org import finish
+from tests.standin.faults import ALWAYS
 
 KEPT = ("status", "blocked", "to", "impact", "owner", "deadline")
 CLOCKS = ("first_response_at", "due_at", "accepted_at", "blocked_at", "duplicate_of", "progress")
@@ -114,6 +116,79 @@ def test_a_mistaken_bulk_decline_keeps_its_blocks_and_its_clock(anywhere):
     assert {each.verdict for each in beacon.undo(declined.plan).changes} == {
         ("unchanged", "already undone")
     }
+
+
+HALF_WRITTEN = {
+    "accept": ("beacon", lambda m, ref: m.accept(ref, "Soon.")),
+    "decline": ("beacon", lambda m, ref: m.decline(ref, "No.")),
+    "forward": ("beacon", lambda m, ref: m.amend(ref, to="ledger-api", impact="game-changing")),
+    "withdraw": ("atlas", lambda m, ref: m.withdraw(ref)),
+    "unblock": ("atlas", lambda m, ref: m.unblock(ref)),
+}
+
+
+def cut_short(org, client, plan, **fault):
+    """Apply it until the forge fails, and give it up."""
+    fault = org.hub.fail(times=ALWAYS, **fault)
+    assert apply(client, plan).state == "partial"
+    fault.times = 0
+    client.reject(plan.id)
+
+
+@pytest.mark.parametrize("action", HALF_WRITTEN)
+@pytest.mark.parametrize("fails", ["removeLabels", "addComment"])
+def test_a_plan_that_wrote_only_labels_is_put_back(graphql, time, action, fails):
+    name, make = HALF_WRITTEN[action]
+    graphql.send(to="ledger-api")
+    before, client = graphql.send(block=True), graphql.open(name)
+    time.advance(minutes=5)
+    plan = make(client, before.ref)
+    # An unblock starts with its removal, which lands though its reply is lost.
+    lands = (action, fails) == ("unblock", "removeLabels")
+    cut_short(graphql, client, plan, when=lambda seen: fails in seen.query, applied=lands)
+    half = client.thread(before.ref)
+    assert (half.conversation, state(half) != state(before)) == ((), True)
+    time.advance(seconds=30)
+
+    undone = apply(client, client.undo(plan))
+
+    thread = graphql.open("ledger-api").thread(before.ref)
+    assert (undone.ok, state(thread), thread.turn) == (True, state(before), None)
+    assert sorted(thread.issue.labels) == sorted(before.issue.labels)
+    assert [c.verdict for c in client.undo(plan).changes] == [("unchanged", "already undone")]
+    assert apply(client, client.undo(undone.plan)).ok
+    assert state(client.thread(before.ref)) == state(half)
+
+
+def test_so_is_one_whose_comment_was_deleted_but_not_what_was_done_by_hand(graphql, time):
+    before, beacon = graphql.send(), graphql.open("beacon")
+    plan = apply(beacon, beacon.decline(before.ref, "Wrong thread.")).plan
+    issue = graphql.hub.issue("acme/atlas#1")
+    issue.comment_list.pop()
+    time.advance(minutes=5)
+    issue.add_labels("impact:game-changing", by="tomas")
+    (result,) = apply(beacon, beacon.undo(plan)).results
+    assert (result.thread.status, result.thread.first_response_at) == ("open", None)
+    assert (result.thread.impact, issue.state) == ("game-changing", "OPEN")
+
+
+def test_labels_that_someone_has_changed_since_stay(graphql, time):
+    ref, beacon = graphql.send().ref, graphql.open("beacon")
+    cut_short(graphql, beacon, plan := beacon.accept(ref), when=lambda s: "addComment" in s.query)
+    time.advance(minutes=5)
+    graphql.do("atlas", "withdraw", ref)
+    assert "its status stays, as mira has changed it since" in beacon.undo(plan).preview()
+
+
+def test_only_whoever_set_a_label_can_undo_it(graphql, time):
+    read_only(graphql, "mira")
+    issue = graphql.seed()
+    time.advance(minutes=5)
+    issue.add_labels("status:accepted", by="tomas")
+    name = name_of(graphql.open("atlas").thread("atlas#1").happenings[-1])
+    marker = f"<!-- melange:v2 plan=0123_undo step=0 by=atlas undoes={name} -->"
+    issue.comment("mira", f"**Undone:** back to status `open`.\n\n{marker}")
+    assert graphql.open("beacon").thread("atlas#1").status == "accepted"
 
 
 def test_the_other_side_hears_of_it(local):

@@ -104,7 +104,7 @@ class Journal:
             cure = f"Finish it first, with `melange resume {name}`, or reject it."
             raise Refused(f"Plan {name} is half written.", cure)
         tasks = self.linked_tasks(lineage)[name]
-        if not (written := [each for task in tasks for each in task.with_repeats() if each.landed]):
+        if not (written := [each for task in tasks for each in task.with_repeats() if each.begun]):
             hint = entry.reason if entry.state == "replaced" else ""
             raise Refused(f"Plan {name} has written nothing.", hint, code="nothing_to_write")
         return written

@@ -21,7 +21,7 @@ from ..protocol import (
     Transition,
     transition,
 )
-from ..protocol.labels import ACTIVE
+from ..protocol.labels import ACTIVE, has_label
 from ..protocol.lifecycle import catching_up
 from ..protocol.ownership import other_owners
 from ..protocol.places import ref_now
@@ -29,7 +29,7 @@ from ..protocol.reach import Origin, counts
 from ..protocol.refs import bare_number
 from ..protocol.wording import with_deadline
 from ..references import meanings
-from ..steps import CreateIssue, Step
+from ..steps import CreateIssue, RemoveLabels, Step
 from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
 from .approval import Review
@@ -42,7 +42,7 @@ from .reruns import named_by, with_half_written
 from .rights import TO_PUBLISH, Rights, described, exposure_by, without_roles
 from .ties import Tracking, check_fix, with_original
 from .validation import check_draft, check_move, check_secrets
-from .written import Earlier, earlier_sends
+from .written import Earlier, earlier_sends, written_as
 
 _ACCEPTED_AGAIN = ("accept", "accepted", False)
 _WHY_IT_STAYS = {
@@ -152,14 +152,17 @@ class Planner:
 
     def undo(self, plan_id: str) -> Plan:
         by_plan: dict[str, dict[Ref, None]] = {}
-        stays = []
-        for task in self._journal.written_by(plan_id):
+        stays, tasks = [], self._journal.written_by(plan_id)
+        acted_on = {task.change.ref for task in tasks if task.change.ref and task.change.move}
+        threads = self._view(acted_on).threads if acted_on else {}
+        for task in tasks:
             change = task.change
             if why := _WHY_IT_STAYS.get(change.action):
                 left = Change(ref=change.ref or task.created, title=change.title, move=Move("undo"))
                 stays.append(doubted(left, Verdict("refused", why)))
             elif change.ref:
-                by_plan.setdefault(task.plan.id, {})[change.ref] = None
+                for name in written_as(task, threads.get(change.ref)):
+                    by_plan.setdefault(name, {})[change.ref] = None
         move = partial(self.move, allow_unknown=True, listed=False, publish=False)
         parts = [move(refs, Move("undo", undoes=by)) for by, refs in by_plan.items()]
         stays = [each for each in stays if not any(each.ref in refs for refs in by_plan.values())]
@@ -291,12 +294,16 @@ class Planner:
         # A duplicate's block, and the owner where nobody was assigned, follow from the rest.
         shown = {"impact", "deadline", *(["blocked"] if result.status in ACTIVE else [])}
         back = {name: value for name, value in result.back.items() if name in shown}
+        # A half-written plan leaves the old labels on, and only adding them anew is recorded.
+        issue = thread.caught_up or thread.issue
+        left_on = tuple(name for name in result.add if issue and has_label(issue.labels, name))
+        first = [RemoveLabels(thread.ref, left_on)] if left_on else []
         return evolve(
             change,
             assumes=evolve(state, **values_of(thread, result.back)),
             leaves=evolve(state, status=result.status, to=result.to, **back),
             warnings=(*change.warnings, *result.stays),
-            steps=tuple(self._steps(thread, result, snapshot)),
+            steps=(*first, *self._steps(thread, result, snapshot)),
         )
 
     def _steps(

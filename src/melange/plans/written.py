@@ -15,6 +15,7 @@ from ..protocol import Comment, Draft, Issue, Ref, ThreadDetail
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.marker import bears_step
 from ..protocol.refs import same_login
+from ..protocol.undoing import name_of
 from ..steps import CreateIssue, PostComment
 from ..store.mirror import Mirror, View
 from ..transport import Transport, Written
@@ -89,6 +90,21 @@ class Search:
             return not self._mirror.keep([post], clock.now())[post.ref].outside
         replies = thread.conversation if thread else ()
         return author.member or any(each.side and each.author == author.login for each in replies)
+
+
+def written_as(task: Task, thread: ThreadDetail | None) -> list[str]:
+    """What an undo calls a task's changes, of which the labels alone may stand."""
+    before, after = task.change.assumes, task.change.leaves
+    since = min(record.forge_time for record in task.records.values()).replace(microsecond=0)
+    later = [each for each in (thread.happenings[1:] if thread else ()) if each.at >= since]
+    names = []
+    for name in ("status", "to", "impact", "blocked") if before and after else ():
+        if (value := getattr(after, name)) != getattr(before, name):
+            first = next((each for each in later if each.effect.get(name) == value), None)
+            if first and not first.plan and same_login(first.actor, task.plan.login):
+                names.append(name_of(first))
+    has_comment = any(each.plan == task.plan.id for each in later)
+    return [*names, task.plan.id] if has_comment or not names else names
 
 
 class Earlier(NamedTuple):

@@ -84,7 +84,7 @@ class Happening:
     terms: Mapping[str, str] = field(factory=dict, hash=False)
     #: The destinations that its writer has posted it to, as its marker names them.
     claims: tuple[str, ...] = field(default=(), repr=False)
-    #: For an undo, the id of the plan that it puts back.
+    #: For an undo, the id of the plan that it puts back, or the time of labels with no comment.
     undoes: str | None = None
 
 

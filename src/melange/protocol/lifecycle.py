@@ -120,7 +120,7 @@ class Move:
     deadline: date | None = None
     #: For `comment`: a name by which it is posted only once.
     key: str | None = None
-    #: For `undo`: the id of the plan to put back.
+    #: For `undo`: the id of the plan to put back, or the time of labels with no comment.
     undoes: str | None = None
 
     @property
@@ -172,7 +172,7 @@ def transition(thread: ThreadDetail, move: Move, login: str = "") -> Transition 
     is_follow_up = move.action == "reopen" and thread.status in ("resolved", "reopened")
     who, sources, target = _FOLLOW_UP if is_follow_up else TABLE[move.action]
     if who == "doer":
-        return _undo(thread, move.undoes or "")
+        return _undo(thread, move.undoes or "", login)
     if refusal := _not_entitled(thread, who, move.action):
         return Standstill("refused", refusal)
     if tied := _tied(thread, move):
@@ -350,9 +350,9 @@ def _amend(thread: ThreadDetail, move: Move) -> Transition | Standstill:
     )
 
 
-def _undo(thread: ThreadDetail, plan: str) -> Transition | Standstill:
-    if not (found := undoing(thread.happenings, plan, thread.viewer)):
-        return Standstill("refused", "no comment of that plan stands in it, so put it back by hand")
+def _undo(thread: ThreadDetail, plan: str, login: str) -> Transition | Standstill:
+    if not (found := undoing(thread.happenings, plan, thread.viewer, login)):
+        return Standstill("refused", "its history shows no change that you made with that plan")
     if found.is_done:
         return Standstill("unchanged", "already undone")
     if not (back := found.back):

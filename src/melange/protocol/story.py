@@ -56,6 +56,7 @@ class Moment:
         return Happening(
             at=self.at,
             kind=self.kind,
+            actor=self.actor.login if self.actor else "",
             effect=self.effect,
             terms=self.terms,
             plan=marker.plan if marker else None,
@@ -233,7 +234,8 @@ class Story:
         """It counts only from the side that acted, and only as the record bears it out."""
         assert post.marker
         name, plan = post.marker.construct, post.marker.undoes or ""
-        found = undoing([sent, *(each.outline for each in self.moments)], plan, name)
+        history = [sent, *(each.outline for each in self.moments)]
+        found = undoing(history, plan, name, post.author.login)
         ahead = {key: value for key, value in post.effect.items() if after[key] != value}
         moment.unlabelled = bool(ahead) and not any(step.label for step in deed.steps)
         today = self._people.listed(moment.at).successor

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from .detail import Happening
+from .refs import same_login
 
 # A status and an addressee hold each other up, and a new addressee has another owner.
 _RESTS_ON = {"status": {"status", "to"}, "to": {"status", "to", "owner"}}
@@ -25,9 +26,9 @@ class Undoing(NamedTuple):
     is_done: bool
 
 
-def undoing(history: Sequence[Happening], plan: str, construct: str) -> Undoing | None:
-    """None if that construct's plan changed nothing in this history."""
-    own = [n for n, each in enumerate(history) if n and _is_by(each, plan, construct)]
+def undoing(history: Sequence[Happening], plan: str, construct: str, login: str) -> Undoing | None:
+    """None if that construct's plan, or that login's labels, changed nothing in this history."""
+    own = [n for n, each in enumerate(history) if n and _is_by(each, plan, construct, login)]
     if not own:
         return None
     before = _fields(as_it_stands(history[: own[0]]))
@@ -58,7 +59,8 @@ def as_it_stands(history: Sequence[Happening]) -> list[Happening]:
     for place in reversed(range(len(history))):
         if not ((undo := left.get(place)) and undo.undoes and undo.construct):
             continue
-        undone = [n for n, each in left.items() if _is_by(each, undo.undoes, undo.construct)]
+        whose = undo.undoes, undo.construct, undo.actor
+        undone = [n for n, each in left.items() if _is_by(each, *whose)]
         for target in undone:
             if rest := _less(left[target], _fields([undo])):
                 left[target] = rest
@@ -69,9 +71,16 @@ def as_it_stands(history: Sequence[Happening]) -> list[Happening]:
     return list(left.values())
 
 
-def _is_by(happening: Happening, plan: str, construct: str) -> bool:
+def name_of(happening: Happening) -> str:
+    """What an undo calls it. Labels with no comment name no plan, so they go by their time."""
+    return happening.plan or f"at{int(happening.at.timestamp())}"
+
+
+def _is_by(happening: Happening, plan: str, construct: str, login: str) -> bool:
     acts = happening.kind != "sent" and bool(happening.effect or happening.terms)
-    return acts and (happening.plan, happening.construct) == (plan, construct)
+    # Only a comment's marker says for which side someone acted who operates both.
+    own = happening.construct == construct if happening.plan else same_login(happening.actor, login)
+    return acts and own and name_of(happening) == plan
 
 
 def _fields(history: Sequence[Happening]) -> dict[str, Any]:
