@@ -205,3 +205,13 @@ def test_no_text_may_hold_a_secret_from_the_settings(local, own_settings, tmp_pa
         with pytest.raises(Refused, match="a secret") as no:
             plan()
         assert secret not in f"{no.value.message} {no.value.hint}"
+
+
+@pytest.mark.parametrize(("publish", "outcome"), [(False, "refused"), (True, "applied")])
+def test_a_plugins_comment_is_held_to_its_sources(graphql, publish, outcome):
+    ref, beacon = graphql.send().ref, graphql.open("beacon")
+    make(graphql, beacon="private", atlas="public")
+    steps = (PostComment(ref, "Our prices"),)
+    plan = beacon.compose([Change(ref=ref, steps=steps, sources=("acme/beacon",), publish=publish)])
+    assert [each.outcome for each in beacon.apply(plan, approve=approve_all).results] == [outcome]
+    assert ("Our prices" in graphql.hub.issue(THREAD).comment_texts) == publish

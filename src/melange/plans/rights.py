@@ -174,7 +174,7 @@ def _right_for(step: Step) -> tuple[Role, str]:
 
 def exposure_by(change: Change, snapshot: Snapshot) -> str | None:
     """Why more people could read the text that it copies, if they could."""
-    places = [step.repo for step in change.steps if isinstance(step, CreateIssue)]
+    places = [step.repo for step in change.steps if isinstance(step, CreateIssue | PostComment)]
     reasons = (exposure(source, to, snapshot.repos) for source in change.sources for to in places)
     return next(filter(None, reasons), None)
 
