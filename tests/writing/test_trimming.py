@@ -164,3 +164,19 @@ def test_other_words_for_each_of_100_listed_threads_take_two_requests(graphql, h
     last = next(each for each in plans if str(each.changes[0].ref) == "acme/service-19#5")
     (result,) = beacon.apply(last, approve=approve_all).results
     assert (result.outcome, result.thread.status) == ("skipped", "open")
+
+
+def test_a_trimmed_plan_replaces_its_source_though_its_like_waits_too(beacon):
+    whole = beacon.propose(beacon.comment(["atlas#1", "atlas#2"], "Any news?")).plan
+    beacon.propose(beacon.comment("atlas#1", "Any news?"))
+    beacon.apply(whole.without("atlas#2"), approve=approve_all)
+    assert (beacon.pending(), commented(beacon)) == ([], {1: 1, 2: 0, 3: 0})
+
+
+def test_plans_that_are_approved_as_a_sum_wait_no_longer(beacon):
+    *first, last = (beacon.propose(beacon.comment(t, f"{t.title}?")).plan for t in beacon.inbox())
+    beacon.apply(sum(first), approve=approve_all)
+    assert [entry.plan.id for entry in beacon.pending()] == [last.id]
+    with pytest.raises(Refused, match="was replaced"):
+        beacon.apply(first[0], approve=approve_all)
+    assert commented(beacon) == {1: 1, 2: 1, 3: 0}

@@ -54,8 +54,10 @@ class Applier:
         self._check_home(plan)
         earlier = self._journal.earlier(plan)
         # A file's plan keeps its id when threads are left out of it.
-        trims = earlier and earlier.state == "pending" and earlier.plan.id in plan.replaces
-        return earlier.plan if earlier and not trims else plan, earlier
+        if not earlier or (earlier.state == "pending" and earlier.plan.id in plan.replaces):
+            return plan, earlier
+        replaces = dict.fromkeys((*earlier.plan.replaces, *plan.replaces))
+        return evolve(earlier.plan, replaces=tuple(replaces)), earlier
 
     def _threads_of(self, plan: Plan, stored: Entry | None) -> Mapping[Ref, ThreadDetail]:
         """Read afresh for a plan that has waited. Whatever this misses, writing checks."""

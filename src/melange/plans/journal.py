@@ -159,15 +159,14 @@ class Journal:
             return self._select(db, "id = ?", entry.plan.id)[0]
 
     def _pending_relatives(self, db: sqlite3.Connection, plan: Plan) -> list[Entry]:
-        """The plans that `without` links to this one, and that would write some of it again."""
-        family = (plan.id, *plan.replaces)
-        named = "state = 'pending' AND id != ? AND instr(plan, ?)"
+        """Those that it holds whole, or that `without` links to it and would write some again."""
+        family, asked = {plan.id, *plan.replaces}, _requests(plan)
         return [
             each
-            for name in family
-            for each in self._select(db, named, plan.id, name)
-            if name in (each.plan.id, *each.plan.replaces)
-            and (each.plan.id in family or _requests(plan) & _requests(each.plan))
+            for each in _alike(plan, self._select(db, "state = 'pending' AND id != ?", plan.id))
+            if each.plan.id in family
+            or (theirs := _requests(each.plan)) <= asked
+            or (theirs & asked and family.intersection(each.plan.replaces))
         ]
 
     def set_state(self, plan: Plan, state: PlanState) -> None:
