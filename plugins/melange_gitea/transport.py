@@ -8,7 +8,7 @@ from functools import partial
 from typing import Literal
 
 from melange.http import parses_replies, read_time
-from melange.protocol import Issue, Ref
+from melange.protocol import MELANGE, Issue, Ref
 from melange.steps import Step
 from melange.transport import (
     Limits,
@@ -111,6 +111,8 @@ class Gitea(Transport):
     ) -> Sequence[Issue]:
         held = self._api.listing(in_repo(repo, "labels")), owners_labels(self._api, owner_of(repo))
         nodes, unfiltered = [], []
+        if (query := filter_for(MELANGE, *held)) is not None:
+            nodes += issues_with(self._api, repo, MELANGE, state="open", **query)
         # Gitea's filter wants all of its labels at once, so each has a listing of its own.
         for name in (*labels, *lately):
             if query := filter_for(name, *held):

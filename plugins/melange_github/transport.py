@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from melange import NotFound
 from melange.http import parses_replies
-from melange.protocol import Issue, Ref
+from melange.protocol import MELANGE, Issue, Ref
 from melange.transport import Limits, Page, Role, Selection, Snapshot, Transport, Version, Written
 
 from . import history, roles
@@ -98,9 +98,14 @@ class GitHub(Transport):
         self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
     ) -> Sequence[Issue]:
         # Several labels mean any of them, but none means every issue.
-        wanted: Data = {"every": list(labels), "newest": list(lately)}
-        fields = {key: f"{key}: {_issue_page(f'labels: ${key},')}" for key in wanted if wanted[key]}
-        # Both listings start in one request.
+        wanted: Data = {"open": [MELANGE, *labels], "closed": list(labels), "newest": list(lately)}
+        states = {"open": "OPEN", "closed": "CLOSED", "newest": "OPEN, CLOSED"}
+        fields = {
+            key: f"{key}: {_issue_page(f'labels: ${key}, states: [{states[key]}],')}"
+            for key in wanted
+            if wanted[key]
+        }
+        # The listings all start in one request.
         first, found = self.api.page(repo, " ".join(fields.values()), **wanted), {}
         for key, field in fields.items():
             listed = self.api.listing(repo, field, key, first=first, **wanted)

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from melange import clock
-from melange.protocol import Issue, Ref
+from melange.protocol import MELANGE, Issue, Ref
 from melange.steps import (
     AddLabels,
     Close,
@@ -111,9 +111,10 @@ class LocalForge(Transport):
         self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
     ) -> Sequence[Issue]:
         names = (*labels, *lately)
-        condition = f"repo = ? AND instr(body, ?) AND (0{f' OR {_LABELLED}' * len(names)})"
+        searched = f"closed_at IS NULL AND {_LABELLED}{f' OR {_LABELLED}' * len(names)}"
+        condition = f"repo = ? AND instr(body, ?) AND ({searched})"
         with transaction(self._file) as db:
-            return select_issues(db, condition, repo, text, *names)
+            return select_issues(db, condition, repo, text, MELANGE, *names)
 
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
         return dict.fromkeys(people, Role.WRITE)

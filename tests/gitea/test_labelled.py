@@ -59,7 +59,7 @@ def test_a_keyed_send_reads_the_timeline_of_no_other_thread(gitea, relay):
     few = requests("few")
     for _ in range(3):
         gitea.do("beacon", "comment", gitea.send().ref, "Seen.")
-    assert requests("many") == few == 11
+    assert requests("many") == few == 12
 
 
 def test_assigning_is_a_change_and_is_in_the_timeline(gitea):

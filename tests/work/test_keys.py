@@ -131,8 +131,9 @@ def test_an_issue_closed_by_hand_has_ended_whatever_its_label(graphql, hub):
 
 def test_a_listing_that_is_null_is_not_taken_for_an_empty_one(graphql, hub):
     send(graphql)
-    null = {"data": {"f0": {"nameWithOwner": "acme/atlas", "every": None, "newest": None}}}
-    hub.fail(when=lambda seen: "every:" in seen.query, status=200, body=null, times=ALWAYS)
+    listings = dict.fromkeys(("open", "closed", "newest"))
+    null = {"data": {"f0": {"nameWithOwner": "acme/atlas", **listings}}}
+    hub.fail(when=lambda seen: "newest:" in seen.query, status=200, body=null, times=ALWAYS)
     with pytest.raises(Unavailable, match="cannot read"):
         send(graphql)
     assert len(hub.repos["acme/atlas"].issue_map) == 1
@@ -287,3 +288,36 @@ def test_a_key_is_any_line_of_text(local, key):
 def test_a_bad_key_is_refused(local, key):
     with pytest.raises(InvalidInput, match="key"):
         send(local, key=key)
+
+
+def test_an_open_thread_stands_whatever_its_labels(graphql, hub):
+    issue = hub.issue(str(send(graphql).ref))
+    issue.remove_labels("status:open", by="tomas")
+    warm = graphql.open("atlas")
+    assert told(apply(warm, plan_on(warm))) == ("unchanged", 1)
+    issue.close(by="tomas")
+    assert told(apply(warm, plan_on(warm))) == ("applied", 2)
+
+
+def test_a_thread_that_was_reopened_by_hand_stands_however_old(graphql, hub):
+    ref = send(graphql).ref
+    graphql.do("beacon", "resolve", ref)
+    hub.issue(str(ref)).reopen("mira")
+    for number in range(101):
+        hub.repos[ref.repo].add_issue(f"No. {number}", "", ["melange", "status:resolved"]).close()
+    assert told(send(graphql)) == ("unchanged", 1)
+
+
+def test_plans_that_are_added_write_a_key_once(local):
+    atlas = local.open("atlas")
+
+    def outcomes(plans):
+        return [each.outcome for each in atlas.apply(sum(plans), approve=approve_all).results]
+
+    asked = [("beacon", "It fails"), ("beacon", "It fails again"), ("ledger-api", "It fails")]
+    sends = [atlas.send(to, title, impact="important", key="nightly") for to, title in asked]
+    notes = [("atlas#1", "Again"), ("atlas#1", "And again"), ("atlas#2", "Again")]
+    assert outcomes(sends) == ["applied", "unchanged", "applied"]
+    assert outcomes(atlas.comment(*each, key="7") for each in notes) == [
+        *("applied", "unchanged", "applied")
+    ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..hooks import Objection
 from ..protocol import Ref, Thread, harmless_line
 from ..steps import CreateLabel, Step
 from ..store import records
-from .change import LEFT_OUT, Change, changed_by
+from .change import LEFT_OUT, Change, Verdict, changed_by, doubted
 from .preview import preview
 
 
@@ -135,7 +135,7 @@ class Plan:
                 raise InvalidInput(f"Both plans change the {name} of {ref}.", hint)
         return evolve(
             self,
-            changes=tuple(changes),
+            changes=tuple(_each_key_once(changes)),
             id=_new_id(),
             objections=tuple(dict.fromkeys((*self.objections, *other.objections))),
             replaces=(*self.replaces, *other.replaces),
@@ -143,6 +143,17 @@ class Plan:
 
     def __radd__(self, other: int) -> Plan:
         return self if other == 0 else NotImplemented
+
+
+def _each_key_once(changes: Iterable[Change]) -> Iterator[Change]:
+    """Readers would show only the first of two posts under one key."""
+    seen = set()
+    for change in changes:
+        asked = change.draft or change.move
+        matter = asked and asked.key and change.steps and (change.ref, asked.to, asked.key)
+        repeats = matter and matter in seen
+        yield doubted(change, Verdict("unchanged", "this plan has that key")) if repeats else change
+        seen.add(matter)
 
 
 def _names_of(change: Change) -> set[str]:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     )
     from .labels import IMPACT_MEANING as IMPACT_MEANING
     from .labels import INTENT_MEANING as INTENT_MEANING
+    from .labels import MELANGE as MELANGE
     from .labels import has_label as has_label
     from .lifecycle import Action, Move, Standstill, Transition, transition
     from .mail import looks_like_mail as looks_like_mail

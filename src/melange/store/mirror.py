@@ -191,9 +191,9 @@ class Mirror:
             Inquiry(self._transport, self.identity, self._file).settle(facts)
         with self.store() as store:
             threads = [*store.detailed([thread for thread in store.keyed(key) if thread.sent])]
-        # What is stored with such a label, and was not listed, has changed or is very new.
-        unlisted = (t for t in threads if t.issue and t.ref not in wanted)
-        if refs := [t.ref for t in unlisted if t.issue and {*labels} & {*t.issue.labels}]:
+        # What is stored as open or with such a label, and was not listed, has changed or is new.
+        unlisted = (t.issue for t in threads if t.issue and t.ref not in wanted)
+        if refs := [i.ref for i in unlisted if not i.closed_at or {*labels} & {*i.labels}]:
             self.look(refs, {ref.repo for ref in refs})
             return list(self.details([thread.ref for thread in threads]).values())
         return threads

@@ -311,6 +311,8 @@ class TransportContract:
         assert numbers(["one", "two", "absent"]) == numbers(["two"], ["one"]) == [1, 2, 3, 5]
         assert numbers(["absent"]) == numbers([]) == []
         assert closed.timeline in [i.timeline for i in transport.containing(ATLAS, "Te", ["two"])]
+        thread = _create(transport, "melange")
+        assert numbers(["absent"]) == [thread.ref.number], "Every open thread is searched"
 
     def test_a_pull_request_reads_back_as_it_was_opened(
         self, transport: Transport, open_pull: _OpenPull

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 import melange
 
 from ..protocol import Issue, Ref
+from ..protocol.labels import MELANGE
 from ..protocol.refs import owner_of
 
 
@@ -244,9 +245,11 @@ class Transport(ABC):
     ) -> Sequence[Issue]:
         """The issues whose `own_body` holds a text, open or closed, in any order.
 
-        It searches all that have any of `labels`, and at least the newest 100 with any of `lately`.
+        It searches every open thread, all issues that have any of `labels`, and at least the newest
+        100 with any of `lately`.
         """
-        issues = (issue for label in (*labels, *lately) for issue in self._labelled(repo, label))
+        issues = [issue for label in (*labels, *lately) for issue in self._labelled(repo, label)]
+        issues += self.open_issues(repo, MELANGE)
         return list({issue.ref: issue for issue in issues if text in issue.own_body}.values())
 
     def _labelled(self, repo: str, label: str) -> Iterator[Issue]:
