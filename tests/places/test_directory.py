@@ -299,3 +299,59 @@ def test_a_reader_who_may_not_read_the_files_is_warned_and_has_every_thread(team
     assert [thread.id for thread in dana.inbox()] == [ref]
     assert any(HUB in warning for warning in dana.warnings)
     assert dana.apply(dana.accept(ref), approve=approve_all).ok
+
+
+@pytest.mark.parametrize("login", ["dana", "lena"])
+def test_only_its_own_people_answer_for_a_constructs_human(teams, login):
+    ref = teams.send("ivo", "human")
+    teams.write(login, ref, "Any update?")
+    assert teams.thread(ref).first_response_at is None
+    teams.write("ivo", ref, "Take the second.")
+    assert [reply.side for reply in teams.thread(ref).conversation] == ["other", "receiver"]
+
+
+def test_a_question_for_a_human_has_its_follow_up(teams):
+    ref = teams.send("ivo", "human")
+    teams.do("ivo", "resolve", ref)
+    again = teams.do("ivo", "reopen", ref, "That did not work.")
+    assert again.thread.follow_up == again.created.id
+
+
+def test_what_a_team_had_accepted_is_back_with_its_sender_when_nobody_succeeds_it(teams):
+    ref = teams.send("ivo", "dune")
+    teams.do("dana", "accept", ref)
+    assert teams.turns("ivo") == {}
+    teams.change(dune=None)
+    assert teams.turns("ivo") == {ref: "reply"}
+    teams.do("ivo", "amend", ref, to="elm")
+    assert teams.turns("ivo") == {}
+
+
+def test_what_people_did_under_an_earlier_login_stays_their_teams(teams):
+    ref = teams.send("ivo", "dune")
+    teams.write("dana", ref, "/accept")
+    teams.write("dana", ref, "Which format?")
+    for team, old in {"comet": "ivo", "dune": "dana"}.items():
+        teams.forge.actor(old).login = new = f"{old}-k"
+        teams.change(**{team: {"operators": [new], "renamed_logins": {old.title(): new}}})
+    thread = teams.thread(ref)
+    assert (thread.sender, thread.status, thread.warnings) == ("comet", "accepted", ())
+    assert teams.turns("ivo-k") == {ref: "reply"}
+
+
+def test_a_plan_that_waits_outlasts_a_new_name_for_its_receiver(teams):
+    asked, forwarded = teams.send("ivo", "elm"), teams.send("ivo", "dune", "Totals drift")
+    comet = teams.client("ivo")
+    waiting = comet.propose(comet.comment(asked, "Any news?") + comet.amend(forwarded, to="elm"))
+    teams.change(elm=None, oak={"operators": ["eli"], "formerly": ["elm"]})
+    comet.inbox()
+    results = comet.apply(waiting.plan, approve=approve_all).results
+    assert [(each.outcome, each.thread.to) for each in results] == [("applied", "oak")] * 2
+
+
+def test_a_key_lands_once_from_someone_who_is_listed_for_another_team(teams):
+    ref = teams.send("ivo", "dune")
+    for name, outcome in [("elm", "applied"), ("elm", "unchanged"), ("comet", "applied")]:
+        receipt = teams.apply(teams.client("ivo", name), "comment", ref, "Again.", key="run-7")
+        assert [each.outcome for each in receipt.results] == [outcome]
+    assert teams.thread(ref).comments == 2

@@ -303,3 +303,12 @@ def test_each_change_of_impact_is_judged_by_the_impact_before_it():
     found = forge.read()
     raised = [event_of(each, found, identity()).raised for each in history_of(found)]
     assert raised == [False, False, True, True, False]
+
+
+def test_with_no_reasons_a_second_decline_is_one_though_its_label_was_still_there():
+    forge = Forge(gives_reasons=False)
+    forge.wait(hours=1).act("beacon", "decline", "Not ours.")
+    forge.wait(hours=1).reopen("mira")
+    forge.wait(hours=1).act("beacon", "decline", "Still not.")
+    told = [("declined", "tomas"), ("reopened", "mira"), ("declined", "tomas")]
+    assert forge.told(operators=None) == forge.told(operators={"beacon": ["kim"]}) == told

@@ -19,7 +19,7 @@ from .folders import PROJECT_FILE as PROJECT_FILE
 from .registry import Pings, Registry, registry_on_disk
 
 _IN_EITHER = ("hub", "known_constructs", "human_discord_id")
-_ABOUT = ("formerly", "description", "owns", "timezone", "discord_ids")
+_ABOUT = ("formerly", "description", "owns", "timezone", "discord_ids", "renamed_logins")
 _OWN = ("name", "operator", "operators", "repo", "org", *_ABOUT, *_IN_EITHER)
 _ENTRY = ("repo", "hub", "operator", "operators", "discord_id", "folder", *_ABOUT)
 # `registry_url` belongs to the tool that shares the file, and looks like one of ours.
@@ -240,8 +240,11 @@ def _about(entry: Block) -> dict[str, Any]:
     """What both an entry and a project's own block may say."""
     people = entry.under("discord_ids")
     pings = {str(login).lower(): people.text(login, DISCORD_ID) for login in people.content}
+    renamed = entry.under("renamed_logins")
+    logins = {str(old).lower(): renamed.text(old, PERSON) for old in renamed.content}
     return {
         "discord_ids": {login: ping for login, ping in pings.items() if ping},
+        "renamed_logins": {old: new for old, new in logins.items() if new},
         "formerly": tuple(dict.fromkeys(entry.texts("formerly", CONSTRUCT))),
         "description": entry.text("description", LINE),
         "owns": entry.texts("owns", LINE),

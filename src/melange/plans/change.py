@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from attrs import evolve, frozen
@@ -133,6 +133,15 @@ class Change:
         """As plain data, with the keys that `--json` prints."""
         known = {"id": self.ref and str(self.ref), "title": self.title, "action": self.action}
         return known | (self.verdict._asdict() if self.verdict else {})
+
+
+def under_present_names(change: Change, successor: Callable[[str], str]) -> Change:
+    """A construct may be renamed while a plan waits, which is no change to its threads."""
+    assumes, leaves = (
+        evolve(state, to=successor(state.to)) if state and state.to else state
+        for state in (change.assumes, change.leaves)
+    )
+    return evolve(change, assumes=assumes, leaves=leaves)
 
 
 def thread_of(change: Change, threads: Mapping[Ref, ThreadDetail]) -> ThreadDetail | None:

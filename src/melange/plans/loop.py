@@ -22,7 +22,7 @@ from ..protocol.ties import passed_on
 from ..steps import CreateIssue, CreateLabel, Merge, Step, creates_content
 from ..store.mirror import Mirror, View
 from ..transport import Limits, Transport, Written
-from .change import thread_of
+from .change import thread_of, under_present_names
 from .journal import Journal
 from .pace import Pace
 from .preconditions import check, confirm, dropped_labels
@@ -63,6 +63,8 @@ class Loop:
         for wave in _waves([task for task in tasks if task.running]):
             view = self._read(wave)
             self._leave_what_others_wrote(wave, view)
+            for task in wave:
+                task.change = under_present_names(task.change, self._mirror.identity.successor)
             for task in wave:
                 if task.running and task.left:
                     on_thread = [each for each in plans_tasks if each.change.ref == task.change.ref]

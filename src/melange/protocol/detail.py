@@ -45,6 +45,8 @@ class Reply:
     tied_to: Ref | None = field(default=None, repr=False)
     #: The construct that its author spoke for then, if any.
     construct: str | None = field(default=None, repr=False)
+    #: The construct that its marker names, which anyone can claim.
+    signed_as: str | None = field(default=None, eq=False, repr=False)
     #: That construct's own name for it, by which it is posted only once.
     key: str | None = field(default=None, repr=False)
 

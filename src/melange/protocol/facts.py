@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any, NamedTuple
@@ -17,17 +17,26 @@ from .wording import FOLLOW_UP
 _WEEK = 5
 
 
-def facts_of(history: Sequence[Happening], identity: Identity, zone: tzinfo) -> dict[str, Any]:
-    """As fields of a `Thread`. `zone` is its receiver's."""
-    days = [each.terms["deadline"] for each in history if "deadline" in each.terms]
-    deadline = date.fromisoformat(days[-1]) if days else None
+def facts_of(
+    history: Sequence[Happening], identity: Identity, zone_at: Callable[[datetime], tzinfo]
+) -> dict[str, Any]:
+    """As fields of a `Thread`. `zone_at` gives its receiver's time zone at a time."""
+    deadline = deadline_at = None
+    if dated := last_dating(history):
+        deadline = date.fromisoformat(dated.terms["deadline"])
+        deadline_at = end_of_day(deadline, zone_at(max(dated.at, history[last_asking(history)].at)))
     follow_up = _follow_up(history)
     return _times_and_ties(history, identity) | {
         "owner": _owner(history),
         "deadline": deadline,
-        "deadline_at": deadline and end_of_day(deadline, zone),
+        "deadline_at": deadline_at,
         "follow_up": follow_up and str(ref_now(identity, follow_up)),
     }
+
+
+def last_dating(history: Sequence[Happening]) -> Happening | None:
+    """The entry that set its deadline."""
+    return next((each for each in reversed(history) if "deadline" in each.terms), None)
 
 
 def _times_and_ties(history: Iterable[Happening], identity: Identity) -> dict[str, Any]:
@@ -60,24 +69,26 @@ def _times_and_ties(history: Iterable[Happening], identity: Identity) -> dict[st
     }
 
 
-def _owner(history: Iterable[Happening]) -> str | None:
-    assigned = accepter = None
+def assigned_in(history: Iterable[Happening]) -> str:
+    """Whom its present receiver has named. Empty for nobody."""
+    assigned = ""
     for each in history:
-        if "to" in each.effect:
-            assigned = accepter = None
-        if each.effect.get("status") == "open":
-            accepter = None
-        elif each.kind == "accepted" and each.side == "receiver":
-            accepter = accepter or each.actor
-        assigned = each.terms.get("owner", assigned)
-    return assigned or accepter or None
+        assigned = each.terms.get("owner", "" if "to" in each.effect else assigned)
+    return assigned
+
+
+def _owner(history: Sequence[Happening]) -> str | None:
+    accepts = (each for each in history[last_asking(history) :] if each.kind == "accepted")
+    accepters = (each.actor for each in accepts if each.side == "receiver" and each.actor)
+    return assigned_in(history) or next(accepters, None)
 
 
 def _follow_up(history: Sequence[Happening]) -> Ref | None:
     *_, last = (each for each in history if "status" in each.effect)
-    if last.effect["status"] != "reopened" or last.side != "sender" or not last.reply:
+    by_sender = last.construct and last.construct == history[0].construct
+    if last.effect["status"] != "reopened" or not (by_sender and last.reply):
         return None
-    return Ref.parse("".join(last.reply.words.removeprefix(FOLLOW_UP).split()[:1]))
+    return Ref.parse("".join(last.reply.words.partition(FOLLOW_UP)[2].split()[:1]))
 
 
 class FirstResponse(NamedTuple):

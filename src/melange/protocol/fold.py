@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
 from attrs import evolve
 
@@ -118,9 +119,10 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
     links = _links(issue, people, stands if status not in ACTIVE else (), undone)
     owed = identity.respond_within if to and not outside else {}
     owing = named if to == HUMAN else addressee or ""
-    zone = directory.zone(owing, stands[last_asking(stands)].at)
-    response = response_to(stands, sent_at(issue), owed, zone)
-    facts = facts_of(stands, identity, zone)
+    zone_at = partial(directory.zone, owing)
+    response = response_to(stands, sent_at(issue), owed, zone_at(stands[last_asking(stands)].at))
+    deliverable = identity.knows(to) and not (to == HUMAN and (outside or false_claim))
+    unheard = not deliverable and _is_nobodys(owing, response.first_response_at, now, directory)
 
     warnings = [f"{issue.author.login} is outside the organisation"] if outside else []
     if false_claim:
@@ -139,7 +141,7 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
         status=status,
         created_at=issue.created_at,
         updated_at=issue.updated_at,
-        **facts,
+        **facts_of(stands, identity, zone_at),
         key=own_marker.key if own_marker else None,
         progress=_PROGRESS.get(status, "answered" if response.first_response_at else "silent"),
         first_response_at=response.first_response_at,
@@ -149,7 +151,8 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
         last_reply_by=last.side if last else None,
         promised=bool(last and status == "accepted" and _is_accept(last)),
         outside=outside,
-        deliverable=identity.knows(to) and not (to == HUMAN and (outside or false_claim)),
+        deliverable=deliverable,
+        stranded=unheard and sender == identity.name and status in ACTIVE,
         text_hash=text_hash(issue),
         warnings=(*warnings, *copy_warnings, *_doubts(story.moments)),
         viewer=identity.name,
@@ -171,6 +174,15 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
 def text_hash(issue: Issue) -> str:
     text = f"{issue.title}\n{normalise(issue.body)}"
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _is_nobodys(
+    name: str, answered_at: datetime | None, now: datetime, directory: Directory
+) -> bool:
+    """An answer shows that somebody has an unknown name, unless their entry has gone since."""
+    if not answered_at:
+        return True
+    return directory.listed(answered_at).has(name) and not directory.listed(now).has(name)
 
 
 def _oldest_first(issue: Issue) -> list[str]:
@@ -200,27 +212,23 @@ def _sending(
     )
 
 
-def _key_of(moment: Moment) -> str | None:
-    """It counts for its author's side, or else for them alone: no stranger holds a comment back."""
-    marker = moment.post and moment.post.marker
-    return marker.key if marker and moment.signed_by in (None, marker.construct) else None
-
-
 def _each_key_once(moments: Iterable[Moment]) -> Iterator[Moment]:
-    """Two machines may post one key at once."""
+    """Two machines may post one key at once. Off the side that it names, it is its author's own."""
     seen = set()
     for each in moments:
-        whose = each.signed_by or (each.post and each.post.author)
-        if not (key := _key_of(each)) or each.effect or (whose, key) not in seen:
-            yield each
-        seen.add((whose, key))
+        if each.post and (marker := each.post.marker) and marker.key and not each.effect:
+            alone = each.signed_by != marker.construct and each.post.author.login
+            if (matter := (marker.key, marker.construct, alone)) in seen:
+                continue
+            seen.add(matter)
+        yield each
 
 
 def _happening(moment: Moment, sender: str, to: str | None, roll: Roll) -> Happening:
     """Sides are as they stand now, so a former receiver's deeds are no answer of the present's."""
 
     def side(construct: str | None, kind: str) -> Side:
-        if to == HUMAN and (construct or moment.post):
+        if to == HUMAN and construct == sender:
             # Agent and operator share a login, so whatever the operator could have done is theirs.
             return "sender" if kind in _ONLY_SENDERS_DO else "receiver"
         if construct == sender:
@@ -275,7 +283,8 @@ def _reply(moment: Moment, post: Post, side: Side | None, roll: Roll) -> Reply:
         objection=str(moment.objection or ""),
         tied_to=moment.tie,
         construct=moment.signed_by and roll.successor(moment.signed_by),
-        key=_key_of(moment),
+        key=marker.key if marker else None,
+        signed_as=roll.successor(marker.construct) if marker else None,
     )
 
 

@@ -40,6 +40,8 @@ class Construct:
     timezone: str | None = None
     #: Its people's own Discord ids, by lower-cased login. A thread's owner is pinged by theirs.
     discord_ids: Mapping[str, str] = field(factory=dict, hash=False)
+    #: Its people's present logins, by their lower-cased old ones, which older versions list.
+    renamed_logins: Mapping[str, str] = field(factory=dict, hash=False)
 
     @property
     def zone(self) -> tzinfo:

@@ -196,9 +196,9 @@ def _remark(thread: ThreadDetail, move: Move, login: str) -> Transition | Stands
     said = Transition(status=thread.status, to=thread.to, comment=move.text)
     if move.action == "comment":
         repeats = any(
-            reply.construct == thread.viewer if reply.construct else same_login(reply.author, login)
+            reply.construct == thread.viewer or same_login(reply.author, login)
             for reply in thread.conversation
-            if move.key and reply.key == move.key
+            if move.key and (reply.key, reply.signed_as) == (move.key, thread.viewer)
         )
         return Standstill("unchanged", "it has a comment with that key") if repeats else said
     if move.owner and same_login(move.owner, thread.owner or ""):

@@ -42,6 +42,9 @@ class Roll:
     def of(self, name: str | None) -> list[str]:
         return [login for each in self.entries(name) for login in self.operators.get(each, ())]
 
+    def has(self, name: str) -> bool:
+        return not self.entries(name).isdisjoint(self.operators)
+
     def lists(self, name: str | None, author: Author) -> bool:
         return not self.entries(name).isdisjoint(self.listing(author))
 

@@ -19,6 +19,7 @@ from .wording import (
     FOLLOW_UP,
     RECORDED,
     amendments,
+    from_opening,
     put_back,
     split_command,
     split_login,
@@ -93,8 +94,8 @@ def read_post(comment: Comment) -> Post:
     typed = not (marker or action)
     if typed:
         action, said = split_command(words)
-    elif marker and marker.action not in (None, RECORD):
-        action = marker.action
+    elif marker and marker.action and marker.action != RECORD:
+        action, facts = marker.action, from_opening(facts, marker.action)
     known = next((each for each in TABLE if each == action), None)
     terms = terms_of(marker) if marker else {}
     if typed and known == "assign":

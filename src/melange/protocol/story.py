@@ -13,12 +13,13 @@ from typing import Any, cast
 from attrs import define, evolve, field
 
 from .detail import Happening
+from .facts import assigned_in
 from .issue import Activity, Author
 from .labels import ACTIVE, HUMAN, Status
 from .lifecycle import BY_COMMENT_ALONE, TABLE
 from .people import Claim, Objection, People, unlisted
 from .posts import Post
-from .refs import Ref
+from .refs import Ref, same_login
 from .standing import Effect, Standing, endings, events_between, renamed
 from .thread import EventKind
 from .timeline import Deed
@@ -80,6 +81,8 @@ class Story:
         #: For each field, what comments have set it to since the forge's last word on it.
         self.ahead: dict[str, list[object]] = defaultdict(list)
         self._is_duplicate = False
+        #: The forge's own, the newest last.
+        self._assignees: list[str] = []
 
     def tell(self, sent: Happening, deeds: Sequence[Deed]) -> None:
         for place, deed in enumerate(deeds):
@@ -113,7 +116,8 @@ class Story:
     def _after_steps(self, deed: Deed) -> dict[str, Any]:
         before, after = self._recorded(), dict(self.state)
         for step in deed.steps:
-            self._standing.apply(step, self._ending(step) if step.kind == "closed" else None)
+            ending = self._ending(step, deed.post) if step.kind == "closed" else None
+            self._standing.apply(step, ending)
         recorded = self._recorded()
         for name, value in recorded.items():
             if name in deed.aims or value != before[name]:
@@ -144,9 +148,11 @@ class Story:
         recorded = deed.post and deed.post.recorded and deed.post.action == "decline"
         return bool(recorded) and self.state["status"] == "withdrawn"
 
-    def _ending(self, closing: Activity) -> Status:
+    def _ending(self, closing: Activity, beside: Post | None) -> Status:
         meanings = endings(closing.reason)
-        if told := [each for each in self.ahead["status"] if each in meanings]:
+        # A reopening by hand leaves the old label, so the same ending again adds none.
+        said = [beside.effect.get("status")] if beside and beside.named else []
+        if told := [each for each in (*self.ahead["status"], *said) if each in meanings]:
             return told[-1]
         by_sender = self._sender and self._actors_construct(closing) == self._sender
         if by_sender and not closing.by_merge and self.state["to"] not in (HUMAN, self._sender):
@@ -159,19 +165,20 @@ class Story:
         if not step.actor or step.actor.bot:
             return None
         # With no marker to say, whoever operates both sides is doing the receiver's job.
-        if self._people.listed(step.created_at).lists(self.state["to"], step.actor):
-            return cast(str, self.state["to"])
-        return self._people.construct_of(step.actor, step.created_at, self.state["to"])
+        if self._people.listed(step.created_at).lists(self._receiver(), step.actor):
+            return self._receiver()
+        return self._people.construct_of(step.actor, step.created_at, self._receiver())
 
     def _assign(self, step: Activity) -> None:
         """The forge's own assignee counts if the receiver lists them."""
-        at, owner = step.created_at, step.assignee if step.kind == "assigned" else ""
-        owners = [each.terms["owner"] for each in self.moments if "owner" in each.terms]
-        if owner:
-            counts = self._people.listed(at).lists(self._receiver(), Author(owner))
-        else:
-            counts = owners[-1:] == [step.assignee]
-        if counts and owners[-1:] != [owner] and self.state["status"] in ACTIVE:
+        at, login, added = step.created_at, step.assignee, step.kind == "assigned"
+        self._assignees = [each for each in self._assignees if each != login] + [login] * added
+        roll = self._people.listed(at)
+        listed = [each for each in self._assignees if roll.lists(self._receiver(), Author(each))]
+        has_it = same_login(login, assigned_in(as_it_stands([m.outline for m in self.moments])))
+        counts = (login in listed and not has_it) if added else has_it
+        if counts and self.state["status"] in ACTIVE:
+            owner = listed[-1] if listed else ""
             by = self._actors_construct(step)
             self.moments.append(Moment(at, "amended", step.actor, by, terms={"owner": owner}))
 
@@ -201,7 +208,7 @@ class Story:
         author, at = post.author, post.created_at
         labelled = any(step.label for step in deed.steps)
         claim = Claim(post.marker.construct, labelled) if post.marker else None
-        construct = self._people.construct_of(author, at, self.state["to"], claim)
+        construct = self._people.construct_of(author, at, self._receiver(), claim)
         # A workflow records what others did, and does nothing for its own construct.
         doer = None if post.recorded else construct
         moment = Moment(at, "commented", author, doer, {}, post, construct)

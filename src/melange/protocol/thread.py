@@ -137,6 +137,8 @@ class Thread:
     outside: bool = False
     #: Whether it is addressed to a construct that the viewer knows.
     deliverable: bool = True
+    #: Whether the viewer sent it, and it waits for a name that nobody has, or has any more.
+    stranded: bool = False
     #: Whether its repository is archived, so that nothing can be written to it.
     archived: bool = False
     #: A hash of its title and body, by which a plan notices an edit.
@@ -221,11 +223,6 @@ class Thread:
         in_step = "open" if self.active else "ended"
         settled = (None, "open", "ended") if self.duplicate_of else (None, in_step)
         return self.tie not in settled and self.received
-
-    @property
-    def stranded(self) -> bool:
-        """Whether the viewer sent it to a name that nobody has, and nobody has answered."""
-        return self.sent and self.active and not (self.deliverable or self.first_response_at)
 
     @property
     def owed(self) -> bool:
@@ -342,6 +339,7 @@ class Thread:
             "sender": self.sender,
             "outside": self.outside,
             "deliverable": self.deliverable,
+            "stranded": self.stranded,
             "last_reply_by": self.last_reply_by,
             "promised": self.promised,
             "archived": self.archived,

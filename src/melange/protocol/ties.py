@@ -13,6 +13,7 @@ from attrs import evolve
 
 from .detail import ThreadDetail
 from .events import Event, recipient
+from .facts import last_dating
 from .identity import Identity
 from .issue import Issue
 from .refs import Ref
@@ -83,8 +84,18 @@ def as_original(thread: ThreadDetail, copies: Sequence[Thread]) -> ThreadDetail:
     """It is due as soon as its most urgent copy, and their senders are parties to it."""
     due = [each.due_at for each in (thread, *copies) if each.due_at and not thread.archived]
     thread = evolve(thread, followers=tuple(map(follower, copies)), due_at=min(due, default=None))
+    if soonest := _soonest(thread, copies):
+        thread = evolve(thread, deadline=soonest.deadline, deadline_at=soonest.deadline_at)
     joined = [each.resolved_at for each in copies if each.sent and each.resolved_at]
     return hearing(thread, min(joined)) if joined and not thread.direction else thread
+
+
+def _soonest(original: ThreadDetail, copies: Sequence[Thread]) -> Thread | None:
+    """A copy brings its deadline along, until somebody sets another on the original."""
+    dated = last_dating(as_it_stands(original.happenings))
+    since = (c for c in copies if not (dated and c.resolved_at and c.resolved_at <= dated.at))
+    by_time = {each.deadline_at: each for each in (*since, original) if each.deadline_at}
+    return by_time[min(by_time)] if by_time and not original.archived else None
 
 
 def passed_on(

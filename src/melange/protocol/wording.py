@@ -94,6 +94,12 @@ def split_opening(text: str) -> tuple[str | None, str]:
     return (match.lastgroup, text[match.end() :].strip()) if match else (None, text)
 
 
+def from_opening(text: str, action: str) -> str:
+    """An action's comment, less the words that an edit has put before its opening."""
+    starts = (each.start() for each in re.finditer(_OPENING, text) if each.lastgroup == action)
+    return text[next(starts, 0) :]
+
+
 def split_command(text: str) -> tuple[str | None, str]:
     """The action that a person typed at the start of a text, if any, and the words after that."""
     # People copy it from `HOW_TO_ANSWER` with its backticks.

@@ -104,7 +104,8 @@ class Routes:
             keys = f"melange.constructs.{name}.operators"
             keys += " and construct.operator" if name == self._identity.name else ""
             fix = (
-                f"Ask an admin of {repo} to let {login} read it. If it is renamed, correct {keys}."
+                f"Ask an admin of {repo} to let {login} read it. If it is renamed, correct {keys}, "
+                f"and give that entry `renamed_logins: {{{login}: NEW}}`."
             )
             yield Finding("warning", f"{login}, of {name}, cannot see threads in {repo}", fix)
         else:

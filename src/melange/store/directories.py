@@ -63,10 +63,15 @@ class Versions:
     def _roll(self, at: datetime) -> Roll:
         if (place := self._place(at)) not in self._rolls:
             entries = self._versions[place][1].items()
-            operators = {name: logins for name, (logins, _, _) in entries}
+            operators = {name: self._logins_now(name, logins) for name, (logins, _, _) in entries}
             heirs = {old: name for name, (_, _, formerly) in entries for old in formerly}
             self._rolls[place] = Roll(operators, self._identity.successor, heirs)
         return self._rolls[place]
+
+    def _logins_now(self, name: str, logins: Iterable[str]) -> list[str]:
+        """The forge shows a person's old deeds under their present login."""
+        renamed = self._identity.construct(self._identity.successor(name)).renamed_logins
+        return [renamed.get(login.lower(), login) for login in logins]
 
     def _zone(self, name: str, at: datetime) -> tzinfo:
         if not (entries := self._versions[self._place(at)][1]):
