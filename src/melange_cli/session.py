@@ -22,6 +22,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _LONGEST_DURATION = timedelta(days=36_500)
 _MOST_DIGITS = 18
+# Click keeps an option's last value. For these, that would drop someone's words or a receiver.
+_ONLY_ONCE = ("message", "message_file", "experience", "evidence", "request", "reasoning", "to")
 
 
 class Session(Invocation):
@@ -107,11 +109,9 @@ class _Command(click.Command):
         self.params += common_options()
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Click keeps only an option's last value, and so would drop the first of two `-m`."""
         *_, given = self.make_parser(ctx).parse_args([*args])
-        for option in (each for each in self.params if isinstance(each, click.Option)):
-            takes_one = option.expose_value and not (option.multiple or option.is_flag)
-            if takes_one and given.count(option) > 1 and not ctx.resilient_parsing:
+        for option in (each for each in self.params if each.name in _ONLY_ONCE):
+            if given.count(option) > 1 and not (option.multiple or ctx.resilient_parsing):
                 ctx.fail(f"Give {option.opts[-1]} only once.")
         return super().parse_args(ctx, args)
 
