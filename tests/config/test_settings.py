@@ -164,3 +164,20 @@ def test_checking_sound_settings_imports_nothing(local):
     options = {"cwd": local.root / "atlas", "env": local.environ("atlas"), "text": True}
     loaded = subprocess.check_output([sys.executable, "-c", code], **options).split()
     assert not {"cattrs", "difflib"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "warns"),
+    [
+        ("home/config.yaml", "enabled: false", True),
+        (".loa.config.yaml", "required_plugins: [house-rules]", True),
+        (".loa.config.yaml", "enabled: false", False),
+    ],
+)
+def test_a_setting_that_lost_its_indent_is_named_unless_it_may_be_another_tools(
+    open_with, tmp_path, file, line, warns
+):
+    open_with()
+    (tmp_path / file).write_text(f"{(tmp_path / file).read_text()}{line}\n")
+    client = Melange.open(tmp_path, environ={"MELANGE_HOME": str(tmp_path / "home")})
+    assert ["Indent it under `melange:`" in each for each in client.warnings] == [True] * warns

@@ -104,3 +104,12 @@ def test_what_cannot_be_added_to_is_explained(tmp_path, content, told):
 def test_a_description_is_compared_as_it_is_spelt_and_a_name_is_not(tmp_path, answers, kind):
     held = answered(tmp_path, b"", description="acme/charts").identity_file().after
     assert answered(tmp_path, held).answer(**answers).identity_file().kind == kind
+
+
+@pytest.mark.parametrize("held", [b"[kim, mira]", b"mira, Kim", b"['@mira', kim]"])
+def test_the_same_operators_in_another_spelling_are_no_change(tmp_path, held):
+    after = answered(tmp_path, b"", operators="mira,kim").identity_file().after
+    respelt = after.replace(b"[mira, kim]", held)
+    assert respelt != after
+    assert answered(tmp_path, respelt, operators="mira,kim").identity_file().kind == "unchanged"
+    assert answered(tmp_path, respelt, operators="mira").identity_file().kind == "replace"

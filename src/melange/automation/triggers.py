@@ -54,7 +54,7 @@ def from_environment(environ: Mapping[str, str]) -> tuple[str, Any]:
     if not (name and path):
         raise ConfigError(
             "GITHUB_EVENT_NAME and GITHUB_EVENT_PATH must both be set.",
-            "`melange event` is for workflows. Elsewhere, run `melange reconcile`.",
+            "`melange event` is for workflows. Elsewhere, add --poll, or run `melange reconcile`.",
         )
     try:
         return name, parse_json(read_file(Path(path), _LARGEST_EVENT, pipe=True))

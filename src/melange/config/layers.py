@@ -100,6 +100,11 @@ class Layers:
         self.warn(*misspelt(project, settings))
         for own in self._blocks()[1:]:
             self.warn(*own.unknown(settings))
+        # In the project's file, a plainer name such as `enabled` may be another tool's.
+        astray = [(project.source, key) for key in settings if "_" in key and project.has(key)]
+        astray += [(str(self.user_file), key) for key in settings if key in user]
+        for source, key in astray:
+            self.warn(f"{source}: {key} is ignored. Indent it under `melange:`.")
         self.core = self.section(CoreSettings)
 
     def warn(self, *texts: str) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from ..config.block import PERSON, Block
 from ..config.files import parse_settings, refuse_expansion
 from ..config.identity import PROJECT_FILE, as_keeper, facts_of, read_declared
 from ..errors import ConfigError
@@ -66,7 +67,8 @@ class ProjectFile:
         self, values: Mapping[str, str | None], team: Sequence[str], others: Iterable[Construct]
     ) -> dict[Keys, object]:
         edits = self.edits(values, self._block)
-        if team and [*team] != self._get((*self._block, "operators")):
+        held = Block(self._get(self._block), self.path).texts("operators", PERSON)
+        if team and {*map(str.lower, team)} != {*map(str.lower, held)}:
             edits[*self._block, "operators"] = [*team]
         if not self._get(self._block):
             edits["construct", "org"] = values["org"]

@@ -102,7 +102,7 @@ class Dashboard:
             self._inner, self._numbered = window(_WIDTH) - 4, []
             session.draw(self._box(board, days=30 if filters["resolved"] else 7))
         if not board.stale and board.age and board.age >= timedelta(minutes=1):
-            session.note(f"As of {short_age(board.age)} ago. --sync asks the forge.", dim=True)
+            session.note(f"As of {short_age(board.age)} ago; --sync asks the forge.", dim=True)
 
     def _guess(self, key: str | None) -> str:
         if not key:
