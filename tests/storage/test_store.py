@@ -15,7 +15,7 @@ from melange import Database
 from melange.cancelling import in_thread
 from melange.store import rows
 from melange.store import store as module
-from melange.store.file import store_file
+from melange.store.file import seal, store_file, unseal
 from melange.store.store import Store
 from melange.store.sync import Sync
 from tests.protocol.samples import ago, identity, issue, said
@@ -244,3 +244,21 @@ def test_no_everyday_command_reads_a_long_finished_thread(graphql, monkeypatch):
     ):
         assert graphql.cli("beacon", *line.split()).code == 0, line
     assert {str(each.ref) for each in read} == {"acme/atlas#2", "acme/beacon#1"}
+
+
+@pytest.mark.parametrize("raised", [0, 1])
+@pytest.mark.parametrize("command", ["inbox", "threads"])
+def test_rows_that_lack_a_later_field_are_fetched_anew(local, monkeypatch, command, raised):
+    local.send("Original"), local.send("Copy")
+    local.do("beacon", "duplicate", "atlas#2", of="atlas#1")
+    with local.open("beacon") as beacon:
+        beacon.threads()
+        with beacon._cache.file.transaction() as db:
+            for row, sealed in db.execute("SELECT id, summary FROM threads").fetchall():
+                del (older := json.loads(unseal(sealed)))["owner"]
+                db.execute(
+                    "UPDATE threads SET summary = ? WHERE id = ?", (seal(json.dumps(older)), row)
+                )
+    monkeypatch.setattr(rows, "RULES", rows.RULES + raised)
+    original = local.cli("beacon", command, "--json").json["threads"][0]
+    assert [copy["id"] for copy in original["followers"]] == ["acme/atlas#2"]

@@ -9,6 +9,7 @@ from typing import Any
 from attrs import fields_dict
 
 from ..protocol import Follower, Ref, Thread
+from ..state.database import Damaged
 
 _TIMES = (
     "created_at",
@@ -23,6 +24,7 @@ _TIMES = (
     "heard_at",
 )
 _NAMES = [name for name in fields_dict(Thread) if name not in ("ref", "from_", "viewer", "as_of")]
+_KEYS = frozenset(_NAMES)
 _values = itemgetter(*_NAMES)
 
 
@@ -41,6 +43,9 @@ def summary_json(thread: Thread) -> dict[str, Any]:
 
 
 def read_summary(data: dict[str, Any], viewer: str, now: datetime) -> Thread:
+    if not data.keys() >= _KEYS:
+        # Folding it anew would not do, since a fold reads its relatives' rows.
+        raise Damaged("A stored thread is from another version of Melange.")
     for name in _TIMES:
         data[name] = data[name] and datetime.fromisoformat(data[name])
     data["deadline"] = data["deadline"] and date.fromisoformat(data["deadline"])
