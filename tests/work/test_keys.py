@@ -321,3 +321,20 @@ def test_plans_that_are_added_write_a_key_once(local):
     assert outcomes(atlas.comment(*each, key="7") for each in notes) == [
         *("applied", "unchanged", "applied")
     ]
+
+
+@pytest.mark.parametrize("to", ["beacon", "all"])
+def test_a_file_with_a_key_can_be_approved_twice(local, tmp_path, to):
+    atlas, file = local.open("atlas"), tmp_path / "proposal.json"
+    atlas.export_proposal(plan_on(atlas, to), file)
+    for outcome in ("applied", "unchanged"):
+        receipt = atlas.apply(atlas.import_proposal(file), approve=approve_all)
+        assert {each.outcome for each in receipt.results} == {outcome}
+
+
+def test_an_announcement_in_a_file_reaches_whom_another_machine_left_out(graphql, tmp_path):
+    first, second, file = runner(graphql), runner(graphql), tmp_path / "proposal.json"
+    first.export_proposal(plan_on(first, "beacon,ledger-api"), file)
+    first.apply(first.import_proposal(file).without("beacon"), approve=approve_all)
+    second.apply(second.import_proposal(file), approve=approve_all)
+    assert sorted(each.to for each in second.threads(key="nightly")) == ["beacon", "ledger-api"]

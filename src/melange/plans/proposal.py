@@ -150,9 +150,13 @@ class Exchange:
     def _plan(self, request: Request) -> Plan:
         if request.send:
             drafts = [evolve(request.send, to=to) for to in (request.send.to, *request.also_to)]
-            return self._planner.send(
+            plan = self._planner.send(
                 drafts, request.sources, allow_unknown=False, publish=request.publish
             )
+            # Other machines know a file's posts by their places, whoever has had one since.
+            to = {change.draft.to: change for change in plan.changes if change.draft}
+            names = dict.fromkeys(self._mirror.identity.successor(each.to) for each in drafts)
+            return evolve(plan, changes=tuple(to[name] for name in names))
         assert request.move
         refs = self._find(each.ref for each in request.threads)
         states = (

@@ -39,7 +39,7 @@ def asks_the_same(plan: Plan, stored: Plan) -> bool:
     def asked(each: Plan) -> list[object]:
         if stored.exported_at:
             return [
-                (c.ref and c.ref.number, c.action, c.draft, c.move and c.move.text)
+                (c.draft or (c.ref and c.ref.number), c.action, c.move and c.move.text)
                 for c in each.changes
             ]
         return [(change.ref, change.steps) for change in each.changes]
