@@ -193,8 +193,14 @@ class Glance:
         if ask and any(thread.owner for thread in work):
             with suppress(MelangeError, cancelling.TookTooLong):
                 login = cancelling.within(_BRIEF_PATIENCE, self._mirror().login)
-                return [thread for thread in work if same_login(thread.owner or login, login)]
+                return [t for t in work if not (t.owner and self._is_teammate(t.owner, login))]
         return work
+
+    def _is_teammate(self, owner: str, login: str) -> bool:
+        """Only a roster lists everyone, and so shows who has left."""
+        identity = self._config.identity
+        has_left = identity.roster and not identity.construct(identity.name).has_operator(owner)
+        return not (has_left or same_login(owner, login))
 
     def _sync_briefly(self) -> MelangeError | None:
         """A sync that is cut short keeps what it has fetched, so the next goes on from there."""

@@ -355,3 +355,14 @@ def test_a_key_lands_once_from_someone_who_is_listed_for_another_team(teams):
         receipt = teams.apply(teams.client("ivo", name), "comment", ref, "Again.", key="run-7")
         assert [each.outcome for each in receipt.results] == [outcome]
     assert teams.thread(ref).comments == 2
+
+
+def test_a_keyed_send_that_waits_knows_its_thread_under_a_new_name(teams):
+    comet = teams.client("ivo")
+    waiting = comet.propose(comet.send("dune", "It fails", impact="important", key="nightly"))
+    elsewhere = teams.client("ivo", machine="-ci")
+    teams.apply(elsewhere, "send", "dune", "It fails", impact="important", key="nightly")
+    teams.change(dune=None, sand={"operators": ["dana"], "formerly": ["dune"]})
+    comet.inbox()
+    (result,) = comet.apply(waiting.plan, approve=approve_all).results
+    assert (result.outcome, len(teams.repo.issue_map)) == ("unchanged", 1)

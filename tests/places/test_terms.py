@@ -78,3 +78,42 @@ def test_words_before_a_follow_ups_link_leave_it(teams):
     teams.do("dana", "resolve", ref)
     follow_up = teams.do("ivo", "reopen", ref, "It still stops.").created
     assert put_words_first(teams, ref).follow_up == follow_up.id
+
+
+def test_an_undo_gives_an_original_its_copys_deadline_back(teams):
+    original = teams.send("ivo", "dune")
+    copy = teams.send("eli", "dune", "Export is cut", deadline="2027-03-05")
+    teams.do("dana", "duplicate", copy, of=original)
+    moved = teams.apply(teams.client("dana"), "amend", original, deadline="2027-05-01")
+    assert teams.do("dana", "undo", moved.plan.id).thread.deadline == date(2027, 3, 5)
+
+
+def test_a_copy_that_is_reopened_is_still_blocked(teams):
+    original, copy = teams.send("ivo", "dune"), teams.send("eli", "dune", "It is slow", block=True)
+    teams.do("dana", "duplicate", copy, of=original)
+    assert teams.do("eli", "reopen", copy, "Not the same bug.").thread.blocked
+
+
+def test_a_thread_that_is_forwarded_to_its_sender_is_that_ones_to_answer(teams):
+    ref = teams.send("eli", "dune")
+    teams.do("dana", "amend", ref, "This is your own code.", to="elm")
+    teams.do("eli", "accept", ref, track=True)
+    thread = teams.thread(ref)
+    assert (thread.owner, thread.tracked_in, thread.progress) == ("eli", "acme/elm#1", "accepted")
+
+
+def test_a_receiver_is_silent_though_the_sender_labels_it_accepted(teams):
+    ref = teams.send("ivo", "dune")
+    teams.forge.issue(ref).add_labels("status:accepted", by="ivo")
+    thread = teams.thread(ref)
+    assert (thread.status, thread.progress) == ("accepted", "silent")
+
+
+def test_what_a_leaver_owned_is_in_the_brief_of_those_who_remain(teams):
+    teams.change(dune=["dana", "kim"])
+    ref = teams.send("ivo", "dune")
+    teams.do("dana", "accept", ref)
+    assert teams.client("kim").brief().work == ()
+    teams.change(dune=["kim"])
+    teams.turns("kim")
+    assert teams.client("kim").brief().work == (ref,)

@@ -141,7 +141,8 @@ def under_present_names(change: Change, successor: Callable[[str], str]) -> Chan
         evolve(state, to=successor(state.to)) if state and state.to else state
         for state in (change.assumes, change.leaves)
     )
-    return evolve(change, assumes=assumes, leaves=leaves)
+    draft = change.draft and evolve(change.draft, to=successor(change.draft.to))
+    return evolve(change, assumes=assumes, leaves=leaves, draft=draft)
 
 
 def thread_of(change: Change, threads: Mapping[Ref, ThreadDetail]) -> ThreadDetail | None:

@@ -62,9 +62,9 @@ class Loop:
         """Run some of one plan's tasks until each has a verdict or is stuck."""
         for wave in _waves([task for task in tasks if task.running]):
             view = self._read(wave)
-            self._leave_what_others_wrote(wave, view)
             for task in wave:
                 task.change = under_present_names(task.change, self._mirror.identity.successor)
+            self._leave_what_others_wrote(wave, view)
             for task in wave:
                 if task.running and task.left:
                     on_thread = [each for each in plans_tasks if each.change.ref == task.change.ref]

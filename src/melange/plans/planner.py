@@ -291,8 +291,9 @@ class Planner:
         self, change: Change, thread: ThreadDetail, result: Transition, snapshot: Snapshot
     ) -> Change:
         state = State.of(thread)
-        # A duplicate's block, and the owner where nobody was assigned, follow from the rest.
-        shown = {"impact", "deadline", *(["blocked"] if result.status in ACTIVE else [])}
+        # A duplicate's block, an original's deadline and the owner follow from the rest too.
+        shown = {"impact", *(["blocked"] if result.status in ACTIVE else [])}
+        shown |= set() if thread.followers else {"deadline"}
         back = {name: value for name, value in result.back.items() if name in shown}
         # A half-written plan leaves the old labels on, and only adding them anew is recorded.
         issue = thread.caught_up or thread.issue

@@ -14,6 +14,8 @@ from .places import ref_now
 from .refs import Ref
 from .wording import FOLLOW_UP
 
+#: The kinds of event by which a receiver answers.
+ANSWERS = ("accepted", "declined", "resolved")
 _WEEK = 5
 
 
@@ -136,7 +138,7 @@ def _asks(happening: Happening) -> bool:
 
 def _is_response(happening: Happening) -> bool:
     """Only the receiver's own deed is its answer. A merged fix is its deed, whoever merged it."""
-    if happening.kind in ("accepted", "declined", "resolved") or happening.terms:
+    if happening.kind in ANSWERS or happening.terms:
         return happening.side == "receiver" or happening.by_merge
     reply = happening.reply
     return bool(reply and happening.side == "receiver" and is_answer(reply))

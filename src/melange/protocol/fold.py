@@ -13,7 +13,7 @@ from .body import DECORATION, Body, name_in, read_body
 from .copies import without_copies
 from .detail import Happening, Reply, ThreadDetail, is_answer
 from .draft import read_title
-from .facts import facts_of, last_asking, response_to
+from .facts import ANSWERS, facts_of, last_asking, response_to
 from .identity import Identity
 from .issue import Author, Issue
 from .labels import (
@@ -143,7 +143,7 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
         updated_at=issue.updated_at,
         **facts_of(stands, identity, zone_at),
         key=own_marker.key if own_marker else None,
-        progress=_PROGRESS.get(status, "answered" if response.first_response_at else "silent"),
+        progress=_progress(status, answered=response.first_response_at is not None),
         first_response_at=response.first_response_at,
         due_at=response.due_at,
         resolution_pr=_fix(links[-1], issue, identity.repo_of(to or "")) if links else None,
@@ -174,6 +174,13 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
 def text_hash(issue: Issue) -> str:
     text = f"{issue.title}\n{normalise(issue.body)}"
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _progress(status: Status, *, answered: bool) -> Stage:
+    """Somebody else's label does not break its receiver's silence."""
+    if answered or status not in (*ACTIVE, "reopened"):
+        return _PROGRESS.get(status, "answered")
+    return "silent"
 
 
 def _is_nobodys(
@@ -231,7 +238,8 @@ def _happening(moment: Moment, sender: str, to: str | None, roll: Roll) -> Happe
         if to == HUMAN and construct == sender:
             # Agent and operator share a login, so whatever the operator could have done is theirs.
             return "sender" if kind in _ONLY_SENDERS_DO else "receiver"
-        if construct == sender:
+        # A thread that is forwarded to its own sender is that one's to answer.
+        if construct == sender and not (kind in ANSWERS and roll.is_same(sender, to)):
             return "sender"
         return "receiver" if roll.is_same(construct, to) else "other"
 

@@ -309,7 +309,7 @@ def _to_status(thread: ThreadDetail, move: Move, status: Status) -> Transition:
         reopen=status in ACTIVE and not thread.active,
         track=move.track,
     )
-    if thread.carried_block_at and thread.returned:
+    if thread.carried_block_at and status in ACTIVE and thread.tie != "ended":
         return evolve(step, add=(*step.add, BLOCKED), remove=_other_statuses(thread, status))
     if move.pull:
         return evolve(
