@@ -366,3 +366,9 @@ def test_a_keyed_send_that_waits_knows_its_thread_under_a_new_name(teams):
     comet.inbox()
     (result,) = comet.apply(waiting.plan, approve=approve_all).results
     assert (result.outcome, len(teams.repo.issue_map)) == ("unchanged", 1)
+
+
+def test_in_a_hub_a_label_makes_nobody_the_sender(teams):
+    ref = teams.send("ivo", "dune")
+    teams.apply(teams.client("lena", "comet"), "block", ref, "They are waiting.")
+    assert deeds(teams.thread(ref))[-1] == ("blocked", "lena", "other", None)

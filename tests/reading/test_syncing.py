@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from melange import NotFound
 from tests.reading.test_requests import points, seed
 from tests.standin.faults import ALWAYS, OVERRUNS
 
@@ -132,3 +133,13 @@ def test_an_unchanged_inbox_costs_about_a_point_for_thirty_repositories_with_thr
     graphql.hub.requests.clear()
     assert len(beacon.inbox()) == 147
     assert points(graphql) <= 12
+
+
+def test_a_thread_that_a_look_finds_deleted_leaves_the_store_at_once(graphql):
+    gone, _ = graphql.seed(), graphql.seed("Totals drift")
+    beacon = graphql.open("beacon")
+    assert len(beacon.overview().threads) == 2
+    gone.delete()
+    with pytest.raises(NotFound):
+        beacon.show("atlas#1")
+    assert [thread.number for thread in beacon.overview().threads] == [2]

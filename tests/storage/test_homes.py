@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -140,6 +142,20 @@ def test_the_pending_plan_can_be_approved_and_is_never_doubled(org, proposed_aga
     assert org.cli("beacon", "approve", entry.plan.id, "--yes").code == 0
     assert said(beacon, "atlas#2")[2:] == ["**Declined.** Rounding is by law."]
     assert (beacon.thread("beacon#1").title, beacon.pending()) == ("Which currency?", [])
+
+
+def test_a_command_that_was_run_again_and_cut_short_too_still_writes_once(org):
+    (journal,) = (org.root / "home").rglob("journal.sqlite3")
+    with closing(sqlite3.connect(journal)) as db, db:
+        db.executescript("""
+            CREATE TEMP TABLE again AS SELECT * FROM plans WHERE state = 'partial';
+            INSERT INTO repeats SELECT 'f' || substr(id, 1, 11), 0, id, 0 FROM again;
+            UPDATE again SET id = 'f' || substr(id, 1, 11),
+                plan = replace(plan, id, 'f' || substr(id, 1, 11));
+            INSERT INTO plans SELECT * FROM again""")
+    beacon = org.open("beacon")
+    assert [beacon.resume(entry.plan.id).ok for entry in beacon.unfinished()] == [True] * 4
+    assert [said(beacon, f"atlas#{n}") for n in (6, 7)] == [["**Accepted.** On it."]] * 2
 
 
 @pytest.mark.parametrize("way_on", ["resume", "same command"])

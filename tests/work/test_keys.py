@@ -338,3 +338,10 @@ def test_an_announcement_in_a_file_reaches_whom_another_machine_left_out(graphql
     first.apply(first.import_proposal(file).without("beacon"), approve=approve_all)
     second.apply(second.import_proposal(file), approve=approve_all)
     assert sorted(each.to for each in second.threads(key="nightly")) == ["beacon", "ledger-api"]
+
+
+def test_two_constructs_comments_with_one_key_are_both_shown(local):
+    local.send()
+    assert [note(local, name) for name in ("atlas", "beacon")] == ["applied"] * 2
+    conversation = runner(local).thread("atlas#1").conversation
+    assert [reply.construct for reply in conversation] == ["atlas", "beacon"]
