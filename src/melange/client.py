@@ -271,7 +271,9 @@ class Melange:
         overdue: bool = False,
         progress: melange.protocol.Stage | Iterable[melange.protocol.Stage] = (),
     ) -> melange.Board:
-        """The dashboard. It asks the forge only if the store is over five minutes old.
+        """The dashboard. It asks the forge if the store is over five minutes old.
+
+        With `key`, `to`, `from_`, `owner`, `overdue` or `progress`, it always asks.
 
         Args:
             mine: Keep only what this construct sent or received.
@@ -281,7 +283,6 @@ class Melange:
             older_than: Keep only the threads sent longer ago than this.
             sync: Read every thread from the forge anew.
             key: Give one thread for each receiver under this key, however old, by `progress`.
-                It then always asks the forge.
             to: Keep only the threads to these constructs.
             from_: Keep only the threads from these.
             owner: Keep only the threads of this login, of `me`, or of `none`.

@@ -122,7 +122,8 @@ class Glance:
         if key is not None and not key.strip():
             raise InvalidInput("The key is empty.")
         # Threads are picked out to be acted on, so such a list is never minutes old.
-        max_age = NO_TIME if key or only != Filter() else FRESH_FOR
+        picks = key or only.senders or only.receivers or only.stages or only.overdue
+        max_age = NO_TIME if picks or only.owner is not None else FRESH_FOR
         with self._rows(max_age, whole=True, full=sync) as (rows, origin):
             recent = LOOKS_BACK if resolved else RECENT
             keyed = [*map(rows.followed_up, rows.keyed(key))] if key else []

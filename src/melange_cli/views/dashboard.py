@@ -7,7 +7,6 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from difflib import get_close_matches
 from itertools import groupby
 from typing import Any
 
@@ -107,6 +106,8 @@ class Dashboard:
     def _guess(self, key: str | None) -> str:
         if not key:
             return ""
+        from difflib import get_close_matches
+
         stored = self._session.client.everything(max_age=timedelta.max)
         keys = {thread.key.lower(): thread.key for thread in stored if thread.key}
         near = [] if key in keys.values() else get_close_matches(key.lower(), keys, 1)
