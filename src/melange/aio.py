@@ -46,10 +46,13 @@ _RECORDS_AT_ONCE = 100
 
 
 async def _run(
-    work: Callable[[], _R], patience: float = 0, running: set[futures.Future[Any]] | None = None
+    work: Callable[[], _R],
+    patience: float = 0,
+    running: set[futures.Future[Any]] | None = None,
+    cancelled: futures.Future[None] | None = None,
 ) -> _R:
     """Await work in a thread. Once cancelled, wait `patience` seconds for that to stop."""
-    cancelled: futures.Future[None] = futures.Future()
+    cancelled = cancelled or futures.Future()
     future = cancelling.in_thread(work, cancelled)
     if running is not None:
         running.add(future)
@@ -57,10 +60,15 @@ async def _run(
     try:
         return await asyncio.wrap_future(future)
     except asyncio.CancelledError:
-        cancelled.set_exception(cancelling.Cancelled())
+        _stop(cancelled)
         if patience:
             await _run(partial(futures.wait, [future], patience))
         raise
+
+
+def _stop(cancelled: futures.Future[None]) -> None:
+    with suppress(futures.InvalidStateError):
+        cancelled.set_exception(cancelling.Cancelled())
 
 
 def _calling(
@@ -161,7 +169,8 @@ class AsyncMelange:
         home: str | os.PathLike[str] | None = None,
     ) -> Self:
         """As `Melange.open`. Use it in `async with`, or await it: that reads the configuration."""
-        folder, variables = Path(path).absolute(), dict(os.environ if environ is None else environ)
+        folder = Path(path).expanduser().absolute()
+        variables = dict(os.environ if environ is None else environ)
         opener = partial(Melange.open, folder, plugins=plugins, settings=settings, home=home)
         return cls(partial(opener, environ=variables, check_rights=check_rights, project=project))
 
@@ -362,10 +371,12 @@ class _Updates(AsyncGenerator[_R, None]):
     ) -> None:
         self._updates = updates
         self._running = running
+        self._ended: futures.Future[None] = futures.Future()
 
     async def asend(self, value: None, /) -> _R:
         try:
-            update = await _run(partial(_next, self._updates), _TO_LET_GO, self._running)
+            step = partial(_next, self._updates)
+            update = await _run(step, _TO_LET_GO, self._running, self._ended)
         except asyncio.CancelledError:
             # An update may have come just too late. Asking for another would count it as taken.
             self.end()
@@ -379,6 +390,7 @@ class _Updates(AsyncGenerator[_R, None]):
         raise error
 
     def end(self) -> None:
+        _stop(self._ended)
         # If its thread is still busy, `_next` ends it.
         with suppress(ValueError):
             self._updates.close()
@@ -387,7 +399,9 @@ class _Updates(AsyncGenerator[_R, None]):
 
 
 def _next(updates: Generator[_R, None, None]) -> _R | None:
-    update = next(updates, None)
+    update = None
+    with suppress(cancelling.Cancelled):
+        update = next(updates, None)
     if cancelling.requested():
         updates.close()
     return update

@@ -219,3 +219,27 @@ async def test_closing_a_watch_or_its_client_frees_the_name(local):
         kept = first.watch()
         await anext(kept)
     assert await told(second) == ["First"]
+
+
+async def test_closing_the_client_ends_a_watch_that_another_task_waits_on(local):
+    beacon, there = AsyncMelange(local.open("beacon")), threading.Event()
+    await told(beacon)
+    local.send("First")
+
+    async def follow():
+        async for _ in beacon.watch(interval=3600):
+            there.set()
+
+    task = asyncio.create_task(follow())
+    await reached(there)
+    await beacon.close()
+    await asyncio.wait_for(task, PATIENCE)
+    await threads_end()
+    local.send("Second")
+    assert (await told(AsyncMelange(local.open("beacon"))))[-1] == "Second"
+
+
+async def test_a_path_may_start_at_the_users_home(local, monkeypatch):
+    monkeypatch.setenv("HOME", str(local.root))
+    async with AsyncMelange.open("~/atlas", environ=local.environ("atlas")) as atlas:
+        assert atlas.identity.name == "atlas"
