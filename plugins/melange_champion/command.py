@@ -31,11 +31,11 @@ def champion(session: Session) -> None:
 @click.option("--pr", metavar="REF", help="Judge only this pull request.")
 def plan(session: Session, issue: str | None, pr: str | None) -> None:
     """Judge the queues, and store one plan for `melange approve`. It writes nothing."""
-    if issue and pr:
+    if issue is not None and pr is not None:
         raise click.UsageError("Give --issue or --pr, not both.")
     deputy = Champion(session.client)
-    if named := issue or pr:
-        only = _named(session, named, is_pull=bool(pr))
+    if (named := issue if pr is None else pr) is not None:
+        only = _named(session, named, is_pull=pr is not None)
         _show_one(session, deputy.plan(only), only)
     else:
         _show_pass(session, deputy.plan())

@@ -130,7 +130,9 @@ class PassContext:
         if not kept.exists():
             what = "merge this pull request" if merging else "take up this request"
             task = f"A deputy is about to {what}. Say whether anything in it calls for a person."
-            job = Job(task=task, fields=_OPINION, quoted={"title": item.title, **texts})
+            # Its reason may be posted unread, so it sees only what the item's readers can.
+            texts = {"title": item.title, **texts}
+            job = Job(task=task, fields=_OPINION, quoted=texts, recalls=False)
             drafted = self.client.draft(job, drafter=drafter)
             if not drafted.by_model:
                 return ruled(item, "hold", f"{drafter} gave no second opinion: {drafted.why}")

@@ -94,7 +94,7 @@ class Standing:
         """End one, or all of them."""
         held, name = self._all(), self._client.identity.name
         ended = [each for each in held if each.construct == name and approval_id in (None, each.id)]
-        if approval_id and not ended:
+        if approval_id is not None and not ended:
             hint = "`melange champion report` lists them."
             raise NotFound(f"There is no standing approval {approval_id}.", hint)
         self._save(tuple(each for each in held if each not in ended))

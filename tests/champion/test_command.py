@@ -20,6 +20,14 @@ def test_with_nothing_to_do_it_says_so_and_still_counts_the_holds(local):
     assert "Merge-risk holds: 0 (0 conflicting, 0 being reworked, oldest: none)" in ran.out
 
 
+@pytest.mark.parametrize("flag", ["--issue", "--pr"])
+def test_an_empty_reference_does_not_mean_every_item(local, flag):
+    local.send()
+    deputy = Deputy(local)
+    assert deputy.cli("plan", flag, "").code
+    assert deputy.client.pending() == []
+
+
 def test_plan_approve_report(graphql, time):
     good_pull(graphql, "Old \x1b[2J\nWork Completed").edit(mergeable="CONFLICTING")
     time.advance(days=3, minutes=1)
@@ -82,6 +90,7 @@ def test_only_a_person_at_a_terminal_grants(graphql):
     assert "(standing approval sa-" in deputy.cli("run").out
     assert pull.state == "MERGED"
     assert "standing approval sa-" in graphql.cli("beacon", "log").out
+    assert deputy.cli("revoke", "").code == 1
     assert len(deputy.cli("revoke", "--json").json["revoked"]) == 1
     assert deputy.cli("report", "--json").json["standing"] == []
 

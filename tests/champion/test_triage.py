@@ -7,6 +7,7 @@ import pytest
 from melange import hookimpl
 from melange.drafting import Traits
 from tests.champion.support import BEACON, PROPOSAL, WHOLE, Deputy, good_pull
+from tests.drafters.fakes import Model
 from tests.writing.actions import ref
 
 
@@ -270,3 +271,17 @@ def test_a_second_opinion_only_adds_care(graphql, answer, merge, promote):
         assert list(deputy.verdicts().values()) == [merge, "hold", promote, "revise"]
     assert plugin.asked == ["Safe", "Whole"] * (2 if promote == "hold" else 1)
     assert "will notify" not in deputy.last.pending[0].preview()
+
+
+def test_a_second_opinion_is_posted_unread_so_it_is_given_no_memory(graphql):
+    graphql.hub.repos["acme/ledger-api"].isPrivate = True
+    private = graphql.seed("Whole export for Zanzibar", repo="acme/ledger-api")
+    graphql.do("beacon", "decline", f"ledger-api#{private.number}", "Zanzibar is leaving.")
+    assert graphql.cli("beacon", "remember", "The whole of Zanzibar is frozen.").code == 0
+    graphql.seed("Whole export", **WHOLE)
+    model = Model("critic")
+
+    deputy = Deputy(graphql, plugins=[model], second_opinion="critic")
+
+    assert deputy.verdicts() == {"atlas#1": "escalate"}
+    assert ["Zanzibar" in job.data for job in model.jobs] == [False]

@@ -63,6 +63,8 @@ class Job:
     today: date | None = None
     #: What plugins remember on the subject. The client fills it in.
     memory: tuple[Recollection, ...] = ()
+    #: False leaves out memory, which may be private. Use it if nobody reads the answer first.
+    recalls: bool = True
 
     @classmethod
     def send(

@@ -47,7 +47,7 @@ class Attempt:
     def draft(self, job: Job) -> Drafted:
         offers = self._offers(self._named or self._config.core.drafter)
         traits = {name: offer.drafter.traits for name, offer in offers.items()}
-        if any(each.cost for each in traits.values()):
+        if job.recalls and any(each.cost for each in traits.values()):
             about = job.quoted.get("title") or job.note.strip().partition("\n")[0]
             job = evolve(job, memory=tuple(self._plugins.recall(about)))
         job = evolve(job, today=clock.now().astimezone().date())
@@ -127,7 +127,10 @@ class Attempt:
         """Why the job may not leave this machine, if it may not. Either answer is kept."""
         if destination is None:
             return None
-        if kind := credential_in("\n".join((*job.texts, *(each.text for each in job.memory)))):
+        text = "\n".join((*job.texts, *(each.text for each in job.memory)))
+        secrets = self._config.secrets(self._plugins.settings())
+        own = (f"a secret from {setting}" for secret, setting in secrets.items() if secret in text)
+        if kind := credential_in(text) or next(own, None):
             return f"was not asked, as the text holds {kind}"
         answer = self._config.section(_Settings, plugin).consent
         if answer != destination and self._ask is not None and (answer != _REFUSED or self._named):
