@@ -7,6 +7,7 @@ import pytest
 
 from melange import Change, Refused, approve_all
 from melange.steps import PostComment
+from tests.drafters.fakes import Model, send_job
 
 THREAD = "acme/atlas#1"
 WIDER = [("private", "public"), ("private", "internal"), ("internal", "public")]
@@ -144,6 +145,36 @@ def test_a_file_in_a_clone_is_as_private_as_its_remote(graphql, pricing, tmp_pat
         assert "hunter2" not in no.value.message
 
 
+def clone(folder, **remotes):
+    folder.mkdir(exist_ok=True)
+    environ = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    added = (["remote", "add", name, f"git@alias:acme/{repo}"] for name, repo in remotes.items())
+    for arguments in (["init", "-q"], *added):
+        subprocess.run(["git", *arguments], cwd=folder, env=environ, check=True)
+    (file := folder / "rates.py").write_text("ZANZIBAR = 3\n")
+    return file
+
+
+def test_a_clone_is_as_private_as_the_most_private_of_its_remotes(graphql, tmp_path):
+    make(graphql, beacon="private")
+    file = clone(tmp_path / "fork", origin="atlas", work="beacon")
+    with pytest.raises(Refused, match="acme/beacon is private and acme/atlas is public"):
+        send(graphql.open("atlas", PATH=os.environ["PATH"]), file)
+
+
+@pytest.mark.parametrize("git", ["is missing", "refuses it"])
+def test_another_clone_is_private_if_git_will_not_say(graphql, tmp_path, git):
+    make(graphql, beacon="private")
+    own, other = clone(graphql.root / "atlas"), clone(tmp_path / "other", origin="beacon")
+    for file in (own, other) if git == "refuses it" else ():
+        (file.parent / ".git/config").write_text("[core]\nrepositoryformatversion = 99\n")
+    client = graphql.open("atlas", PATH=os.environ["PATH"] if git == "refuses it" else "/nowhere")
+
+    assert "ZANZIBAR" in send(client, own).preview()
+    with pytest.raises(Refused, match=r"git cannot read.*is private and acme/atlas is public"):
+        send(client, other)
+
+
 @pytest.mark.parametrize("route", ["waiting", "reworded", "in a file"])
 def test_a_files_source_stays_with_its_plan(graphql, pricing, tmp_path, route):
     client = graphql.open("atlas")
@@ -182,6 +213,16 @@ def own_settings(local):
     return file
 
 
+def test_config_shows_no_password_or_key_that_is_part_of_an_address(local):
+    addresses = {
+        "MELANGE_GITEA_URL": "http://robot:hunter2@127.0.0.1:9",
+        "MELANGE_LOCAL_MODEL_URL": "http://127.0.0.1:9/v1?key=hunter2",
+    }
+    shown = local.cli("atlas", "config", **addresses).out
+    assert "http://[hidden]@127.0.0.1:9 " in shown
+    assert "http://127.0.0.1:9/v1?[hidden] " in shown
+
+
 def test_melanges_own_settings_are_no_evidence(local, own_settings, tmp_path):
     (link := tmp_path / "notes.txt").symlink_to(own_settings)
     for file in (f"{own_settings}:1", link):
@@ -205,6 +246,19 @@ def test_no_text_may_hold_a_secret_from_the_settings(local, own_settings, tmp_pa
         with pytest.raises(Refused, match="a secret") as no:
             plan()
         assert secret not in f"{no.value.message} {no.value.hint}"
+
+
+@pytest.mark.parametrize("secret", ["tr0ub4dor!x", "plain-old-token", "of-the-forge"])
+def test_no_drafter_elsewhere_is_sent_a_secret_from_the_settings(local, own_settings, secret):
+    model = Model("far", destination="https://models.example")
+    client = local.open("atlas", [model], GH_TOKEN="of-the-forge")
+    job = send_job(f"It fails with {secret} set")
+
+    drafted = client.draft(job, drafter="far", consent=lambda _: True)
+
+    assert (model.jobs, drafted.text) == ([], job.note)
+    assert "holds a secret from" in drafted.why
+    assert secret not in drafted.why
 
 
 @pytest.mark.parametrize(("publish", "outcome"), [(False, "refused"), (True, "applied")])

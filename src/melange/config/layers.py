@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -133,6 +134,8 @@ class Layers:
             found = given or [SettingInfo(key, field.default if plain else None, "default")]
             value = [each.value for each in found] if found[1:] else found[0].value
             source = " and ".join(each.source for each in found)
+            if isinstance(value, str) and "://" in value:
+                value = re.sub(r"(?<=://)[^/]*(?=@)|(?<=\?).+", "[hidden]", value)
             yield SettingInfo(key, value if field.repr else value and "[hidden]", source)
 
     def secrets(self, plugins: Mapping[str, type]) -> dict[str, str]:

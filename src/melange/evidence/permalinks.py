@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from typing import IO
 from urllib.parse import quote
 
+from ..config.folders import checkout_root
 from ..git import git
 from ..protocol import Identity
 from .excerpts import Excerpt
@@ -33,16 +34,26 @@ class Permalinks:
                 return f"{home}/blob/{commit}/{quote(folder + path.name)}{_anchor(excerpt)}"
         return None
 
-    def source_of(self, path: Path) -> str:
-        """The repository of its clone, or else the construct's. On another forge, its address."""
-        for _, home in self._remotes(path.resolve()):
-            if not home:
-                return "its clone's remote"
-            # The local forge stands in for any other.
-            forge = ".+" if self._forge.startswith("local:") else re.escape(self._forge)
-            here = re.fullmatch(rf"(?i)https?://{forge}/([\w.-]+/[\w.-]+)", home)
-            return here[1] if here else home
-        return self._identity.repo
+    def sources_of(self, path: Path, project: Path) -> list[str]:
+        """Each remote of its clone, since any may have brought it. With none, the construct's."""
+        path = path.resolve()
+        if remotes := [self._named(home) for _, home in self._remotes(path)]:
+            return remotes
+        clone = checkout_root(path.parent)
+        is_another = (clone / ".git").exists() and clone != checkout_root(project.resolve())
+        # Git may be missing, or refuse a clone that another user owns.
+        if is_another and not self._git(path, "rev-parse", "--git-dir"):
+            return ["a clone that git cannot read"]
+        return [self._identity.repo]
+
+    def _named(self, home: str | None) -> str:
+        """A remote's repository. On another forge, its address."""
+        if not home:
+            return "its clone's remote"
+        # The local forge stands in for any other.
+        forge = ".+" if self._forge.startswith("local:") else re.escape(self._forge)
+        here = re.fullmatch(rf"(?i)https?://{forge}/([\w.-]+/[\w.-]+)", home)
+        return here[1] if here else home
 
     def _remotes(self, path: Path) -> Iterator[tuple[str, str | None]]:
         """Each remote of the file's clone, `origin` first, with its address on the web."""

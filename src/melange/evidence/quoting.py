@@ -45,7 +45,8 @@ def with_files(
     if share < min(_LEAST_WORTH_SHOWING, max(len(each.text) for each in excerpts)):
         raise Refused("The text leaves no room for the files.", "Shorten it.", code="too_long")
     quoted = [f"{c}\n\n{fenced(_cut(e, share))}" for c, e in zip(captions, excerpts, strict=True)]
-    sources = tuple(dict.fromkeys(links.source_of(each.path) for each in excerpts))
+    each_source = (name for e in excerpts for name in links.sources_of(e.path, config.project))
+    sources = tuple(dict.fromkeys(each_source))
     return evolve(draft, evidence="\n\n".join([_closed(draft.evidence), *quoted])), sources
 
 
