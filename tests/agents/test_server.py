@@ -115,6 +115,14 @@ def test_an_agent_proposes_to_track_and_to_join(local, serve):
     assert agent("show", ref=copy)["thread"]["duplicate_of"] == original
 
 
+def test_true_names_no_issue_and_false_is_left_out(local, serve):
+    agent, ref = serve(local, "beacon"), local.send().id
+    for tool, name in (("propose_accept", "tracked_in"), ("propose_resolve", "pr")):
+        assert f"`{name}`" in agent(tool, ref=ref, **{name: True})["error"]["message"]
+        assert agent(tool, ref=ref, **{name: False})["plan"] == agent(tool, ref=ref)["plan"]
+    assert agent("propose_accept", ref=True)["error"]["code"] == "usage"
+
+
 def test_an_agent_waits_for_a_verdict_and_for_words(local, serve):
     agent, thread = serve(local, "atlas"), local.send().id
     plan = agent("propose_comment", ref=thread, message="Any news?")["plan"]["id"]

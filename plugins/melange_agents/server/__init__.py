@@ -130,6 +130,10 @@ def _meant(schemas: dict[str, Json], name: str, arguments: Json) -> Json:
     # The SDK drops an argument that it does not know, which here would lose a message.
     if unknown := arguments.keys() - known.keys():
         raise _usage(f"`{name}` takes no `{min(unknown)}`.", f"It takes: {', '.join(known)}.")
+    for key in (key for key, value in arguments.items() if value is True):
+        # Where a number will do, the SDK would take it for 1, and so for someone's issue.
+        if known[key].get("type") != "boolean":
+            raise _usage(f"`{key}` cannot be true.", "See the tool's input schema.")
     # Some models fill in every argument, and leave empty those that they do not mean.
     return {key: value for key, value in arguments.items() if key in required or _says(value)}
 
@@ -137,7 +141,9 @@ def _meant(schemas: dict[str, Json], name: str, arguments: Json) -> Json:
 def _says(value: object) -> bool:
     if isinstance(value, list):
         return any(map(_says, value))
-    return bool(value.strip()) if isinstance(value, str) else value is not None
+    if isinstance(value, str):
+        return bool(value.strip())
+    return value is not None and value is not False
 
 
 @asynccontextmanager
