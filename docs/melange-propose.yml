@@ -46,7 +46,10 @@ jobs:
         run: melange propose send beacon 'The export failed' --impact important --export proposal.json
         env:
           # Optional: a token that reads, and only reads, other private repositories.
-          GH_TOKEN: ${{ secrets.MELANGE_READ_TOKEN || github.token }}
+          # Whoever reads this repository reads its logs, so only a private one uses it.
+          GH_TOKEN: >-
+            ${{ github.event.repository.visibility == 'private' && secrets.MELANGE_READ_TOKEN ||
+            github.token }}
       - id: pack
         name: Hand on the proposal, if there is one
         run: |
@@ -82,7 +85,9 @@ jobs:
             sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
         env:
           PROPOSAL: ${{ needs.agent.outputs.proposal }}
-          GH_TOKEN: ${{ secrets.MELANGE_READ_TOKEN || github.token }}
+          GH_TOKEN: >-
+            ${{ github.event.repository.visibility == 'private' && secrets.MELANGE_READ_TOKEN ||
+            github.token }}
 
   apply:
     needs: [agent, preview]

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from tests.automation.act import ROOT, Act
+from tests.automation.expressions import evaluate
 from tests.programs import program
 from tests.standin.rest import actions_of
 
@@ -28,6 +29,18 @@ def test_only_the_protected_job_can_write():
         assert "permissions" not in job
         assert ("APPROVER_TOKEN" in str(job)) == ("environment" in job)
         assert not any("${{" in step.get("run", "") for step in job["steps"])
+
+
+@pytest.mark.parametrize(
+    ("visibility", "token"), [("private", "reader"), ("internal", "own"), ("public", "own")]
+)
+def test_only_a_private_repositorys_logs_can_show_other_private_threads(visibility, token):
+    jobs = yaml.safe_load(RECIPE.read_text())["jobs"]
+    steps = (*jobs["agent"]["steps"], *jobs["preview"]["steps"])
+    given = filter(None, (step.get("env", {}).get("GH_TOKEN") for step in steps))
+    github = {"token": "own", "event": {"repository": {"visibility": visibility}}}
+    contexts = {"github": github, "secrets": {"MELANGE_READ_TOKEN": "reader"}}
+    assert [evaluate(each.strip("${} "), **contexts) for each in given] == [token] * 2
 
 
 @pytest.mark.parametrize(
