@@ -256,8 +256,8 @@ class Glance:
     ) -> Iterator[tuple[_Rows, Origin]]:
         with opened as rows:
             synced_at, warnings = rows.last_sync
-            if failure and not synced_at and rows.empty:
-                raise failure
+            if not synced_at and (rows.empty or not failure):
+                raise failure or Unavailable("The store was rebuilt meanwhile.", "Try again.")
             if whole and failure and not rows.is_whole:
                 warnings += (PARTIAL,)
             yield rows, Origin(synced_at=synced_at, failure=failure, warnings=warnings)

@@ -10,7 +10,7 @@ from attrs import evolve
 from . import clock
 from .protocol import Ref, Thread
 from .protocol.board import Filter, urgency
-from .protocol.snooze import KeptSnooze
+from .protocol.snooze import KeptSnooze, promised
 from .protocol.thread import TURN_LASTS
 from .store.rows import Rows
 
@@ -88,7 +88,5 @@ def _soonest_first(work: Iterable[Thread]) -> list[Thread]:
 
 def current_threads(store: Rows, snoozes: Mapping[Ref, KeptSnooze]) -> list[Thread]:
     """Those that an inbox can hold."""
-    lately = clock.now() - TURN_LASTS
-    promised = [ref for ref, snooze in snoozes.items() if snooze.until and snooze.until > lately]
-    threads = (*store.ours(TURN_LASTS), *store.summaries(among=promised))
+    threads = (*store.ours(TURN_LASTS), *store.summaries(among=promised(snoozes, clock.now())))
     return list({thread.ref: thread for thread in threads}.values())

@@ -2,6 +2,7 @@ import json
 import random
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -156,6 +157,43 @@ def test_an_outage_delays_updates_and_loses_none(graphql, hub, time):
     with closing(client.watch(trouble=said.append)) as updates:
         assert next(updates).event.kind == "sent"
     assert len(said) == 1
+
+
+@pytest.mark.parametrize("fast", [0, 2])
+def test_a_repository_that_could_not_be_read_at_the_start_brings_no_old_news(graphql, time, fast):
+    graphql.hub.clock_offset = -timedelta(hours=fast)
+    old, beacon = graphql.seed("Old news"), graphql.open("beacon")
+    old.comment("tomas", "Old words")
+    time.advance(days=3)
+    old.repository.forbidden = True
+    assert kinds(beacon) == []
+    graphql.seed()
+    old.repository.forbidden = False
+    assert [event.text for event in catch_up(beacon)] == ["Export stops early"]
+    old.comment("mira", "New words")
+    assert [event.text for event in catch_up(beacon)] == ["New words"]
+
+
+def test_an_old_issue_that_becomes_a_thread_is_news(graphql, time):
+    issue, beacon = graphql.seed(), graphql.open("beacon")
+    issue.remove_labels("melange")
+    time.advance(days=3)
+    assert kinds(beacon) == []
+    issue.add_labels("melange")
+    assert kinds(beacon) == ["sent"]
+
+
+def test_a_post_that_landed_twice_is_ingested_once(graphql):
+    first, beacon = graphql.hub.issue(graphql.send().id), graphql.open("beacon")
+    copy = first.repository.add_issue(first.title, first.body, first.label_names)
+
+    def ingested(issue):
+        payload = {"repository": {"full_name": "acme/atlas"}, "issue": {"number": issue.number}}
+        return [event.kind for event in beacon.ingest("issues", payload)]
+
+    assert (ingested(first), ingested(copy)) == (["sent"], [])
+    copy.comment("tomas", "Which format?")
+    assert ingested(copy) == ["sent", "commented"]
 
 
 def test_each_name_keeps_its_own_place_and_runs_once(local):

@@ -1,6 +1,8 @@
 """A command reads what is active, and misses nothing for it."""
 
+import shutil
 from datetime import timedelta
+from itertools import pairwise
 from unittest.mock import patch
 
 import pytest
@@ -69,6 +71,52 @@ def test_a_first_sync_that_was_cut_short_still_finds_them(graphql, tmp_path):
         beacon.inbox()
     (thread,) = beacon.inbox()
     assert [each.id for each in thread.followers] == ["acme/unnamed#1"]
+
+
+@pytest.mark.parametrize("cut_short", ["first", "later"])
+def test_a_sync_that_fails_on_old_relatives_leaves_them_to_the_next(
+    graphql, time, tmp_path, cut_short
+):
+    """Each of three threads is a duplicate of the next, and the last is open again."""
+    issues = [graphql.seed(f"Export stops at row {row}") for row in (5, 50, 500)]
+    for copy, original in pairwise(issues):
+        assert graphql.do("beacon", "duplicate", ref(copy), of=ref(original)).outcome == "applied"
+    graphql.do("beacon", "decline", ref(issues[-1]), "Not now.")
+    time.advance(days=100)
+    beacon = graphql.open("beacon", MELANGE_HOME=str(tmp_path / "new"))
+    if cut_short == "later":
+        assert len(beacon.inbox()) == 0
+    graphql.do("atlas", "reopen", ref(issues[-1]))
+    graphql.hub.fail(when=lambda seen: "issueOrPullRequest" in seen.query, skip=1, status=429)
+    assert beacon.inbox().stale
+    time.advance(hours=1)
+    (thread,) = beacon.inbox()
+    assert [each.id for each in thread.followers] == ["acme/atlas#2", "acme/atlas#1"]
+
+
+def test_an_old_thread_that_was_stored_alone_gets_its_duplicates_when_it_changes(
+    graphql, time, tmp_path
+):
+    sent, copy = graphql.send(key="export"), graphql.seed(repo="acme/ledger-api")
+    graphql.do("beacon", "duplicate", ref(copy), of=sent.id)
+    graphql.do("beacon", "decline", sent.id, "Not now.")
+    time.advance(days=100)
+    atlas = graphql.open("atlas", MELANGE_HOME=str(tmp_path / "new"))
+    atlas.inbox()
+    atlas.send("beacon", "Export stops early", impact="important", key="export")
+    graphql.hub.issue(sent.id).reopen(by="tomas")
+    atlas.inbox()
+    assert [each.id for each in atlas.stored_detail(sent).followers] == [str(ref(copy))]
+
+
+def test_a_new_store_has_an_old_outcome_whose_snooze_has_just_ended(graphql, time):
+    issue, atlas = graphql.seed(), graphql.open("atlas")
+    graphql.do("beacon", "decline", ref(issue), "Not now.")
+    atlas.snooze(ref(issue), duration=timedelta(days=30))
+    atlas.close()
+    shutil.rmtree(graphql.root / "home/cache")
+    time.advance(days=31)
+    assert [thread.id for thread in graphql.open("atlas").inbox().outcomes] == [ref(issue)]
 
 
 def test_the_next_inbox_has_a_thread_whose_label_was_corrected(graphql, time):

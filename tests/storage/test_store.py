@@ -5,17 +5,19 @@ import sqlite3
 import stat
 import threading
 from concurrent.futures import wait
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
 from attrs import evolve
 
-from melange import Database
+from melange import Database, Unavailable
 from melange.cancelling import in_thread
 from melange.store import rows
 from melange.store import store as module
 from melange.store.file import seal, store_file, unseal
+from melange.store.mirror import Mirror
 from melange.store.store import Store
 from melange.store.sync import Sync
 from tests.protocol.samples import ago, identity, issue, said
@@ -123,6 +125,60 @@ def test_a_damaged_store_is_rebuilt_by_the_command_that_finds_it(local, part, by
     assert exported["title"] == "Export stops early"
 
 
+def spoil(org, table, column):
+    """In the first thread's row, where only a checksum notices."""
+    (path,) = (org.root / "home/cache").glob("beacon-*.sqlite3")
+    with closing(sqlite3.connect(path)) as db, db:
+        first = "SELECT id FROM threads WHERE number = 1"
+        db.execute(f"UPDATE {table} SET {column} = x'0102030405' WHERE id = ({first})")
+
+
+@pytest.mark.parametrize("read", ["inbox", "threads", "export"])
+def test_damage_that_only_the_export_meets_empties_no_answer(local, time, read):
+    local.send("Not for beacon", to="ledger-api")
+    time.advance(hours=1)
+    local.send()
+    beacon = local.open("beacon")
+    beacon.threads()
+    spoil(local, "threads", "summary")
+    local.cache_file("beacon").unlink()
+    assert len(list(getattr(beacon, read)())) == (1 if read == "inbox" else 2)
+
+
+def test_damage_that_the_sync_did_not_meet_hides_nothing_from_reconcile(graphql, time):
+    thread, beacon = graphql.send(), graphql.open("beacon")
+    graphql.do("beacon", "accept", thread.id, track=True)
+    graphql.hub.issue("acme/beacon#1").close(by="tomas")
+    time.advance(hours=1)
+    beacon.threads()
+    spoil(graphql, "issues", "issue")
+    assert [change.ref.number for change in beacon.reconcile().changes] == [1]
+
+
+def test_nor_from_a_watcher(local, time):
+    thread, beacon = local.send(), local.open("beacon")
+    assert list(beacon.watch(once=True)) == []
+    local.do("atlas", "block", thread.id)
+    time.advance(hours=1)
+    beacon.threads()
+    spoil(local, "issues", "issue")
+    assert [update.event.kind for update in beacon.watch(once=True)] == ["blocked"]
+
+
+def test_a_store_that_another_reader_removes_after_a_sync_is_no_empty_inbox(local, monkeypatch):
+    local.send()
+    real = Mirror.sync
+
+    def then_removed(mirror, **how):
+        real(mirror, **how)
+        for path in (local.root / "home/cache").glob("beacon-*.sqlite3*"):
+            path.unlink()
+
+    monkeypatch.setattr(Mirror, "sync", then_removed)
+    with pytest.raises(Unavailable, match="rebuilt meanwhile"):
+        local.open("beacon").inbox()
+
+
 def test_a_store_that_another_reader_removes_during_a_sync_hides_nothing(local, monkeypatch):
     local.send()
     beacon = local.open("beacon")
@@ -175,7 +231,7 @@ def test_folding_ahead_neither_fails_an_inbox_nor_removes_its_store(local, monke
     position = beacon._mirror.changes(None).position
     monkeypatch.setattr(Store, "details", details)
     assert [thread.experience for thread in beacon.inbox()] == ["Export stops early"]
-    assert (len(failed), beacon._mirror.changes(position).refs) == (1, [])
+    assert (len(failed), beacon._mirror.changes(position).threads) == (1, [])
 
 
 def test_an_inbox_that_was_folded_ahead_shows_what_the_sync_then_brings(local, monkeypatch):

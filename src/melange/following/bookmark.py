@@ -74,21 +74,33 @@ class Bookmark:
         rows = self._state.read(f"SELECT feed FROM watchers WHERE {_ITS}", [self.name])
         return rows[0]["feed"] if rows else None
 
+    def start(self, threads: Iterable[ThreadDetail], feed: str, at: float | None) -> None:
+        """Pass over all that has happened so far. `at` is a timestamp of the forge's."""
+        self.save((each, end_of(each)) for each in threads)
+        with self._state.transaction() as db:
+            row = (self.name, feed, at)
+            db.execute("REPLACE INTO watchers VALUES (our_id(), our_forge(), ?, ?, ?)", row)
+
     def marks(self, threads: Iterable[ThreadDetail]) -> dict[Ref, Mark]:
-        """Where it stands in those threads that it has seen, under whatever name."""
+        """Where it stands in those threads that it has seen, under whatever name.
+
+        It stands at the end of one that it could not see when it started, and that is as it was.
+        """
         # A mark of the first release is kept by its thread's reference, until it is claimed here.
         claim = f"UPDATE OR IGNORE marks SET thread = ? WHERE {_ITS} AND thread = ?"
         query = f"SELECT mark, first_seen FROM marks WHERE {_ITS} AND thread = ?"
-        rows = {}
+        marks = {}
         with self._state.transaction() as db:
+            start = f"SELECT total(started_at) FROM watchers WHERE {_ITS}"
+            (started_at,) = db.execute(start, [self.name]).fetchone()
             for thread in threads:
                 db.execute(claim, [_key(thread), self.name, thread.id])
-                rows[thread.ref] = db.execute(query, [self.name, _key(thread)]).fetchone()
-        return {
-            ref: Mark(records.load(row["mark"], Place), Ref.parse(row["first_seen"]) or ref)
-            for ref, row in rows.items()
-            if row
-        }
+                if row := db.execute(query, [self.name, _key(thread)]).fetchone():
+                    first_seen = Ref.parse(row["first_seen"]) or thread.ref
+                    marks[thread.ref] = Mark(records.load(row["mark"], Place), first_seen)
+                elif _last_change(thread).timestamp() < started_at:
+                    marks[thread.ref] = Mark(end_of(thread), thread.ref)
+        return marks
 
     def save(
         self, positions: Iterable[tuple[ThreadDetail, Place]], feed: str | None = None
@@ -102,8 +114,7 @@ class Bookmark:
                 rows,
             )
             if feed:
-                row = (self.name, feed)
-                db.execute("REPLACE INTO watchers VALUES (our_id(), our_forge(), ?, ?)", row)
+                db.execute(f"UPDATE watchers SET feed = ? WHERE {_ITS}", [feed, self.name])
 
 
 def _key(thread: ThreadDetail) -> str:
@@ -112,6 +123,12 @@ def _key(thread: ThreadDetail) -> str:
         return thread.id
     # In hex, since keys compare without regard to case and ids do not.
     return thread.issue.id.encode().hex()
+
+
+def _last_change(thread: ThreadDetail) -> datetime:
+    """A label need not move the update time."""
+    entries = thread.issue.timeline if thread.issue else ()
+    return max([thread.updated_at, *(each.created_at for each in entries)])
 
 
 def end_of(thread: ThreadDetail) -> Place:

@@ -18,7 +18,6 @@ from ..plans.journal import Journal
 from ..protocol import Event, Happening, Identity, Ref, ThreadDetail
 from ..protocol.history import event_of
 from ..protocol.places import reads
-from ..protocol.reach import counts
 from ..protocol.refs import same_login
 from ..protocol.thread import WINDOW, timestamp
 from ..store.mirror import Mirror
@@ -111,7 +110,7 @@ class Watcher:
             view = self._mirror.look([ref], [ref.repo])
             if why := view.snapshot.why_unread(ref):
                 raise NotFound(f"Cannot ingest {ref}: {why}.")
-            threads = [t for t in view.threads.values() if counts(t, self._mirror.identity)]
+            threads = list(filter(self._mirror.is_listed, view.threads.values()))
             events = [update.event for update in self._tell(threads, self._bookmark.marks(threads))]
             self._bookmark.save((each, end_of(each)) for each in threads)
             return events
@@ -130,23 +129,24 @@ class Watcher:
             if warning not in self._warnings:
                 self._trouble(warning)
         self._warnings = listed.warnings
-        refs, feed = self._mirror.changes(self._feed) or ([], self._feed)
-        if feed == self._feed:
+        changes = self._mirror.changes(self._feed)
+        if not changes or changes.position == self._feed:
             return
-        threads = self._mirror.details(refs).values()
+        threads, feed, listed_to = changes
         marks = self._bookmark.marks(threads)
-        ready = [each for each in threads if not self._is_under_way(each)]
-        if self._feed is not None:
+        if self._feed is None:
+            self._bookmark.start(threads, feed, listed_to)
+        else:
+            ready = [each for each in threads if not self._is_under_way(each)]
             yield from self._tell(ready, marks)
-        feed = feed if len(ready) == len(threads) else self._feed
-        # This also passes over bookkeeping that was not worth telling.
-        self._bookmark.save(((each, end_of(each)) for each in ready), feed)
+            feed = feed if len(ready) == len(threads) else self._feed
+            # This also passes over bookkeeping that was not worth telling.
+            self._bookmark.save(((each, end_of(each)) for each in ready), feed)
         self._feed = feed
 
     def _is_under_way(self, thread: ThreadDetail) -> bool:
         alone = (each.at for each in thread.happenings[1:] if each.effect and not each.reply)
-        holds = self._whole_actions and self._feed is not None
-        return holds and any(abs(clock.now() - at) < WINDOW for at in alone)
+        return self._whole_actions and any(abs(clock.now() - at) < WINDOW for at in alone)
 
     def _tell(self, threads: Iterable[ThreadDetail], marks: Mapping[Ref, Mark]) -> Iterator[Update]:
         identity = self._mirror.identity

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 from attrs import field, frozen
 
 from .refs import Ref
-from .thread import timestamp
+from .thread import TURN_LASTS, timestamp
 
 
 @frozen(kw_only=True)
@@ -35,3 +36,8 @@ class KeptSnooze(Snooze):
     heard_at: datetime = field(repr=False)
     #: How many entries are of that very time.
     heard: int = field(repr=False)
+
+
+def promised(snoozes: Mapping[Ref, KeptSnooze], now: datetime) -> list[Ref]:
+    """The threads that are to come back at a set time, or have lately, however old they are."""
+    return [ref for ref, each in snoozes.items() if each.until and each.until > now - TURN_LASTS]

@@ -47,7 +47,8 @@ MIGRATIONS = [
         mark TEXT, first_seen TEXT, PRIMARY KEY (owner, forge, watcher, thread));
     CREATE TABLE failures (drafter TEXT, at REAL);
     CREATE TABLE imported (digest TEXT PRIMARY KEY)
-    """
+    """,
+    "ALTER TABLE watchers ADD COLUMN started_at REAL",
 ]
 #: The tables whose rows name a thread. Each has an `owner` and a `forge` too.
 _ABOUT_THREADS = ("outbox", "snoozes", "focus", "marks")

@@ -15,7 +15,7 @@ from ..protocol import Identity
 from ..protocol.places import with_renames
 from ..state.state import UserState
 from .export import Export
-from .file import rebuilding, removed_if_damaged, store_file
+from .file import removed_if_damaged, store_file
 from .rows import Rows
 
 if TYPE_CHECKING:
@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 _UNUSED_STORE_STAYS = timedelta(days=30)
 
 
-@rebuilding
 class Cache:
+    """It lets `Damaged` through, since only its caller can fill a new store."""
+
     def __init__(self, config: Config, state: UserState) -> None:
         self._config = config
         self._state = state

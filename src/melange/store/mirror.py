@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from .. import clock
 from ..config.folders import PROJECT_FILE
 from ..config.settings import Config
-from ..errors import Unavailable
+from ..errors import MelangeError, Unavailable
 from ..protocol import Identity, Issue, Ref, ThreadDetail
 from ..protocol.marker import encoded
 from ..protocol.places import name_now, named_repos, reads
+from ..protocol.snooze import promised
 from ..protocol.ties import original_of
+from ..state.attention import Snoozes
 from ..state.state import UserState
 from ..transport import Snapshot, Transport
 from .cache import Cache
@@ -22,7 +24,8 @@ from .directories import Versions
 from .file import rebuilding
 from .looks import names_in, relatives, sort_out
 from .questions import Inquiry, worth_asking
-from .rows import Changes, Synced
+from .rows import Synced
+from .store import Store
 from .sync import COMPARE_LABELS_EVERY, RenamedError, Sync
 
 # Too short for anyone to have read a preview, and no longer than one slow request.
@@ -41,6 +44,15 @@ class View(NamedTuple):
 
     snapshot: Snapshot
     threads: Mapping[Ref, ThreadDetail]
+
+
+class Feed(NamedTuple):
+    """The threads that changed after some position, and the position to ask from next."""
+
+    threads: list[ThreadDetail]
+    position: str
+    #: The forge's timestamp up to which the last sync listed what it could read.
+    listed_to: float | None
 
 
 @rebuilding
@@ -85,7 +97,7 @@ class Mirror:
             for _ in range(_MOST_RESTARTS + 1):
                 sync = Sync(self._config, self.identity, self._transport, self._file)
                 try:
-                    synced = sync.run(whole=whole, full=full)
+                    synced = sync.run(self._promised, whole=whole, full=full)
                     if sync.doubts_roster:
                         self._config.read_roster(self._transport)
                     elif sync.is_first:
@@ -100,6 +112,12 @@ class Mirror:
                 finally:
                     self._cache.export()
         raise Unavailable("Repositories kept changing their names while they were read.")
+
+    def _promised(self) -> list[Ref]:
+        # An inbox warns of snoozes that cannot be read.
+        with suppress(MelangeError):
+            return promised(Snoozes(self._state).all(), clock.now())
+        return []
 
     def look(self, refs: Collection[Ref] = (), repos: Collection[str] = ()) -> View:
         """Read these issues and repositories afresh, and keep what that shows.
@@ -271,19 +289,35 @@ class Mirror:
                 lost = "so its threads are no longer read"
                 self._config.warn(f"{old} is now {name}, outside {now.org}, {lost}.")
 
-    def changes(self, position: str | None) -> Changes | None:
+    def changes(self, position: str | None) -> Feed | None:
         """The stored threads that changed after a position that this gave earlier.
 
         With no position, or one from a store that has since been rebuilt, that is all of them.
         It is None while another process has yet to ask who some of their authors are.
         """
-        with self.store() as store:
-            return None if store.unanswered() else store.changes(position)
+        with self._filled() as store:
+            if store.unanswered():
+                return None
+            refs, position = store.changes(position)
+            return Feed([*store.details(refs).values()], position, store.fact("listed_to"))
 
     def unsettled(self) -> list[ThreadDetail]:
         """The stored threads that are active, or whose end is not fully written down."""
-        with self.store() as store:
+        with self._filled() as store:
             return store.unsettled()
+
+    def _filled(self) -> AbstractContextManager[Store]:
+        """The store after a sync. It may have been found damaged since, and be empty."""
+        with self.store() as store:
+            synced_at = store.last_sync.synced_at
+        if not synced_at:
+            self.sync(whole=True)
+        return self.store()
+
+    def is_listed(self, thread: ThreadDetail) -> bool:
+        """Whether lists would show it, unlike the second copy of a post."""
+        with self.store() as store:
+            return not store.is_hidden(thread)
 
     def original_of(self, copy: ThreadDetail) -> ThreadDetail | None:
         """From the store: the end of a chain of duplicates, if it can be read."""

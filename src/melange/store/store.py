@@ -28,6 +28,7 @@ from ..protocol.labels import has_label
 from ..protocol.places import name_now, reads
 from ..protocol.reach import counts, in_archive
 from ..protocol.snooze import KeptSnooze
+from ..protocol.thread import TURN_LASTS
 from ..protocol.ties import as_duplicate, as_original, original_of, rests_on_tracking, tied_at
 from ..protocol.waking import hides
 from ..state.database import Database
@@ -189,9 +190,12 @@ class Store(Rows):
     # Issues in
 
     def put(self, issues: Iterable[Issue], read_at: datetime) -> list[ThreadDetail]:
-        """Keep each issue, unless a later state of it is stored. It gives those that are new."""
-        query = f"""SELECT id, updated_at, read_at, issue FROM threads JOIN issues USING (id)
-            WHERE {ONE}"""
+        """Keep each issue, unless a later state of it is stored.
+
+        It gives those that are new, or that have changed after a long rest.
+        """
+        query = f"""SELECT id, updated_at, read_at, issue, labels IS NULL
+            FROM threads JOIN issues USING (id) WHERE {ONE}"""
         read, new = read_at.timestamp(), []
         for issue in (each for each in issues if reads(self._identity, each.ref.repo)):
             held = self._db.execute(query, (issue.ref.repo, issue.ref.number)).fetchone()
@@ -206,7 +210,8 @@ class Store(Rows):
             if held:
                 self._delete("id = ?", held[0])
             thread = self._insert(issue, sealed, read)
-            new += [] if held else [thread]
+            rested = held and held[4] and held[1] < self._ago(TURN_LASTS)
+            new += [thread] if rested or not held else []
         return new
 
     def drop(self, refs: Iterable[Ref]) -> None:
@@ -225,7 +230,7 @@ class Store(Rows):
             for summary, hidden, read_at, sealed in self._db.execute(query, [row]).fetchall():
                 issue = load_issue(unseal(sealed))
                 thread, uses = self._fold(issue)
-                if (summary, hidden) == (_summary(thread), self._is_hidden(thread)):
+                if (summary, hidden) == (_summary(thread), self.is_hidden(thread)):
                     # Its conversation and history may read differently all the same.
                     self._db.execute(
                         "UPDATE threads SET revision = ? WHERE id = ?", (self._revision, row)
@@ -296,7 +301,7 @@ class Store(Rows):
                 self._revision,
                 thread.resolved_at.timestamp() if thread.resolved_at else math.inf,
                 bool(thread.active or not tidy or thread.caught_up),
-                self._is_hidden(thread),
+                self.is_hidden(thread),
                 _news_until(thread) if thread.direction or thread.followed else None,
                 original,
                 matter,
@@ -370,7 +375,7 @@ class Store(Rows):
             self.put([moved], datetime.fromtimestamp(read_at, UTC))
 
     def _is_later(self, held: Sequence[Any], issue: Issue, read: float) -> bool:
-        _, updated_at, read_at, sealed = held
+        _, updated_at, read_at, sealed, _ = held
         if (updated_at, read_at) <= (issue.updated_at.timestamp(), read):
             return False
         # A repository's name can pass to another, whose issue of that number may be older.
@@ -383,7 +388,7 @@ class Store(Rows):
         copies = self._copies(thread) if is_idle(thread) else {}
         return any(same for number, same in copies.items() if number < thread.number)
 
-    def _is_hidden(self, thread: ThreadDetail) -> bool:
+    def is_hidden(self, thread: ThreadDetail) -> bool:
         if self._is_idle_copy(thread):
             return True
         author = thread.repo.lower(), thread.from_.lower()

@@ -96,9 +96,10 @@ class Sync:
         self._missing: set[str] = set()
         #: Whether the user has asked to give up what seems to have gone.
         self._forget = False
-        #: The facts that the fetched threads rest on, and the issues that the new ones name.
+        #: Whether it may leave long-finished threads on the forge.
+        self._partial = False
+        #: The facts that the fetched threads rest on.
         self._used: set[str] = set()
-        self._relatives: set[Ref] = set()
         self._fetched: set[Ref] = set()
         #: What each stored directory was read from, and how each repository's files stand now.
         self._sources: Mapping[str, Any] = {}
@@ -109,8 +110,11 @@ class Sync:
         self.doubts_roster = False
         self.is_first = False
 
-    def run(self, *, whole: bool, full: bool) -> Synced:
-        """With `whole` it leaves no thread unread, and with `full` it reads them all again."""
+    def run(self, needed: Callable[[], Collection[Ref]], *, whole: bool, full: bool) -> Synced:
+        """With `whole` it leaves no thread unread, and with `full` it reads them all again.
+
+        A new store gets the `needed` threads in any case.
+        """
         started, self._forget = clock.now(), full
         with self._open() as store:
             compared_at, stamps = read_time(store.fact("compared_at")), store.fact("stamps") or {}
@@ -123,6 +127,7 @@ class Sync:
         if self.is_first and self._transport.holds_files:
             # For the directories.
             self._transport.get_ready()
+        self._partial = not whole
         if not whole:
             since, self._unread = cursors, dict(unread)
         else:
@@ -141,6 +146,7 @@ class Sync:
         # What is stored already will not lead to the old duplicates of a repository found late.
         late = set() if self.is_first else self._unread.keys() - unread.keys()
         self._find_what_was_not_listed(stamps, late, due=due)
+        self._look_at_relatives(needed() if self.is_first and self._unread else ())
         self._ask_about_facts(due=due)
         if due:
             self._look_for_originals()
@@ -195,6 +201,8 @@ class Sync:
         store.note("cursors", {r: at.isoformat() for r, at in cursors.items() if r in kept})
         store.note("stamps", {repo: stamp for repo, stamp in stamps.items() if repo in kept})
         store.note("unread", left)
+        times = (each.safe_time.timestamp() for each in self._listed.values())
+        store.note("listed_to", min(times, default=None))
         store.note("resume", {r: at for r, at in (store.fact("resume") or {}).items() if r in left})
 
     # Listing
@@ -285,8 +293,10 @@ class Sync:
                 new += store.details({i.ref for i in issues} - {t.ref for t in new}).values()
             self._used |= store.used
             self._note_progress(store, resumable)
+            if self._partial and (named := {ref for thread in new for ref in relatives(thread)}):
+                # Noted with the threads, which are not new to the next sync if this one fails.
+                _note_relatives(store, _relatives(store) | named)
         self._fetched.update(issue.ref for issue in issues if not issue.closed_at)
-        self._relatives.update(ref for thread in new for ref in relatives(thread))
         self.doubts_roster |= any(not self._identity.knows(thread.sender) for thread in new)
 
     def _prepare(self, repos: set[str]) -> None:
@@ -365,7 +375,6 @@ class Sync:
                 with self._open() as store:
                     held = store.read_before(repo, listed.started, listed.recent)
                 self._look_at((r for r in held if r.number not in listed.numbers), _LEFT_OUT)
-        self._look_at_relatives()
 
     def _cursor(self, repo: str) -> datetime | None:
         return self._listed[repo].since if repo in self._problems else self._listed[repo].safe_time
@@ -414,14 +423,21 @@ class Sync:
         if 0 < len(updates) - (self._listed[repo].total or 0) <= _AT_ONCE:
             self._look_at(Ref(repo, n) for n in _suspects(self._transport, repo, updates))
 
-    def _look_at_relatives(self) -> None:
+    def _look_at_relatives(self, others: Collection[Ref]) -> None:
         """An open thread's duplicates may have been closed long ago."""
         seen: set[Ref] = set()
-        while wanted := {r for r in self._relatives - seen if r.repo.lower() in self._unread}:
-            seen |= wanted
+        while True:
             with self._open() as store:
+                wanted = {*others, *_relatives(store)} - seen
                 unstored = [ref for ref in sorted(wanted) if not store.updated_at(ref)]
-            self._look_at(unstored, were_threads=False)
+            if not wanted:
+                break
+            seen |= wanted
+            unread = (ref for ref in unstored if ref.repo.lower() in self._unread)
+            self._look_at(unread, were_threads=False)
+        if done := {ref for ref in seen if ref.repo.lower() not in self._problems}:
+            with self._open(write=True) as store:
+                _note_relatives(store, _relatives(store) - done)
 
     def _ask_about_facts(self, *, due: bool) -> None:
         """A hidden comment, or a new directory, role or tracked state, moves no update time."""
@@ -519,6 +535,15 @@ def _suspects(forge: Transport, repo: str, updates: Sequence[tuple[float, int]])
         # A run that would not split is left to a whole listing.
         if since_start - since_end < len(run) < len(updates):
             yield from _suspects(forge, repo, run)
+
+
+def _relatives(store: Store) -> set[Ref]:
+    """The issues that stored threads name, and that no sync has looked for yet."""
+    return {Ref(*each) for each in store.fact("relatives") or ()}
+
+
+def _note_relatives(store: Store, refs: Iterable[Ref]) -> None:
+    store.note("relatives", [[ref.repo, ref.number] for ref in sorted(refs)])
 
 
 def _times(store: Store, fact: str, now: datetime) -> dict[str, datetime]:
