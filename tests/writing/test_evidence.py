@@ -152,6 +152,8 @@ def test_any_text_fits_the_forge_and_stays_inside_its_fence(send, project, seed)
         ("a.log", f"ghp_\x1b[1m{TOKEN[4:]}".encode(), "a GitHub token"),
         ("id_rsa:2-3", KEY.encode(), "a private key"),
         (".env.local", b"PASSWORD=hunter2", "holds credentials"),
+        (".envrc", b"export PASSWORD=hunter2", "holds credentials"),
+        ("prod.env", b"PASSWORD=hunter2", "holds credentials"),
     ],
     ids=lambda value: value[:12].strip("\0").replace("\0", "") if isinstance(value, str) else "",
 )

@@ -145,6 +145,16 @@ def test_a_file_in_a_clone_is_as_private_as_its_remote(graphql, pricing, tmp_pat
         assert "hunter2" not in no.value.message
 
 
+def test_the_projects_list_of_threads_is_private_even_in_a_public_repository(graphql):
+    make(graphql, **{"ledger-api": "private"})
+    graphql.seed("Zanzibar", repo="acme/ledger-api")
+    client, file = graphql.open("atlas"), graphql.cache_file("atlas")
+    client.threads()
+    assert "Zanzibar" in file.read_text()
+    with pytest.raises(Refused, match=r"list of threads.*is private and acme/atlas is public"):
+        send(client, file)
+
+
 def clone(folder, **remotes):
     folder.mkdir(exist_ok=True)
     environ = {"PATH": os.environ["PATH"], "HOME": str(folder)}

@@ -25,7 +25,8 @@ _COLOURS = re.compile(r"\x1b\[[0-9;?]{0,60}[A-Za-z]")
 _REDRAWN = re.compile(r"^.*\r(?=[^\r\n])", re.MULTILINE)
 # What these hold has no shape by which it could be known.
 _HOLDS_SECRETS = re.compile(
-    r"\.env(?:\.(?!example|sample|template).*)?|\.(?:netrc|pgpass|npmrc|pypirc|git-credentials)"
+    r"(?!.*(?:example|sample|template))(?:.*\.env|\.env\..*)"
+    r"|\.(?:envrc|netrc|pgpass|npmrc|pypirc|git-credentials)"
 )
 
 

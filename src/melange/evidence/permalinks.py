@@ -37,6 +37,9 @@ class Permalinks:
     def sources_of(self, path: Path, project: Path) -> list[str]:
         """Each remote of its clone, since any may have brought it. With none, the construct's."""
         path = path.resolve()
+        if path.match("loa/melange/threads.json"):
+            # It lies in a clone, and holds the titles of the whole organisation's threads.
+            return ["Melange's list of threads"]
         if remotes := [self._named(home) for _, home in self._remotes(path)]:
             return remotes
         clone = checkout_root(path.parent)
