@@ -5,6 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from melange_slack import melange_channels
 
 from melange import Unavailable, approve_all
 
@@ -48,6 +49,13 @@ def test_a_new_thread_mentions_its_receiver(send, slack):
     (text,) = slack.texts
     assert text.startswith("🟡 atlas#1 sent: Export stops early\n")
     assert "→ beacon <@U042>" in text
+
+
+def test_a_channel_is_known_by_its_webhook_wherever_that_is_set(melange_sandbox):
+    settings = {"plugins": {"slack": {"webhook": "http://127.0.0.1:9/the-secret"}}}
+    with melange_sandbox.open("atlas", settings=settings) as atlas:
+        (channel,) = melange_channels(atlas.context("slack"))
+    assert channel.address == "http://127.0.0.1:9/the-secret"
 
 
 def test_a_threads_text_mentions_nobody(send, slack):

@@ -43,8 +43,8 @@ def melange_settings() -> type:
 @hookimpl
 def melange_channels(context: PluginContext) -> Iterator[Channel]:
     """Melange then offers each event once, however many clients and workflows see it."""
-    if context.settings(Settings).webhook:
-        yield Channel(name="Slack", variable="MELANGE_SLACK_WEBHOOK")
+    if webhook := context.settings(Settings).webhook.strip():
+        yield Channel(name="Slack", address=webhook)
 
 
 @hookimpl
