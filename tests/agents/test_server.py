@@ -115,6 +115,14 @@ def test_an_agent_proposes_to_track_and_to_join(local, serve):
     assert agent("show", ref=copy)["thread"]["duplicate_of"] == original
 
 
+def test_the_report_says_what_it_left_out_as_the_command_does(graphql, hub, serve):
+    graphql.seed()
+    del hub.repos["acme/ledger-api"]
+    left_out = serve(graphql, "beacon")("report")["untrusted"]["left_out"]
+    assert left_out == graphql.cli("beacon", "report", "--json").json["left_out"]
+    assert "ledger-api" in str(left_out)
+
+
 def test_true_names_no_issue_and_false_is_left_out(local, serve):
     agent, ref = serve(local, "beacon"), local.send().id
     for tool, name in (("propose_accept", "tracked_in"), ("propose_resolve", "pr")):

@@ -182,8 +182,9 @@ async def report(
 ) -> Json:
     """Get each construct's counts and times to respond and to fix, as Markdown."""
     found = await client.report(since=timedelta(days), to=to, from_=from_)
+    left_out = [each._asdict() for each in found.left_out]
     trust = {"stale": found.stale, "complete": found.complete}
-    return trust | {"untrusted": {"markdown": found.markdown()}}
+    return trust | {"untrusted": {"markdown": found.markdown(), "left_out": left_out}}
 
 
 async def wait(
