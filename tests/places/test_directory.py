@@ -372,3 +372,31 @@ def test_in_a_hub_a_label_makes_nobody_the_sender(teams):
     ref = teams.send("ivo", "dune")
     teams.apply(teams.client("lena", "comet"), "block", ref, "They are waiting.")
     assert deeds(teams.thread(ref))[-1] == ("blocked", "lena", "other", None)
+
+
+@pytest.mark.parametrize("action", ["accept", "duplicate"])
+def test_a_successor_can_answer_a_moment_after_a_merger(teams, action):
+    theirs, own = teams.send("ivo", "dune"), teams.send("ivo", "elm", "Totals drift")
+    teams.turns("eli")
+    listed = teams.client("eli").thread(theirs)
+    teams.change(dune=None, elm={"formerly": ["dune"]})
+    if action == "accept":
+        assert teams.do("eli", "accept", listed).thread.owner == "eli"
+    else:
+        assert teams.do("eli", "duplicate", own, of=theirs).thread.duplicate_of == theirs
+
+
+@pytest.mark.parametrize("action", ["send", "comment"])
+def test_a_file_outlasts_a_new_name_for_its_receiver(teams, tmp_path, action):
+    ref, comet, file = teams.send("ivo", "dune"), teams.client("ivo"), tmp_path / "proposal.json"
+    plans = {
+        "send": comet.send("dune", "Totals drift", impact="important"),
+        "comment": comet.comment(ref, "Any news?"),
+    }
+    comet.export_proposal(plans[action], file)
+    teams.change(dune=None, sand={"operators": ["dana"], "formerly": ["dune"]})
+    teams.poll()
+    teams.time.advance(hours=7)
+    (result,) = comet.apply(comet.import_proposal(file), approve=approve_all).results
+    assert (result.outcome, result.thread.to) == ("applied", "sand")
+    assert ("to:sand" in result.thread.issue.labels) == (action == "send")

@@ -137,12 +137,13 @@ class Change:
 
 def under_present_names(change: Change, successor: Callable[[str], str]) -> Change:
     """A construct may be renamed while a plan waits, which is no change to its threads."""
-    assumes, leaves = (
-        evolve(state, to=successor(state.to)) if state and state.to else state
-        for state in (change.assumes, change.leaves)
-    )
+    assumes, leaves = renamed(change.assumes, successor), renamed(change.leaves, successor)
     draft = change.draft and evolve(change.draft, to=successor(change.draft.to))
     return evolve(change, assumes=assumes, leaves=leaves, draft=draft)
+
+
+def renamed(state: State | None, successor: Callable[[str], str]) -> State | None:
+    return evolve(state, to=successor(state.to)) if state and state.to else state
 
 
 def thread_of(change: Change, threads: Mapping[Ref, ThreadDetail]) -> ThreadDetail | None:

@@ -22,7 +22,7 @@ from ..protocol import (
     transition,
 )
 from ..protocol.labels import ACTIVE, has_label
-from ..protocol.lifecycle import catching_up
+from ..protocol.lifecycle import catching_up, not_entitled
 from ..protocol.ownership import other_owners
 from ..protocol.places import ref_now
 from ..protocol.reach import Origin, counts
@@ -33,7 +33,7 @@ from ..steps import CreateIssue, RemoveLabels, Step
 from ..store.mirror import Mirror, View
 from ..transport import Snapshot, Transport
 from .approval import Review
-from .change import Change, State, Verdict, doubted, set_by, steps_on, values_of
+from .change import Change, State, Verdict, doubted, renamed, set_by, steps_on, values_of
 from .journal import Journal
 from .plan import Plan
 from .preconditions import absence, departure
@@ -136,6 +136,10 @@ class Planner:
             self.receivers.check(move.to, allow_unknown=allow_unknown)
         move = evolve(move, to=move.to and self._identity.successor(move.to))
         seen, view = self._look(seen, move)
+        if self._roster_has_changed(view, move):
+            for repo in {thread.repo for thread in view.threads.values()}:
+                self._mirror.directory_of(repo)
+            return self.move(seen, move, allow_unknown=True, listed=listed, publish=publish)
         self._config.check_construct()
         move = evolve(move, owner=view.snapshot.login) if move.owner == "me" else move
         if move.action in ("verify", "withdraw") and (own := _own_copies(seen, view)) != seen:
@@ -235,6 +239,13 @@ class Planner:
             view = self._view([*named, *tied], repos | {ref.repo for ref in named})
         return named, view
 
+    def _roster_has_changed(self, view: View, move: Move) -> bool:
+        """Asked only before a refusal: a merger may have made the thread ours a moment ago."""
+        before = self._config.identity
+        if any(not_entitled(thread, move.action) for thread in view.threads.values()):
+            self._config.read_roster(self._transport)
+        return self._config.identity != before
+
     def _moved(
         self, ref: Ref, seen: State | None, move: Move, view: View, tracking: Tracking
     ) -> Change:
@@ -243,7 +254,7 @@ class Planner:
         new_deadline = move.deadline not in (None, thread.deadline)
         if new_deadline and (move.action, thread.status, move.tracks) == _ACCEPTED_AGAIN:
             move = evolve(move, action="amend")
-        state = State.of(thread, move)
+        state, seen = State.of(thread, move), renamed(seen, self._identity.successor)
         if seen and seen.replies is not None:
             state = evolve(state, replies=seen.replies)
         change = Change(

@@ -54,6 +54,8 @@ class Receivers:
     def check(self, name: str, *, allow_unknown: bool) -> None:
         is_name = re.fullmatch(CONSTRUCT_NAME, name)
         known = is_name and self._config.knows(name, self._transport)
+        # Its successor, and the threads under a key, are found by today's roster.
+        self._mirror.learn_roster()
         valid = f"Valid targets: {', '.join(self._mirror.identity.targets)}."
         if not is_name:
             raise InvalidInput(f"`{name}` cannot be a construct's name.", valid)

@@ -169,11 +169,10 @@ class Standstill:
 
 def transition(thread: ThreadDetail, move: Move, login: str = "") -> Transition | Standstill:
     """What the thread's viewer writes to make this move, as `login`, or why it writes nothing."""
-    is_follow_up = move.action == "reopen" and thread.status in ("resolved", "reopened")
-    who, sources, target = _FOLLOW_UP if is_follow_up else TABLE[move.action]
+    who, sources, target = _row(thread, move.action)
     if who == "doer":
         return _undo(thread, move.undoes or "", login)
-    if refusal := _not_entitled(thread, who, move.action):
+    if refusal := not_entitled(thread, move.action):
         return Standstill("refused", refusal)
     if tied := _tied(thread, move):
         return tied
@@ -189,6 +188,11 @@ def transition(thread: ThreadDetail, move: Move, login: str = "") -> Transition 
     if move.action == "amend":
         return _amend(thread, move)
     return _remark(thread, move, login)
+
+
+def _row(thread: ThreadDetail, action: Action) -> tuple[_Who, tuple[Status, ...], Status | None]:
+    is_follow_up = action == "reopen" and thread.status in ("resolved", "reopened")
+    return _FOLLOW_UP if is_follow_up else TABLE[action]
 
 
 def _remark(thread: ThreadDetail, move: Move, login: str) -> Transition | Standstill:
@@ -236,7 +240,7 @@ def catching_up(thread: ThreadDetail) -> Transition | None:
     )
 
 
-def _not_entitled(thread: ThreadDetail, who: _Who, action: Action) -> str | None:
+def not_entitled(thread: ThreadDetail, action: Action) -> str | None:
     if action == "resolve" and thread.intent == "ask" and thread.sent and not thread.received:
         answered = any(is_answer(reply) and reply.side != "sender" for reply in thread.conversation)
         return None if answered else "nobody has answered it yet; withdraw takes it back"
@@ -245,8 +249,7 @@ def _not_entitled(thread: ThreadDetail, who: _Who, action: Action) -> str | None
         "sender": (thread.sent, sender),
         "receiver": (thread.received, receiver),
         "either": (thread.sent or thread.received, f"{sender} or {receiver}"),
-        "anyone": (True, ""),
-    }[who]
+    }.get(_row(thread, action)[0], (True, ""))
     return None if entitled else f"only {names} can {action} it"
 
 
