@@ -400,3 +400,12 @@ def test_a_file_outlasts_a_new_name_for_its_receiver(teams, tmp_path, action):
     (result,) = comet.apply(comet.import_proposal(file), approve=approve_all).results
     assert (result.outcome, result.thread.to) == ("applied", "sand")
     assert ("to:sand" in result.thread.issue.labels) == (action == "send")
+
+
+def test_whoever_takes_an_old_login_does_not_pass_their_say_to_its_last_holder(teams):
+    teams.change(dune={"operators": ["dana-k"], "renamed_logins": {"dana": "dana-k"}})
+    teams.change(dune=["dana"])
+    ref = teams.send("ivo", "dune")
+    teams.write("dana-k", ref, "/decline I have left")
+    teams.write("dana", ref, "/accept")
+    assert teams.thread(ref).status == "accepted"

@@ -63,15 +63,18 @@ class Versions:
     def _roll(self, at: datetime) -> Roll:
         if (place := self._place(at)) not in self._rolls:
             entries = self._versions[place][1].items()
-            operators = {name: self._logins_now(name, logins) for name, (logins, _, _) in entries}
+            operators = {name: self._logins_now(name, place) for name, _ in entries}
             heirs = {old: name for name, (_, _, formerly) in entries for old in formerly}
             self._rolls[place] = Roll(operators, self._identity.successor, heirs)
         return self._rolls[place]
 
-    def _logins_now(self, name: str, logins: Iterable[str]) -> list[str]:
-        """The forge shows a person's old deeds under their present login."""
+    def _logins_now(self, name: str, place: int) -> list[str]:
+        """The forge shows old deeds under a present login. Once that is listed, the old is free."""
         renamed = self._identity.construct(self._identity.successor(name)).renamed_logins
-        return [renamed.get(login.lower(), login) for login in logins]
+        so_far = (e for _, entries in self._versions[: place + 1] for e in entries.values())
+        listed = {login.lower() for logins, _, _ in so_far for login in logins} if renamed else ()
+        renamed = {old: new for old, new in renamed.items() if new.lower() not in listed}
+        return [renamed.get(login.lower(), login) for login in self._versions[place][1][name][0]]
 
     def _zone(self, name: str, at: datetime) -> tzinfo:
         if not (entries := self._versions[self._place(at)][1]):
