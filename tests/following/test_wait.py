@@ -243,3 +243,14 @@ def test_a_reason_past_the_limit_rejects_nothing(local, proposed):
 )
 def test_waiting_for_no_plan_is_refused_at_once(local, proposed, more, code):
     assert local.cli("atlas", "wait", "--plan", *more).code == code
+
+
+def test_the_words_with_which_a_thread_is_forwarded_are_an_answer(local):
+    thread, atlas = local.send(), local.open("atlas")
+    local.do("beacon", "accept", thread.id)
+    cursor = atlas.wait(thread).cursor
+    local.do("beacon", "amend", thread.id, "The ledger does this.", to="ledger-api")
+    waited = atlas.wait(thread, after=cursor, timeout=0)
+    assert [text.endswith("The ledger does this.") for text in texts(waited)] == [True]
+    assert times_out(atlas, thread, after=waited.cursor)
+    assert times_out(local.open("beacon"), thread)

@@ -168,14 +168,18 @@ def _limit(timeout: float | None) -> float:
 
 
 def _answer(thread: ThreadDetail, since: Cursor | None) -> tuple[Reply, ...]:
-    """The other side answers, and an insider on nobody's. A third construct's "+1" does not."""
+    """The other side answers, whoever forwarded it, and an insider on nobody's side.
+
+    A third construct's "+1" does not.
+    """
+    receivers = {each.effect.get("to") for each in thread.happenings} - {thread.viewer}
     # Whoever is neither side waits as the sender does.
     own: Side = "receiver" if thread.direction == "received" else "sender"
     spoken = [
         evolve(reply, text=reply.words)
         for each in thread.happenings
         if (reply := each.reply) and reply.words and reply.side
-        if reply.side != "other" or not reply.construct
+        if reply.side != "other" or reply.construct in (None, *receivers)
         if not reply.bookkeeping or (each.kind == "commented" and is_news(each))
         if not (since and since.has_read(reply))
     ]
