@@ -224,3 +224,23 @@ def test_a_send_that_waited_for_its_person_is_checked_again(graphql, time):
 
     assert (result.outcome, "archived" in result.reason) == ("refused", True)
     assert not graphql.hub.repos["acme/atlas"].issue_map
+
+
+def test_an_action_on_a_declined_thread_names_the_way_on(local):
+    thread = local.send().id
+    local.do("beacon", "decline", thread, "No.")
+    assert local.do("beacon", "accept", thread).reason.endswith("`melange reopen` it first")
+    assert "reopen" not in local.do("atlas", "verify", thread).reason
+
+
+def test_words_that_an_action_does_not_post_are_pointed_to_comment(local):
+    thread = local.send().id
+    ran = local.cli("atlas", "reopen", thread, "-m", "It is back.", "--yes")
+    assert "already open. To post the message, use `melange comment`" in ran.out + ran.err
+    reasons = [local.do("atlas", "block", thread, "We are stuck.").reason for _ in "12"]
+    assert reasons == ["", "already blocked"]
+
+
+def test_a_teammates_plan_is_said_to_be_on_their_machine(local):
+    ran = local.cli("beacon", "undo", "0123456789ab", "--yes")
+    assert (ran.code, "stays on the machine that made it" in ran.err) == (1, True)

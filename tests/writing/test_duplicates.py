@@ -242,3 +242,11 @@ def test_a_thread_that_was_posted_twice_can_follow_its_own_copy(graphql):
     assert graphql.cli("beacon", "duplicate", ORIGINAL, "--of", "atlas#2", "--yes").code == 0
     assert ids(beacon.inbox()) == ["acme/atlas#2"]
     assert not graphql.open("atlas").inbox().outcomes
+
+
+def test_turning_a_pair_round_is_refused_with_the_way_to_do_it(local):
+    joined(local)
+    refused = local.do("beacon", "duplicate", ORIGINAL, of=COPY)
+    assert f"as the original of {COPY}. To swap them, first `melange reopen`" in refused.reason
+    local.do("beacon", "reopen", COPY)
+    assert local.do("beacon", "duplicate", ORIGINAL, of=COPY).outcome == "applied"

@@ -118,7 +118,8 @@ class Journal:
             error.hint = "Give more of the id."
             raise error
         if not found:
-            raise NotFound(f"There is no plan {plan_id}.", "`melange log` lists them.")
+            hint = "`melange log` lists yours. A plan stays on the machine that made it."
+            raise NotFound(f"There is no plan {plan_id}.", hint)
         return found[0]
 
     def earlier(self, plan: Plan) -> Entry | None:

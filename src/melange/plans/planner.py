@@ -272,7 +272,7 @@ class Planner:
         if seen and not already_so and (reason := departure(seen, thread)):
             return evolve(change, verdict=Verdict("skipped", reason))
         if isinstance(result, Standstill):
-            return evolve(change, verdict=Verdict(result.outcome, result.reason))
+            return evolve(change, verdict=_verdict(result, move, thread))
         if result.back:
             return self._undone(change, thread, result, view.snapshot)
         if reason := self.receivers.past(move.deadline, move.to or thread.to):
@@ -350,6 +350,14 @@ class Planner:
             changes=tuple(checked),
         )
         return self._review.of(plan)
+
+
+def _verdict(result: Standstill, move: Move, thread: ThreadDetail) -> Verdict:
+    """Nothing fails where the result holds already, so words could be dropped unseen."""
+    posted = not move.text or move.key or any(move.text in r.text for r in thread.conversation)
+    if posted or result.outcome != "unchanged":
+        return Verdict(result.outcome, result.reason)
+    return Verdict("unchanged", f"{result.reason}. To post the message, use `melange comment`")
 
 
 def _own_copies(seen: Mapping[Ref, State | None], view: View) -> dict[Ref, State | None]:

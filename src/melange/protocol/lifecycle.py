@@ -182,7 +182,9 @@ def transition(thread: ThreadDetail, move: Move, login: str = "") -> Transition 
     if thread.status not in sources:
         allowed = " or ".join(sources)
         state = f"a duplicate of {thread.original.short}" if thread.original else thread.status
-        return Standstill("refused", f"it is {state}; {move.action} needs it {allowed}")
+        can_reopen = thread.status in TABLE["reopen"][1] and "open" in sources
+        cure = ", so `melange reopen` it first" if can_reopen else ""
+        return Standstill("refused", f"it is {state}; {move.action} needs it {allowed}{cure}")
     if target:
         return _to_status(thread, move, target)
     if move.action == "amend":
@@ -257,7 +259,9 @@ def _tied(thread: ThreadDetail, move: Move) -> Transition | Standstill | None:
     """What a tracking issue or an original makes of a move. None where the table decides."""
     said = Transition(status=thread.status, to=thread.to, comment=_words(move), track=move.track)
     if move.of == thread.ref:
-        return Standstill("refused", "it would be a duplicate of itself")
+        copies = " and ".join(each.id for each in thread.followers)
+        why = f", as the original of {copies}. To swap them, first `melange reopen` the duplicate"
+        return Standstill("refused", f"it would be a duplicate of itself{why if copies else ''}")
     if move.action == "accept" and thread.status == "accepted":
         gone = move.track and thread.tie == "unreadable"
         tracked = thread.tracking and move.tracked_in in (None, thread.tracking) and not gone
