@@ -13,7 +13,7 @@ from .errors import Ambiguous, InvalidInput, NotFound, Unavailable
 from .glance import NO_TIME, PARTIAL, Glance, Origin, or_warn
 from .inbox import Inbox
 from .listings import Listing
-from .protocol import Draft, Ref, Snooze, Thread, ThreadDetail
+from .protocol import Draft, Identity, Ref, Snooze, Thread, ThreadDetail
 from .protocol.blocking import cycles, waits
 from .protocol.board import RECENT, Filter, count, endings, select_board
 from .protocol.draft import read_title
@@ -89,7 +89,7 @@ class Reader(Glance):
         with self._cache.store() as store:
             last_read = store.details(t.ref for t in current_threads(store, earlier))
         with self._stored(_age(sync=unseen)) as (store, origin):
-            refs = [each if isinstance(each, Ref) else _only(store, each) for each in given]
+            refs = [_only(store, each, self._cache.identity) for each in given]
             threads = store.details(refs) | seen
             current = {thread.ref for thread in current_threads(store, earlier)}
         if unknown := [ref for ref in refs if ref not in threads]:
@@ -244,12 +244,12 @@ class Reader(Glance):
         """Long-finished threads are fetched only if nothing else fits."""
         with self._stored(NO_TIME) as (store, origin):
             try:
-                return [each if isinstance(each, Ref) else _only(store, each) for each in given]
+                return [_only(store, each, self._cache.identity) for each in given]
             except NotFound:
                 if store.is_whole or origin["failure"]:
                     raise
         with self._stored(NO_TIME, whole=True) as (store, _):
-            return [each if isinstance(each, Ref) else _only(store, each) for each in given]
+            return [_only(store, each, self._cache.identity) for each in given]
 
     def _named(self, handle: Handle) -> Ref | None:
         identity = self._cache.identity
@@ -329,10 +329,16 @@ def _age(*, sync: bool) -> timedelta:
     return NO_TIME if sync else timedelta.max
 
 
-def _only(store: Store, handle: str) -> Ref:
+def _only(store: Store, handle: Ref | str, identity: Identity) -> Ref:
+    if isinstance(handle, Ref):
+        return handle
     number = bare_number(handle)
     likely = store.numbered(number) if number else store.titled(read_title(handle))
     threads = matching(handle, likely)
+    if number and not threads:
+        # Lists leave out an idle copy, but whoever posted it was told its number.
+        unlisted = store.details(Ref(repo, number) for repo in store.repos()).values()
+        threads = [thread for thread in unlisted if counts(thread, identity)]
     if not threads:
         raise NotFound(f'No thread fits "{handle}".', "`melange threads` lists them.")
     if len(threads) > 1:

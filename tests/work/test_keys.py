@@ -189,6 +189,12 @@ def test_after_a_race_readers_show_one_and_the_loser_hides_no_later_thread(local
     assert told(send(local)) == ("unchanged", 3)
 
 
+def test_the_loser_of_a_race_is_shown_by_its_number(local, time):
+    race(local, time)
+    shown = local.cli("beacon", "show", "2", "--json").json["thread"]
+    assert shown["warnings"] == ["is a copy of atlas#1, which was posted twice"]
+
+
 def test_a_copy_that_someone_answered_is_shown(local, time):
     race(local, time)
     local.do("beacon", "comment", "atlas#2", "Which night?")
