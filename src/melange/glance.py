@@ -128,7 +128,7 @@ class Glance:
             recent = LOOKS_BACK if resolved else RECENT
             keyed = [*map(rows.followed_up, rows.keyed(key))] if key else []
             known = keyed if key else rows.for_board(recent)
-        self._doubt_names(only)
+            self._doubt_names(only, rows)
         scope = [thread for thread in known if thread.direction or thread.followed or not mine]
         if key and not (blocked or resolved):
             shown = by_receiver(scope, only)
@@ -183,11 +183,15 @@ class Glance:
             },
         )
 
-    def _doubt_names(self, only: Filter) -> None:
+    def _doubt_names(self, only: Filter, rows: Rows) -> None:
         """After a sync, which may bring a new roster. A typo would look like a quiet team."""
-        for name in sorted(only.parties | only.senders | only.receivers):
-            if not self._config.identity.knows(name):
-                self._config.warn(f"{name} is no known construct. `melange constructs` lists them.")
+        names = only.parties | only.senders | only.receivers
+        unknown = {name for name in names if not self._config.identity.knows(name)}
+        # Whoever sends a thread need be in nobody's file.
+        for thread in rows.summaries() if unknown else ():
+            unknown -= {thread.from_name.lower(), thread.to}
+        for name in sorted(unknown):
+            self._config.warn(f"{name} is no known construct. `melange constructs` lists them.")
 
     def _not_a_teammates(self, work: list[Thread], *, ask: bool) -> list[Thread]:
         """Where the login cannot be had, a thread too many is better than one too few."""

@@ -55,8 +55,8 @@ class Reader(Glance):
             failure = self._sync()
         finally:
             position, folded = meanwhile.result() or ("", {})
-        self._doubt_names(only)
         with self._as_it_is(self._cache.store(), failure) as (store, origin):
+            self._doubt_names(only, store)
             for ref in store.changes(position).refs if folded else ():
                 folded.pop(ref, None)
             snoozes = or_warn(self._snoozes.all, origin) or {}
@@ -135,7 +135,7 @@ class Reader(Glance):
         _check_duration("A report's period", period)
         with self._whole() as (store, origin):
             identity = self._cache.identity
-            self._doubt_names(only)
+            self._doubt_names(only, store)
             tally = Tally(store, identity, period, only)
             moved = departures(self._config.identity, identity)
             return tally.report(Listing(threads=(), **origin), moved)

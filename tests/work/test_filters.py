@@ -67,3 +67,9 @@ def test_a_filter_feeds_a_pipe_with_what_is_so_now_and_an_old_dashboard_says_so(
     time.advance(minutes=2)
     assert "As of 2m ago" in local.cli("atlas", "threads").err
     assert local.cli("atlas", "threads", "--progress", "silent", "--ids").out == ""
+
+
+def test_a_sender_that_is_in_no_file_is_no_misspelling(graphql, hub):
+    hub.add_repo("acme/gamma")
+    graphql.seed(repo="acme/gamma")
+    assert graphql.cli("beacon", "inbox", "--from", "gamma", "--ids") == (0, "acme/gamma#1\n", "")
