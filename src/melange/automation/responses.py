@@ -192,11 +192,11 @@ def lacks_label(said: Happening, thread: ThreadDetail) -> bool:
     if said.kind == "sent":
         is_due = thread.status == "open" and thread.deliverable and not thread.outside
         return is_due and not family_of(labels, "to")
+    if not (said.reply and said.reply.unlabelled) or has_label(labels, label):
+        return False
     is_to_come = thread.caught_up and has_label(thread.caught_up.labels, label)
     # "Close with comment" leaves a command that the closing bears out, and no label.
-    is_to_come = is_to_come or said.id == _last_status(thread).id
-    alone = said.reply and said.reply.unlabelled
-    return bool(alone and is_to_come) and not has_label(labels, label)
+    return bool(is_to_come) or said.id == _last_status(thread).id
 
 
 def is_lost(said: Happening, thread: ThreadDetail) -> bool:
