@@ -81,6 +81,7 @@ class Plugins:
         self._loading = threading.RLock()
         self._given: list[str] = []
         self._policies: list[str] = []
+        self._miswritten: set[str] = set()
         for plugin in given:
             self._given.append(name := self._name_for(plugin))
             self._register(plugin, name)
@@ -111,6 +112,8 @@ class Plugins:
 
     def why_unused(self, name: str) -> str | None:
         self._load(name)
+        if name in self._miswritten:
+            return "has a hook that is never called, which its warning names"
         loaded = self._manager.has_plugin(name)
         return self._unloadable.get(name) or (None if loaded else "is not installed")
 
@@ -247,12 +250,20 @@ class Plugins:
         }
         for hook_name, hook in marked.items():
             if hook_name not in _HOOKS and not hook.optionalhook:
-                self._warn(name, f"has an unknown hook, {hook_name}{_suggestion(hook_name)}")
+                self._never_called(
+                    name, f"has an unknown hook, {hook_name}{_suggestion(hook_name)}"
+                )
             elif _wraps(hook):
-                self._warn(name, f"marks {hook_name} as a wrapper, which Melange never calls")
+                self._never_called(
+                    name, f"marks {hook_name} as a wrapper, which Melange never calls"
+                )
         for hook_name in _HOOKS:
             if hook_name not in marked and callable(getattr(plugin, hook_name, None)):
-                self._warn(name, f"has {hook_name}, but not marked with @melange.hookimpl")
+                self._never_called(name, f"has {hook_name}, but not marked with @melange.hookimpl")
+
+    def _never_called(self, plugin: str, why: str) -> None:
+        self._miswritten.add(plugin)
+        self._warn(plugin, why)
 
     def _warn(self, plugin: str, problem: str) -> None:
         self._config.warn(f"Plugin {plugin} {problem}")

@@ -107,7 +107,11 @@ def test_the_champion_holds_what_it_refuses_and_goes_on(graphql, install, is_gra
     assert [pull.state for pull in pulls] == ["OPEN", "MERGED"]
 
 
-@pytest.mark.parametrize("source", [None, "import lost_dependency"], ids=["missing", "broken"])
+@pytest.mark.parametrize(
+    "source",
+    [None, "import lost_dependency", NO_MERGE_OF_ONE.replace("review", "reveiw")],
+    ids=["missing", "broken", "misspelt"],
+)
 def test_where_it_is_required_and_does_not_load_nothing_is_written(local, install, source):  # noqa: F811
     ref, file = local.send().ref, local.root / "beacon/.loa.config.yaml"
     required = "melange:\n  required_plugins: [house_rules]\n"

@@ -157,7 +157,7 @@ def _plugins(plugins: Plugins, config: Config) -> Iterator[Finding]:
     for name in config.core.required_plugins:
         if why := plugins.why_unused(name):
             message = f"The plugin {name} is required, but {why}, so nothing can be written"
-            yield Finding("error", message, "Install it.")
+            yield Finding("error", message, "Install a working copy.")
     installed = plugins.describe()
     broken = [plugin for plugin in installed if plugin.problem]
     for plugin in broken:
