@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
@@ -107,8 +108,17 @@ class Gitea(Transport):
         return self._issues(issues_with(self._api, repo, label, state="open"))
 
     def containing(
-        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
+        self, repos: Sequence[str], text: str, labels: Sequence[str], lately: Sequence[str] = ()
     ) -> Sequence[Issue]:
+        found = self._containing(repos[0], text, labels, lately)
+        for repo in repos[1:]:
+            with suppress(Hidden):
+                found += self._containing(repo, text, labels, lately)
+        return found
+
+    def _containing(
+        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str]
+    ) -> list[Issue]:
         held = self._api.listing(in_repo(repo, "labels")), owners_labels(self._api, owner_of(repo))
         nodes, unfiltered = [], []
         if (query := filter_for(MELANGE, *held)) is not None:

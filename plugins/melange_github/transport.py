@@ -95,7 +95,7 @@ class GitHub(Transport):
         return (conversation(self.api, node) for node in listed)
 
     def containing(
-        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
+        self, repos: Sequence[str], text: str, labels: Sequence[str], lately: Sequence[str] = ()
     ) -> Sequence[Issue]:
         # Several labels mean any of them, but none means every issue.
         wanted: Data = {"open": [MELANGE, *labels], "closed": list(labels), "newest": list(lately)}
@@ -105,13 +105,22 @@ class GitHub(Transport):
             for key in wanted
             if wanted[key]
         }
+
+        def ask(request: Request, size: int) -> list[str]:
+            listings = " ".join(fields.values())
+            return [request.in_repository(repo, listings, size=size, **wanted) for repo in repos]
+
         # The listings all start in one request.
-        first, found = self.api.page(repo, " ".join(fields.values()), **wanted), {}
-        for key, field in fields.items():
-            listed = self.api.listing(repo, field, key, first=first, **wanted)
-            listed = islice(listed, 100 if key == "newest" else None)
-            likely = (n for n in listed if text in (n["body"] or "") or is_edited_by_another(n))
-            found.update({node["number"]: node for node in likely})
+        (answer, aliases), found = self.api.read_some(ask, 100), {}
+        for repo, alias in zip(repos, aliases, strict=True):
+            if repo != repos[0] and not answer.found(alias):
+                continue
+            first = None if answer.errors_at(alias) else answer.data[alias]
+            for key, field in fields.items():
+                listed = self.api.listing(repo, field, key, first=first, **wanted)
+                for node in islice(listed, 100 if key == "newest" else None):
+                    if text in (node["body"] or "") or is_edited_by_another(node):
+                        found[repo, node["number"]] = node
         issues = (conversation(self.api, node) for node in found.values())
         return [issue for issue in issues if text in issue.own_body]
 

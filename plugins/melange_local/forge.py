@@ -108,13 +108,14 @@ class LocalForge(Transport):
             return iter(select_issues(db, condition, repo, label))
 
     def containing(
-        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
+        self, repos: Sequence[str], text: str, labels: Sequence[str], lately: Sequence[str] = ()
     ) -> Sequence[Issue]:
         names = (*labels, *lately)
         searched = f"closed_at IS NULL AND {_LABELLED}{f' OR {_LABELLED}' * len(names)}"
         condition = f"repo = ? AND instr(body, ?) AND ({searched})"
         with transaction(self._file) as db:
-            return select_issues(db, condition, repo, text, MELANGE, *names)
+            found = (select_issues(db, condition, repo, text, MELANGE, *names) for repo in repos)
+            return [issue for issues in found for issue in issues]
 
     def roles(self, people: Collection[tuple[str, str]]) -> Mapping[tuple[str, str], Role]:
         return dict.fromkeys(people, Role.WRITE)

@@ -11,7 +11,7 @@ def add(gitea, *label_ids, **fields):
 
 
 def found(gitea, labels, lately=()):
-    issues = gitea.open("atlas").transport.containing(ATLAS, "", labels, lately)
+    issues = gitea.open("atlas").transport.containing([ATLAS], "", labels, lately)
     return sorted(issue.ref.number for issue in issues)
 
 

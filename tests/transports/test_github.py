@@ -178,5 +178,5 @@ def test_a_search_takes_a_request_for_each_hundred_and_none_for_the_newest(graph
     hub = graphql.hub
     for number in range(345):
         hub.repos[ATLAS].add_issue("Title", "Text", [("one", "two", "other")[number % 3]])
-    found = graphql.open("beacon").transport.containing(ATLAS, "Text", ["one", "two"], ["other"])
+    found = graphql.open("beacon").transport.containing([ATLAS], "Text", ["one", "two"], ["other"])
     assert (len(found), len(hub.requests)) == (230 + 100, 3)

@@ -8,6 +8,7 @@ import yaml
 from melange import InvalidInput, Unavailable, approve_all
 from melange.protocol import Draft
 from melange.protocol.marker import Marker
+from tests.setup.company import configure
 from tests.standin.faults import ALWAYS
 from tests.work.support import BOT, publish
 
@@ -225,8 +226,33 @@ def use_a_roster(org):
     file.write_text(yaml.safe_dump(content))
 
 
+def move_to_a_hub(org):
+    use_a_roster(org)
+    configure(org.root / "atlas", construct__hub="acme/teams")
+
+
+def test_a_key_outlasts_a_move_to_a_hub(graphql, time):
+    first = send(graphql).ref
+    move_to_a_hub(graphql)
+    assert send(graphql).outcome == "unchanged"
+    graphql.do("beacon", "resolve", first)
+    time.advance(minutes=5)
+    second = send(graphql).ref
+    graphql.do("beacon", "resolve", second)
+    time.advance(minutes=5)
+    assert second.repo == "acme/teams"
+    assert send(graphql).thread.evidence == f"Last sent as {second}, which was resolved."
+
+
+def test_a_key_needs_no_sight_of_the_senders_own_repository(graphql, hub):
+    move_to_a_hub(graphql)
+    del hub.repos["acme/atlas"]
+    assert [send(graphql).outcome for _ in "12"] == ["applied", "unchanged"]
+
+
 @pytest.mark.parametrize(
-    ("set_up", "standing", "most"), [(publish, 0, 3), (use_a_roster, 0, 4), (use_a_roster, 250, 6)]
+    ("set_up", "standing", "most"),
+    [(publish, 0, 3), (use_a_roster, 0, 4), (use_a_roster, 250, 6), (move_to_a_hub, 0, 4)],
 )
 def test_a_fresh_runner_needs_few_requests(graphql, hub, time, set_up, standing, most):
     set_up(graphql)

@@ -196,8 +196,12 @@ class Mirror:
         """
         at, until, asked, issues = self._last_search or (None, None, None, ())
         if not (again and at and until and asked == (key, labels) and at <= clock.now() < until):
-            at, repo = clock.now(), self.identity.threads_repo
-            issues = self._transport.containing(repo, f" key={encoded(key)} ", labels, lately)
+            # What it sent before it moved to a hub is in its own repository.
+            at, repos = (
+                clock.now(),
+                [*dict.fromkeys((self.identity.threads_repo, self.identity.repo))],
+            )
+            issues = self._transport.containing(repos, f" key={encoded(key)} ", labels, lately)
             self._last_search = at, clock.now() + _KEYS_STAND, (key, labels), issues
         wanted = {each.ref: each for each in issues}
         with self.store(write=True) as store:
@@ -208,7 +212,8 @@ class Mirror:
         if any(fact.startswith(("commands ", "triager ")) for fact in facts):
             Inquiry(self._transport, self.identity, self._file).settle(facts)
         with self.store() as store:
-            threads = [*store.detailed([thread for thread in store.keyed(key) if thread.sent])]
+            own = sorted((t for t in store.keyed(key) if t.sent), key=lambda t: t.created_at)
+            threads = [*store.detailed(own)]
         # What is stored as open or with such a label, and was not listed, has changed or is new.
         unlisted = (t.issue for t in threads if t.issue and t.ref not in wanted)
         if refs := [i.ref for i in unlisted if not i.closed_at or {*labels} & {*i.labels}]:

@@ -299,7 +299,7 @@ class TransportContract:
 
     def test_a_text_is_found_among_the_issues_with_some_labels(self, transport: Transport) -> None:
         def numbers(labels: Sequence[str], lately: Sequence[str] = ()) -> list[int]:
-            return sorted(i.ref.number for i in transport.containing(ATLAS, "Te", labels, lately))
+            return sorted(i.ref.number for i in transport.containing([ATLAS], "Te", labels, lately))
 
         _, _, both, _, _ = (
             _create(transport, *labels).ref
@@ -310,9 +310,11 @@ class TransportContract:
         closed = _after(transport, both, PostComment(both, "Done"), Close(both, "completed"))
         assert numbers(["one", "two", "absent"]) == numbers(["two"], ["one"]) == [1, 2, 3, 5]
         assert numbers(["absent"]) == numbers([]) == []
-        assert closed.timeline in [i.timeline for i in transport.containing(ATLAS, "Te", ["two"])]
+        assert closed.timeline in [i.timeline for i in transport.containing([ATLAS], "Te", ["two"])]
         thread = _create(transport, "melange")
         assert numbers(["absent"]) == [thread.ref.number], "Every open thread is searched"
+        found = transport.containing([ATLAS, f"{ATLAS}-gone", BEACON], "Te", ["one"])
+        assert [issue.ref.repo for issue in found].count(BEACON) == 1
 
     def test_a_pull_request_reads_back_as_it_was_opened(
         self, transport: Transport, open_pull: _OpenPull

@@ -241,15 +241,18 @@ class Transport(ABC):
         return (issue for issue in self._labelled(repo, label) if not issue.closed_at)
 
     def containing(
-        self, repo: str, text: str, labels: Sequence[str], lately: Sequence[str] = ()
+        self, repos: Sequence[str], text: str, labels: Sequence[str], lately: Sequence[str] = ()
     ) -> Sequence[Issue]:
         """The issues whose `own_body` holds a text, open or closed, in any order.
 
-        It searches every open thread, all issues that have any of `labels`, and at least the newest
-        100 with any of `lately`.
+        In each repository it searches every open thread, all issues that have any of `labels`, and
+        at least the newest 100 with any of `lately`. Any but the first may be missing or hidden.
         """
-        issues = [issue for label in (*labels, *lately) for issue in self._labelled(repo, label)]
-        issues += self.open_issues(repo, MELANGE)
+        issues: list[Issue] = []
+        for repo in repos:
+            if repo == repos[0] or repo.lower() in self.look([repo]).repos:
+                issues += (i for label in (*labels, *lately) for i in self._labelled(repo, label))
+                issues += self.open_issues(repo, MELANGE)
         return list({issue.ref: issue for issue in issues if text in issue.own_body}.values())
 
     def _labelled(self, repo: str, label: str) -> Iterator[Issue]:
