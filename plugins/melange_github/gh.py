@@ -69,14 +69,15 @@ class GhWire(Wire):
 
         Two that start at once slow each other, so the second starts when the first is used.
         """
-        self._another = and_another or bool(self._ready)
-        if not self._ready:
-            with suppress(MelangeError):
-                self._ready.append((time.monotonic(), self._start(*_GRAPHQL)))
+        ready = self._take_ready()
+        self._another = and_another or bool(ready)
+        with suppress(MelangeError):
+            self._ready.append(ready or (time.monotonic(), self._start(*_GRAPHQL)))
 
     def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:
         request = json.dumps({"query": query, "variables": variables}).encode()
-        process = self._take_ready() or self._start(*_GRAPHQL)
+        ready = self._take_ready()
+        process = ready[1] if ready else self._start(*_GRAPHQL)
         if self._another:
             self.get_ready()
         return self._finish(process, request, timeout)
@@ -85,15 +86,15 @@ class GhWire(Wire):
         return self._finish(self._start(path), b"", timeout)
 
     def close(self) -> None:
-        while process := self._take_ready():
-            _end(process)
+        while ready := self._take_ready():
+            _end(ready[1])
 
-    def _take_ready(self) -> _Process | None:
+    def _take_ready(self) -> tuple[float, _Process] | None:
         with suppress(IndexError):
             while True:
                 started, process = self._ready.popleft()
                 if time.monotonic() - started < _READY_FOR and process.poll() is None:
-                    return process
+                    return started, process
                 _end(process)
         return None
 

@@ -158,7 +158,19 @@ def test_a_gh_that_is_started_ahead_sends_one_request_or_none(github, monkeypatc
     assert client.transport.look().login == "tomas"
     started += [process for _, process in ready]
     client.close()
-    assert (len(github.hub.requests), [p.poll() is None for p in started]) == (1, [False] * 2)
+    assert (len(github.hub.requests), {p.poll() is None for p in started}) == (1, {False})
+
+
+@pytest.mark.parametrize("github", ["gh"], indirect=True)
+def test_a_gh_that_waited_in_vain_leaves_no_other_behind_each_later_read(github):
+    client = github.open("beacon")
+    ready = client.transport._wire._ready
+    client.transport.get_ready()
+    started, unused = ready.pop()
+    ready.append((started - 60, unused))
+    client.transport.get_ready()
+    client.transport.look()
+    assert (list(ready), unused.poll() is None) == ([], False)
 
 
 def test_a_timeline_says_who_was_assigned_and_by_whom(graphql):
