@@ -27,6 +27,7 @@ _MIGRATIONS = [
     """,
     # Only some files of format 1 have the two side tables. None says who labelled or closed, or
     # when a label was removed. Comments keep their order, even where they were backdated.
+    # At most a label's last two additions were kept, but each action's comment shows its own.
     """
     CREATE TABLE timeline (
         id INTEGER PRIMARY KEY, issue INTEGER, kind TEXT, actor TEXT, at REAL,
@@ -34,15 +35,30 @@ _MIGRATIONS = [
     CREATE INDEX by_issue ON timeline (issue);
     CREATE TABLE IF NOT EXISTS unlabelled_v1 (issue, name, added_at);
     CREATE TABLE IF NOT EXISTS reopened_v1 (issue, at);
+    WITH actions (opening, label) AS (VALUES
+        ('**Accepted.**', 'status:accepted'), ('**Declined.**', 'status:declined'),
+        ('**Resolved.**', 'status:resolved'), ('Resolved via ', 'status:resolved'),
+        ('**Withdrawn.**', 'status:withdrawn'), ('**Reopened.**', 'status:open'),
+        ('**Verified.**', 'status:verified'), ('**Blocked.**', 'status:blocked'),
+        ('**Amended:** impact `game-changing`', 'impact:game-changing'),
+        ('**Amended:** impact `important`', 'impact:important'),
+        ('**Amended:** impact `nice-to-have`', 'impact:nice-to-have')),
+    kept AS (
+        SELECT issue, name, added_at AS at, 1 AS rank, rowid AS place FROM unlabelled_v1
+        UNION ALL SELECT issue, name, at, 2, rowid FROM labelled),
+    said AS (SELECT *, max(at) OVER (PARTITION BY issue ORDER BY position) AS turn FROM comments)
     INSERT INTO timeline (issue, kind, actor, at, text)
     SELECT issue, kind, actor, at, text FROM (
         SELECT issue, 'reopened' AS kind, NULL AS actor, at, NULL AS text,
             at AS turn, 0 AS rank, 0 AS place FROM reopened_v1
-        UNION ALL SELECT issue, 'labelled', NULL, added_at, name, added_at, 1, rowid
-            FROM unlabelled_v1
-        UNION ALL SELECT issue, 'labelled', NULL, at, name, at, 2, rowid FROM labelled
-        UNION ALL SELECT issue, 'comment', author, at, body,
-            max(at) OVER (PARTITION BY issue ORDER BY position), 3, position FROM comments
+        UNION ALL SELECT issue, 'labelled', NULL, at, name, at, rank, place FROM kept
+        UNION ALL SELECT issue, 'labelled', author, at, label, turn, 3, position - 0.5
+            FROM said JOIN actions ON instr(body, opening) = 1
+            WHERE body GLOB '*<!-- melange:v1 plan=* step=[1-9]*'
+                AND NOT instr(body, '_comment step=')
+                AND NOT EXISTS (SELECT 1 FROM kept
+                    WHERE kept.issue = said.issue AND name = label AND kept.at <= said.at)
+        UNION ALL SELECT issue, 'comment', author, at, body, turn, 3, position FROM said
         UNION ALL SELECT id, 'closed', NULL, closed_at, state_reason, closed_at, 4, 0
             FROM issues WHERE closed_at IS NOT NULL)
     ORDER BY issue, turn, rank, place;

@@ -11,6 +11,7 @@ import yaml
 from melange import ConfigError, Unavailable
 from melange.protocol import Ref
 from melange.steps import CreateIssue, Merge
+from tests.org import OPERATORS
 
 NAME = "melange-forge.sqlite3"
 
@@ -89,3 +90,32 @@ def test_a_released_file_gains_its_mentions(local):
     original = Ref("acme/atlas", 1)
     found = local.open("atlas").transport.look(issues=[original]).issues[original]
     assert found.mentioned_by == (Ref(*copy),)
+
+
+@pytest.mark.parametrize("marks_actions", [False, True], ids=["first release", "second"])
+def test_a_released_file_keeps_the_actions_whose_labels_it_forgot(local, marks_actions):
+    said = [
+        ("atlas", "withdraw", "**Withdrawn.** Never mind."),
+        ("atlas", "reopen", "**Reopened.** It is back."),
+        ("beacon", "comment", "**Declined.** is what I nearly said."),
+        ("atlas", "block", "**Blocked.** We cannot ship."),
+        ("beacon", "decline", "**Declined.** Not ours."),
+        ("atlas", "reopen", "**Reopened.** It is."),
+    ]
+    sample = Path(__file__).parents[1] / "storage/samples/forge-v1.sql"
+    with closing(sqlite3.connect(local.root / NAME)) as db, db:
+        db.executescript(sample.read_text())
+        (at,) = db.execute("SELECT created_at FROM issues WHERE id = 2").fetchone()
+        db.execute("DELETE FROM comments WHERE issue = 2")
+        for place, (name, action, text) in enumerate(said):
+            at += 3600
+            plan = f"{place:012}{f'_{action}' * marks_actions}"
+            marker = f"<!-- melange:v1 plan={plan} step={int(action != 'comment')} by={name} -->"
+            row = (place, OPERATORS[name], f"{text}\n\n{marker}", at)
+            db.execute("INSERT INTO comments VALUES (2, ?, ?, ?, ?)", row)
+        db.execute("UPDATE labelled SET at = ? WHERE issue = 2 AND name = 'status:open'", [at])
+        db.execute("UPDATE issues SET updated_at = ?, state_reason = 'reopened' WHERE id = 2", [at])
+    thread = local.open("atlas").thread("atlas#2")
+    kinds = ["sent", "withdrawn", "reopened", "commented", "blocked", "declined", "reopened"]
+    assert [each.kind for each in thread.happenings] == kinds
+    assert (thread.status, thread.blocked) == ("open", False)
