@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -183,17 +184,28 @@ def test_an_old_issue_that_becomes_a_thread_is_news(graphql, time):
     assert kinds(beacon) == ["sent"]
 
 
+def ingested(client, issue):
+    payload = {"repository": {"full_name": "acme/atlas"}, "issue": {"number": issue.number}}
+    return [event.kind for event in client.ingest("issues", payload)]
+
+
+def test_a_read_that_lags_makes_up_no_event_and_doubles_none(local, time):
+    thread, beacon = local.send(), local.open("beacon")
+    before = beacon.transport.look([thread.repo], [thread.ref])
+    time.advance(minutes=1)
+    local.do("beacon", "accept", thread.id)
+    assert ingested(beacon, thread) == ["sent", "accepted"]
+    with patch.object(beacon.transport, "look", return_value=before):
+        assert ingested(beacon, thread) == []
+    assert ingested(beacon, thread) == []
+
+
 def test_a_post_that_landed_twice_is_ingested_once(graphql):
     first, beacon = graphql.hub.issue(graphql.send().id), graphql.open("beacon")
     copy = first.repository.add_issue(first.title, first.body, first.label_names)
-
-    def ingested(issue):
-        payload = {"repository": {"full_name": "acme/atlas"}, "issue": {"number": issue.number}}
-        return [event.kind for event in beacon.ingest("issues", payload)]
-
-    assert (ingested(first), ingested(copy)) == (["sent"], [])
+    assert (ingested(beacon, first), ingested(beacon, copy)) == (["sent"], [])
     copy.comment("tomas", "Which format?")
-    assert ingested(copy) == ["sent", "commented"]
+    assert ingested(beacon, copy) == ["sent", "commented"]
 
 
 def test_each_name_keeps_its_own_place_and_runs_once(local):

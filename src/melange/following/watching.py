@@ -110,7 +110,7 @@ class Watcher:
             view = self._mirror.look([ref], [ref.repo])
             if why := view.snapshot.why_unread(ref):
                 raise NotFound(f"Cannot ingest {ref}: {why}.")
-            threads = list(filter(self._mirror.is_listed, view.threads.values()))
+            threads = self._mirror.as_listed(view.threads.values())
             events = [update.event for update in self._tell(threads, self._bookmark.marks(threads))]
             self._bookmark.save((each, end_of(each)) for each in threads)
             return events

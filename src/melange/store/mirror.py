@@ -319,10 +319,12 @@ class Mirror:
             self.sync(whole=True)
         return self.store()
 
-    def is_listed(self, thread: ThreadDetail) -> bool:
-        """Whether lists would show it, unlike the second copy of a post."""
+    def as_listed(self, threads: Collection[ThreadDetail]) -> list[ThreadDetail]:
+        """Those that lists would show, each at its latest: a read can lag behind an earlier one."""
         with self.store() as store:
-            return not store.is_hidden(thread)
+            stored = store.details(thread.ref for thread in threads)
+            latest = (stored.get(thread.ref, thread) for thread in threads)
+            return [thread for thread in latest if not store.is_hidden(thread)]
 
     def original_of(self, copy: ThreadDetail) -> ThreadDetail | None:
         """From the store: the end of a chain of duplicates, if it can be read."""
