@@ -182,9 +182,10 @@ def test_every_wrong_key_is_listed_at_once(read):
     assert keys == ["construct.name", "construct.operator", "construct.repo", "construct.org"]
 
 
-def test_an_error_never_shows_the_line_which_may_hold_a_secret(read):
+@pytest.mark.parametrize("typed", ['"hunter2', "*hunter2", "!hunter2!x"])
+def test_an_error_never_shows_the_line_which_may_hold_a_secret(read, typed):
     with pytest.raises(ConfigError, match="line 11") as error:
-        read(CURRENT + 'token: "hunter2\n')
+        read(f"{CURRENT}token: {typed}\n")
     assert "hunter2" not in error.value.message + error.value.hint
 
 

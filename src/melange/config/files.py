@@ -80,6 +80,8 @@ def parse_settings(raw: bytes, path: Path) -> dict[str, Any]:
         marks = dict.fromkeys(m.line + 1 for m in (error.context_mark, error.problem_mark) if m)
         where = " to ".join(f"line {line}" for line in marks)
         problem = ", ".join(filter(None, (error.context, error.problem)))
+        # An unquoted secret that starts with `*`, `&` or `!` is read as one of these.
+        problem = re.sub(r"""(alias|anchor|handle) ['"][^'"]*['"]""", r"\1", problem)
         raise ConfigError(
             f"{path}, {where}: {problem}.", _cure(raw, max(marks, default=0))
         ) from None
