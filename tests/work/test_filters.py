@@ -44,6 +44,12 @@ def test_an_empty_filter_feeds_no_thread_to_a_pipe(local, command, flags):
         assert (ran.code, ran.out) == (2, ""), flag
 
 
+def test_an_empty_addressee_does_not_amend_the_rest(local):
+    ref = local.send().id
+    ran = local.cli("atlas", "amend", ref, "--to", "", "--impact", "nice-to-have", "--yes")
+    assert (ran.code, local.open("atlas").thread(ref).impact) == (2, "important")
+
+
 @pytest.mark.parametrize("words", [("threads", "--to"), ("threads", "--from"), ("inbox", "--from")])
 def test_a_misspelt_construct_does_not_pass_for_one_with_no_threads(local, words):
     local.send()

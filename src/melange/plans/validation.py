@@ -38,6 +38,8 @@ def check_move(move: Move, limits: Limits) -> None:
     if not (move.text or move.of) and move.action in ("decline", "comment"):
         needed = "reason" if move.action == "decline" else "message"
         raise InvalidInput(f"A {move.action} needs a {needed}.")
+    if move.to == "":
+        raise InvalidInput("The new addressee is empty.", "Name one, or leave it out.")
     if move.action == "amend" and not (move.to or move.impact or move.deadline):
         raise InvalidInput("Amending needs a new addressee or a new impact, or a deadline.")
     if move.impact:
