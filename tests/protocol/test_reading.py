@@ -21,6 +21,10 @@ def test_of_several_statuses_the_protocols_last_counts_in_any_order(statuses, sp
     assert found.status == max(statuses, key=PRECEDENCE.index, default="open")
 
 
+def test_an_accept_by_nobody_known_counts_as_progress():
+    assert thread("to:beacon", "status:accepted").progress == "accepted"
+
+
 @pytest.mark.parametrize(
     ("label", "closed", "reason", "status"),
     [

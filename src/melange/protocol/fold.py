@@ -143,7 +143,7 @@ def fold(issue: Issue, identity: Identity, now: datetime, directory: Directory) 
         updated_at=issue.updated_at,
         **facts_of(stands, identity, zone_at),
         key=own_marker.key if own_marker else None,
-        progress=_progress(status, answered=response.first_response_at is not None),
+        progress=_progress(status, stands, answered=response.first_response_at is not None),
         first_response_at=response.first_response_at,
         due_at=response.due_at,
         resolution_pr=_fix(links[-1], issue, identity.repo_of(to or "")) if links else None,
@@ -176,9 +176,10 @@ def text_hash(issue: Issue) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _progress(status: Status, *, answered: bool) -> Stage:
-    """Somebody else's label does not break its receiver's silence."""
-    if answered or status not in (*ACTIVE, "reopened"):
+def _progress(status: Status, history: Iterable[Happening], *, answered: bool) -> Stage:
+    """Somebody else's label does not break its receiver's silence. An unknown person's does."""
+    unsigned = any(each.kind == "accepted" and not each.actor for each in history)
+    if answered or (unsigned and status == "accepted") or status not in (*ACTIVE, "reopened"):
         return _PROGRESS.get(status, "answered")
     return "silent"
 
