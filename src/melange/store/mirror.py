@@ -197,10 +197,8 @@ class Mirror:
         at, until, asked, issues = self._last_search or (None, None, None, ())
         if not (again and at and until and asked == (key, labels) and at <= clock.now() < until):
             # What it sent before it moved to a hub is in its own repository.
-            at, repos = (
-                clock.now(),
-                [*dict.fromkeys((self.identity.threads_repo, self.identity.repo))],
-            )
+            repos = [*dict.fromkeys((self.identity.threads_repo, self.identity.repo))]
+            at = clock.now()
             issues = self._transport.containing(repos, f" key={encoded(key)} ", labels, lately)
             self._last_search = at, clock.now() + _KEYS_STAND, (key, labels), issues
         wanted = {each.ref: each for each in issues}
