@@ -41,14 +41,14 @@ MIGRATIONS = [
     CREATE TABLE focus (
         owner TEXT, forge TEXT, thread TEXT, used_at REAL, PRIMARY KEY (owner, forge));
     CREATE TABLE watchers (
-        owner TEXT, forge TEXT, watcher TEXT, feed TEXT, PRIMARY KEY (owner, forge, watcher));
+        owner TEXT, forge TEXT, watcher TEXT, feed TEXT, started_at REAL,
+        PRIMARY KEY (owner, forge, watcher));
     CREATE TABLE marks (
         owner TEXT, forge TEXT, watcher TEXT, thread TEXT COLLATE NOCASE,
         mark TEXT, first_seen TEXT, PRIMARY KEY (owner, forge, watcher, thread));
     CREATE TABLE failures (drafter TEXT, at REAL);
     CREATE TABLE imported (digest TEXT PRIMARY KEY)
     """,
-    "ALTER TABLE watchers ADD COLUMN started_at REAL",
 ]
 #: The tables whose rows name a thread. Each has an `owner` and a `forge` too.
 _ABOUT_THREADS = ("outbox", "snoozes", "focus", "marks")
