@@ -6,13 +6,15 @@ from hypothesis import strategies as st
 
 from melange import InvalidInput, Unavailable
 from melange.insight.search import Query
+from melange.store import store
 from melange.store.fulltext import plain
 from tests.org import Org
 
 
-@pytest.fixture(scope="module")
-def beacon(tmp_path_factory):
-    with Org(tmp_path_factory.mktemp("org")) as org:
+@pytest.fixture(scope="module", params=[0, 1000], ids=["indexed", "not yet"])
+def beacon(tmp_path_factory, request):
+    with Org(tmp_path_factory.mktemp("org")) as org, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(store, "MOST_UNINDEXED", request.param)
         org.send("Export stops early", evidence="CsvWriter raised\nE_PIPE (50% done)")
         totals = org.send("Totals drift", request="Round once, before the export.")
         org.send("Café menu", experience="導出が途中で止まる", evidence="\x1b[2J Straße")
@@ -95,3 +97,13 @@ def test_a_word_is_shown_wherever_it_stands(before, word, after):
     excerpt = query.excerpt(f"{before * 9} {word} {after}")
     start, end = query.spans(excerpt)[0]
     assert plain(word).strip() in plain(excerpt[start:end])
+
+
+def test_a_thread_is_found_once_and_by_its_present_words_indexed_or_not(local, monkeypatch):
+    monkeypatch.setattr(store, "MOST_UNINDEXED", 1)
+    first, second = local.send("Export stops"), local.send("Export drifts")
+    client = local.open("beacon")
+    assert client.search("export", sync=True).total == 2
+    local.do("beacon", "comment", first, "A quokka did it")
+    assert [t.ref for t in client.search("export quokka", sync=True)] == [first.ref]
+    assert sorted(t.ref for t in client.search("export")) == [first.ref, second.ref]

@@ -45,6 +45,7 @@ CREATE TABLE uses (thread INTEGER, fact TEXT, PRIMARY KEY (thread, fact)) WITHOU
 CREATE INDEX by_fact ON uses (fact);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB);
 CREATE INDEX unanswered ON facts (name) WHERE value IS NULL;
+CREATE TABLE new_texts (id INTEGER PRIMARY KEY, text TEXT); -- until there are enough to index
 CREATE VIRTUAL TABLE texts USING fts5(
     text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
 CREATE VIRTUAL TABLE stems USING fts5(title, text, tokenize = 'ascii');

@@ -45,6 +45,8 @@ _UNSETTLED = "id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled
 _MOST_SKEW = timedelta(days=1)
 # SQLite limits the depth of an expression.
 _MOST_WORDS = 20
+# A search reads through so many texts in a few milliseconds. Indexing them takes half a second.
+MOST_UNINDEXED = 2000
 
 _Value = TypeVar("_Value")
 
@@ -147,18 +149,17 @@ class Store(Rows):
 
     def texts(self, words: Sequence[str]) -> Iterator[Text]:
         """At least those that hold all these plain words, whole or as parts of longer ones."""
-        conditions = {"instr(text, ?)": words[:_MOST_WORDS]}
-        if query := trigram_query(words):
-            conditions["texts MATCH ?"] = [query]
-        rows = self._db.execute(
-            f"""SELECT repo, number, text, finished_at, updated_at
-            FROM texts CROSS JOIN threads ON id = texts.rowid
-            WHERE {" AND ".join(test for test, values in conditions.items() for _ in values)}
-            AND NOT hidden""",
-            [value for values in conditions.values() for value in values],
-        )
-        for repo, number, text, finished_at, updated_at in rows:
-            yield Text(Ref(repo, number), text, finished_at == math.inf, updated_at)
+        scanned = [("instr(text, ?)", word) for word in words[:_MOST_WORDS]]
+        matched = [("texts MATCH ?", query)] if (query := trigram_query(words)) else []
+        for table, tests in (("new_texts", scanned), ("texts", scanned + matched)):
+            rows = self._db.execute(
+                f"""SELECT repo, number, text, finished_at, updated_at
+                FROM {table} CROSS JOIN threads ON threads.id = {table}.rowid
+                WHERE {" AND ".join(test for test, _ in tests)} AND NOT hidden""",
+                [value for _, value in tests],
+            )
+            for repo, number, text, finished_at, updated_at in rows:
+                yield Text(Ref(repo, number), text, finished_at == math.inf, updated_at)
 
     def most_like(self, stems: Stems, limit: int) -> list[tuple[Thread, float]]:
         """Each with its score, best first."""
@@ -240,6 +241,9 @@ class Store(Rows):
                     self._delete("id = ?", row)
                     self._insert(issue, sealed, read_at)
         self._stems.count()
+        if self._db.execute("SELECT count(*) FROM new_texts").fetchone()[0] > MOST_UNINDEXED:
+            self._db.execute("INSERT INTO texts (rowid, text) SELECT * FROM new_texts")
+            self._db.execute("DELETE FROM new_texts")
 
     # Rows out
 
@@ -312,7 +316,7 @@ class Store(Rows):
         ).lastrowid
         self._db.execute("INSERT INTO issues VALUES (?, ?)", (row, sealed))
         text = searched_text(thread)
-        self._db.execute("INSERT INTO texts (rowid, text) VALUES (?, ?)", (row, text))
+        self._db.execute("INSERT INTO new_texts VALUES (?, ?)", (row, text))
         self._stems.add(row, Stems.of(thread))
         if uses:
             self._note_uses(row, uses)
@@ -328,7 +332,7 @@ class Store(Rows):
         query = f"SELECT id, repo, number, original, post, matter FROM threads WHERE {where}"
         for row, repo, number, original, post, matter in self._db.execute(query, values).fetchall():
             self._stems.remove(row)
-            for table in ("threads", "issues", "texts"):
+            for table in ("threads", "issues", "new_texts", "texts"):
                 self._db.execute(f"DELETE FROM {table} WHERE rowid = ?", [row])
             self._db.execute("DELETE FROM uses WHERE thread = ?", [row])
             self._stale.discard(row)
