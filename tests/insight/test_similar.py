@@ -124,6 +124,16 @@ def test_the_command(local, beacon, tmp_path):
     assert local.cli("beacon", "similar").code == 2
 
 
+def test_a_ci_job_prints_no_title_that_it_did_not_ask_for(local):
+    local.send("Zanzibar export stops at row 500")
+    local.cli("ledger-api", "threads")
+    send = ("send", "beacon", "Export stops at row 500", "--impact=important", "--dry-run")
+    for flags in ((), ("--json",)):
+        for job, is_shown in (("", True), ("true", False)):
+            ran = local.cli("ledger-api", *send, *flags, CI=job)
+            assert (ran.code, "Zanzibar" in ran.out + ran.err) == (0, is_shown)
+
+
 def test_a_send_is_warned_from_the_store_with_no_more_requests(graphql):
     def send(title):
         graphql.hub.requests.clear()

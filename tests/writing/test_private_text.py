@@ -121,22 +121,35 @@ def test_a_private_file_goes_to_a_public_hub_only_if_published(graphql, pricing)
     assert "ZANZIBAR" in text_in(graphql, "ledger-api")
 
 
+@pytest.fixture
+def path(tmp_path):
+    """With an ssh that knows `alias`. The real one would read the user's own settings."""
+    (ssh := tmp_path / "bin/ssh").parent.mkdir(exist_ok=True)
+    ssh.write_text('#!/bin/sh\necho user git; echo "hostname $3" | sed s/alias/127.0.0.1/\n')
+    ssh.chmod(0o755)
+    return f"{ssh.parent}{os.pathsep}{os.environ['PATH']}"
+
+
 @pytest.mark.parametrize(
     ("remote", "allowed"),
     [
         ("git@alias:acme/beacon.git", True),
         ("git@alias:acme/atlas.git", False),
         ("git@alias:acme/unheard-of.git", False),
+        ("git@elsewhere.example:acme/beacon.git", False),
+        ("git@unknown:acme/beacon.git", False),
         ("https://mira:hunter2@elsewhere.example/acme/beacon", False),
         ("/srv/git/beacon.git", False),
     ],
 )
-def test_a_file_in_a_clone_is_as_private_as_its_remote(graphql, pricing, tmp_path, remote, allowed):
+def test_a_file_in_a_clone_is_as_private_as_its_remote(
+    graphql, pricing, tmp_path, path, remote, allowed
+):
     make(graphql, atlas="private" if "atlas" in remote or allowed else "public")
     environ = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
     for arguments in (["init", "-q"], ["remote", "add", "origin", remote]):
         subprocess.run(["git", *arguments], cwd=pricing.parent, env=environ, check=True)
-    client = graphql.open("atlas", PATH=os.environ["PATH"])
+    client = graphql.open("atlas", PATH=path)
     if allowed:
         assert "ZANZIBAR" in send(client, pricing).preview()
     else:
@@ -165,11 +178,11 @@ def clone(folder, **remotes):
     return file
 
 
-def test_a_clone_is_as_private_as_the_most_private_of_its_remotes(graphql, tmp_path):
+def test_a_clone_is_as_private_as_the_most_private_of_its_remotes(graphql, tmp_path, path):
     make(graphql, beacon="private")
     file = clone(tmp_path / "fork", origin="atlas", work="beacon")
     with pytest.raises(Refused, match="acme/beacon is private and acme/atlas is public"):
-        send(graphql.open("atlas", PATH=os.environ["PATH"]), file)
+        send(graphql.open("atlas", PATH=path), file)
 
 
 @pytest.mark.parametrize("git", ["is missing", "refuses it"])

@@ -11,7 +11,7 @@ from typing import IO
 from urllib.parse import quote
 
 from ..config.folders import checkout_root
-from ..git import git
+from ..git import git, ssh_host
 from ..protocol import Identity
 from .excerpts import Excerpt
 
@@ -84,11 +84,14 @@ class Permalinks:
         remote = remote.rstrip("/").removesuffix(".git")
         if web := _WEB.fullmatch(remote):
             return web[1] + web[2]
-        if ":" in remote and (ssh := _SSH.fullmatch(remote)):
-            # SSH hosts are often aliases, so for the organisation's own the forge knows better.
-            ours = self._identity.in_org(ssh[2]) and not self._forge.startswith("local:")
-            return f"https://{self._forge if ours else ssh[1]}/{ssh[2]}"
-        return None
+        if not (ssh := ":" in remote and _SSH.fullmatch(remote)):
+            return None
+        host, forge = ssh_host(self._environ, ssh[1]), re.split("[:/]", self._forge.lower())[0]
+        if host in (forge, f"ssh.{forge}"):
+            return f"https://{self._forge}/{ssh[2]}"
+        # With the organisation's name it may be another forge, or a second name of this one.
+        is_unclear = self._identity.in_org(ssh[2]) and forge != "local"
+        return None if is_unclear else f"https://{host}/{ssh[2]}"
 
     def _git(self, beside: Path, *arguments: str, into: IO[bytes] | None = None) -> str:
         return git(self._environ, beside.parent, *arguments, into=into)

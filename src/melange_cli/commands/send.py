@@ -128,6 +128,9 @@ def send(
     if notes := session.client.notes(draft):
         session.emit({"notes": notes})
     similar = session.client.likely_duplicates(draft)
+    if session.environ.get("CI"):
+        # Nobody asked for these titles, and a job's log may have more readers than they do.
+        similar = attrs.evolve(similar, threads=(), scores=())
     session.emit({"similar": similar.to_json()["threads"]})
     for note in similar.remarks(notes):
         session.note(f"💡 {note}")
