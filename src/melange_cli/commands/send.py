@@ -124,7 +124,11 @@ def send(
             publish=publish,
         )
     # An announcement's key may be made up.
-    draft = plan.changes[-1].draft or draft
+    _remark_on(session, plan.changes[-1].draft or draft)
+    session.run(plan)
+
+
+def _remark_on(session: Session, draft: Draft) -> None:
     if notes := session.client.notes(draft):
         session.emit({"notes": notes})
     similar = session.client.likely_duplicates(draft)
@@ -134,7 +138,6 @@ def send(
     session.emit({"similar": similar.to_json()["threads"]})
     for note in similar.remarks(notes):
         session.note(f"💡 {note}")
-    session.run(plan)
 
 
 def ask_if_unknown(session: Session, name: str | None) -> bool:
