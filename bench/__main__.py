@@ -1,6 +1,7 @@
 """Prints the measurements as Markdown tables."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from . import duplicates, history, jobs, parsing
@@ -75,6 +76,8 @@ def print_duplicates(tally):
 
 
 def print_parsing():
+    # Or the collector's walks through what the other jobs left behind would count as parsing.
+    gc.freeze()
     sizes = parsing.SIZES
     heading("Text", *(f"{size // 1024:,} KiB" for size in sizes), "Growth per character", "Linear")
     for name, make in parsing.TEXTS.items():
