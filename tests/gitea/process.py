@@ -33,6 +33,12 @@ SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$2$50
+[queue]
+; The default kind, on disk, is known to stall for good (go-gitea/gitea#33882).
+TYPE = channel
+[queue.push_update]
+; Or one test's push could be handled after the next has made its repository anew.
+TYPE = immediate
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
@@ -119,14 +125,10 @@ class Server(ExitStack):
 
 def wait_until(condition):
     """Gitea starts, and takes note of a push, in its own time."""
-    assert within(60, condition), "Gitea took too long"
-
-
-def within(seconds, condition):
-    deadline = time.monotonic() + seconds
-    while not (met := condition()) and time.monotonic() < deadline:
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "Gitea took too long"
         time.sleep(0.05)
-    return met
 
 
 def free_port():

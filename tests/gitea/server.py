@@ -5,13 +5,12 @@ Import the fixture into a conftest. All tests of one process share one server.
 
 import base64
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from urllib.parse import quote
 
 import pytest
 
 from melange.protocol import Draft, Ref
-from tests.gitea.process import ADMIN, Server, wait_until, within
+from tests.gitea.process import ADMIN, Server, wait_until
 from tests.org import OPERATORS, Org
 
 _SERVER = pytest.StashKey[Server]()
@@ -171,22 +170,13 @@ class GiteaOrg(Org):
         return Ref(repo, self.call("POST", f"/repos/{repo}/pulls", pull, by=by)["number"])
 
     def push(self, ref, files, *, by=None):
-        """Add a commit to a pull request, and see it enter the timeline. Gives its hash.
-
-        Gitea notes a push in a background task, which it never tries again. On the rare failure
-        of that, the same files are pushed once more.
-        """
-        pull = self.pull(ref)
-        login = by or pull["user"]["login"]
-        for _ in range(3):
-            head = self.commit(ref.repo, files, branch=pull["head"]["ref"], by=login)
-            if within(20, partial(self._in_timeline, ref, head)):
-                return head
-        pytest.fail(f"Gitea noted none of three pushes:\n{self.server.log.read_text()}")
-
-    def _in_timeline(self, ref, commit):
-        timeline = self.call("GET", f"{issue_path(ref)}/timeline")
-        return any(commit in event["body"] for event in timeline)
+        """Add a commit to a pull request, and see it enter the timeline. Gives its hash."""
+        pull, timeline = self.pull(ref), f"{issue_path(ref)}/timeline"
+        head = self.commit(
+            ref.repo, files, branch=pull["head"]["ref"], by=by or pull["user"]["login"]
+        )
+        wait_until(lambda: any(head in event["body"] for event in self.call("GET", timeline)))
+        return head
 
     def head(self, ref):
         return self.pull(ref)["head"]["sha"]
@@ -207,8 +197,16 @@ class GiteaOrg(Org):
         wait_until(lambda: self.pull(ref)["mergeable"])
 
     def merge(self, ref, *, by="tomas", how="merge"):
-        self.wait_until_mergeable(ref)
-        self.call("POST", f"{_pull_path(ref)}/merge", {"Do": how}, by=by)
+        def merged():
+            self.wait_until_mergeable(ref)
+            status, data = self.server.attempt(
+                "POST", f"{_pull_path(ref)}/merge", {"Do": how}, by=by
+            )
+            # An earlier push may start another look for conflicts.
+            assert status < 300 or data["message"] == "Please try again later", data
+            return status < 300
+
+        wait_until(merged)
 
 
 def issue_path(ref):
