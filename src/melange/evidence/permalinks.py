@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -24,6 +25,7 @@ class Permalinks:
     def __init__(self, identity: Identity, forge: str, environ: Mapping[str, str]) -> None:
         self._identity, self._forge = identity, forge
         self._environ = environ
+        self._ssh_host = cache(partial(ssh_host, environ))
 
     def to(self, excerpt: Excerpt) -> str | None:
         path = excerpt.path.resolve()
@@ -86,7 +88,7 @@ class Permalinks:
             return web[1] + web[2]
         if not (ssh := ":" in remote and _SSH.fullmatch(remote)):
             return None
-        host, forge = ssh_host(self._environ, ssh[1]), re.split("[:/]", self._forge.lower())[0]
+        host, forge = self._ssh_host(ssh[1]), re.split("[:/]", self._forge.lower())[0]
         if host in (forge, f"ssh.{forge}"):
             return f"https://{self._forge}/{ssh[2]}"
         # With the organisation's name it may be another forge, or a second name of this one.
