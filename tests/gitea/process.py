@@ -100,8 +100,8 @@ class Server(ExitStack):
         binary = Path(shutil.copy(installed, folder))
         (folder / "app.ini").write_text(_SETTINGS.format(port=self.port))
         command = [binary, "--work-path", folder, "--config", folder / "app.ini"]
-        self.log = folder / "output"
-        log = self.enter_context(self.log.open("w+"))
+        output = folder / "output"
+        log = self.enter_context(output.open("w+"))
         options = {
             "env": {"HOME": str(folder), "PATH": os.defpath},
             "cwd": folder,
@@ -116,11 +116,11 @@ class Server(ExitStack):
         admin = ["--username", ADMIN, "--password", PASSWORD, "--email", "keeper@example.invalid"]
         for arguments in (["migrate"], ["admin", "user", "create", "--admin", *admin]):
             ran = subprocess.run([*command, *arguments], check=False, **options)
-            assert ran.returncode == 0, self.log.read_text()
+            assert ran.returncode == 0, output.read_text()
         process = self.enter_context(subprocess.Popen([*command, "web"], **options))
         self.callback(process.kill)
         wait_until(lambda: process.poll() is not None or listens(self.port))
-        assert process.poll() is None, self.log.read_text()
+        assert process.poll() is None, output.read_text()
 
 
 def wait_until(condition):
