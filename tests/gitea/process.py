@@ -39,6 +39,10 @@ TYPE = channel
 [queue.push_update]
 ; Or one test's push could be handled after the next has made its repository anew.
 TYPE = immediate
+[queue.pr_patch_checker]
+; In memory, a pull request can stay "already in the queue", and is never checked again.
+TYPE = redis
+CONN_STR = redis://127.0.0.1:{queue_port}/0
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
@@ -98,7 +102,8 @@ class Server(ExitStack):
         # `nobody` can enter neither pytest's own folder nor, perhaps, the checkout.
         folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="melange-gitea-")))
         binary = Path(shutil.copy(installed, folder))
-        (folder / "app.ini").write_text(_SETTINGS.format(port=self.port))
+        settings = _SETTINGS.format(port=self.port, queue_port=self._start_queue(folder))
+        (folder / "app.ini").write_text(settings)
         command = [binary, "--work-path", folder, "--config", folder / "app.ini"]
         output = folder / "output"
         log = self.enter_context(output.open("w+"))
@@ -121,6 +126,15 @@ class Server(ExitStack):
         self.callback(process.kill)
         wait_until(lambda: process.poll() is not None or listens(self.port))
         assert process.poll() is None, output.read_text()
+
+    def _start_queue(self, folder):
+        port = free_port()
+        command = [program("valkey-server"), "--bind", "127.0.0.1", "--port", str(port)]
+        process = subprocess.Popen([*command, "--save", ""], cwd=folder, stdout=subprocess.DEVNULL)
+        self.enter_context(process)
+        self.callback(process.kill)
+        wait_until(lambda: listens(port))
+        return port
 
 
 def wait_until(condition):
