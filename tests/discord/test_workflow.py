@@ -40,9 +40,10 @@ def test_whoever_writes_posts_and_the_workflow_posts_the_rest(
     assert discord.url.rpartition("/")[2] not in hub.issue("acme/atlas#1").body
 
 
-def test_a_ci_job_names_what_it_could_not_post(graphql, time):
+@pytest.mark.parametrize("job", ["true", "woodpecker"])
+def test_a_ci_job_names_what_it_could_not_post(graphql, time, job):
     with Discord() as gone:
-        client = graphql.open("atlas", MELANGE_DISCORD_WEBHOOK=gone.url, CI="true")
+        client = graphql.open("atlas", MELANGE_DISCORD_WEBHOOK=gone.url, CI=job)
     plan = client.send("beacon", "Export stops", impact="important")
     (note,) = client.apply(plan, approve=approve_all).notifications
     assert (note.state, "is lost" in note.message, client.undelivered()) == ("failed", True, [])

@@ -129,7 +129,7 @@ def test_a_ci_job_prints_no_title_that_it_did_not_ask_for(local):
     local.cli("ledger-api", "threads")
     send = ("send", "beacon", "Export stops at row 500", "--impact=important", "--dry-run")
     for flags in ((), ("--json",)):
-        for job, is_shown in (("", True), ("true", False)):
+        for job, is_shown in (("", True), ("False", True), ("true", False), ("woodpecker", False)):
             ran = local.cli("ledger-api", *send, *flags, CI=job)
             assert (ran.code, "Zanzibar" in ran.out + ran.err) == (0, is_shown)
 

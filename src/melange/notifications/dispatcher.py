@@ -44,11 +44,6 @@ class Dispatcher:
     outbox: Outbox
 
     @property
-    def keeps_nothing(self) -> bool:
-        """A CI job's state ends with it."""
-        return self.config.environ.get("CI", "").lower() in ("true", "1")
-
-    @property
     def has_channels(self) -> bool:
         return any(answer.items for answer in self.plugins.channels())
 

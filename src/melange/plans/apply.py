@@ -9,6 +9,7 @@ from contextlib import nullcontext, suppress
 from attrs import evolve, frozen
 
 from .. import clock
+from ..ci import is_ci_job
 from ..config.settings import Config
 from ..errors import MelangeError, NotApproved, RateLimited, Refused
 from ..notifications.calls import PATIENCE
@@ -112,7 +113,7 @@ class Applier:
         return evolve(receipt, results=tuple(results))
 
     def _finish(self, plan_id: str, progress: OnProgress | None, patience: float) -> Receipt:
-        with Dispatch(self._dispatcher, last_chance=self._dispatcher.keeps_nothing) as dispatch:
+        with Dispatch(self._dispatcher, last_chance=is_ci_job(self._config.environ)) as dispatch:
             with self._journal.alone(plan_id) as entries:
                 receipt = self._write(entries, progress, dispatch)
             if receipt.state == "pending" and (error := receipt.error):

@@ -12,6 +12,7 @@ import attrs
 import click
 
 from melange import InvalidInput, NotApproved
+from melange.ci import is_ci_job
 from melange.files import parse_json
 from melange.protocol import (
     IMPACT_EMOJI,
@@ -132,7 +133,7 @@ def _remark_on(session: Session, draft: Draft) -> None:
     if notes := session.client.notes(draft):
         session.emit({"notes": notes})
     similar = session.client.likely_duplicates(draft)
-    if session.environ.get("CI"):
+    if is_ci_job(session.environ):
         # Nobody asked for these titles, and a job's log may have more readers than they do.
         similar = attrs.evolve(similar, threads=(), scores=())
     session.emit({"similar": similar.to_json()["threads"]})
