@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from melange.http import reply
+
 _MEMORY = Path("/dev/shm")
 _ROOM = 2**30
 
@@ -35,3 +37,8 @@ def _entry_points_are_read_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(importlib.metadata, "entry_points", lambda **s: on_path(tuple(sys.path), **s))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _a_failed_read_is_tried_again_at_once(monkeypatch):
+    monkeypatch.setattr(reply, "_PAUSES", (0,) * len(reply._PAUSES))

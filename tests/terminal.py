@@ -24,6 +24,7 @@ class Terminal:
                 timeout=60,
             )
         self.child.delaybeforesend = None
+        self.child.ptyproc.delayafterclose = 0
         self.child.logfile_read = self._output = io.StringIO()
 
     def expect(self, text):
