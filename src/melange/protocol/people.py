@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from datetime import datetime, tzinfo
-from functools import cached_property
+from functools import cache, cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ class Roll:
         self.operators = operators
         self.successor = successor
         self.heirs = heirs
+        self.entries = cache(self._entries)
         self._listing: dict[str, list[str]] = {}
         for name in sorted(operators):
             for login in set(map(str.lower, operators[name])):
@@ -57,7 +58,7 @@ class Roll:
         """Two that merged later were still two."""
         return bool(self.entries(one) & self.entries(other))
 
-    def entries(self, name: str | None) -> set[str]:
+    def _entries(self, name: str | None) -> Set[str]:
         """Those that stood for a name."""
         if not name:
             return set()

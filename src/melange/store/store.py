@@ -172,7 +172,7 @@ class Store(Rows):
         if value != self.fact(name):
             self._versions.pop(name, None)
             if not self._changes_no_side(name, value):
-                self._outdate("id IN (SELECT thread FROM uses WHERE fact = ?)", name)
+                self._outdate_users(name)
         self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, seal(json.dumps(value))))
 
     def _changes_no_side(self, name: str, value: object) -> bool:
@@ -343,14 +343,18 @@ class Store(Rows):
         self, ref: Ref, original: str | None, post: str | None, matter: str | None
     ) -> None:
         """Originals and their duplicates tell of each other, and so do the copies of one post."""
-        users = "id IN (SELECT thread FROM uses WHERE fact IN (?, ?))"
-        self._outdate(users, f"thread {_key(ref)}", f"thread {original}")
+        self._outdate_users(f"thread {_key(ref)}")
         if original and (named := Ref.parse(original)):
+            self._outdate_users(f"thread {original}")
             self._outdate(ONE, named.repo, named.number)
         if post:
             self._outdate("post BETWEEN ? AND ?", *keys_of_marker(post))
         if matter:
             self._outdate("matter = ?", matter)
+
+    def _outdate_users(self, fact: str) -> None:
+        rows = self._db.execute("SELECT thread FROM uses WHERE fact = ?", [fact])
+        self._stale.update(row for (row,) in rows)
 
     def _outdate(self, where: str, *values: object) -> None:
         rows = self._db.execute(f"SELECT id FROM threads WHERE {where}", values)
