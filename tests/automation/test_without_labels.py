@@ -59,6 +59,30 @@ def test_a_reader_accepts_and_resolves_and_the_labels_follow(graphql):
     assert statuses(graphql) == {"resolved"}
 
 
+@pytest.mark.parametrize("labelled_first", [False, True])
+@pytest.mark.parametrize("lifted", [False, True])
+def test_a_reader_who_reopens_a_duplicate_brings_its_block_back(graphql, labelled_first, lifted):
+    read_only(graphql)
+    graphql.seed("The original")
+    copy = graphql.seed("The copy", block=True)
+    assert graphql.do("beacon", "duplicate", "atlas#2", of="atlas#1").outcome == "applied"
+    if labelled_first:
+        assert graphql.cli("ledger-api", "reconcile", "--yes").code == 0
+    if lifted:
+        assert graphql.do("atlas", "unblock", "atlas#2").outcome == "applied"
+    reopened = graphql.do("beacon", "reopen", "atlas#2")
+    assert (reopened.outcome, reopened.thread.blocked) == ("applied", not lifted)
+
+    before = story(graphql.open("atlas"), "atlas#2")
+    assert graphql.cli("ledger-api", "reconcile", "--yes").code == 0
+    assert (copy.state, "status:blocked" in copy.label_names) == ("OPEN", not lifted)
+    assert story(graphql.open("atlas"), "atlas#2") == before
+
+    undone = graphql.do("beacon", "undo", graphql.open("beacon").log()[0].plan.id).thread
+    assert (undone.duplicate_of, bool(undone.carried_block_at)) == ("acme/atlas#1", not lifted)
+    assert graphql.do("beacon", "reopen", "atlas#2").thread.blocked == (not lifted)
+
+
 def test_on_gitea(gitea):
     gitea.commit("acme/atlas", {CONFIG: published(gitea)})
     gitea.join("tomas", "read")

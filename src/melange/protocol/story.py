@@ -81,6 +81,7 @@ class Story:
         #: For each field, what comments have set it to since the forge's last word on it.
         self.ahead: dict[str, list[object]] = defaultdict(list)
         self._is_duplicate = False
+        self._sent_blocked: bool = self.state["blocked"]
         #: The forge's own, the newest last.
         self._assignees: list[str] = []
 
@@ -275,6 +276,15 @@ class Story:
             said = next((each for each in self.moments if [each.outline.plan] == plans), None)
         return bool(said and said.tie and said.kind == "declined")
 
+    def _carries_block(self) -> bool:
+        """Whether it is a duplicate whose sender still waits, on the original."""
+        blocked, carried = self._sent_blocked, False
+        for each in as_it_stands([moment.outline for moment in self.moments]):
+            if "blocked" in each.effect:
+                carried = each.kind == "declined" and (blocked or carried)
+                blocked = each.effect["blocked"]
+        return carried and self._is_duplicate
+
     def _set_terms(self, moment: Moment, post: Post) -> None:
         """Beside a label they count as its action does. Alone, they need their author's side."""
         if not post.effect:
@@ -356,9 +366,13 @@ class Story:
             return moment
         moment.construct = moment.signed_by = entitled[0]
         moment.outside, moment.unlabelled = False, True
-        for name, value in post.effect.items():
+        self._act(moment, post, self.state)
+        if post.action == "reopen" and self._carries_block():
+            # Its author may not put the label back.
+            moment.effect = {**moment.effect, "blocked": True}
+        for name, value in moment.effect.items():
             self.ahead[name].append(value)
-        return self._act(moment, post, self.state)
+        return moment
 
     def _objection(self, post: Post, name: str, later: Sequence[Deed]) -> Objection | None:
         author, at = post.author, post.created_at
