@@ -90,8 +90,9 @@ def test_a_log_that_is_not_all_utf_8_is_quoted(send, project, content, shown):
     assert evidence(send("a.log")).endswith(f"```\n{shown}\n```")
 
 
-def test_a_line_that_was_redrawn_is_quoted_as_it_ended(send, project):
-    bar = "".join(f"\r\x1b[K{'#' * 60} {n}/2000" for n in range(1, 2001))
+@pytest.mark.parametrize("back", ["\r", "\x1b[G", "\x1b[1G"])
+def test_a_line_that_was_redrawn_is_quoted_as_it_ended(send, project, back):
+    bar = "".join(f"{back}\x1b[K{'#' * 60} {n}/2000" for n in range(1, 2001))
     (project / "a.log").write_bytes(f"{bar}\r\nError: disk full\n{bar}\r".encode())
     done = f"{'#' * 60} 2000/2000"
     assert evidence(send("a.log")).endswith(f"```\n{done}\nError: disk full\n{done}\n```")

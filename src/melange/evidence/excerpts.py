@@ -22,6 +22,7 @@ _LARGEST = 50_000_000
 _KEPT = 100_000
 _RANGE = re.compile(r"(.+):([0-9]{1,9})(-[0-9]{0,9})?", re.DOTALL)
 _COLOURS = re.compile(r"\x1b\[[0-9;?]{0,60}[A-Za-z]")
+_TO_LINE_START = re.compile(r"\x1b\[[01]?G")
 _REDRAWN = re.compile(r"^.*\r(?=[^\r\n])", re.MULTILINE)
 # What these hold has no shape by which it could be known.
 _HOLDS_SECRETS = re.compile(
@@ -118,7 +119,7 @@ def _as_shown(path: Path) -> Iterator[str]:
     """The file without colours, and with only the last drawing of each line."""
     unfinished = ""
     for piece in _with_line_feeds(_decoded(path)):
-        text = _COLOURS.sub("", unfinished + piece)
+        text = _COLOURS.sub("", _TO_LINE_START.sub("\r", unfinished + piece))
         if "\r" in text:
             text = _REDRAWN.sub("", text)
         # The last line waits for the next piece, which may redraw it.
