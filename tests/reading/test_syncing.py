@@ -143,3 +143,10 @@ def test_a_thread_that_a_look_finds_deleted_leaves_the_store_at_once(graphql):
     with pytest.raises(NotFound):
         beacon.show("atlas#1")
     assert [thread.number for thread in beacon.overview().threads] == [2]
+
+
+def test_an_old_thread_that_a_first_inbox_does_not_ask_for_is_not_missed(graphql, time):
+    graphql.do("beacon", "resolve", graphql.send().id)
+    time.advance(days=16)
+    inbox = graphql.open("atlas").inbox()
+    assert (inbox.complete, inbox.warnings) == (True, ())

@@ -66,6 +66,9 @@ class _Listed:
             self.oldest_first &= issue.created_at >= (self.last_created or issue.created_at)
             self.last_created = issue.created_at
 
+    def is_for(self, issue: Issue) -> bool:
+        return not (self.recent and issue.closed_at and issue.updated_at < self.recent)
+
     @property
     def safe_time(self) -> datetime:
         """All that changed before this was listed. A proxy's clock may be fast, or this one."""
@@ -374,7 +377,7 @@ class Sync:
             if not listed.since:
                 with self._open() as store:
                     held = store.read_before(repo, listed.started, listed.recent)
-                self._look_at((r for r in held if r.number not in listed.numbers), _LEFT_OUT)
+                self._look_at((r for r in held if r.number not in listed.numbers), listed)
 
     def _cursor(self, repo: str) -> datetime | None:
         return self._listed[repo].since if repo in self._problems else self._listed[repo].safe_time
@@ -479,7 +482,7 @@ class Sync:
             self._check_names()
 
     def _look_at(
-        self, refs: Iterable[Ref], if_there: str = "", *, were_threads: bool = True
+        self, refs: Iterable[Ref], absent_from: _Listed | None = None, *, were_threads: bool = True
     ) -> None:
         """Nothing is dropped on a listing's word: each of these is asked for by its number."""
         left = list(refs)
@@ -499,8 +502,8 @@ class Sync:
                     self._problems[repo] = why
                 elif were_threads and lost_label(snapshot, ref):
                     self._settle_lost_label(snapshot, ref)
-                elif if_there and ref not in gone:
-                    self._problems[repo] = if_there
+                elif absent_from and ref not in gone and absent_from.is_for(found[ref]):
+                    self._problems[repo] = _LEFT_OUT
 
     def _settle_lost_label(self, snapshot: Snapshot, ref: Ref) -> None:
         repo, lost = ref.repo.lower(), f"has lost its `{MELANGE}` label"
