@@ -62,6 +62,16 @@ def test_a_command_in_vain_is_explained_once(teams):
     assert explanation.startswith("@eli Your `/accept` did not count: eli is not among dune's")
 
 
+def test_a_command_in_vain_on_a_finished_thread_is_explained_once(teams):
+    ref = teams.send("ivo", "dune")
+    teams.do("dana", "resolve", ref)
+    teams.poll()
+    teams.write("eli", ref, "/decline Not ours")
+    teams.poll()
+    teams.poll()
+    assert sum("did not count" in text for text in teams.forge.issue(ref).comment_texts) == 1
+
+
 def test_the_other_side_hears_of_each_turn_of_events(teams, heard):
     ref = teams.send("ivo", "dune")
     teams.poll()

@@ -50,6 +50,9 @@ class Poller:
         self._has_workflow.clear()
         events, notes = self._announce()
         threads, hub = self._mirror.unsettled(), (self._mirror.identity.hub or "").lower()
+        # A command in vain on a finished thread leaves it settled, and is owed an answer too.
+        doubted = {e.thread.ref for e in events if any(r.objection for r in e.thread.conversation)}
+        threads += self._mirror.details(doubted - {each.ref for each in threads}).values()
         ours = self._without_workflow({hub, *(thread.repo.lower() for thread in threads)} - {""})
         repaired = self._workflow.repair(
             [t for t in threads if t.repo.lower() in ours],
