@@ -183,6 +183,15 @@ def test_two_moves_on_one_thread_do_not_add_up(beacon, plan):
         plan + beacon.accept("atlas#1")
 
 
+def test_plans_do_not_add_up_if_one_takes_away_what_the_next_sets(local):
+    ref, beacon = local.send().id, local.open("beacon")
+    later = beacon.amend(ref, deadline="2099-01-01")
+    for first in (beacon.decline(ref, "No."), beacon.amend(ref, to="ledger-api")):
+        with pytest.raises(InvalidInput, match="the next sets its deadline"):
+            first + later
+    assert len((beacon.accept(ref) + later).changes) == 2
+
+
 def test_the_preview_names_the_forge_the_login_and_everyone_notified(graphql):
     evidence = "thanks @someone and @acme/everyone, but not `@quiet`\n\x1b[2J\u202e"
     plan = graphql.open("atlas").send("beacon", "Slow", impact="important", evidence=evidence)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
@@ -15,7 +14,7 @@ from ..hooks import Objection
 from ..protocol import Ref, Thread, harmless_line
 from ..steps import CreateLabel, Step
 from ..store import records
-from .change import LEFT_OUT, Change, Verdict, changed_by, doubted
+from .change import LEFT_OUT, Change, Verdict, changed_by, doubted, moves
 from .preview import preview
 
 
@@ -128,11 +127,8 @@ class Plan:
         if self.exported_at or other.exported_at:
             raise InvalidInput("A proposal from a file is approved by itself.")
         changes = dict.fromkeys((*self.changes, *other.changes))
-        changed = Counter((c.ref, name) for c in changes if c.ref for name in changed_by(c))
-        for (ref, name), times in changed.items():
-            if times > 1:
-                hint = "Apply one, then plan the other."
-                raise InvalidInput(f"Both plans change the {name} of {ref}.", hint)
+        if clash := next(_clashes(changes), None):
+            raise InvalidInput(clash, "Apply one, then plan the other.")
         return evolve(
             self,
             changes=tuple(_each_key_once(changes)),
@@ -143,6 +139,26 @@ class Plan:
 
     def __radd__(self, other: int) -> Plan:
         return self if other == 0 else NotImplemented
+
+
+def _clashes(changes: Iterable[Change]) -> Iterator[str]:
+    """Why one of these would undo another, or leave it nothing to act on."""
+    earlier: dict[Ref, set[str]] = {}
+    closed: set[Ref] = set()
+    for change in changes:
+        if not (change.ref and change.assumes and change.leaves):
+            continue
+        names, before = changed_by(change), earlier.setdefault(change.ref, set())
+        if change.leaves.to != change.assumes.to:
+            # The next receiver has an owner of its own.
+            names.add("owner")
+        for name in sorted(names & before):
+            yield f"Both plans change the {name} of {change.ref}."
+        for name in sorted(names & {"owner", "deadline"}) if change.ref in closed else ():
+            yield f"One plan ends or forwards {change.ref}, and the next sets its {name}."
+        before |= names
+        if moves(change) and change.leaves.status != "accepted":
+            closed.add(change.ref)
 
 
 def _each_key_once(changes: Iterable[Change]) -> Iterator[Change]:
