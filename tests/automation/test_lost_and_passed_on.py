@@ -143,6 +143,18 @@ def test_a_copys_sender_hears_once_how_the_original_ended(actions, issue, how):
 
 
 @pytest.mark.usefixtures("joined")
+def test_a_copys_sender_hears_of_an_ending_whose_writer_could_not_see_the_copy(actions):
+    with_workflow(actions.org)
+    repo = actions.hub.repos["acme/ledger-api"]
+    repo.isPrivate, actions.login = True, "mira"
+    del repo.roles["tomas"]
+    elsewhere = {"MELANGE_HOME": str(actions.org.root / "laptop")}
+    client = actions.org.open("beacon", MELANGE_DISCORD_WEBHOOK=actions.discord.url, **elsewhere)
+    assert client.apply(client.resolve(ORIGINAL), approve=approve_all).ok
+    assert (sorted(" ".join(actions.run()).split()), actions.schedule()) == ([MIRA, YUKI], [])
+
+
+@pytest.mark.usefixtures("joined")
 def test_a_copy_that_is_declined_anew_is_announced(actions, time):
     with_workflow(actions.org, "ledger-api")
     actions.org.do("atlas", "withdraw", ORIGINAL)

@@ -107,3 +107,18 @@ def test_a_new_threads_ping_names_its_deadline(local, discord):
     words = ("beacon", "Hi", "--impact", "important", "--deadline", "2099-04-01", "--yes")
     local.cli("atlas", "send", *words, MELANGE_DISCORD_WEBHOOK=discord.url)
     assert discord.messages[0].fields["Deadline"] == "2099-04-01"
+
+
+@pytest.mark.parametrize("action", ["send", "accept"])
+def test_a_plan_that_waited_past_its_deadline_is_not_written(local, time, action):
+    local.send()
+    client = local.open("beacon")
+    if action == "send":
+        plan = client.send("atlas", "Hi", impact="important", deadline="2099-03-03")
+    else:
+        plan = client.accept("atlas#1", deadline="2099-03-03")
+    client.propose(plan)
+    time.advance(days=2)
+    ran = local.cli("beacon", "approve", plan.id, "--yes")
+    assert (ran.code != 0, "is past: it is 2099-03-04" in ran.out + ran.err) == (True, True)
+    assert [thread.status for thread in local.open("atlas").everything()] == ["open"]

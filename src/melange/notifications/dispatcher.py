@@ -18,6 +18,7 @@ from ..hooks import Delivery
 from ..plugins import Plugins
 from ..protocol import Event
 from ..protocol.marker import MOST_CLAIMS
+from ..protocol.ties import claim_of_copy
 from ..store import records
 from ..transport import Transport
 from .calls import Called, Notification, Patience, deliveries, retry_in
@@ -80,14 +81,17 @@ class Dispatch(ExitStack):
 
     # Queueing
 
-    def claims(self, parties: Collection[str | None]) -> tuple[str, ...]:
-        """The channels that this client will tell of what it writes to these constructs."""
-        own = (
+    def claims(
+        self, parties: Collection[str | None], copies: Iterable[str | None]
+    ) -> tuple[str, ...]:
+        """The channels that this client will tell, and whose duplicates it will tell them of."""
+        own = [
             place.claim(place.construct)
             for place in (self._destinations if self._on else ())
             if place.channel and place.channel.sender != "workflow"
             if place.construct in (None, *parties)
-        )
+        ]
+        own += map(claim_of_copy, copies) if own else ()
         return tuple(dict.fromkeys(own))[:MOST_CLAIMS]
 
     def get_ready(self) -> None:

@@ -18,14 +18,14 @@ from ..notifications.dispatcher import Dispatch
 from ..protocol import Issue, Ref, ThreadDetail
 from ..protocol.labels import MELANGE, has_label
 from ..protocol.refs import same_login
-from ..protocol.ties import passed_on
+from ..protocol.ties import ENDINGS, passed_on
 from ..steps import CreateIssue, CreateLabel, Merge, Step, creates_content
 from ..store.mirror import Mirror, View
 from ..transport import Limits, Transport, Written
 from .change import thread_of, under_present_names
 from .journal import Journal
 from .pace import Pace
-from .preconditions import check, confirm, dropped_labels
+from .preconditions import check, check_deadline, confirm, dropped_labels
 from .receipt import OnProgress, Progress, events_of, result_of
 from .rights import described, obstacle
 from .task import StepRecord, Task, next_request
@@ -69,7 +69,8 @@ class Loop:
                 if task.running and task.left:
                     on_thread = [each for each in plans_tasks if each.change.ref == task.change.ref]
                     check(task, on_thread, view, self._transport)
-                    task.claims = self._dispatch.claims(_parties(task, view))
+                    check_deadline(task, self._mirror.identity)
+                    task.claims = self._dispatch.claims(_parties(task, view), _copies(task, view))
             try:
                 self._prepare(wave, view)
                 while request := next_request(wave, self._pace.size):
@@ -248,6 +249,13 @@ def _parties(task: Task, view: View) -> set[str | None]:
     if thread := thread_of(change, view.threads):
         return {*named, thread.sender, thread.to, *(each.sender for each in thread.followers)}
     return named
+
+
+def _copies(task: Task, view: View) -> list[str | None]:
+    """The senders of the duplicates that this machine can see, if it ends their original."""
+    thread, leaves = thread_of(task.change, view.threads), task.change.leaves
+    ends = leaves and leaves.status in ENDINGS
+    return [each.sender for each in thread.followers] if thread and ends else []
 
 
 def _waves(tasks: Sequence[Task]) -> Iterator[Sequence[Task]]:

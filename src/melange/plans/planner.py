@@ -37,7 +37,7 @@ from .change import Change, State, Verdict, doubted, renamed, set_by, steps_on, 
 from .journal import Journal
 from .plan import Plan
 from .preconditions import absence, departure
-from .receivers import Receivers
+from .receivers import Receivers, past
 from .reruns import named_by, with_half_written
 from .rights import TO_PUBLISH, Rights, described, exposure_by, without_roles
 from .ties import Tracking, check_fix, with_original
@@ -107,7 +107,7 @@ class Planner:
         last = earlier.thread if earlier else None
         if earlier and last and earlier.verdict:
             return Change(ref=last.ref, title=last.title, draft=draft, verdict=earlier.verdict)
-        if reason := self.receivers.past(draft.deadline, draft.to):
+        if reason := past(draft.deadline, draft.to, self._identity):
             raise InvalidInput(f"Cannot send: {reason}.", code="past_deadline")
         identity, repo = self._identity, self._identity.threads_repo
         origin = Origin(identity.name, repo, snapshot.login)
@@ -275,7 +275,7 @@ class Planner:
             return evolve(change, verdict=_verdict(result, move, thread))
         if result.back:
             return self._undone(change, thread, result, view.snapshot)
-        if reason := self.receivers.past(move.deadline, move.to or thread.to):
+        if reason := past(move.deadline, move.to or thread.to, self._identity):
             return evolve(change, verdict=Verdict("refused", reason))
         if move.tracks and (refusal := tracking.refusal(thread)):
             return evolve(change, verdict=refusal)

@@ -8,7 +8,7 @@ from attrs import evolve
 
 import melange
 
-from ..protocol import Issue, Ref, Standstill, Thread, ThreadDetail, transition
+from ..protocol import Identity, Issue, Ref, Standstill, Thread, ThreadDetail, transition
 from ..protocol.labels import ACTIVE, MELANGE, STATUSES, family_of, has_label
 from ..protocol.marker import bears_step
 from ..protocol.ties import tracking_tie
@@ -18,6 +18,7 @@ from ..transport import Snapshot, Transport
 from .approval import unseen
 from .change import Change, State, Verdict, is_blocked, moves
 from .plan import Plan
+from .receivers import past
 from .rights import TO_PUBLISH, exposure_by, obstacle
 from .task import Task
 
@@ -38,6 +39,14 @@ def check(task: Task, on_thread: Sequence[Task], view: View, transport: Transpor
             task.stuck = f"half written: {reason}"
         else:
             task.verdict = Verdict("refused", reason)
+
+
+def check_deadline(task: Task, identity: Identity) -> None:
+    """A plan may wait for longer than its deadline."""
+    asked, leaves = task.change.draft or task.change.move, task.change.leaves
+    reason = asked and past(asked.deadline, leaves.to if leaves else asked.to, identity)
+    if reason and task.running and not task.begun:
+        task.verdict = Verdict("refused", f"{reason}. Plan it again with a later one")
 
 
 def _check_thread(task: Task, ref: Ref, on_thread: Sequence[Task], view: View) -> None:

@@ -66,13 +66,6 @@ class Receivers:
             hint = "\n".join((f"{valid} {cure}", *introductions(self._mirror.identity)))
             raise InvalidInput(f"Unknown construct `{name}`.", hint, code="unknown_target")
 
-    def past(self, deadline: date | None, receiver: str | None) -> str | None:
-        name = self._mirror.identity.name if receiver == HUMAN else receiver
-        zone = self._mirror.identity.construct(name or "").zone
-        if deadline and deadline < (today := clock.now().astimezone(zone).date()):
-            return f"the deadline {deadline} is past: it is {today} for {receiver}"
-        return None
-
     def doubts(self, to: str, origin: Origin | None, snapshot: Snapshot) -> Iterator[str]:
         """Within one hub, or one owner's repositories that are not private, it asks nothing."""
         us = self._mirror.identity
@@ -89,6 +82,14 @@ class Receivers:
             yield from doubts
         if owner_of(receiver.repo or us.org).lower() != owner_of(origin.repo).lower():
             yield from _unheard(receiver, origin, us, self._transport)
+
+
+def past(deadline: date | None, receiver: str | None, identity: Identity) -> str | None:
+    """Why it is too late for this deadline, if it is."""
+    zone = identity.construct(identity.name if receiver == HUMAN else receiver or "").zone
+    if deadline and deadline < (today := clock.now().astimezone(zone).date()):
+        return f"the deadline {deadline} is past: it is {today} for {receiver}"
+    return None
 
 
 def _made_up_key(draft: Draft) -> str:

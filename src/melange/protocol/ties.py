@@ -5,6 +5,7 @@ The receiver's comment names the issue, and its marker says that this is meant.
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import TypeVar
@@ -76,6 +77,9 @@ def as_duplicate(copy: ThreadDetail, original: Thread | None) -> ThreadDetail:
     tie, progress = tie_to_original(original), copy.progress
     if original and tie in ("open", "ended"):
         progress = "answered" if original.progress == "silent" else original.progress
+    elif tie == "dropped":
+        # Nobody has refused it: it is back with its receiver.
+        progress = "answered"
     copy = evolve(copy, tie=tie, progress=progress)
     return hearing(copy) if copy.direction else copy
 
@@ -96,6 +100,11 @@ def _soonest(original: ThreadDetail, copies: Sequence[Thread]) -> Thread | None:
     since = (c for c in copies if not (dated and c.resolved_at and c.resolved_at <= dated.at))
     by_time = {each.deadline_at: each for each in (*since, original) if each.deadline_at}
     return by_time[min(by_time)] if by_time and not original.archived else None
+
+
+def claim_of_copy(sender: str | None) -> str:
+    """Beside a marker's claims: its writer has seen this construct's duplicate, and tells it."""
+    return f"x{hashlib.sha256(ascii(sender).encode()).hexdigest()[:3]}"
 
 
 def passed_on(
@@ -120,4 +129,5 @@ def passed_on(
                 recipient=recipient(event.kind, copy, "receiver", identity),
                 unlabelled=False,
                 passed_on=True,
+                claims=event.claims if claim_of_copy(copy.sender) in event.claims else (),
             )
