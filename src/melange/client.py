@@ -929,7 +929,8 @@ class Melange:
                 `answer` waits until the other side has written since this one did, or the
                 thread ends. `resolved` waits for the thread's end, which may be a decline. For a
                 duplicate, that is its original's end, and the original is given.
-            after: An earlier wait's `cursor`. Only newer words and a newer status count then.
+            after: An earlier wait's `cursor`. Only newer words and a newer status count then, and
+                a duplicate with none gives way to its original.
             timeout: The most seconds to wait.
             trouble: Hears of an outage or a rate limit, in one line.
             sleep: Takes each pause in the library's place, and may raise to end the wait.
@@ -941,12 +942,8 @@ class Melange:
 
         # Found once: a title or number may fit a second thread by tomorrow.
         ref = cache(lambda: self.find([thread])[0])
-
-        def read() -> melange.ThreadDetail:
-            found = self.thread(ref())
-            return self._reader.or_its_original(found) if until == "resolved" else found
-
-        return wait(read, until, after, timeout, trouble, sleep or clock.sleep)
+        ways = (lambda: self.thread(ref()), self._reader.or_its_original)
+        return wait(*ways, until, after, timeout, trouble, sleep or clock.sleep)
 
     def wait_for_plan(
         self,
@@ -1168,11 +1165,10 @@ class Melange:
     def _remind(self, keeps: Callable[[melange.Thread], bool]) -> list[melange.Notification]:
         from .notifications.prompts import remind
 
-        active = self.everything(max_age=timedelta(0), finished_within=timedelta(0))
-        if active.failure:
-            raise active.failure
-        overdue = self._reader.detailed([each for each in active if each.overdue and keeps(each)])
-        return remind(self._dispatcher, overdue)
+        overdue = self.threads(overdue=True)
+        if overdue.failure:
+            raise overdue.failure
+        return remind(self._dispatcher, self._reader.detailed([*filter(keeps, overdue)]))
 
     def _watcher(self, name: str, trouble: Callable[[str], object] | None, **how: Any) -> Watcher:
         from .following.bookmark import Bookmark

@@ -126,14 +126,17 @@ class Glance:
         max_age = NO_TIME if picks or only.owner is not None else FRESH_FOR
         with self._rows(max_age, whole=True, full=sync) as (rows, origin):
             recent = LOOKS_BACK if resolved else RECENT
-            keyed = [*map(rows.followed_up, rows.keyed(key))] if key else []
-            known = keyed if key else rows.for_board(recent)
+            keyed = [(matter, rows.followed_up(t)) for matter, t in rows.keyed(key)] if key else []
+            known = [thread for _, thread in keyed] if key else rows.for_board(recent)
             self._doubt_names(only, rows)
-        scope = [thread for thread in known if thread.direction or thread.followed or not mine]
+
+        def in_scope(thread: Thread) -> bool:
+            return bool(thread.direction or thread.followed or not mine)
+
         if key and not (blocked or resolved):
-            shown = by_receiver(scope, only)
+            shown = by_receiver([(matter, t) for matter, t in keyed if in_scope(t)], only)
         else:
-            shown = select_board(scope, only, blocked=blocked, resolved=resolved)
+            shown = select_board(filter(in_scope, known), only, blocked=blocked, resolved=resolved)
         return Board(
             threads=tuple(shown),
             counts=count(shown),

@@ -72,6 +72,18 @@ def test_the_schedule_resolves_and_pings_once(actions, issue, time):
     assert (actions.schedule(), issue.state, actions.schedule()) == ([MIRA], "CLOSED", [])
 
 
+def test_the_schedules_resolution_does_not_hide_a_reply_from_the_receiver(actions, issue, time):
+    org = actions.org
+    org.do("beacon", "accept", THREAD, track=True)
+    time.advance(minutes=10)
+    org.do("atlas", "comment", THREAD, "It fails for CSV too.")
+    actions.fired()
+    backlog(org)[0].close()
+    time.advance(minutes=10)
+    actions.schedule()
+    assert [(t.id, t.status) for t in org.open("beacon").inbox().replies] == [(THREAD, "resolved")]
+
+
 def test_what_is_not_planned_stays_accepted_and_is_flagged(graphql):
     graphql.do("beacon", "accept", graphql.send().id, track=True)
     backlog(graphql)[0].close("NOT_PLANNED")

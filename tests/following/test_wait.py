@@ -254,3 +254,22 @@ def test_the_words_with_which_a_thread_is_forwarded_are_an_answer(local):
     assert [text.endswith("The ledger does this.") for text in texts(waited)] == [True]
     assert times_out(atlas, thread, after=waited.cursor)
     assert times_out(local.open("beacon"), thread)
+
+
+def test_a_duplicates_cursor_waits_for_news_of_its_original(local, time):
+    original, copy = (local.send(title).id for title in ("One", "Two"))
+    local.do("beacon", "duplicate", copy, of=original)
+    cursor = (atlas := local.open("atlas")).wait(copy).cursor
+    assert times_out(atlas, copy, after=cursor)
+    time.advance(minutes=1)
+    local.do("beacon", "comment", original, "Found it.")
+    waited = atlas.wait(copy, after=cursor, timeout=0)
+    assert (waited.thread.id, texts(waited)) == (original, ["Found it."])
+    assert times_out(atlas, copy, after=waited.cursor)
+
+
+def test_a_duplicate_has_not_ended_when_its_original_is_withdrawn(local):
+    original, copy = local.send("One").id, local.send("Two", by="ledger-api").id
+    local.do("beacon", "duplicate", copy, of=original)
+    local.do("atlas", "withdraw", original)
+    assert times_out(local.open("ledger-api"), copy, until="resolved")

@@ -59,4 +59,4 @@ def test_rows_change_only_with_the_number_of_the_rules(tmp_path):
         *_, (issues, _, facts) = stories(seed)
         for thread in fill(opener(tmp_path / str(seed)), issues, facts):
             digest.update(json.dumps(summary_json(thread)).encode())
-    assert (RULES, digest.hexdigest()[:8]) == (1, "4d365cac")
+    assert (RULES, digest.hexdigest()[:8]) == (2, "5aecb59c")

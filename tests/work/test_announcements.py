@@ -143,3 +143,12 @@ def test_one_pipe_chases_the_silent_once(local):
     atlas = local.open("atlas")
     replies = [[each.text for each in atlas.thread(number).conversation] for number in (1, 2)]
     assert replies == [["Which calls?"], ["Any news?"]]
+
+
+def test_a_forwarded_thread_does_not_take_the_row_of_a_finished_one(local):
+    announce(local, "all", "--key", "v1")
+    local.do("ledger-api", "resolve", "atlas#2")
+    local.do("beacon", "amend", "atlas#1", to="ledger-api")
+    assert sorted(table(local)) == [("ledger-api", "resolved"), ("ledger-api", "silent")]
+    local.do("ledger-api", "decline", "atlas#1", "Done already.")
+    assert sorted(table(local)) == [("ledger-api", "declined"), ("ledger-api", "resolved")]

@@ -377,3 +377,18 @@ def test_two_constructs_comments_with_one_key_are_both_shown(local):
     assert [note(local, name) for name in ("atlas", "beacon")] == ["applied"] * 2
     conversation = runner(local).thread("atlas#1").conversation
     assert [reply.construct for reply in conversation] == ["atlas", "beacon"]
+
+
+def test_two_teams_that_merge_keep_both_their_threads_under_one_key(local):
+    send(local, to="beacon")
+    send(local, to="ledger-api")
+    for name in ("atlas", "beacon"):
+        configure(local.root / name, **{"melange__constructs__ledger-api": None})
+        configure(local.root / name, melange__constructs__beacon__formerly=["ledger-api"])
+    assert [thread.number for thread in runner(local, "beacon").inbox()] == [1, 2]
+
+
+def test_a_repeat_says_where_a_forwarded_thread_is_now(local):
+    send(local)
+    local.do("beacon", "amend", "atlas#1", to="ledger-api")
+    assert send(local).reason.endswith("to beacon under that key, and open, now with ledger-api")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from datetime import timedelta
 
 import pytest
 
@@ -142,6 +143,16 @@ def test_copies_of_a_withdrawn_original_return_for_good(graphql, time, action):
     }[action]
     assert len(client.blockers(sync=True)) == (action != "decline")
     assert ids(graphql.open("ledger-api").inbox().outcomes) == [COPY] * (action == "decline")
+
+
+def test_a_returned_copy_is_listed_and_falls_overdue(local, time):
+    joined(local, deadline=(time.now() + timedelta(days=3)).date())
+    local.do("atlas", "withdraw", ORIGINAL)
+    time.advance(days=60)
+    for name in ("beacon", "ledger-api"):
+        (copy,) = local.open(name).threads(mine=True)
+        assert (copy.id, copy.progress, copy.overdue) == (COPY, "answered", True)
+    assert local.cli("beacon", "remind", "--dry-run", "--json").json["overdue"] == [COPY]
 
 
 def test_a_deleted_original_returns_its_copies(graphql):

@@ -121,6 +121,7 @@ class Waited(NamedTuple):
 
 def wait(
     read: Callable[[], ThreadDetail],
+    or_its_original: Callable[[ThreadDetail], ThreadDetail],
     until: Until,
     after: str | None,
     timeout: float | None,
@@ -135,6 +136,8 @@ def wait(
     while True:
         with outages:
             thread = read()
+            if until == "resolved" or (cursor and not _has_news(thread, until, cursor)):
+                thread = or_its_original(thread)
             since = cursor and cursor.within(thread)
             found = Waited(thread, _answer(thread, since))
         left = limit - (clock.now() - started).total_seconds()
@@ -190,9 +193,15 @@ def _answer(thread: ThreadDetail, since: Cursor | None) -> tuple[Reply, ...]:
 
 def _is_over(found: Waited, until: Until, since: Cursor | None) -> bool:
     thread = found.thread
-    arrived = thread.status != "open" if until == "reply" else not thread.active
+    arrived = thread.status != "open" if until == "reply" else not thread.awaited
     moved = not since or since.status != Cursor.of(thread).status
     return (arrived and moved) or (until != "resolved" and bool(found.answer))
+
+
+def _has_news(thread: ThreadDetail, until: Until, cursor: Cursor) -> bool:
+    """Of its own. A cursor that has gone on to its original has read all of that."""
+    since = cursor.within(thread)
+    return bool(since and _is_over(Waited(thread, _answer(thread, since)), until, since))
 
 
 def _words_may_follow(thread: ThreadDetail) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from attrs import asdict, fields, frozen
 
-from ..protocol import Happening, Ref, Thread, ThreadDetail
+from ..protocol import Happening, Ref, ThreadDetail
 from ..protocol.facts import last_asking, response_to
 from ..protocol.labels import ACTIVE
 from ..protocol.ties import original_of, tie_to_original
@@ -121,9 +121,9 @@ def marks_of(thread: ThreadDetail, since: datetime) -> Iterator[Mark]:
     yield Mark("received" if arrived_at >= since else "open_at_start", receiver, arrived_at)
     asked_at, answered_at = response_of(thread)
     # Words that come after the end kept nobody waiting.
-    if answered_at and answered_at >= since and (is_open(thread) or answered_at <= end):
+    if answered_at and answered_at >= since and (thread.awaited or answered_at <= end):
         yield Mark("answered", receiver, answered_at, answered_at - asked_at)
-    yield Mark("open" if is_open(thread) else _outcome(thread), receiver, end, end - asked_at)
+    yield Mark("open" if thread.awaited else _outcome(thread), receiver, end, end - asked_at)
     if thread.overdue:
         yield Mark("overdue", receiver, end)
 
@@ -155,14 +155,9 @@ def blocks_of(thread: ThreadDetail, find: Find) -> Iterator[Mark]:
             yield Mark("blocked", holder, happening.at, until - happening.at)
 
 
-def is_open(thread: Thread) -> bool:
-    """A duplicate whose original was withdrawn is back with its receiver."""
-    return thread.active or bool(thread.duplicate_of and thread.tie == "dropped")
-
-
 def ended_at(thread: ThreadDetail) -> datetime:
     """When it was fixed, declined or withdrawn, whatever followed; or now, if it is open."""
-    return thread.as_of if is_open(thread) else _ending(thread).at
+    return thread.as_of if thread.awaited else _ending(thread).at
 
 
 def response_of(thread: ThreadDetail) -> tuple[datetime, datetime | None]:

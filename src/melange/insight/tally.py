@@ -14,9 +14,10 @@ from ..listings import Listing
 from ..protocol import HUMAN, IMPACTS, Identity, Ref, Thread, ThreadDetail
 from ..protocol.blocking import Wait, cycles, waits
 from ..protocol.board import Filter, by_receiver
+from ..protocol.copies import matter_of
 from ..protocol.places import constructs_in, ref_now
 from ..store.store import Store
-from .figures import Figures, Mark, Workload, blocks_of, figures_of, is_open, marks_of, response_of
+from .figures import Figures, Mark, Workload, blocks_of, figures_of, marks_of, response_of
 from .layout import moment_of
 from .report import Announcement, LeftOut, Report
 from .views import pairs_in, receiver_of
@@ -59,7 +60,7 @@ class Tally:
         first = min(self._by_week, default=_monday(self._now))
         mondays = (first + n * _WEEK for n in range((_monday(self._now) - first) // _WEEK + 1))
 
-        still_open = list(filter(is_open, self._known))
+        still_open = [thread for thread in self._known if thread.awaited]
         blocks = list(filter(self._keeps_wait, waits(still_open)))
         pairs = {(wait.waiter, wait.waiting_on) for wait in blocks}
         waiting = {wait.thread: wait.since for wait in reversed(blocks)}
@@ -124,11 +125,12 @@ class Tally:
         oldest_first = sorted(self._counted, key=lambda thread: thread.created_at)
         keys = dict.fromkeys((t.sender, t.key) for t in oldest_first if t.sender and t.key)
         for sender, key in keys:
-            keyed = chain(self._store.keyed(key), filter(self._is_between_teams, self._foreign))
-            threads = [each for each in keyed if (each.sender, each.key) == (sender, key)]
-            if len({each.to for each in threads}) > 1:
-                title = min(threads, key=lambda thread: (thread.created_at, thread.ref)).title
-                latest = [*map(self._store.followed_up, threads)]
+            foreign = ((matter_of(t) or "", t) for t in self._foreign if self._is_between_teams(t))
+            keyed = chain(self._store.keyed(key), foreign)
+            sent = [(matter, t) for matter, t in keyed if (t.sender, t.key) == (sender, key)]
+            if len(dict(sent)) > 1:
+                title = min((t for _, t in sent), key=lambda t: (t.created_at, t.ref)).title
+                latest = [(matter, self._store.followed_up(t)) for matter, t in sent]
                 yield Announcement(sender, key, title, tuple(by_receiver(latest, self._only)))
 
     def _unread(self, origin: Listing[Thread], moved: Iterable[str]) -> Iterator[LeftOut]:

@@ -151,7 +151,9 @@ def _first_to(thread: ThreadDetail) -> str:
 
 def _verdict(earlier: ThreadDetail) -> Verdict:
     state = f"a duplicate of {earlier.duplicate_of}" if earlier.duplicate_of else earlier.status
-    return Verdict("unchanged", f"already sent to {earlier.to} under that key, and {state}")
+    first = _first_to(earlier)
+    state += f", now with {earlier.to}" if earlier.to != first else ""
+    return Verdict("unchanged", f"already sent to {first} under that key, and {state}")
 
 
 def _stands(thread: ThreadDetail, mirror: Mirror) -> bool:

@@ -67,7 +67,7 @@ def select_board(
     def shown(thread: Thread) -> bool:
         if not (blocked or resolved):
             return (
-                thread.active
+                thread.awaited
                 or thread.turn in ("triage", "reply")
                 or _finished_within(thread, RECENT)
             )
@@ -78,16 +78,17 @@ def select_board(
     return sorted((t for t in threads if shown(t) and only.keeps(t)), key=_place)
 
 
-def by_receiver(keyed: Sequence[Thread], only: Filter) -> list[Thread]:
-    """Each receiver's newest thread under one key. Another sender's key may be spelt the same."""
-    own = [thread for thread in keyed if thread.sent] if not only.senders else []
-    kept = sorted(
-        own or keyed, key=lambda thread: (thread.active, thread.created_at, thread.number)
-    )
-    # An active thread that was forwarded is a row beside its new receiver's own.
-    newest = {(t.sender, t.to, t.active and t.ref): t for t in kept}
-    live = {(t.sender, t.to) for t in kept if t.active}
-    rows = (t for t in newest.values() if t.active or (t.sender, t.to) not in live)
+def by_receiver(keyed: Sequence[tuple[str, Thread]], only: Filter) -> list[Thread]:
+    """Each receiver's newest thread under one key. Each comes after its `matter_of`.
+
+    So one that was forwarded is a row beside its new receiver's own. Another sender's key may be
+    spelt the same.
+    """
+    own = [(matter, t) for matter, t in keyed if t.sent] if not only.senders else []
+    sent: dict[object, list[Thread]] = {}
+    for matter, thread in sorted(own or keyed, key=lambda e: (e[1].created_at, e[1].number)):
+        sent.setdefault((matter, thread.to), []).append(thread)
+    rows = (t for each in sent.values() for t in [t for t in each if t.active] or each[-1:])
     return sorted(filter(only.keeps, rows), key=_row)
 
 

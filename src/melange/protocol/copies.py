@@ -8,10 +8,11 @@ from datetime import datetime
 
 from attrs import evolve
 
+from .body import read_body
 from .detail import ThreadDetail
 from .issue import Comment, Issue
 from .labels import ACTIVE
-from .marker import Marker, split_marker
+from .marker import Marker, split_edited_marker, split_marker
 from .refs import Ref
 from .thread import Thread
 
@@ -38,6 +39,12 @@ def keys_of_marker(key: str) -> tuple[str, str]:
 def matter_of(thread: ThreadDetail) -> str | None:
     """The same for each thread that one keyed send would give, however often it is repeated."""
     return thread.key and f"{thread.key}\n{thread.sender}\n{thread.happenings[0].effect['to']}"
+
+
+def parties_as_sent(issue: Issue) -> tuple[str | None, str]:
+    """Its sender and its addressee by their names then. Teams that merged later were still two."""
+    marker = split_edited_marker(issue.own_body)[1]
+    return marker.construct if marker else None, read_body(issue.own_body)["to"]
 
 
 def was_active(thread: ThreadDetail, at: datetime) -> bool:

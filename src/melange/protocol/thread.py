@@ -225,6 +225,11 @@ class Thread:
         return self.tie not in settled and self.received
 
     @property
+    def awaited(self) -> bool:
+        """Whether it is active, or a duplicate whose original nobody pursues any more."""
+        return self.active or bool(self.duplicate_of and self.tie == "dropped")
+
+    @property
     def owed(self) -> bool:
         """Whether the viewer accepted it, and it is either tracked nowhere else or overdue."""
         return self.status == "accepted" and self.received and (self.overdue or not self.tracked_in)
@@ -244,7 +249,7 @@ class Thread:
 
     @property
     def overdue(self) -> bool:
-        """Whether it is active, and past its deadline or the time for a first response."""
+        """Whether it is `awaited`, and past its deadline or the time for a first response."""
         return self.overdue_since is not None
 
     @property
@@ -253,7 +258,7 @@ class Thread:
         due = self.deadline_at
         if self.due_at and not self.first_response_at:
             due = min(self.due_at, due or self.due_at)
-        return due if due and due < self.as_of and self.active else None
+        return due if due and due < self.as_of and self.awaited else None
 
     @property
     def from_name(self) -> str:
@@ -284,7 +289,7 @@ class Thread:
     @property
     def category(self) -> Category:
         """The first of the dashboard's categories that fits."""
-        if not self.active:
+        if not self.awaited:
             return "needs_triage" if self.turn == "triage" else "resolved"
         if self.sent and self.to == HUMAN:
             return "awaiting_human"

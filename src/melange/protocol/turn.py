@@ -63,7 +63,9 @@ def _since_own_deed(thread: ThreadDetail) -> Iterator[Happening]:
     """The newest first."""
     own = "sender" if thread.sent else "receiver" if thread.received else None
     for each in reversed(as_it_stands(thread.happenings)[1:]):
-        # A merged fix is the receiver's deed, whoever merged it.
+        # A merged fix is the receiver's deed. If others recorded it, the receiver has read nothing.
+        if each.by_merge and own == "receiver" and each.construct != thread.viewer:
+            continue
         side, by = ("receiver", thread.to) if each.by_merge else (each.side, each.construct)
         # After a merger it may be both sides. Only `human` is another than itself.
         if (own and side == own) or (by == thread.viewer and thread.to != HUMAN):

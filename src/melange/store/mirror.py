@@ -210,7 +210,8 @@ class Mirror:
         if any(fact.startswith(("commands ", "triager ")) for fact in facts):
             Inquiry(self._transport, self.identity, self._file).settle(facts)
         with self.store() as store:
-            own = sorted((t for t in store.keyed(key) if t.sent), key=lambda t: t.created_at)
+            own = [thread for _, thread in store.keyed(key) if thread.sent]
+            own.sort(key=lambda thread: (thread.created_at, thread.ref))
             threads = [*store.detailed(own)]
         # What is stored as open or with such a label, and was not listed, has changed or is new.
         unlisted = (t.issue for t in threads if t.issue and t.ref not in wanted)

@@ -22,9 +22,10 @@ from .file import unseal
 from .summaries import read_summary, read_time
 
 #: Raise it when the same issues would give other rows. They are then folded anew.
-RULES = 1
+RULES = 2
 
 ONE = "repo = ? AND number = ?"
+_RETURNED = "id IN (SELECT id FROM threads INDEXED BY to_rejoin WHERE returned)"
 
 
 class Changes(NamedTuple):
@@ -76,17 +77,20 @@ class Rows:
         return self._summaries("ours_until >= ?", self._ago(within))
 
     def for_board(self, finished_within: timedelta) -> list[Thread]:
-        """As `summaries`, with those that ended longer ago and have had news for us since."""
+        """As `summaries`, with older ones that have had news for us since, or are `returned`."""
         times = self._ago(finished_within), self._ago(TURN_LASTS)
-        return self._summaries("finished_at >= ? OR ours_until >= ?", *times)
+        return self._summaries(f"finished_at >= ? OR ours_until >= ? OR {_RETURNED}", *times)
 
     def waiting_for(self, name: str) -> list[Thread]:
         """The active ones that are addressed to this name."""
         named = "finished_at >= ? AND instr(summary, CAST(? AS BLOB))"
         return [t for t in self._summaries(named, math.inf, json.dumps(name)) if t.to == name]
 
-    def keyed(self, key: str) -> list[Thread]:
-        return self._summaries("matter BETWEEN ? AND ?", f"{key}\n", f"{key}\v")
+    def keyed(self, key: str) -> list[tuple[str, Thread]]:
+        """Each after its `matter_of`."""
+        query = "SELECT DISTINCT matter FROM threads WHERE matter BETWEEN ? AND ?"
+        matters = self._db.execute(query, (f"{key}\n", f"{key}\v")).fetchall()
+        return [(matter, t) for (matter,) in matters for t in self._summaries("matter = ?", matter)]
 
     def followed_up(self, thread: Thread) -> Thread:
         """The last of its follow-ups that is stored, under its key; or else itself."""
@@ -96,7 +100,7 @@ class Rows:
 
     def returned(self) -> list[Thread]:
         """The duplicates whose original was withdrawn, or is lost to their receiver."""
-        return self._summaries("id IN (SELECT id FROM threads INDEXED BY to_rejoin WHERE returned)")
+        return self._summaries(_RETURNED)
 
     def refs(self) -> list[Ref]:
         return sorted(self._refs("NOT hidden"))

@@ -20,6 +20,7 @@ from ..protocol.copies import (
     is_idle,
     keys_of_marker,
     matter_of,
+    parties_as_sent,
     post_key,
     was_active,
 )
@@ -411,14 +412,15 @@ class Store(Rows):
             WHERE post BETWEEN ? AND ? AND +repo = ? AND number != ?"""
         rows = self._db.execute(query, (*keys_of_marker(post), issue.ref.repo, issue.ref.number))
         copies = {number: other == post for number, other in rows}
-        return copies | dict.fromkeys(self._raced(thread), True)
+        return copies | dict.fromkeys(self._raced(thread, issue), True)
 
-    def _raced(self, thread: ThreadDetail) -> Iterator[int]:
+    def _raced(self, thread: ThreadDetail, own: Issue) -> Iterator[int]:
         """The numbers of the listed threads that stood under its key when it was sent."""
         where = "matter = ? AND +repo = ? AND +number < ? AND +finished_at > ? AND NOT hidden"
         values = (matter_of(thread), thread.repo, thread.number, thread.created_at.timestamp())
         for issue in list(self._issues(where, *values)) if thread.key else ():
-            if was_active(self.read(issue), thread.created_at):
+            is_alike = parties_as_sent(issue) == parties_as_sent(own)
+            if is_alike and was_active(self.read(issue), thread.created_at):
                 yield issue.ref.number
 
     def _leading_to(self, original: Ref) -> list[Thread]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from datetime import timedelta
-
 import click
 
 from melange import Handled
@@ -81,16 +79,15 @@ def remind(session: Session, dry_run: bool) -> None:
     """Send each construct a digest of its overdue threads, at most once a day."""
     client = session.client
     notes = [] if dry_run else client.remind()
-    active = client.everything(finished_within=timedelta(0))
-    overdue = [thread for thread in active if thread.overdue]
+    overdue = client.threads(overdue=True)
     session.emit({"overdue": [thread.id for thread in overdue]})
     for thread in overdue:
         late = lateness(thread).removeprefix("Waiting ")
         line = f'{thread.ref.short} → {thread.to} ({late}) "{thread.title}"'
         session.say(f"{OVERDUE}: {harmless_line(line)}")
     if not overdue:
-        session.say("Nothing is overdue." if active.complete else "No overdue thread is known.")
+        session.say("Nothing is overdue." if overdue.complete else "No overdue thread is known.")
     report_notifications(session, notes)
-    session.vouch_for(active)
+    session.vouch_for(overdue)
     if any(note.state in ("failed", "unknown") for note in notes):
         session.exit_code = Exit.FAILED

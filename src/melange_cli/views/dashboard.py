@@ -88,7 +88,8 @@ class Dashboard:
         session.vouch_for(board := session.client.threads(**filters))
         if not board:
             none = "No threads with that key" if filters["key"] else wording.EMPTY["threads"]
-            if any(filters[name] for name in _NARROWING):
+            views = ("blocked", "resolved") if filters["key"] else ()
+            if any(filters[name] for name in (*_NARROWING, *views)):
                 none = "No matching threads"
             session.say(
                 none + self._guess(filters["key"]) if board.complete else f"{none} are known."
