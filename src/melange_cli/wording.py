@@ -44,8 +44,8 @@ def flags(thread: melange.Thread) -> Iterator[str]:
     if thread.reply_waiting and not thread.active:
         yield f"💬 after it was {_ending(thread)}"
     elif thread.reply_waiting and thread.heard == "reply":
-        answered = isinstance(thread, protocol.ThreadDetail) and thread.answered
-        yield "💬 answered" if answered else "💬 new reply"
+        # Only a `ThreadDetail` knows, and a dashboard need not load that class.
+        yield "💬 answered" if getattr(thread, "answered", False) else "💬 new reply"
     elif thread.status == "open" and thread.direction == "received":
         yield from ["💭 you wrote last"] if thread.last_reply_by == "receiver" else []
 
