@@ -164,7 +164,7 @@ def test_the_forge_is_asked_only_after_five_minutes(graphql, hub, time):
 
 @pytest.mark.parametrize("command", ["brief", "threads"])
 def test_a_fresh_store_answers_without_the_code_that_folds_or_syncs(graphql, command):
-    graphql.seed()
+    graphql.seed().comment("mira", "Any news?")
     graphql.cli("beacon", "threads")
     program = f"import sys, melange_cli.main as m; m.run([{command!r}]); print(*sys.modules)"
     where = {"cwd": graphql.root / "beacon", "env": graphql.environ("beacon")}
