@@ -6,7 +6,7 @@ import json
 import re
 import time
 from collections.abc import Collection, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from attrs import evolve
@@ -27,6 +27,8 @@ _CLOSING = re.compile(
 )
 _ACTIONS = ("closes", "reopens")
 _PAUSES_FOR_CONFLICT_CHECK = (0.2, 0.4, 0.8, 1.6)
+# A merge is dated after the closing that it brings, and that date is no change to the issue.
+_MERGE_DATED_WITHIN = timedelta(minutes=1)
 
 
 @parses_replies
@@ -53,8 +55,9 @@ class Pulls(PullRequests):
         if not self._has_pulls(repo):
             return
         people, path = People(self._api), in_repo(repo, "issues")
+        changed = since - _MERGE_DATED_WITHIN
         # A team may be given a repository's issues, and not its pull requests.
-        listed = self._api.find_all(path, type="pulls", state="closed", since=since) or ()
+        listed = self._api.find_all(path, type="pulls", state="closed", since=changed) or ()
         for ref, merged_at in {ref_of(n): n["pull_request"]["merged_at"] for n in listed}.items():
             if merged_at and read_time(merged_at) >= since:
                 yield _pull(people, self._api.get(pull_path(ref)))

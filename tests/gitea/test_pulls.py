@@ -58,6 +58,15 @@ def test_gitea_itself_says_what_a_pull_request_closes(gitea, transport):
     assert list(transport.pull_requests.open_pulls(BEACON)) == []
 
 
+def test_a_merge_that_is_dated_after_its_last_change_is_listed(gitea, transport, monkeypatch):
+    gitea.merge(ref := gitea.open_pull())
+    # A busy Gitea does this to some merges.
+    late = timedelta(seconds=2)
+    monkeypatch.setattr(pulls, "read_time", lambda text: datetime.fromisoformat(text) + late)
+    merged_at = transport.pull_requests.pulls([ref])[ref].merged_at
+    assert [pull.ref for pull in transport.pull_requests.merged_pulls(BEACON, merged_at)] == [ref]
+
+
 def test_a_repository_without_commits_has_none_but_a_missing_one_fails(transport):
     assert list(transport.pull_requests.open_pulls(BEACON)) == []
     with pytest.raises(Unavailable, match="404"):
