@@ -124,8 +124,8 @@ class Tally:
     def _announcements(self) -> Iterator[Announcement]:
         oldest_first = sorted(self._counted, key=lambda thread: thread.created_at)
         keys = dict.fromkeys((t.sender, t.key) for t in oldest_first if t.sender and t.key)
+        foreign = [(matter_of(t) or "", t) for t in self._foreign if self._is_between_teams(t)]
         for sender, key in keys:
-            foreign = ((matter_of(t) or "", t) for t in self._foreign if self._is_between_teams(t))
             keyed = chain(self._store.keyed(key), foreign)
             sent = [(matter, t) for matter, t in keyed if (t.sender, t.key) == (sender, key)]
             if len(dict(sent)) > 1:

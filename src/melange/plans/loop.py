@@ -25,7 +25,7 @@ from ..transport import Limits, Transport, Written
 from .change import thread_of, under_present_names
 from .journal import Journal
 from .pace import Pace
-from .preconditions import check, check_deadline, confirm, dropped_labels
+from .preconditions import check, confirm, dropped_labels
 from .receipt import OnProgress, Progress, events_of, result_of
 from .rights import described, obstacle
 from .task import StepRecord, Task, next_request
@@ -68,8 +68,7 @@ class Loop:
             for task in wave:
                 if task.running and task.left:
                     on_thread = [each for each in plans_tasks if each.change.ref == task.change.ref]
-                    check(task, on_thread, view, self._transport)
-                    check_deadline(task, self._mirror.identity)
+                    check(task, on_thread, view, self._transport, self._mirror.identity)
                     task.claims = self._dispatch.claims(_parties(task, view), _copies(task, view))
             try:
                 self._prepare(wave, view)

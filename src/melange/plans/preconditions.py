@@ -23,7 +23,9 @@ from .rights import TO_PUBLISH, exposure_by, obstacle
 from .task import Task
 
 
-def check(task: Task, on_thread: Sequence[Task], view: View, transport: Transport) -> None:
+def check(
+    task: Task, on_thread: Sequence[Task], view: View, transport: Transport, identity: Identity
+) -> None:
     """Stop a task that must not go on. `on_thread` holds all the plan's tasks on its thread."""
     change, ref = task.change, task.change.ref
     if ref and change.assumes:
@@ -39,13 +41,9 @@ def check(task: Task, on_thread: Sequence[Task], view: View, transport: Transpor
             task.stuck = f"half written: {reason}"
         else:
             task.verdict = Verdict("refused", reason)
-
-
-def check_deadline(task: Task, identity: Identity) -> None:
-    """A plan may wait for longer than its deadline."""
-    asked, leaves = task.change.draft or task.change.move, task.change.leaves
-    reason = asked and past(asked.deadline, leaves.to if leaves else asked.to, identity)
-    if reason and task.running and not task.begun:
+    # A plan may wait for longer than its deadline.
+    asked = task.running and not task.begun and (change.draft or change.move)
+    if asked and (reason := past(asked.deadline, (change.leaves or asked).to, identity)):
         task.verdict = Verdict("refused", f"{reason}. Plan it again with a later one")
 
 

@@ -79,15 +79,17 @@ def remind(session: Session, dry_run: bool) -> None:
     """Send each construct a digest of its overdue threads, at most once a day."""
     client = session.client
     notes = [] if dry_run else client.remind()
-    overdue = client.threads(overdue=True)
+    # `overdue=True` would ask the forge again.
+    board = client.threads()
+    overdue = [thread for thread in board if thread.overdue]
     session.emit({"overdue": [thread.id for thread in overdue]})
     for thread in overdue:
         late = lateness(thread).removeprefix("Waiting ")
         line = f'{thread.ref.short} → {thread.to} ({late}) "{thread.title}"'
         session.say(f"{OVERDUE}: {harmless_line(line)}")
     if not overdue:
-        session.say("Nothing is overdue." if overdue.complete else "No overdue thread is known.")
+        session.say("Nothing is overdue." if board.complete else "No overdue thread is known.")
     report_notifications(session, notes)
-    session.vouch_for(overdue)
+    session.vouch_for(board)
     if any(note.state in ("failed", "unknown") for note in notes):
         session.exit_code = Exit.FAILED
