@@ -13,7 +13,7 @@ from .errors import Ambiguous, InvalidInput, NotFound, Unavailable
 from .glance import NO_TIME, PARTIAL, Glance, Origin, or_warn
 from .inbox import Inbox
 from .listings import Listing
-from .protocol import Draft, Identity, Ref, Snooze, Thread, ThreadDetail
+from .protocol import Draft, Identity, Issue, Ref, Snooze, Thread, ThreadDetail
 from .protocol.blocking import cycles, waits
 from .protocol.board import RECENT, Filter, count, endings, select_board
 from .protocol.draft import read_title
@@ -193,17 +193,27 @@ class Reader(Glance):
             with self._stored(_age(sync=sync), whole=True) as (store, _):
                 held = store.summaries(among=[ref])
             (subject,), sync = held or self.show(ref), False
-        with self._stored(_age(sync=sync), whole=True) as (store, origin):
+        failure = self._refresh(_age(sync=sync), whole=True)
+        with self._as_it_is(self._for_comparing(), failure, whole=True) as (store, origin):
             return _most_like(store, subject, limit, 0, origin)
 
     def likely_duplicates(self, subject: Thread | Draft) -> Similar:
         from .insight.views import CLOSE, MOST_WARNINGS
 
-        with self._cache.store() as store:
+        with self._for_comparing() as store:
             synced_at, warnings = store.last_sync
             warnings += () if store.is_whole else (PARTIAL,)
             origin = Origin(synced_at=synced_at, failure=None, warnings=warnings)
             return _most_like(store, subject, MOST_WARNINGS, CLOSE, origin)
+
+    @contextmanager
+    def _for_comparing(self) -> Iterator[Store]:
+        with self._cache.store() as store:
+            if store.has_all_stems:
+                yield store
+                return
+        with self._cache.store(write=True) as store:
+            yield store
 
     def _names_a_thread(self, text: str) -> bool:
         one_word = len(text.split(maxsplit=1)) == 1
@@ -306,13 +316,18 @@ def _most_like(
     from .insight import Similar
 
     itself = subject.ref if isinstance(subject, Thread) else None
-    if isinstance(subject, Thread) and not isinstance(subject, ThreadDetail):
-        subject = store.detailed([subject])[0]
-    ranked = store.most_like(Stems.of(subject), limit + 1)
+    ranked = store.most_like(Stems.of(_wording(subject, store)), limit + 1)
     best = [(t, score) for t, score in ranked if t.ref != itself and score >= least]
     # The threads of one announcement are alike on purpose.
     best = [(t, s) for t, s in best if not (least and t.key and t.key == subject.key)][:limit]
     return Similar(threads=tuple(t for t, _ in best), scores=tuple(s for _, s in best), **origin)
+
+
+def _wording(subject: Thread | Draft, store: Store) -> Issue | Draft:
+    if isinstance(subject, Draft):
+        return subject
+    detail = subject if isinstance(subject, ThreadDetail) else store.detailed([subject])[0]
+    return detail.issue or Draft(to="", title=subject.title, impact=None)
 
 
 def _check_duration(what: str, duration: timedelta | None) -> None:

@@ -27,7 +27,7 @@ def numbers(found):
 
 
 def closest(store, text):
-    with store() as stored:
+    with store(write=True) as stored:
         found = stored.most_like(stems.Stems.of(Draft(to="", title=text, impact=None)), 50)
     return {thread.number: score for thread, score in found}
 
@@ -97,6 +97,8 @@ def test_an_index_that_was_kept_up_ranks_as_a_new_one_does(tmp_path):
             held.pop(one.ref, None)
             if choose.random() < 0.8:
                 stored.put([held.setdefault(one.ref, one)], ago(minutes=1))
+        if choose.random() < 0.3:
+            closest(kept, "row")
     with new(write=True) as stored:
         stored.put(held.values(), ago(minutes=1))
     assert closest(kept, "slow export") == closest(new, "slow export") != {}

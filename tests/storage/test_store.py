@@ -290,6 +290,7 @@ def test_no_everyday_command_reads_a_long_finished_thread(graphql, monkeypatch):
     graphql.hub.clock_offset = timedelta(0)
     graphql.seed()
     graphql.cli("beacon", "watch", "--once")
+    graphql.cli("beacon", "similar", "The first such look makes its index")
     read = []
     for user, name in (rows, "read_summary"), (module, "load_issue"):
         real = getattr(user, name)

@@ -218,9 +218,12 @@ class Rows:
         # The `+` keeps SQLite from walking every row just to have them in order.
         query = f"""SELECT summary FROM threads WHERE ({where}) AND NOT hidden
             ORDER BY +repo COLLATE NOCASE, number"""
-        joined = b",".join(unseal(summary) for (summary,) in self._db.execute(query, values))
-        entries = json.loads(b"[%b]" % joined) if joined else ()
-        return [read_summary(entry, self._identity.name, self._now) for entry in entries]
+        rows, threads = self._db.execute(query, values), []
+        # Some at a time, so that the parser shares their keys and uses its memory again.
+        while some := [unseal(summary) for (summary,) in rows.fetchmany(50)]:
+            entries = json.loads(b"[%b]" % b",".join(some))
+            threads += [read_summary(entry, self._identity.name, self._now) for entry in entries]
+        return threads
 
 
 def places_of(identity: Identity) -> list[str]:

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from ..protocol import TEXT_FIELDS, Draft, Thread, ThreadDetail
+from ..protocol import TEXT_FIELDS, Draft, Issue, read_body
+from ..protocol.draft import read_title
 from ..protocol.similarity import TITLE_WEIGHT, cosine, rarity, stems, weigh
 
 # The index proposes this many threads, by the text's rarest stems, and each is then scored in full.
@@ -27,12 +28,13 @@ class Stems(NamedTuple):
     text: str
 
     @classmethod
-    def of(cls, subject: Thread | Draft) -> Stems:
-        fields = TEXT_FIELDS if isinstance(subject, Draft | ThreadDetail) else ()
-        texts = [getattr(subject, name) for name in fields]
-        texts += [subject.extra] if isinstance(subject, ThreadDetail) else []
-        in_text = chain.from_iterable(map(stems, texts))
-        return cls(" ".join(stems(subject.title)), " ".join(in_text))
+    def of(cls, subject: Issue | Draft) -> Stems:
+        if isinstance(subject, Draft):
+            title, texts = subject.title, [*subject.texts.values()]
+        else:
+            title, body = read_title(subject.title), read_body(subject.body)
+            texts = [*(body[name] for name in TEXT_FIELDS), body.extra]
+        return cls(" ".join(stems(title)), " ".join(chain.from_iterable(map(stems, texts))))
 
     @property
     def distinct(self) -> set[str]:
@@ -49,11 +51,17 @@ class StemIndex:
         self._db = db
         self._uncounted: Counter[str] = Counter()
 
+    @property
+    def last_row(self) -> int:
+        """Rows are added in order, so those after it are not here yet."""
+        found = self._db.execute("SELECT rowid FROM stems ORDER BY rowid DESC LIMIT 1").fetchone()
+        return int(found[0]) if found else 0
+
     def get(self, row: int) -> Stems:
         found = self._db.execute("SELECT * FROM stems WHERE rowid = ?", [row]).fetchone()
         return Stems(*found or ("", ""))
 
-    def add(self, row: int | None, each: Stems) -> None:
+    def add(self, row: int, each: Stems) -> None:
         self._db.execute("INSERT INTO stems (rowid, title, text) VALUES (?, ?, ?)", (row, *each))
         self._uncounted.update(each.distinct)
 

@@ -46,7 +46,8 @@ _UNSETTLED = "id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled
 _MOST_SKEW = timedelta(days=1)
 # SQLite limits the depth of an expression.
 _MOST_WORDS = 20
-# A search reads through so many texts in a few milliseconds. Indexing them takes half a second.
+# Indexing is a third of a first sync, so it waits for this many threads. A search reads through
+# them in a few milliseconds, and the first look for similar threads indexes them in a second.
 MOST_UNINDEXED = 2000
 
 _Value = TypeVar("_Value")
@@ -162,8 +163,14 @@ class Store(Rows):
             for repo, number, text, finished_at, updated_at in rows:
                 yield Text(Ref(repo, number), text, finished_at == math.inf, updated_at)
 
+    @property
+    def has_all_stems(self) -> bool:
+        query = "SELECT 1 FROM issues WHERE id > ?"
+        return not self._db.execute(query, [self._stems.last_row]).fetchone()
+
     def most_like(self, stems: Stems, limit: int) -> list[tuple[Thread, float]]:
-        """Each with its score, best first."""
+        """Each with its score, best first. Unless it `has_all_stems`, this writes."""
+        self._index_stems()
         best = self._stems.closest(stems, limit)[:limit]
         return [(t, score) for score, row in best for t in self._summaries("id = ?", row)]
 
@@ -241,10 +248,11 @@ class Store(Rows):
                 else:
                     self._delete("id = ?", row)
                     self._insert(issue, sealed, read_at)
-        self._stems.count()
         if self._db.execute("SELECT count(*) FROM new_texts").fetchone()[0] > MOST_UNINDEXED:
             self._db.execute("INSERT INTO texts (rowid, text) SELECT * FROM new_texts")
             self._db.execute("DELETE FROM new_texts")
+            self._index_stems()
+        self._stems.count()
 
     # Rows out
 
@@ -316,12 +324,14 @@ class Store(Rows):
             ),
         ).lastrowid
         self._db.execute("INSERT INTO issues VALUES (?, ?)", (row, sealed))
-        text = searched_text(thread)
-        self._db.execute("INSERT INTO new_texts VALUES (?, ?)", (row, text))
-        self._stems.add(row, Stems.of(thread))
-        if uses:
-            self._note_uses(row, uses)
+        self._db.execute("INSERT INTO new_texts VALUES (?, ?)", (row, searched_text(thread)))
+        self._note_uses(row, uses)
         return thread
+
+    def _index_stems(self) -> None:
+        query = "SELECT id, issue FROM issues WHERE id > ? ORDER BY id"
+        for row, issue in self._db.execute(query, [self._stems.last_row]):
+            self._stems.add(row, Stems.of(load_issue(unseal(issue))))
 
     def _note_uses(self, row: int | None, uses: set[str]) -> None:
         self._db.execute("DELETE FROM uses WHERE thread = ?", [row])
