@@ -131,7 +131,7 @@ class Glance:
             self._doubt_names(only, rows)
 
         def in_scope(thread: Thread) -> bool:
-            return bool(thread.direction or thread.followed or not mine)
+            return bool(not mine or thread.direction or thread.followed)
 
         if key and not (blocked or resolved):
             shown = by_receiver([(matter, t) for matter, t in keyed if in_scope(t)], only)

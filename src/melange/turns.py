@@ -43,7 +43,7 @@ def turns(
     archived: bool = True,
 ) -> Turns:
     """Without `archived`, it leaves out what waits for an answer that nobody can give."""
-    current = sorted(filter(only.keeps, current_threads(store, snoozes)), key=urgency)
+    current = sorted(only.of(current_threads(store, snoozes)), key=urgency)
     asleep = store.asleep(snoozes[thread.ref] for thread in current if thread.ref in snoozes)
     everything = everything or accepted or "nice-to-have" in only.impacts
     lists: dict[str | None, list[Thread]] = {}

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple, get_args
 
-from attrs import frozen
-
 from .labels import Impact
 from .refs import same_login
 from .thread import Category, Follower, Stage, Thread, Tie
@@ -75,7 +73,7 @@ def select_board(
             resolved and _finished_within(thread, LOOKS_BACK)
         )
 
-    return sorted((t for t in threads if shown(t) and only.keeps(t)), key=_place)
+    return sorted(only.of(filter(shown, threads)), key=_place)
 
 
 def by_receiver(keyed: Sequence[tuple[str, Thread]], only: Filter) -> list[Thread]:
@@ -89,7 +87,7 @@ def by_receiver(keyed: Sequence[tuple[str, Thread]], only: Filter) -> list[Threa
     for matter, thread in sorted(own or keyed, key=lambda e: (e[1].created_at, e[1].number)):
         sent.setdefault((matter, thread.to), []).append(thread)
     rows = (t for each in sent.values() for t in [t for t in each if t.active] or each[-1:])
-    return sorted(filter(only.keeps, rows), key=_row)
+    return sorted(only.of(rows), key=_row)
 
 
 def short_age(age: timedelta) -> str:
@@ -124,8 +122,7 @@ def _place(thread: Thread) -> tuple[object, ...]:
     return _ORDER.index(thread.category), others, newest_first, urgency(thread)
 
 
-@frozen
-class Filter:
+class Filter(NamedTuple):
     """Narrows a list. An empty filter keeps everything."""
 
     #: The other party's whole name: the sender, or the addressee of a sent thread.
@@ -138,6 +135,9 @@ class Filter:
     owner: str | None = None
     overdue: bool = False
     stages: frozenset[str] = frozenset()
+
+    def of(self, threads: Iterable[Thread]) -> Iterable[Thread]:
+        return threads if self == Filter() else filter(self.keeps, threads)
 
     def keeps(self, thread: Thread) -> bool:
         sender = thread.from_ if thread.outside else thread.sender

@@ -11,20 +11,8 @@ from attrs import fields_dict
 from ..protocol import Follower, Ref, Thread
 from ..state.database import Damaged
 
-_TIMES = (
-    "created_at",
-    "updated_at",
-    "accepted_at",
-    "resolved_at",
-    "blocked_at",
-    "first_response_at",
-    "due_at",
-    "carried_block_at",
-    "deadline_at",
-    "heard_at",
-)
 _NAMES = [name for name in fields_dict(Thread) if name not in ("ref", "from_", "viewer", "as_of")]
-_KEYS = frozenset(_NAMES)
+_TIMES = [name for name in _NAMES if name.endswith("_at")]
 _values = itemgetter(*_NAMES)
 
 
@@ -43,18 +31,22 @@ def summary_json(thread: Thread) -> dict[str, Any]:
 
 
 def read_summary(data: dict[str, Any], viewer: str, now: datetime) -> Thread:
-    if not data.keys() >= _KEYS:
+    try:
+        # A call matches the class's own names by identity, and JSON's keys only letter by letter.
+        fields = dict(zip(_NAMES, _values(data), strict=True))
+    except KeyError:
         # Folding it anew would not do, since a fold reads its relatives' rows.
-        raise Damaged("A stored thread is from another version of Melange.")
+        raise Damaged("A stored thread is from another version of Melange.") from None
     for name in _TIMES:
-        data[name] = data[name] and datetime.fromisoformat(data[name])
-    data["deadline"] = data["deadline"] and date.fromisoformat(data["deadline"])
-    data["warnings"] = tuple(data["warnings"])
-    data["followers"] = tuple(
-        Follower(each["id"], each["sender"], read_time(each["blocked_at"]), each["impact"])
-        for each in data["followers"]
-    )
-    # A call matches the class's own names by identity, and JSON's keys only letter by letter.
-    fields = dict(zip(_NAMES, _values(data), strict=True))
-    ref = Ref(data["repo"], data["number"])
-    return Thread(ref=ref, from_=data["from"], viewer=viewer, as_of=now, **fields)
+        if text := fields[name]:
+            fields[name] = datetime.fromisoformat(text)
+    fields["deadline"] = fields["deadline"] and date.fromisoformat(fields["deadline"])
+    fields["warnings"] = tuple(fields["warnings"])
+    fields["followers"] = tuple(map(_follower, fields["followers"]))
+    fields["ref"], fields["from_"] = Ref(data["repo"], data["number"]), data["from"]
+    fields["viewer"], fields["as_of"] = viewer, now
+    return Thread(**fields)
+
+
+def _follower(data: dict[str, Any]) -> Follower:
+    return Follower(data["id"], data["sender"], read_time(data["blocked_at"]), data["impact"])
