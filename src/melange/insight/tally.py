@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain
 
-from attrs import evolve
-
 from .. import clock
 from ..listings import Listing
 from ..protocol import HUMAN, IMPACTS, Identity, Ref, Thread, ThreadDetail
@@ -48,7 +46,7 @@ class Tally:
         self._by_week: dict[date, list[Mark]] = defaultdict(list)
         #: The threads that count, each with the time at which its receiver was last asked.
         self._counted: dict[Thread, datetime] = {}
-        for thread in filter(evolve(only, receivers=frozenset()).keeps, self._known):
+        for thread in filter(only._replace(receivers=frozenset()).keeps, self._known):
             self._add(thread, *store.detailed([thread]))
 
     def report(self, origin: Listing[Thread], moved: Iterable[str]) -> Report:
