@@ -995,8 +995,8 @@ class Melange:
         Raises:
             Refused: A watcher of this name is running already.
         """
-        watcher = self._watcher(name, trouble, notify=notify)
-        return watcher.follow(_interval(interval, once=once), from_now=from_now)
+        watcher = self._watcher(name, trouble)
+        return watcher.follow(_interval(interval, once=once), from_now=from_now, notify=notify)
 
     def ingest(self, name: str, payload: Mapping[str, Any]) -> list[melange.Event]:
         """Read a webhook's thread again, and give its events since this home last ingested it.
@@ -1012,10 +1012,10 @@ class Melange:
         Raises:
             InvalidInput: The payload is not that event's.
         """
-        from .automation.triggers import issue_of
+        from .automation.triggers import read_trigger
 
-        ref = issue_of(name, payload)
-        return self._watcher(_INGESTED, None, notify=False).catch_up(ref) if ref else []
+        trigger = read_trigger(name, payload) if name.startswith("issue") else None
+        return self._watcher(_INGESTED, None).catch_up(trigger.ref) if trigger else []
 
     def handle_event(
         self, name: str | None = None, payload: Mapping[str, Any] | None = None
@@ -1049,7 +1049,7 @@ class Melange:
         """
         from .following.polling import Poller
 
-        watcher = self._watcher(_POLLER, trouble, notify=False, whole_actions=True)
+        watcher = self._watcher(_POLLER, trouble)
         parts = (self.transport, self._mirror, watcher, self._workflow(), self._dispatcher)
         return Poller(*parts, self._remind).rounds(_interval(interval, once=once))
 
@@ -1170,22 +1170,21 @@ class Melange:
             raise overdue.failure
         return remind(self._dispatcher, self._reader.detailed([*filter(keeps, overdue)]))
 
-    def _watcher(self, name: str, trouble: Callable[[str], object] | None, **how: Any) -> Watcher:
+    def _watcher(self, name: str, trouble: Callable[[str], object] | None) -> Watcher:
         from .following.bookmark import Bookmark
+        from .following.waiting import Troubles
         from .following.watching import Watcher
 
-        bookmark, hears = Bookmark(self._state, name), trouble or (lambda message: None)
-        return Watcher(self._mirror, self._journal, bookmark, self._dispatcher, hears, **how)
+        bookmark = Bookmark(self._state, name)
+        return Watcher(self._mirror, self._journal, bookmark, self._dispatcher, Troubles(trouble))
 
     def _workflow(self) -> Workflow:
-        from .automation.responses import Responder
         from .automation.workflow import Workflow
 
         self._config.check_enabled()
         # A runner starts with no copy of the roster.
         self._mirror.learn_roster()
-        responder = Responder(self._mirror, self._reconciler)
-        parts = (self._mirror, responder, self._planner, self._applier, self._dispatcher)
+        parts = (self._mirror, self._reconciler, self._planner, self._applier, self._dispatcher)
         return Workflow(self._config, *parts, self._remind, self._missing_labels)
 
     def _summed(self, plan: melange.Plan | Literal[0]) -> melange.Plan:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ..protocol import HUMAN, Identity, Issue, Link, Ref, ThreadDetail, links_in
+from ..protocol import HUMAN, Identity, Link, Ref, ThreadDetail, links_in
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, has_label
 from ..protocol.lifecycle import catching_up
@@ -15,6 +15,7 @@ from ..protocol.places import ref_now
 from ..protocol.pull import Pull
 from ..protocol.thread import WINDOW
 from ..protocol.ties import tied_at, tracking_tie
+from ..transport import Snapshot
 
 _MERGE_CLOSES_WITHIN = timedelta(minutes=2)
 # A forge closes what a merge closes, so missing an older merge costs a label and never a status.
@@ -22,7 +23,7 @@ _MERGES_COUNT_FOR = timedelta(days=30)
 
 
 class Fix(NamedTuple):
-    """The merged pull requests that resolve a thread; or else why its links do not, if any."""
+    """The merged pull requests that resolve a thread; or why it is still active, if known."""
 
     thread: ThreadDetail
     pulls: tuple[Ref, ...] = ()
@@ -35,17 +36,17 @@ class Fix(NamedTuple):
         return bool(self.pulls or self.done_in)
 
 
-def with_tracking(fix: Fix, issue: Issue | None, login: str) -> Fix:
-    """`issue` is the thread's tracking issue, if `login` can read it."""
-    is_older = issue and issue.created_at <= tied_at(fix.thread)
-    tracking, tie = fix.thread.tracking, tracking_tie(issue if is_older else None)
-    if fix.pulls:
+def with_tracking(fix: Fix, seen: Snapshot) -> Fix:
+    """`seen` is a look at the tracking issue, if the thread is accepted and has one."""
+    if fix.pulls or not (fix.thread.status == "accepted" and (tracking := fix.thread.tracking)):
         return fix
+    issue = seen.issues.get(tracking)
+    tie = tracking_tie(issue if issue and issue.created_at <= tied_at(fix.thread) else None)
     if tie == "ended":
         return Fix(fix.thread, done_in=tracking)
     obstacles = {
         "dropped": f"its tracking issue {tracking} was closed as not planned",
-        "unreadable": f"the token of {login} cannot read its tracking issue {tracking}",
+        "unreadable": f"the token of {seen.login} cannot read its tracking issue {tracking}",
     }
     return fix._replace(obstacle=obstacles.get(tie, fix.obstacle))
 
@@ -85,14 +86,9 @@ def fix_of(
     thread: ThreadDetail,
     identity: Identity,
     merges: Iterable[Pull],
-    pulls: Mapping[Ref, Pull],
-    readable: Container[str],
-    failed: Mapping[Ref, str],
+    pulls: Mapping[Ref, Pull | str],
 ) -> Fix:
-    """`pulls` holds what its links may name, and `readable` the repositories that were asked.
-
-    `failed` says why the forge gave no answer about a pull request.
-    """
+    """`pulls` holds each pull request that its links may name, or why that cannot be read."""
     ended = _last_ending(thread)
     closing = tuple(pull.ref for pull in merges if _closes(pull, thread, ended))
     if closing or not thread.links:
@@ -100,20 +96,9 @@ def fix_of(
     # Naming a bare number's repository afterwards settles what it meant.
     named = {link.pull.number for link in thread.links if not link.bare}
     linked = []
-    for link in thread.links:
-        if link.bare and link.pull.number in named:
-            continue
-        refs = meanings(link, thread, identity)
-        if unread := next((ref for ref in refs if ref in failed), None):
-            return Fix(thread, obstacle=f"could not read {unread}: {failed[unread]}")
-        found = _the_pull(refs, pulls, readable)
-        if isinstance(found, str):
-            return Fix(thread, obstacle=found)
-        if found.state != "merged":
-            state = "is not merged yet" if found.state == "open" else "was closed without merging"
-            return Fix(thread, obstacle=f"{found.ref} {state}")
-        if not found.into_default:
-            return Fix(thread, obstacle=f"{found.ref} was not merged into the default branch")
+    for link in (each for each in thread.links if not (each.bare and each.pull.number in named)):
+        if isinstance(found := _merged(meanings(link, thread, identity), pulls), str):
+            return Fix(thread, obstacle=found if thread.active else "")
         linked.append(found)
     if ended and not _has_news(thread, linked, ended):
         return Fix(thread, obstacle="it was reopened after its pull requests had merged")
@@ -132,16 +117,21 @@ def _receivers_repo(thread: ThreadDetail, identity: Identity) -> str:
     return identity.repo_of(thread.to) or f"{identity.org}/{thread.to}"
 
 
-def _the_pull(refs: list[Ref], pulls: Mapping[Ref, Pull], readable: Container[str]) -> Pull | str:
-    if hidden := [ref for ref in refs if ref not in pulls and ref.repo.lower() not in readable]:
-        return f"cannot read {hidden[0].repo}, where #{hidden[0].number} may be its fix"
-    found = [pulls[ref] for ref in refs if ref in pulls]
-    if len(found) == 1:
-        return found[0]
+def _merged(refs: list[Ref], pulls: Mapping[Ref, Pull | str]) -> Pull | str:
+    """The one pull request that a link means, if it has merged. Otherwise, why it is no fix."""
     either = " or ".join(map(str, refs))
-    if found:
-        return f"#{refs[0].number} may mean {either}; comment `Resolved via` with the right one"
-    return f"there is no pull request {either}"
+    match [pulls[ref] for ref in refs if ref in pulls]:
+        case []:
+            return f"there is no pull request {either}"
+        case [str(why), *_] | [_, str(why)]:
+            return why
+        case [Pull() as pull] if pull.state != "merged":
+            state = "is not merged yet" if pull.state == "open" else "was closed without merging"
+            return f"{pull.ref} {state}"
+        case [Pull() as pull]:
+            elsewhere = f"{pull.ref} was not merged into the default branch"
+            return pull if pull.into_default else elsewhere
+    return f"#{refs[0].number} may mean {either}; comment `Resolved via` with the right one"
 
 
 def _last_ending(thread: ThreadDetail) -> datetime | None:

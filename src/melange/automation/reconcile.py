@@ -1,11 +1,11 @@
-"""Asks the forge what has become of the pull requests that threads wait for."""
+"""Asks the forge what has become of the pull requests and the issues that threads wait for."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from ..config.settings import Config
 from ..errors import NotFound, RateLimited, Unavailable
@@ -19,55 +19,46 @@ from .fixes import Fix, earliest_fix, fix_of, homes, is_resolvable, meanings, wi
 from .repairs import catch_up, resolution
 
 
+@frozen
 class Reconciler:
-    def __init__(self, config: Config, transport: Transport, mirror: Mirror) -> None:
-        self._transport = transport
-        self._mirror = mirror
-        self._warn = config.warn
+    """What the forge fails on holds up only the threads that wait for it."""
+
+    _config: Config
+    _transport: Transport
+    _mirror: Mirror
 
     def listed(self, *, whole: bool = False) -> list[ThreadDetail]:
         """Every thread of the organisation that may need a record."""
-        self._warn(*self._mirror.sync(whole=whole).warnings)
+        self._config.warn(*self._mirror.sync(whole=whole).warnings)
         return self._mirror.unsettled()
 
     def changes(self) -> Iterator[Change]:
         """For each thread: its resolution, the labels that it lacks, or why its fix waits."""
-        threads = self._with_links_afresh(self.listed(whole=True))
-        fixes = self.fixes_and_tracking(threads)
-        unwritable = self._only_read({thread.repo for thread in threads if catch_up(thread)})
-        for thread in threads:
-            fix, idle = fixes[thread.ref], Change(ref=thread.ref, title=thread.title)
+        threads = self.listed(whole=True)
+        if linking := [thread.ref for thread in threads if thread.links or thread.tracking]:
+            # Hiding or editing a comment need not move its thread's update time, so no sync tells.
+            with suppress(Unavailable):
+                self._mirror.look(linking, {ref.repo for ref in linking})
+            threads = self._mirror.unsettled()
+        roles = self._roles_in({thread.repo for thread in threads if catch_up(thread)})
+        for fix in self.fixes(threads):
+            thread = fix.thread
+            labels, idle = catch_up(thread), Change(ref=thread.ref, title=thread.title)
             if fix.resolves:
                 move = Move("resolve", pull=fix.pulls[-1] if fix.pulls else None)
                 yield evolve(resolution(fix, signed=False), move=move)
-            elif (labels := catch_up(thread)) and thread.repo.lower() in unwritable:
+            elif labels and roles.get(thread.repo.lower()) in (Role.NONE, Role.READ):
                 waits = f"its labels wait for a triager of {thread.repo}"
                 yield evolve(idle, verdict=Verdict("unchanged", waits))
             elif labels:
                 yield labels
-            elif fix.obstacle and thread.active:
+            elif fix.obstacle:
                 yield evolve(idle, move=Move("resolve"), verdict=Verdict("unchanged", fix.obstacle))
 
-    def fixes_and_tracking(self, threads: Collection[ThreadDetail]) -> dict[Ref, Fix]:
-        """As `fixes`, with what has become of the issues that accepted threads are tracked in."""
-        fixes = self.fixes(threads, sweep=True)
-        if tracked := [(t, t.tracking) for t in threads if t.tracking and t.status == "accepted"]:
-            try:
-                seen = self._transport.look((), {ref for _, ref in tracked})
-            except Unavailable as failure:
-                self._warn(f"Could not read the tracking issues: {failure.message}")
-                return fixes
-            self._warn(*copies_of_tracking(seen, self._transport))
-            for thread, ref in tracked:
-                fixes[thread.ref] = with_tracking(
-                    fixes[thread.ref], seen.issues.get(ref), seen.login
-                )
-        return fixes
-
-    def fixes_by(self, merged: Ref) -> dict[Ref, Fix]:
+    def fixes_by(self, merged: Ref) -> list[Fix]:
         """The fixes of the threads that this pull request closes, or that may link it."""
         if not (forge := self._transport.pull_requests):
-            return {}
+            return []
         if not (pull := forge.pulls([merged]).get(merged)):
             hint = "Give the workflow `pull-requests: read`, or check its token."
             raise NotFound(f"Cannot read the pull request {merged}.", hint)
@@ -78,97 +69,77 @@ class Reconciler:
         threads = self._mirror.look(refs, {ref.repo for ref in refs}).threads if refs else {}
         return self.fixes(threads.values(), [pull])
 
-    def fix(self, thread: ThreadDetail) -> Fix:
-        return self.fixes([thread])[thread.ref]
+    def fixes(self, threads: Collection[ThreadDetail], merges: Sequence[Pull] = ()) -> list[Fix]:
+        """One for each thread. Without `merges`, it looks in the constructs' repositories."""
+        found, identity = {}, self._mirror.identity
+        resolvable = [thread for thread in threads if is_resolvable(thread)]
+        if resolvable and (forge := self._transport.pull_requests):
+            named = self._named_by(resolvable)
+            pulls = self._pulls(forge, named)
+            likely = (
+                set() if merges else {r.lower() for t in resolvable for r in homes(t, identity)}
+            )
+            readable = self._roles_in(likely | {ref.repo for ref in named - pulls.keys()})
+            for ref in named - pulls.keys():
+                if ref.repo.lower() not in readable:
+                    pulls[ref] = f"cannot read {ref.repo}, where #{ref.number} may be its fix"
+            merges = merges or self._merges_in(forge, likely & readable.keys(), resolvable)
+            found = {thread.ref: fix_of(thread, identity, merges, pulls) for thread in resolvable}
+        fixes = [found.get(thread.ref, Fix(thread)) for thread in threads]
+        if tracking := {t.tracking for t in threads if t.tracking and t.status == "accepted"}:
+            with self._without("the tracking issues"):
+                seen = self._transport.look((), tracking)
+                self._config.warn(*copies_of_tracking(seen, self._transport))
+                return [with_tracking(fix, seen) for fix in fixes]
+        return fixes
 
-    def fixes(
-        self, threads: Collection[ThreadDetail], merges: Sequence[Pull] = (), *, sweep: bool = False
-    ) -> dict[Ref, Fix]:
-        """For each thread, whether pull requests have resolved it.
-
-        Unless `merges` are given, it looks for them in the constructs' repositories. A `sweep`
-        goes on past what the forge fails on, where an event's run fails and can be run again.
-        """
-        forge, identity = self._transport.pull_requests, self._mirror.identity
-        unfixed = {thread.ref: Fix(thread) for thread in threads}
-        if not forge:
-            return unfixed
-        threads = [thread for thread in threads if is_resolvable(thread)]
-        named = self._named_by(threads)
-        pulls, failed = self._pulls(forge, named, sweep=sweep)
-        likely = set() if merges else {r.lower() for t in threads for r in homes(t, identity)}
-        asked = likely | {ref.repo for ref in named if ref not in pulls}
-        readable = self._transport.look(repos=asked).repos if asked else {}
-        if searched := sorted(likely & readable.keys()):
-            merges = self._recent_merges(forge, searched, threads, sweep=sweep)
-        found = {t.ref: fix_of(t, identity, merges, pulls, readable, failed) for t in threads}
-        return unfixed | found
-
-    def _pulls(
-        self, forge: PullRequests, refs: Collection[Ref], *, sweep: bool
-    ) -> tuple[dict[Ref, Pull], dict[Ref, str]]:
-        """Those that were found, and why the forge failed on any other."""
+    def _pulls(self, forge: PullRequests, refs: Collection[Ref]) -> dict[Ref, Pull | str]:
+        """Each that was found, and why the forge failed on any other."""
         try:
-            return dict(forge.pulls(refs) if refs else {}), {}
+            return dict(forge.pulls(refs) if refs else {})
         except Unavailable as failure:
-            self._survive(failure, sweep=sweep)
-        pulls: dict[Ref, Pull] = {}
-        failed: dict[Ref, str] = {}
-        for ref in refs:
-            try:
-                pulls |= forge.pulls([ref])
-            except Unavailable as failure:
-                self._survive(failure, sweep=sweep)
-                failed[ref] = failure.message.rstrip(".")
-        return pulls, failed
+            self._survive(failure)
+            if len(refs) == 1:
+                return {ref: f"could not read {ref}: {failure.message.rstrip('.')}" for ref in refs}
+        return {ref: pull for ref in refs for pull in self._pulls(forge, [ref]).values()}
 
-    def _recent_merges(
-        self,
-        forge: PullRequests,
-        repos: Collection[str],
-        threads: Collection[ThreadDetail],
-        *,
-        sweep: bool,
+    def _merges_in(
+        self, forge: PullRequests, repos: Iterable[str], threads: Collection[ThreadDetail]
     ) -> list[Pull]:
-        """The merges in these repositories that may have closed one of the threads."""
+        """Those that may have closed one of the threads."""
         since = min(map(earliest_fix, threads))
-        merged: dict[Ref, Pull] = {}
-        for repo in repos:
-            try:
-                merged |= {pull.ref: pull for pull in forge.merged_pulls(repo, since)}
-            except Unavailable as failure:
-                self._survive(failure, sweep=sweep)
-                self._warn(f"Could not read the merges in {repo}: {failure.message}")
-        # Some forges say what a pull request closes only when asked about that one.
         numbers = [f"{sign}{thread.number}" for thread in threads for sign in ("#", "/issues/")]
-        to_ask = [
-            pull.ref
-            for pull in merged.values()
-            if pull.closes is None and any(n in f"{pull.title} {pull.body}" for n in numbers)
-        ]
-        asked, failed = self._pulls(forge, to_ask, sweep=sweep)
-        self._warn(*(f"Could not read {ref}: {why}." for ref, why in failed.items()))
-        return list((merged | asked).values())
+        merges = []
+        for repo in sorted(repos):
+            with self._without(f"the merges in {repo}"):
+                for pull in forge.merged_pulls(repo, since):
+                    # Some forges say what a pull request closes only when asked about that one.
+                    if pull.closes is not None:
+                        merges.append(pull)
+                    elif any(number in f"{pull.title} {pull.body}" for number in numbers):
+                        with self._without(str(pull.ref)):
+                            merges += forge.pulls([pull.ref]).values()
+        return merges
 
-    def _survive(self, failure: Unavailable, *, sweep: bool) -> None:
-        """Raise, unless this is a sweep and the forge still answers other requests."""
-        if not sweep or isinstance(failure, RateLimited):
+    @contextmanager
+    def _without(self, what: str) -> Iterator[None]:
+        """Warn, and go on, if the forge fails on what the block reads."""
+        try:
+            yield
+        except Unavailable as failure:
+            self._survive(failure)
+            self._config.warn(f"Could not read {what}: {failure.message}")
+
+    def _survive(self, failure: Unavailable) -> None:
+        """Raise, unless the forge still answers other requests."""
+        if isinstance(failure, RateLimited):
             raise failure
         self._transport.look()
 
-    def _with_links_afresh(self, threads: list[ThreadDetail]) -> list[ThreadDetail]:
-        """Hiding or editing a comment need not move its thread's update time, so no sync tells."""
-        if not (linking := [thread.ref for thread in threads if thread.links or thread.tracking]):
-            return threads
-        # A plan skips whatever the forge fails on.
-        with suppress(Unavailable):
-            self._mirror.look(linking, {ref.repo for ref in linking})
-        return self._mirror.unsettled()
-
-    def _only_read(self, repos: Collection[str]) -> set[str]:
-        """Those in which this login may not label, lower-cased."""
-        found = self._transport.look(repos=repos).repos if repos else {}
-        return {name for name, r in found.items() if r.role is not None and r.role < Role.TRIAGE}
+    def _roles_in(self, repos: Collection[str]) -> dict[str, Role | None]:
+        """In those that this login can read, by lower-cased name."""
+        found = self._transport.look(repos).repos if repos else {}
+        return {name: repo.role for name, repo in found.items()}
 
     def _named_by(self, threads: Collection[ThreadDetail]) -> set[Ref]:
         each = (meanings(link, t, self._mirror.identity) for t in threads for link in t.links)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from ..plans.change import Change, State, steps_on
-from ..protocol import Identity, Reply, Status, ThreadDetail, Transition, read_thread
+from ..protocol import Reply, Status, ThreadDetail, Transition
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, BLOCKED, STATUSES, family_of, has_label, resolution_label
 from ..protocol.lifecycle import catching_up
@@ -27,28 +27,20 @@ def labels_of(thread: ThreadDetail) -> tuple[str, ...]:
     return thread.issue.labels if thread.issue else ()
 
 
-def _resolved_via(fix: Fix) -> str:
-    if fix.pulls:
-        return f"{RESOLVED_VIA}{', '.join(map(str, fix.pulls))}"
-    return f"{VIA_TRACKING}{fix.done_in}"
-
-
 def resolution(fix: Fix, *, signed: bool) -> Change:
     """Resolve a thread that its fix `resolves`. `signed` says that its writer announces it."""
-    thread, pulls, comment = fix.thread, fix.pulls, _resolved_via(fix)
+    thread, pulls = fix.thread, fix.pulls
+    comment = RESOLVED_VIA + ", ".join(map(str, pulls)) if pulls else f"{VIA_TRACKING}{fix.done_in}"
     said = thread.status == "resolved" and any(
         reply.words.startswith(comment) and has_label(labels_of(thread), "status:resolved")
         for reply in thread.conversation
     )
-    change = _change(
-        thread,
-        evolve(
-            _to_status(thread, "resolved", "" if said else comment, signed=signed),
-            add=_missing(thread, ["status:resolved", *(resolution_label(p.number) for p in pulls)]),
-            close=None if thread.issue and thread.issue.closed_at else "completed",
-        ),
+    result = evolve(
+        _to_status(thread, "resolved", "" if said else comment, signed=signed),
+        add=_missing(thread, ["status:resolved", *(resolution_label(p.number) for p in pulls)]),
+        close=None if thread.issue and thread.issue.closed_at else "completed",
     )
-    return evolve(change, done_in=fix.done_in)
+    return evolve(_change(thread, result), done_in=fix.done_in)
 
 
 def catch_up(thread: ThreadDetail) -> Change | None:
@@ -96,15 +88,14 @@ def linking(thread: ThreadDetail) -> Change:
     return _relabelling(thread, add=[resolution_label(link.pull.number) for link in links])
 
 
-def routing(thread: ThreadDetail, identity: Identity) -> Change:
+def routing(thread: ThreadDetail) -> Change:
     """Give an issue from the web form the labels that a send would have given it."""
-    if thread.outside:
+    if thread.outside or not thread.issue:
         return _relabelling(thread)
-    labels = labels_of(thread)
+    labels, body = thread.issue.labels, thread.issue.body.lower()
     wanted = {"to": thread.to, "from": thread.sender, "impact": thread.impact}
     wanted |= {"intent": thread.intent, "status": "open" if thread.active else None}
-    addressed = family_of(labels, "to").values()
-    if addressed and _written_addressee(thread, identity) not in (None, *addressed):
+    if any(f"{name}-" in body for name in family_of(labels, "to").values()):
         # `from:` would make a label that an old workflow cut short beat the body.
         del wanted["from"]
     add = [
@@ -114,13 +105,6 @@ def routing(thread: ThreadDetail, identity: Identity) -> Change:
         if not set(family_of(labels, family).values()) - {"blocked"}
     ]
     return _relabelling(thread, add=add)
-
-
-def _written_addressee(thread: ThreadDetail, identity: Identity) -> str | None:
-    """Whom its body names, whatever its labels say."""
-    if not thread.issue:
-        return None
-    return read_thread(evolve(thread.issue, labels=(), timeline=()), identity, thread.as_of).to
 
 
 def _to_status(thread: ThreadDetail, status: Status, comment: str, *, signed: bool) -> Transition:

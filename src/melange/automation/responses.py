@@ -11,8 +11,8 @@ that, whichever run writes them announces their event.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from attrs import evolve
 from .. import clock
 from ..errors import NotFound
 from ..plans.change import Change
-from ..protocol import Activity, Happening, Thread, ThreadDetail, history_of, links_in
+from ..protocol import Activity, Happening, ThreadDetail, history_of, links_in
 from ..protocol.history import is_news, is_recorded
 from ..protocol.labels import BLOCKED, MELANGE, family_of, has_label
 from ..protocol.marker import split_marker
@@ -32,8 +32,10 @@ from ..store.mirror import Mirror
 from . import repairs
 from .fixes import Fix
 from .reconcile import Reconciler
-from .triggers import OnIssue, OnMerge, OnSchedule, Trigger
+from .triggers import Trigger
 
+#: What a run may have something to do about.
+ACTIONS = ("opened", "labeled", "closed", "reopened", "assigned", "created", "merged")
 #: The kinds of event whose label's run announces them.
 _TOLD_BY_LABEL = ("accepted", "declined", "resolved", "withdrawn", "verified")
 _TOLD_WHILE_THEY_STAND = ("blocked", "readdressed")
@@ -60,124 +62,100 @@ class Reaction(NamedTuple):
     obstacle: str = ""
     #: Events whose own runs have not come, and whose labels the change writes.
     missed: Sequence[Happening] = ()
-    #: Whether a label started this run.
-    by_label: bool = False
 
 
-class Responder:
-    def __init__(self, mirror: Mirror, reconciler: Reconciler) -> None:
-        self._mirror = mirror
-        self._reconciler = reconciler
-
-    def to(self, trigger: Trigger, *, patient: bool) -> list[Reaction]:
-        """If `patient`, it waits for the comment that may follow a label, and claim its news."""
-        for _ in range(WINDOW // _LOOK_AGAIN if patient else 0):
-            reactions = self._to(trigger)
-            if not any(_may_be_claimed(each) for each in reactions):
-                return reactions
-            clock.sleep(_LOOK_AGAIN.total_seconds())
-        return self._to(trigger)
-
-    def _to(self, trigger: Trigger) -> list[Reaction]:
-        return [
-            reaction
-            for reaction in self._reactions(trigger)
-            if reaction.news or all(is_lost(each, reaction.thread) for each in reaction.missed)
-        ]
-
-    def _reactions(self, trigger: Trigger) -> list[Reaction]:
-        match trigger:
-            case OnSchedule():
-                # Every other repository runs its own schedule, maybe right now.
-                own = (t for t in self._reconciler.listed() if self.is_here(t))
-                return list(self.overdue_records(list(own), sweep=True))
-            case OnMerge():
-                fixes = self._reconciler.fixes_by(trigger.ref).values()
-                return [_resolving(fix, trigger.actor) for fix in fixes]
-        repo = trigger.ref.repo
-        view = self._mirror.look([trigger.ref], [repo])
+def reactions_to(
+    trigger: Trigger, mirror: Mirror, reconciler: Reconciler, *, patient: bool
+) -> list[Reaction]:
+    """If `patient`, it waits for the comment that may follow a label, and claim its news."""
+    if trigger.action == "merged":
+        return [_resolving(fix, trigger.actor) for fix in reconciler.fixes_by(trigger.ref)]
+    repo, looks_left = trigger.ref.repo, WINDOW // _LOOK_AGAIN if patient else 0
+    while True:
+        view = mirror.look([trigger.ref], [repo])
         if repo.lower() not in view.snapshot.repos:
             hint = "Give the workflow `issues: write`, or check its token."
             raise NotFound(f"{view.snapshot.login} cannot read {repo}.", hint)
-        return [self._on_issue(trigger, thread) for thread in view.threads.values()]
+        reactions = [_on_issue(trigger, thread, reconciler) for thread in view.threads.values()]
+        if not (looks_left and any(map(_may_be_claimed, reactions))):
+            return reactions
+        clock.sleep(_LOOK_AGAIN.total_seconds())
+        looks_left -= 1
 
-    def _on_issue(self, trigger: OnIssue, thread: ThreadDetail) -> Reaction:
-        if _announces_sending(trigger, thread):
-            routing = repairs.routing(thread, self._mirror.identity)
-            return Reaction(thread, history_of(thread)[0], routing)
-        match trigger.action:
-            case "labeled":
-                return Reaction(thread, _news_of_label(trigger, thread), by_label=True)
-            case "assigned":
-                assigned = (e for e in reversed(history_of(thread)[1:]) if e.terms)
-                news = next(assigned, None)
-                return Reaction(thread, news if news and not news.reply else None)
-            case "created":
-                return self._on_comment(trigger, thread)
-            case "reopened" if thread.active:
-                return _by_hand(thread, trigger.actor)
-            case "closed" if not thread.active:
-                if repairs.is_unrecorded(thread) and (fix := self._reconciler.fix(thread)).pulls:
-                    return _resolving(fix, trigger.actor)
-                return _by_hand(thread, trigger.actor)
+
+def _on_issue(trigger: Trigger, thread: ThreadDetail, reconciler: Reconciler) -> Reaction:
+    if _announces_sending(trigger, thread):
+        return Reaction(thread, history_of(thread)[0], repairs.routing(thread))
+    match trigger.action:
+        case "labeled":
+            return Reaction(thread, _news_of_label(trigger, thread))
+        case "assigned":
+            assigned = (e for e in reversed(history_of(thread)[1:]) if e.terms)
+            news = next(assigned, None)
+            return Reaction(thread, news if news and not news.reply else None)
+        case "created":
+            return _on_comment(trigger, thread, reconciler)
+        case "reopened" if thread.active:
+            return _by_hand(thread, trigger.actor)
+        case "closed" if not thread.active:
+            if repairs.is_unrecorded(thread) and (fix := reconciler.fixes([thread])[0]).pulls:
+                return _resolving(fix, trigger.actor)
+            return _by_hand(thread, trigger.actor)
+    return Reaction(thread)
+
+
+def _on_comment(trigger: Trigger, thread: ThreadDetail, reconciler: Reconciler) -> Reaction:
+    if not (said := _comment_in(trigger, thread)) or not said.reply:
         return Reaction(thread)
+    if said.reply.unlabelled:
+        label = _labelling(said, thread)
+        is_told = label and label.created_at - said.at > _LOST_AFTER
+        return _catching_up(thread, None if is_told or label_speaks(said, thread) else said)
+    told = said if _comment_speaks(said) else _restated(said, thread)
+    if explanation := repairs.explanation(thread, said.reply):
+        return Reaction(thread, told, explanation)
+    linked = {link.pull for link in thread.links}
+    if not any(link.pull in linked for link in links_in(said.reply.words, thread.repo)):
+        return Reaction(thread, told)
+    resolved_at = thread.resolved_at if thread.status == "resolved" else None
+    if resolved_at and said.at <= resolved_at:
+        # A run that is late, or repeated: the resolution has told of this fix.
+        told = None
+    # "Close with comment" starts two runs at once, and only the closing's may resolve it.
+    fix = reconciler.fixes([thread])[0] if thread.active else Fix(thread)
+    reaction = _resolving(fix, trigger.actor)
+    return reaction._replace(news=told, change=reaction.change or repairs.linking(thread))
 
-    def _on_comment(self, trigger: OnIssue, thread: ThreadDetail) -> Reaction:
-        if not (said := _comment_in(trigger, thread)) or not said.reply:
-            return Reaction(thread)
-        if said.reply.unlabelled:
-            label = _labelling(said, thread)
-            is_told = label and label.created_at - said.at > _LOST_AFTER
-            return _catching_up(thread, None if is_told else said)
-        told = said if _comment_speaks(said) else _restated(said, thread)
-        if explanation := repairs.explanation(thread, said.reply):
-            return Reaction(thread, told, explanation)
-        linked = {link.pull for link in thread.links}
-        if not any(link.pull in linked for link in links_in(said.reply.words, thread.repo)):
-            return Reaction(thread, told)
-        resolved_at = thread.resolved_at if thread.status == "resolved" else None
-        if resolved_at and said.at <= resolved_at:
-            # A run that is late, or repeated: the resolution has told of this fix.
-            told = None
-        # "Close with comment" starts two runs at once, and only the closing's may resolve it.
-        fix = self._reconciler.fix(thread) if thread.active else Fix(thread)
-        reaction = _resolving(fix, trigger.actor)
-        return reaction._replace(news=told, change=reaction.change or repairs.linking(thread))
 
-    def is_here(self, thread: Thread) -> bool:
-        return self._mirror.identity.construct_in(thread.repo) == self._mirror.identity.name
+def overdue_records(
+    given: Iterable[ThreadDetail], reconciler: Reconciler, *, sweep: bool
+) -> list[Reaction]:
+    """What no event's run has written. Only a `sweep` looks for fixes of active threads."""
+    threads = [t for t in given if t.caught_up or _is_recent(t.resolved_at or t.as_of, t)]
+    asked = [thread for thread in threads if sweep or not thread.active]
+    fixes = {fix.thread.ref: fix for fix in reconciler.fixes(asked)}
+    return [_repair(fixes.get(thread.ref, Fix(thread))) for thread in threads]
 
-    def overdue_records(self, given: Sequence[ThreadDetail], *, sweep: bool) -> Iterator[Reaction]:
-        """What no event's run has written. Only a `sweep` looks for fixes of active threads."""
-        threads = [
-            thread
-            for thread in given
-            if thread.caught_up
-            or not thread.resolved_at
-            or thread.as_of - thread.resolved_at < _CATCH_UP
-        ]
-        closed = [thread for thread in threads if not thread.active]
-        fixes = self._reconciler.fixes_and_tracking(threads if sweep else closed)
-        for thread in threads:
-            fix = fixes.get(thread.ref, Fix(thread))
-            if not fix.resolves and (repair := self._repair(thread)):
-                yield repair
-            elif fix.pulls or thread.active:
-                yield _resolving(fix, "")
 
-    def _repair(self, thread: ThreadDetail) -> Reaction | None:
-        if repairs.catch_up(thread):
-            return _catching_up(thread)
-        if repairs.is_unrecorded(thread):
-            return _by_hand(thread, "")
-        # A new thread from the form lacks its labels, or a command in vain its answer.
-        routing = thread.age < _CATCH_UP and repairs.routing(thread, self._mirror.identity)
-        if routing and routing.steps and thread.issue:
-            sent = evolve(history_of(thread)[0], at=sent_at(thread.issue))
-            return Reaction(thread, change=routing, missed=[sent] * lacks_label(sent, thread))
-        recent = (r for r in thread.conversation if thread.as_of - r.created_at < _CATCH_UP)
-        changes = (repairs.explanation(thread, reply) for reply in recent)
-        return next((Reaction(thread, change=c) for c in changes if c and c.steps), None)
+def _repair(fix: Fix) -> Reaction:
+    thread = fix.thread
+    if fix.resolves:
+        return _resolving(fix, "")
+    if repairs.catch_up(thread):
+        return _catching_up(thread)
+    if repairs.is_unrecorded(thread):
+        return _by_hand(thread, "")
+    # A new thread from the form lacks its labels, or a command in vain its answer.
+    if thread.issue and thread.age < _CATCH_UP and (routing := repairs.routing(thread)).steps:
+        sent = evolve(history_of(thread)[0], at=sent_at(thread.issue))
+        return Reaction(thread, change=routing, missed=[sent] * lacks_label(sent, thread))
+    recent = (reply for reply in thread.conversation if _is_recent(reply.created_at, thread))
+    explanation = next(filter(None, (repairs.explanation(thread, each) for each in recent)), None)
+    return Reaction(thread, change=explanation, obstacle=fix.obstacle)
+
+
+def _is_recent(at: datetime, thread: ThreadDetail) -> bool:
+    return thread.as_of - at < _CATCH_UP
 
 
 def _may_be_claimed(reaction: Reaction) -> bool:
@@ -215,11 +193,11 @@ def _catching_up(thread: ThreadDetail, own: Happening | None = None) -> Reaction
     change = repairs.catch_up(thread)
     if waiting and not change and repairs.is_unrecorded(thread):
         change = repairs.by_hand(thread)
-    missed = [each for each in waiting if each != own and thread.as_of - each.at < _CATCH_UP]
+    missed = [each for each in waiting if each != own and _is_recent(each.at, thread)]
     return Reaction(thread, own, change, missed=missed)
 
 
-def _announces_sending(trigger: OnIssue, thread: ThreadDetail) -> bool:
+def _announces_sending(trigger: Trigger, thread: ThreadDetail) -> bool:
     if not (issue := thread.issue):
         return False
     if issue.labelled_at.get(MELANGE, issue.created_at) - issue.created_at <= _OPENED_WITH:
@@ -238,7 +216,7 @@ def _announces_sending(trigger: OnIssue, thread: ThreadDetail) -> bool:
 
 def _resolving(fix: Fix, actor: str) -> Reaction:
     if not fix.resolves:
-        return Reaction(fix.thread, obstacle=fix.obstacle if fix.thread.active else "")
+        return Reaction(fix.thread, obstacle=fix.obstacle)
     return Reaction(fix.thread, None, repairs.resolution(fix, signed=True), actor)
 
 
@@ -250,7 +228,7 @@ def _by_hand(thread: ThreadDetail, actor: str) -> Reaction:
     return reaction._replace(change=reaction.change or repairs.tidying(thread))
 
 
-def _news_of_label(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
+def _news_of_label(trigger: Trigger, thread: ThreadDetail) -> Happening | None:
     latest = reversed(history_of(thread)[1:])
     news = next((each for each in latest if _label_of(each) == trigger.label), None)
     if not news or is_recorded(news):
@@ -287,7 +265,7 @@ def _label_of(happening: Happening) -> str:
     return f"{family}:{happening.effect[family]}" if family else ""
 
 
-def _comment_in(trigger: OnIssue, thread: ThreadDetail) -> Happening | None:
+def _comment_in(trigger: Trigger, thread: ThreadDetail) -> Happening | None:
     """The event's comment as the forge holds it now: it may have been edited, or deleted."""
     text = split_marker(trigger.comment)[0]
     likeness = {

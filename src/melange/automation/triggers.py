@@ -1,13 +1,12 @@
-"""An Actions event, cut down to what Melange needs. All else is read afresh from the forge."""
+"""An Actions event or a webhook, cut down to what Melange needs. All else is read afresh."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import ConfigError, InvalidInput
 from ..files import parse_json, read_file
@@ -15,38 +14,24 @@ from ..protocol import Ref
 from ..protocol.refs import NAME, NUMBER
 from ..store.summaries import read_time
 
+#: The events that are about no one thing. So is a push, which does not say what was merged.
+SWEEPS = ("schedule", "workflow_dispatch", "push")
 # In bytes. GitHub delivers no larger payload.
 _LARGEST_EVENT = 25_000_000
-_ISSUE_ACTIONS = {
-    "issues": ("opened", "labeled", "closed", "reopened", "assigned"),
-    "issue_comment": ("created",),
-}
 
 
-class OnIssue(NamedTuple):
-    action: Literal["opened", "labeled", "closed", "reopened", "assigned", "created"]
+class Trigger(NamedTuple):
+    """Something that happened to an issue, or a merge."""
+
+    #: The forge's word for it, such as `opened` or `created`; or else `merged`.
+    action: str
     ref: Ref
     actor: str
-    #: The comment's time, or else the issue's update time.
-    at: datetime | None
-    #: The label or the comment that was added.
+    #: The label that was added.
     label: str = ""
+    #: The comment that was added, and its time.
     comment: str = ""
-
-
-class OnMerge(NamedTuple):
-    ref: Ref
-    actor: str
-
-
-class OnSchedule(NamedTuple):
-    """A run that is about no one thing. So is a push, which does not say what was merged."""
-
-    #: Whether it comes from a `cron` line that fires once a day, and so sends the reminders.
-    daily: bool = False
-
-
-Trigger = OnIssue | OnMerge | OnSchedule
+    at: datetime | None = None
 
 
 def from_environment(environ: Mapping[str, str]) -> tuple[str, Any]:
@@ -63,54 +48,36 @@ def from_environment(environ: Mapping[str, str]) -> tuple[str, Any]:
         raise InvalidInput(f"Cannot read the event in {path}: {why}.") from error
 
 
-def read_trigger(name: str, payload: Any) -> Trigger | None:
-    """None for an event that cannot concern a thread."""
-    if name in ("schedule", "workflow_dispatch", "push"):
-        cron = payload.get("schedule") if isinstance(payload, Mapping) else None
-        return OnSchedule(name == "schedule" and bool(re.match(r"\d+ \d+ ", str(cron))))
-    with _reading(name):
-        if name in ("pull_request", "pull_request_target"):
-            return _on_merge(payload)
-        return _on_issue(name, payload) if name in _ISSUE_ACTIONS else None
-
-
-def issue_of(name: str, payload: Any) -> Ref | None:
-    """The issue that a webhook of GitHub or Gitea is about, whatever happened to it."""
-    with _reading(name):
-        is_issue = name in _ISSUE_ACTIONS and not payload["issue"].get("pull_request")
-        return _ref(payload, payload["issue"]) if is_issue else None
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        problem = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise InvalidInput(f"The payload is not that of `{name}`: {problem}.") from error
-
-
-def _on_merge(payload: Any) -> OnMerge | None:
-    pull = payload["pull_request"]
-    if payload["action"] != "closed" or not pull["merged"]:
-        return None
-    # Its number is given twice, and a payload that was made by hand may keep either.
-    return OnMerge(
-        _ref(payload, pull if "number" in pull else payload), _login(payload.get("sender"))
+def is_daily(payload: Any) -> bool:
+    """Whether it comes from a `cron` line that fires once a day."""
+    return isinstance(payload, Mapping) and bool(
+        re.match(r"\d+ \d+ ", f"{payload.get('schedule')}")
     )
 
 
-def _on_issue(name: str, payload: Any) -> OnIssue | None:
-    action, issue = payload["action"], payload["issue"]
-    if action not in _ISSUE_ACTIONS[name] or issue.get("pull_request"):
-        return None
-    ref, actor = _ref(payload, issue), _login(payload.get("sender"))
-    if action == "created":
-        comment = payload["comment"]
-        at, author = read_time(comment.get("created_at")), _login(comment.get("user")) or actor
-        return OnIssue(action, ref, author, at, comment=str(comment["body"] or ""))
-    label = payload["label"]["name"].lower() if action == "labeled" else ""
-    return OnIssue(action, ref, actor, read_time(issue.get("updated_at")), label)
+def read_trigger(name: str, payload: Any) -> Trigger | None:
+    """None for any other event."""
+    try:
+        if name in ("issues", "issue_comment") and not payload["issue"].get("pull_request"):
+            action, label = payload.get("action", ""), payload.get("label") or {"name": ""}
+            comment = payload.get("comment") or {"body": ""}
+            return Trigger(
+                action,
+                _ref(payload, payload["issue"]),
+                _login(comment.get("user") or payload.get("sender")),
+                label["name"].lower() if action == "labeled" else "",
+                str(comment["body"] or ""),
+                read_time(comment.get("created_at")),
+            )
+        if name in ("pull_request", "pull_request_target") and payload["action"] == "closed":
+            # Its number is given twice, and a payload that was made by hand may keep either.
+            pull = {**payload, **payload["pull_request"]}
+            if pull["merged"]:
+                return Trigger("merged", _ref(payload, pull), _login(payload.get("sender")))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InvalidInput(f"The payload is not that of `{name}`: {problem}.") from error
+    return None
 
 
 def _ref(payload: Any, item: Any) -> Ref:

@@ -22,9 +22,18 @@ from ..protocol.places import reads_all_of
 from ..protocol.ties import passed_on
 from ..store import records
 from ..store.mirror import Mirror
+from .reconcile import Reconciler
 from .repairs import is_unrecorded
-from .responses import Reaction, Responder, is_lost, label_speaks, lacks_label
-from .triggers import OnSchedule, from_environment, read_trigger
+from .responses import (
+    ACTIONS,
+    Reaction,
+    is_lost,
+    label_speaks,
+    lacks_label,
+    overdue_records,
+    reactions_to,
+)
+from .triggers import SWEEPS, from_environment, is_daily, read_trigger
 
 #: Reminds of those overdue threads that a test keeps.
 Remind = Callable[[Callable[[Thread], bool]], list[Notification]]
@@ -61,7 +70,7 @@ class Workflow:
 
     _config: Config
     _mirror: Mirror
-    _responder: Responder
+    _reconciler: Reconciler
     _planner: Planner
     _applier: Applier
     _dispatcher: Dispatcher
@@ -69,25 +78,42 @@ class Workflow:
     _missing_labels: Callable[[], list[Change]]
 
     def handle(self, name: str | None, payload: Mapping[str, Any] | None) -> Handled:
-        event = from_environment(self._config.environ) if name is None else (name, payload)
-        if (trigger := read_trigger(*event)) is None:
+        if name is None:
+            name, payload = from_environment(self._config.environ)
+        if name in SWEEPS:
+            return self._sweep(daily=is_daily(payload))
+        if not (trigger := read_trigger(name, payload)) or trigger.action not in ACTIONS:
             return Handled()
-        if not isinstance(trigger, OnSchedule) and not self._is_ours(repo := trigger.ref.repo):
+        if not self._is_ours(repo := trigger.ref.repo):
             return Handled(notes=(f"{repo} is outside {self._mirror.identity.org}",))
-        reactions = self._responder.to(trigger, patient=self._dispatcher.has_channels)
-        # A hub's teams may not create the labels of a name that is new on its roster.
-        repo, hub = self._mirror.identity.repo.lower(), (self._mirror.identity.hub or "").lower()
-        written = self._written(reactions, labels=isinstance(trigger, OnSchedule) and repo == hub)
-        handled = self._announced(reactions, written)
-        if isinstance(trigger, OnSchedule) and trigger.daily:
-            reminders = self._remind(self._responder.is_here)
-            return evolve(handled, notifications=(*handled.notifications, *reminders))
-        return handled
+        patient = self._dispatcher.has_channels
+        return self._run(reactions_to(trigger, self._mirror, self._reconciler, patient=patient))
 
     def repair(self, threads: Sequence[ThreadDetail], *, sweep: bool, labels: bool) -> Handled:
         """Write what the schedule would for these threads, and announce none of it."""
-        reactions = list(self._responder.overdue_records(threads, sweep=sweep))
-        return self._written(reactions, labels=labels)
+        return self._written(overdue_records(threads, self._reconciler, sweep=sweep), labels=labels)
+
+    def _sweep(self, *, daily: bool) -> Handled:
+        # Every other repository runs its own schedule, maybe right now.
+        threads = [each for each in self._reconciler.listed() if self._is_here(each.repo)]
+        # A hub's teams may not create the labels of a name that is new on its roster.
+        identity = self._mirror.identity
+        in_hub = identity.repo.lower() == (identity.hub or "").lower()
+        handled = self._run(overdue_records(threads, self._reconciler, sweep=True), labels=in_hub)
+        reminders = self._remind(lambda thread: self._is_here(thread.repo)) if daily else ()
+        return evolve(handled, notifications=(*handled.notifications, *reminders))
+
+    def _run(self, reactions: Sequence[Reaction], *, labels: bool = False) -> Handled:
+        # Labels are left to a run that may still come, unless this one has news of its own.
+        due = [r for r in reactions if r.news or all(is_lost(e, r.thread) for e in r.missed)]
+        written, identity = self._written(due, labels=labels), self._mirror.identity
+        events = [event for each in due for event in _to_announce(each, written, identity)]
+        told = self._dispatcher.from_workflow(events)
+        if copies := [e for end in events for e in passed_on(end, self._mirror.details, identity)]:
+            told += self._dispatcher.from_workflow(copies)
+        waiting = (f"{each.thread.ref.short}: {each.obstacle}" for each in due if each.obstacle)
+        notes = (*waiting, *written.notes)
+        return evolve(written, events=(*events, *copies), notifications=tuple(told), notes=notes)
 
     def _written(self, reactions: Sequence[Reaction], *, labels: bool) -> Handled:
         changes = [r.change for r in reactions if r.change and r.change.steps]
@@ -98,23 +124,22 @@ class Workflow:
         except MelangeError as error:
             error.hint = "Run the workflow again. The poller tries again by itself."
             return Handled(error=error)
-        return _outcome(receipt, self._mirror.identity)
+        left = [result for result in receipt.results if self._is_left_to_others(result)]
+        notes = tuple(f"Left {result.ref} to others: {result.reason}" for result in left)
+        own = tuple(result for result in receipt.results if result not in left)
+        if own and receipt.state == "pending":
+            why = "; ".join(f"{each.ref or each.change.title}: {each.reason}" for each in own)
+            hint = "Give the workflow `issues: write`, or the poller's login the write role."
+            return Handled(notes=notes, error=Refused(f"Cannot record {why}.", hint))
+        return Handled(notes=notes, receipt=evolve(receipt, results=own) if own else None)
 
-    def _announced(self, reactions: Sequence[Reaction], written: Handled) -> Handled:
-        results = {each.ref: each for each in written.receipt.results} if written.receipt else {}
-        events, identity = [], self._mirror.identity
-        for reaction in reactions:
-            result = results.get(reaction.thread.ref)
-            thread = result.thread if result and result.thread else reaction.thread
-            for said, origin in _to_announce(reaction, thread, result, written.error):
-                event = event_of(said, thread, identity)
-                events.append(evolve(event, origin=origin, in_workflow=True))
-        told = self._dispatcher.from_workflow(events)
-        if copies := [e for end in events for e in passed_on(end, self._mirror.details, identity)]:
-            told += self._dispatcher.from_workflow(copies)
-        waiting = (f"{r.thread.ref.short}: {r.obstacle}" for r in reactions if r.obstacle)
-        notes = (*waiting, *written.notes)
-        return evolve(written, events=(*events, *copies), notifications=tuple(told), notes=notes)
+    def _is_left_to_others(self, result: Result) -> bool:
+        """Whether another run was quicker, or only another repository's token can write it."""
+        elsewhere = result.ref is not None and not self._is_here(result.ref.repo)
+        return result.outcome == "skipped" or (result.outcome == "refused" and elsewhere)
+
+    def _is_here(self, repo: str) -> bool:
+        return self._mirror.identity.construct_in(repo) == self._mirror.identity.name
 
     def _is_ours(self, repo: str) -> bool:
         if not reads_all_of(self._mirror.identity, repo):
@@ -139,23 +164,6 @@ class Workflow:
             applier.drop_if_pending(plan)
 
 
-def _outcome(receipt: Receipt, identity: Identity) -> Handled:
-    left = [result for result in receipt.results if _is_left_to_others(result, identity)]
-    notes = tuple(f"Left {result.ref} to others: {result.reason}" for result in left)
-    own = tuple(result for result in receipt.results if result not in left)
-    if own and receipt.state == "pending":
-        why = "; ".join(f"{each.ref or each.change.title}: {each.reason}" for each in own)
-        hint = "Give the workflow `issues: write`, or the poller's login the write role."
-        return Handled(notes=notes, error=Refused(f"Cannot record {why}.", hint))
-    return Handled(notes=notes, receipt=evolve(receipt, results=own) if own else None)
-
-
-def _is_left_to_others(result: Result, identity: Identity) -> bool:
-    """Whether another run was quicker, or only another repository's token can write it."""
-    elsewhere = result.ref is not None and identity.construct_in(result.ref.repo) != identity.name
-    return result.outcome == "skipped" or (result.outcome == "refused" and elsewhere)
-
-
 def _is_settled(result: Result) -> bool:
     """Whether it is written, or so nearly that no later run would come back to announce it."""
     if result.outcome == "unknown" and (thread := result.thread) and thread.issue:
@@ -163,20 +171,24 @@ def _is_settled(result: Result) -> bool:
     return result.outcome == "applied"
 
 
-def _to_announce(
-    reaction: Reaction, thread: ThreadDetail, result: Result | None, error: MelangeError | None
-) -> Iterator[tuple[Happening, Literal["own", "observed"]]]:
-    """`thread` is as this run leaves it."""
+def _to_announce(reaction: Reaction, written: Handled, identity: Identity) -> Iterator[Event]:
+    results = written.receipt.results if written.receipt else ()
+    result = next((each for each in results if each.ref == reaction.thread.ref), None)
+    thread = result.thread if result and result.thread else reaction.thread
+
+    def told(said: Happening, origin: Literal["own", "observed"] = "observed") -> Event:
+        return evolve(event_of(said, thread, identity), origin=origin, in_workflow=True)
+
     leaves = result.change.leaves if result and _is_settled(result) else None
     if leaves and reaction.caused_by is not None:
-        written = latest(thread, "reopened" if leaves.status == "open" else leaves.status)
-        yield evolve(written, actor=reaction.caused_by), "own"
+        status = latest(thread, "reopened" if leaves.status == "open" else leaves.status)
+        yield told(evolve(status, actor=reaction.caused_by), "own")
     elif news := reaction.news:
         # Labels that this run failed to write are left to the schedule, and their news with them.
-        failed = result.outcome != "applied" if result else isinstance(error, Unavailable)
+        failed = result.outcome != "applied" if result else isinstance(written.error, Unavailable)
         later = (failed and lacks_label(news, thread)) or label_speaks(news, thread)
-        if reaction.by_label or not later:
-            yield news, "observed"
+        if not (reaction.change and later):
+            yield told(news)
     for each in reaction.missed:
         if is_lost(each, thread) and not (lacks_label(each, thread) or label_speaks(each, thread)):
-            yield each, "observed"
+            yield told(each)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from typing import Any, NamedTuple
+from heapq import merge
+from typing import Any
 
 from attrs import evolve, frozen
 
 from ..errors import Refused
-from ..protocol import Happening, Ref, ThreadDetail, history_of
+from ..protocol import Happening, Identity, Ref, ThreadDetail, history_of
 from ..protocol.history import Position, event_id, is_news
 from ..protocol.standing import events_between
 from ..protocol.turn import at_of
@@ -37,12 +38,6 @@ class Place(Position):
     def past(self, change: Happening) -> Place:
         count = self.changes + 1 if change.at == self.changed_at else 1
         return evolve(self, **change.effect, changed_at=change.at, changes=count)
-
-
-class Mark(NamedTuple):
-    position: Place
-    #: The name under which the watcher first saw the thread. Its events' ids are made from that.
-    first_seen: Ref
 
 
 class Bookmark:
@@ -81,26 +76,31 @@ class Bookmark:
             row = (self.name, feed, at)
             db.execute("REPLACE INTO watchers VALUES (our_id(), our_forge(), ?, ?, ?)", row)
 
-    def marks(self, threads: Iterable[ThreadDetail]) -> dict[Ref, Mark]:
-        """Where it stands in those threads that it has seen, under whatever name.
-
-        It stands at the end of one that it could not see when it started, and that is as it was.
-        """
+    def untold(
+        self, threads: Iterable[ThreadDetail], identity: Identity
+    ) -> Iterator[tuple[ThreadDetail, Happening, Place]]:
+        """What it has still to tell of these threads, under whatever name it saw them."""
         # A mark of the first release is kept by its thread's reference, until it is claimed here.
         claim = f"UPDATE OR IGNORE marks SET thread = ? WHERE {_ITS} AND thread = ?"
         query = f"SELECT mark, first_seen FROM marks WHERE {_ITS} AND thread = ?"
-        marks = {}
+        each = []
         with self._state.transaction() as db:
             start = f"SELECT total(started_at) FROM watchers WHERE {_ITS}"
             (started_at,) = db.execute(start, [self.name]).fetchone()
             for thread in threads:
                 db.execute(claim, [_key(thread), self.name, thread.id])
+                first_seen, place = thread.ref, None
                 if row := db.execute(query, [self.name, _key(thread)]).fetchone():
-                    first_seen = Ref.parse(row["first_seen"]) or thread.ref
-                    marks[thread.ref] = Mark(records.load(row["mark"], Place), first_seen)
+                    first_seen = Ref.parse(row["first_seen"]) or first_seen
+                    place = records.load(row["mark"], Place)
+                    place = evolve(place, to=place.to and identity.successor(place.to))
                 elif _last_change(thread).timestamp() < started_at:
-                    marks[thread.ref] = Mark(end_of(thread), thread.ref)
-        return marks
+                    # It could not be seen when the watcher started, and is as it was then.
+                    continue
+                # Its events' ids are made from its name, and must outlast a rename.
+                entries = untold(evolve(thread, ref=first_seen), place)
+                each.append([(thread, *entry) for entry in entries])
+        return merge(*each, key=lambda entry: entry[1].at)
 
     def save(
         self, positions: Iterable[tuple[ThreadDetail, Place]], feed: str | None = None

@@ -73,7 +73,7 @@ class Poller:
         mirror = self._mirror
         events: list[Event] = []
         with Dispatch(self._dispatcher) as dispatch:
-            for update in self._watcher.look():
+            for update in self._watcher.look(whole_actions=True):
                 repo = update.event.thread.repo.lower()
                 if not _is_outsiders_remark(update.event) and self._without_workflow({repo}):
                     own = evolve(update.event, in_workflow=True)

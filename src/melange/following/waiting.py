@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from datetime import timedelta
 from hashlib import sha256
@@ -77,19 +77,26 @@ class Cursor(NamedTuple):
         return _second(reply) < self.second
 
 
-class Outages(AbstractContextManager[None]):
-    """Its block survives an outage, which is told once."""
+class Troubles(AbstractContextManager[None]):
+    """Tells of each trouble when it begins, and not at every look. Its block survives an outage."""
 
-    def __init__(self, trouble: OnTrouble | None) -> None:
-        self._trouble = trouble
+    def __init__(self, hear: OnTrouble | None) -> None:
+        self._hear = hear or (lambda message: None)
+        self._told: dict[str, Collection[str]] = {}
         self.failure: Unavailable | None = None
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         failure = error if isinstance(error, Unavailable) else None
-        if failure and not self.failure and self._trouble:
-            self._trouble(f"{failure.message} Still trying.")
+        if failure and not self.failure:
+            self._hear(f"{failure.message} Still trying.")
         self.failure = failure
         return failure is not None
+
+    def tell(self, source: str, messages: Collection[str]) -> None:
+        """`messages` are all that is wrong with that source now."""
+        for message in sorted({*messages} - {*self._told.get(source, ())}):
+            self._hear(message)
+        self._told[source] = messages
 
     def pause(self, usual: float) -> float:
         if isinstance(self.failure, RateLimited):
@@ -131,10 +138,10 @@ def wait(
     if until not in get_args(Until):
         raise InvalidInput(f"Cannot wait until `{until}`.", "Use reply, answer or resolved.")
     limit, cursor = _limit(timeout), None if after is None else Cursor.parse(after)
-    started, pause, outages = clock.now(), _FIRST_PAUSE, Outages(trouble)
+    started, pause, troubles = clock.now(), _FIRST_PAUSE, Troubles(trouble)
     found, since = None, None
     while True:
-        with outages:
+        with troubles:
             thread = read()
             if until == "resolved" or (cursor and not _has_news(thread, until, cursor)):
                 thread = or_its_original(thread)
@@ -146,8 +153,9 @@ def wait(
                 return found
             pause = _FIRST_PAUSE
         elif left <= 0:
-            raise _timed_out(limit, found, outages.failure)
-        sleep(min(outages.pause(pause), left))
+            state = f"{thread.ref.short} is still {thread.status}" if found else "no answer"
+            raise _timed_out(limit, state, troubles.failure)
+        sleep(min(troubles.pause(pause), left))
         pause = min(pause * _GROWTH, _LONGEST_PAUSE)
 
 
@@ -157,8 +165,7 @@ def wait_for_plan(
     limit, started = _limit(timeout), clock.now()
     while (entry := read()).state in ("pending", "partial"):
         if (left := limit - (clock.now() - started).total_seconds()) <= 0:
-            message = f"Timed out after {limit:g} s: plan {entry.plan.id} is still {entry.state}."
-            raise MelangeError(message, "Wait again to go on.", code="timeout")
+            raise _timed_out(limit, f"plan {entry.plan.id} is still {entry.state}")
         sleep(min(_PLAN_PAUSE, left))
     return entry
 
@@ -212,8 +219,7 @@ def _words_may_follow(thread: ThreadDetail) -> bool:
     return not last.reply and abs(clock.now() - last.at) < _COMMENT_FOLLOWS_LABEL
 
 
-def _timed_out(seconds: float, last: Waited | None, failure: Unavailable | None) -> MelangeError:
-    state = f"{last.thread.ref.short} is still {last.thread.status}" if last else "no answer"
+def _timed_out(seconds: float, state: str, failure: Unavailable | None = None) -> MelangeError:
     hint = f"The last look failed: {failure.message}" if failure else "Wait again to go on."
     return MelangeError(f"Timed out after {seconds:g} s: {state}.", hint, code="timeout")
 

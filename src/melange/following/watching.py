@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from datetime import datetime
 from functools import cache, cached_property
-from heapq import merge
 from typing import Any, NamedTuple, TypeVar
 
 from attrs import define, evolve
@@ -15,15 +14,15 @@ from ..errors import Ambiguous, NotFound, Refused
 from ..notifications.calls import Notification
 from ..notifications.dispatcher import Dispatcher
 from ..plans.journal import Journal
-from ..protocol import Event, Happening, Identity, Ref, ThreadDetail
+from ..protocol import Event, Happening, Ref, ThreadDetail
 from ..protocol.history import event_of
 from ..protocol.places import reads
 from ..protocol.refs import same_login
 from ..protocol.thread import WINDOW, timestamp
 from ..store.mirror import Mirror
 from ..store.summaries import summary_json
-from .bookmark import Bookmark, Mark, Place, end_of, untold
-from .waiting import OnTrouble, Outages
+from .bookmark import Bookmark, end_of
+from .waiting import Troubles
 
 _VERSION = 1
 _Item = TypeVar("_Item")
@@ -57,31 +56,32 @@ class Update(NamedTuple):
 
 @define
 class Watcher:
-    """With `notify`, the notifiers hear other people's changes.
-
-    With `whole_actions`, a label is held back while its action's comment may still come.
-    """
-
     _mirror: Mirror
     _journal: Journal
     _bookmark: Bookmark
     _dispatcher: Dispatcher
-    _trouble: OnTrouble
-    _notify: bool
-    _whole_actions: bool = False
+    _troubles: Troubles
     _feed: str | None = None
-    #: The troubles that have been told: the notifiers', and the forge's.
-    _told: Collection[str] = ()
-    _warnings: Collection[str] = ()
 
-    def follow(self, interval: float | None, *, from_now: bool) -> Generator[Update, None, None]:
-        def deliver_and_look() -> Iterator[Update]:
-            self._report(self._dispatcher.deliver(patience=0))
-            return self.look()
+    def follow(
+        self, interval: float | None, *, from_now: bool, notify: bool
+    ) -> Generator[Update, None, None]:
+        """With `notify`, the notifiers hear other people's changes."""
+
+        def report(notes: Iterable[Notification]) -> None:
+            failed = [note.message for note in notes if note.state in ("failed", "unknown")]
+            self._troubles.tell("notifiers", failed)
+
+        def each_round() -> Iterator[Update]:
+            report(self._dispatcher.deliver(patience=0))
+            for update in self.look():
+                yield update
+                if notify and update.event.origin == "observed":
+                    report(self._dispatcher.observed(update.event, update.id))
 
         message = f"A watcher named `{self._bookmark.name}` is already running."
         busy = Refused(message, "Give this one another name.", code="busy")
-        return self.run(deliver_and_look, interval, busy, from_now=from_now)
+        return self.run(each_round, interval, busy, from_now=from_now)
 
     def run(
         self,
@@ -94,11 +94,10 @@ class Watcher:
         """What each round gives, for ever. With no interval there is one, and an outage raises."""
         with self._bookmark.held(busy):
             self._feed = None if from_now else self._bookmark.feed()
-            outages = Outages(self._trouble)
             while interval is not None:
-                with outages:
+                with self._troubles:
                     yield from each_round()
-                clock.sleep(outages.pause(interval))
+                clock.sleep(self._troubles.pause(interval))
             yield from each_round()
 
     def catch_up(self, ref: Ref) -> list[Event]:
@@ -111,65 +110,42 @@ class Watcher:
             if why := view.snapshot.why_unread(ref):
                 raise NotFound(f"Cannot ingest {ref}: {why}.")
             threads = self._mirror.as_listed(view.threads.values())
-            events = [update.event for update in self._tell(threads, self._bookmark.marks(threads))]
+            events = [update.event for update in self._tell(threads)]
             self._bookmark.save((each, end_of(each)) for each in threads)
             return events
 
-    def _report(self, notes: Sequence[Notification]) -> None:
-        """What goes on waiting is told once, and not at every look."""
-        troubles = {note.message for note in notes if note.state in ("failed", "unknown")}
-        for message in sorted(troubles.difference(self._told)):
-            self._trouble(message)
-        self._told = troubles
-
-    def look(self) -> Iterator[Update]:
-        """For a round of `run`."""
+    def look(self, *, whole_actions: bool = False) -> Iterator[Update]:
+        """For a round of `run`. `whole_actions` holds a label back while its comment may come."""
         listed = cancelling.abandonable(lambda: self._mirror.sync(whole=True))
-        for warning in listed.warnings:
-            if warning not in self._warnings:
-                self._trouble(warning)
-        self._warnings = listed.warnings
+        self._troubles.tell("forge", listed.warnings)
         changes = self._mirror.changes(self._feed)
         if not changes or changes.position == self._feed:
             return
         threads, feed, listed_to = changes
-        marks = self._bookmark.marks(threads)
         if self._feed is None:
             self._bookmark.start(threads, feed, listed_to)
         else:
-            ready = [each for each in threads if not self._is_under_way(each)]
-            yield from self._tell(ready, marks)
+            ready = [each for each in threads if not (whole_actions and _is_under_way(each))]
+            yield from self._tell(ready)
             feed = feed if len(ready) == len(threads) else self._feed
             # This also passes over bookkeeping that was not worth telling.
             self._bookmark.save(((each, end_of(each)) for each in ready), feed)
         self._feed = feed
 
-    def _is_under_way(self, thread: ThreadDetail) -> bool:
-        alone = (each.at for each in thread.happenings[1:] if each.effect and not each.reply)
-        return self._whole_actions and any(abs(clock.now() - at) < WINDOW for at in alone)
-
-    def _tell(self, threads: Iterable[ThreadDetail], marks: Mapping[Ref, Mark]) -> Iterator[Update]:
-        identity = self._mirror.identity
-        each = ([(t, *entry) for entry in _untold(t, marks.get(t.ref), identity)] for t in threads)
-        own = _OwnWrites(self._journal)
-        for thread, happening, position in merge(*each, key=lambda entry: entry[1].at):
+    def _tell(self, threads: Iterable[ThreadDetail]) -> Iterator[Update]:
+        identity, own = self._mirror.identity, _OwnWrites(self._journal)
+        for thread, happening, place in self._bookmark.untold(threads, identity):
             event = event_of(happening, thread, identity)
             if not own.include(happening, thread.ref):
                 event = evolve(event, origin="observed")
             yield Update(happening.id, happening.at, event)
-            if self._notify and event.origin == "observed":
-                self._report(self._dispatcher.observed(event, happening.id))
             # Only now has everyone taken it. So a crash repeats one update, and drops none.
-            self._bookmark.save([(thread, position)])
+            self._bookmark.save([(thread, place)])
 
 
-def _untold(
-    thread: ThreadDetail, mark: Mark | None, identity: Identity
-) -> Iterator[tuple[Happening, Place]]:
-    if not mark:
-        return untold(thread, None)
-    place = evolve(mark.position, to=mark.position.to and identity.successor(mark.position.to))
-    return untold(evolve(thread, ref=mark.first_seen), place)
+def _is_under_way(thread: ThreadDetail) -> bool:
+    alone = (each.at for each in thread.happenings[1:] if each.effect and not each.reply)
+    return any(abs(clock.now() - at) < WINDOW for at in alone)
 
 
 class _OwnWrites:
