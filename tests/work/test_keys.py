@@ -244,6 +244,15 @@ def test_a_key_outlasts_a_move_to_a_hub(graphql, time):
     assert send(graphql).thread.evidence == f"Last sent as {second}, which was resolved."
 
 
+@pytest.mark.parametrize("to", ["beacon", ["beacon"]], ids=["send", "announcement"])
+def test_a_key_outlasts_a_merger(graphql, to):
+    first = send(graphql, "ledger-api", to=to).ref
+    configure(graphql.root / "atlas", **{"melange__constructs__ledger-api": None})
+    configure(graphql.root / "atlas", construct__formerly=["ledger-api", "never-had-a-repo"])
+    repeat = send(graphql, to=to)
+    assert (repeat.outcome, repeat.ref) == ("unchanged", first)
+
+
 def test_a_key_needs_no_sight_of_the_senders_own_repository(graphql, hub):
     move_to_a_hub(graphql)
     del hub.repos["acme/atlas"]

@@ -196,9 +196,7 @@ class Mirror:
         """
         at, until, asked, issues = self._last_search or (None, None, None, ())
         if not (again and at and until and asked == (key, labels) and at <= clock.now() < until):
-            # What it sent before it moved to a hub is in its own repository.
-            repos = [*dict.fromkeys((self.identity.threads_repo, self.identity.repo))]
-            at = clock.now()
+            at, repos = clock.now(), _ever_filed_in(self.identity)
             issues = self._transport.containing(repos, f" key={encoded(key)} ", labels, lately)
             self._last_search = at, clock.now() + _KEYS_STAND, (key, labels), issues
         wanted = {each.ref: each for each in issues}
@@ -332,6 +330,12 @@ class Mirror:
     def details(self, refs: Collection[Ref]) -> dict[Ref, ThreadDetail]:
         with self.store() as store:
             return store.details(refs)
+
+
+def _ever_filed_in(identity: Identity) -> list[str]:
+    """Before a move to a hub, or a merger, too. A predecessor has no entry left to say where."""
+    guessed = (f"{identity.org}/{old}" for old in identity.construct(identity.name).formerly)
+    return [*dict.fromkeys((identity.threads_repo, identity.repo, *guessed))]
 
 
 def _archived(snapshot: Snapshot) -> dict[str, bool]:
