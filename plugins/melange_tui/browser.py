@@ -1,4 +1,4 @@
-"""The main screen: its keys, its lists, the page beside them, and keeping both current."""
+"""The main screen: its lists, the page beside them, and keeping both current."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
-from melange import MelangeError, Thread, ThreadDetail, clock
+from melange import MelangeError, NotApproved, Thread, ThreadDetail
 from melange.aio import AsyncMelange
 from melange.protocol import harmless, harmless_line
-from melange_cli.wording import EMPTY, has_web_page
+from melange_cli.views.card import card
+from melange_cli.wording import CANCELLED, EMPTY, counted, has_web_page
 
-from .cards import KEYS, help_card, plan_card, thread_card
-from .dialogs import Dialog, Document, WordsLine
-from .page import QUIET, Line, Page
+from .dialogs import Dialog, WordsLine
+from .page import Page, prose
 from .rows import PlanRow, Row, RowList, ThreadRow
 from .snapshot import NAMES, Snapshot, View, status_bar, tab_bar, warning_bar
 
@@ -34,9 +34,6 @@ _SYNC_EVERY = 60
 _MOST_TOASTS = 3
 # While a key is held down, the rows that fly by are not worth reading from the store.
 _SETTLE = 0.04
-_PATIENCE = 0.1
-# The footer has room for five keys, and offers those of these that fit the selected thread.
-_IN_THE_FOOTER = "advRcrz"
 
 
 @contextmanager
@@ -52,30 +49,20 @@ def told_plainly() -> Iterator[None]:
 
 
 class Browser(Screen[None]):
-    """It only reads. The keys that may write are handed to the app."""
+    """It only reads. `Desk` adds the keys that may write."""
 
     AUTO_FOCUS = "RowList"
     BINDINGS: ClassVar[list[BindingType]] = [
-        # The footer shows the first while it fits the selected thread. The second always works.
-        *(Binding(key, f"app.offer('{key}')", KEYS[key].capitalize()) for key in _IN_THE_FOOTER),
-        *(Binding(key, f"app.move('{key}')", show=False) for key in KEYS),
-        Binding("enter", "app.approve", "Approve"),
-        Binding("enter", "app.read", show=False),
-        Binding("minus", "app.leave_out", "Leave out", key_display="-"),
-        Binding("x", "app.reject", "Reject"),
         # With priority, the focus moves before the next key, however fast that comes.
-        Binding("slash", "filter", show=False, priority=True),
-        Binding("colon", "words", show=False, priority=True),
-        Binding("o", "browse", show=False),
-        Binding("s", "sync", show=False),
-        Binding("percent_sign", "app.report", show=False),
+        Binding("slash", "enter_field('#filter')", show=False, priority=True),
+        Binding("colon", "enter_field('#words')", show=False, priority=True),
         Binding("right,l", "turn(1)", show=False, priority=True),
         Binding("left,h", "turn(-1)", show=False, priority=True),
-        *(Binding(str(number + 1), f"view({number})", show=False) for number in range(6)),
+        *(Binding(str(number + 1), f"view({number})", show=False) for number in range(len(NAMES))),
         Binding("tab,shift+tab", "other_pane", show=False),
         Binding("escape", "back", show=False),
-        Binding("question_mark", "help", "Help"),
-        Binding("q", "quit", "Quit"),
+        Binding("o", "browse", show=False),
+        Binding("s", "sync", show=False),
     ]
 
     def __init__(self, client: AsyncMelange) -> None:
@@ -103,12 +90,9 @@ class Browser(Screen[None]):
         yield Static(id="status")
         yield Static(id="tabs")
         yield Static(id="warnings")
-        with Horizontal(id="panes"):
-            with Vertical(id="left"):
-                yield self.filter
-                yield self.list
-            yield self.page
-        yield WordsLine()
+        yield Horizontal(Vertical(self.filter, self.list, id="left"), self.page, id="panes")
+        hint = ': plain words, such as "tell atlas the export is broken"'
+        yield WordsLine(placeholder=hint, id="words", compact=True)
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -118,9 +102,7 @@ class Browser(Screen[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         # Their keys have priority, so they would be taken from a field that is being typed in.
-        if action in ("turn", "filter", "words"):
-            return not isinstance(self.focused, Input)
-        return self.view != "pending" or action != "browse"
+        return action not in ("turn", "enter_field") or not isinstance(self.focused, Input)
 
     def action_browse(self) -> None:
         if not isinstance(row := self.list.selected, ThreadRow):
@@ -142,37 +124,28 @@ class Browser(Screen[None]):
     def action_other_pane(self) -> None:
         (self.page if self.list.has_focus else self.list).focus()
 
-    def action_filter(self) -> None:
-        self.filter.display = True
-        self.set_focus(self.filter)
-
-    def action_words(self) -> None:
-        self.set_focus(self.query_one(WordsLine))
+    def action_enter_field(self, selector: str) -> None:
+        field = self.query_one(selector, Input)
+        field.display = True
+        self.set_focus(field)
 
     def action_back(self) -> None:
         if self.list.has_focus and self.list.marked:
             self.list.unmark()
         elif self.list.has_focus or self.filter.has_focus:
             self.filter.clear()
-            self.filter.display = False
-        self.list.focus()
+        self._leave_field()
 
-    def action_help(self) -> None:
-        self.app.push_screen(Document("Help", Page(help_card())))
-
-    def action_quit(self) -> None:
-        if self.activity.startswith("Writing"):
-            self.tell("Still writing. Ctrl+Q quits at once; `melange resume` then finishes it.")
-        else:
-            self.app.exit()
-
-    @on(Input.Submitted, "#filter")
-    def _keep_filter(self) -> None:
+    @on(Input.Submitted)
+    def _leave_field(self) -> None:
         self.filter.display = bool(self.filter.value)
         self.list.focus()
 
-    async def ask(self, dialog: Dialog[_Result]) -> _Result | None:
-        return await self.app.push_screen_wait(dialog)
+    async def ask(self, dialog: Dialog[_Result]) -> _Result:
+        """Escape ends whatever asked."""
+        if (answer := await self.app.push_screen_wait(dialog)) is None:
+            raise NotApproved(CANCELLED)
+        return answer
 
     async def busy_with(self, activity: str, work: Awaitable[_Result]) -> _Result:
         self.show_activity(activity)
@@ -183,51 +156,48 @@ class Browser(Screen[None]):
 
     def show_activity(self, activity: str) -> None:
         self.activity = activity
-        self.draw_bars()
+        self._draw_bars()
 
     @work
     async def action_sync(self, *, stored_first: bool = False) -> None:
         if self._syncing:
             return
         self._syncing = True
-        self.draw_bars()
+        self._draw_bars()
         try:
             if stored_first:
                 await self.reload()
-            reloads = self._reloads
-            snapshot = await self._snapshot(sync=True)
-            self._failure = snapshot.overview.failure
-            # A write that ended meanwhile may be missing from this snapshot.
-            if reloads == self._reloads:
-                self._take(snapshot)
-            else:
-                await self.reload()
+            await self.reload(sync=True)
         except MelangeError as error:
             self._failure = error
         self._syncing = False
         self.list_rows()
 
-    async def reload(self) -> None:
-        """Show what is stored."""
-        self._reloads += 1
-        self._take(await self._snapshot(sync=False))
+    async def reload(self, *, sync: bool = False) -> None:
+        """Show what is stored, and toast what is new."""
+        self._reloads = begun = self._reloads + 1
+        with told_plainly():
+            snapshot = await Snapshot.take(self.client, sync=sync)
+        if sync:
+            self._failure = snapshot.overview.failure
+            if begun != self._reloads:
+                # A write that ended meanwhile may be missing from this snapshot.
+                await self.reload()
+                return
+        news = list(snapshot.news_since(self.snapshot)) if self.snapshot else []
+        for headline, title in news[:_MOST_TOASTS]:
+            self.tell(harmless_line(title), headline)
+        if more := news[_MOST_TOASTS:]:
+            self.tell(f"And {len(more):,} more.")
+        self.snapshot = snapshot
         self.list_rows()
-
-    async def read_afresh(self, handle: Thread | str) -> Thread:
-        """With all its replies, of which a sync stores only the newest."""
-        listing = await self.busy_with("Reading…", self.client.show(handle))
-        if listing.failure:
-            self.complain(listing.failure)
-        await self.reload()
-        return listing[0]
 
     def switch(self, view: View, key: str | None = None) -> None:
         self.view, self.list.marked = view, {}
         self.filter.clear()
-        self.filter.display = False
+        self._leave_field()
         self.list.action_jump(0)
         self.list.show(self.rows_of(view), key)
-        self.list.focus()
         self.refresh_bindings()
 
     def show_found(self, rows: Sequence[ThreadRow]) -> None:
@@ -265,51 +235,45 @@ class Browser(Screen[None]):
     @on(RowList.Changed)
     def _follow_selection(self) -> None:
         self._show_beside(self.list.selected)
-        self.draw_bars()
+        self._draw_bars()
 
     @work(exclusive=True, group="page")
     async def _show_beside(self, row: Row | None) -> None:
         await asyncio.sleep(_SETTLE)
-        if not isinstance(row, ThreadRow):
+        if not row or row.key != self.page.subject:
+            # Reading may take a while, and until then another row must not be on the page.
+            text = harmless_line(row.lines()[0]) if row else self._why_empty()
+            self.page.show(prose(text), row.key if row else "")
             self.detail = None
-        self.refresh_bindings()
-        if not row:
-            self.page.show([Line(self._why_empty(), QUIET)])
-        elif isinstance(row, PlanRow):
-            self.page.show(plan_card(row.entry.plan), row.key)
-            # What policies say today, and any new reply. Approving it reports a failure.
-            with suppress(MelangeError), told_plainly():
-                self.page.show(plan_card(await self.client.would_apply(row.entry.plan)), row.key)
-        else:
-            try:
-                with told_plainly():
-                    await self._show_thread(row.thread)
-            except MelangeError as error:
-                self.page.show(thread_card(row.thread, [error.message]), row.key)
-
-    async def _show_thread(self, summary: Thread) -> None:
-        def meanwhile() -> None:
-            if self.page.subject != summary.id:
-                self.page.show(thread_card(summary), summary.id)
-
-        # A sync may hold the store, and until then another thread must not be on the page.
-        timer = self.set_timer(_PATIENCE, meanwhile)
+            self.refresh_bindings()
         try:
-            thread = await self.client.stored_detail(summary)
-        finally:
-            timer.stop()
+            with told_plainly():
+                if isinstance(row, ThreadRow):
+                    await self._show_thread(await self.client.stored_detail(row.thread))
+                elif isinstance(row, PlanRow):
+                    self.page.show(prose(row.entry.plan.preview()), row.key)
+                    # What policies say today, and any new reply. Approving it reports a failure.
+                    with suppress(MelangeError):
+                        today = await self.client.would_apply(row.entry.plan)
+                        self.page.show(prose(today.preview()), row.key)
+        except MelangeError as error:
+            self.page.show(prose(f"⚠ {error.message}"))
+
+    async def _show_thread(self, thread: ThreadDetail) -> None:
+        def show(*notes: str) -> None:
+            self.page.show(lambda width: card(thread, width, notes=notes), thread.id)
+
         self.detail = thread
         self.refresh_bindings()
-        self.page.show(thread_card(thread), thread.id)
+        show(*_hints(thread))
         # Plugins may take their time, so the thread does not wait for them.
         similar = await self.client.likely_duplicates(thread)
-        if notes := similar.remarks(await self.client.notes(thread)):
-            self.page.show(thread_card(thread, notes), thread.id)
+        show(*_hints(thread), *similar.remarks(await self.client.notes(thread)))
 
-    def draw_bars(self) -> None:
+    def _draw_bars(self) -> None:
         seen = self.snapshot.overview if self.snapshot else None
         doing = self.activity or ("Syncing…" if self._syncing else "")
-        status = status_bar(self.client.identity, seen, doing, clock.now())
+        status = status_bar(self.client.identity, seen, doing)
         self.query_one("#status", Static).update(status, layout=False)
         sizes = {view: len(self.rows_of(view)) if seen is not None else None for view in self.views}
         tabs = tab_bar(sizes, self.view, len(self.list.marked))
@@ -325,19 +289,8 @@ class Browser(Screen[None]):
         self.notify(harmless(text), title=harmless_line(title), markup=False, **look)
 
     def complain(self, error: MelangeError) -> None:
-        self.tell(f"{error.message}\n{error.hint}".strip(), trouble=True)
-
-    async def _snapshot(self, *, sync: bool) -> Snapshot:
-        with told_plainly():
-            return await Snapshot.take(self.client, sync=sync)
-
-    def _take(self, snapshot: Snapshot) -> None:
-        news = list(snapshot.news_since(self.snapshot)) if self.snapshot else []
-        self.snapshot = snapshot
-        for headline, title in news[:_MOST_TOASTS]:
-            self.tell(harmless_line(title), headline)
-        if more := news[_MOST_TOASTS:]:
-            self.tell(f"And {len(more):,} more.")
+        trouble = not isinstance(error, NotApproved)
+        self.tell(f"{error.message}\n{error.hint}".strip(), trouble=trouble)
 
     def _why_empty(self) -> str:
         if self.filter.value:
@@ -352,3 +305,12 @@ class Browser(Screen[None]):
         if self.view == "inbox" and self.snapshot.rows["pending"]:
             return "No thread to triage. A plan waits under Plans."
         return EMPTY.get(self.view, "")
+
+
+def _hints(thread: ThreadDetail) -> Iterator[str]:
+    if not thread.issue:
+        yield "Its text is not stored yet. Enter fetches it."
+    elif (unread := thread.comments - len(thread.conversation)) > 0:
+        yield f"Enter fetches {counted(unread, 'earlier comment')}."
+    if thread.key:
+        yield "K lists its receivers."

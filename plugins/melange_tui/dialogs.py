@@ -17,90 +17,69 @@ from textual.widgets import Input, OptionList, TextArea
 from melange.protocol import harmless_line
 from melange.words import understand
 
-from .page import Line, Page
+from .page import Page
 
 _Answer = TypeVar("_Answer")
 
 
 class Dialog(ModalScreen[_Answer | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", priority=True)]
+    """Widgets in a frame. By itself, it only shows them."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "leave", priority=True),
+        Binding("q,question_mark", "leave"),
+    ]
+    KEYS = "↑ ↓ scroll · Esc close"
+
+    def __init__(self, title: str, *widgets: Widget) -> None:
+        super().__init__()
+        self._frame = Vertical(*widgets, classes="dialog")
+        self._frame.border_title = Content(harmless_line(title))
+        self._frame.border_subtitle = self.KEYS
+
+    def compose(self) -> ComposeResult:
+        yield self._frame
 
     def action_leave(self) -> None:
         self.dismiss(None)
 
 
-def _frame(title: str, keys: str) -> Vertical:
-    frame = Vertical(classes="dialog")
-    frame.border_title, frame.border_subtitle = Content(harmless_line(title)), Content(keys)
-    return frame
-
-
-def _is_warning(line: Line) -> bool:
-    return line.text.startswith("⚠") and not line.margin
-
-
-class Document(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "leave")]
-
-    def __init__(self, title: str, page: Widget) -> None:
-        super().__init__()
-        self._heading, self._page = title, page
-
-    def compose(self) -> ComposeResult:
-        with _frame(self._heading, "↑ ↓ scroll · Esc close"):
-            yield self._page
-
-
 class Compose(Dialog[str]):
-    """Asks for a message. `text` holds what was typed, even after Escape."""
+    """Asks for a message. Its editor holds what was typed, even after Escape."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "finish", priority=True),
         Binding("ctrl+j,shift+enter", "new_line", priority=True),
     ]
+    KEYS = "Enter preview · Ctrl+J new line · Esc cancel"
 
-    def __init__(self, heading: str, hint: str, text: str) -> None:
-        super().__init__()
-        self._heading = heading
-        self._editor = TextArea(text, placeholder=hint, highlight_cursor_line=False)
-
-    @property
-    def text(self) -> str:
-        return self._editor.text
-
-    def compose(self) -> ComposeResult:
-        with _frame(self._heading, "Enter preview · Ctrl+J new line · Esc cancel"):
-            yield self._editor
+    def __init__(self, heading: str, hint: str, text: str = "") -> None:
+        self.editor = TextArea(text, placeholder=hint, highlight_cursor_line=False)
+        super().__init__(heading, self.editor)
 
     def on_mount(self) -> None:
-        self._editor.move_cursor(self._editor.document.end)
+        self.editor.move_cursor(self.editor.document.end)
 
     def action_new_line(self) -> None:
-        self._editor.insert("\n")
+        self.editor.insert("\n")
 
     def action_finish(self) -> None:
-        self.dismiss(self.text)
+        self.dismiss(self.editor.text)
 
 
 class Choose(Dialog[_Answer]):
     """Asks for one of several answers, each shown by its label."""
 
-    def __init__(
-        self, question: str, labels: Mapping[_Answer, str], usual: _Answer | None = None
-    ) -> None:
-        super().__init__()
-        self._question, self._labels, self._usual = question, labels, usual
+    KEYS = "Enter choose · Esc cancel"
 
-    def compose(self) -> ComposeResult:
-        with _frame(self._question, "Enter choose · Esc cancel"):
-            yield OptionList(*map(Content, self._labels.values()))
-
-    def on_mount(self) -> None:
-        if self._usual is not None:
-            self.query_one(OptionList).highlighted = list(self._labels).index(self._usual)
+    def __init__(self, question: str, labels: Mapping[_Answer, str], usual: int = 0) -> None:
+        options = OptionList(*map(harmless_line, labels.values()), markup=False)
+        options.highlighted = usual
+        super().__init__(question, options)
+        self._answers = list(labels)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(list(self._labels)[event.option_index])
+        self.dismiss(self._answers[event.option_index])
 
 
 class Confirm(Dialog[Literal["yes", "edit"]]):
@@ -113,21 +92,17 @@ class Confirm(Dialog[Literal["yes", "edit"]]):
         Binding("pageup", "turn(0, -1)"),
         Binding("pagedown", "turn(0, 1)"),
     ]
+    KEYS = "↑ ↓ scroll · Esc cancel"
 
-    def __init__(self, question: str, lines: Sequence[Line], *, editable: bool = False) -> None:
-        super().__init__()
-        self._question, self._editable = question, editable
-        self._page = Page(line for line in lines if not _is_warning(line))
-        self._warnings = list(filter(_is_warning, lines))
-        self._answers = f'Type y or "go ahead"{", e to edit" * editable}, n to cancel'
-
-    def compose(self) -> ComposeResult:
-        with _frame(self._question, "↑ ↓ scroll · Esc cancel"):
-            yield self._page
-            with Vertical(id="answer"):
-                # A preview ends with whom it notifies, and that must not scroll out of sight.
-                yield Page(self._warnings)
-                yield Input(placeholder=self._answers, compact=True)
+    def __init__(self, question: str, texts: Sequence[str], *, editable: bool = False) -> None:
+        lines = "\n\n".join(texts).split("\n")
+        self._editable = editable
+        self._page = Page("\n".join(line for line in lines if line[:1] != "⚠").strip())
+        # A preview ends with whom it notifies, and that must not scroll out of sight.
+        warnings = Page("\n".join(line for line in lines if line[:1] == "⚠"))
+        answers = f'Type y or "go ahead"{", e to edit" * editable}, n to cancel'
+        field = Input(placeholder=answers, compact=True)
+        super().__init__(question, self._page, Vertical(warnings, field, id="answer"))
 
     def came_after(self, moment: float) -> bool:
         """Whether the preview was not on the screen yet at that moment."""
@@ -149,31 +124,9 @@ class Confirm(Dialog[Literal["yes", "edit"]]):
 
 
 class WordsLine(Input):
-    """It remembers what was said, so that a failed write can be tried again."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "recall(-1)", "Earlier words"),
-        Binding("down", "recall(1)", show=False),
-    ]
-
-    def __init__(self) -> None:
-        hint = ': plain words, such as "tell atlas the export is broken"'
-        super().__init__(placeholder=hint, id="words", compact=True, select_on_focus=False)
-        self._said: list[str] = []
-        self._place = 0
-
-    def take(self) -> str:
-        words, self.value = self.value, ""
-        self._said += [words] if words.strip() else []
-        self._place = len(self._said)
-        return words
-
-    def action_recall(self, step: int) -> None:
-        self._place = max(0, min(self._place + step, len(self._said)))
-        self.value = [*self._said, ""][self._place]
-        self.action_end()
+    """Its words stay until others are typed over them, so a failed write can be tried again."""
 
     def on_paste(self, event: events.Paste) -> None:
         """`Input` would keep only the first line."""
-        self.insert_text_at_cursor(" ".join(event.text.splitlines()))
+        self.replace(" ".join(event.text.splitlines()), *self.selection)
         event.prevent_default().stop()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import groupby
 from typing import ClassVar
 
@@ -16,16 +15,14 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from melange import Entry, Thread, clock
+from melange import Entry, Thread
 from melange.protocol import IMPACT_EMOJI, harmless_line, short_age
-from melange_cli.wording import flags, gist, remarks, route, terms
+from melange_cli.wording import flags, gist, proposal, remarks, route, terms
 
-from .page import ACCENT, GOOD, QUIET, SELECTED, WARNING, ago, strip_of
+from .page import ACCENT, GOOD, QUIET, SELECTED, WARNING, strip_of
 
 # A heading takes two lines, like a row, so a line's place is a division.
 _HEIGHT = 2
-#: A heading, a row's index, or nothing.
-_Place = str | int | None
 
 
 @frozen
@@ -47,22 +44,14 @@ class ThreadRow:
         facts += f" {t.owner or ''} {t.key or ''}"
         return f"{facts}{' blocked' * t.blocked}{' overdue' * t.overdue}".casefold()
 
-    def lines(self, width: int) -> tuple[Text, Text]:
+    def lines(self) -> tuple[str, Text]:
         t = self.thread
-        status = "" if t.status == "open" else t.status
-        age = short_age(t.age)
-        promised, marks = list(terms(t)), [*flags(t), *remarks(t)]
-        middles = [_joined(status, route(t), age), _joined(status, age), *[""] * bool(promised)]
-        facts = [_joined(t.ref.short, self.note or middle, *promised) for middle in middles]
-        spelt = "".join(f"  {harmless_line(mark)}" for mark in marks)
-        signs = "".join(f"{mark[0]} " for mark in marks)
-        # The fullest wording that fits. In the shorter ones, no sign can be cut off.
-        wordings = [
-            Text.assemble("   ", (facts[0], QUIET), (spelt, WARNING)),
-            *(Text.assemble("   ", (signs, WARNING), (each, QUIET)) for each in facts),
-        ]
-        below = next((each for each in wordings if each.cell_len < width), wordings[-1])
-        return Text(f"{IMPACT_EMOJI[t.urgency]} {harmless_line(t.title)}"), below
+        usual = (t.status != "open" and t.status, route(t), short_age(t.age))
+        facts = filter(None, (t.ref.short, *terms(t), *((self.note,) if self.note else usual)))
+        # They come first, where no narrow window cuts them off. The page spells them out.
+        signs = "".join(f"{mark[0]} " for mark in (*flags(t), *remarks(t)))
+        below = Text.assemble((signs, WARNING), (harmless_line(" · ".join(facts)), QUIET))
+        return f"{IMPACT_EMOJI[t.urgency]} {t.title}", below
 
 
 @frozen
@@ -78,15 +67,8 @@ class PlanRow:
     def words(self) -> str:
         return f"{self.key} {self.entry.proposed_by} {gist(self.entry.plan)}".casefold()
 
-    def lines(self, width: int) -> tuple[Text, Text]:
-        entry = self.entry
-        when = ago(entry.proposed_at, clock.now())
-        below = _joined(f"by {entry.proposed_by}", when, self.key)
-        return Text(f"📝 {harmless_line(gist(entry.plan))}"), Text(f"   {below}", QUIET)
-
-
-def _joined(*facts: str) -> str:
-    return harmless_line(" · ".join(filter(None, facts)))
+    def lines(self) -> tuple[str, Text]:
+        return f"📝 {gist(self.entry.plan)}", Text(f"{proposal(self.entry)} · {self.key}", QUIET)
 
 
 Row = ThreadRow | PlanRow
@@ -96,8 +78,8 @@ class RowList(ScrollView, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "step(1)", show=False),
         Binding("up,k", "step(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
-        Binding("pageup", "page(-1)", show=False),
+        Binding("pagedown", "step(0, 1)", show=False),
+        Binding("pageup", "step(0, -1)", show=False),
         Binding("home,g", "jump(0)", show=False),
         Binding("end,G", "jump(-1)", show=False),
         Binding("space", "mark", "Mark"),
@@ -113,9 +95,8 @@ class RowList(ScrollView, can_focus=True):
         #: By key. A mark outlasts a filter that hides its row.
         self.marked: dict[str, Row] = {}
         self._cursor = 0
-        self._places: list[_Place] = []
-        self._place_of: list[int] = []
-        self._drawn = lru_cache(maxsize=512)(self._draw)
+        #: Each is a heading, or a row's index.
+        self._places: list[str | int] = []
 
     @property
     def selected(self) -> Row | None:
@@ -128,13 +109,10 @@ class RowList(ScrollView, can_focus=True):
 
     def show(self, rows: Sequence[Row], key: str | None = None) -> None:
         """Select the row with this key, or stay in place if there is none."""
-        self.rows, self._places, self._place_of = rows, [], []
-        self._drawn.cache_clear()
+        self.rows, self._places = rows, []
         for section, group in groupby(range(len(rows)), lambda index: rows[index].section):
             indexes = list(group)
-            self._places.append(f"{section} ({len(indexes):,})")
-            self._place_of += range(len(self._places), len(self._places) + len(indexes))
-            self._places += indexes
+            self._places += [f"{section} ({len(indexes):,})", *indexes]
         self.virtual_size = Size(0, len(self._places) * _HEIGHT)
         self._select(next((i for i, row in enumerate(rows) if row.key == key), self._cursor))
 
@@ -142,11 +120,8 @@ class RowList(ScrollView, can_focus=True):
         self.marked = {}
         self._select(self._cursor)
 
-    def action_step(self, rows: int) -> None:
-        self._select(self._cursor + rows)
-
-    def action_page(self, pages: int) -> None:
-        self.action_step(pages * max(1, self.size.height // _HEIGHT - 1))
+    def action_step(self, rows: int, pages: int = 0) -> None:
+        self._select(self._cursor + rows + pages * max(1, self.size.height // _HEIGHT - 1))
 
     def action_jump(self, index: int) -> None:
         self._select(index % max(1, len(self.rows)))
@@ -165,32 +140,26 @@ class RowList(ScrollView, can_focus=True):
             self._select(index)
 
     def render_line(self, y: int) -> Strip:
-        place, line = self._at(y)
-        marked = isinstance(place, int) and self.rows[place].key in self.marked
-        width = self.scrollable_content_region.width
-        return self._drawn(place, line, place == self._cursor, marked, width)
+        place, is_second_line = self._at(y)
+        if isinstance(place, str):
+            heading = f" {harmless_line(place)}" if is_second_line else ""
+            return strip_of(Text(heading), self, f"bold {ACCENT}")
+        row, is_current = self.rows[place], place == self._cursor
+        title, below = row.lines()
+        tick = ("✓ " if row.key in self.marked else "  ", f"bold {GOOD}")
+        parts = (" " * 5, below) if is_second_line else (tick, harmless_line(title))
+        text = Text.assemble(("▌" if is_current else " ", ACCENT), *parts)
+        return strip_of(text, self, f"on {SELECTED}" if is_current else "none")
 
-    def _draw(self, place: _Place, line: int, current: bool, marked: bool, width: int) -> Strip:
-        text, style = Text(), self.rich_style
-        if isinstance(place, str) and line:
-            text.append(f" {harmless_line(place)}", f"bold {ACCENT}")
-        elif isinstance(place, int):
-            text.append("▌" if current else " ", ACCENT)
-            text.append("✓ " if marked and not line else "  ", f"bold {GOOD}")
-            text.append(self.rows[place].lines(width - len(text))[line])
-            if current:
-                style += self.app.console.get_style(f"on {SELECTED}")
-        return strip_of(text, width, style, self.app.console)
-
-    def _at(self, y: int) -> tuple[_Place, int]:
+    def _at(self, y: int) -> tuple[str | int, int]:
         place, line = divmod(y + self.scroll_offset.y, _HEIGHT)
-        return (self._places[place] if place < len(self._places) else None), line
+        return (self._places[place] if place < len(self._places) else ""), line
 
     def _select(self, index: int) -> None:
         self._cursor = max(0, min(index, len(self.rows) - 1))
         if self.rows:
             # With a place to spare above, a section's first row brings its heading along.
-            top = (self._place_of[self._cursor] - 1) * _HEIGHT
+            top = (self._places.index(self._cursor) - 1) * _HEIGHT
             self.scroll_to_region(Region(0, top, 1, 2 * _HEIGHT), animate=False, force=True)
         self.refresh()
         self.post_message(self.Changed())

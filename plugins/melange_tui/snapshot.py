@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Literal, NamedTuple
 
 from rich.table import Table
@@ -21,9 +21,9 @@ from melange.protocol import (
     ring_warning,
     short_age,
 )
-from melange_cli.wording import beside_triage, gist, who_waits
+from melange_cli.wording import ago, beside_triage, gist, who_waits
 
-from .page import ACCENT, GOOD, QUIET, SELECTED, ago
+from .page import ACCENT, GOOD, QUIET, SELECTED
 from .rows import PlanRow, Row, ThreadRow
 
 View = Literal["inbox", "threads", "pending", "blockers", "snoozed", "found"]
@@ -38,6 +38,7 @@ NAMES: dict[View, str] = {
     "snoozed": "Snoozed",
     "found": "Found",
 }
+_SECTIONS = {"pending": "Waiting for approval", "partial": "Applied in part"}
 _MOST_WARNINGS = 2
 
 
@@ -49,22 +50,18 @@ class Snapshot(NamedTuple):
     @classmethod
     async def take(cls, client: AsyncMelange, *, sync: bool) -> Snapshot:
         seen = await client.overview(sync=sync, finished_within=_LOOKS_BACK)
+        plans = await client.pending() + await client.unfinished()
         # Sorting a large organisation's threads into rows would hold up the keys.
-        return await asyncio.to_thread(
-            cls._of, seen, await client.pending(), await client.unfinished()
-        )
+        return await asyncio.to_thread(cls._of, seen, plans)
 
     @classmethod
-    def _of(cls, seen: Overview, pending: list[Entry], unfinished: list[Entry]) -> Snapshot:
+    def _of(cls, seen: Overview, plans: list[Entry]) -> Snapshot:
         lists = {"To triage": seen.inbox, **beside_triage(seen)}
         rows: dict[View, Sequence[Row]] = {
             "inbox": [ThreadRow(t, name, _reason(t)) for name, some in lists.items() for t in some],
             "snoozed": [ThreadRow(thread, "z brings one back") for thread in seen.snoozed],
             "threads": [ThreadRow(each, CATEGORY_HEADING[each.category]) for each in seen.board],
-            "pending": [
-                *(PlanRow(entry, "Waiting for approval") for entry in pending),
-                *(PlanRow(entry, "Applied in part") for entry in unfinished),
-            ],
+            "pending": [PlanRow(entry, _SECTIONS[entry.state]) for entry in plans],
             "blockers": [_waiting(wait) for wait in sorted(seen.waits, key=who_waits)],
         }
         return cls(seen, {thread.id: thread for thread in seen}, rows)
@@ -100,14 +97,14 @@ def _waiting(wait: Wait) -> ThreadRow:
     )
 
 
-def status_bar(identity: Identity, seen: Overview | None, doing: str, now: datetime) -> Table:
+def status_bar(identity: Identity, seen: Overview | None, doing: str) -> Table:
     name = "@".join(filter(None, (identity.operator, identity.name)))
     left = Text.assemble(("Melange  ", f"bold {ACCENT}"), (harmless_line(name), "bold"))
     if seen is not None:
         totals = [f"{seen.counts.active:,} active", f"{seen.counts.blocked:,} blocked"]
         totals += [f"{n:,} {how}" for how, n in seen.ended.items() if n or how == "resolved"]
         left.append(f"  {' · '.join(totals)}", QUIET)
-        doing = doing or (f"Synced {ago(seen.synced_at, now)}" if seen.synced_at else "")
+        doing = doing or (f"Synced {ago(seen.synced_at)}" if seen.synced_at else "")
     return _apart(left, Text(doing, QUIET))
 
 

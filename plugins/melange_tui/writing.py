@@ -3,62 +3,60 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from functools import cached_property
 
 from melange import Approval, Entry, InvalidInput, Plan, Progress, Receipt, Refused
 from melange.protocol import harmless_line
 from melange_cli.receipts import receipt_lines, tally
-from melange_cli.wording import CANCELLED, counted, gist
+from melange_cli.wording import counted, gist
 
 from .browser import Browser
-from .cards import plan_card
 from .dialogs import Choose, Compose, Confirm
-from .page import WARNING, Line
 
 _MOST_LINES = 5
 
 
-class Writer:
-    def __init__(self, screen: Browser) -> None:
-        self._screen, self._client = screen, screen.client
-        #: What was typed and not sent, by what it was for.
-        self._unsent: dict[str, str] = {}
+class Writer(Browser):
+    """Each of these goes on only after a yes to its preview: Escape and a no raise."""
+
+    @cached_property
+    def _unsent(self) -> dict[str, str]:
+        """What was typed and not sent, by what it was for."""
+        return {}
 
     async def write(
-        self,
-        heading: str,
-        plan_for: Callable[[str], Awaitable[Plan]],
-        text: str = "",
-        *,
-        ask: str = "",
+        self, heading: str, plan_for: Callable[[str], Awaitable[Plan]], text: str, hint: str = ""
     ) -> None:
-        """Plan, preview and apply. With `ask`, a hint for the message, that is asked for first."""
-        text = text or (self._unsent.get(heading, "") if ask else "")
+        """Plan, preview and apply. With a `hint` for the message, that is asked for first."""
         while True:
-            if ask:
-                dialog = Compose(heading, ask, text)
-                answer = await self._screen.ask(dialog)
-                text = self._unsent[heading] = dialog.text
-                if answer is None:
-                    return
-            plan = await self._screen.busy_with("Planning…", plan_for(text))
+            if hint:
+                dialog = Compose(heading, hint, text or self._unsent.get(heading, ""))
+                try:
+                    text = await self.ask(dialog)
+                finally:
+                    self._unsent[heading] = dialog.editor.text
+            plan = await self.busy_with("Planning…", plan_for(text))
             shown = await self._shown(plan)
-            choice = await self._preview(plan, shown)
-            if choice != "edit":
+            if not shown.steps or await self._preview(plan, shown) == "yes":
                 break
-            ask = ask or "The message"
-        if choice and await self._apply(plan, shown):
+            hint = hint or "The message"
+        if await self._apply(plan, shown):
             self._unsent.pop(heading, None)
 
-    async def approve(self, entries: Sequence[Entry]) -> None:
+    async def approve(self, entries: Sequence[Entry], without: Sequence[str] = ()) -> None:
+        plans = [entry.plan.without(without) for entry in entries]
+        shown = [await self._shown(plan) for plan in plans]
         begun = _of_interrupted(entries, "Only what is left of it will be written.")
-        await self._approve([entry.plan for entry in entries], begun)
+        await self._confirm(f"Approve {counted(len(plans), 'plan')}?", shown, begun)
+        for plan, seen in zip(plans, shown, strict=True):
+            await self._apply(plan, seen)
 
     async def approve_in_part(self, entry: Entry) -> None:
         """Ask which threads to leave out, and then preview the rest."""
         # A thread that is yet to be sent goes by its receiver.
         offered = {
-            name: harmless_line(f"{name}: {change.title}")
+            name: f"{name}: {change.title}"
             for change in entry.plan.changes
             if change.steps
             and (name := str(change.ref or (change.draft and change.draft.to) or ""))
@@ -68,73 +66,50 @@ class Writer:
         left_out: list[str] = []
         while len(offered) > 1:
             done = {"": f"No more: preview the other {len(offered):,}"} if left_out else {}
-            if (
-                answer := await self._screen.ask(Choose("Leave out which?", done | offered))
-            ) is None:
-                return
-            if not answer:
+            if not (answer := await self.ask(Choose("Leave out which?", done | offered))):
                 break
             left_out.append(answer)
             del offered[answer]
-        await self._approve([entry.plan.without(left_out)])
-
-    async def _approve(self, plans: Sequence[Plan], warnings: Sequence[Line] = ()) -> None:
-        reading = (self._screen.busy_with("Reading…", self._shown(plan)) for plan in plans)
-        shown = [await each for each in reading]
-        if await self._confirm(f"Approve {counted(len(plans), 'plan')}?", shown, warnings):
-            for plan, seen in zip(plans, shown, strict=True):
-                await self._apply(plan, seen)
-
-    async def _shown(self, plan: Plan) -> Plan:
-        """What would be written now. Nobody is asked about a plan that a policy refuses."""
-        shown = await self._client.would_apply(plan)
-        if refusals := [harmless_line(str(each)) for each in shown.objections if each.blocks]:
-            raise Refused(f"The plan is refused. {' '.join(refusals)}", code="objection")
-        return shown
+        await self.approve([entry], left_out)
 
     async def reject(self, entries: Sequence[Entry]) -> None:
         plans = [entry.plan for entry in entries]
         begun = _of_interrupted(entries, "What it wrote stays, and the rest is dropped.")
-        if await self._confirm(f"Reject {counted(len(plans), 'plan')}?", plans, begun):
-            for plan in plans:
-                await self._screen.busy_with("Rejecting…", self._client.reject(plan.id))
-            self._screen.tell(f"Rejected {counted(len(plans), 'plan')}.")
-            await self._screen.reload()
+        await self._confirm(f"Reject {counted(len(plans), 'plan')}?", plans, begun)
+        for plan in plans:
+            await self.busy_with("Rejecting…", self.client.reject(plan.id))
+        self.tell(f"Rejected {counted(len(plans), 'plan')}.")
 
-    async def _preview(self, plan: Plan, shown: Plan) -> str | None:
-        if not shown.steps:
-            return "yes"
+    async def _shown(self, plan: Plan) -> Plan:
+        """What would be written now. Nobody is asked about a plan that a policy refuses."""
+        shown = await self.busy_with("Reading…", self.client.would_apply(plan))
+        if refusals := [harmless_line(str(each)) for each in shown.objections if each.blocks]:
+            raise Refused(f"The plan is refused. {' '.join(refusals)}", code="objection")
+        return shown
+
+    async def _preview(self, plan: Plan, shown: Plan) -> str:
         if shown.digest != plan.digest:
             return await self._confirm("This was planned before. Finish that plan?", [shown])
-        drafts = {change.title: change.draft for change in shown.changes if change.draft}
-        similar = [await self._client.likely_duplicates(draft) for draft in drafts.values()]
-        once = dict.fromkeys(remark for each in similar for remark in each.remarks())
-        remarks = [Line(f"💡 {remark}") for remark in once]
-        return await self._confirm(gist(shown), [shown], remarks, editable=True)
+        # An announcement's drafts differ only in their receivers.
+        draft = next((change.draft for change in shown.changes if change.draft), None)
+        remarks = (await self.client.likely_duplicates(draft)).remarks() if draft else ()
+        notes = (f"💡 {remark}" for remark in remarks)
+        return await self._confirm(gist(shown), [shown], notes, editable=True)
 
     async def _confirm(
-        self,
-        question: str,
-        plans: Sequence[Plan],
-        warnings: Sequence[Line] = (),
-        *,
-        editable: bool = False,
-    ) -> str | None:
-        lines = await asyncio.to_thread(lambda: [x for p in plans for x in (Line(), *plan_card(p))])
-        dialog = Confirm(question, [*warnings, *lines[1:]], editable=editable)
-        if not (answer := await self._screen.ask(dialog)):
-            self._screen.tell(CANCELLED)
-        return answer
+        self, question: str, plans: Sequence[Plan], notes: Iterable[str] = (), **how: bool
+    ) -> str:
+        previews = await asyncio.to_thread(lambda: [plan.preview() for plan in plans])
+        return await self.ask(Confirm(question, [*notes, *previews], **how))
 
     async def _apply(self, plan: Plan, shown: Plan) -> bool:
         """Apply a plan, for which `shown` was approved, and say whether all of it was written."""
         approval = Approval(shown.digest, "ui")
-        applying = self._client.apply(plan, approve=lambda _: approval, progress=self._progress)
-        receipt = await self._screen.busy_with("Writing…", applying)
+        applying = self.client.apply(plan, approve=lambda _: approval, progress=self._progress)
+        receipt = await self.busy_with("Writing…", applying)
         self._report(receipt)
         for result in receipt.results:
-            self._screen.list.marked.pop(str(result.ref), None)
-        await self._screen.reload()
+            self.list.marked.pop(str(result.ref), None)
         return receipt.ok
 
     def _report(self, receipt: Receipt) -> None:
@@ -145,13 +120,13 @@ class Writer:
         lines += [tally(receipt)] if len(receipt.results) > 1 else []
         lines += [receipt.error.message] if receipt.error else []
         lines += ["What is left is under Plans."] if receipt.state != "applied" else []
-        self._screen.tell("\n".join(lines), trouble=any(line[0] not in "✓•" for line in told))
+        self.tell("\n".join(lines), trouble=any(line[0] not in "✓•" for line in told))
 
     async def _progress(self, progress: Progress) -> None:
         pause = f", waiting {progress.waiting:.0f} s" if progress.waiting else ""
-        self._screen.show_activity(f"Writing {progress.done}/{progress.total}{pause}…")
+        self.show_activity(f"Writing {progress.done}/{progress.total}{pause}…")
 
 
-def _of_interrupted(entries: Sequence[Entry], consequence: str) -> list[Line]:
+def _of_interrupted(entries: Sequence[Entry], consequence: str) -> list[str]:
     begun = (entry.plan.id for entry in entries if entry.state == "partial")
-    return [Line(f"⚠ Plan {plan_id} was interrupted. {consequence}", WARNING) for plan_id in begun]
+    return [f"⚠ Plan {plan_id} was interrupted. {consequence}" for plan_id in begun]

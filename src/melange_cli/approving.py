@@ -216,15 +216,14 @@ def _progress_bar(session: Invocation) -> Iterator[Callable[[Progress], None]]:
         yield progress
 
 
-def _preview(plan: Plan) -> Iterator[str]:
-    """With the plan's own words standing out."""
-    heading, gap, rest = plan.preview().partition("\n\n")
-    first, *more = heading.split("\n")
-    yield from (click.style(first, dim=True), *map(coloured, more))
-    for line in ["", *rest.split("\n")] if gap else ():
-        if line.startswith("  │"):
-            yield click.style("  │", dim=True) + line[3:]
-        elif line.startswith(" "):
-            yield click.style(line, fg="yellow" if line.lstrip().startswith("⚠") else "cyan")
-        else:
-            yield click.style(line, bold=True, fg="yellow" if line.startswith("⚠") else None)
+def _preview(plan: Plan) -> list[str]:
+    return [preview_line(line) for line in plan.preview().split("\n")]
+
+
+def preview_line(line: str) -> str:
+    """Styled so that the plan's own words stand out."""
+    if line.startswith("  │"):
+        return click.style("  │", dim=True) + line[3:]
+    if line.startswith(" "):
+        return click.style(line, fg="yellow" if line.lstrip().startswith("⚠") else "cyan")
+    return click.style(coloured(line), bold=True) if line else ""

@@ -91,14 +91,13 @@ class Triage:
     def _take(self, thread: ThreadDetail, place: str) -> str:
         """Triage one thread, and say what to count it as."""
         session = self._session
-        session.draw(["", *card(thread, whole=False, place=place), ""], err=True)
-        for note in self._client.likely_duplicates(thread).remarks(self._client.notes(thread)):
-            session.note(f"💡 {note}")
+        notes = self._client.likely_duplicates(thread).remarks(self._client.notes(thread))
+        session.draw(["", *card(thread, whole=False, place=place, notes=notes), ""], err=True)
         while (choice := self._choose(thread)) != "skip":
             if choice == "quit":
                 raise click.Abort
             if choice == "more":
-                session.draw(["", *card(thread, whole=True, place=place), ""], err=True)
+                session.draw(["", *card(thread, place=place), ""], err=True)
                 continue
             try:
                 return _CHOICES[choice][1] if self._carry_out(choice, thread) else "Skipped"

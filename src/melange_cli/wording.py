@@ -6,9 +6,10 @@ They quote other people's text, so whoever prints them makes them harmless.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 import melange
-from melange import protocol
+from melange import clock, protocol
 
 OVERDUE = "⏰ overdue"
 CANCELLED = "Cancelled. Nothing was written."
@@ -24,6 +25,10 @@ EMPTY = {
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def ago(then: datetime) -> str:
+    return f"{protocol.short_age(clock.now() - then)} ago"
 
 
 def route(thread: melange.Thread) -> str:
@@ -116,6 +121,10 @@ def gist(plan: melange.Plan) -> str:
     if is_announcement and len({change.title for change in changes}) == 1:
         return f'Announce to {len(changes):,}: "{changes[0].title}"'
     return f"{actions} {counted(len(changes), 'thread')}"
+
+
+def proposal(entry: melange.Entry) -> str:
+    return protocol.harmless_line(f"proposed by {entry.proposed_by}, {ago(entry.proposed_at)}")
 
 
 def how_to_install(extra: str) -> str:

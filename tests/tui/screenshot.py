@@ -17,10 +17,10 @@ FONTS = "ui-monospace, Menlo, Consolas, DejaVu Sans Mono"
 async def screenshot(demo):
     with Sandbox(demo).open("atlas", settings={"notify": False}) as client:
         client.threads(sync=True)
-        async with driving(client, size=(120, 30)) as ui:
+        async with driving(client, size=(120, 34)) as ui:
             await ui.rest()
             await ui.press("2")
-            await ui.see("Conversation")
+            await ui.see("Paging it now.")
             await ui.rest()
             return self_contained(ui.app.export_screenshot(title="melange ui", simplify=True))
 

@@ -18,7 +18,7 @@ def show(session: Session, words: tuple[str, ...]) -> None:
     session.vouch_for(listing)
     data = listing.to_json()
     session.emit({"thread": data.pop("threads")[0], **data})
-    session.draw(card(listing[0], whole=True))
+    session.draw(card(listing[0]))
 
 
 @command("open", example="melange open export stops early", writes=True)

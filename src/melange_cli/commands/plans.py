@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from melange import Entry, MelangeError, NotApproved, Plan, Refused, clock
-from melange.protocol import harmless_line, short_age
+from melange import Entry, MelangeError, NotApproved, Plan, Refused
+from melange.protocol import harmless_line
 
 from ..approving import without, write
 from ..invocation import Exit, exit_for
@@ -20,7 +20,7 @@ from ..main import ACTIONS
 from ..parameters import complete_plan, complete_written
 from ..receipts import report_notifications
 from ..session import Session, command, group, session_option, write_options
-from ..wording import EMPTY, gist
+from ..wording import EMPTY, gist, proposal
 from . import actions
 from .send import send
 
@@ -33,7 +33,7 @@ def pending(session: Session) -> None:
     entries, unfinished = session.client.pending(), session.client.unfinished()
     session.emit({"plans": _json(entries), "unfinished": _json(unfinished)})
     for entry in entries:
-        session.say(f"{entry.plan.id}  {harmless_line(gist(entry.plan))}  ({_proposal(entry)})")
+        session.say(f"{entry.plan.id}  {harmless_line(gist(entry.plan))}  ({proposal(entry)})")
     if not entries:
         session.say(EMPTY["pending"])
     session.warn_of_unfinished()
@@ -158,7 +158,7 @@ def _each(
 
 def _approve(session: Session, entry: Entry, skip: Sequence[str] = ()) -> None:
     if entry.state == "pending":
-        session.note(f"\nPlan {_proposal(entry)}", bold=True)
+        session.note(f"\nPlan {proposal(entry)}", bold=True)
     _run_without(session, entry.plan, skip)
 
 
@@ -203,11 +203,6 @@ def _entries(session: Session, ids: Sequence[str]) -> list[Entry]:
 
 def _json(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     return [entry.to_json() for entry in entries]
-
-
-def _proposal(entry: Entry) -> str:
-    age = short_age(clock.now() - entry.proposed_at)
-    return harmless_line(f"proposed by {entry.proposed_by}, {age} ago")
 
 
 def _proposing_options() -> list[click.Parameter]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from click import style
 
 from melange import ThreadDetail
-from melange.protocol import IMPACT_EMOJI, Reply, harmless_line, short_age
+from melange.protocol import IMPACT_EMOJI, Happening, harmless_line, short_age
 
 from .. import wording
 from ..terminal import coloured
@@ -18,36 +18,42 @@ _LINES_IN_BRIEF = 8
 _REPLIES_IN_BRIEF = 2
 
 
-def card(thread: ThreadDetail, *, whole: bool, place: str = "") -> list[str]:
-    width = window(_WIDEST)
+def card(
+    thread: ThreadDetail,
+    width: int = 0,
+    *,
+    whole: bool = True,
+    place: str = "",
+    notes: Iterable[str] = (),
+) -> Iterator[str]:
+    width = width or window(_WIDEST)
     heading = f"── {harmless_line(thread.ref.short)} {place}".rstrip() + " "
-    lines = [style(heading.ljust(width, "─"), dim=True)]
+    yield style(heading.ljust(width, "─"), dim=True)
     title = f"{IMPACT_EMOJI[thread.impact]} {harmless_line(thread.title)}"
-    lines += [style(line, bold=True) for line in wrapped(title, width)]
-    lines += ["", *_facts(thread, whole=whole)]
+    yield from (style(line, bold=True) for line in wrapped(title, width))
+    yield from ("", *_facts(thread, whole=whole))
+    for mark in (*wording.flags(thread), *wording.remarks(thread), *(f"💡 {n}" for n in notes)):
+        yield from _signed(mark, width)
 
     texts = {"Experience": thread.experience, "Request": thread.request}
     rest = {"Evidence": thread.evidence, "Reasoning": thread.reasoning}
     texts |= (rest if whole else {}) | {"Other text": thread.extra}
-    replies = [reply for reply in thread.conversation if whole or not reply.bookkeeping]
-    shown = replies if whole else replies[-_REPLIES_IN_BRIEF:]
-    sections = [(name, text) for name, text in texts.items() if text]
-    for name, text in sections:
-        lines += ["", style(name, fg="cyan"), *_quoted(text, width, whole=whole)]
-    for reply in shown:
-        lines += ["", style(_speaker(reply, thread), fg="cyan")]
-        lines += _quoted(reply.text, width, whole=whole)
-        if reply.objection:
-            objection = wrapped(harmless_line(f"⚠ This {reply.objection}"), width)
-            lines += [style(line, fg="yellow") for line in objection]
+    for name in filter(texts.get, texts):
+        yield from ("", style(name, fg="cyan"), *_quoted(texts[name], width, whole=whole))
+
+    history = [h for h in thread.happenings[1:] if whole or (h.reply and not h.reply.bookkeeping)]
+    shown = history if whole else history[-_REPLIES_IN_BRIEF:]
+    for each in shown:
+        yield from ("", *_signed(_doer(each, thread), width))
+        if reply := each.reply:
+            yield from _quoted(reply.text, width, whole=whole)
+            yield from _signed(f"⚠ This {reply.objection}", width) if reply.objection else ()
 
     unseen = [name.lower() for name, text in rest.items() if text and not whole]
-    unseen += (
-        [wording.counted(more, "earlier comment")] if (more := len(replies) - len(shown)) else []
-    )
+    if more := len(history) - len(shown):
+        unseen.append(wording.counted(more, "earlier comment"))
     if unseen:
-        lines += ["", style(f"Type m for more: {', '.join(unseen)}", dim=True)]
-    return lines
+        yield from ("", style(f"Type m for more: {', '.join(unseen)}", dim=True))
 
 
 def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
@@ -65,16 +71,21 @@ def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
     for name, value in facts.items():
         if value:
             yield f"{style(f'{name}:'.ljust(8), dim=True)}{harmless_line(str(value))}"
-    for line in (*wording.flags(thread), *wording.remarks(thread)):
-        yield coloured(harmless_line(line))
 
 
-def _speaker(reply: Reply, thread: ThreadDetail) -> str:
+def _doer(happening: Happening, thread: ThreadDetail) -> str:
     sides = {"sender": thread.from_name, "receiver": thread.to, None: "outsider"}
-    who = sides.get(reply.side, reply.construct)
-    age = short_age(thread.as_of - reply.created_at)
-    hidden = ", hidden by a maintainer" if reply.hidden else ""
-    return harmless_line(f"💬 {reply.author}{f' ({who})' if who else ''}, {age} ago{hidden}")
+    side = sides.get(happening.side, happening.construct)
+    who = (happening.actor or "someone") + (f" ({side})" if side else "")
+    when = f"{short_age(thread.as_of - happening.at)} ago"
+    if reply := happening.reply:
+        return f"💬 {who}, {when}{', hidden by a maintainer' * reply.hidden}"
+    changes = "".join(f", {name} {value or 'removed'}" for name, value in happening.terms.items())
+    return f"• {who}, {when}: {happening.kind}{changes}"
+
+
+def _signed(line: str, width: int) -> list[str]:
+    return coloured("\n  ".join(wrapped(harmless_line(line), width - 2))).split("\n")
 
 
 def _quoted(text: str, width: int, *, whole: bool) -> Iterator[str]:

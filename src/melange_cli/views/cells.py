@@ -48,5 +48,7 @@ def wrapped(text: str, width: int) -> Iterator[str]:
     from rich.console import Console
     from rich.text import Text
 
-    for line in Text(harmless(text)).wrap(Console(), width, tab_size=4):
-        yield line.plain.rstrip()
+    for line in harmless(text).expandtabs(4).split("\n"):
+        fits = cell_len(line) <= width
+        for piece in [line] if fits else Text(line).wrap(Console(), width):
+            yield str(piece).rstrip()
