@@ -7,22 +7,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
+from attrs import field, frozen
+
+from ..protocol import harmless_line
+
 # Names and figures in which a forge finds nothing to format, to link or to ping.
 _INERT = re.compile(r"(?:[a-zA-Z0-9 ,-]|\.(?=\d))*")
 
 
-class Cell(NamedTuple):
-    text: str
+@frozen
+class Cell:
+    text: str = field(converter=harmless_line)
     #: Whether it is a thread's own words.
     quoted: bool = False
     url: str = ""
     alarming: bool = False
 
 
-class Table(NamedTuple):
+@frozen
+class Table:
     #: What the page's style calls it.
     name: str
-    title: str
+    title: str = field(converter=harmless_line)
     #: What the figures mean, or what it means that there are none.
     note: str
     headings: Sequence[str]
@@ -31,7 +37,7 @@ class Table(NamedTuple):
     #: How many columns hold words. The rest hold figures.
     words: int = 1
     #: A thread's own words, which follow the title.
-    subject: str = ""
+    subject: str = field(default="", converter=harmless_line)
 
 
 class Layout(NamedTuple):

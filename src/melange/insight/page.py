@@ -5,9 +5,9 @@ from __future__ import annotations
 import io
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import style
@@ -35,12 +35,15 @@ _STYLE = {
     "ytick.major.size": 0,
 }
 _MOST_LABELS = 6
-
-
-class _Chart(NamedTuple):
-    title: str
-    legend: Sequence[str]
-    svg: str
+# Each chart's title, and the name and the figure of each of its series.
+_CHARTS = {
+    "Threads": {"Received": "received", "Fixed": "resolved"},
+    "Time to a first response": {
+        "Median": "median_first_response",
+        "90% within": "p90_first_response",
+    },
+    "Time blocked": {"Summed over threads": "blocked"},
+}
 
 
 def page_of(layout: Layout, weeks: Mapping[date, Figures], since: date) -> str:
@@ -51,37 +54,23 @@ def page_of(layout: Layout, weeks: Mapping[date, Figures], since: date) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = templates.get_template("report.html")
-    return page.render(layout._asdict(), charts=_charts_of(weeks, since))
+    charts = [(title, key, _bars(weeks, since, key.values())) for title, key in _CHARTS.items()]
+    return templates.get_template("report.html").render(layout._asdict(), charts=charts)
 
 
-def _charts_of(weeks: Mapping[date, Figures], since: date) -> list[_Chart]:
-    def counts(title: str, series: Mapping[str, Sequence[float]], unit: str = "") -> _Chart:
-        return _Chart(title, list(series), _bars(list(weeks), since, list(series.values()), unit))
-
-    def times(title: str, series: Mapping[str, Sequence[timedelta | None]]) -> _Chart:
-        longest = max(time or timedelta(0) for each in series.values() for time in each)
-        unit, size = ("d", timedelta(1)) if longest.days >= 3 else ("h", timedelta(hours=1))
-        scaled = {name: [t / size if t else 0 for t in each] for name, each in series.items()}
-        return counts(title, scaled, unit)
-
-    each = weeks.values()
-    flow = {"Received": [w.received for w in each], "Fixed": [w.resolved for w in each]}
-    responses = {
-        "Median": [w.median_first_response for w in each],
-        "90% within": [w.p90_first_response for w in each],
-    }
-    return [
-        counts("Threads", flow),
-        times("Time to a first response", responses),
-        times("Time blocked", {"Summed over threads": [w.blocked for w in each]}),
-    ]
+def _in_one_unit(series: list[list[Any]]) -> tuple[list[list[float]], str]:
+    """Counts as they are, and times in hours or in days."""
+    if isinstance(series[0][0], int):
+        return series, ""
+    longest = max(time or timedelta(0) for times in series for time in times)
+    unit, size = ("d", timedelta(1)) if longest.days >= 3 else ("h", timedelta(hours=1))
+    return [[time / size if time else 0 for time in times] for times in series], unit
 
 
-def _bars(
-    mondays: Sequence[date], since: date, series: Sequence[Sequence[float]], unit: str
-) -> str:
+def _bars(weeks: Mapping[date, Figures], since: date, names: Iterable[str]) -> str:
     """As SVG that takes its colours and its font from the page."""
+    mondays = list(weeks)
+    series, unit = _in_one_unit([[getattr(weeks[day], name) for day in weeks] for name in names])
     with style.context(["default", _STYLE]):
         figure = Figure(figsize=(3.4, 2.1), layout="constrained")
         axes, width = figure.subplots(), 0.72 / len(series)

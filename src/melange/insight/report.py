@@ -176,15 +176,13 @@ def _layout_of(report: Report) -> Layout:
 
 
 def _highlights(total: Workload) -> list[tuple[str, Cell, str]]:
-    def typical(
-        label: str, median: timedelta | None, p90: timedelta | None
-    ) -> tuple[str, Cell, str]:
-        return label, _time(median), "none" if p90 is None else f"90% within {_time(p90).text}"
+    def within(p90: timedelta | None) -> str:
+        return "none" if p90 is None else f"90% within {_time(p90).text}"
 
     return [
         ("Received", _figure(total, "received"), f"{total.resolved:,} fixed"),
-        typical("Median response", total.median_first_response, total.p90_first_response),
-        typical("Median fix", total.median_resolution, total.p90_resolution),
+        ("Median response", _time(total.median_first_response), within(total.p90_first_response)),
+        ("Median fix", _time(total.median_resolution), within(total.p90_resolution)),
         ("Overdue now", _figure(total, "overdue"), f"of {total.open:,} open"),
     ]
 
@@ -226,7 +224,7 @@ def _grid(
     """A table's headings, rows and total."""
 
     def row(name: str, figures: Figures) -> list[Cell]:
-        return [_words(name), *(_figure(figures, column) for column in columns)]
+        return [Cell(name), *(_figure(figures, column) for column in columns)]
 
     body = [row(name, figures) for name, figures in rows.items()]
     return [of, *columns.values()], body, row("All", total) if total else []
@@ -236,7 +234,7 @@ def _overdue(report: Report) -> Table:
     def row(thread: Thread) -> list[Cell]:
         since = thread.overdue_since or report.until
         missed = "deadline" if since == thread.deadline_at else "response"
-        owner = _words(thread.owner or "-")
+        owner = Cell(thread.owner or "-")
         return [*_named(thread), owner, Cell(missed), _time(report.until - since)]
 
     limits = ", ".join(f"{name} {days:g}" for name, days in report.respond_within.items())
@@ -251,9 +249,9 @@ def _overdue(report: Report) -> Table:
 def _announcement(announcement: Announcement) -> Table:
     def row(thread: Thread) -> list[Cell]:
         return [
-            _words(receiver_of(thread, thread.to)),
+            Cell(receiver_of(thread, thread.to)),
             Cell(thread.progress + ", overdue" * thread.overdue, alarming=thread.overdue),
-            _words(thread.owner or "-"),
+            Cell(thread.owner or "-"),
             Cell(_date(thread.deadline) if thread.deadline else "-"),
             _link(thread),
         ]
@@ -261,12 +259,12 @@ def _announcement(announcement: Announcement) -> Table:
     stages = Counter(thread.progress for thread in announcement.threads)
     return Table(
         "announcement",
-        harmless_line(f"Announcement from {announcement.sender}"),
+        f"Announcement from {announcement.sender}",
         ", ".join(f"{count:,} {stage}" for stage, count in stages.items()) + ".",
         ("Receiver", "Progress", "Owner", "Deadline", "Thread"),
         list(map(row, announcement.threads)),
         words=5,
-        subject=harmless_line(announcement.title),
+        subject=announcement.title,
     )
 
 
@@ -284,7 +282,7 @@ def _oldest(report: Report) -> Table:
 
 def _pairs(report: Report) -> Table:
     rows = [
-        [*map(_words, pair), Cell(f"{len(waits):,}"), _time(max(each.duration for each in waits))]
+        [*map(Cell, pair), Cell(f"{len(waits):,}"), _time(max(each.duration for each in waits))]
         for pair, waits in by_pair(report.waits).items()
     ]
     note = "Senders who are blocked now." if rows else "Nobody is known to be blocked."
@@ -309,18 +307,14 @@ def _some_of(threads: Sequence[Thread]) -> str:
 
 def _named(thread: Thread) -> tuple[Cell, ...]:
     title = Cell(harmless_line(thread.title) or "(no title)", quoted=True)
-    return _link(thread), title, _words(receiver_of(thread, thread.to))
+    return _link(thread), title, Cell(receiver_of(thread, thread.to))
 
 
 def _link(thread: Thread) -> Cell:
     # Any other address could run a script or open a program.
     on_the_web = thread.url.startswith(("https://", "http://"))
     url = quote(thread.url, safe=":/%", errors="replace") if on_the_web else ""
-    return Cell(harmless_line(thread.ref.short), url=url)
-
-
-def _words(text: str) -> Cell:
-    return Cell(harmless_line(text))
+    return Cell(thread.ref.short, url=url)
 
 
 def _time(length: timedelta | None) -> Cell:

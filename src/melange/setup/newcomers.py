@@ -28,18 +28,23 @@ _RECENT = timedelta(days=30)
 def newcomers(transport: Transport, identity: Identity, warn: Warn) -> list[Construct]:
     """What the organisation says of its constructs and `identity` lacks. It never overrules."""
     if not transport.holds_files:
-        return _lacking(_senders(transport, identity), identity, warn)
+        pages = list(transport.scan(Selection(identity.org, MELANGE)))
+        issues = [issue for page in pages for issue in page.issues]
+        silent = [page.repo for page in pages if not page.issues]
+        return _lacking(_sighted(issues, silent, transport, identity), identity, warn)
     if identity.roster and identity.roster.lower() != identity.repo.lower():
         # Copies in the project's file would beat the roster, and so hide its later changes.
         return []
     found = list(_configured(transport, identity, warn))
     everyone = evolve(identity, constructs=merged([*found, *identity.constructs.values()]))
     if is_hub(everyone, identity.repo):
-        described = {each.name for each in everyone.constructs.values() if each.operators}
-        seen = [new for new in _filing_here(transport, everyone) if new.name not in described]
-        for name in sorted(
-            {new.name for new in seen} - {new.name for new in seen if new.operators}
-        ):
+        # A team whose repository is hidden from this login shows by what it files.
+        recent = transport.newest(identity.repo, clock.now() - _RECENT)
+        threads = [issue for issue in recent if has_label(issue.labels, MELANGE)]
+        threads.sort(key=lambda issue: issue.created_at)
+        sighted = _sighted(threads, [identity.repo], transport, everyone)
+        seen = [new for new in sighted if not everyone.construct(new.name).operators]
+        for name in sorted(name for name, new in merged(seen).items() if not new.operators):
             warn(
                 f"No file that lists the operators of {name} could be read, so anyone in "
                 f"{identity.repo} can send as it. Once it has pushed its {PROJECT_FILE}, run "
@@ -90,38 +95,17 @@ def _configured(forge: Transport, identity: Identity, warn: Warn) -> Iterator[Co
     return (construct for _, construct in sorted(found, key=lambda pair: pair[0]))
 
 
-def _filing_here(transport: Transport, identity: Identity) -> Iterator[Construct]:
-    """In a hub, a team whose repository is hidden from this login shows by what it files."""
-    issues = transport.newest(identity.repo, clock.now() - _RECENT)
-    threads = [issue for issue in issues if has_label(issue.labels, MELANGE)]
-    yield from _authors(sorted(threads, key=lambda issue: issue.created_at), identity)
-    yield from _labelled(transport, [identity.repo], identity)
-
-
-def _senders(transport: Transport, identity: Identity) -> Iterator[Construct]:
-    """On a forge that holds no files, a construct shows by its threads or its `from:` label."""
-    silent = []
-    for page in transport.scan(Selection(identity.org, MELANGE)):
-        silent += [] if page.issues else [page.repo]
-        yield from _authors(page.issues, identity)
-    yield from _labelled(transport, silent, identity)
-
-
-def _authors(issues: Iterable[Issue], identity: Identity) -> Iterator[Construct]:
-    for issue in issues:
-        sender = read_thread(issue, identity, clock.now()).sender or ""
-        yield from _seen_in(issue.ref.repo, sender, (issue.author.login,), identity)
-
-
-def _labelled(transport: Transport, repos: list[str], identity: Identity) -> Iterator[Construct]:
-    for repo in transport.look(repos).repos.values():
-        for name in family_of(repo.labels, "from").values():
-            yield from _seen_in(repo.name, name, (), identity)
-
-
-def _seen_in(
-    repo: str, name: str, operators: tuple[str, ...], identity: Identity
+def _sighted(
+    threads: Iterable[Issue], repos: list[str], transport: Transport, identity: Identity
 ) -> Iterator[Construct]:
-    if re.fullmatch(CONSTRUCT_NAME, name) and name != identity.name:
-        in_hub = is_hub(identity, repo)
-        yield Construct(name, None if in_hub else repo, operators, hub=repo if in_hub else None)
+    """The senders of these threads, and then the names on these repositories' `from:` labels."""
+    signs: list[tuple[str, str, tuple[str, ...]]] = []
+    for issue in threads:
+        sender = read_thread(issue, identity, clock.now()).sender or ""
+        signs.append((issue.ref.repo, sender, (issue.author.login,)))
+    for found in transport.look(repos).repos.values():
+        signs += [(found.name, name, ()) for name in family_of(found.labels, "from").values()]
+    for repo, name, operators in signs:
+        if re.fullmatch(CONSTRUCT_NAME, name) and name != identity.name:
+            hub = repo if is_hub(identity, repo) else None
+            yield Construct(name, None if hub else repo, operators, hub=hub)

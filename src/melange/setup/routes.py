@@ -42,9 +42,10 @@ class Routes:
         self._theirs = sorted(answered_in - {self._ours})
         self.snapshot = transport.look([self._ours, *self._theirs])
         operators = identity.construct(identity.name).operators
-        self._teammates = [each for each in operators if not same_login(each, self.snapshot.login)]
+        teammates = tuple(each for each in operators if not same_login(each, self.snapshot.login))
+        self._team = Construct(identity.name, operators=teammates)
         people = {(self._ours, login) for other in self._others for login in other.operators}
-        people |= {(repo, login) for repo in self._theirs for login in self._teammates}
+        people |= {(repo, login) for repo in self._theirs for login in teammates}
         self._people = sorted(person for person in people if person[0] in self.snapshot.repos)
 
     def answering(self) -> list[Finding]:
@@ -54,7 +55,7 @@ class Routes:
 
     def both_ways(self) -> Iterator[Finding]:
         """The obstacles, then the routes that have none, then whatever could not be told."""
-        inbound = {repo: [*self._our_access(repo)] for repo in self._theirs}
+        inbound = {r: [*self._own_access(r), *self._access(self._team, r)] for r in self._theirs}
         checks = [found for each in inbound.values() for found in each]
         sound = []
         for other in self._others:
@@ -81,35 +82,31 @@ class Routes:
             message = f"The threads of {repo} never arrive: {self.snapshot.why_unread(repo)}"
             yield Finding("warning", message, f"Ask an admin of {repo} to let {login} read it.")
 
-    def _our_access(self, repo: str) -> _Check:
-        yield from self._own_access(repo)
-        for login in self._teammates if repo in self.snapshot.repos else ():
-            yield from self._access(login, self._identity.name, repo)
-
     def _their_access(self, other: Construct) -> _Check:
         if not other.operators:
             fix = "Run `melange init`, or set its `operators` under melange.constructs."
             yield _Unknown("who answers for {}: no operator is listed", other.name, fix)
-        for login in other.operators if self._ours in self.snapshot.repos else ():
-            yield from self._access(login, other.name, self._ours)
+        yield from self._access(other, self._ours)
         roles = {self._roles.get((self._ours, login)) for login in other.operators}
         if (other.hub or "").lower() == self._ours and roles == {Role.READ}:
             message = f"{other.name} cannot label issues in {self._ours}, so cannot send"
             yield Finding("warning", message, f"Give {_all(other.operators)} the triage role.")
 
-    def _access(self, login: str, name: str, repo: str) -> _Check:
-        role = self._roles.get((repo, login))
-        sees = self._readers.get((repo, login), True if role and role >= Role.TRIAGE else None)
-        if sees is False:
-            keys = f"melange.constructs.{name}.operators"
-            keys += " and construct.operator" if name == self._identity.name else ""
-            fix = (
-                f"Ask an admin of {repo} to let {login} read it. If it is renamed, correct {keys}, "
-                f"and give that entry `renamed_logins: {{{login}: NEW}}`."
-            )
-            yield Finding("warning", f"{login}, of {name}, cannot see threads in {repo}", fix)
-        else:
-            yield from self._answers(login, name, repo, role if sees else None)
+    def _access(self, team: Construct, repo: str) -> _Check:
+        name, keys = team.name, f"melange.constructs.{team.name}.operators"
+        keys += " and construct.operator" if team is self._team else ""
+        for login in team.operators if repo in self.snapshot.repos else ():
+            role = self._roles.get((repo, login))
+            sees = self._readers.get((repo, login), True if role and role >= Role.TRIAGE else None)
+            if sees is False:
+                yield Finding(
+                    "warning",
+                    f"{login}, of {name}, cannot see threads in {repo}",
+                    f"Ask an admin of {repo} to let {login} read it. If it is renamed, correct "
+                    f"{keys}, and give that entry `renamed_logins: {{{login}: NEW}}`.",
+                )
+            else:
+                yield from self._answers(login, name, repo, role if sees else None)
 
     def _answers(self, login: str, name: str, repo: str, role: Role | None) -> _Check:
         """Below the triage role, an answer counts only from an operator whom `repo` lists."""

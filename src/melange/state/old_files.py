@@ -8,38 +8,37 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
+from ..errors import MelangeError
 from ..files import parse_json, read_file
 from .database import Damaged, Database, TooNew
 from .tables import follow_renames, owner_for
 
-_Importer = Callable[[Connection, Path], None]
 _Row = dict[str, Any]
 
-# Nothing but a convenience is lost with these, so one that cannot be read stops nothing.
-_DISPENSABLE = ("renames.json", "snoozes.sqlite3", "drafting.sqlite3")
-_WATCHER_FORMATS = (
-    """CREATE TABLE marks (thread TEXT COLLATE NOCASE PRIMARY KEY, mark TEXT);
-    CREATE TABLE started (yes INTEGER PRIMARY KEY)""",
-    "ALTER TABLE started ADD COLUMN feed TEXT",
-    "ALTER TABLE marks ADD COLUMN first_seen TEXT",
+# The renames come first, since they say which owners are one.
+_FILES = (
+    "renames.json",
+    *(f"{n}.sqlite3" for n in ("journal", "reminders", "snoozes", "drafting")),
 )
+# Nothing but a convenience is lost with any other, so one that cannot be read stops nothing.
+_VITAL = ("journal", "reminders")
+# Each added a column, which is simply absent from the rows of an earlier one.
+_WATCHER_FORMATS = 3
 
 
 def import_old_files(database: Database) -> None:
     """All but the watchers'. With nothing to import, it only lists two folders."""
     folder = database.path.parent
     present = {file.name for file in _files_in(folder)}
-    files = {folder / name: importer for name, importer in _IMPORTERS.items() if name in present}
-    files |= {file: _focus for file in _files_in(folder / "focus") if file.suffix == ".json"}
-    _import(database, files)
+    focuses = (file for file in _files_in(folder / "focus") if file.suffix == ".json")
+    _import(database, [*(folder / name for name in _FILES if name in present), *focuses])
 
 
 def import_watcher(database: Database, owner: str, forge: str, name: str) -> None:
@@ -56,18 +55,17 @@ def import_watcher(database: Database, owner: str, forge: str, name: str) -> Non
     keys = [hashlib.sha256(each.encode()).hexdigest()[:16] for each in named]
     # As then, the first that exists is the one in use.
     used = [file for key in keys for file in present if file.name == f"{key}.sqlite3"][:1]
-    watcher = {"owner": owner, "forge": forge, "watcher": name}
-    _import(database, dict.fromkeys(used, partial(_watcher, watcher)))
+    _import(database, used, {"owner": owner, "forge": forge, "watcher": name})
 
 
-def _import(database: Database, files: Mapping[Path, _Importer]) -> None:
+def _import(database: Database, files: Sequence[Path], watcher: _Row | None = None) -> None:
     if not files:
         return
     # Each part looks again under the lock, since another process may have been quicker.
     with database.transaction() as db:
-        for file, importer in files.items():
+        for file in files:
             if file.exists() and not _is_imported(db, file):
-                _import_one(db, file, importer)
+                _import_one(db, file, watcher)
                 db.execute("INSERT OR IGNORE INTO imported VALUES (?)", [_digest(file)])
         follow_renames(db)
     with database.transaction() as db:
@@ -77,18 +75,23 @@ def _import(database: Database, files: Mapping[Path, _Importer]) -> None:
                 file.replace(aside / f"{file.stem}-{_digest(file)[:8]}{file.suffix}")
 
 
-def _import_one(db: Connection, file: Path, importer: _Importer) -> None:
+def _import_one(db: Connection, file: Path, watcher: _Row | None) -> None:
     try:
-        try:
-            importer(db, file)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise Damaged(f"{file} is damaged: {error!r}.", "Move it aside.") from error
+        if file.suffix == ".json":
+            (_renames if file.stem == "renames" else _focus)(db, file)
+        else:
+            for table, row in _rows(file, _WATCHER_FORMATS if watcher else 1):
+                _take(db, table, row | (watcher or {}))
+        return
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        failure: MelangeError = Damaged(f"{file} is damaged: {error!r}.", "Move it aside.")
     except (Damaged, TooNew) as error:
-        if file.name not in _DISPENSABLE and importer is not _focus:
-            raise
-        import logging
+        failure = error
+    if watcher or file.stem in _VITAL:
+        raise failure
+    import logging
 
-        logging.getLogger("melange").warning("%s It is set aside unread.", error.message)
+    logging.getLogger("melange").warning("%s It is set aside unread.", failure.message)
 
 
 def _is_imported(db: Connection, file: Path) -> bool:
@@ -118,36 +121,30 @@ def _renames(db: Connection, file: Path) -> None:
         owner_for(db, org, construct)
 
 
-def _journal(db: Connection, file: Path) -> None:
-    for table, row in _rows(file):
-        if "owner" in row:
-            row["owner"] = _owner(db, row["owner"])
-        if table == "rejections_v1":
-            query = "UPDATE plans SET rejected_at = :at, reason = :reason WHERE id = :plan"
-            db.execute(query, row)
-        elif table == "outbox_v1":
-            _add(db, "outbox", row | {"id": None})
-        elif table in ("plans", "steps", "verdicts", "repeats", "writes"):
+def _take(db: Connection, table: str, row: _Row) -> None:
+    """Bring one row of an old database into its place in the new one."""
+    match table:
+        case "plans":
+            _add(db, table, row | {"owner": _owner(db, row["owner"])})
+        case "steps" | "verdicts" | "repeats" | "writes" | "failures":
             _add(db, table, row)
-
-
-def _reminders(db: Connection, file: Path) -> None:
-    for _, row in _rows(file):
-        forge, _, org = row.pop("scope").rpartition(" ")
-        _add(db, "reminded", row | {"forge": forge, "org": org})
-
-
-def _snoozes(db: Connection, file: Path) -> None:
-    for _, row in _rows(file):
-        forge, _, name = row["owner"].rpartition(" ")
-        thread = f"{row.pop('repo')}#{row.pop('number')}"
-        row["heard"] = len(str(row["heard"]).split())
-        _add(db, "snoozes", row | {"owner": _owner(db, name), "forge": forge, "thread": thread})
-
-
-def _drafting(db: Connection, file: Path) -> None:
-    for _, row in _rows(file):
-        _add(db, "failures", row)
+        case "rejections_v1":
+            db.execute("UPDATE plans SET rejected_at = :at, reason = :reason WHERE id = :plan", row)
+        case "outbox_v1":
+            _add(db, "outbox", row | {"id": None, "owner": _owner(db, row["owner"])})
+        case "reminded":
+            forge, _, org = row.pop("scope").rpartition(" ")
+            _add(db, table, row | {"forge": forge, "org": org})
+        case "snoozes":
+            forge, _, name = row["owner"].rpartition(" ")
+            row["thread"] = f"{row.pop('repo')}#{row.pop('number')}"
+            row["heard"] = len(str(row["heard"]).split())
+            _add(db, table, row | {"owner": _owner(db, name), "forge": forge})
+        case "started":
+            del row["yes"]
+            _add(db, "watchers", row | {"feed": row.get("feed") or ""})
+        case "marks":
+            _add(db, table, row | {"first_seen": row.get("first_seen") or row["thread"]})
 
 
 def _focus(db: Connection, file: Path) -> None:
@@ -161,22 +158,14 @@ def _focus(db: Connection, file: Path) -> None:
     _add(db, "focus", row)
 
 
-def _watcher(watcher: _Row, db: Connection, file: Path) -> None:
-    for table, row in _rows(file, _WATCHER_FORMATS):
-        if table == "started":
-            _add(db, "watchers", watcher | {"feed": row["feed"] or ""})
-        else:
-            _add(db, "marks", watcher | row | {"first_seen": row["first_seen"] or row["thread"]})
-
-
 def _owner(db: Connection, name: str) -> str:
     org, _, construct = name.partition("/")
     return owner_for(db, org, construct)
 
 
-def _rows(file: Path, formats: Sequence[str] = ("",)) -> Iterator[tuple[str, _Row]]:
+def _rows(file: Path, formats: int) -> Iterator[tuple[str, _Row]]:
     """Each row with its table's name: the tables by name, and their rows as they were added."""
-    with Database(file, formats).reading() as old:
+    with Database(file, [""] * formats).reading() as old:
         query = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name"
         tables = [name for (name,) in old.execute(query)]
         rows = {t: old.execute(f'SELECT * FROM "{t}" ORDER BY rowid').fetchall() for t in tables}
@@ -195,13 +184,3 @@ def _add(db: Connection, table: str, row: _Row) -> None:
     db.execute(
         f"INSERT OR IGNORE INTO {table} ({', '.join(row)}) VALUES ({marks})", [*row.values()]
     )
-
-
-# The renames come first, since they say which owners are one.
-_IMPORTERS: Mapping[str, _Importer] = {
-    "renames.json": _renames,
-    "journal.sqlite3": _journal,
-    "reminders.sqlite3": _reminders,
-    "snoozes.sqlite3": _snoozes,
-    "drafting.sqlite3": _drafting,
-}
