@@ -48,11 +48,10 @@ def all_tests(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def sweep(session: nox.Session) -> None:
-    """Run the fault sweep with more cases than the tests sample."""
-    install(session, "tests", ".")
+    """Run the fault sweep, the seeded stories and the property tests with many more cases."""
+    install(session, "tests", EVERYTHING)
     session.env["MELANGE_TEST_FULL_SWEEP"] = "1"
-    sweeps = sorted(Path("tests").glob("*/test_*_sweep.py"))
-    session.run("pytest", *ON_ALL_CORES, *sweeps, *session.posargs)
+    session.run("pytest", "-m", "sweep", *(session.posargs or ON_ALL_CORES))
 
 
 @nox.session(python=PYTHONS, default=False)

@@ -37,6 +37,8 @@ def pytest_itemcollected(item):
     on_real_transport = any(value in REAL_TRANSPORTS for value in parameters.values())
     if on_real_transport or REAL_FIXTURES & set(item.fixturenames):
         item.add_marker("real")
+    if item.path.name.endswith("_sweep.py"):
+        item.add_marker("sweep")
 
 
 @pytest.hookimpl(tryfirst=True)

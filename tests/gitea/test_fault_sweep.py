@@ -11,6 +11,7 @@ from melange.protocol import Ref
 from tests.gitea.relay import Reply, as_reply
 from tests.gitea.server import issue_path
 from tests.standin.faults import GATEWAYS
+from tests.sweep import sample
 from tests.writing.actions import ACTIONS, OPEN, Held, Trial
 from tests.writing.test_fault_sweep import (
     WAYS_ON,
@@ -18,7 +19,6 @@ from tests.writing.test_fault_sweep import (
     conclude,
     go_on,
     recorder,  # noqa: F401
-    sample,
 )
 
 ATLAS = "acme/atlas"

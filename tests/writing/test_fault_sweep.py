@@ -1,11 +1,9 @@
 """Each fault at each step of each action leaves one issue, one comment, one status and one ping.
 
 A seed picks how each trial goes on, and which trials the slower checks sample.
-`MELANGE_TEST_FULL_SWEEP=1` takes larger samples.
 """
 
 import os
-import random
 import signal
 from collections import Counter
 from contextlib import suppress
@@ -19,10 +17,9 @@ from melange.state.database import Database
 from melange.testing import Recorder
 from melange_github.transport import GitHub
 from tests.org import Org, finish
+from tests.sweep import FULL, dice, sample
 from tests.writing.actions import ACTIONS, Trial, is_write, outage_at
 
-FULL = bool(os.environ.get("MELANGE_TEST_FULL_SWEEP"))
-SEED = os.environ.get("MELANGE_TEST_SEED", "1")
 WAYS_ON = ("same command", "resume")
 UNPOSTED = ("unblock", "verify")
 #: A gateway's error, and a dropped connection.
@@ -34,17 +31,6 @@ FAULTS = [{"status": status, "applied": applied} for status in LOST for applied 
 def recorder(monkeypatch):
     """The notifier of every `actor`, as `org.recorder`."""
     monkeypatch.setattr(Org, "recorder", Recorder(), raising=False)
-
-
-def dice(*key):
-    return random.Random(repr((SEED, key)))
-
-
-def sample(cases, size, *key, full=None):
-    """`size` of the cases. A full sweep takes `full` of them, or else all."""
-    cases = list(cases)
-    size = (full or len(cases)) if FULL else size
-    return dice(*key).sample(cases, min(size, len(cases)))
 
 
 def actor(org, name, **environ):

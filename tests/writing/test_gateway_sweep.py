@@ -7,6 +7,7 @@ import pytest
 
 from melange import MelangeError
 from tests.standin.faults import GATEWAYS
+from tests.sweep import sample
 from tests.writing.actions import ACTIONS, Trial, is_write, outage_at
 from tests.writing.test_fault_sweep import (
     WAYS_ON,
@@ -16,7 +17,6 @@ from tests.writing.test_fault_sweep import (
     on_wires,
     recorder,  # noqa: F401
     rehearse,
-    sample,
 )
 
 
