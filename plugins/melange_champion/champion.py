@@ -170,22 +170,19 @@ class _Pass(PassContext):
 
     def apply(self, items: Sequence[Item]) -> list[Item]:
         """Apply what is covered, in the order of work, and give back what is left for a person."""
-        left, busy = [], []
+        left = []
         for item in items:
+            later = f"{item.ref.short} is left to the next pass"
             try:
                 if not (approval := self._approval_for(item)):
                     left.append(item)
                 elif not self._attempt(item, approval):
-                    busy.append(item.ref.short)
+                    self.notes.append(f"{later}: claimed by another Champion, or changed meanwhile")
             except CannotClaim as error:
                 self.notes.append(f"{item.ref.short} cannot be claimed: {error}")
                 left.append(item)
             except MelangeError as error:
-                why = self.contain(error)
-                self.notes.append(f"{item.ref.short} is left to the next pass: {why}")
-        if busy:
-            why = "claimed by another Champion, or changed meanwhile"
-            self.notes.append(f"Left to the next pass ({why}): {', '.join(busy)}")
+                self.notes.append(f"{later}: {self.contain(error)}")
         return left
 
     def _in_force(self) -> list[StandingApproval]:

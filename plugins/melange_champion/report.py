@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from attrs import frozen
@@ -109,15 +109,14 @@ class Report:
         yield from self.notes
 
     def __str__(self) -> str:
-        holds = self.holds
-        conflicts, reworked, oldest = self._hold_figures()
-        age = short_age(self.at - oldest) if oldest else "none"
+        count, conflicts, reworked, oldest = self._hold_figures().values()
+        age = short_age(timedelta(seconds=oldest)) if count else "none"
         figures = f"{conflicts} conflicting, {reworked} being reworked, oldest: {age}"
         sections = {
             "Work Completed": [f"{deed} ({deed.approved_how})" for deed in self.completed]
             or ["none"],
-            f"Merge-risk holds: {len(holds)} ({figures})": [
-                f'{item.ref.short} "{item.title}": {"; ".join(item.reasons)}' for item in holds
+            f"Merge-risk holds: {count} ({figures})": [
+                f'{item.ref.short} "{item.title}": {"; ".join(item.reasons)}' for item in self.holds
             ],
             "Rejected": [f"{d}: {'; '.join(d.reasons)}" for d in self.rejected] or ["none"],
             "Next Steps": list(self.next_steps()) or ["none"],
@@ -131,25 +130,21 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """As plain data, with the keys that `--json` prints."""
-        conflicts, reworked, oldest = self._hold_figures()
         return {
             "items": [item.to_json() for item in self.items],
             "plan": {**self.pending[-1].to_json(), "state": "pending"} if self.pending else None,
             "completed": [deed.to_json() for deed in self.completed],
-            "holds": {
-                "count": len(self.holds),
-                "conflicting": conflicts,
-                "being_reworked": reworked,
-                "oldest_seconds": int((self.at - oldest).total_seconds()) if oldest else None,
-            },
+            "holds": self._hold_figures(),
             "rejected": [deed.to_json() for deed in self.rejected],
             "next_steps": list(self.next_steps()),
             "standing": [each.id for each in self.standing],
         }
 
-    def _hold_figures(self) -> tuple[int, int, datetime | None]:
-        return (
-            sum(item.conflicts for item in self.holds),
-            sum(item.being_reworked for item in self.holds),
-            min((item.opened_at for item in self.holds), default=None),
-        )
+    def _hold_figures(self) -> dict[str, Any]:
+        ages = (int((self.at - item.opened_at).total_seconds()) for item in self.holds)
+        return {
+            "count": len(self.holds),
+            "conflicting": sum(item.conflicts for item in self.holds),
+            "being_reworked": sum(item.being_reworked for item in self.holds),
+            "oldest_seconds": max(ages, default=None),
+        }

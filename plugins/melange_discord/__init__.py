@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from melange import (
     Channel,
     Delivery,
     Event,
     Finding,
-    MelangeError,
     PluginContext,
     Retry,
     Thread,
     hookimpl,
     worded,
 )
-from melange.protocol import Construct, runs_melange_event
+from melange.protocol import Construct
 
 from .message import DIGEST, about, message_for, plan_waiting, reminder
 from .webhook import VARIABLE, Settings, call
-
-_WORKFLOW = ".github/workflows/melange-notify.yml"
 
 
 @hookimpl
@@ -75,9 +71,10 @@ def melange_check(context: PluginContext) -> Iterator[Finding]:
     elif settings.sender == "auto" and len(silent) == len(identity.constructs):
         # Nothing says that this team uses Discord.
         return
-    elif settings.sender == "workflow" or (settings.sender == "auto" and _has_workflow(context)):
-        workflow = f"the workflow in {identity.threads_repo}, which needs the secret {VARIABLE}"
-        yield Finding("ok", f"Discord is left to {workflow}")
+    elif settings.sender != "client":
+        yield Finding(
+            "ok", f"Discord is left to the workflows or the poller, which need {VARIABLE}"
+        )
     else:
         fix = f"Set {VARIABLE} to a channel's webhook address."
         yield Finding("warning", "Discord has no webhook, so nobody is pinged there", fix)
@@ -85,12 +82,3 @@ def melange_check(context: PluginContext) -> Iterator[Finding]:
     if silent:
         fix = "Run `melange init`, or set discord_id under melange.constructs."
         yield Finding("warning", f"No Discord id is known for {', '.join(silent)}", fix)
-
-
-def _has_workflow(context: PluginContext) -> bool:
-    transport = context.client.transport
-    if transport.holds_files:
-        with suppress(MelangeError):
-            found = transport.files([(context.identity.threads_repo, _WORKFLOW)])
-            return any(map(runs_melange_event, found.values()))
-    return False

@@ -7,16 +7,12 @@ import os
 import subprocess
 from collections.abc import Mapping
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from attrs import frozen
 
 import melange
 from melange import ConfigError, PluginContext, Unavailable, hookimpl
 from melange.files import find_program, parse_json
-
-if TYPE_CHECKING:
-    from melange.drafting import Drafter, Job
 
 # Safe mode turns off the user's hooks, instructions and MCP servers, and keeps their login, which
 # `--bare` would not. `--strict-mcp-config` is refused wherever an administrator manages MCP, and
@@ -38,7 +34,7 @@ class Settings:
 
 
 @hookimpl
-def melange_drafter(context: PluginContext) -> Drafter:
+def melange_drafter(context: PluginContext) -> melange.drafting.Drafter:
     return ClaudeCode(context.settings(Settings), context.environ)
 
 
@@ -61,7 +57,7 @@ class ClaudeCode:
             destination="Claude", cost=10, ability=100, budget=40_000
         )
 
-    def write(self, job: Job) -> Mapping[str, object]:
+    def write(self, job: melange.drafting.Job) -> Mapping[str, object]:
         ran = self._run(job)
         try:
             answer = {**parse_json(ran.stdout)}
@@ -73,7 +69,7 @@ class ClaudeCode:
             raise Unavailable("its answer is not the JSON that was asked for")
         return texts
 
-    def _run(self, job: Job) -> subprocess.CompletedProcess[bytes]:
+    def _run(self, job: melange.drafting.Job) -> subprocess.CompletedProcess[bytes]:
         arguments = ["-p", "--output-format", "json", "--json-schema", json.dumps(job.schema)]
         model = [f"--model={self._settings.model}"] if self._settings.model else []
         # In a prompt, `@path` attaches that file. Spelt so, it is the same JSON and attaches none.

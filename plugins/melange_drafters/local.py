@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from attrs import field, frozen
@@ -12,9 +11,6 @@ from attrs import field, frozen
 import melange
 from melange import ConfigError, PluginContext, Unavailable, hookimpl
 from melange.http import Client, NoReply, Reply, on_this_machine
-
-if TYPE_CHECKING:
-    from melange.drafting import Drafter, Job
 
 
 @frozen
@@ -31,7 +27,7 @@ class Settings:
 
 
 @hookimpl
-def melange_drafter(context: PluginContext) -> Drafter:
+def melange_drafter(context: PluginContext) -> melange.drafting.Drafter:
     return ChatServer(context.settings(Settings), context.environ)
 
 
@@ -60,7 +56,7 @@ class ChatServer:
             budget=settings.budget,
         )
 
-    def write(self, job: Job) -> Mapping[str, object]:
+    def write(self, job: melange.drafting.Job) -> Mapping[str, object]:
         answer = self._post(
             {
                 "model": self._settings.model,

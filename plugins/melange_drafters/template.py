@@ -5,14 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import melange
 from melange import hookimpl
 from melange.protocol import TEXT_FIELDS, Fences
-
-if TYPE_CHECKING:
-    from melange.drafting import Drafter, Job
 
 _LABELS = {"why": "reasoning"} | {name: name for name in TEXT_FIELDS}
 _LABEL = re.compile(rf"({'|'.join(_LABELS)}):\s+", re.IGNORECASE | re.ASCII)
@@ -31,7 +27,7 @@ _PIECE = re.compile(
 
 
 @hookimpl
-def melange_drafter() -> Drafter:
+def melange_drafter() -> melange.drafting.Drafter:
     return Template()
 
 
@@ -39,7 +35,7 @@ class Template:
     def __init__(self) -> None:
         self.traits = melange.drafting.Traits(destination=None, cost=0, ability=0)
 
-    def write(self, job: Job) -> dict[str, str]:
+    def write(self, job: melange.drafting.Job) -> dict[str, str]:
         """A label holds until the next label or blank line. A cue moves its own sentence alone."""
         texts, labelled = dict.fromkeys(job.fields, ""), None
         note = job.note.replace("\r\n", "\n").strip()

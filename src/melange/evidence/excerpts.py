@@ -69,7 +69,7 @@ def read_excerpt(given: str | os.PathLike[str]) -> Excerpt:
     name = os.path.expanduser(given)  # noqa: PTH111
     ranged = None if os.path.lexists(name) else _RANGE.fullmatch(name)
     path = Path(ranged[1] if ranged else name)
-    first, last = _bounds(ranged)
+    first, last = _bounds(ranged) if ranged else (1, sys.maxsize)
     before, wanted, total = _read_lines(path, first, last)
     if ranged and not 1 <= first <= min(last, total):
         message = f"{name} names no lines: {path.name} has lines 1 to {total:,}."
@@ -88,9 +88,7 @@ def read_excerpt(given: str | os.PathLike[str]) -> Excerpt:
     )
 
 
-def _bounds(ranged: re.Match[str] | None) -> tuple[int, int]:
-    if not ranged:
-        return 1, sys.maxsize
+def _bounds(ranged: re.Match[str]) -> tuple[int, int]:
     first = int(ranged[2])
     return first, int(ranged[3][1:] or sys.maxsize) if ranged[3] else first
 
@@ -133,21 +131,16 @@ def _with_line_feeds(pieces: Iterator[str]) -> Iterator[str]:
     """In a file with no line feed at all, a carriage return ends a line and redraws nothing."""
     # A pipe cannot be read twice, so what is in doubt is held until a line feed or the end.
     with SpooledTemporaryFile(10 * _KEPT, "w+", encoding="utf-8", newline="") as held:
-        piece = ""
+        meaning = "\n"
         for piece in pieces:
+            held.write(piece)
             if "\n" in piece:
+                meaning = "\r"
                 break
-            if "\r" in piece or held.tell():
-                held.write(piece)
-            else:
-                yield piece
-        has_line_feed = "\n" in piece
         held.seek(0)
         while text := held.read(_KEPT):
-            yield text if has_line_feed else text.replace("\r", "\n")
-    if has_line_feed:
-        yield piece
-        yield from pieces
+            yield text.replace("\r", meaning)
+    yield from pieces
 
 
 def _decoded(path: Path) -> Iterator[str]:
