@@ -1,6 +1,7 @@
 """Beacon's Champion, and the things that it is shown."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import yaml
 
@@ -29,8 +30,7 @@ class Deputy:
         self.org, self.environ = org, dict(environ or {})
         if home:
             self.environ["MELANGE_HOME"] = str(org.root / home)
-        self.client = org.open("beacon", **self.environ)
-        user_file = self.client._config.user_file
+        user_file = Path(org.environ("beacon", **self.environ)["MELANGE_HOME"], "config.yaml")
         user_file.parent.mkdir(parents=True, exist_ok=True)
         user_file.write_text(yaml.safe_dump({"melange": {"plugins": {"champion": settings}}}))
         self.client = org.open("beacon", plugins, **self.environ)

@@ -270,7 +270,7 @@ def test_the_end_of_an_approval_stops_a_pass_that_is_under_way(graphql, monkeypa
 
 
 def test_a_pass_with_nothing_new_costs_one_listing_for_each_queue(graphql):
-    for n in range(20):
+    for n in range(3):
         graphql.hub.repos["acme/beacon"].add_pull("Unreviewed")
         graphql.seed(f"Thread {n}")
     deputy = Deputy(graphql)

@@ -14,7 +14,6 @@ from melange import clock
 
 SECRET = "invented-Secret_0123456789"
 _PATH = f"/webhooks/100000000000000999/{SECRET}"
-_MOST_A_MINUTE = 30
 
 
 class Message(NamedTuple):
@@ -65,7 +64,7 @@ class Discord:
         #: A forum takes a message only into one of its posts.
         self.forum = False
         #: Once the channel has had its messages for a minute, it rests for this many seconds.
-        self.rest = 45
+        self.most_a_minute, self.rest = 30, 45
         self._posted_at = []
         self.closing = threading.Event()
 
@@ -119,7 +118,7 @@ class Discord:
 
     def _resting(self):
         now = clock.now().timestamp()
-        if len(self._posted_at) < _MOST_A_MINUTE:
+        if len(self._posted_at) < self.most_a_minute:
             self._posted_at = [at for at in self._posted_at if now - at < 60]
         elif (left := self._posted_at[-1] + self.rest - now) > 0:
             return left

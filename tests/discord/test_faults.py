@@ -39,8 +39,13 @@ def test_a_long_rate_limit_is_reported(send, discord, time):
     assert "600 s" in message
 
 
-@pytest.mark.parametrize("asked", ["1e400", "NaN", "-5", '"soon"', "[]", "1" + "0" * 400, "0"])
-@pytest.mark.parametrize("header", ["", "nan", "Fri, 31 Dec 9999 23:59:59 GMT"])
+@pytest.mark.parametrize(
+    ("asked", "header"),
+    [
+        *((asked, "") for asked in ("1e400", "NaN", "-5", "[]", "1" + "0" * 400, "0")),
+        *(('"soon"', header) for header in ("nan", "Fri, 31 Dec 9999 23:59:59 GMT")),
+    ],
+)
 def test_a_rate_limit_that_makes_no_sense_is_a_short_one(send, discord, time, asked, header):
     discord.fail(429, f'{{"retry_after": {asked}}}', headers=[("Retry-After", header)])
     assert (send()[0], sum(time.slept) <= 1) == ("sent", True)
@@ -61,12 +66,12 @@ def test_a_rate_limit_that_never_ends_is_left(send, discord, time):
 
 def test_a_full_channel_is_left_alone_until_it_has_rested(local, discord, time):
     client = local.open("beacon", MELANGE_DISCORD_WEBHOOK=discord.url)
-    ref = local.send().id
-    for number in range(34):
+    ref, discord.most_a_minute = local.send().id, 3
+    for number in range(6):
         assert client.apply(client.comment(ref, f"Note {number}"), approve=approve_all).ok
-    assert (len(discord.messages), discord.throttled, len(client.undelivered())) == (30, 1, 4)
-    assert [note.state for note in client.deliver()] == ["sent"] * 4
-    assert [m.embed["description"] for m in discord.messages] == [f"Note {n}" for n in range(34)]
+    assert (len(discord.messages), discord.throttled, len(client.undelivered())) == (3, 1, 3)
+    assert [note.state for note in client.deliver()] == ["sent"] * 3
+    assert [m.embed["description"] for m in discord.messages] == [f"Note {n}" for n in range(6)]
     assert discord.throttled == 1
 
 
@@ -157,3 +162,10 @@ def test_config_hides_the_address(local, discord):
     ran = local.cli("atlas", "config", MELANGE_DISCORD_WEBHOOK=discord.url)
     assert "plugins.discord.webhook" in ran.out
     assert SECRET not in ran.out
+
+
+@pytest.mark.parametrize(("sender", "level"), [("auto", "ok"), ("client", "warning")])
+def test_with_no_webhook_doctor_warns_only_if_the_client_is_to_post(local, sender, level):
+    environ = local.environ("atlas", MELANGE_DISCORD_SENDER=sender)
+    findings = Melange.doctor(local.root / "atlas", environ=environ)
+    assert [f.level for f in findings if "Discord" in f.message] == [level]

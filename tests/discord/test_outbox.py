@@ -3,13 +3,13 @@
 import os
 import signal
 import sqlite3
-import threading
 import time as real_time
 from contextlib import closing
 
 import pytest
 
 from melange import Channel, Delivery, Retry, approve_all, hookimpl
+from melange.cancelling import TookTooLong
 from melange.testing import Recorder
 from tests.org import finish
 
@@ -147,13 +147,14 @@ def test_a_process_that_is_stopped_in_a_delivery(local, discord, stop):
 
 
 def test_a_notifier_that_hangs_once_hears_a_watchers_later_events(local):
-    released, troubles = threading.Event(), []
-    client = local.open("beacon", [pager := Pager(released.wait)], MELANGE_PLUGIN_TIMEOUT="1")
+    def hang():
+        raise TookTooLong("gave no answer")
+
+    client, troubles = local.open("beacon", [pager := Pager(hang)]), []
     list(client.watch(once=True))
     local.send("One"), local.send("Two")
     list(client.watch(once=True, notify=True, trouble=troubles.append))
-    released.set()
-    assert (pager.heard, troubles) == ([1, 2], ["Plugin pager gave no answer in 1 s"])
+    assert (pager.heard, troubles) == ([1, 2], ["Plugin pager gave no answer"])
 
 
 def test_an_update_that_is_told_again_reaches_no_notifier_twice(local):
@@ -165,7 +166,7 @@ def test_an_update_that_is_told_again_reaches_no_notifier_twice(local):
     assert (len(list(client.watch(once=True, notify=True))), pager.heard) == (1, [1])
 
 
-def test_a_digest_notifier_gets_a_whole_plan_and_no_single_events(local):
+def test_a_digest_notifier_gets_a_whole_plan_and_no_single_events(graphql):
     class Digest(Recorder):
         @hookimpl
         def melange_notify_many(self, events):
@@ -173,7 +174,10 @@ def test_a_digest_notifier_gets_a_whole_plan_and_no_single_events(local):
             return Delivery("sent", "Digest")
 
     calls = []
-    receipt = accept(local, 26, digest := Digest())[1]()
+    for number in range(26):
+        graphql.seed(f"Thread {number}")
+    client = graphql.open("beacon", [digest := Digest()])
+    receipt = client.apply(client.accept(client.inbox()), approve=approve_all)
     assert (calls, digest.events, states(receipt.notifications)) == ([26], [], ["sent"] * 26)
 
 

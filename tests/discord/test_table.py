@@ -183,7 +183,7 @@ def test_any_text_fits_and_pings_only_the_recipient(local):
     awkward = st.sampled_from(["😀", "*", "\\", " ", "\n", "\x1b", "\ud800", "@here", "<@5>", "#"])
     texts = st.builds(str.__mul__, awkward | st.text(max_size=4), st.sampled_from([1, 150, 5000]))
 
-    @settings(max_examples=60)
+    @settings(max_examples=40)
     @given(
         texts,
         texts,

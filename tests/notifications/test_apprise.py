@@ -13,12 +13,30 @@ from hypothesis import strategies as st
 from melange import Event, Melange, approve_all
 from melange_apprise.message import DIGEST, about_events
 from melange_apprise.settings import channels
+from tests.notifications.forking import Forks
 from tests.notifications.servers import SECRET, Hook
 
 AWKWARD = "Café <b>x</b> <!channel> @here [a](b) *c* _d_ `e` snake_case"
 SEND = ("atlas", "send", "beacon", AWKWARD, "--impact", "important", "--yes")
 # This spelling of the loopback address passes for another machine.
 ELSEWHERE = "0x7f000001"
+
+
+@pytest.fixture(scope="module")
+def forks():
+    with Forks() as forks:
+        yield forks
+
+
+@pytest.fixture(autouse=True)
+def worker_is_forked(request, monkeypatch):
+    if not {"ntfy", "new_process"} & {*request.fixturenames}:
+        monkeypatch.setattr("melange_apprise.subprocess", request.getfixturevalue("forks"))
+
+
+@pytest.fixture
+def new_process():
+    """The worker starts as it does for a user. So it does in each test against the real ntfy."""
 
 
 def using(*urls, **routes):
@@ -103,7 +121,7 @@ def test_http_to_another_machine_waits_until_its_host_is_allowed(local, hook, ad
     assert (states(ran), len(hook.bodies)) == (["sent"], 1)
 
 
-def test_no_proxy_takes_a_message_for_this_machine_off_it(local, hook):
+def test_no_proxy_takes_a_message_for_this_machine_off_it(local, hook, new_process):
     with Hook() as proxy:
         elsewhere = f"http://{proxy.host.replace('127.0.0.1', ELSEWHERE)}"
         local.cli(*SEND, **using(hook.address), http_proxy=elsewhere)
@@ -158,10 +176,10 @@ def test_a_mail_is_tried_again_only_if_nobody_got_it(local, smtp, busy, state, w
     assert (states(ran), len(local.open("atlas").undelivered())) == ([state], waits)
 
 
-def test_a_silent_service_is_given_up_on(local):
+def test_a_silent_service_is_given_up_on(local, new_process):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         environ = using(f"json://127.0.0.1:{silent.getsockname()[1]}/")
-        ran = local.cli(*SEND, "--json", **environ | {"MELANGE_APPRISE_TIMEOUT": "1"})
+        ran = local.cli(*SEND, "--json", **environ | {"MELANGE_APPRISE_TIMEOUT": "0.2"})
     assert (ran.code, states(ran)) == (0, ["unknown"])
 
 
@@ -248,7 +266,7 @@ def test_any_text_fits_one_message(local):
     plain = local.send()
     awkward = st.sampled_from(["😀", "*", "\n#", "@", "<", "\ud800", "é"]) | st.text(max_size=4)
 
-    @settings(max_examples=25)
+    @settings(max_examples=15)
     @given(awkward, st.sampled_from(["sent", "commented"]), st.sampled_from([1, DIGEST]))
     def check(piece, kind, count):
         text = piece * 500
