@@ -123,3 +123,10 @@ def test_a_credential_stays_here_even_with_consent(local):
     drafted = atlas.draft(send_job(evidence="ghp_" + "a" * 36), drafter="far")
     assert (far.jobs, drafted.why) == ([], "far was not asked, as the text holds a GitHub token")
     assert atlas.draft(send_job(), drafter="far").drafter == "far"
+
+
+def test_a_credential_stays_here_though_the_budget_would_cut_it_in_two(local):
+    far = Model("far", destination="Faraway", budget=36)
+    atlas = local.open("atlas", [far], MELANGE_FAR_CONSENT="Faraway")
+    atlas.draft(send_job(evidence="ghp_" + "a" * 36), drafter="far")
+    assert far.jobs == []

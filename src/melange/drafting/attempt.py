@@ -94,10 +94,11 @@ class Attempt:
         """The draft, or the drafter's own error. None if it may not be asked."""
         traits, state = offer.drafter.traits, self._config.folders.state
         by_model = traits.cost > 0
-        cut = within(job, traits.budget) if by_model else job
-        if reason := self._withheld(cut, offer.plugin, traits.destination):
+        # Of the whole job, since a credential that the budget cuts in two has lost its shape.
+        if reason := self._withheld(job, offer.plugin, traits.destination):
             self._story.append(f"{name} {reason}")
             return None
+        cut = within(job, traits.budget) if by_model else job
         if by_model and self._progress is not None:
             self._progress(name)
         try:
