@@ -68,6 +68,14 @@ def test_only_the_chosen_kinds_are_posted(send, slack):
     assert (send("Export stops early", kinds=["resolved"]), slack.texts) == ([], [])
 
 
+def test_by_default_a_withdrawal_is_posted_too(send, slack, melange_sandbox):
+    send("Export stops early")
+    settings = {"plugins": {"slack": {"webhook": f"http://127.0.0.1:{slack.server_port}"}}}
+    with melange_sandbox.open("atlas", settings=settings) as atlas:
+        atlas.apply(atlas.withdraw(1), approve=approve_all)
+    assert "atlas#1 withdrawn" in slack.texts[1]
+
+
 def test_a_failure_is_reported_without_the_address(send, slack):
     slack.status = 404
     assert send("Export stops early") == ["Slack notification failed: HTTP 404"]
