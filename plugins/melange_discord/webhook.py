@@ -24,7 +24,7 @@ _LOST_THEIR_WEBHOOK: WeakSet[Melange] = WeakSet()
 
 @frozen
 class Settings:
-    webhook: str = field(default="", repr=False, converter=str.strip)
+    webhook: str = field(default="", repr=False, converter=lambda pasted: pasted.strip())
     #: With `workflow`, this client leaves what it does to a workflow or the poller.
     sender: Literal["auto", "client", "workflow"] = field(default="auto", metadata=PROJECT_MAY_SET)
     #: Seconds for one message. Keep it under `plugin_timeout`.

@@ -25,7 +25,7 @@ from melange.protocol import IMPACT_EMOJI, EventKind, harmless_line
 class Settings:
     """`melange.plugins.slack`, or variables such as `MELANGE_SLACK_WEBHOOK`."""
 
-    webhook: str = field(default="", repr=False, converter=str.strip)
+    webhook: str = field(default="", repr=False, converter=lambda pasted: pasted.strip())
     #: The kinds of event to post, of those that are worth a message.
     kinds: tuple[str, ...] = field(default=get_args(EventKind), metadata=PROJECT_MAY_SET)
     #: The Slack member id to mention for each construct.
