@@ -22,9 +22,13 @@ _SHORTEST_REST, _LONGEST_REST = 0.1, 86_400
 _LOST_THEIR_WEBHOOK: WeakSet[Melange] = WeakSet()
 
 
+def _trimmed(pasted: str) -> str:
+    return pasted.strip()
+
+
 @frozen
 class Settings:
-    webhook: str = field(default="", repr=False, converter=lambda pasted: pasted.strip())
+    webhook: str = field(default="", repr=False, converter=_trimmed)
     #: With `workflow`, this client leaves what it does to a workflow or the poller.
     sender: Literal["auto", "client", "workflow"] = field(default="auto", metadata=PROJECT_MAY_SET)
     #: Seconds for one message. Keep it under `plugin_timeout`.

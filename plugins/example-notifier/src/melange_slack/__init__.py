@@ -25,7 +25,7 @@ from melange.protocol import IMPACT_EMOJI, EventKind, harmless_line
 class Settings:
     """`melange.plugins.slack`, or variables such as `MELANGE_SLACK_WEBHOOK`."""
 
-    webhook: str = field(default="", repr=False, converter=lambda pasted: pasted.strip())
+    webhook: str = field(default="", repr=False)
     #: The kinds of event to post, of those that are worth a message.
     kinds: tuple[str, ...] = field(default=get_args(EventKind), metadata=PROJECT_MAY_SET)
     #: The Slack member id to mention for each construct.
@@ -40,7 +40,7 @@ def melange_settings() -> type:
 @hookimpl
 def melange_channels(context: PluginContext) -> Iterator[Channel]:
     """Melange then offers each event once, however many clients and workflows see it."""
-    if webhook := context.settings(Settings).webhook:
+    if webhook := context.settings(Settings).webhook.strip():
         yield Channel(name="Slack", address=webhook)
 
 
@@ -50,7 +50,7 @@ def melange_notify(event: Event, context: PluginContext) -> Delivery | Retry | N
     if event.kind not in settings.kinds:
         return None
     member = settings.members.get(event.recipient.name) if event.recipient else None
-    return _post(settings.webhook, _text(event, member), context)
+    return _post(settings.webhook.strip(), _text(event, member), context)
 
 
 @hookimpl
