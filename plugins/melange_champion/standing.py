@@ -6,6 +6,7 @@ import json
 import secrets
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from attrs import asdict
 
@@ -17,8 +18,8 @@ from .claims import own_label
 from .settings import RECORDS, Settings, StandingApproval
 from .verdicts import Item, hash_of
 
-#: The settings that say what a verdict writes.
-_WRITES = ("merge_method", "ready_label", "parked_label")
+#: The setting that says what a verdict writes.
+_WRITES = {"merge": "merge_method", "promote": "ready_label", "rework": "parked_label"}
 
 
 def covers(approval: StandingApproval, item: Item) -> bool:
@@ -46,10 +47,18 @@ class Standing:
 
     def outgrown(self, approval: StandingApproval, settings: Settings) -> list[str]:
         """The settings that are not as it was granted under. With any, it covers nothing."""
-        # The first release recorded none, so its approvals cover only what the defaults write.
-        usual = {name: hash for name, hash in _hashes(Settings()).items() if name in _WRITES}
-        then = self._context.settings(Settings).granted_under.get(approval.id) or usual
-        return [name for name, hash in _hashes(settings).items() if then.get(name, hash) != hash]
+        now = _hashes(settings)
+        if then := self._context.settings(Settings).granted_under.get(approval.id):
+            return [name for name in now if then.get(name, now[name]) != now[name]]
+        # The first release recorded none, so a project's file may have changed what it writes.
+        sources = {each.key: each.source for each in self._client.settings()}
+        return [
+            name
+            for verdict, name in _WRITES.items()
+            if verdict in approval.verdicts
+            and getattr(settings, name) != getattr(Settings(), name)
+            and Path(sources[f"plugins.champion.{name}"]).parent == self._context.project
+        ]
 
     def draw_up(
         self, repos: Iterable[str], verdicts: Iterable[str], limit: int, period: timedelta

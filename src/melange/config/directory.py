@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from ..protocol.places import with_renames
 from ..protocol.reach import Origin
 from ..transport import Transport, Version
 from .block import Block
-from .files import parse_settings
+from .files import parse_once
 from .identity import PROJECT_FILE, Declared, merged, read_declared, succeeded
 from .registry import NO_REGISTRY, Registry, parse_registry
 
@@ -27,8 +27,6 @@ Place = tuple[str, str]
 Files = Mapping[Place, Sequence[Version] | None]
 
 _MOST_FOLDERS = 200
-# Each text is met again and again: in a history, and until all that it names is fetched.
-_parsed = lru_cache(256)(parse_settings)
 
 
 class Published(NamedTuple):
@@ -195,7 +193,7 @@ class _Reading:
 
         if (raw := self._read(repo, path)) is None:
             return None
-        return read_declared(Path(repo, path), _parsed(raw, Path(repo, path)), registry=registry)
+        return read_declared(Path(repo, path), parse_once(raw, Path(repo, path)), registry=registry)
 
     def _read(self, repo: str, path: str) -> bytes | None:
         self.asked.add((repo, path))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +93,10 @@ def parse_settings(raw: bytes, path: Path) -> dict[str, Any]:
     if not isinstance(content, dict | None):
         raise ConfigError(f"{path} must hold `key: value` lines.")
     return content or {}
+
+
+#: For a text that is met again and again. Its callers share the result, so none may change it.
+parse_once = lru_cache(256)(parse_settings)
 
 
 def refuse_expansion(value: object, name: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast, get_origin
 
@@ -16,7 +17,7 @@ from ..files import write_file
 from ..protocol.identity import RESPOND_WITHIN
 from ..protocol.text import secrets_of
 from .block import Block
-from .files import read_settings
+from .files import parse_once, read_settings, read_small_file
 from .folders import PROJECT_FILE, private
 from .identity import misspelt
 
@@ -177,7 +178,7 @@ class Layers:
 
         try:
             with FileLock(private(self.saved_file.parent) / "saved.lock"):
-                section = settings = self._saved()
+                section = settings = deepcopy(self._saved())
                 for key in keys[:-1]:
                     section = section.setdefault(key, {})
                 section[keys[-1]] = value
@@ -188,9 +189,10 @@ class Layers:
 
     def _saved(self) -> Any:
         """Read at each use, since another process may take back a consent."""
-        content = read_settings(self.saved_file) if self.saved_file.exists() else {}
+        file = self.saved_file
+        content = parse_once(read_small_file(file), file) if file.exists() else {}
         if str(content.get("version", _SAVED_VERSION)) != str(_SAVED_VERSION):
-            raise ConfigError(f"{self.saved_file} is from a newer Melange.", "Upgrade Melange.")
+            raise ConfigError(f"{file} is from a newer Melange.", "Upgrade Melange.")
         return content.get("melange") or {}
 
     def _blocks(self) -> list[Block]:

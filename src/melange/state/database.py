@@ -108,6 +108,9 @@ class Database:
         return None
 
     def _pending(self, db: sqlite3.Connection) -> Sequence[str]:
+        # Every transaction asks, and SQLite prepares the longer query anew each time.
+        if db.execute("PRAGMA user_version").fetchone()[0] == len(self._migrations):
+            return ()
         version, used = db.execute(
             "SELECT user_version, EXISTS (SELECT 1 FROM sqlite_master) FROM pragma_user_version"
         ).fetchone()
