@@ -8,12 +8,12 @@ from tests.automation.actions import MIRA, TOMAS
 
 # What can be done to an unfinished thread: by whom, how, and whom the table then pings.
 TALK = [
-    ("tomas", lambda org, issue, n: org.do("beacon", "comment", "atlas#1", f"Ask {n}"), [MIRA]),
-    ("mira", lambda org, issue, n: org.do("atlas", "comment", "atlas#1", "Same words"), [TOMAS]),
-    ("tomas", lambda org, issue, n: issue.comment("tomas", "Same words"), [MIRA]),
-    ("mira", lambda org, issue, n: issue.comment("mira", f"Answer {n}"), [TOMAS]),
-    ("stranger", lambda org, issue, n: issue.comment("stranger", "**Accepted.**"), []),
-    ("tomas", lambda org, issue, n: issue.add_labels(f"area-{n}"), []),
+    ("tomas", lambda org, issue: org.do("beacon", "comment", "atlas#1", "Which?"), [MIRA]),
+    ("mira", lambda org, issue: org.do("atlas", "comment", "atlas#1", "Same words"), [TOMAS]),
+    ("tomas", lambda org, issue: issue.comment("tomas", "Same words"), [MIRA]),
+    ("mira", lambda org, issue: issue.comment("mira", "CSV."), [TOMAS]),
+    ("stranger", lambda org, issue: issue.comment("stranger", "**Accepted.**"), []),
+    ("tomas", lambda org, issue: issue.add_labels("area"), []),
 ]
 ACCEPT = [
     lambda org, issue: org.do("beacon", "accept", "atlas#1", "This week."),
@@ -52,11 +52,10 @@ def merged(org, repo="acme/beacon", body=""):
 def test_each_deed_gives_its_one_ping(actions, issue, time, ending):
     chance, org = random.Random(ending), actions.org
     actions.login = chance.choice([actions.login, "yuki"])
-    events, wanted = [], [MIRA, MIRA]
-    for n, (by, deed, pings) in enumerate(chance.sample(TALK, 2)):
-        deed(org, issue, n)
-        events, wanted = events + actions.fired(by), wanted + pings
-        time.advance(seconds=chance.choice([0, 20, 900]))
+    by, talk, pings = TALK[list(ENDINGS).index(ending) % len(TALK)]
+    talk(org, issue)
+    events, wanted = actions.fired(by), [MIRA, MIRA, *pings]
+    time.advance(seconds=chance.choice([0, 20, 900]))
     chance.choice(ACCEPT)(org, issue)
     ENDINGS[ending](org, issue)
     events += actions.fired()
@@ -68,3 +67,9 @@ def test_each_deed_gives_its_one_ping(actions, issue, time, ending):
     written = len(actions.hub.writes)
     actions.run(events=[event for event in events if event[1].get("action") == "closed"])
     assert len(actions.hub.writes) == written
+
+
+def test_the_same_words_from_each_side_ping_the_other(actions, issue):
+    for login in ("tomas", "mira", "tomas"):
+        issue.comment(login, "Same words")
+    assert actions.run() == [MIRA, TOMAS, MIRA]

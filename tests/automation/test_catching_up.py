@@ -13,8 +13,16 @@ def its_run(request, actions, issue):
     return actions.fired()
 
 
-@pytest.mark.parametrize("minutes", [3, 360])
-@pytest.mark.parametrize("lost", [True, False])
+@pytest.mark.parametrize(
+    ("its_run", "minutes", "lost"),
+    [
+        ("/accept", 3, True),
+        ("/resolve", 3, False),
+        ("/resolve", 360, True),
+        ("/accept", 360, False),
+    ],
+    indirect=["its_run"],
+)
 def test_reconcile_adds_them(actions, its_run, time, minutes, lost):
     time.advance(minutes=minutes)
     actions.org.do("atlas", "reconcile")

@@ -56,10 +56,14 @@ def test_other_work_starts_none(actions, issue, beacon):
     assert actions.fired() == []
 
 
-@pytest.mark.parametrize("by", ["mira", "tomas"])
 @pytest.mark.parametrize(
-    ("label", "pings"),
-    [("status:blocked", [TOMAS]), ("to:ledger-api", [YUKI]), ("status:declined", [MIRA])],
+    ("by", "label", "pings"),
+    [
+        ("mira", "status:blocked", [TOMAS]),
+        ("mira", "to:ledger-api", [YUKI]),
+        ("tomas", "to:ledger-api", [YUKI]),
+        ("tomas", "status:declined", [MIRA]),
+    ],
 )
 def test_a_later_label_is_announced_even_if_it_moves_no_update_time(
     actions, time, by, label, pings

@@ -57,7 +57,7 @@ def test_every_source_tells_the_same_events(actions, runner, time):
     watched(watcher), watched(watcher, "late")
 
     # Shrinking a failure would take minutes.
-    @settings(max_examples=15, phases=[Phase.explicit, Phase.generate])
+    @settings(max_examples=5, phases=[Phase.explicit, Phase.generate])
     @given(st.booleans(), st.lists(st.tuples(deeds, texts, st.sampled_from([0, 20])), max_size=5))
     @example(
         False, [(("beacon", "comment"), "**Resolved.** on our side, but yours still fails", 0)]

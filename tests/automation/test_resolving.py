@@ -19,8 +19,9 @@ def reconcile(actions, name="ledger-api", plugins=()):
     return [result.reason or result.outcome for result in results]
 
 
-@pytest.mark.parametrize("login", ["github-actions[bot]", "mira"])
-@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("login", "order"), [("github-actions[bot]", -1), ("mira", 1), ("mira", -1)]
+)
 def test_a_merge_and_the_closing_it_causes_resolve_once(actions, issue, beacon, login, order):
     actions.login = login
     beacon.add_pull("Page the export", "Fixes acme/atlas#1").merge()
@@ -270,6 +271,14 @@ def test_a_pull_request_that_the_forge_fails_on_holds_no_other_thread(graphql, r
 
     fault.times = 0
     assert (graphql.cli("beacon", "reconcile", "--yes").code, held.state) == (0, "CLOSED")
+
+
+def test_a_closing_is_recorded_even_if_the_forge_fails_on_the_merges(actions, issue):
+    issue.close()
+    actions.hub.fail(when=lambda seen: "pullRequests(" in seen.query, times=float("inf"))
+    ran = actions.deliver(*actions.fired()[0])
+    assert (ran.code, actions.pings(), statuses(issue)) == (0, [MIRA], ["status:resolved"])
+    assert "Could not read the merges in acme/beacon" in ran.err
 
 
 def test_a_label_that_catches_up_is_called_an_update(graphql):

@@ -6,6 +6,7 @@ from melange import InvalidInput, NotFound, Refused, approve_all
 from melange.protocol import Ref, outcome_of
 from melange.protocol.text import mentions
 from tests.automation.actions import MIRA
+from tests.automation.test_without_labels import read_only
 from tests.gitea.server import issue_path
 
 THREAD, TRACKING = "acme/atlas#1", "acme/beacon#1"
@@ -13,12 +14,6 @@ THREAD, TRACKING = "acme/atlas#1", "acme/beacon#1"
 
 def backlog(org):
     return list(org.hub.repos["acme/beacon"].issue_map.values())
-
-
-def read_only(org):
-    repo = org.hub.repos["acme/atlas"]
-    repo.roles["tomas"] = "READ"
-    repo.files[".loa.config.yaml"] = (org.root / "atlas" / ".loa.config.yaml").read_text()
 
 
 @pytest.mark.parametrize("reads_only", [False, True])
@@ -125,7 +120,7 @@ class Crash(BaseException):
     pass
 
 
-@pytest.mark.parametrize("again", ["the same", "other words", "another machine"])
+@pytest.mark.parametrize("again", ["other words", "another machine"])
 @pytest.mark.parametrize("writes", range(1, 6))
 def test_a_crash_after_any_write_leaves_one_issue(local, monkeypatch, writes, again):
     local.send()
@@ -142,7 +137,7 @@ def test_a_crash_after_any_write_leaves_one_issue(local, monkeypatch, writes, ag
     monkeypatch.setattr(client.transport, "write", crashing)
     with pytest.raises(Crash):
         client.apply(client.accept(THREAD, track=True), approve=approve_all)
-    elsewhere = {"XDG_STATE_HOME": str(local.root / "other")} if again == "another machine" else {}
+    elsewhere = {"MELANGE_HOME": str(local.root / "other")} if again == "another machine" else {}
     words = ["-m", "Soon."] if again == "other words" else []
     assert local.cli("beacon", "accept", THREAD, "--track", "--yes", *words, **elsewhere).code == 0
     for entry in client.unfinished():

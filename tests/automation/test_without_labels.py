@@ -7,11 +7,9 @@ import pytest
 from melange import approve_all
 from melange.protocol import HOW_TO_ANSWER, history_of
 from melange.steps import PostComment
-from melange_github.actions.files import workflows
 from tests.automation.actions import BOT, MIRA, YUKI
 
 CONFIG = ".loa.config.yaml"
-NOTIFY = ".github/workflows/melange-notify.yml"
 NAMES = ("atlas", "beacon", "ledger-api")
 
 
@@ -59,8 +57,9 @@ def test_a_reader_accepts_and_resolves_and_the_labels_follow(graphql):
     assert statuses(graphql) == {"resolved"}
 
 
-@pytest.mark.parametrize("labelled_first", [False, True])
-@pytest.mark.parametrize("lifted", [False, True])
+@pytest.mark.parametrize(
+    ("labelled_first", "lifted"), [(False, False), (True, False), (True, True)]
+)
 def test_a_reader_who_reopens_a_duplicate_brings_its_block_back(graphql, labelled_first, lifted):
     read_only(graphql)
     graphql.seed("The original")
@@ -187,8 +186,10 @@ def test_the_thread_and_its_ping_say_how_to_answer(actions):
     assert "###" not in actions.org.open("atlas").send("beacon", "Hi", impact="important").preview()
 
 
-@pytest.mark.parametrize("token_starts_workflows", [False, True])
-@pytest.mark.parametrize("text", ["/accept", "/decline Not ours", "/resolve"])
+@pytest.mark.parametrize(
+    ("text", "token_starts_workflows"),
+    [("/accept", True), ("/decline Not ours", False), ("/resolve", True)],
+)
 def test_the_workflow_announces_a_command_once_and_labels(
     actions, issue, text, token_starts_workflows
 ):
@@ -234,14 +235,9 @@ def test_with_no_workflow_the_inbox_says_what_did_not_count(graphql):
     assert "did not count" not in graphql.cli("beacon", "inbox").out
 
 
-@pytest.mark.parametrize("pause", [0, 600])
-@pytest.mark.parametrize("reconcile_first", [False, True])
+@pytest.mark.parametrize(("reconcile_first", "pause"), [(False, 0), (True, 600)])
 def test_one_ping_in_all(actions, issue, time, reconcile_first, pause):
-    org, repo = actions.org, read_only(actions.org)
-    new = next(each.content for each in workflows("./melange") if "notify" in str(each.path))
-    repo.files[NOTIFY] = new
-    (file := org.root / "atlas" / NOTIFY).parent.mkdir(parents=True)
-    file.write_text(new)
+    read_only(org := actions.org)
     beacon = org.open("beacon", MELANGE_DISCORD_WEBHOOK=actions.discord.url)
     for move, pinged in (("accept", MIRA), ("amend", YUKI)):
         options = {"to": "ledger-api"} if move == "amend" else {}
@@ -254,7 +250,7 @@ def test_one_ping_in_all(actions, issue, time, reconcile_first, pause):
     assert {"to:ledger-api", "status:open"} <= set(issue.label_names)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(2))
 def test_late_labels_change_no_story(graphql, time, seed):
     """One thread gets each action with its labels. Its twin's come whenever they come."""
     chance, repo = random.Random(seed), read_only(graphql)

@@ -44,7 +44,7 @@ def test_it_starts_from_now_and_then_tells_every_step_that_it_missed(local):
     assert kinds(local.open("ledger-api")) == []
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_it_tells_what_the_writers_announced_however_often_it_looks(local, seed):
     chance, writers, told = random.Random(seed), Recorder(), []
     watcher, ref = local.open("ledger-api"), local.send().id

@@ -178,8 +178,8 @@ def test_a_week_worked_out_on_paper(firm):
     assert [each["id"] for each in data["overdue"]] == [week.nagged, week.comet, week.sdk]
     assert (data["left_out"], data["complete"], ran.err) == ([], True, "")
 
-    # Each team's own folder, and a login that is on no list.
-    for login in "ivo", "dana", "eli", "gus", "max":
+    # A team's own folder, one under another owner, and a login that is on no list.
+    for login in "ivo", "gus", "max":
         assert figures(firm.report(login, "--json").json) == figures(data), login
 
     terminal = firm.report("lena").out

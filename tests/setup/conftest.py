@@ -1,7 +1,12 @@
+import shutil
+
 import pytest
 
 from tests.gitea.server import gitea  # noqa: F401
+from tests.org import Org
 from tests.setup.company import CONFIG, Company
+from tests.setup.test_hub import on_a_hub, repositories
+from tests.standin import StandIn
 
 SOURCE = "git+https://git.example/acme/melange@v1"
 
@@ -51,3 +56,22 @@ def company(graphql):
 @pytest.fixture(params=["graphql", "gitea"])
 def any_company(request):
     return Company(request.getfixturevalue(request.param))
+
+
+@pytest.fixture(scope="session")
+def rolled_out(tmp_path_factory):
+    with StandIn() as hub, Org(tmp_path_factory.mktemp("org"), "graphql", hub) as org:
+        on_a_hub(Company(org))
+    return org
+
+
+@pytest.fixture
+def teams(company, rolled_out):
+    """What `on_a_hub` leaves in the clones and on the forge."""
+    teams = repositories(company)
+    shutil.copytree(rolled_out.root / "clones", company.org.root / "clones", dirs_exist_ok=True)
+    for folder in vars(teams).values():
+        company.push(folder)
+    for label in rolled_out.hub.repos["acme/hub"].label_map:
+        company.standin.repos["acme/hub"].ensure_label(label)
+    return teams

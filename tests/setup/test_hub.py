@@ -13,21 +13,21 @@ from tests.setup.company import CONFIG
 HUB = ("--hub", "acme/hub")
 
 
-def on_a_hub(company):
+def repositories(company):
     hub = company.repository("acme/hub", lena="write", ivo="triage", dana="triage", eli="triage")
     comet = company.repository("acme/comet", ivo="write", lena="read")
     dune = company.repository("acme/dune", dana="write", lena="read")
-    for login, folder in (("ivo", comet), ("dana", dune)):
-        assert "is not on the roster in acme/hub yet" in company.init(login, folder, *HUB).out
-        company.push(folder)
-    company.init("lena", hub, *HUB)
-    company.push(hub)
     return SimpleNamespace(hub=hub, comet=comet, dune=dune)
 
 
-@pytest.fixture
-def teams(company):
-    return on_a_hub(company)
+def on_a_hub(company):
+    teams = repositories(company)
+    for login, folder in (("ivo", teams.comet), ("dana", teams.dune)):
+        assert "is not on the roster in acme/hub yet" in company.init(login, folder, *HUB).out
+        company.push(folder)
+    company.init("lena", teams.hub, *HUB)
+    company.push(teams.hub)
+    return teams
 
 
 def edit_roster(company, teams, **entries):

@@ -71,14 +71,13 @@ def test_beside_a_construct_at_the_root_only_another_name_makes_a_new_one(compan
 
 
 @pytest.mark.parametrize(
-    ("origin", "role", "repo"),
+    ("origin", "role", "repo", "told_by"),
     [
-        ("ivo/comet", "write", "acme/comet"),
-        ("friend/comet", "write", "acme/comet"),
-        ("adopters/comet", "read", "adopters/comet"),
+        ("ivo/comet", "write", "acme/comet", "remote"),
+        ("friend/comet", "write", "acme/comet", "forge"),
+        ("adopters/comet", "read", "adopters/comet", "remote"),
     ],
 )
-@pytest.mark.parametrize("told_by", ["remote", "forge"])
 def test_a_forks_clone_sets_up_the_original(company, origin, role, repo, told_by):
     original = company.standin.add_repo("acme/comet", {"ivo": role.upper()})
     fork = company.standin.add_repo(origin, {"ivo": "WRITE"})

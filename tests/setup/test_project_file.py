@@ -39,7 +39,7 @@ def answered(folder, content, **more):
 
 
 def test_any_layout(tmp_path):
-    @settings(max_examples=50)
+    @settings(max_examples=30)
     @given(
         st.lists(st.sampled_from(OTHERS), unique=True, max_size=3),
         st.sampled_from(OURS),

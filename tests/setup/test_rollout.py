@@ -8,7 +8,7 @@ import yaml
 
 from melange import Melange
 from tests.setup.company import CONFIG, configure
-from tests.setup.test_hub import HUB, on_a_hub
+from tests.setup.test_hub import HUB
 
 TEAMS = {
     "comet": ("ivo", "acme/comet", ""),
@@ -85,11 +85,6 @@ def test_six_teams_take_one_init_each_and_one_for_the_hub(any_company):
     report = company.run("lena", hub, "report", "--json").json
     assert [row["name"] for row in report["constructs"]] == sorted(TEAMS)
     assert "Already set up" in company.init("lena", hub).out
-
-
-@pytest.fixture
-def teams(company):
-    return on_a_hub(company)
 
 
 def test_a_mere_hub_reads_and_keeps_house_but_speaks_for_nobody(company, teams, tmp_path):
