@@ -15,7 +15,8 @@ from textual.widgets import Input, Markdown
 
 from melange import Ambiguous, Entry, InvalidInput, MelangeError, Ref, Thread
 from melange.protocol import IMPACT_EMOJI, IMPACT_MEANING, IMPACTS, Action
-from melange.words import EXAMPLES, Wish, understand
+from melange.words import EXAMPLES, Wish
+from melange_cli.commands.say import wish_of
 from melange_cli.triage import fits
 from melange_cli.wording import counted, entered, left
 
@@ -188,10 +189,9 @@ class Desk(Writer):
     @on(Input.Submitted, "#words")
     @_errand
     async def _hear(self, event: Input.Submitted) -> None:
-        us = self.client.identity
         try:
             if words := event.value.strip():
-                await self._grant(understand(words, (us.name, *us.targets)))
+                await self._grant(wish_of(words, self.client.identity))
         except Ambiguous as error:
             refs = [ref for key, _ in error.candidates if (ref := Ref.parse(key))]
             if not (fitting := await self.client.everything(max_age=timedelta.max, among=refs)):
@@ -205,7 +205,8 @@ class Desk(Writer):
                 self.switch(wish.kind)
             case "move":
                 action, threads = cast("Action", wish.action), wish.handles or self._threads
-                await self._act(action, threads, wish.text, to=wish.to, impact=wish.impact)
+                whom: dict[str, Any] = {"owner" if action == "assign" else "to": wish.to}
+                await self._act(action, threads, wish.text, impact=wish.impact, **whom)
             case "send":
                 await self._send(wish)
             case "search":

@@ -6,8 +6,9 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import cached_property
 
-from melange import Approval, Entry, InvalidInput, Plan, Progress, Receipt, Refused
+from melange import Approval, Entry, InvalidInput, Plan, Progress, Receipt
 from melange.protocol import harmless_line
+from melange_cli.approving import refusal
 from melange_cli.receipts import receipt_lines, tally
 from melange_cli.wording import counted, gist
 
@@ -81,10 +82,10 @@ class Writer(Browser):
         self.tell(f"Rejected {counted(len(plans), 'plan')}.")
 
     async def _shown(self, plan: Plan) -> Plan:
-        """What would be written now. Nobody is asked about a plan that a policy refuses."""
+        """What would be written now."""
         shown = await self.busy_with("Reading…", self.client.would_apply(plan))
-        if refusals := [harmless_line(str(each)) for each in shown.objections if each.blocks]:
-            raise Refused(f"The plan is refused. {' '.join(refusals)}", code="objection")
+        if refused := refusal(shown):
+            raise refused
         return shown
 
     async def _preview(self, plan: Plan, shown: Plan) -> str:

@@ -24,6 +24,7 @@ from melange import (
     Receipt,
     Refused,
 )
+from melange.protocol import harmless_line
 
 from .invocation import Exit, Invocation
 from .receipts import report, report_notifications
@@ -34,13 +35,16 @@ from .wording import CANCELLED
 
 def run(session: Invocation, plan: Plan) -> Receipt | None:
     client = session.client
-    if session.dry_run:
-        _rehearse(session, plan)
-        return None
-    if session.export_to and plan.steps:
+    if session.export_to and plan.steps and not session.dry_run:
         _export(session, plan, session.export_to)
         return None
     shown = original = client.would_apply(plan)
+    if (refused := refusal(shown)) or session.dry_run:
+        _show(session, shown, "preview")
+        if refused:
+            raise refused
+        session.note("\nDry run. Nothing was written.")
+        return None
     if not shown.steps or _state(session, shown) == "applied":
         # With nothing to write, there is nothing to approve.
         report(session, receipt := client.apply(plan, approve=lambda _: False))
@@ -48,10 +52,6 @@ def run(session: Invocation, plan: Plan) -> Receipt | None:
             # Nothing was stored, and an agent must not take it for written.
             session.emit({"plan": {**plan.to_json(), "state": "preview"}})
         return receipt
-    if _is_refused(shown):
-        # Its words stay on the screen, and `apply` words the refusal.
-        _show(session, shown, "preview")
-        return client.apply(plan, approve=lambda _: False)
     if not (session.yes or session.interactive):
         _leave_pending(session, shown)
         return None
@@ -78,15 +78,11 @@ def _reject_if_edited(session: Invocation, original: Plan, approved: Plan) -> No
             session.client.reject(name, f"Edited, and approved as plan {approved.id}.")
 
 
-def _rehearse(session: Invocation, plan: Plan) -> None:
-    _show(session, plan, "preview")
-    session.note("\nDry run. Nothing was written.")
-    if _is_refused(plan):
-        raise Refused("A policy refuses the plan, as its preview says.", code="objection")
-
-
-def _is_refused(plan: Plan) -> bool:
-    return any(each.blocks for each in plan.objections)
+def refusal(plan: Plan) -> Refused | None:
+    """Nobody is asked about a plan that a policy refuses."""
+    reasons = " ".join(harmless_line(str(each)) for each in plan.objections if each.blocks)
+    hint = "Nothing was written."
+    return Refused(f"The plan is refused. {reasons}", hint, code="objection") if reasons else None
 
 
 def write(session: Invocation, plan: Plan, writing: Callable[..., Receipt]) -> Receipt:
@@ -117,7 +113,7 @@ def _ask(session: Invocation, plan: Plan) -> str:
     """Show the plan, and give the answer: yes, no, edit, skip or fill."""
     # One may say that a policy has not looked at this plan.
     session.warn_of_client()
-    session.draw([*_preview(plan), ""], err=True)
+    session.draw([*map(preview_line, plan.preview().split("\n")), ""], err=True)
     if begun := _state(session, plan) == "partial":
         session.note("This plan was interrupted. Only what is left of it will be written.")
     if session.yes:
@@ -190,7 +186,7 @@ def _show(session: Invocation, plan: Plan, state: str) -> None:
     threads = [change.to_json() for change in plan.changes]
     data = {**plan.to_json(), "state": state}
     session.emit({"plan": data, "threads": threads, "notifications": []})
-    session.draw(_preview(plan))
+    session.draw(map(preview_line, plan.preview().split("\n")))
 
 
 def _state(session: Invocation, plan: Plan) -> str | None:
@@ -214,10 +210,6 @@ def _progress_bar(session: Invocation) -> Iterator[Callable[[Progress], None]]:
                 bars[0].update(now.done - bars[0].pos)
 
         yield progress
-
-
-def _preview(plan: Plan) -> list[str]:
-    return [preview_line(line) for line in plan.preview().split("\n")]
 
 
 def preview_line(line: str) -> str:

@@ -19,44 +19,28 @@ from .terminal import OutputLost
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
 
-ACTIONS = (
-    *("accept", "decline", "comment", "resolve", "block"),
-    *("unblock", "amend", "withdraw", "verify", "reopen", "duplicate", "assign"),
-)
-_MODULES = {
-    "actions": ACTIONS,
-    "automation": ("event", "reconcile", "remind"),
-    "brief": ("brief",),
-    "demo": ("demo",),
-    "doctor": ("doctor",),
-    "focus": ("show", "open", "close"),
-    "follow": ("wait", "watch"),
-    "inbox": ("inbox", "snooze"),
-    "init": ("init",),
-    "insight": ("blockers", "search", "similar", "constructs"),
-    "installation": ("config", "plugins", "completion"),
-    "plans": ("propose", "pending", "approve", "reject", "resume", "undo", "log"),
-    "report": ("report", "export"),
-    "say": ("say",),
-    "send": ("send",),
-    "threads": ("threads",),
+#: Each has a module of its own name.
+_EVERY_DAY = {
+    "send": "Send feedback to another construct",
+    "inbox": "Triage what was sent to you",
+    "threads": "See every thread on one dashboard",
 }
-_BUILT_IN = {name: module for module, names in _MODULES.items() for name in names}
-
-_EVERY_DAY = [
-    ("send", "Send feedback to another construct"),
-    ("inbox", "Triage what was sent to you"),
-    ("threads", "See every thread on one dashboard"),
-]
+#: The other commands as the help lists them, and under each heading by their module.
 _FAMILIES = {
-    "Answer": ("accept", "decline", "comment", "resolve", "duplicate", "assign", "snooze"),
-    "Follow up": ("block", "unblock", "amend", "withdraw", "verify", "reopen"),
-    "Read": ("brief", "show", "search", "similar", "constructs", "blockers", "wait", "watch"),
-    "Measure": ("report", "export"),
-    "Focus": ("open", "close", "say"),
-    "Plans": ("propose", "pending", "approve", "reject", "resume", "undo", "log"),
-    "Automate": ("event", "reconcile", "remind"),
-    "Set up": ("demo", "init", "doctor", "config", "plugins", "completion"),
+    "Answer": {"actions": "accept decline comment resolve duplicate assign", "inbox": "snooze"},
+    "Follow up": {"actions": "block unblock amend withdraw verify reopen"},
+    "Read": {"brief": "brief", "focus": "show", "insight": "search similar constructs blockers"},
+    "Track": {"follow": "wait watch", "report": "report export"},
+    "Focus": {"focus": "open close", "say": "say"},
+    "Plans": {"plans": "propose pending approve reject resume undo log"},
+    "Automate": {"automation": "event reconcile remind"},
+    "Set up": {"demo": "demo", "init": "init", "installation": "doctor config plugins completion"},
+}
+_BUILT_IN = {name: name for name in _EVERY_DAY} | {
+    name: module
+    for family in _FAMILIES.values()
+    for module, names in family.items()
+    for name in names.split()
 }
 
 _AGENTS_MARKS = ("CODEX_SANDBOX", "CODEX_THREAD_ID", "COPILOT_CLI", "GEMINI_CLI")
@@ -103,16 +87,13 @@ class _Menu(click.Group):
                 ctx.fail(f"No such command {name!r}. Did you mean `melange {meant}`?")
         return super().resolve_command(ctx, args)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        added = tuple(sorted(_from_plugins().names - _BUILT_IN.keys()))
-        families = {**_FAMILIES, "Plugins": added}
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        families = {title: " ".join(each.values()).split() for title, each in _FAMILIES.items()}
+        families["Plugins"] = sorted(_from_plugins().names - _BUILT_IN.keys())
+        rest = [(f"{title}:", ", ".join(names)) for title, names in families.items() if names]
         formatter.write_paragraph()
         with formatter.indentation():
-            rest = [(f"{title}:", ", ".join(names)) for title, names in families.items() if names]
-            formatter.write_dl([*_EVERY_DAY, *rest])
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        self.format_commands(ctx, formatter)
+            formatter.write_dl([*_EVERY_DAY.items(), *rest])
         click.Command.format_options(self, ctx, formatter)
 
 

@@ -107,7 +107,10 @@ async def test_plain_words(local):
         await ui.say("take me into is slow")
         await ui.see("You're in atlas#2")
         assert beacon.focused().number == ui.browser.list.selected.thread.number == 2
-        await ui.say("search for timeout")
+        await ui.say("assign it to tomas")
+        await ui.see("**Assigned:** @tomas.", ASKED)
+        await ui.press("escape")
+        await ui.say("search for timeouts")
         await ui.see("timeout (1)", "atlas#2 · A timeout")
         await ui.say("tell atlas the import is broken")
         await ui.see("How much does it matter?")

@@ -56,7 +56,7 @@ class Server(MCPServer[None]):
             request_state_security=RequestStateSecurity.ephemeral(ttl=_TO_ANSWER),
         )
         self._open_client = open_client
-        for reading in tools.READING:
+        for reading in (*tools.READING, *tools.FOLLOWING):
             self._offer(reading, _READS)
         for storing in (*proposals(), tools.snooze):
             self._offer(storing, _STORES)
@@ -100,20 +100,11 @@ class Server(MCPServer[None]):
 
 def _lean(tool: Tool) -> Tool:
     """The list is in an agent's context throughout, so it loses indents and empty defaults."""
-    properties = {}
-    for name, schema in tool.input_schema["properties"].items():
-        kinds = [each for each in schema.get("anyOf", [{}]) if each != {"type": "null"}]
-        rest = {
-            key: value
-            for key, value in schema.items()
-            if key != "anyOf" and (value or key != "default")
-        }
-        properties[name] = ({"anyOf": kinds} if kinds[1:] else kinds[0]) | rest
-    lean = {
-        "description": " ".join((tool.description or "").split()),
-        "input_schema": tool.input_schema | {"properties": properties},
-    }
-    return tool.model_copy(update=lean)
+    tool.description = " ".join((tool.description or "").split())
+    for schema in tool.input_schema["properties"].values():
+        if not schema.get("default"):
+            schema.pop("default", None)
+    return tool
 
 
 def _meant(schemas: dict[str, Json], name: str, arguments: Json) -> Json:

@@ -40,8 +40,8 @@ def _meanings(choices: Mapping[Any, str]) -> str:
 
 _REF = Parameter("ref", Parameter.KEYWORD_ONLY, annotation=Refs)
 _MESSAGE, _WORDS = _takes("message", str, default=""), _takes("message", str)
-_DEADLINE = _takes("deadline", str | None, "The day to resolve it by, as 2027-03-01.", None)
-_KEY = _takes("key", str | None, "Your name for it. A repeat writes nothing.", None)
+_DEADLINE = _takes("deadline", str, "The day to resolve it by, as 2027-03-01.", None)
+_KEY = _takes("key", str, "Your name for it. A repeat writes nothing.", None)
 _PUBLISH = _takes(
     "publish", bool, "Show private text to more people. Only if your person says so.", False
 )
@@ -71,7 +71,7 @@ def proposals() -> Iterator[Callable[..., Awaitable[_Result]]]:
         "As the receiver, promise to act on a thread, or track accepted work.",
         *(_MESSAGE, _DEADLINE),
         _takes("track", bool, "Open an issue for it in your repository.", False),
-        _takes("tracked_in", str | int | None, "Or name that issue.", None),
+        _takes("tracked_in", str | int, "Or name that issue.", None),
         _PUBLISH,
     )
     owner = _takes("owner", str)
@@ -89,14 +89,14 @@ def proposals() -> Iterator[Callable[..., Awaitable[_Result]]]:
         "resolve",
         "Close a thread sent to you as done, or your own `ask` once answered.",
         _MESSAGE,
-        _takes("pr", str | int | None, "The fix, such as repo#7.", None),
+        _takes("pr", str | int, "The fix, such as repo#7.", None),
     )
     yield _action(
         "amend",
         "Change a thread's receiver, impact or deadline.",
         _MESSAGE,
-        _takes("to", str | None, "The new receiver.", None),
-        _takes("impact", Impact | None, default=None),
+        _takes("to", str, "The new receiver.", None),
+        _takes("impact", Impact, default=None),
         _DEADLINE,
     )
     yield _action("block", "As the sender, say that you are waiting on a thread.", _MESSAGE)

@@ -31,13 +31,15 @@ _OneRef = Annotated[
 Refs = Annotated[
     _Ref | Annotated[list[_Ref], Field(min_length=1)], Field(description="repo#N, or a list.")
 ]
-# Likewise a single name.
+# Likewise null, and a single name.
+_Text = str | SkipJsonSchema[None]
 _Names = SkipJsonSchema[str] | Sequence[str]
 _Senders = Annotated[_Names, Field(alias="from")]
 _Impacts = Impact | Sequence[Impact]
-_Owner = Annotated[str | None, Field(description="A login, `me` or `none`.")]
+_Owner = Annotated[_Text, Field(description="A login, `me` or `none`.")]
+_Days = Annotated[float, Field(gt=0, le=3650, description="Bring it back after this long.")]
 _Limit = Annotated[int, Field(ge=1, le=100)]
-_Cursor = Annotated[str | None, Field(description="The last page's `next_cursor`.")]
+_Cursor = Annotated[_Text, Field(description="The last page's `next_cursor`.")]
 
 
 async def brief(client: AsyncMelange) -> Json:
@@ -87,7 +89,7 @@ async def threads(
     resolved: Annotated[bool, Field(description="Only those finished in 30 days.")] = False,
     impact: _Impacts = (),
     key: Annotated[
-        str | None, Field(description="Each receiver's `progress` under this key, however old.")
+        _Text, Field(description="Each receiver's `progress` under this key, however old.")
     ] = None,
     progress: SkipJsonSchema[Stage] | Sequence[Stage] = (),
     to: _Names = (),
@@ -190,12 +192,12 @@ async def report(
 async def wait(
     client: AsyncMelange,
     context: Context,
-    ref: _OneRef | None = None,
+    ref: _OneRef | SkipJsonSchema[None] = None,
     until: Until = "reply",
     after: Annotated[
-        str | None, Field(description="An earlier wait's `cursor`: only what is newer counts.")
+        _Text, Field(description="An earlier wait's `cursor`: only what is newer counts.")
     ] = None,
-    plan: Annotated[str | None, Field(description="A plan's id, in place of `ref`.")] = None,
+    plan: Annotated[_Text, Field(description="A plan's id, in place of `ref`.")] = None,
     timeout: Annotated[float, Field(ge=0, le=_DAY, description="Seconds.")] = 50,  # noqa: ASYNC109
 ) -> Json:
     """Wait until the other side replies or the status leaves open, unless that is so now.
@@ -223,7 +225,7 @@ async def wait(
 
 async def pending(
     client: AsyncMelange,
-    id: Annotated[str | None, Field(description="One plan, in whatever state.")] = None,
+    id: Annotated[_Text, Field(description="One plan, in whatever state.")] = None,
     limit: _Limit = PAGE,
     cursor: _Cursor = None,
 ) -> Json:
@@ -241,9 +243,7 @@ async def pending(
 async def snooze(
     client: AsyncMelange,
     ref: Refs,
-    days: Annotated[
-        float | None, Field(gt=0, le=3650, description="Bring it back after this long.")
-    ] = None,
+    days: _Days | SkipJsonSchema[None] = None,
     cancel: Annotated[bool, Field(description="Bring it back now.")] = False,
 ) -> Json:
     """Hide threads from your person's inbox until the other side acts. Only if they ask.
@@ -267,16 +267,5 @@ def _on_board(thread: Json) -> Json:
     return row(thread, "category", "progress", "key")
 
 
-READING = (
-    brief,
-    inbox,
-    threads,
-    show,
-    search,
-    similar,
-    blockers,
-    constructs,
-    report,
-    wait,
-    pending,
-)
+READING = (brief, inbox, threads, show, search, similar, blockers, constructs, report)
+FOLLOWING = (wait, pending)

@@ -1,16 +1,35 @@
-"""The commands about this installation: `config`, `plugins` and `completion`."""
+"""The commands about this installation: `doctor`, `config`, `plugins` and `completion`."""
 
 from __future__ import annotations
 
 import tempfile
+from textwrap import indent
 
 import click
 from click.shell_completion import get_completion_class
 
 from melange import ConfigError, Melange
 
-from ..api import command
-from ..session import Session
+from ..invocation import Exit
+from ..session import Session, command
+
+_MARKS = {"ok": ("✓", "green"), "warning": ("⚠", "yellow"), "error": ("✗", "red")}
+
+
+@command(example="melange doctor")
+def doctor(session: Session) -> None:
+    """Check the set-up, and say how to fix what is wrong."""
+    findings = Melange.doctor(session.folder, environ=session.environ)
+    for level, message, fix in findings:
+        mark, colour = ("?", None) if message.startswith("Cannot tell") else _MARKS[level]
+        session.say(mark + indent(message, "  ")[1:], fg=colour)
+        if fix:
+            session.say(indent(fix, "  "))
+    levels = [finding.level for finding in findings]
+    session.emit({"ok": "error" not in levels, "findings": [each._asdict() for each in findings]})
+    session.say(f"\nErrors: {levels.count('error')}    Warnings: {levels.count('warning')}")
+    if "error" in levels:
+        session.exit_code = Exit.FAILED
 
 
 @command(example="melange config")

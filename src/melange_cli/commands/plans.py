@@ -11,12 +11,11 @@ from typing import Any
 
 import click
 
-from melange import Entry, MelangeError, NotApproved, Plan, Refused
+from melange import Entry, MelangeError, NotApproved, Refused
 from melange.protocol import harmless_line
 
 from ..approving import without, write
 from ..invocation import Exit, exit_for
-from ..main import ACTIONS
 from ..parameters import complete_plan, complete_written
 from ..receipts import report_notifications
 from ..session import Session, command, group, session_option, write_options
@@ -65,7 +64,7 @@ def approve(
     if skip and ids[1:]:
         raise click.UsageError("--skip takes one plan at a time.")
     if file:
-        _run_without(session, session.client.import_proposal(file), skip)
+        session.run(without(session.client.import_proposal(file), skip))
         session.emit({"plans": [session.emitted["plan"]]})
     else:
         _each(session, _entries(session, ids), partial(_approve, skip=skip))
@@ -159,13 +158,7 @@ def _each(
 def _approve(session: Session, entry: Entry, skip: Sequence[str] = ()) -> None:
     if entry.state == "pending":
         session.note(f"\nPlan {proposal(entry)}", bold=True)
-    _run_without(session, entry.plan, skip)
-
-
-def _run_without(session: Session, plan: Plan, skip: Sequence[str]) -> None:
-    plan = without(plan, skip)
-    # A dry run shows the plan that it is given, and policies have yet to see this one today.
-    session.run(session.client.would_apply(plan) if session.dry_run else plan)
+    session.run(without(entry.plan, skip))
 
 
 def _resume(session: Session, entry: Entry) -> None:
@@ -234,7 +227,7 @@ def propose(session: Session) -> None:
     session.may_ask = False
 
 
-for _write in (send, undo, *(getattr(actions, name) for name in ACTIONS)):
+for _write in (send, undo, *(c for c in vars(actions).values() if isinstance(c, click.Command))):
     _copy = copy(_write)
     _copy.params = [p for p in _write.params if p.name != "yes"] + _proposing_options()
     propose.add_command(_copy)

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import click
 from attrs import evolve
 
-from melange import Ambiguous, ConfigError, MelangeError, NotApproved, NotFound, Ref
+from melange import Ambiguous, ConfigError, MelangeError, NotApproved, NotFound
 from melange.files import read_file, write_file
-from melange.protocol import credential_in, harmless_line
+from melange.protocol import Identity, credential_in, harmless_line
 from melange.words import EXAMPLES, Wish, understand
 
 from ..session import Session, command, write_options
@@ -29,19 +29,28 @@ _LARGEST_HISTORY = 50_000_000
 @write_options
 def say(session: Session, words: tuple[str, ...]) -> None:
     """Do what plain words ask. With none, start a prompt; "help" lists what it understands."""
-    names = (session.client.identity.name, *session.client.identity.targets)
+    us = session.client.identity
     if words:
-        session.exit_code = _fulfil(session, understand(" ".join(words), names))
+        session.exit_code = _fulfil(session, wish_of(" ".join(words), us))
         return
     if session.yes or not session.interactive:
         raise click.UsageError("Give the words. The prompt needs a terminal, and takes no --yes.")
     for line in _prompt(session):
-        if (wish := understand(line, names)).kind == "quit":
+        if (wish := wish_of(line, us)).kind == "quit":
             break
         try:
             _fulfil(session, wish)
         except MelangeError as error:
             session.note(error.message, fg="yellow")
+
+
+def wish_of(words: str, us: Identity) -> Wish:
+    """What they mean at this construct. For an `assign`, `to` is the new owner."""
+    wish = understand(words, (us.name, *us.targets))
+    if wish.kind == "search":
+        return evolve(wish, text=_PLURAL_ENDING.sub(r"\1", wish.text))
+    is_login = wish.to and not us.knows(wish.to) and us.construct(us.name).has_operator(wish.to)
+    return evolve(wish, action="assign") if wish.action and is_login else wish
 
 
 def _fulfil(session: Session, wish: Wish) -> int:
@@ -68,7 +77,7 @@ def _fulfil(session: Session, wish: Wish) -> int:
         case "blockers":
             question = ["blockers", "--sync"]
         case "search":
-            question = ["search", "--", _PLURAL_ENDING.sub(r"\1", wish.text)]
+            question = ["search", "--", wish.text]
         case _:
             question = [wish.kind, "--", *wish.handles]
     # It gets its answer, and not triage or the dashboard's keys.
@@ -76,33 +85,17 @@ def _fulfil(session: Session, wish: Wish) -> int:
 
 
 def _settled(session: Session, handle: str) -> str:
-    """The handle, or the thread that the user picks if it fits several."""
+    """The handle, or another that the user gives if it fits several threads."""
     try:
         # Whatever else is wrong with it is for the command to say.
         with suppress(NotFound):
             session.client.find([handle])
     except Ambiguous as error:
-        candidates = sorted(error.candidates, key=lambda each: (len(each[0]), each[0]))
-        for place, (thread, title) in enumerate(candidates, start=1):
-            session.note(f"{place:>3}. {thread}  {harmless_line(title)}")
-        refs = list(filter(None, (Ref.parse(thread) for thread, _ in candidates)))
-        question = error.message
-        while len(fitting := _picked(session.ask(question, ""), refs)) > 1:
-            question = f"Do you mean {' or '.join(sorted(ref.short for ref in fitting))}?"
-        if not fitting:
+        session.complain(error)
+        if not (answer := session.ask("Which one? Give its number, or more of its title", "")):
             raise NotApproved("None was chosen. Nothing was done.") from None
-        return str(fitting.pop())
+        return _settled(session, answer.lower().removeprefix("number ").rstrip("."))
     return handle
-
-
-def _picked(answer: str, listed: Sequence[Ref]) -> set[Ref]:
-    """A number may be a place in the list or a thread's own, and those can differ."""
-    number = answer.lower().removeprefix("number ").rstrip(".")
-    by_place = {ref for place, ref in enumerate(listed, start=1) if number == str(place)}
-    by_number = {ref for ref in listed if number.lstrip("#") == str(ref.number)}
-    named = {ref for ref in listed if number in (str(ref).lower(), ref.short.lower())}
-    # Where several have that number, it is the place that tells them apart.
-    return named or (by_place if by_place and len(by_number) > 1 else by_place | by_number)
 
 
 def _write(session: Session, wish: Wish) -> list[str]:
@@ -114,9 +107,8 @@ def _write(session: Session, wish: Wish) -> list[str]:
     options = [f"--impact={impact}"] if impact else []
     if wish.kind == "send":
         return ["send", *options, f"--intent={wish.intent}", "--", str(wish.to), wish.text]
-    us = session.client.identity
-    if wish.to and not us.knows(wish.to) and us.construct(us.name).has_operator(wish.to):
-        return ["assign", *options, "--message", wish.text, "--", *wish.handles, wish.to]
+    if wish.action == "assign":
+        return ["assign", *options, "--message", wish.text, "--", *wish.handles, str(wish.to)]
     options += [f"--to={wish.to}"] if wish.to else []
     return [str(wish.action), *options, "--message", wish.text, "--", *wish.handles]
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import attrs
 import click
@@ -30,7 +30,6 @@ from ..terminal import read_text
 from ..texts import drafted_thread, rescuing_draft
 from ..wording import CANCELLED
 
-_Choice = TypeVar("_Choice", bound=str)
 _TEXTS = ("title", *TEXT_FIELDS)
 
 
@@ -112,8 +111,7 @@ def send(
     rescuing = partial(rescuing_draft, session, files=files, publish=publish)
     if drafted or drafter:
         with rescuing(draft):
-            worded = drafted_thread(session, draft, drafter)
-        draft = attrs.evolve(worded, key=draft.key, deadline=draft.deadline)
+            draft = drafted_thread(session, draft, drafter)
     if session.yes and not session.dry_run:
         # For the write, which then follows the look at once.
         session.client.transport.get_ready()
@@ -175,13 +173,9 @@ def _read_fields(file: Path, given: Mapping[str, object]) -> dict[str, str]:
     return fields
 
 
-def _pick(
-    session: Session, name: str, meanings: Mapping[_Choice, str], default: _Choice | None
-) -> _Choice:
+def _pick(session: Session, name: str, meanings: Mapping[Any, str], default: str | None) -> str:
     numbered = {str(number): choice for number, choice in enumerate(meanings, 1)}
-    emoji = cast("Mapping[str, str]", IMPACT_EMOJI)
     for number, choice in numbered.items():
-        session.note(f"  {number}  {emoji.get(choice, '•')} {choice:<14} {meanings[choice]}")
+        session.note(f"  {number}  {IMPACT_EMOJI.get(choice, '•')} {choice:<14} {meanings[choice]}")
     question = f"{name} [1-{len(numbered)}{f', Enter for {default}' if default else ''}]:"
-    answer = session.choose(question, [*numbered, *meanings], default)
-    return numbered.get(answer) or cast("_Choice", answer)
+    return session.choose(question, list(meanings), default, keys=numbered)
