@@ -244,6 +244,7 @@ class Browser(Screen[None]):
             # Reading may take a while, and until then another row must not be on the page.
             text = harmless_line(row.lines()[0]) if row else self._why_empty()
             self.page.show(prose(text), row.key if row else "")
+        if not isinstance(row, ThreadRow):
             self.detail = None
             self.refresh_bindings()
         try:

@@ -2,7 +2,9 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
+from textual._compositor import Compositor
 from textual.events import Paste
 
 from melange_tui.app import MelangeApp
@@ -36,7 +38,7 @@ class Driver:
         try:
             async with asyncio.timeout(_PATIENCE):
                 while not condition():  # noqa: ASYNC110
-                    await asyncio.sleep(0.05)
+                    await asyncio.sleep(0.02)
         except TimeoutError:
             raise AssertionError(self.text) from None
 
@@ -49,7 +51,15 @@ class Driver:
         await self.until(lambda: not self.app.workers)
 
 
+def _only_if_full(compositor, *, draw=Compositor.render_update, **how):
+    """Nobody sees the frames between two looks, and drawing them would take most of the time."""
+    return draw(compositor, **how) if how.get("full") else None
+
+
 @asynccontextmanager
 async def driving(client, size=(110, 28)):
-    async with MelangeApp(client).run_test(size=size, notifications=True) as pilot:
-        yield Driver(pilot)
+    app = MelangeApp(client)
+    app.animation_level = "none"
+    with patch.object(Compositor, "render_update", _only_if_full):
+        async with app.run_test(size=size, notifications=True) as pilot:
+            yield Driver(pilot)

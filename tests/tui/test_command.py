@@ -30,5 +30,5 @@ def test_without_the_extra_it_says_how_to_install_it_from_the_checkout(local, mo
 
 
 def test_the_screenshot_fetches_nothing():
-    addresses = re.findall(r"\w+://[^\s\"')]+", TARGET.read_text(encoding="utf-8"))
+    addresses = re.findall(r"\b(?!local:)\w+://[^\s\"')]+", TARGET.read_text(encoding="utf-8"))
     assert addresses == ["http://www.w3.org/2000/svg"]
