@@ -1,16 +1,19 @@
-"""Builds GraphQL requests, and turns each reply into data or the right error."""
+"""Sends GraphQL requests, and turns each reply into answers or the right error."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import copy_context
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple, TypeVar
+from threading import Thread
+from typing import Any, NamedTuple, TypeVar
 
 from melange import MelangeError, NotSignedIn, RateLimited, Unavailable, clock
 from melange.http import NoReply, Reply, attempts
 
-from .fragments import Data, is_beside_the_point, next_cursor, nodes, with_fragments
+from .fragments import is_beside_the_point, with_fragments
+from .query import Data, Field, next_cursor, nodes
 from .wire import Wire
 
 # GitHub itself gives up after ten seconds.
@@ -20,127 +23,120 @@ _THROTTLED = ("rate limit", "submitted too quickly", "abuse detection")
 _MOST_FAILED_IN_A_ROW = 2
 _TYPES = {str: "String!", int: "Int!", list: "[String!]", dict: "IssueFilters"}
 
-_Item = TypeVar("_Item")
-_Asked = TypeVar("_Asked")
+_Key = TypeVar("_Key")
 
 
 class TooHeavy(Unavailable):
     """A smaller request may succeed. An outage, or a connection that drops, looks the same."""
 
 
-class Request:
-    """Aliased fields. Every value travels as a variable, never in the query's text."""
-
-    def __init__(self, kind: Literal["query", "mutation"] = "query") -> None:
-        self.kind = kind
-        self.variables: Data = {}
-        self._declared: list[str] = []
-        self.fields: dict[str, str] = {}
-
-    def value(self, graphql_type: str, value: object) -> str:
-        name = f"v{len(self.variables)}"
-        self.variables[name] = value
-        self._declared.append(f"${name}: {graphql_type}")
-        return f"${name}"
-
-    def fill(self, text: str, /, size: int = 100, **values: object) -> str:
-        """Put in a page's `$size`, and a variable for each other `$name`, or else null."""
-
-        def filled(blank: re.Match[str]) -> str:
-            if (value := values.get(name := blank[1])) is None:
-                return str(size) if name == "size" else "null"
-            return self.value("ID!" if name == "id" else _TYPES[type(value)], value)
-
-        return re.sub(r"\$([a-z]+)\b", filled, text)
-
-    def add(self, field: str, /, **values: Any) -> str:
-        """Ask for a field, and get the alias under which it is answered."""
-        alias = f"f{len(self.fields)}"
-        self.fields[alias] = self.fill(field, **values)
-        return alias
-
-    def in_repository(self, repo: str, selection: str, /, **values: Any) -> str:
-        owner, name = repo.split("/")
-        field = f"repository(owner: $owner, name: $name) {{ nameWithOwner {selection} }}"
-        return self.add(field, owner=owner, name=name, **values)
-
-    def text(self) -> str:
-        declared = f"({', '.join(self._declared)})" if self._declared else ""
-        cost = ["rateLimit { cost }"] if self.kind == "query" else []
-        fields = "\n".join((*(f"{alias}: {field}" for alias, field in self.fields.items()), *cost))
-        return self.fill(with_fragments(f"{self.kind} Melange{declared} {{\n{fields}\n}}"))
+class Invalid(Unavailable):
+    """The schema refused the request, so that none of it ran."""
 
 
 class Answer(NamedTuple):
-    data: Data
-    errors: Sequence[Data]
+    """What GitHub said to one field."""
+
+    value: Any
+    #: Those in this field, and those of the request as a whole.
+    errors: list[Data]
     #: By GitHub's clock.
     at: datetime
-    #: The seconds to wait, should any of it have been throttled.
-    retry_after: float
+    #: The seconds to wait, should it have been throttled.
+    retry_after: float = 60
 
-    def errors_at(self, alias: str) -> list[Data]:
-        """The errors in this field, and those of the request as a whole."""
-        return [error for error in self.errors if (error.get("path") or [alias])[0] == alias]
-
-    def found(self, alias: str) -> Data | None:
-        """A field's value, or None if what it names is missing or hidden."""
-        value: Data | None = self.data.get(alias)
-        for error in self.errors_at(alias):
+    def found(self) -> Data:
+        """Its value, which is empty if what it names is missing or hidden."""
+        for error in self.errors:
             # What a token may not read is null, up to the nearest field that can be null.
-            hidden = error.get("type") == "FORBIDDEN" and not value
+            hidden = error.get("type") == "FORBIDDEN" and not self.value
             if error.get("type") != "NOT_FOUND" and not hidden:
                 raise Unavailable(_answered(error))
-        return value
+        return self.value or {}
 
 
 class Api:
+    """A request is a mapping of fields, and its answers come under the same keys."""
+
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         self.get_ready = wire.get_ready
 
-    def read(self, request: Request) -> Answer:
+    def read(self, fields: Mapping[_Key, Field]) -> dict[_Key, Answer]:
         """Send a query once. Every form that an overrun takes raises `TooHeavy`."""
-        answer = self.send(request)
-        for error in answer.errors:
+        reply, data, errors = self._post("query", fields.values())
+        for error in errors:
             if is_throttle(error):
-                raise self._rate_limited(answer.retry_after)
-            if error.get("type") == "INSUFFICIENT_SCOPES" and not answer.data:
+                raise self._rate_limited(_retry_after(reply))
+            if error.get("type") == "INSUFFICIENT_SCOPES" and not data:
                 raise NotSignedIn(_answered(error), "The token needs the scope `repo`.")
-            if _is_overrun(error, answer):
+            if _is_overrun(error, data):
                 raise TooHeavy(_answered(error))
-        if not answer.data:
-            raise Unavailable(_answered(answer.errors[0]))
-        if not answer.errors and request.fields.keys() - answer.data.keys():
+        if not data:
+            raise Unavailable(_answered(errors[0]))
+        if not errors and any(f"f{place}" not in data for place in range(len(fields))):
             raise TooHeavy(f"{self._wire.host} did not answer what was asked.")
-        return answer
+        return _answers(fields, reply, data, errors)
 
-    def read_some(self, ask: Callable[[Request, int], _Asked], size: int) -> tuple[Answer, _Asked]:
-        """Have `ask` request `size` things, and ever fewer while that fails."""
-        for attempt in attempts():
-            request = Request()
-            asked = ask(request, max(1, size // 4**attempt))
+    def read_ahead(self, fields: Mapping[_Key, Field]) -> Callable[[], dict[_Key, Answer]]:
+        """Begin a `read`, and give what waits for it. An executor would hold up the exit."""
+        from concurrent.futures import Future
+
+        def read() -> None:
             try:
-                return self.read(request), asked
-            except TooHeavy as error:
-                failure = error
-        raise failure
+                answers.set_result(self.read(fields))
+            except BaseException as error:  # noqa: BLE001
+                answers.set_exception(error)
 
-    def page(self, repo: str, field: str, size: int = 100, **values: object) -> Data:
-        """The repository, with a field of at most `size` things. Any error in it raises."""
-        answer, alias = self.read_some(
-            lambda request, size: request.in_repository(repo, field, size=size, **values), size
-        )
-        if (errors := answer.errors_at(alias)) or not answer.data.get(alias):
-            why = errors[0].get("message") if errors else "not found"
-            raise Unavailable(f"Could not read {repo}: {why}")
-        return dict(answer.data[alias])
+        answers: Future[dict[_Key, Answer]] = Future()
+        Thread(target=copy_context().run, args=[read], daemon=True).start()
+        return answers.result
 
-    def listing(
-        self, repo: str, field: str, *path: str, first: Data | None = None, **values: Any
-    ) -> Iterator[Data]:
+    def write(self, fields: Mapping[_Key, Field]) -> dict[_Key, Answer]:
+        """Send mutations once."""
+        reply, data, errors = self._post("mutation", fields.values())
+        if len(fields) > 1 and any(error.get("type") in _HEAVY for error in errors):
+            # Any of them may have run. As after an outage, the client checks and sends fewer.
+            raise TooHeavy(f"GitHub found {len(fields)} writes too many for one request.")
+        if not data and (invalid := next(filter(_is_invalid, errors), None)):
+            raise Invalid(f"GitHub does not accept the request: {invalid.get('message')}")
+        return _answers(fields, reply, data, errors)
+
+    def read_each(self, fields: Mapping[_Key, Field], most: int) -> Iterator[tuple[_Key, Answer]]:
+        """Ask for many fields, `most` to a request, and for less while that fails.
+
+        If GitHub fails on one alone, that is an error in its answer, and the rest are read.
+        """
+        waiting, count, failed = list(fields.items()), most, 0
+        while waiting:
+            for batch in _ever_lighter(waiting[:count]):
+                try:
+                    answers, failed = self.read(dict(batch)), 0
+                    break
+                except TooHeavy as error:
+                    failure = error
+            else:
+                failed += 1
+                # Only after others were answered is it not simply an outage.
+                if len(waiting) == len(fields) or len(batch) > 1 or failed > _MOST_FAILED_IN_A_ROW:
+                    raise failure
+                answers = {batch[0][0]: Answer(None, [{"message": failure.message}], clock.now())}
+            yield from answers.items()
+            waiting, count = waiting[len(batch) :], min(most, 2 * len(batch))
+
+    def read_one(self, field: Field) -> Answer:
+        return dict(self.read_each({field: field}, 1))[field]
+
+    def page(self, field: Field) -> Data:
+        """A field in a repository. Any error in it raises."""
+        if (answer := self.read_one(field)).errors or not answer.value:
+            why = answer.errors[0].get("message") if answer.errors else "not found"
+            raise Unavailable("Could not read {owner}/{name}: {}".format(why, **field.values))
+        return dict(answer.value)
+
+    def listing(self, field: Field, *path: str, first: Data | None = None) -> Iterator[Data]:
         """Each node of the connection at `path`, as it is wanted. `first` is its first page."""
-        page: Any = first or self.page(repo, field, **values)
+        page = first or self.page(field)
         while True:
             for key in path:
                 page = page[key]
@@ -148,65 +144,13 @@ class Api:
             # A null connection fails here. Taken as empty, it could get a message sent twice.
             if not (after := next_cursor(page)):
                 return
-            page = self.page(repo, field, after=after, **values)
-
-    def read_each(
-        self, items: Sequence[_Item], ask: Callable[[Request, _Item], str], size: int
-    ) -> Iterator[tuple[_Item, Answer, str]]:
-        """Ask about many items in few requests: each with its answer and its alias there.
-
-        If GitHub fails on one alone, that is an error in its answer, and the rest are read.
-        """
-
-        def ask_batch(request: Request, count: int) -> None:
-            batch[:] = [(item, ask(request, item)) for item in items[start : start + count]]
-
-        batch: list[tuple[_Item, str]] = []
-        start, failed, count = 0, 0, min(size, len(items))
-        while start < len(items):
-            try:
-                answer, _ = self.read_some(ask_batch, count)
-                failed = 0
-            except TooHeavy as error:
-                # Only after others were answered is it not simply an outage.
-                if not start or len(batch) > 1 or (failed := failed + 1) > _MOST_FAILED_IN_A_ROW:
-                    raise
-                answer = answer._replace(data={}, errors=[{"message": error.message}])
-            yield from ((item, answer, alias) for item, alias in batch)
-            start, count = start + len(batch), min(size, 2 * len(batch))
-
-    def send(self, request: Request) -> Answer:
-        text, timeout = request.text(), _TIMEOUTS[request.kind]
-        with self._wire.context.measure("request") as facts:
-            facts["kind"] = request.kind
-            reply = _replied(lambda: self._wire.post(text, request.variables, timeout))
-            body = _object(reply.json)
-            data = _object(body.get("data"))
-            errors = [error for error in _errors(body) if not is_beside_the_point(error)]
-            # A mutation cannot ask, and costs one point, as the cheapest query does.
-            facts.update(status=reply.status, cost=_object(data.pop("rateLimit", 0)).get("cost", 1))
-        if request.kind == "mutation" and any(data.values()):
-            # An error of the whole request must not be held against a mutation that succeeded.
-            failed = [alias for alias, payload in data.items() if not payload]
-            general = [{**e, "path": [a]} for e in errors if not e.get("path") for a in failed]
-            errors = [error for error in errors if error.get("path")] + general
-        if reply.status == 200 and (data or errors):
-            explained = [_with_cure(error, reply) for error in errors]
-            return Answer(data, explained, reply.date, _retry_after(reply))
-        failure = self._failure(reply)
-        if request.kind == "mutation" and reply.status == 403 and isinstance(failure, NotSignedIn):
-            # A gateway may refuse to pass on the reply to a write that took effect.
-            raise failure if "documentation_url" in body else Unavailable(failure.message)
-        raise failure
+            page = self.page(field.but(after=after))
 
     def get(self, path: str, *, missing: Any = None) -> Any:
         """A REST resource: `missing` if there is none, and None if GitHub will not show it."""
         for _ in attempts():
             try:
-                with self._wire.context.measure("request") as facts:
-                    facts["kind"] = "rest"
-                    reply = _replied(lambda: self._wire.get(path, _TIMEOUTS["query"]))
-                    facts.update(status=reply.status, cost=1)
+                reply = self._exchange("rest", lambda: self._wire.get(path, _TIMEOUTS["query"]))
                 if reply.status == 200 and reply.json is not None:
                     return reply.json
                 failure = self._failure(reply)
@@ -216,6 +160,34 @@ class Api:
             except TooHeavy as error:
                 failure = error
         raise failure
+
+    def _post(self, kind: str, fields: Iterable[Field]) -> tuple[Reply, Data, list[Data]]:
+        """The reply, its data and its errors, of which there is at least one."""
+        query, variables = _request(kind, fields)
+        reply = self._exchange(kind, lambda: self._wire.post(query, variables, _TIMEOUTS[kind]))
+        body = _object(reply.json)
+        data = {k: v for k, v in _object(body.get("data")).items() if k != "rateLimit"}
+        errors = [_with_cure(e, reply) for e in _errors(body) if not is_beside_the_point(e)]
+        if reply.status == 200 and (data or errors):
+            return reply, data, errors
+        failure = self._failure(reply)
+        if kind == "mutation" and reply.status == 403 and isinstance(failure, NotSignedIn):
+            # A gateway may refuse to pass on the reply to a write that took effect.
+            raise failure if "documentation_url" in body else Unavailable(failure.message)
+        raise failure
+
+    def _exchange(self, kind: str, send: Callable[[], Reply]) -> Reply:
+        with self._wire.context.measure("request") as facts:
+            facts["kind"] = kind
+            try:
+                reply = send()
+            except NoReply as error:
+                # GitHub would have cut off a slow request itself, so silence is no overrun.
+                raise (error if error.timed_out else TooHeavy(error.message, error.hint)) from None
+            # Only a query can ask. Any other costs one point, as the cheapest query does.
+            limit = _object(_object(_object(reply.json).get("data")).get("rateLimit"))
+            facts.update(status=reply.status, cost=limit.get("cost", 1))
+        return reply
 
     def _failure(self, reply: Reply) -> MelangeError:
         body, host = _object(reply.json), self._wire.host
@@ -241,6 +213,53 @@ class Api:
         return RateLimited(f"Rate limited by {self._wire.host}.", until)
 
 
+def _request(kind: str, fields: Iterable[Field]) -> tuple[str, Data]:
+    """The text and the variables of a request, whose fields have the aliases f0, f1 and so on."""
+    lines, declared, variables = [], {}, {}
+    for place, field in enumerate(fields):
+        parts = re.split(r"\$(\w+)", field.text)
+        for index, name in list(enumerate(parts))[1::2]:
+            if (value := field.values.get(name)) is None or name == "size":
+                parts[index] = str(value or "null")
+            else:
+                parts[index] = f"${name}_{place}"
+                variables[f"{name}_{place}"] = value
+                declared[parts[index]] = _type_of(name, field)
+        lines.append(f"f{place}: {''.join(parts)}")
+    lines += ["rateLimit { cost }"] if kind == "query" else []
+    signature = ", ".join(f"{variable}: {named}" for variable, named in declared.items())
+    text = "\n".join((f"{kind} Melange{signature and f'({signature})'} {{", *lines, "}"))
+    return with_fragments(text), variables
+
+
+def _type_of(name: str, field: Field) -> str:
+    if name == "input":
+        mutation = field.text.partition("(")[0]
+        return f"{mutation[0].upper()}{mutation[1:]}Input!"
+    return "ID!" if name == "id" else _TYPES[type(field.values[name])]
+
+
+def _answers(
+    keys: Iterable[_Key], reply: Reply, data: Data, errors: list[Data]
+) -> dict[_Key, Answer]:
+    at, wait, answers = reply.date, _retry_after(reply), {}
+    for place, key in enumerate(keys):
+        alias = f"f{place}"
+        own = [error for error in errors if (error.get("path") or [alias])[0] == alias]
+        answers[key] = Answer(data.get(alias), own, at, wait)
+    return answers
+
+
+def _ever_lighter(batch: list[tuple[_Key, Field]]) -> Iterator[list[tuple[_Key, Field]]]:
+    """A batch for each attempt: ever fewer fields, and then ever smaller pages of the first."""
+    for _ in attempts():
+        yield batch
+        key, first = batch[0]
+        if len(batch) == 1:
+            first = first.but(size=max(1, first.values["size"] // 4))
+        batch = [(key, first), *batch[1 : len(batch) // 4]]
+
+
 def is_throttle(error: Data) -> bool:
     message = str(error.get("message", "")).lower()
     return error.get("type") in ("RATE_LIMITED", "RATE_LIMIT") or any(
@@ -248,31 +267,18 @@ def is_throttle(error: Data) -> bool:
     )
 
 
-def is_invalid(error: Data) -> bool:
-    """Whether the schema refused the request, so that none of it ran."""
+def _is_invalid(error: Data) -> bool:
     starts_at_operation = str((error.get("path") or [""])[0]).startswith(("mutation", "fragment"))
     return starts_at_operation or "problems" in _object(error.get("extensions"))
 
 
-def is_heavy(error: Data) -> bool:
-    return error.get("type") in _HEAVY
-
-
-def _is_overrun(error: Data, answer: Answer) -> bool:
+def _is_overrun(error: Data, data: Data) -> bool:
     if error.get("type"):
-        return is_heavy(error)
+        return error["type"] in _HEAVY
     # Only an untyped error is judged by its words: others quote repositories' names.
     if re.search("timeout|timed out|in time", str(error.get("message")).lower()):
         return True
-    return not error.get("path") and not is_invalid(error) and not any(answer.data.values())
-
-
-def _replied(send: Callable[[], Reply]) -> Reply:
-    try:
-        return send()
-    except NoReply as error:
-        # GitHub would have cut off a slow request itself, so silence is no overrun.
-        raise (error if error.timed_out else TooHeavy(error.message, error.hint)) from None
+    return not error.get("path") and not _is_invalid(error) and not any(data.values())
 
 
 def _answered(error: Data) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from melange import PluginContext, hookimpl
 from melange.transport import Transport
 
-from .gh import GhWire
+from .gh import NO_GH, GhWire
 from .graphql import GraphQLWire, token_setting
 from .transport import GitHub
 
@@ -14,7 +14,7 @@ from .transport import GitHub
 def melange_transport(context: PluginContext) -> Transport:
     gh = GhWire(context)
     no_way = (
-        "GitHub CLI not found. Install: https://cli.github.com/",
+        NO_GH,
         "Then run `gh auth login`. Or set GH_TOKEN or GITHUB_TOKEN instead. "
         "To do without GitHub, set MELANGE_TRANSPORT to `local` or `gitea`.",
     )

@@ -8,12 +8,10 @@ from typing import Any
 from melange.http import read_time
 from melange.protocol import Activity, Author, Comment, Issue, Ref
 
-Data = dict[str, Any]
+from .query import LABELS, Data, label_names, nodes
 
 AUTHOR = "author { __typename login } authorAssociation"
 _EDIT = "lastEditedAt editor { login }"
-LABELS = "labels(first: 100) { nodes { name } }"
-NEXT_PAGE = "pageInfo { hasNextPage endCursor }"
 #: How the aliases start under which a scan asks for files.
 FILE_STAMP = "fileStamp"
 
@@ -36,13 +34,13 @@ _MENTION = """... on CrossReferencedEvent {
       }"""
 
 
-def timeline(*, mentions: bool) -> str:
+def timeline(page: str, *, mentions: bool) -> str:
     """One connection holds it all, so there is one order and one price.
 
     Mentions share its pages, and an issue may have thousands.
     """
     types = f"{_TYPES}, CROSS_REFERENCED_EVENT" if mentions else _TYPES
-    return f"""timelineItems(last: $size, before: $cursor, itemTypes: [{types}]) {{
+    return f"""timelineItems({page}, itemTypes: [{types}]) {{
     pageInfo {{ hasPreviousPage startCursor }} nodes {{ {_ENTRIES} {_MENTION * mentions} }}
   }}"""
 
@@ -61,7 +59,7 @@ _GHOST = {"login": "ghost", "__typename": "User"}
 
 # GitHub prices a query by its connections and not by their sizes, so each asks for a full page.
 _POST = f"id number url title body locked createdAt updatedAt closedAt {_EDIT} {AUTHOR} {LABELS}"
-_PLAIN, _MENTIONED = (f"{_POST} {timeline(mentions=each)}" for each in (False, True))
+_PLAIN, _MENTIONED = (f"{_POST} {timeline('last: 100', mentions=each)}" for each in (False, True))
 _FRAGMENTS = {
     "WholeIssue": f"on Issue {{ {_PLAIN} state stateReason }}",
     "MentionedIssue": f"on Issue {{ {_MENTIONED} state stateReason }}",
@@ -87,18 +85,9 @@ def with_fragments(query: str) -> str:
     return query
 
 
-def next_cursor(connection: Data) -> str | None:
-    page = connection["pageInfo"]
-    return str(page["endCursor"]) if page["hasNextPage"] else None
-
-
 def ref_of(node: Data) -> Ref:
     """An address has the repository's present name, and ends as `OWNER/NAME/issues/7`."""
     return Ref("/".join(node["url"].split("/")[-4:-2]), node["number"])
-
-
-def label_names(node: Data) -> tuple[str, ...]:
-    return tuple(label["name"] for label in nodes(node["labels"]))
 
 
 def read_issue(node: Data) -> Issue:
@@ -178,7 +167,3 @@ def read_author(node: Data) -> Author:
     author = node["author"] or _GHOST
     member = node["authorAssociation"] in ("OWNER", "MEMBER", "COLLABORATOR")
     return Author(author["login"], member, bot=author["__typename"] == "Bot")
-
-
-def nodes(connection: Data | None) -> list[Data]:
-    return [node for node in (connection or {}).get("nodes") or () if node]

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import json
-import subprocess
 import time
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
-from subprocess import PIPE
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from melange import MelangeError, NotSignedIn, PluginContext, Unavailable, hookimpl
+from melange import MelangeError, NotSignedIn, PluginContext, Unavailable, hookimpl, http
 from melange.files import find_program
-from melange.http import NoReply, Reply
 from melange.transport import Transport
 
 from .transport import GitHub
 from .wire import Wire, not_signed_in, other_host, users_host
 
-_Process = subprocess.Popen[bytes]
+if TYPE_CHECKING:
+    from subprocess import Popen
 
+NO_GH = "GitHub CLI not found. Install: https://cli.github.com/"
 # The request goes on standard input, where gh takes it verbatim.
 _GRAPHQL = ("graphql", "--input", "-")
 # Seconds after which a server may hang up on a connection whose request has not come.
@@ -29,6 +28,8 @@ _READY_FOR = 3
 _NEEDS_AUTH = 4
 # These make gh colour its JSON, or log whole requests.
 _UNWANTED = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG")
+# Collecting its garbage less often saves a seventh of gh's time, for a few megabytes.
+_WANTED = {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1", "GOGC": "800"}
 _TOKENS = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _TRUST = (
     "If the certificate comes from your own authority, add that to the system's trusted ones. "
@@ -48,21 +49,22 @@ class GhWire(Wire):
         self.context, environ = context, context.environ
         self.host = other_host(environ) or users_host(environ)
         self.program = find_program("gh", environ)
-        self._environ = {name: value for name, value in environ.items() if name not in _UNWANTED}
-        self._environ |= {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1"}
         #: Processes that wait for a request, each with the time at which it started.
-        self._ready: deque[tuple[float, _Process]] = deque()
+        self._ready: deque[tuple[float, Popen[bytes]]] = deque()
         self._another = False
-        if self.program and other_host(environ):
-            self._use_stored_login(self.program)
 
-    def _use_stored_login(self, program: Path) -> None:
-        """gh would give a token in the environment to whatever server the project names."""
-        self._environ = {k: v for k, v in self._environ.items() if k not in _TOKENS}
-        asking = [str(program), "config", "get", "user", "--host", self.host]
-        user = subprocess.run(asking, capture_output=True, env=self._environ, check=False).stdout
-        if not user.strip():
-            raise not_signed_in(self.host)
+    @cached_property
+    def _environ(self) -> dict[str, str]:
+        from subprocess import run
+
+        environ = {k: v for k, v in self.context.environ.items() if k not in _UNWANTED} | _WANTED
+        if other_host(environ):
+            # gh would give a token in the environment to whatever server the project names.
+            environ = {k: v for k, v in environ.items() if k not in _TOKENS}
+            asking = [str(self.program), "config", "get", "user", "--host", self.host]
+            if not run(asking, capture_output=True, env=environ, check=False).stdout.strip():
+                raise not_signed_in(self.host)
+        return environ
 
     def get_ready(self, *, and_another: bool = False) -> None:
         """gh takes as long to start as a request takes, and can do so while Melange loads.
@@ -74,7 +76,7 @@ class GhWire(Wire):
         with suppress(MelangeError):
             self._ready.append(ready or (time.monotonic(), self._start(*_GRAPHQL)))
 
-    def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:
+    def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> http.Reply:
         request = json.dumps({"query": query, "variables": variables}).encode()
         ready = self._take_ready()
         process = ready[1] if ready else self._start(*_GRAPHQL)
@@ -82,14 +84,14 @@ class GhWire(Wire):
             self.get_ready()
         return self._finish(process, request, timeout)
 
-    def get(self, path: str, timeout: float) -> Reply:
+    def get(self, path: str, timeout: float) -> http.Reply:
         return self._finish(self._start(path), b"", timeout)
 
     def close(self) -> None:
         while ready := self._take_ready():
             _end(ready[1])
 
-    def _take_ready(self) -> tuple[float, _Process] | None:
+    def _take_ready(self) -> tuple[float, Popen[bytes]] | None:
         with suppress(IndexError):
             while True:
                 started, process = self._ready.popleft()
@@ -98,44 +100,46 @@ class GhWire(Wire):
                 _end(process)
         return None
 
-    def _start(self, *arguments: str) -> _Process:
+    def _start(self, *arguments: str) -> Popen[bytes]:
+        from subprocess import PIPE, Popen
+
         if not self.program:
-            message = "GitHub CLI not found. Install: https://cli.github.com/"
             hint = "Or set GH_TOKEN and MELANGE_TRANSPORT=graphql."
-            raise NotSignedIn(message, hint, code="gh_missing")
+            raise NotSignedIn(NO_GH, hint, code="gh_missing")
         command = [str(self.program), "api", *arguments, "--hostname", self.host, "--include"]
         try:
-            return subprocess.Popen(
-                command, env=self._environ, stdin=PIPE, stdout=PIPE, stderr=PIPE
-            )
+            return Popen(command, env=self._environ, stdin=PIPE, stdout=PIPE, stderr=PIPE)
         except OSError as error:
             raise Unavailable(f"Could not run {self.program}: {error.strerror}.") from error
 
-    def _finish(self, process: _Process, request: bytes, timeout: float) -> Reply:
+    def _finish(self, process: Popen[bytes], request: bytes, timeout: float) -> http.Reply:
+        from subprocess import TimeoutExpired
+
         try:
             output, errors = process.communicate(request, timeout)
-        except subprocess.TimeoutExpired:
-            raise NoReply(f"{self.host} gave no answer in {timeout:g} s.", timed_out=True) from None
+        except TimeoutExpired:
+            silent = f"{self.host} gave no answer in {timeout:g} s."
+            raise http.NoReply(silent, timed_out=True) from None
         finally:
             _end(process)
-        if len(output) > Reply.LARGEST:
-            raise NoReply(f"{self.host} sent more than {Reply.LARGEST >> 20} MB in one reply.")
+        if len(output) > (largest := http.Reply.LARGEST):
+            raise http.NoReply(f"{self.host} sent more than {largest >> 20} MB in one reply.")
         if output.startswith(b"HTTP/"):
             return _reply(output)
         if process.returncode == _NEEDS_AUTH:
             raise NotSignedIn(f"gh is not signed in to {self.host}.", self.sign_in)
         said = errors.decode(errors="replace").strip().partition("\n")[0]
-        raise NoReply(f"Could not reach {self.host}: {said}", _TRUST if "x509" in said else "")
+        raise http.NoReply(f"Could not reach {self.host}: {said}", _TRUST if "x509" in said else "")
 
 
-def _end(process: _Process) -> None:
+def _end(process: Popen[bytes]) -> None:
     with process:
         process.kill()
 
 
-def _reply(output: bytes) -> Reply:
+def _reply(output: bytes) -> http.Reply:
     # gh ends the status line with LF, and the headers with CRLF.
     head, _, body = output.partition(b"\n\r\n")
     status, *lines = head.decode("latin-1").splitlines()
     pairs = (line.partition(":") for line in lines)
-    return Reply(int(status.split()[1]), {k.lower(): v.strip() for k, _, v in pairs}, body)
+    return http.Reply(int(status.split()[1]), {k.lower(): v.strip() for k, _, v in pairs}, body)

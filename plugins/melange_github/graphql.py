@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from attrs import field, frozen
 
-from melange import ConfigError, NotSignedIn, PluginContext, hookimpl
-from melange.http import Client, Reply
+from melange import ConfigError, NotSignedIn, PluginContext, hookimpl, http
 from melange.transport import Transport
 
 from .transport import GitHub
@@ -52,31 +52,34 @@ class GraphQLWire(Wire):
                 "GH_HOST takes the host alone.",
             )
         self.host = address[1].lower().removeprefix("api.")
-        environ = context.environ
-        tokens = (token_setting(context), environ.get("GH_TOKEN"), environ.get("GITHUB_TOKEN"))
-        self._token = next(filter(None, tokens), "").strip()
-        self._http = Client(environ, {"Authorization": f"Bearer {self._token}"})
 
-    def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> Reply:
-        self._check_token()
+    @cached_property
+    def _http(self) -> http.Client:
+        environ = self.context.environ
+        given = (
+            token_setting(self.context) or environ.get("GH_TOKEN") or environ.get("GITHUB_TOKEN")
+        )
+        if not (token := (given or "").strip()):
+            raise NotSignedIn(*self._without_token)
+        if not (token.isascii() and token.isprintable()):
+            raise NotSignedIn("The token holds characters that no token has.", self.sign_in)
+        return http.Client(environ, {"Authorization": f"Bearer {token}"})
+
+    def post(self, query: str, variables: Mapping[str, Any], timeout: float) -> http.Reply:
+        # A missing token is told without waiting for gql to load.
+        client = self._http
         from .gql_request import execute
 
-        return execute(self._http, self._url, query, variables, timeout)
+        return execute(client, self._url, query, variables, timeout)
 
-    def get(self, path: str, timeout: float) -> Reply:
-        self._check_token()
+    def get(self, path: str, timeout: float) -> http.Reply:
         root = self._url.removesuffix("/graphql")
         url = f"{root}{'/v3' if root.endswith('/api') else ''}/{path}"
         return self._http.request("GET", url, timeout=timeout)
 
-    def _check_token(self) -> None:
-        if not self._token:
-            raise NotSignedIn(*self._without_token)
-        if not (self._token.isascii() and self._token.isprintable()):
-            raise NotSignedIn("The token holds characters that no token has.", self.sign_in)
-
     def close(self) -> None:
-        self._http.close()
+        if "_http" in vars(self):
+            self._http.close()
 
 
 def endpoint(environ: Mapping[str, str]) -> str:

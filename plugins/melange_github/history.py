@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from attrs import Factory, define
-
 from melange import Unavailable
 from melange.http import read_time
 from melange.transport import Version
 
-from .api import Answer, Api, Request
-from .fragments import NEXT_PAGE, Data, next_cursor, nodes
+from .api import Answer, Api
+from .query import NEXT_PAGE, Data, Field, in_repository, next_cursor, nodes
 
 _PAGE, _FEW = 100, 10
 _FILES_PER_REQUEST = 100
@@ -30,25 +28,28 @@ _HISTORY = f"""defaultBranchRef {{ name target {{ ... on Commit {{
 _Place = tuple[str, str]
 
 
-@define
 class History:
-    place: _Place
-    known: Sequence[Version]
-    #: The commits since the last known one, newest first, each with the pull request that
-    #: merged it.
-    new: list[tuple[Data, Data | None]] = Factory(list)
-    #: The known versions that the branch still has.
-    kept: Sequence[Version] = ()
-    after: str | None = None
-    whole: bool = False
-    hidden: bool = False
+    """One file's, as far as it has been read."""
 
-    def ask(self, request: Request, size: int) -> str:
+    def __init__(self, place: _Place, known: Sequence[Version] = ()) -> None:
+        self.place = place
+        self.whole = self.hidden = False
+        self._known = known
+        #: The known versions that the branch still has.
+        self._kept: Sequence[Version] = ()
+        #: The commits since those, newest first, each with the pull request that merged it.
+        self._new: list[tuple[Data, Data | None]] = []
+        self._after: str | None = None
+
+    def next_page(self, files: int) -> Field:
+        """For a request that is about so many files."""
+        share = min(_PAGE, (_COMMITS_LATER if self._after else _COMMITS_AT_FIRST) // files)
+        size = _FEW if self._known and not self._after else share
         repo, path = self.place
-        return request.in_repository(repo, _HISTORY, size=size, after=self.after, path=path)
+        return in_repository(repo, _HISTORY, size=size, after=self._after, path=path)
 
-    def read(self, answer: Answer, alias: str) -> None:
-        repo, errors = answer.data.get(alias), answer.errors_at(alias)
+    def read(self, answer: Answer) -> None:
+        repo, errors = answer.value, answer.errors
         # A deleted file is not found, and a token may be kept from pull requests.
         for error in errors:
             if error.get("type") not in ("NOT_FOUND", "FORBIDDEN"):
@@ -58,47 +59,33 @@ class History:
             # An empty repository has no branch either.
             self.hidden = bool(errors)
             return
-        page, known = branch["target"]["history"], [version.commit for version in self.known]
+        page, known = branch["target"]["history"], [version.commit for version in self._known]
         for commit in page["nodes"]:
             if commit["oid"] in known:
-                self.kept = self.known[: known.index(commit["oid"]) + 1]
+                self._kept = self._known[: known.index(commit["oid"]) + 1]
                 return
-            self.new.append((commit, _merged_by(commit, repo)))
-        self.after = next_cursor(page)
-        self.whole = self.after is None
+            self._new.append((commit, _merged_by(commit, repo)))
+        self._after = next_cursor(page)
+        self.whole = self._after is None
 
     def versions(self) -> list[Version]:
         last: dict[object, Version] = {}
-        for commit, pull in self.new:
+        for commit, pull in self._new:
             at = read_time(pull["mergedAt"] if pull else commit["committedDate"])
             version = Version(commit["oid"], at, _text(commit["file"]))
             last.setdefault(pull["number"] if pull else version.commit, version)
-        versions = list(self.kept)
+        versions = list(self._kept)
         for version in reversed(last.values()):
             versions.append(version._replace(at=max(v.at for v in (version, *versions[-1:]))))
         return versions
 
 
-def commits_each(files: int, commits: int = _COMMITS_AT_FIRST) -> int:
-    return min(_PAGE, commits // files)
-
-
 def versions(api: Api, wanted: Mapping[_Place, Sequence[Version]]) -> dict[_Place, list[Version]]:
-    def ask(request: Request, count: int) -> tuple[int, dict[str, History]]:
-        """With fewer files, it asks for fewer commits of each too."""
-        some, aliases = waiting[:count], {}
-        for each in some:
-            share = commits_each(len(some), _COMMITS_LATER if each.after else _COMMITS_AT_FIRST)
-            size = _FEW if each.known and not each.after else share
-            aliases[each.ask(request, max(1, size * count // _FILES_PER_REQUEST))] = each
-        return count, aliases
-
     histories = [History(place, known) for place, known in wanted.items()]
-    count = _FILES_PER_REQUEST
-    while waiting := [each for each in histories if not each.whole]:
-        answer, (count, aliases) = api.read_some(ask, min(_FILES_PER_REQUEST, 2 * count))
-        for alias, each in aliases.items():
-            each.read(answer, alias)
+    while some := [each for each in histories if not each.whole][:_FILES_PER_REQUEST]:
+        pages = {each: each.next_page(len(some)) for each in some}
+        for each, answer in api.read_each(pages, len(some)):
+            each.read(answer)
     return {each.place: each.versions() for each in histories if not each.hidden}
 
 

@@ -19,9 +19,10 @@ from melange.transport import (
     added_lines,
 )
 
-from .api import Answer, Api, Request
-from .fragments import AUTHOR, NEXT_PAGE, Data, label_names, nodes, read_author, ref_of
-from .look import Looker, conversation
+from .api import Answer, Api
+from .fragments import AUTHOR, read_author, ref_of
+from .look import conversation
+from .query import NEXT_PAGE, Data, Field, Ids, in_repository, label_names, nodes
 
 _PULLS_PER_REQUEST = 50
 # A comparison lists no more files than this, and does not say whether it left any out.
@@ -56,10 +57,10 @@ baseRefOid mergeable headRefName headRepository {{ nameWithOwner }}
 
 @parses_replies
 class Pulls(PullRequests):
-    def __init__(self, api: Api, looker: Looker, forge: str) -> None:
+    def __init__(self, api: Api, ids: Ids, forge: str) -> None:
         self.forge = forge
         self._api = api
-        self._looker = looker
+        self._ids = ids
 
     def pulls(self, refs: Collection[Ref]) -> dict[Ref, Pull]:
         found = self._read(refs, "...PullSummary ...PullCloses")
@@ -77,7 +78,7 @@ class Pulls(PullRequests):
 
     def pull_detail(self, ref: Ref) -> PullDetail | None:
         for _, node, errors in self._read([ref], _DETAIL):
-            self._looker.ids[ref] = node["id"]
+            self._ids.nodes[ref] = node["id"]
             reviews = self._all(ref, node, _REVIEWS, "reviews")
             runs = self._all(ref, node, _CHECKS, "statusCheckRollup", "contexts")
             problem = _checks_problem(errors)
@@ -113,26 +114,24 @@ class Pulls(PullRequests):
         ]
 
     def _read(self, refs: Collection[Ref], fields: str) -> Iterator[tuple[Ref, Data, list[Data]]]:
-        def ask(request: Request, ref: Ref) -> str:
-            return request.in_repository(ref.repo, _of_one(fields), number=ref.number)
-
-        for ref, answer, alias in self._api.read_each(list(set(refs)), ask, _PULLS_PER_REQUEST):
-            if (found := _forgiving(answer).found(alias)) and found["pullRequest"]:
-                yield ref, found["pullRequest"], answer.errors_at(alias)
+        asked = {ref: _of_one(ref, fields) for ref in refs}
+        for ref, answer in self._api.read_each(asked, _PULLS_PER_REQUEST):
+            if node := _forgiving(answer).found().get("pullRequest"):
+                yield ref, node, answer.errors
 
     def _listing(self, repo: str, state: str, order: str) -> Iterator[Data]:
         field = f"""pullRequests(first: $size, after: $after, states: [{state}],
     orderBy: {order}) {{ {NEXT_PAGE} nodes {{ ...PullSummary }} }}"""
-        return self._api.listing(repo, field, "pullRequests", size=_PULLS_PER_REQUEST)
+        return self._api.listing(
+            in_repository(repo, field, size=_PULLS_PER_REQUEST), "pullRequests"
+        )
 
     def _all(self, ref: Ref, node: Data, field: str, *path: str) -> Iterator[Data]:
         """Every node of the connection at `path`, whose first page is in `node`."""
         if not node[path[0]]:
             return iter(())
-        more, first = _of_one(field), {"pullRequest": node}
-        return self._api.listing(
-            ref.repo, more, "pullRequest", *path, first=first, number=ref.number
-        )
+        first = {"pullRequest": node}
+        return self._api.listing(_of_one(ref, field), "pullRequest", *path, first=first)
 
     def _labellings(self, ref: Ref, node: Data) -> tuple[Labelling, ...]:
         carried = label_names(node)
@@ -159,8 +158,9 @@ class Pulls(PullRequests):
         return None
 
 
-def _of_one(fields: str) -> str:
-    return f"pullRequest(number: $number) {{ {fields} }}"
+def _of_one(ref: Ref, fields: str) -> Field:
+    pull = f"pullRequest(number: $number) {{ {fields} }}"
+    return in_repository(ref.repo, pull, number=ref.number)
 
 
 def _forgiving(answer: Answer) -> Answer:

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from melange.transport import Role
 
-from .api import Api, Request
-from .fragments import Data
+from .api import Api
+from .query import Data, in_repository
 
 _PEOPLE_PER_REQUEST = 100
 _MOST_ASKED_SINGLY = 5
@@ -32,9 +32,9 @@ def roles(api: Api, people: Collection[tuple[str, str]]) -> dict[tuple[str, str]
     told: dict[tuple[str, str], Role] = {}
     listing: set[str] = set()
     unlisted: dict[str, list[str]] = defaultdict(list)
-    for (repo, login), answer, alias in api.read_each(list(people), _ask, _PEOPLE_PER_REQUEST):
-        listed = (answer.data.get(alias) or {}).get("collaborators")
-        if listed:
+    fields = {(r, login): in_repository(r, _COLLABORATOR, login=login) for r, login in people}
+    for (repo, login), answer in api.read_each(fields, _PEOPLE_PER_REQUEST):
+        if listed := (answer.value or {}).get("collaborators"):
             listing.add(repo)
         if listed and (role := _among(listed, login)):
             told[repo, login] = role
@@ -67,17 +67,10 @@ def _of_unlisted(
 
 def _strangers(api: Api, repo: str, logins: Sequence[str]) -> Iterator[tuple[str, Role]]:
     """Those who cannot be assigned an issue, as every member of the repository's teams can."""
-
-    def ask(request: Request, login: str) -> str:
-        return request.in_repository(repo, _ASSIGNABLE, login=login)
-
-    for login, answer, alias in api.read_each(logins, ask, _PEOPLE_PER_REQUEST):
-        if (found := answer.data.get(alias)) and not found["assignableUsers"]["totalCount"]:
+    fields = {login: in_repository(repo, _ASSIGNABLE, login=login) for login in logins}
+    for login, answer in api.read_each(fields, _PEOPLE_PER_REQUEST):
+        if (found := answer.value) and not found["assignableUsers"]["totalCount"]:
             yield login, Role.NONE if found["visibility"] == "PRIVATE" else Role.READ
-
-
-def _ask(request: Request, person: tuple[str, str]) -> str:
-    return request.in_repository(person[0], _COLLABORATOR, login=person[1])
 
 
 def _among(collaborators: Data, login: str) -> Role | None:

@@ -6,7 +6,7 @@ repositories finds those that have any, and travels with the first listings.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -14,9 +14,10 @@ from melange import ConfigError, Unavailable
 from melange.http import read_time
 from melange.transport import Page, Selection
 
-from .api import Answer, Api, Request, TooHeavy
-from .fragments import FILE_STAMP, NEXT_PAGE, Data, next_cursor, nodes
-from .look import Looker, conversation
+from .api import Answer, Api, TooHeavy
+from .fragments import FILE_STAMP
+from .look import conversation, look
+from .query import NEXT_PAGE, Data, Field, Ids, in_repository, next_cursor, nodes
 
 _PAGE = 100
 # With their comments, more issues than this risk GitHub's ten seconds.
@@ -32,9 +33,11 @@ _REPOS_PER_SURVEY = 30
 _OLDEST_FIRST = "orderBy: {field: CREATED_AT, direction: ASC}"
 # The latest updates show a change that is stamped earlier than the last listing.
 _LATEST = 10
-_FACTS = f"""isArchived all: issues(first: {_LATEST}, filterBy: $filters,
+_FACTS = f"""isArchived all: issues(first: {_LATEST}, filterBy: $all,
     orderBy: {{field: UPDATED_AT, direction: DESC}})
   {{ totalCount nodes {{ number updatedAt }} }}"""
+_OPEN_COUNT = "open: issues(first: 1, filterBy: $open) { totalCount }"
+_OWNED = f"repositories(first: $size, after: $after, {_OLDEST_FIRST}, ownerAffiliations: [OWNER])"
 
 
 class _Part(NamedTuple):
@@ -54,16 +57,24 @@ class _Listing(NamedTuple):
     needed: bool = False
 
 
+class _Raw(NamedTuple):
+    """A page whose issues are yet to be read from their nodes."""
+
+    page: Page
+    nodes: Sequence[Data] = ()
+    mentions: bool = False
+
+
 _DISCOVERED = _Listing(None, 1, needed=True)
 
 
 class Scan:
-    def __init__(self, api: Api, looker: Looker, selection: Selection) -> None:
+    def __init__(self, api: Api, selection: Selection) -> None:
         since, recent = selection.since, selection.recent
         self._api = api
-        self._looker = looker
         self._selection = selection
         self._owner = selection.owner
+        self._facts, self._values = _facts(selection)
         # Counting the open ones too pays only if no repository has been listed before.
         self._counts_open = bool(recent) and not any(since.values())
         self._queue: dict[_Part, _Listing] = {}
@@ -81,33 +92,34 @@ class Scan:
         self._answered = False
 
     def __iter__(self) -> Iterator[Page]:
+        raw: list[_Raw] = []
         while self._surveying or self._queue:
-            request = Request()
-            survey = self._ask_survey(request) if self._surveying else None
-            # At its smallest a request asks for one thing, so that a failure has one cause.
-            listings = {} if survey and self._budget == 1 else self._ask_listings(request)
-            later = (
-                e for part, e in self._queue.items() if part not in listings or e.wanted == _PAGE
-            )
+            fields = self._next_request()
+            later = (e for p, e in self._queue.items() if p not in fields or e.wanted == _PAGE)
             if any(each.needed for each in later):
                 self._api.get_ready(and_another=True)
+            # Reading and storing many issues takes long enough to send for the next meanwhile.
+            many = sum(len(each.nodes) for each in raw) >= _PAGE
+            coming = self._api.read_ahead(fields) if many else None
+            while raw:
+                yield self._with_issues(*raw.pop(0))
             try:
-                answer = self._api.read(request)
+                answers = coming() if coming else self._api.read(fields)
             except TooHeavy as failure:
                 if self._budget > 1:
                     self._budget = max(1, self._budget // 4)
-                elif survey:
-                    raise
+                elif part := next(iter(fields)):
+                    yield self._step_over(part, failure)
                 else:
-                    yield self._step_over(next(iter(listings)), failure)
+                    raise
                 continue
             self._answered = True
-            pages = [self._read_listing(part, answer, alias) for part, alias in listings.items()]
-            if survey:
-                yield from self._read_survey(answer, survey)
-            yield from pages
+            raw = [self._read_listing(part, answer) for part, answer in answers.items() if part]
+            if None in answers:
+                yield from self._read_survey(answers[None])
             # One heavy stretch, or one stray 502, must not slow all that follows.
             self._budget = min(_ISSUES_PER_REQUEST, self._budget * 2)
+        yield from (self._with_issues(*each) for each in raw)
 
     def _owns(self, repo: str) -> bool:
         return repo.lower().startswith(f"{self._owner.lower()}/")
@@ -125,87 +137,64 @@ class Scan:
 
     def _step_over(self, part: _Part, failure: TooHeavy) -> Page:
         """Go on past one issue that GitHub fails on. If it cannot even name that, it is down."""
-        request = Request()
-        alias = request.in_repository(part.repo, self._ask_issues(request, part, 1, "number"))
-        listing, answer = self._queue.pop(part), self._api.read(request)
-        if not (found := (answer.found(alias) or {}).get("issues")):
+        answer = self._api.read({part: self._issues(part, 1, "number")})[part]
+        listing = self._queue.pop(part)
+        if not (found := answer.found().get("issues")):
             raise failure
         if after := next_cursor(found):
             self._queue[part] = listing._replace(after=after, read=listing.read + 1)
         named = "".join(f"#{node['number']}: " for node in nodes(found))
         return Page(part.repo, answer.at, problem=f"{named}{failure.message}")
 
-    def _ask_survey(self, request: Request) -> str:
-        size = max(1, min(_REPOS_PER_SURVEY, self._budget // 3))
-        page = f"""repositories(first: $size, after: $after, {_OLDEST_FIRST},
-      ownerAffiliations: [OWNER])"""
-        facts = self._ask_facts(request)
-        if self._counts_open:
-            count = " open: issues(first: 1, filterBy: $filters) { totalCount }"
-            facts += request.fill(count, filters=self._filters(state="OPEN"))
-        # A repository whose issues the token may not read is null, so its name is asked apart.
-        field = f"""repositoryOwner(login: $login) {{
-  names: {page} {{ nodes {{ nameWithOwner }} }}
-  {page} {{ {NEXT_PAGE} nodes {{ nameWithOwner {facts} }} }}
-}}"""
-        return request.add(field, size=size, after=self._survey_after, login=self._owner)
-
-    def _ask_listings(self, request: Request) -> dict[_Part, str]:
+    def _next_request(self) -> dict[_Part | None, Field]:
+        """The survey has no key. At its smallest it asks one thing, so a failure has one cause."""
+        fields: dict[_Part | None, Field] = {None: self._survey()} if self._surveying else {}
+        room = 0 if fields and self._budget == 1 else self._budget
         # Guesses can save the second request of a small organisation. Later they only cost points.
         guess = not (self._answered and self._surveying)
         waiting = [(part, each) for part, each in self._queue.items() if guess or each.needed]
-        aliases, room = {}, self._budget
         for part, listing in waiting[:_REPOS_PER_REQUEST]:
             if (size := min(listing.wanted, self._budget)) <= room:
                 room -= size
                 whole = "...MentionedIssue" if self._with_mentions(part) else "...WholeIssue"
-                fields = (
-                    f"{self._ask_facts(request)} {self._ask_issues(request, part, size, whole)}"
-                )
-                aliases[part] = request.in_repository(part.repo, fields)
-        return aliases
+                fields[part] = self._issues(part, size, whole, self._facts)
+        return fields
+
+    def _survey(self) -> Field:
+        facts = f"{self._facts} {_OPEN_COUNT}" if self._counts_open else self._facts
+        # A repository whose issues the token may not read is null, so its name is asked apart.
+        text = f"""repositoryOwner(login: $login) {{
+  names: {_OWNED} {{ nodes {{ nameWithOwner }} }}
+  {_OWNED} {{ {NEXT_PAGE} nodes {{ nameWithOwner {facts} }} }}
+}}"""
+        size = max(1, min(_REPOS_PER_SURVEY, self._budget // 3))
+        return Field(text, size, after=self._survey_after, login=self._owner, **self._values)
+
+    def _issues(self, part: _Part, size: int, fields: str, facts: str = "") -> Field:
+        listing, filters = self._queue[part], dict(self._values["all"])
+        filters |= {"since": listing.since.isoformat()} if listing.since else {}
+        filters |= {"states": [part.state]} if part.state else {}
+        text = f"""{facts} issues(first: $size, after: $after, filterBy: $filters, {_OLDEST_FIRST})
+  {{ totalCount {NEXT_PAGE} nodes {{ {fields} }} }}"""
+        field = in_repository(part.repo, text, **self._values)
+        return field.but(size=size, after=listing.after, filters=filters)
 
     def _with_mentions(self, part: _Part) -> bool:
         return self._selection.mentions or part.state is not None
 
-    def _ask_issues(self, request: Request, part: _Part, size: int, fields: str) -> str:
-        listing = self._queue[part]
-        field = f"""issues(first: $size, after: $after, filterBy: $filters, {_OLDEST_FIRST}) {{
-    totalCount {NEXT_PAGE} nodes {{ {fields} }}
-  }}"""
-        filters = self._filters(listing.since, part.state)
-        return request.fill(field, size, after=listing.after, filters=filters)
-
-    def _ask_facts(self, request: Request) -> str:
-        """What every page tells. A label or a file by name is no connection, and costs nothing."""
-        facts = [request.fill(_FACTS, filters=self._filters())]
-        for place, name in enumerate(self._selection.watched):
-            facts.append(request.fill(f"label{place}: label(name: $name) {{ id }}", name=name))
-        for place, path in enumerate(self._selection.files):
-            stamp = f"{FILE_STAMP}{place}: object(expression: $head) {{ oid }}"
-            facts.append(request.fill(stamp, head=f"HEAD:{path}"))
-        return " ".join(facts)
-
-    def _filters(self, since: datetime | None = None, state: str | None = None) -> Data:
-        changed = {"since": since.isoformat()} if since else {}
-        return {
-            "labels": [self._selection.label],
-            **changed,
-            **({"states": [state]} if state else {}),
-        }
-
-    def _read_listing(self, part: _Part, answer: Answer, alias: str) -> Page:
+    def _read_listing(self, part: _Part, answer: Answer) -> _Raw:
         repo, listing = part.repo, self._queue.pop(part)
-        found, errors = answer.data.get(alias), answer.errors_at(alias)
+        found, errors = answer.value, answer.errors
         problem = str(errors[0].get("message")) if errors else None
         spoilt = {_place_of(error) for error in errors}
         if not found or None in spoilt:
             missing = bool(errors) and _is_missing(found, errors)
-            return Page(repo, answer.at, problem=problem or "not found", missing=missing)
+            return _Raw(Page(repo, answer.at, problem=problem or "not found", missing=missing))
         name = found["nameWithOwner"]
         if name.lower() != repo:
             # It was renamed or moved. If it is still this owner's, the survey finds it.
-            return Page(repo, answer.at, total=0, renamed_to=name, archived=found["isArchived"])
+            moved = Page(repo, answer.at, total=0, renamed_to=name, archived=found["isArchived"])
+            return _Raw(moved)
         listed = found["issues"]["nodes"] or []
         if after := next_cursor(found["issues"]):
             read = listing.read + len(listed)
@@ -213,16 +202,20 @@ class Scan:
             self._queue[part] = _Listing(listing.since, wanted, after, read, needed=True)
         # An issue that GitHub fails on must not hide the others.
         sound = [node for place, node in enumerate(listed) if node and place not in spoilt]
-        issues = []
-        for node in sound:
+        page = self._page(found, answer.at)._replace(problem=problem)
+        return _Raw(page, sound, self._with_mentions(part))
+
+    def _with_issues(self, page: Page, listed: Sequence[Data], mentions: bool) -> Page:
+        issues, problem = [], page.problem
+        for node in listed:
             try:
-                issues.append(conversation(self._api, node, self._with_mentions(part)))
+                issues.append(conversation(self._api, node, mentions))
             except TooHeavy as failure:
                 problem = f"#{node['number']}: {failure.message}"
-        return self._page(found, answer.at)._replace(issues=issues, problem=problem)
+        return page._replace(issues=issues, problem=problem)
 
-    def _read_survey(self, answer: Answer, alias: str) -> Iterator[Page]:
-        owner, errors = answer.data.get(alias), answer.errors_at(alias)
+    def _read_survey(self, answer: Answer) -> Iterator[Page]:
+        owner, errors = answer.value, answer.errors
         if _is_missing(owner, errors):
             yield from self._new_owner(answer.at)
             raise ConfigError(f"GitHub knows no {self._owner}.", "Check construct.org.")
@@ -243,7 +236,7 @@ class Scan:
 
     def _new_owner(self, at: datetime) -> Iterator[Page]:
         """GitHub forgets a renamed owner's old name, but still redirects its repositories."""
-        moved = self._looker.look(list(filter(self._owns, self._seen)), ()).repos.values()
+        moved = look(self._api, Ids(), list(filter(self._owns, self._seen))).repos.values()
         owners = {repo.name.partition("/")[0] for repo in moved}
         if len(owners) == 1:
             yield Page(self._owner, at, renamed_to=owners.pop())
@@ -277,6 +270,16 @@ class Scan:
             label_stamp=",".join(label["id"] if label else "" for label in labels),
             files_stamp=",".join(file["oid"] if file else "-" for file in files),
         )
+
+
+def _facts(selection: Selection) -> tuple[str, Data]:
+    """What every page tells. A label or a file by name is no connection, and costs nothing."""
+    labels = {f"label{place}": name for place, name in enumerate(selection.watched)}
+    files = {f"{FILE_STAMP}{place}": f"HEAD:{path}" for place, path in enumerate(selection.files)}
+    asked = [_FACTS, *(f"{key}: label(name: ${key}) {{ id }}" for key in labels)]
+    asked += (f"{key}: object(expression: ${key}) {{ oid }}" for key in files)
+    every = {"labels": [selection.label]}
+    return " ".join(asked), {"all": every, "open": every | {"states": ["OPEN"]}, **labels, **files}
 
 
 def _is_missing(found: Data | None, errors: list[Data]) -> bool:

@@ -1,11 +1,14 @@
 """What GitHub's transports tell beyond the contract, and what it costs."""
 
+import re
+import threading
 from datetime import timedelta
 
 import pytest
 
 from melange.protocol import Ref
 from melange.transport import Role, Selection
+from tests.org import finish
 from tests.standin.executor import Problem
 from tests.standin.price import price
 
@@ -192,3 +195,21 @@ def test_a_search_takes_a_request_for_each_hundred_and_none_for_the_newest(graph
         hub.repos[ATLAS].add_issue("Title", "Text", [("one", "two", "other")[number % 3]])
     found = graphql.open("beacon").transport.containing([ATLAS], "Text", ["one", "two"], ["other"])
     assert (len(found), len(hub.requests)) == (230 + 100, 3)
+
+
+def test_the_next_page_is_on_its_way_while_many_issues_are_stored(graphql):
+    add(graphql.hub.repos[ATLAS], 150, days=1)
+    asked = threading.Event()
+    graphql.hub.fail(skip=1, status=0, then=asked.set)
+    pages = graphql.open("beacon").transport.scan(Selection("acme", "melange", {ATLAS: None}))
+    assert len(next(page for page in pages if page.issues).issues) == 100
+    assert asked.wait(30)
+    assert ([len(page.issues) for page in pages], len(graphql.hub.requests)) == ([50], 2)
+
+
+def test_a_read_from_the_store_loads_nothing_that_makes_requests(graphql):
+    graphql.open("beacon").threads()
+    environ = {"MELANGE_TRANSPORT": "auto", "PYTHONPROFILEIMPORTTIME": "1"}
+    loaded = finish(graphql.start("beacon", "threads", **environ)).err
+    assert "melange_github.transport" in loaded
+    assert not re.search(r"melange_github\.(api|fragments)|melange\.http\.reply|subprocess", loaded)

@@ -1,9 +1,17 @@
 """HTTP for plugins: proxies, certificates, redirects, limits and secrets are decided here."""
 
-from ..addresses import on_this_machine
-from .client import Client
-from .reply import NoReply, Reply, attempts, parses_replies, read_time
-from .signatures import check_signature
+from typing import TYPE_CHECKING
+
+from ..lazy import names_of
+
+if TYPE_CHECKING:
+    from ..addresses import on_this_machine
+    from .client import Client
+    from .reply import NoReply, Reply, attempts, read_time
+    from .shapes import parses_replies
+    from .signatures import check_signature
+else:
+    __getattr__ = names_of(__name__)
 
 __all__ = [
     "Client",
@@ -15,3 +23,7 @@ __all__ = [
     "parses_replies",
     "read_time",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from functools import cached_property, wraps
-from types import FunctionType
-from typing import Any, ClassVar, TypeVar, cast
+from functools import cached_property
+from typing import Any, ClassVar
 
 from attrs import field, frozen
 
@@ -20,8 +18,6 @@ _LIKELY_YEARS = range(2000, 2200)
 _PAUSES = (0, 0, 0.05, 0.1, 0.2)
 _SECONDS_IN_ALL = 15
 _EARLIEST, _LATEST = datetime(1970, 1, 2, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
-
-_Part = TypeVar("_Part", bound=Callable[..., Any])
 
 
 class NoReply(Unavailable):
@@ -105,42 +101,7 @@ def attempts() -> Iterator[int]:
 def read_time(text: str) -> datetime:
     """An ISO 8601 time in UTC, held between 1970 and 2200 so that sums with it cannot overflow."""
     found = datetime.fromisoformat(text)
+    if found.tzinfo is UTC and _EARLIEST < found < _LATEST:
+        return found
     found = found if found.tzinfo else found.replace(tzinfo=UTC)
     return min(max(found, _EARLIEST), _LATEST).astimezone(UTC)
-
-
-def parses_replies(part: _Part) -> _Part:
-    """Make a transport's method raise `Unavailable` when a reply has an unexpected shape.
-
-    This holds for an iterator that it returns too. The original error is kept as the cause.
-    On a class, it does so for each public method.
-    """
-    if isinstance(part, type):
-        for name, member in list(vars(part).items()):
-            if isinstance(member, FunctionType) and not name.startswith("_"):
-                setattr(part, name, parses_replies(member))
-        return cast("_Part", part)
-
-    @wraps(part)
-    def guarded(transport: Any, *arguments: Any, **options: Any) -> Any:
-        with _any_shape(transport.forge):
-            result = part(transport, *arguments, **options)
-        return _each(transport.forge, result) if isinstance(result, Iterator) else result
-
-    return cast("_Part", guarded)
-
-
-def _each(forge: str, items: Iterator[object]) -> Iterator[object]:
-    with _any_shape(forge):
-        yield from items
-
-
-@contextmanager
-def _any_shape(forge: str) -> Iterator[None]:
-    try:
-        yield
-    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-        raise Unavailable(
-            f"{forge} answered in a form that Melange cannot read ({type(error).__name__}).",
-            "A proxy or a gateway may have answered in its place.",
-        ) from error
