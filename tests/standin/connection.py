@@ -1,6 +1,7 @@
 """How GitHub gives times and lists."""
 
 from datetime import UTC
+from functools import cached_property
 from types import SimpleNamespace
 
 from .executor import Problem
@@ -17,6 +18,7 @@ class Connection:
         self.totalCount = len(items)
         self._items, self._key, self._reverse, self._page = items, key, reverse, page
 
+    @cached_property
     def _cut(self):
         first, last = self._page.get("first"), self._page.get("last")
         if not 1 <= (first or last or 0) <= 100:
@@ -30,13 +32,13 @@ class Connection:
         return (items[:first] if first else items[-last:]), len(items) > (first or last)
 
     def nodes(self, viewer):
-        return self._cut()[0]
+        return self._cut[0]
 
     def edges(self, viewer):
-        return self._cut()[0]
+        return self._cut[0]
 
     def pageInfo(self, viewer):
-        page, more = self._cut()
+        page, more = self._cut
         return SimpleNamespace(
             hasNextPage=more and "first" in self._page,
             hasPreviousPage=more and "last" in self._page,

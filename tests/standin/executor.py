@@ -14,8 +14,6 @@ from graphql import (
     value_from_ast_untyped,
 )
 
-parsed = lru_cache(maxsize=256)(lambda text: parse(text, no_location=True))
-
 # When one of these fails, the whole object that holds it is null.
 _NEVER_NULL = ("issues", "comments", "timelineItems", "repositories", "assignableUsers")
 
@@ -31,24 +29,54 @@ class Problem(Exception):
         return {"type": self.kind, "path": list(path), "message": self.message, **more}
 
 
-class Execution:
-    def __init__(self, query, variables, viewer):
-        definitions = parsed(query).definitions
+class Document:
+    """What a query's text says, whatever its variables."""
+
+    def __init__(self, query):
+        self.tree = parse(query, no_location=True)
+        definitions = self.tree.definitions
         self.fragments = {
             d.name.value: d for d in definitions if isinstance(d, FragmentDefinitionNode)
         }
         (self.operation,) = (d for d in definitions if not isinstance(d, FragmentDefinitionNode))
-        defaults = {
+        self.defaults = {
             d.variable.name.value: value_from_ast_untyped(d.default_value)
             for d in self.operation.variable_definitions or ()
             if d.default_value
         }
-        self.variables = defaults | variables
+        self._fields = {}
+
+    def fields(self, selections, kind):
+        """What they ask of an object of this class: each alias, name, arguments and selections."""
+        if (key := (id(selections), kind)) not in self._fields:
+            self._fields[key] = list(self._spread(selections, kind))
+        return self._fields[key]
+
+    def _spread(self, selections, kind):
+        for node in selections.selections:
+            if isinstance(node, FieldNode):
+                alias = node.alias or node.name
+                yield alias.value, node.name.value, node.arguments or (), node.selection_set
+                continue
+            part = self.fragments[node.name.value] if isinstance(node, FragmentSpreadNode) else node
+            wanted = part.type_condition.name.value
+            if wanted.endswith("Connection") or wanted in (cls.__name__ for cls in kind.__mro__):
+                yield from self._spread(part.selection_set, kind)
+
+
+parsed = lru_cache(maxsize=1024)(Document)
+
+
+class Execution:
+    def __init__(self, query, variables, viewer):
+        self.document = parsed(query)
+        self.operation = self.document.operation
+        self.variables = self.document.defaults | variables
         self.viewer = viewer
         self.errors = []
         #: How many lists of issues were counted or read, which is what takes GitHub time.
         self.counts = 0
-        self._plans = {}
+        self._arguments = {}
 
     @property
     def is_write(self):
@@ -69,15 +97,14 @@ class Execution:
             return self.errors.append(value.at(*path))
         if isinstance(value, list):
             return [self._select(item, selections, (*path, n)) for n, item in enumerate(value)]
-        key = id(selections), type(value)
-        if key not in self._plans:
-            self._plans[key] = list(self._fields(selections, type(value)))
         result = {}
-        for alias, name, arguments, inner in self._plans[key]:
-            self.counts += name == "issues"
+        for alias, name, arguments, inner in self.document.fields(selections, type(value)):
+            if name == "issues":
+                self.counts += 1
             try:
                 found = type(value).__name__ if name == "__typename" else getattr(value, name)
-                found = found(self.viewer, **arguments) if callable(found) else found
+                if callable(found):
+                    found = found(self.viewer, **self._given(arguments))
                 result[alias] = self._select(found, inner, (*path, alias)) if inner else found
             except Problem as problem:
                 result[alias] = None
@@ -86,22 +113,10 @@ class Execution:
                     return None
         return result
 
-    def _fields(self, selections, kind):
-        for node in selections.selections:
-            if isinstance(node, FieldNode):
-                given = {
-                    a.name.value: value_from_ast_untyped(a.value, self.variables)
-                    for a in node.arguments or ()
-                }
-                arguments = {k: v for k, v in given.items() if v not in (None, Undefined)}
-                yield (
-                    (node.alias or node.name).value,
-                    node.name.value,
-                    arguments,
-                    node.selection_set,
-                )
-                continue
-            part = self.fragments[node.name.value] if isinstance(node, FragmentSpreadNode) else node
-            wanted = part.type_condition.name.value
-            if wanted.endswith("Connection") or wanted in (cls.__name__ for cls in kind.__mro__):
-                yield from self._fields(part.selection_set, kind)
+    def _given(self, arguments):
+        if (key := id(arguments)) not in self._arguments:
+            given = {
+                a.name.value: value_from_ast_untyped(a.value, self.variables) for a in arguments
+            }
+            self._arguments[key] = {k: v for k, v in given.items() if v not in (None, Undefined)}
+        return self._arguments[key]

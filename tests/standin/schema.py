@@ -20,11 +20,11 @@ def load():
 
 @cache
 def _query_errors(query):
-    return validate(load(), parsed(query))
+    return validate(load(), parsed(query).tree)
 
 
 def violations(query, variables):
     """What GitHub would refuse in this request."""
-    operation = parsed(query).definitions[0]
+    operation = parsed(query).operation
     coerced = get_variable_values(load(), operation.variable_definitions or (), variables)
     return [*_query_errors(query), *(coerced if isinstance(coerced, list) else ())]

@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from melange import clock
+from tests.serving import serving
 
 from . import schema
 from .executor import Execution
@@ -140,10 +141,7 @@ class StandIn:
     def _serve(self, server):
         server.hub, server.daemon_threads = self, True
         server.socket.listen(64)
-        threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
-        self._stack.callback(server.server_close)
-        self._stack.callback(server.shutdown)
-        return server
+        return self._stack.enter_context(serving(server))
 
     def graphql(self, login, request):
         """The status, body and headers of the reply."""
@@ -207,7 +205,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _serve(self, answer):
         hub = self.server.hub
         _, found, login = self.headers.get("Authorization", "").partition(" token-")
-        time.sleep(hub.latency)
+        if hub.latency:
+            time.sleep(hub.latency)
         if not found:
             return self._reply(401, {"message": "Bad credentials"}, {})
         try:
