@@ -1,13 +1,28 @@
 """The manual's programs, run as a reader would. The service and the policy have their own tests."""
 
+import os
+import runpy
 import subprocess
 import sys
+from contextlib import chdir
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
 from melange import approve_all
 from tests.manual import PAGES, saved
+
+SUMS = """
+from melange import AsyncMelange, Melange, Plan, approve_all
+
+def write(m: Melange, plans: list[Plan]) -> bool:
+    m.propose(sum(plans))
+    return m.apply(sum(plans), approve=approve_all).ok
+
+async def write_later(m: AsyncMelange, plans: list[Plan]) -> bool:
+    return (await m.apply(sum(plans), approve=approve_all)).ok
+"""
 
 
 def run(org, name, program, *arguments, input="", **environ):
@@ -22,22 +37,28 @@ def run(org, name, program, *arguments, input="", **environ):
     )
 
 
-def test_they_pass_mypy(tmp_path):
-    programs = [saved(name, tmp_path) for name in PAGES]
-    command = [sys.executable, "-m", "mypy", "--strict", *programs]
+def test_they_pass_mypy_and_so_does_a_sum_of_plans(tmp_path):
+    (sums := tmp_path / "sums.py").write_text(SUMS)
+    programs = [sums, *(saved(name, tmp_path) for name in PAGES)]
+    command = [sys.executable, "-m", "mypy", "--strict", f"--cache-dir={os.devnull}", *programs]
     # Outside the checkout, mypy sees the installed package, as a user's does.
     checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert checked.returncode == 0, checked.stdout + checked.stderr
 
 
 @pytest.fixture
-def report(graphql, tmp_path_factory):
+def report(graphql, tmp_path_factory, capsys):
     def report(outcome, number):
         """On a new runner each time."""
         home, url = str(tmp_path_factory.mktemp("runner")), f"https://ci.example/runs/{number}"
-        ran = run(graphql, "atlas", "report.py", outcome, number, url, MELANGE_HOME=home)
-        assert ran.returncode == 0, ran.stderr
-        return ran.stdout.split()[:2]
+        with (
+            chdir(graphql.root / "atlas"),
+            patch.dict(os.environ, graphql.environ("atlas", MELANGE_HOME=home), clear=True),
+            patch.object(sys, "argv", ["report.py", outcome, str(number), url]),
+            pytest.raises(SystemExit, match=r"^0$"),
+        ):
+            runpy.run_path(str(saved("report.py", graphql.root)), run_name="__main__")
+        return capsys.readouterr().out.split()[:2]
 
     return report
 

@@ -1,31 +1,9 @@
-"""What a typed program writes first."""
-
-import subprocess
-import sys
+"""What a program writes first. `test_programs.py` checks its types."""
 
 import pytest
 
 import melange
 from melange import Refused, approve_all
-
-PROGRAM = """
-from melange import AsyncMelange, Melange, Plan, approve_all
-
-def write(m: Melange, plans: list[Plan]) -> bool:
-    m.propose(sum(plans))
-    return m.apply(sum(plans), approve=approve_all).ok
-
-async def write_later(m: AsyncMelange, plans: list[Plan]) -> bool:
-    return (await m.apply(sum(plans), approve=approve_all)).ok
-"""
-
-
-def test_a_sum_of_plans_passes_mypy(tmp_path):
-    (program := tmp_path / "program.py").write_text(PROGRAM)
-    command = [sys.executable, "-m", "mypy", "--strict", program]
-    # Outside the checkout, mypy sees the installed package, as a user's does.
-    checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert checked.returncode == 0, checked.stdout + checked.stderr
 
 
 def test_a_sum_of_no_plans_writes_nothing(local, tmp_path):

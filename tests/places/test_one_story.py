@@ -4,11 +4,10 @@ from collections import Counter
 from itertools import count
 from random import Random
 
-import pytest
-
 from melange.protocol.detail import is_answer
 from melange.protocol.history import is_recorded
 from tests.places.teams import Channels, Teams, read, story
+from tests.sweep import swept
 
 PEOPLE = {"comet": ["ivo"], "dune": ["dana"], "elm": ["eli"], "fir": ["fay"]}
 ANNOUNCED = {"sent", "readdressed", "blocked", "commented", "reopened"}
@@ -150,7 +149,7 @@ def news(threads):
     ]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@swept("seed", range(6), 1)
 def test_everyone_reads_and_hears_one_story(graphql, time, seed):
     graphql.hub.validate = False
     teams = Teams(graphql, time, PEOPLE)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from melange.protocol import (
@@ -17,6 +17,7 @@ from melange.protocol import (
 from melange.protocol.draft import read_title, title_from
 from melange.protocol.marker import MARKER_ROOM, Marker, split_marker
 from tests.protocol.samples import NOW, awkward_text, cases, drafts, identity, issue, thread
+from tests.sweep import examples
 
 CASES = cases("bodies")
 RESAVED = {
@@ -51,7 +52,7 @@ def test_the_written_body_is_the_one_that_existing_workflows_read():
     assert set(draft.issue_labels("atlas")) == {*case["labels"], "from:atlas"}
 
 
-@settings(max_examples=150)
+@examples(50, 150)
 @given(drafts, st.booleans())
 def test_a_draft_reads_back_from_its_labels_or_from_its_body_alone(draft, labelled):
     labels = draft.issue_labels("atlas") if labelled else ["melange"]
@@ -63,7 +64,7 @@ def test_a_draft_reads_back_from_its_labels_or_from_its_body_alone(draft, labell
     assert (found.status, found.blocked) == ("open", draft.block and labelled)
 
 
-@settings(max_examples=300)
+@examples(100, 300)
 @given(awkward_text, awkward_text)
 @example("```\n<!-- melange-metadata\nsender_construct: beacon", "")
 @example("", "```\n<!-- melange-metadata")

@@ -4,9 +4,16 @@ import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from melange import approve_all
 from melange.protocol import Move, Standstill, transition
@@ -14,6 +21,7 @@ from melange.protocol.labels import STATUSES
 from melange.transport import Selection
 from tests.org import Org
 from tests.protocol.samples import OPERATORS, ago, thread
+from tests.sweep import FULL
 
 SENDER = "atlas"
 UNFINISHED = ("open", "accepted")
@@ -156,5 +164,7 @@ class Lifecycle(RuleBasedStateMachine):
         assert {found.number for found in self.clients["beacon"].inbox()} == waiting
 
 
-TestLifecycle = Lifecycle.TestCase
-TestLifecycle.settings = settings(max_examples=5, stateful_step_count=14)
+@pytest.mark.sweep
+def test_real_clients_go_as_the_table_says():
+    limits = settings(max_examples=5 if FULL else 2, stateful_step_count=14)
+    run_state_machine_as_test(Lifecycle, settings=limits)

@@ -2,7 +2,6 @@
 
 import random
 
-import pytest
 from attrs import evolve
 
 from melange.following.bookmark import end_of, untold
@@ -10,6 +9,7 @@ from melange.protocol import IMPACTS, history_of
 from melange.protocol.lifecycle import catching_up
 from tests.protocol.forge import Forge
 from tests.protocol.samples import OPERATORS
+from tests.sweep import swept
 
 ACTIVE = ("open", "accepted")
 #: For each action: its side, from which statuses, and the event.
@@ -146,7 +146,10 @@ def state_of(thread):
     return {name: getattr(thread, name) for name in ("status", "to", "impact", "blocked")}
 
 
-@pytest.mark.parametrize("seeds", [range(start, start + 50) for start in (0, 50, 100)], ids=str)
+SEEDS = [range(start, start + 25) for start in range(0, 150, 25)]
+
+
+@swept("seeds", SEEDS, 1, ids=str)
 def test_the_fold_tells_each_story_back_to_every_reader_and_watcher(seeds):
     for seed in seeds:
         play, ids, watched = Play(seed), [], []
@@ -167,8 +170,9 @@ def test_the_fold_tells_each_story_back_to_every_reader_and_watcher(seeds):
         assert not catching_up(play.forge.catch_up().read()), seed
 
 
-def test_whatever_a_timeline_has_lost_the_labels_have_the_last_word():
-    for seed in range(150):
+@swept("seeds", SEEDS, 1, ids=str)
+def test_whatever_a_timeline_has_lost_the_labels_have_the_last_word(seeds):
+    for seed in seeds:
         play = Play(seed)
         for _ in range(8):
             play.step()

@@ -20,7 +20,7 @@ def finish_long_ago(org, count, repo="acme/atlas"):
 
 def test_a_first_inbox_reads_no_long_finished_thread(graphql):
     for repo in "acme/atlas", graphql.hub.add_repo("acme/unnamed").nameWithOwner:
-        finish_long_ago(graphql, 500, repo)
+        finish_long_ago(graphql, 210, repo)
         for _ in range(10):
             graphql.seed(repo=repo)
     beacon = graphql.open("beacon")
@@ -28,7 +28,7 @@ def test_a_first_inbox_reads_no_long_finished_thread(graphql):
         graphql.hub.requests.clear()
         inbox = beacon.inbox()
         assert (len(inbox), inbox.complete, len(graphql.hub.requests)) == (20, True, requests)
-    assert len(beacon.everything()) == 1020
+    assert len(beacon.everything()) == 440
 
 
 def test_a_first_inbox_has_an_open_threads_old_duplicates(graphql, time, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 from melange import ConfigError, NotFound
 from tests.standin.executor import Problem
+from tests.sweep import FULL
 from tests.writing.actions import ref
 
 LONG_AGO = timedelta(days=1)
@@ -26,12 +27,13 @@ def test_a_page_size_does_not_shorten_the_queue(graphql):
     assert (len(inbox), inbox[0].id, inbox.complete) == (130, ref(urgent), True)
 
 
-def test_2400_threads_created_in_the_same_second(graphql):
-    second = graphql.hub.now()
-    for _ in range(2400):
+@pytest.mark.sweep
+def test_pages_of_threads_created_in_the_same_second(graphql):
+    second, count = graphql.hub.now(), 2400 if FULL else 250
+    for _ in range(count):
         graphql.seed(at=second)
     numbers = [thread.number for thread in graphql.open("beacon").everything()]
-    assert sorted(numbers) == list(range(1, 2401))
+    assert sorted(numbers) == list(range(1, count + 1))
 
 
 def test_a_label_list_means_all_of_them(graphql):

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.standin.price import price
+from tests.sweep import swept
 from tests.work.support import publish
 from tests.writing.actions import ref
 
@@ -23,17 +24,16 @@ def points(org):
     return sum(each.points for each in prices)
 
 
-@pytest.mark.parametrize(
-    "sizes",
-    [
-        {"unnamed": 1000},
-        {"atlas": 334, "beacon": 333, "ledger-api": 333},
-        {f"service-{number}": 8 for number in range(125)},
-    ],
-    ids=["one repository", "three", "125"],
-)
-def test_a_first_sync_of_1000_takes_at_most_twelve(graphql, sizes):
-    last = seed(graphql, sizes, to="ledger-api")[-1]
+SPREADS = {
+    "one repository": {"unnamed": 1000},
+    "three": {"atlas": 334, "beacon": 333, "ledger-api": 333},
+    "125": {f"service-{number}": 8 for number in range(125)},
+}
+
+
+@swept("spread", SPREADS, 1)
+def test_a_first_sync_of_1000_takes_at_most_twelve(graphql, spread):
+    last = seed(graphql, SPREADS[spread], to="ledger-api")[-1]
     last.add_labels("to:beacon")
     last.comment("mira", "Any news?")
 

@@ -6,13 +6,14 @@ import subprocess
 
 import pytest
 from attrs import evolve
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from melange.protocol import IMPACTS, INTENTS, Thread
 from melange.protocol.labels import STATUSES
 from melange.store.summaries import read_summary, summary_json
 from tests.protocol.samples import NOW, construct_names, refs, times
+from tests.sweep import examples
 
 any_text = st.text(st.characters(exclude_categories=()), max_size=12)
 threads = st.builds(
@@ -40,7 +41,7 @@ threads = st.builds(
 ).map(lambda each: each if each.active else evolve(each, blocked_at=None))
 
 
-@settings(max_examples=40)
+@examples(15, 40)
 @given(threads)
 def test_a_summary_is_stored_whole(saved):
     assert read_summary(json.loads(json.dumps(summary_json(saved))), "atlas", NOW) == saved

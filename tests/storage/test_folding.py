@@ -12,6 +12,7 @@ from melange.store.summaries import summary_json
 from tests.protocol.forge import LISTED
 from tests.protocol.test_stories import Play
 from tests.storage.test_store import opener, put, summaries
+from tests.sweep import swept
 
 REFS = [Ref("acme/atlas", number) for number in range(1, 6)]
 
@@ -43,13 +44,13 @@ def fill(store, issues, facts):
     return summaries(store)
 
 
-def test_an_incremental_store_equals_a_fresh_one_after_each_step(tmp_path):
-    for seed in range(6):
-        kept = opener(tmp_path / f"kept-{seed}")
-        for step, (issues, changed, facts) in enumerate(stories(seed)):
-            fresh = opener(tmp_path / f"fresh-{seed}-{step}")
-            news = [changed] if step else issues
-            assert fill(kept, news, facts) == fill(fresh, issues[::-1], facts), (seed, step)
+@swept("seed", range(6), 1)
+def test_an_incremental_store_equals_a_fresh_one_after_each_step(tmp_path, seed):
+    kept = opener(tmp_path / "kept")
+    for step, (issues, changed, facts) in enumerate(stories(seed)):
+        fresh = opener(tmp_path / f"fresh-{step}")
+        news = [changed] if step else issues
+        assert fill(kept, news, facts) == fill(fresh, issues[::-1], facts), step
 
 
 def test_rows_change_only_with_the_number_of_the_rules(tmp_path):

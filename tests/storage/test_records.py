@@ -3,7 +3,7 @@
 from typing import get_args
 
 from attrs import evolve, fields, resolve_types
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from melange import steps
@@ -13,6 +13,7 @@ from melange.protocol import Activity, Author, Comment, Issue, Move, Ref
 from melange.store import records
 from melange.store.issues import dump_issue, load_issue
 from tests.protocol.samples import drafts, refs, times
+from tests.sweep import examples
 
 st.register_type_strategy(Ref, refs)
 
@@ -49,7 +50,7 @@ issues = every(
 )
 
 
-@settings(max_examples=50)
+@examples(20, 50)
 @given(plans)
 def test_a_stored_plan_is_the_plan_that_was_approved(plan):
     loaded = records.load(records.dump(plan), Plan)
@@ -59,7 +60,7 @@ def test_a_stored_plan_is_the_plan_that_was_approved(plan):
     assert evolve(plan, changes=plan.changes[1:]).digest != plan.digest
 
 
-@settings(max_examples=30)
+@examples(15, 30)
 @given(issues)
 def test_a_stored_issue_is_the_issue_that_was_read(issue):
     assert load_issue(dump_issue(issue)) == issue

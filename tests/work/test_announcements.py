@@ -8,6 +8,7 @@ import pytest
 from melange import InvalidInput
 from tests.org import finish
 from tests.setup.company import configure
+from tests.sweep import FULL, swept
 from tests.work.support import add_teams, describe
 
 WORDS = ("The v1 API goes away", "--impact", "important", "--request", "Move to v2.")
@@ -78,9 +79,10 @@ def test_a_construct_called_all_is_one_receiver(local):
     assert (local.send(to="all").to, len(local.open("atlas").everything())) == ("all", 1)
 
 
-@pytest.mark.parametrize("applied", [False, True], ids=["before a write", "after one"])
-def test_killed_and_run_again_elsewhere_it_leaves_a_hundred_threads(graphql, hub, applied):
-    add_teams(graphql, 100)
+@swept("applied", [False, True], 1)
+def test_killed_and_run_again_elsewhere_it_leaves_a_thread_for_each(graphql, hub, applied):
+    teams = 100 if FULL else 30
+    add_teams(graphql, teams)
     hub.validate = False
 
     def kill():
@@ -89,17 +91,17 @@ def test_killed_and_run_again_elsewhere_it_leaves_a_hundred_threads(graphql, hub
     def creates(seen):
         return seen.is_write and "createIssue" in seen.fields
 
-    hub.fail(when=creates, skip=3, status=None, applied=applied, then=kill)
+    hub.fail(when=creates, skip=3 if FULL else 1, status=None, applied=applied, then=kill)
     process = graphql.start("atlas", "send", "all", *WORDS, "--yes")
     assert finish(process).code == -signal.SIGKILL
     issues = hub.repos["acme/atlas"].issue_map
-    assert 0 < len(issues) < 100
+    assert 0 < len(issues) < teams
 
     elsewhere = str(graphql.root / "elsewhere")
     assert graphql.cli("atlas", "send", "all", *WORDS, "--yes", MELANGE_HOME=elsewhere).code == 0
     assert graphql.cli("atlas", "resume").code == 0
     labels = sorted(n for each in issues.values() for n in each.label_names if n.startswith("to:"))
-    assert labels == sorted(f"to:team-{n}" for n in range(100))
+    assert labels == sorted(f"to:team-{n}" for n in range(teams))
 
 
 def test_the_table_has_a_row_for_each_receiver_however_old(local, time):

@@ -1,7 +1,6 @@
 """The shell examples and the workflow in the manual's page on work."""
 
 import re
-import shlex
 import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.org import MELANGE
 from tests.programs import program
 from tests.work.support import BOT, publish
 
@@ -21,18 +19,23 @@ def blocks(language):
 
 
 def shell(org, script, **environ):
-    script = f'melange() {{ {shlex.join(MELANGE)} "$@"; }}\n{script}'
-    ran = subprocess.run(
-        ["/bin/bash", "--norc", "-eo", "pipefail", "-c", script],
-        cwd=org.root / "atlas",
+    """A shell reads the script, and each command then runs in this process, which is quicker."""
+    # A command prints those before it in its pipeline, and then its own words.
+    record = r"""melange() { if [ -p /dev/stdin ]; then /bin/cat; printf '|\0'; fi
+        printf '%s\0' "$@" END; }"""
+    words = subprocess.check_output(
+        ["/bin/bash", "--norc", "-eo", "pipefail", "-c", f"{record}\n{script}"],
         env=org.environ("atlas", **environ),
         stdin=subprocess.DEVNULL,
-        capture_output=True,
         encoding="utf-8",
-        check=False,
     )
-    assert ran.returncode == 0, ran.stderr
-    return ran.stdout
+    out = ""
+    for command in words.split("END\0")[:-1]:
+        arguments = command.removeprefix("|\0").split("\0")[:-1]
+        ran = org.cli("atlas", *arguments, input=out if command[0] == "|" else "", **environ)
+        assert ran.code == 0, ran.err
+        out = ran.out
+    return out
 
 
 def test_the_shell_examples_lead_to_the_table_shown(local):
@@ -40,7 +43,7 @@ def test_the_shell_examples_lead_to_the_table_shown(local):
     year = str(datetime.now(UTC).year + 1)
     command, table = blocks("console")[0].replace("2030", year).split("\n", 1)
     out = shell(local, "\n".join([*blocks("sh"), command[2:]]).replace("2030", year))
-    assert out.endswith(table)
+    assert out == table
     atlas = local.open("atlas")
     assert [reply.text for reply in atlas.thread(2).conversation] == ["Any news?"]
 

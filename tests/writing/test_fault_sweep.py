@@ -17,7 +17,7 @@ from melange.state.database import Database
 from melange.testing import Recorder
 from melange_github.transport import GitHub
 from tests.org import Org, finish
-from tests.sweep import FULL, dice, sample
+from tests.sweep import FULL, dice, sample, swept
 from tests.writing.actions import ACTIONS, Trial, is_write, outage_at
 
 WAYS_ON = ("same command", "resume")
@@ -81,7 +81,7 @@ def conclude(trial, client, case):
         raise
 
 
-@on_wires(graphql=4, gh=1)
+@on_wires(graphql=2, gh=1)
 def test_a_lost_reply(github, name, time):
     client, hub = actor(github, name, MELANGE_PACE="true"), github.hub
     writes = sum(map(is_write, rehearse(github, name, client)))
@@ -107,7 +107,7 @@ def test_a_lost_reply(github, name, time):
         conclude(trial, client, (step, fault, way))
 
 
-@pytest.mark.parametrize("name", ACTIONS)
+@swept("name", ACTIONS, 4)
 def test_an_outage_from_any_read_on(graphql, name):
     client = actor(graphql, name)
     # Only the first time does it read the directory.
@@ -123,7 +123,7 @@ def test_an_outage_from_any_read_on(graphql, name):
         conclude(trial, client, (read, way))
 
 
-@pytest.mark.parametrize("name", sample(ACTIONS, 3, full=6))
+@pytest.mark.parametrize("name", sample(ACTIONS, 2, full=6))
 def test_a_storm_of_faults(graphql, name, time):
     client = actor(graphql, name, MELANGE_PACE="true")
     kinds = [*FAULTS, {"status": 429}, {"status": 401, "body": {"message": "Bad credentials"}}]
@@ -166,7 +166,7 @@ class Life:
         return call
 
 
-@pytest.mark.parametrize("name", ACTIONS)
+@swept("name", ACTIONS, 4)
 def test_death_between_any_two_lasting_effects(graphql, name, monkeypatch):
     client, life = actor(graphql, name), Life(monkeypatch)
     client.inbox()

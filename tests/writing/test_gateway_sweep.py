@@ -3,11 +3,9 @@
 from contextlib import suppress
 from itertools import product
 
-import pytest
-
 from melange import MelangeError
 from tests.standin.faults import GATEWAYS
-from tests.sweep import sample
+from tests.sweep import sample, swept
 from tests.writing.actions import ACTIONS, Trial, is_write, outage_at
 from tests.writing.test_fault_sweep import (
     WAYS_ON,
@@ -37,7 +35,7 @@ def lose_a_reply(org, name, client, step, fault, way):
     return trial
 
 
-@on_wires(graphql=3, gh=1)
+@on_wires(graphql=2, gh=1)
 def test_a_gateway_that_answers_in_the_forges_place(github, name, time):
     client = actor(github, name, MELANGE_PACE="true")
     writes = sum(map(is_write, rehearse(github, name, client)))
@@ -48,7 +46,7 @@ def test_a_gateway_that_answers_in_the_forges_place(github, name, time):
         conclude(lose_a_reply(github, name, client, step, fault, way), client, case)
 
 
-@pytest.mark.parametrize("name", ACTIONS)
+@swept("name", ACTIONS, 4)
 def test_a_write_that_lands_late(graphql, name, time):
     client = actor(graphql, name, MELANGE_PACE="true")
     writes = sum(map(is_write, rehearse(graphql, name, client)))

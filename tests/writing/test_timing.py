@@ -7,6 +7,7 @@ import pytest
 
 from melange.protocol import history_of
 from melange.protocol.lifecycle import EVENT_OF_ACTION, TABLE
+from tests.sweep import swept
 
 WHO = {"sender": "atlas", "receiver": "beacon", "either": "atlas"}
 MOVES = ("accept", "decline", "resolve", "withdraw", "verify", "reopen", "block", "unblock")
@@ -19,7 +20,7 @@ def allowed(thread):
 
 
 @pytest.mark.parametrize("forge", ["local", "graphql"])
-@pytest.mark.parametrize("seed", range(8, 14))
+@swept("seed", range(8, 14), 1)
 def test_each_action_is_applied_and_told_in_order(request, time, monkeypatch, forge, seed):
     org, chance = request.getfixturevalue(forge), random.Random(seed)
     time.move_to(datetime.now(UTC), stopped=True)

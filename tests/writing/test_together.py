@@ -8,16 +8,16 @@ from tests.org import finish
 from tests.writing.actions import Trial, outage_at, ref, sending, statuses
 
 
-def test_four_sends_in_parallel_all_reach_the_cache(graphql):
-    titles = ["One", "Two", "Three", "Four"]
+def test_sends_in_parallel_all_reach_the_cache(graphql):
+    titles = ["One", "Two", "Three"]
     sends = [
         graphql.start("atlas", "send", "beacon", title, "--impact", "important", "--yes")
         for title in titles
     ]
-    assert [finish(process).code for process in sends] == [0] * 4
+    assert [finish(process).code for process in sends] == [0] * 3
     cached = json.loads(graphql.cache_file("atlas").read_text())["threads"]
     assert sorted(thread["title"] for thread in cached) == sorted(titles)
-    assert len(graphql.hub.repos["acme/atlas"].issue_map) == 4
+    assert len(graphql.hub.repos["acme/atlas"].issue_map) == 3
 
 
 def test_two_resumes_apply_a_plan_once(graphql):

@@ -10,6 +10,7 @@ from melange import Change, InvalidInput, Melange, approve_all
 from melange.aio import AsyncMelange
 from melange.steps import CreateIssue, CreateLabel, PostComment
 from melange.store.records import fingerprint
+from tests.sweep import swept
 from tests.writing.actions import ACTIONS, Trial, outage_at, outcomes, sending
 
 SAMPLE = Path(__file__).parents[1] / "storage/samples/proposal-v1.json"
@@ -51,7 +52,7 @@ def accepting(graphql, file):
     return issue
 
 
-@pytest.mark.parametrize("name", ACTIONS)
+@swept("name", ACTIONS, 3)
 def test_each_action_lands_once_whoever_approves_and_wherever(graphql, hub, file, name):
     trial = Trial(graphql, name)
     by, count = trial.action.by, trial.action.threads or 1

@@ -2,6 +2,7 @@
 
 import random
 from datetime import timedelta
+from itertools import product
 
 import pytest
 
@@ -11,6 +12,7 @@ from melange.protocol.undoing import name_of
 from melange.testing import Recorder
 from tests.org import finish
 from tests.standin.faults import ALWAYS
+from tests.sweep import swept
 
 KEPT = ("status", "blocked", "to", "impact", "owner", "deadline")
 CLOCKS = ("first_response_at", "due_at", "accepted_at", "blocked_at", "duplicate_of", "progress")
@@ -84,12 +86,12 @@ def play(org, time, seed, rounds):
     assert undone
 
 
-@pytest.mark.parametrize("seed", range(12))
+@swept("seed", range(12), 2)
 def test_a_plan_and_its_undo_leave_the_thread_as_it_was(local, time, seed):
     play(local, time, seed, rounds=14)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@swept("seed", range(3), 1)
 def test_so_do_those_of_receivers_who_may_only_read(graphql, time, seed):
     read_only(graphql, "tomas", "yuki")
     play(graphql, time, seed, rounds=10)
@@ -135,8 +137,7 @@ def cut_short(org, client, plan, **fault):
     client.reject(plan.id)
 
 
-@pytest.mark.parametrize("action", HALF_WRITTEN)
-@pytest.mark.parametrize("fails", ["removeLabels", "addComment"])
+@swept(("action", "fails"), product(HALF_WRITTEN, ["removeLabels", "addComment"]), 3)
 def test_a_plan_that_wrote_only_labels_is_put_back(graphql, time, action, fails):
     name, make = HALF_WRITTEN[action]
     graphql.send(to="ledger-api")

@@ -1,11 +1,13 @@
 """What is written is what was approved, on threads that are as the approver saw them."""
 
 from contextlib import suppress
+from itertools import product
 
 import attrs
 import pytest
 
 from melange import Approval, InvalidInput, Refused, approve_all
+from tests.sweep import swept
 
 THREAD = "acme/atlas#1"
 REPRODUCTION = "Run it with 501 rows."
@@ -180,8 +182,7 @@ def assert_finished(org, issue, status, comments):
     assert not org.open("beacon").unfinished()
 
 
-@pytest.mark.parametrize("minutes", [0, 60])
-@pytest.mark.parametrize("writes", range(1, 5))
+@swept(("writes", "minutes"), product(range(1, 5), [0, 60]), 2)
 def test_reconcile_finishes_what_it_began(graphql, monkeypatch, time, writes, minutes):
     graphql.do("beacon", "accept", graphql.send().id, track=True)
     graphql.hub.repos["acme/beacon"].issue_map[1].close()
@@ -193,7 +194,7 @@ def test_reconcile_finishes_what_it_began(graphql, monkeypatch, time, writes, mi
 
 
 @pytest.mark.parametrize("named", ["acme/ledger-api#1", "acme/books#1"])
-@pytest.mark.parametrize("writes", [1, 3])
+@swept("writes", [1, 3], 1)
 def test_a_duplicate_is_finished_after_its_original_is_renamed(graphql, monkeypatch, writes, named):
     graphql.send()
     original = graphql.send(by="ledger-api")
