@@ -1,11 +1,13 @@
 import json
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 
 import pytest
 from anyio.from_thread import start_blocking_portal
 
 from melange.aio import AsyncMelange
+
+_openers = []
 
 
 class Agent:
@@ -53,13 +55,25 @@ def connect():
         yield connect
 
 
+@cache
+def _server(place):
+    """Making its schemas takes longer than most tests, so each is made once and lent again."""
+    from melange_agents.server import Server
+
+    def open_client(**how):
+        return _openers[place](**how)
+
+    return Server(open_client)
+
+
 @pytest.fixture
 def serve(connect):
-    from melange_agents.server import Server
+    _openers.clear()
 
     def serve(org, name, plugins=(), environ=None, **options):
         variables = org.environ(name, **environ or {})
         opener = partial(AsyncMelange.open, org.root / name, environ=variables, plugins=plugins)
-        return connect(Server(opener), **options)
+        _openers.append(opener)
+        return connect(_server(len(_openers) - 1), **options)
 
     return serve

@@ -65,22 +65,19 @@ def test_a_yes_to_the_whole_preview_writes_it_and_the_log_says_how(local, chat, 
     assert "chat" in local.cli("atlas", "log").out
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
+def test_anything_but_a_yes_leaves_the_plan_pending(local, chat, person):
+    ref, agent = local.send().id, chat(local)
+    for reply in (
         ElicitResult(action="decline"),
         ElicitResult(action="cancel", content={"approve": True}),
         ElicitResult(action="accept"),
         ElicitResult(action="accept", content={"approve": False}),
         ElicitResult(action="accept", content={"approve": "no"}),
-    ],
-    ids=["declined", "cancelled", "empty", "unticked", "text"],
-)
-def test_anything_but_a_yes_leaves_the_plan_pending(local, chat, person, reply):
-    ref, agent, person.reply = local.send().id, chat(local), reply
-    first = agent("propose_accept", ref=ref)
-    assert (first["plan"]["state"], "did not approve" in first["next"]) == ("pending", True)
-    assert local.open("beacon").thread(ref).status == "open"
+    ):
+        person.reply = reply
+        first = agent("propose_accept", ref=ref)
+        assert (first["plan"]["state"], "did not approve" in first["next"]) == ("pending", True)
+    assert (local.open("beacon").thread(ref).status, len(person.asked)) == ("open", 5)
 
     person.reply = YES
     assert agent("propose_accept", ref=ref)["plan"]["id"] == first["plan"]["id"]
@@ -158,7 +155,7 @@ def test_a_yes_after_a_verdict_at_the_terminal_writes_nothing(local, chat, perso
     ref, beacon = local.send().id, local.open("beacon")
     flags = ["-y"] * (command == "approve")
     person.meanwhile.append(
-        lambda: local.start("beacon", command, beacon.pending()[0].plan.id, *flags).communicate()
+        lambda: local.cli("beacon", command, beacon.pending()[0].plan.id, *flags)
     )
     assert chat(local)("propose_comment", ref=ref, message="Soon.")["plan"]["state"] == state
     assert (states(local), beacon.thread(ref).comments) == ([state], len(flags))

@@ -325,10 +325,10 @@ def test_doctor_warns_of_a_project_that_only_allows_melange(project):
     assert any("asks you before `melange approve`" in each for each in project.findings())
 
 
-@pytest.mark.parametrize("shell", ["Bash", "PowerShell"])
-@pytest.mark.parametrize(
-    ("command", "asks"),
-    [
+def test_claude_codes_rules_ask_before_a_write_and_only_then(project):
+    project.init()
+    rules = json.loads(project.read(SETTINGS))["permissions"]["ask"]
+    for command, asks in [
         ("melange approve 24f9", True),
         ("melange resume", True),
         ("melange remember Frozen", True),
@@ -340,12 +340,9 @@ def test_doctor_warns_of_a_project_that_only_allows_melange(project):
         ("melange propose comment 1 -m 'We approve, and resume on Monday'", False),
         ("melange inbox --json", False),
         ("apt install -y melange", False),
-    ],
-)
-def test_claude_codes_rules_ask_before_a_write_and_only_then(project, shell, command, asks):
-    project.init()
-    rules = json.loads(project.read(SETTINGS))["permissions"]["ask"]
-    assert any(covers(rule, command, shell) for rule in rules) == asks
+    ]:
+        for shell in ("Bash", "PowerShell"):
+            assert any(covers(rule, command, shell) for rule in rules) == asks, (shell, command)
 
 
 def test_codexs_rule_names_every_command_that_takes_yes(project):

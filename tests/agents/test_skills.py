@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -34,6 +35,7 @@ VALUES |= {"DATE": "2999-03-01", "LOGIN": "kim", "KEY": "old-api", "CURSOR": "00
 VALUES |= {"FILE": "my reply.md", "FIELDS": "my fields.json"}
 
 
+@cache
 def front_matter(name):
     return yaml.safe_load(SKILLS[name].split("---\n")[1])
 

@@ -7,9 +7,17 @@ import sys
 
 import pytest
 
-from tests.org import MELANGE, finish, run_cli
+from tests.org import MELANGE, Org, finish, run_cli
 
 SEND = ("send", "beacon", "--impact", "important", "--yes")
+
+
+@pytest.fixture(scope="module")
+def two_exports(tmp_path_factory):
+    """For commands that write nothing."""
+    with Org(tmp_path_factory.mktemp("errors")) as org:
+        org.send("Export one"), org.send("Export two")
+        yield org
 
 
 @pytest.mark.parametrize(
@@ -45,11 +53,10 @@ SEND = ("send", "beacon", "--impact", "important", "--yes")
         (["approve", "xyz"], 1, "not_found", "no plan xyz"),
     ],
 )
-def test_an_error_as_text_and_as_json(local, arguments, code, kind, said):
-    local.send("Export one"), local.send("Export two")
-    text = local.cli("atlas", *arguments)
+def test_an_error_as_text_and_as_json(two_exports, arguments, code, kind, said):
+    text = two_exports.cli("atlas", *arguments)
     assert (text.code, text.out, said in text.err) == (code, "", True)
-    data = local.cli("atlas", *arguments, "--json")
+    data = two_exports.cli("atlas", *arguments, "--json")
     assert (data.code, data.json["error"]["code"]) == (code, kind)
 
 
@@ -120,9 +127,8 @@ def test_a_message_file_in_another_encoding_is_refused(local, encoding):
 
 
 @pytest.mark.parametrize("piped", [b"\xef\xbb\xbfatlas#1\r\n\r\nExport two\r\n", b"1 #2"])
-def test_references_read_the_same_however_they_were_saved(local, piped):
-    local.send("Export one"), local.send("Export two")
-    ran = local.cli("beacon", "accept", "-", "--dry-run", "--json", input=piped)
+def test_references_read_the_same_however_they_were_saved(two_exports, piped):
+    ran = two_exports.cli("beacon", "accept", "-", "--dry-run", "--json", input=piped)
     assert [thread["id"] for thread in ran.json["threads"]] == ["acme/atlas#1", "acme/atlas#2"]
 
 

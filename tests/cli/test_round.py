@@ -135,6 +135,11 @@ def test_a_row_shows_a_block_beside_its_fix_and_who_wrote_last(local):
     assert f"{marks} 💬 answered" in local.cli("beacon", "inbox").out
 
 
+def test_show_tells_what_was_done_by_hand(graphql):
+    graphql.seed().close("NOT_PLANNED", by="tomas")
+    assert "• tomas (beacon), 0m ago: declined" in graphql.cli("atlas", "show", "atlas#1").out
+
+
 def test_another_folders_construct(local):
     local.send()
     there = local.root / "beacon"

@@ -21,7 +21,7 @@ def editor(org, code):
         "import pathlib, sys\nfile = pathlib.Path(sys.argv[1])\ntext = file.read_text()\n"
         f"{code}\nfile.write_text(text)"
     )
-    return shlex.join([sys.executable, str(script)])
+    return shlex.join([sys.executable, "-S", str(script)])
 
 
 def test_send_asks_for_impact_and_intent_and_edit_fills_in_the_rest(local):
@@ -103,30 +103,28 @@ def test_an_unknown_target_asks_whether_to_send_anyway(local):
     assert "no known addressee" in local.cli("atlas", "threads").out
 
 
-def test_an_edit_that_cannot_be_sent_is_saved(local):
-    local.send()
-    long = editor(local, "text = 'long ' * 20_000")
-    terminal = local.terminal("beacon", "decline", "1", EDITOR=long)
-    terminal.answer("Reason:", "No")
-    terminal.answer("Post this decline? [Y/n/edit]", "e")
-    terminal.answer("Edit it again?", "n")
-    assert terminal.finish() == 1
-    saved = terminal.text.rpartition("melange decline 'acme/atlas#1' --message-file ")[2].strip()
-    assert (local.root / saved).read_text().count("long") == 20_000
-
-
 @pytest.mark.parametrize(
     ("verb", "more"),
     [("comment", "--key build-7"), ("accept", "--deadline 2099-03-01"), ("assign", "kim")],
 )
-def test_a_saved_edit_keeps_all_else_that_was_asked_for(local, verb, more):
+def test_an_edit_that_cannot_be_sent_is_saved_with_all_else_that_was_asked_for(local, verb, more):
     local.send()
-    long = editor(local, "text = 'long ' * 20_000")
+    (local.root / "long").write_text("long " * 20_000)
+    long = f"/bin/cp {local.root / 'long'}"
     terminal = local.terminal("beacon", verb, "1", *more.split(), "-m", "Soon", EDITOR=long)
     terminal.answer("[Y/n/edit]", "e")
     terminal.answer("Edit it again?", "n")
     assert terminal.finish() == 1
-    assert f"melange {verb} 'acme/atlas#1' {more} --message-file" in terminal.text
+    saved = terminal.text.rpartition(f"melange {verb} 'acme/atlas#1' {more} --message-file ")[2]
+    assert (local.root / saved.strip()).read_text().count("long") == 20_000
+
+
+def test_a_decline_asks_for_its_reason(local):
+    local.send()
+    terminal = local.terminal("beacon", "decline", "1")
+    terminal.answer("Reason:", "No")
+    terminal.answer("Post this decline? [Y/n/edit]")
+    assert (terminal.finish(), "│ **Declined.** No" in terminal.text) == (0, True)
 
 
 def test_triage(local):
