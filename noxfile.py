@@ -14,6 +14,13 @@ EVERYTHING = ".[apprise,mcp,otel,report,ui]"
 EXAMPLE = ROOT / "plugins/example-notifier"
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
 ON_ALL_CORES = ["-n", "auto", "--dist", "loadgroup"]
+#: Left to find them itself, pytest would rewrite every module of their distributions, and so ours.
+PLUGINS = [
+    "--disable-plugin-autoload",
+    "-phypothesispytest",
+    "-pxdist",
+    "-pmelange.testing.fixtures",
+]
 MAIN_JOB = ["tests/cli/test_round.py", "tests/storage/test_homes.py"]
 #: What leans most on SQLite, or on a dependency that the main job does not load.
 BEYOND_THE_MAIN_JOB = [
@@ -32,26 +39,30 @@ def install(session: nox.Session, group: str, *project: str) -> None:
     session.install(*project, *nox.project.dependency_groups(PROJECT, group))
 
 
+def run_tests(session: nox.Session, *selection: str) -> None:
+    install(session, "tests", EVERYTHING)
+    # Many processes import the same modules, and only the first need compile them.
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
+    session.run("pytest", *PLUGINS, *selection, *(session.posargs or ON_ALL_CORES))
+
+
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests that need no other program. Arguments after `--` go to pytest."""
-    install(session, "tests", EVERYTHING)
-    session.run("pytest", "-m", "not real", *(session.posargs or ON_ALL_CORES))
+    run_tests(session, "-m", "not real")
 
 
 @nox.session(default=False)
 def all_tests(session: nox.Session) -> None:
     """Run those tests, and also the ones that need the programs of `.ci/install-tools`."""
-    install(session, "tests", EVERYTHING)
-    session.run("pytest", *(session.posargs or ON_ALL_CORES))
+    run_tests(session)
 
 
 @nox.session(default=False)
 def sweep(session: nox.Session) -> None:
     """Run the fault sweep, the seeded stories and the property tests with many more cases."""
-    install(session, "tests", EVERYTHING)
     session.env["MELANGE_TEST_FULL_SWEEP"] = "1"
-    session.run("pytest", "-m", "sweep", *(session.posargs or ON_ALL_CORES))
+    run_tests(session, "-m", "sweep")
 
 
 @nox.session(python=PYTHONS, default=False)

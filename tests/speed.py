@@ -22,6 +22,7 @@ _ROOM = 2**30
 
 
 def pytest_configure():
+    gc.set_threshold(100_000)
     # On a disk, most of a test's time goes on waiting for SQLite's commits.
     if "TMPDIR" not in os.environ and os.access(_MEMORY, os.W_OK):
         volume = os.statvfs(_MEMORY)
@@ -31,7 +32,6 @@ def pytest_configure():
 
 def pytest_collection_finish():
     gc.freeze()
-    gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session")
