@@ -2,9 +2,8 @@
 
 import random
 
-import pytest
-
 from tests.automation.actions import MIRA, TOMAS
+from tests.sweep import swept
 
 # What can be done to an unfinished thread: by whom, how, and whom the table then pings.
 TALK = [
@@ -48,7 +47,7 @@ def merged(org, repo="acme/beacon", body=""):
     return org.hub.repos[repo].add_pull("Page the export", body).merge()
 
 
-@pytest.mark.parametrize("ending", ENDINGS)
+@swept("ending", ENDINGS, 6)
 def test_each_deed_gives_its_one_ping(actions, issue, time, ending):
     chance, org = random.Random(ending), actions.org
     actions.login = chance.choice([actions.login, "yuki"])

@@ -1,9 +1,12 @@
 """An action by a comment alone is announced once, whoever adds its labels and whenever."""
 
+from itertools import product
+
 import pytest
 
 from tests.automation.actions import MIRA
 from tests.automation.test_without_labels import read_only
+from tests.sweep import swept
 
 
 @pytest.fixture(params=["/accept", "/resolve"])
@@ -13,14 +16,10 @@ def its_run(request, actions, issue):
     return actions.fired()
 
 
-@pytest.mark.parametrize(
+@swept(
     ("its_run", "minutes", "lost"),
-    [
-        ("/accept", 3, True),
-        ("/resolve", 3, False),
-        ("/resolve", 360, True),
-        ("/accept", 360, False),
-    ],
+    product(["/accept", "/resolve"], [3, 360], [False, True]),
+    4,
     indirect=["its_run"],
 )
 def test_reconcile_adds_them(actions, its_run, time, minutes, lost):

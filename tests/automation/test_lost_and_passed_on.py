@@ -1,5 +1,7 @@
 """News that no label announces: an action whose run was lost, and what concerns a tied thread."""
 
+from itertools import product
+
 import pytest
 
 from melange import approve_all
@@ -7,6 +9,7 @@ from tests.automation.actions import BOT, MIRA, TOMAS, YUKI
 from tests.automation.test_announcing import from_form
 from tests.automation.test_without_labels import read_only
 from tests.setup.company import configure
+from tests.sweep import swept
 
 ORIGINAL, COPY = "acme/atlas#1", "acme/ledger-api#1"
 
@@ -25,9 +28,7 @@ def joined(actions, issue, time):
     time.advance(minutes=10)
 
 
-@pytest.mark.parametrize("minutes", [29, 31])
-@pytest.mark.parametrize("its_run", ["lost", "late"])
-@pytest.mark.parametrize("closed", [False, True])
+@swept(("minutes", "its_run", "closed"), product([0, 29, 31], ["lost", "late"], [False, True]), 6)
 def test_a_command_is_announced_once_whichever_run_comes_first(
     actions, issue, time, minutes, its_run, closed
 ):
@@ -54,9 +55,7 @@ def test_a_later_commands_run_announces_what_it_labels_for_a_lost_one(actions, i
     assert ("Accepted" in digest, "Now game-changing" in digest) == (True, True)
 
 
-@pytest.mark.parametrize(
-    ("its_run", "login"), [("lost", BOT), ("lost", "mira"), ("late", "mira"), ("failed", BOT)]
-)
+@swept(("its_run", "login"), product(["lost", "late", "failed"], [BOT, "mira"]), 3)
 def test_a_thread_from_the_form_is_announced_once_whatever_becomes_of_its_run(
     actions, time, its_run, login
 ):

@@ -1,7 +1,7 @@
 """The writer, the workflow, watchers and `wait` tell the same story, whatever people write."""
 
 import pytest
-from hypothesis import Phase, example, given, settings
+from hypothesis import Phase, example, given
 from hypothesis import strategies as st
 
 from melange import approve_all
@@ -11,6 +11,7 @@ from melange.protocol.wording import FOLLOW_UP, RECORDED
 from melange.testing import Recorder
 from tests.automation.actions import BOT
 from tests.protocol.samples import awkward_text
+from tests.sweep import examples
 
 _LIKE_AN_ACTION = [
     *(f"**{word}.**" for word in ("Accepted", "Declined", "Resolved", "Withdrawn", "Verified")),
@@ -50,6 +51,7 @@ def runner(actions):
     return actions.org.open("atlas", GH_TOKEN=f"token-{BOT}")
 
 
+@pytest.mark.sweep
 def test_every_source_tells_the_same_events(actions, runner, time):
     org, writers = actions.org, Recorder()
     clients = {name: org.open(name, [writers]) for name in ("atlas", "beacon")}
@@ -57,7 +59,7 @@ def test_every_source_tells_the_same_events(actions, runner, time):
     watched(watcher), watched(watcher, "late")
 
     # Shrinking a failure would take minutes.
-    @settings(max_examples=5, phases=[Phase.explicit, Phase.generate])
+    @examples(2, 15, phases=[Phase.explicit, Phase.generate])
     @given(st.booleans(), st.lists(st.tuples(deeds, texts, st.sampled_from([0, 20])), max_size=5))
     @example(
         False, [(("beacon", "comment"), "**Resolved.** on our side, but yours still fails", 0)]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from melange.automation.responses import ACTIONS
 from melange.automation.triggers import read_trigger
 from tests.automation.actions import MIRA, TOMAS
 from tests.programs import installed
@@ -38,7 +39,7 @@ def test_every_example_that_can_concern_a_thread_is_understood(actions, issue, b
         payload["repository"]["full_name"] = "acme/atlas" if "issue" in payload else "acme/beacon"
         subject = payload.get("issue") or payload["pull_request"]
         subject |= {"number": 1, "labels": [{"name": "melange"}], "merged": True}
-        if read_trigger(name, payload) is None:
+        if not (trigger := read_trigger(name, payload)) or trigger.action not in ACTIONS:
             continue
         if comment := payload.get("comment"):
             issue.repository.roles[comment["user"]["login"]] = "WRITE"

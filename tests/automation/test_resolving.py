@@ -1,12 +1,14 @@
 """Resolution by pull request, through `melange event` and `reconcile`."""
 
 from functools import partial
+from itertools import product
 
 import pytest
 
 from melange import approve_all
 from melange.testing import Recorder
 from tests.automation.actions import MIRA
+from tests.sweep import swept
 
 
 def statuses(issue):
@@ -19,9 +21,7 @@ def reconcile(actions, name="ledger-api", plugins=()):
     return [result.reason or result.outcome for result in results]
 
 
-@pytest.mark.parametrize(
-    ("login", "order"), [("github-actions[bot]", -1), ("mira", 1), ("mira", -1)]
-)
+@swept(("login", "order"), product(["github-actions[bot]", "mira"], [1, -1]), 2)
 def test_a_merge_and_the_closing_it_causes_resolve_once(actions, issue, beacon, login, order):
     actions.login = login
     beacon.add_pull("Page the export", "Fixes acme/atlas#1").merge()

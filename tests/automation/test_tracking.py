@@ -1,5 +1,7 @@
 """Accepted work that is tracked in the receiver's own repository."""
 
+from itertools import product
+
 import pytest
 
 from melange import InvalidInput, NotFound, Refused, approve_all
@@ -8,6 +10,7 @@ from melange.protocol.text import mentions
 from tests.automation.actions import MIRA
 from tests.automation.test_without_labels import read_only
 from tests.gitea.server import issue_path
+from tests.sweep import swept
 
 THREAD, TRACKING = "acme/atlas#1", "acme/beacon#1"
 
@@ -120,8 +123,7 @@ class Crash(BaseException):
     pass
 
 
-@pytest.mark.parametrize("again", ["other words", "another machine"])
-@pytest.mark.parametrize("writes", range(1, 6))
+@swept(("writes", "again"), product(range(1, 6), ["the same", "other words", "another machine"]), 6)
 def test_a_crash_after_any_write_leaves_one_issue(local, monkeypatch, writes, again):
     local.send()
     client, sent = local.open("beacon"), []

@@ -1,6 +1,7 @@
 """A receiver who may only read and comment, from the command line or from a browser."""
 
 import random
+from itertools import product
 
 import pytest
 
@@ -8,6 +9,7 @@ from melange import approve_all
 from melange.protocol import HOW_TO_ANSWER, history_of
 from melange.steps import PostComment
 from tests.automation.actions import BOT, MIRA, YUKI
+from tests.sweep import swept
 
 CONFIG = ".loa.config.yaml"
 NAMES = ("atlas", "beacon", "ledger-api")
@@ -57,9 +59,7 @@ def test_a_reader_accepts_and_resolves_and_the_labels_follow(graphql):
     assert statuses(graphql) == {"resolved"}
 
 
-@pytest.mark.parametrize(
-    ("labelled_first", "lifted"), [(False, False), (True, False), (True, True)]
-)
+@swept(("labelled_first", "lifted"), product([False, True], repeat=2), 2)
 def test_a_reader_who_reopens_a_duplicate_brings_its_block_back(graphql, labelled_first, lifted):
     read_only(graphql)
     graphql.seed("The original")
@@ -186,9 +186,10 @@ def test_the_thread_and_its_ping_say_how_to_answer(actions):
     assert "###" not in actions.org.open("atlas").send("beacon", "Hi", impact="important").preview()
 
 
-@pytest.mark.parametrize(
+@swept(
     ("text", "token_starts_workflows"),
-    [("/accept", True), ("/decline Not ours", False), ("/resolve", True)],
+    product(["/accept", "/decline Not ours", "/resolve"], [False, True]),
+    3,
 )
 def test_the_workflow_announces_a_command_once_and_labels(
     actions, issue, text, token_starts_workflows
@@ -235,7 +236,7 @@ def test_with_no_workflow_the_inbox_says_what_did_not_count(graphql):
     assert "did not count" not in graphql.cli("beacon", "inbox").out
 
 
-@pytest.mark.parametrize(("reconcile_first", "pause"), [(False, 0), (True, 600)])
+@swept(("reconcile_first", "pause"), product([False, True], [0, 600]), 2)
 def test_one_ping_in_all(actions, issue, time, reconcile_first, pause):
     read_only(org := actions.org)
     beacon = org.open("beacon", MELANGE_DISCORD_WEBHOOK=actions.discord.url)
@@ -250,7 +251,7 @@ def test_one_ping_in_all(actions, issue, time, reconcile_first, pause):
     assert {"to:ledger-api", "status:open"} <= set(issue.label_names)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@swept("seed", range(6), 1)
 def test_late_labels_change_no_story(graphql, time, seed):
     """One thread gets each action with its labels. Its twin's come whenever they come."""
     chance, repo = random.Random(seed), read_only(graphql)

@@ -11,6 +11,7 @@ import pytest
 from melange import Refused, Unavailable
 from melange.store.records import fingerprint
 from melange.testing import Recorder
+from tests.sweep import swept
 
 
 def catch_up(client, **options):
@@ -44,7 +45,7 @@ def test_it_starts_from_now_and_then_tells_every_step_that_it_missed(local):
     assert kinds(local.open("ledger-api")) == []
 
 
-@pytest.mark.parametrize("seed", range(2))
+@swept("seed", range(3), 1)
 def test_it_tells_what_the_writers_announced_however_often_it_looks(local, seed):
     chance, writers, told = random.Random(seed), Recorder(), []
     watcher, ref = local.open("ledger-api"), local.send().id

@@ -2,11 +2,12 @@
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from melange import ConfigError, Melange
 from melange.protocol import Construct
+from tests.sweep import examples
 
 ANSWERS = {"name": "atlas", "operator": "mira", "repo": "acme/atlas", "discord_id": "007"}
 BEACON = Construct("beacon", "acme/beacon", ("no",), "100000000000000002")
@@ -38,8 +39,9 @@ def answered(folder, content, **more):
     return setup.answer(**ANSWERS | more, constructs=[BEACON])
 
 
+@pytest.mark.sweep
 def test_any_layout(tmp_path):
-    @settings(max_examples=30)
+    @examples(20, 200)
     @given(
         st.lists(st.sampled_from(OTHERS), unique=True, max_size=3),
         st.sampled_from(OURS),
