@@ -31,17 +31,23 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[_Function], _Functio
     return decorate
 
 
-def comma_separated(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[str]:
-    parts = [part.strip().lower() for value in values for part in value.split(",") if part.strip()]
-    if values and not parts:
-        # An unset variable in a script must not widen a filter to every thread.
-        raise click.BadParameter("It is empty.")
-    return parts
+def list_option(*names: str, metavar: str = "A,B", **more: Any) -> Callable[[_Function], _Function]:
+    """It takes several values with commas between, and may be repeated."""
+
+    def split(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[str]:
+        parts = [part.strip().lower() for part in ",".join(values).split(",") if part.strip()]
+        if values and not parts:
+            # An unset variable in a script must not widen a filter to every thread.
+            raise click.BadParameter("It is empty.")
+        return parts
+
+    return click.option(*names, multiple=True, callback=split, metavar=metavar, **more)
 
 
-def list_option(*names: str, **attributes: Any) -> Callable[[_Function], _Function]:
+def limit_option(default: int) -> Callable[[_Function], _Function]:
+    about = f"The most to list. Default: {default}."
     return click.option(
-        *names, multiple=True, callback=comma_separated, metavar="A,B", **attributes
+        "-n", "--limit", type=click.IntRange(1, 10**6), default=default, metavar="N", help=about
     )
 
 

@@ -135,7 +135,7 @@ def test_no_way_of_saying_yes_gets_past_propose(local, action):
 )
 def test_every_command_runs_and_only_approve_writes(local, name, command):
     thread, beacon = local.send(), local.open("beacon")
-    staged = beacon.propose(beacon.comment(thread, "Which export?")).plan.id
+    staged = "ID" in command and beacon.propose(beacon.comment(thread, "Which export?")).plan.id
     if "resume" in command or "--plan" in command:
         beacon.apply(beacon.entry(staged).plan, approve=approve_all)
     if re.search("verify|reopen|--until", command):

@@ -1,11 +1,12 @@
 """The full-screen view under Textual's pilot."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from unittest.mock import patch
 
 from textual._compositor import Compositor
 from textual.events import Paste
+from textual.widgets import Footer
 
 from melange_tui.app import MelangeApp
 
@@ -57,9 +58,13 @@ def _only_if_full(compositor, *, draw=Compositor.render_update, **how):
 
 
 @asynccontextmanager
-async def driving(client, size=(110, 28)):
+async def driving(client, size=(110, 28), *, footer=False):
+    """The footer is rebuilt at each change of focus, so it stays empty unless it is wanted."""
     app = MelangeApp(client)
     app.animation_level = "none"
-    with patch.object(Compositor, "render_update", _only_if_full):
+    with (
+        patch.object(Compositor, "render_update", _only_if_full),
+        nullcontext() if footer else patch.object(Footer, "bindings_changed"),
+    ):
         async with app.run_test(size=size, notifications=True) as pilot:
             yield Driver(pilot)

@@ -17,7 +17,7 @@ FONTS = "ui-monospace, Menlo, Consolas, DejaVu Sans Mono"
 async def screenshot(demo):
     with Sandbox(demo).open("atlas", settings={"notify": False}) as client:
         client.threads(sync=True)
-        async with driving(client, size=(120, 34)) as ui:
+        async with driving(client, size=(120, 34), footer=True) as ui:
             await ui.rest()
             await ui.press("2")
             await ui.see("Paging it now.")

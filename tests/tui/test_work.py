@@ -62,7 +62,7 @@ class Freeze:
 async def test_a_plan_shows_its_objections_and_is_approved_without_a_thread(local):
     agent = local.open("atlas")
     whole = agent.propose(agent.send("all,human", "Hi", impact="important")).plan
-    async with driving(atlas := local.open("atlas", [Freeze()])) as ui:
+    async with driving(atlas := local.open("atlas", [Freeze()]), footer=True) as ui:
         await ui.rest()
         await ui.press("3")
         await ui.see('Announce to 3: "Hi"', "beacon is frozen.", "It is Friday.", "Leave out")

@@ -134,6 +134,11 @@ async def test_what_was_typed_survives_a_failure(local):
             await ui.rest()
         await ui.press("c", "enter")
         await ui.see("│ Two", "│ lines", ASKED)
+        await ui.press("escape")
+        await ui.say("comment, in plain words")
+        await ui.see("│ in plain words", ASKED)
+        await ui.press("escape", "colon", "enter")
+        await ui.see("│ in plain words", ASKED)
 
 
 async def test_an_interrupted_plan_is_finished_once(graphql, time):
@@ -197,7 +202,7 @@ async def test_keys_pressed_before_a_preview_do_not_answer_it(local):
 async def test_a_thread_is_snoozed_brought_back_and_forwarded(local):
     local.send()
     async with driving(local.open("beacon")) as ui:
-        await ui.see("To triage (1)", "Accept", "Snooze")
+        await ui.see("To triage (1)")
         await ui.press("z")
         await ui.see("Until new activity")
         await ui.press("enter")
@@ -218,8 +223,9 @@ async def test_a_thread_is_snoozed_brought_back_and_forwarded(local):
 async def test_outcomes_show_their_reasons_and_are_verified_or_reopened(local):
     local.do("beacon", "resolve", local.send("Fixed").ref)
     local.do("beacon", "decline", local.send("Refused").ref, "No time")
-    async with driving(local.open("atlas")) as ui:
-        await ui.see("threads ended (2)", "declined: No time", "1 resolved · 1 declined", "Verify")
+    async with driving(local.open("atlas"), footer=True) as ui:
+        await ui.see("threads ended (2)", "declined: No time", "1 resolved · 1 declined")
+        await ui.see("v Verify", "z Snooze")
         assert "Accept" not in ui.text
         await ui.press("v")
         await ui.see(ASKED)

@@ -8,19 +8,17 @@ from contextlib import nullcontext
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
 from melange import MelangeError, approve_all, clock
-from melange.protocol import Action
 from melange.testing import Sandbox
 
 from ..session import Session, command
 
-_BLOCKER = "Export stops early"
+_DATES = "Dates lose their time zone"
 _COPY = "Timestamps have no offset"
-_NEWS = "We retire /v1"
 
 
 @command(example="melange demo --keep playground")
@@ -48,80 +46,70 @@ def demo(session: Session, keep: Path | None) -> None:
 
 
 def _tell_story(session: Session, sandbox: Sandbox) -> None:
-    def step(story: str, name: str, *arguments: str, ask: bool = False) -> None:
+    def step(name: str, story: str, line: str, *, ask: bool = False) -> dict[str, Any]:
         session.say(f"\n{story}", bold=True, fg="magenta")
-        session.say(f"{name} $ melange {shlex.join(arguments)}\n", dim=True)
+        session.say(f"{name} $ melange {line}\n", dim=True)
         # The user's own notifiers must not hear of invented threads.
         actor = Session(sandbox.root / name, sandbox.environ | {"MELANGE_NOTIFY": "false"})
         actor.json = session.json
-        if actor.invoke(*arguments, ask=ask) and not ask:
-            raise MelangeError(f"The demo's `{arguments[0]}` failed.")
-        if arguments == ("threads",):
-            session.emit(actor.emitted)
+        if actor.invoke(*shlex.split(line), ask=ask) and not ask:
+            raise MelangeError(f"The demo's `{line}` failed.")
+        return actor.emitted
 
+    atlas, beacon, ledger = (partial(step, name) for name in ("atlas", "beacon", "ledger-api"))
     session.say("Three invented constructs share a forge in one file: atlas, beacon, ledger-api.")
-    step(
+    atlas(
         "Mira, at atlas, is stuck on something that beacon owns.",
-        *("atlas", "send", "beacon", _BLOCKER, "--impact", "game-changing", "--block", "--yes"),
-        *("--experience", "The nightly export stops at row 500."),
-        *("--evidence", "Three runs this week ended early."),
-        *("--request", "Page through the whole table."),
-        *("--reasoning", "We patch the file by hand each morning."),
+        "send beacon 'Export stops early' --impact game-changing --block --yes "
+        "--experience 'The nightly export stops at row 500.' "
+        "--evidence 'Three runs this week ended early.' --request 'Page through the whole table.' "
+        "--reasoning 'We patch the file by hand each morning.'",
     )
     if session.interactive:
-        step("You are Tomas, at beacon. Triage your inbox.", "beacon", "inbox", ask=True)
+        beacon("You are Tomas, at beacon. Triage your inbox.", "inbox", ask=True)
     else:
-        step("Tomas, at beacon, looks at his inbox.", "beacon", "inbox")
-        step(
+        beacon("Tomas, at beacon, looks at his inbox.", "inbox")
+        beacon(
             "He takes it on, with an issue in his own backlog.",
-            *("beacon", "accept", _BLOCKER, "-m", "Paging it now.", "--track", "--yes"),
+            "accept 'Export stops early' -m 'Paging it now.' --track --yes",
         )
-    step(
+    beacon(
         "Two teams have asked for one thing, so he joins their threads.",
-        *("beacon", "duplicate", _COPY, "--of", "Dates lose their time zone", "--yes"),
+        f"duplicate '{_COPY}' --of '{_DATES}' --yes",
     )
-    step(
+    beacon(
         "A fix for an earlier thread has merged, so he resolves that one.",
-        *("beacon", "resolve", "Dates lose their time zone", "--pr", "beacon#7", "--yes"),
+        f"resolve '{_DATES}' --pr 'beacon#7' --yes",
     )
-    step("Mira's inbox says how her request ended, and who has answered her.", "atlas", "inbox")
-    step("She sees where everything stands.", "atlas", "threads")
-    step(
+    atlas("Mira's inbox says how her request ended, and who has answered her.", "inbox")
+    session.emit(atlas("She sees where everything stands.", "threads"))
+    ledger(
         "Yuki, at ledger-api, announces a change to everyone, with a deadline.",
-        *("ledger-api", "send", "all", _NEWS, "--impact", "important", "--key", "v1", "--yes"),
-        *("--request", "Move to /v2.", "--deadline", str(clock.now().date() + timedelta(60))),
+        "send all 'We retire /v1' --impact important --key v1 --yes --request 'Move to /v2.' "
+        f"--deadline {clock.now().date() + timedelta(60)}",
     )
-    step("Tomas takes beacon's part on.", "beacon", "accept", "ledger-api#5", "--yes")
-    step("Yuki sees who has it, and who is silent.", "ledger-api", "threads", "--key", "v1")
+    beacon("Tomas takes beacon's part on.", "accept 'ledger-api#5' --yes")
+    ledger("Yuki sees who has it, and who is silent.", "threads --key v1")
 
 
 def _add_history(sandbox: Sandbox) -> None:
-    def earlier(
-        hours: int, name: str, action: Action | Literal["send"], *words: str, **fields: Any
-    ) -> None:
+    def earlier(hours: int, name: str, action: str, *words: str, **fields: Any) -> None:
         with sandbox.open(name, settings={"notify": False}, ago=timedelta(hours=hours)) as client:
-            plan_for = client.send if action == "send" else partial(client.act, action)
-            client.apply(plan_for(*words, **fields), approve=approve_all)
+            client.apply(getattr(client, action)(*words, **fields), approve=approve_all)
 
-    earlier(
-        *(120, "atlas", "send", "beacon", "Dates lose their time zone"),
-        impact="important",
-        request="Keep the offset in every timestamp.",
-    )
+    def sent(hours: int, name: str, to: str, title: str, **fields: str) -> None:
+        earlier(hours, name, "send", to, title, **{"impact": "important"} | fields)
+
+    sent(120, "atlas", "beacon", _DATES, request="Keep the offset in every timestamp.")
     earlier(96, "beacon", "accept", "atlas#1")
-    earlier(72, "atlas", "send", "beacon", "A dark theme for reports", impact="nice-to-have")
-    earlier(
-        *(50, "ledger-api", "send", "beacon", "Totals drift"),
-        impact="important",
+    sent(72, "atlas", "beacon", "A dark theme for reports", impact="nice-to-have")
+    sent(
+        *(50, "ledger-api", "beacon", "Totals drift"),
         intent="report",
         experience="Monthly totals differ from ours by a few cents.",
         request="Round once, at the end.",
     )
-    earlier(
-        *(26, "atlas", "send", "ledger-api", "Is the v1 endpoint going away?"),
-        impact="important",
-        intent="ask",
-    )
+    sent(26, "atlas", "ledger-api", "Is the v1 endpoint going away?", intent="ask")
     earlier(3, "ledger-api", "comment", "atlas#3", "Not before spring. Which calls do you use?")
-    earlier(5, "ledger-api", "send", "atlas", "Retries arrive twice", impact="important")
-    earlier(2, "ledger-api", "send", "beacon", _COPY, impact="nice-to-have")
+    sent(5, "ledger-api", "atlas", "Retries arrive twice")
+    sent(2, "ledger-api", "beacon", _COPY, impact="nice-to-have")

@@ -11,10 +11,9 @@ from melange import Finding, InvalidInput, Melange, NotApproved, Plan
 from melange.protocol import runs_melange_event
 from melange.setup import FileChange, Setup
 
-from ..api import command, write_options
 from ..invocation import Exit
-from ..parameters import comma_separated
-from ..session import Session
+from ..parameters import list_option
+from ..session import Session, command, write_options
 from ..wording import CANCELLED
 
 _QUESTIONS = {
@@ -41,24 +40,12 @@ _DID = {"create": "Created", "add": "Added to", "replace": "Changed"}
 @click.option(
     "--roster", metavar="OWNER/NAME", help="The repository that lists everyone. Default: the hub."
 )
-@click.option(
-    "--operators",
-    multiple=True,
-    callback=comma_separated,
-    metavar="LOGIN,...",
-    help="Everyone who speaks for it.",
-)
+@list_option("--operators", metavar="LOGIN,...", help="Everyone who speaks for it.")
 @click.option("--description", metavar="TEXT", help="What it does, in a line.")
 @click.option("--org", help="Where its inbox looks. Default: the owner of its hub or repository.")
 @click.option("--discord-id", metavar="ID", help="Your Discord user id, for pings.")
 @click.option("--install-from", metavar="SOURCE", help="Where the workflows get Melange.")
-@click.option(
-    "--agents",
-    multiple=True,
-    callback=comma_separated,
-    metavar="NAME,...",
-    help=f"Add skills, hooks and the MCP server for these: {', '.join(_AGENTS)}.",
-)
+@list_option("--agents", help=f"Add skills, hooks and the MCP server for: {', '.join(_AGENTS)}.")
 @click.option("--claude", is_flag=True, help="The same as --agents claude.")
 @write_options
 def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> None:
@@ -70,14 +57,12 @@ def init(session: Session, agents: list[str], claude: bool, **answers: Any) -> N
     whole = not (agents and setup.configured) or any(answers.values())
     if whole:
         setup = _with_newcomers(session, _with_identity(session, setup, answers))
-    files = [setup.identity_file()]
-    files += filter(None, [setup.root_file()]) if whole else ()
+    files, labels, rights = [setup.identity_file()], None, []
     with setup.open() as client:
-        labels = client.create_labels() if whole else None
-        rights = client.missing_rights() if whole else []
         if whole:
+            labels, rights = client.create_labels(), client.missing_rights()
             setup, workflows = _workflows(session, client, setup, answers["install_from"])
-            files += workflows
+            files += filter(None, (setup.root_file(), *workflows))
         files += _for_agents(session, client, agents) if agents else []
         for warning in client.warnings:
             session.warn(warning)

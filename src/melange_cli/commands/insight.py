@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from melange.insight import Blockers, Match
 from melange.protocol import IMPACT_EMOJI, harmless_line, ring_warning, short_age
 
 from .. import wording
-from ..parameters import message_file_option, read_message
+from ..parameters import limit_option, message_file_option, read_message
 from ..session import Session, command
 from ..views.cells import cut, plain, window
 
@@ -26,14 +25,6 @@ _JUST_NOW = timedelta(seconds=5)
 _MOST_RINGS = 10
 
 _sync_option = click.option("--sync", is_flag=True, help="First ask the forge what has changed.")
-_limit_option = partial(
-    click.option,
-    "--limit",
-    type=click.IntRange(1),
-    show_default=True,
-    metavar="N",
-    help="The most to list.",
-)
 
 
 @command(example="melange blockers --mermaid")
@@ -55,7 +46,7 @@ def blockers(session: Session, mermaid: bool, sync: bool) -> None:
 
 @command(example="melange search export '\"row 500\"'")
 @click.argument("words", nargs=-1, required=True)
-@_limit_option(default=20)
+@limit_option(20)
 @_sync_option
 def search(session: Session, words: tuple[str, ...], limit: int, sync: bool) -> None:
     """Find the threads whose title, body and replies hold all the words."""
@@ -72,7 +63,7 @@ def search(session: Session, words: tuple[str, ...], limit: int, sync: bool) -> 
 
 @command(example='melange similar "Export stops at row 500"')
 @click.argument("words", nargs=-1, metavar="[TEXT|REF]")
-@_limit_option(default=5)
+@limit_option(5)
 @message_file_option
 @_sync_option
 def similar(

@@ -16,7 +16,7 @@ from melange.protocol import harmless_line
 
 from ..approving import without, write
 from ..invocation import Exit, exit_for
-from ..parameters import complete_plan, complete_written
+from ..parameters import complete_plan, complete_written, limit_option
 from ..receipts import report_notifications
 from ..session import Session, command, group, session_option, write_options
 from ..wording import EMPTY, gist, proposal
@@ -102,14 +102,7 @@ def undo(session: Session, plan: str) -> None:
 
 
 @command(example="melange log -n 5")
-@click.option(
-    "-n",
-    "--limit",
-    type=click.IntRange(1, 10**6),
-    default=20,
-    show_default=True,
-    help="The most to list.",
-)
+@limit_option(20)
 def log(session: Session, limit: int) -> None:
     """Show who proposed and approved what, newest first."""
     entries = session.client.log(limit)
