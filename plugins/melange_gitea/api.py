@@ -21,7 +21,6 @@ _SECONDS_TO_READ, _SECONDS_TO_WRITE = 20, 60
 # Gitea's usual cap. A server may have a lower one, so a short page is not the last.
 PAGE_SIZE = 50
 _LISTING_ATTEMPTS = 3
-_REQUESTS_AT_ONCE = 4
 # One for a renamed owner, and one for a renamed repository.
 _MOST_REDIRECTS = 2
 _PASSING_FAULTS = (408, 500, 502, 503, 504)
@@ -215,7 +214,6 @@ def in_repo(repo: str, *parts: object) -> str:
 
 def each(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[tuple[_Item, _Result]]:
     """Gitea has no batches, so several reads run side by side. One failure stops the rest."""
-    from concurrent.futures import ThreadPoolExecutor
+    from melange.http import side_by_side
 
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(lambda item: (item, read(item)), items))
+    return list(side_by_side(lambda item: (item, read(item)), items))

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextvars import copy_context
 from datetime import datetime, timedelta
-from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
 from melange import MelangeError, NotSignedIn, RateLimited, Unavailable, clock
@@ -77,20 +75,6 @@ class Api:
         if not errors and any(f"f{place}" not in data for place in range(len(fields))):
             raise TooHeavy(f"{self._wire.host} did not answer what was asked.")
         return _answers(fields, reply, data, errors)
-
-    def read_ahead(self, fields: Mapping[_Key, Field]) -> Callable[[], dict[_Key, Answer]]:
-        """Begin a `read`, and give what waits for it. An executor would hold up the exit."""
-        from concurrent.futures import Future
-
-        def read() -> None:
-            try:
-                answers.set_result(self.read(fields))
-            except BaseException as error:  # noqa: BLE001
-                answers.set_exception(error)
-
-        answers: Future[dict[_Key, Answer]] = Future()
-        Thread(target=copy_context().run, args=[read], daemon=True).start()
-        return answers.result
 
     def write(self, fields: Mapping[_Key, Field]) -> dict[_Key, Answer]:
         """Send mutations once."""

@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from melange import ConfigError, Unavailable
-from melange.http import read_time
+from melange import ConfigError, Unavailable, http
 from melange.transport import Page, Selection
 
 from .api import Answer, Api, TooHeavy
@@ -100,11 +99,11 @@ class Scan:
                 self._api.get_ready(and_another=True)
             # Reading and storing many issues takes long enough to send for the next meanwhile.
             many = sum(len(each.nodes) for each in raw) >= _PAGE
-            coming = self._api.read_ahead(fields) if many else None
+            coming = http.side_by_side(self._api.read, [fields]) if many else None
             while raw:
                 yield self._with_issues(*raw.pop(0))
             try:
-                answers = coming() if coming else self._api.read(fields)
+                answers = next(coming) if coming else self._api.read(fields)
             except TooHeavy as failure:
                 if self._budget > 1:
                     self._budget = max(1, self._budget // 4)
@@ -306,7 +305,7 @@ def _expected(surveyed: Data, part: _Part, since: datetime | None) -> int:
 
 
 def _latest(repo: Data) -> dict[int, datetime]:
-    return {n["number"]: read_time(n["updatedAt"]) for n in nodes(repo["all"])}
+    return {n["number"]: http.read_time(n["updatedAt"]) for n in nodes(repo["all"])}
 
 
 def _page_for(remaining: int) -> int:

@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 from functools import partial
 from itertools import count, product
+from threading import Event
 
 import pytest
 
@@ -249,3 +250,18 @@ def test_other_json_is_no_empty_inbox(gitea, relay, body):
     ran = gitea.cli("beacon", "inbox")
     assert "Inbox zero" not in ran.out
     assert gitea.url.removeprefix("http://") in ran.err
+
+
+def test_a_brief_ends_though_the_reads_that_it_gave_up_on_do_not(gitea, relay):
+    def hang(method, path, forward):
+        return None if "/timeline" in path and over.wait() else forward()
+
+    gitea.comment(gitea.seed(), "Any news?", by="mira")
+    over, relay.rule = Event(), hang
+    with gitea.start("beacon", "brief") as brief:
+        try:
+            # A read itself would be given 20 seconds.
+            assert brief.wait(18) == 0
+        finally:
+            over.set()
+    assert any("/timeline" in path for _, path in relay.requests)

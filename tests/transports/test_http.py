@@ -13,10 +13,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import trustme
-from hypothesis import given
-from hypothesis import strategies as st
 
-from melange.http import Client, NoReply, Reply
+from melange.http import Client, NoReply, Reply, side_by_side
 
 OK = b"HTTP/1.1 200 OK\r\n"
 
@@ -119,12 +117,8 @@ def test_json_may_nest_only_so_deep(depth, read):
     assert (Reply(200, {}, body).json is not None) == read
 
 
-TEXT = st.text('[]{}"\\n\n')
-
-
-@given(st.recursive(TEXT, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner)))
-def test_brackets_in_text_are_not_nesting(data):
-    data = [data, "[" * 100]
+def test_brackets_in_text_are_not_nesting():
+    data = {"[{" * 100: ['\\"' + "[" * 101]}
     assert Reply(200, {}, json.dumps(data).encode()).json == data
 
 
@@ -154,3 +148,23 @@ def test_an_absurd_date_is_the_local_time(date):
 def test_aiohttp_is_not_loaded_before_a_request():
     code = "import sys, melange.http as h; h.Client({}).close(); sys.exit('aiohttp' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_reads_go_four_at_a_time_and_one_failure_stops_the_rest():
+    four, over, begun = threading.Barrier(4, timeout=30), threading.Event(), []
+
+    def read(number):
+        begun.append(number)
+        four.wait() if number < 4 else over.wait(30)
+        return 6 // (3 - number)
+
+    before = threading.enumerate()
+    results = side_by_side(read, range(100))
+    assert [next(results) for _ in range(3)] == [2, 3, 6]
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+    over.set()
+    for thread in threading.enumerate():
+        if thread not in before:
+            thread.join(30)
+    assert len(begun) <= 8

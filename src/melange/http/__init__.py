@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .reply import NoReply, Reply, attempts, read_time
     from .shapes import parses_replies
     from .signatures import check_signature
+    from .threads import side_by_side
 else:
     __getattr__ = names_of(__name__)
 
@@ -22,6 +23,7 @@ __all__ = [
     "on_this_machine",
     "parses_replies",
     "read_time",
+    "side_by_side",
 ]
 
 
