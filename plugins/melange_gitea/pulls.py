@@ -26,6 +26,12 @@ _CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+/[\w.-]+)?#(\d{1,9})\b", re.IGNORECASE
 )
 _ACTIONS = ("closes", "reopens")
+_VERDICTS: Data = {
+    "APPROVED": "approved",
+    "REQUEST_CHANGES": "changes_requested",
+    "COMMENT": "commented",
+}
+_OUTCOMES: Data = {"success": "passed", "pending": "pending", "skipped": "skipped"}
 _PAUSES_FOR_CONFLICT_CHECK = (0.2, 0.4, 0.8, 1.6)
 # A merge is dated after the closing that it brings, and that date is no change to the issue.
 _MERGE_DATED_WITHIN = timedelta(minutes=1)
@@ -185,11 +191,7 @@ def once_checked(api: Api, ref: Ref) -> Data:
 
 def _reviews(api: Api, people: People, ref: Ref) -> tuple[Review, ...]:
     # The list also holds unsent reviews, and requests for one.
-    sent = [
-        node
-        for node in api.listing(pull_path(ref, "reviews"))
-        if node["state"] in ("APPROVED", "REQUEST_CHANGES", "COMMENT")
-    ]
+    sent = [node for node in api.listing(pull_path(ref, "reviews")) if node["state"] in _VERDICTS]
     # Gitea dismisses a person's verdict when they give another, but the history still happened.
     verdicts = sorted((n for n in sent if n["state"] != "COMMENT"), key=lambda n: n["submitted_at"])
     last = {(node["user"] or {}).get("id"): node for node in verdicts}
@@ -203,34 +205,21 @@ def _reviews(api: Api, people: People, ref: Ref) -> tuple[Review, ...]:
 
 def _review(api: Api, people: People, ref: Ref, node: Data) -> Review:
     path = pull_path(ref, "reviews", node["id"], "comments")
-    review = Review(
+    dismissed = node["state"] != "COMMENT" and node["dismissed"]
+    return Review(
         author=people.author(ref.repo, node["user"]),
-        state="commented",
+        state="dismissed" if dismissed else _VERDICTS[node["state"]],
         commit=node["commit_id"],
         at=read_time(node["submitted_at"]),
         body=node["body"],
         notes=tuple(note["body"] for note in api.get(path)) if node["comments_count"] else (),
     )
-    if node["state"] == "COMMENT":
-        return review
-    if node["dismissed"]:
-        return evolve(review, state="dismissed")
-    return evolve(review, state="approved" if node["state"] == "APPROVED" else "changes_requested")
 
 
 def _checks(api: Api, repo: str, head: str) -> tuple[Check, ...]:
     reported = api.listing(in_repo(repo, "commits", head, "statuses"), sort="highestindex")
     latest = {each["context"]: each["status"] for each in sorted(reported, key=lambda s: s["id"])}
-    return tuple(_check(name, status) for name, status in latest.items())
-
-
-def _check(name: str, status: str) -> Check:
-    match status:
-        case "success":
-            return Check(name, "passed")
-        case "pending" | "skipped":
-            return Check(name, status)
-    return Check(name, "failed")
+    return tuple(Check(name, _OUTCOMES.get(status, "failed")) for name, status in latest.items())
 
 
 def _labellings(people: People, pull: Pull, timeline: list[Data]) -> tuple[Labelling, ...]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
 
 from melange import Unavailable
 from melange.protocol import Issue
@@ -19,6 +18,7 @@ from .people import People
 
 _REPOS_IN_MEMORY = 8
 _ISSUES_PER_PAGE = 100
+_FORBIDDEN = "this login may not read its issues"
 _MISSING = "it does not exist, or this login cannot see it"
 
 
@@ -38,13 +38,6 @@ def owned_by(api: Api, owner: str) -> list[Data]:
     if repos and (name := repos[0]["owner"]["login"]).lower() != owner.lower():
         raise OwnerRenamed(owner, name)
     return repos
-
-
-class _Found(NamedTuple):
-    nodes: list[Data]
-    #: How many carry the label, changed or not, by which the client sees that one has gone.
-    total: int | None
-    label_stamp: str
 
 
 class Scan:
@@ -77,46 +70,45 @@ class Scan:
         yield from self._list({n: repo for n, repo in repos.items() if takes_issues(repo)}, at)
 
     def _list(self, repos: Mapping[str, Data], at: datetime) -> Iterator[Page]:
+        def find(name: str) -> tuple[Page, list[Data]]:
+            return self._find(self._page(repos[name], at), shared[owner_of(name)])
+
         names = list(repos)
         shared = {owner: owners_labels(self._api, owner) for owner in set(map(owner_of, names))}
         for start in range(0, len(names), _REPOS_IN_MEMORY):
-            some = names[start : start + _REPOS_IN_MEMORY]
-            for name, found in self._api.each_apart(
-                lambda n: self._find(n, shared[owner_of(n)]), some
-            ):
-                page = self._page(repos[name], at)
-                if isinstance(found, Hidden):
-                    yield page._replace(problem="this login may not read its issues")
-                elif isinstance(found, Unavailable):
-                    yield page._replace(problem=found.message)
-                elif found.nodes or found.total or name in self._since:
-                    yield from self._pages(page, found)
+            for name, found in self._api.each_apart(find, names[start : start + _REPOS_IN_MEMORY]):
+                if isinstance(found, Unavailable):
+                    why = _FORBIDDEN if isinstance(found, Hidden) else found.message
+                    yield self._page(repos[name], at)._replace(problem=why)
+                else:
+                    yield from self._pages(*found)
 
     def _page(self, repo: Data, at: datetime) -> Page:
         stamp = files_stamp(repo, at) if self._selection.files else ""
         return Page(repo["full_name"], at, archived=repo["archived"], files_stamp=stamp)
 
-    def _pages(self, empty: Page, found: _Found) -> Iterator[Page]:
+    def _pages(self, empty: Page, nodes: list[Data]) -> Iterator[Page]:
         """Oldest first, so that a listing that is cut short can go on from where it was."""
-        nodes = sorted(found.nodes, key=lambda node: node["number"])
-        for start in range(0, len(nodes) or 1, _ISSUES_PER_PAGE):
+        if not nodes and (empty.total or empty.repo.lower() in self._since):
+            yield empty
+        nodes.sort(key=lambda node: node["number"])
+        for start in range(0, len(nodes), _ISSUES_PER_PAGE):
             some = nodes[start : start + _ISSUES_PER_PAGE]
             read = self._api.each_apart(partial(listed_issue, self._api, self._people), some)
             failed = (f"#{n['number']}: {e.message}" for n, e in read if isinstance(e, Unavailable))
-            yield empty._replace(
-                issues=[got for _, got in read if isinstance(got, Issue)],
-                total=found.total,
-                problem=next(failed, None),
-                label_stamp=found.label_stamp,
-            )
+            issues = [got for _, got in read if isinstance(got, Issue)]
+            yield empty._replace(issues=issues, problem=next(failed, None))
 
-    def _find(self, repo: str, shared: list[Data]) -> _Found:
+    def _find(self, page: Page, shared: list[Data]) -> tuple[Page, list[Data]]:
+        """What each page of a repository tells, and the issues that are to be on them."""
+        repo = page.repo.lower()
         labels = self._api.listing(in_repo(repo, "labels"))
         query = filter_for(self._selection.label, labels, shared)
         nodes, total = ([], 0) if query is None else self._selected(repo, query)
         # A name that comes to mean another label has another id.
         ids = ([x["id"] for x in named(labels + shared, name)] for name in self._selection.watched)
-        return _Found(nodes, total, ",".join(str(sorted(some)) for some in ids))
+        stamp = ",".join(str(sorted(some)) for some in ids)
+        return page._replace(total=total, label_stamp=stamp), nodes
 
     def _selected(self, repo: str, query: Mapping[str, str]) -> tuple[list[Data], int | None]:
         """`query` filters by the label, where Gitea can. Only then can it count."""

@@ -60,11 +60,8 @@ class Gitea(Transport):
         viewer, people = self._api.ask("/user"), People(self._api)
         found: dict[Ref, Issue] = {}
         pulls: dict[Ref, Issue] = {}
-        failures = {
-            r: e
-            for r, e in self._api.each_apart(read, set(issues))
-            if e and not isinstance(e, Hidden)
-        }
+        ended = self._api.each_apart(read, set(issues))
+        failures = {ref: error for ref, error in ended if error and not isinstance(error, Hidden)}
         if failures and not found and not pulls:
             raise next(iter(failures.values()))
         login, names = viewer.json["login"], {repo.lower() for repo in repos}

@@ -7,19 +7,9 @@ from typing import assert_never
 
 from attrs import evolve
 
-from melange import MelangeError
+from melange import MelangeError, steps
 from melange.protocol import Ref
-from melange.steps import (
-    AddLabels,
-    Close,
-    CreateIssue,
-    CreateLabel,
-    Merge,
-    PostComment,
-    RemoveLabels,
-    Reopen,
-    Step,
-)
+from melange.steps import Step
 from melange.transport import Written
 
 from .api import Api, Data, Denied, in_repo
@@ -48,30 +38,30 @@ class Writer:
 
     def _write(self, step: Step) -> Written:
         match step:
-            case CreateLabel():
+            case steps.CreateLabel():
                 return self._create_label(step)
-            case CreateIssue() | AddLabels():
+            case steps.CreateIssue() | steps.AddLabels():
                 ids = self._labels.ids(self._repo, step.labels)
                 if lacking := [name for name, id in ids.items() if id is None]:
                     return Written("refused", f"{step.repo} has no label {lacking[0]}")
-                if isinstance(step, CreateIssue):
+                if isinstance(step, steps.CreateIssue):
                     return self._create_issue(step, list(ids.values()))
                 return self._add_labels(step, list(ids.values()))
-            case RemoveLabels():
+            case steps.RemoveLabels():
                 return self._remove_labels(step)
-            case PostComment(ref, body):
+            case steps.PostComment(ref, body):
                 path = self._issue(ref, "comments")
                 return _confirmed(self._api.write("POST", path, {"body": body}, status=201), "body")
-            case Close(ref) | Reopen(ref):
-                state = "closed" if isinstance(step, Close) else "open"
+            case steps.Close(ref) | steps.Reopen(ref):
+                state = "closed" if isinstance(step, steps.Close) else "open"
                 node = self._api.write("PATCH", self._issue(ref), {"state": state}, status=201)
                 return _confirmed(node, "state")
-            case Merge():
+            case steps.Merge():
                 return _merge(self._api, evolve(step, pull=Ref(self._repo, step.pull.number)))
             case _:
                 assert_never(step)
 
-    def _create_label(self, step: CreateLabel) -> Written:
+    def _create_label(self, step: steps.CreateLabel) -> Written:
         # Gitea would make a second label of the same name.
         if named(self._labels.read(self._repo), step.name):
             return _DONE
@@ -79,7 +69,7 @@ class Writer:
         made = self._api.write("POST", in_repo(self._repo, "labels"), label, status=201)
         return _confirmed(made, "color")
 
-    def _create_issue(self, step: CreateIssue, ids: list[int | None]) -> Written:
+    def _create_issue(self, step: steps.CreateIssue, ids: list[int | None]) -> Written:
         given = {"title": step.title, "body": step.body, "labels": ids}
         node = self._api.write("POST", in_repo(self._repo, "issues"), given, status=201)
         try:
@@ -89,7 +79,7 @@ class Writer:
             # Any other error would say that the issue was not created.
             return Written("unknown", error.message)
 
-    def _add_labels(self, step: AddLabels, ids: list[int | None]) -> Written:
+    def _add_labels(self, step: steps.AddLabels, ids: list[int | None]) -> Written:
         path = self._issue(step.issue, "labels")
         carried = self._api.write("POST", path, {"labels": ids}, status=200)
         if all(named(carried, name) for name in step.labels):
@@ -100,7 +90,7 @@ class Writer:
         dropped = next(name for name in step.labels if not named(carried, name))
         return Written("refused", f"Gitea dropped the label {dropped}")
 
-    def _remove_labels(self, step: RemoveLabels) -> Written:
+    def _remove_labels(self, step: steps.RemoveLabels) -> Written:
         path = self._issue(step.issue, "labels")
 
         def carried() -> list[Data]:
@@ -116,7 +106,7 @@ class Writer:
         return in_repo(self._repo, "issues", ref.number, *parts)
 
 
-def _merge(api: Api, step: Merge) -> Written:
+def _merge(api: Api, step: steps.Merge) -> Written:
     node = once_checked(api, step.pull)
     if node["merged"]:
         if recorded_head(api, step.pull) == step.head:

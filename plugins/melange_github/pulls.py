@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
+from typing import Any
 from urllib.parse import urlencode
 
 from melange.http import parses_replies, read_time
-from melange.protocol import Author, Ref
+from melange.protocol import Ref
 from melange.transport import (
     ChangedFile,
     Check,
@@ -27,6 +28,11 @@ from .query import NEXT_PAGE, Data, Field, Ids, in_repository, label_names, node
 _PULLS_PER_REQUEST = 50
 # A comparison lists no more files than this, and does not say whether it left any out.
 _MOST_FILES = 300
+_OUTCOMES: dict[str | None, Any] = {
+    "SUCCESS": "passed",
+    **dict.fromkeys(("NEUTRAL", "SKIPPED"), "skipped"),
+    **dict.fromkeys((None, "PENDING", "EXPECTED"), "pending"),
+}
 _CURE = (
     "Reading checks takes a classic token, or an app or a workflow with `checks: read` and "
     "`statuses: read`. A fine-grained token cannot."
@@ -141,7 +147,7 @@ class Pulls(PullRequests):
         return tuple(
             Labelling(
                 name,
-                _actor(event),
+                read_author({"author": event["actor"], "authorAssociation": "NONE"}),
                 after_head=bool(pushed and pushed < read_time(event["createdAt"])),
             )
             for name, event in latest.items()
@@ -208,14 +214,13 @@ def _review(node: Data) -> Review:
     )
 
 
-def _actor(event: Data) -> Author:
-    return read_author({"author": event["actor"], "authorAssociation": "NONE"})
-
-
 def _latest_checks(runs: Iterable[Data]) -> tuple[Check, ...]:
     """GitHub also lists the runs that a later one has superseded."""
     in_order = sorted(runs, key=lambda run: run.get("databaseId") or 0)
-    return tuple(map(_check, {_identity(run): run for run in in_order}.values()))
+    return tuple(
+        Check(run["name"], _OUTCOMES.get(run.get("conclusion") or run.get("state"), "failed"))
+        for run in {_identity(run): run for run in in_order}.values()
+    )
 
 
 def _checks_problem(errors: Iterable[Data]) -> str | None:
@@ -234,14 +239,3 @@ def _identity(run: Data) -> tuple[object, ...]:
     if of := suite.get("workflowRun"):
         return run["name"], of["workflow"]["id"], of["event"]
     return run["name"], suite.get("id")
-
-
-def _check(node: Data) -> Check:
-    match node.get("conclusion") or node.get("state"):
-        case "SUCCESS":
-            return Check(node["name"], "passed")
-        case "NEUTRAL" | "SKIPPED":
-            return Check(node["name"], "skipped")
-        case None | "PENDING" | "EXPECTED":
-            return Check(node["name"], "pending")
-    return Check(node["name"], "failed")

@@ -8,19 +8,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from melange import clock
+from melange import Database, clock, steps
 from melange.protocol import MELANGE, Issue, Ref
-from melange.steps import (
-    AddLabels,
-    Close,
-    CreateIssue,
-    CreateLabel,
-    Merge,
-    PostComment,
-    RemoveLabels,
-    Reopen,
-    Step,
-)
+from melange.steps import Step
 from melange.transport import (
     Limits,
     Page,
@@ -32,7 +22,7 @@ from melange.transport import (
     Written,
 )
 
-from .tables import forge_file, select_issues, transaction
+from .tables import MIGRATIONS, select_issues, transaction
 
 _REPOS = "SELECT lower(repo) FROM issues UNION SELECT lower(repo) FROM labels"
 _NAMED = "repo = ? AND number = ?"
@@ -58,7 +48,7 @@ class LocalForge(Transport):
 
     def __init__(self, path: Path, login: str, backdate: timedelta) -> None:
         self.forge = f"local:{path}"
-        self._file = forge_file(path)
+        self._file = Database(path, MIGRATIONS)
         self._login = login
         self._backdate = backdate.total_seconds()
 
@@ -67,12 +57,12 @@ class LocalForge(Transport):
 
     def look(self, repos: Collection[str] = (), issues: Collection[Ref] = ()) -> Snapshot:
         with transaction(self._file) as db:
-            return Snapshot(
-                self._login,
-                clock.now(),
-                {repo.lower(): _repository(db, repo) for repo in repos},
-                {ref: i for ref in issues for i in select_issues(db, _NAMED, ref.repo, ref.number)},
-            )
+            there = {
+                repo.lower(): Repository(repo, _labels(db, repo), Role.WRITE, visibility="public")
+                for repo in repos
+            }
+            found = {r: i for r in issues for i in select_issues(db, _NAMED, r.repo, r.number)}
+        return Snapshot(self._login, clock.now(), there, found)
 
     def scan(self, selection: Selection) -> Iterator[Page]:
         """No label here is ever renamed or deleted, so a page needs no stamp."""
@@ -125,17 +115,17 @@ class LocalForge(Transport):
             return [self._write(db, step) for step in steps]
 
     def _write(self, db: sqlite3.Connection, step: Step) -> Written:
-        if isinstance(step, Merge):
+        if isinstance(step, steps.Merge):
             return Written("refused", "the local forge has no pull requests")
-        if isinstance(step, CreateLabel):
+        if isinstance(step, steps.CreateLabel):
             row = (step.repo, step.name, step.color, step.description)
             db.execute("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", row)
             return Written("done")
-        if isinstance(step, CreateIssue | AddLabels):
+        if isinstance(step, steps.CreateIssue | steps.AddLabels):
             known = {name.lower() for name in _labels(db, step.repo)}
             if lacking := [name for name in step.labels if name.lower() not in known]:
                 return Written("refused", f"{step.repo} has no label {lacking[0]}")
-        if isinstance(step, CreateIssue):
+        if isinstance(step, steps.CreateIssue):
             return Written("done", issue=self._create(db, step))
         found = db.execute(f"SELECT id FROM issues WHERE {_NAMED}", (step.repo, step.issue.number))
         if not (issue := found.fetchone()):
@@ -143,7 +133,7 @@ class LocalForge(Transport):
         self._change(db, issue["id"], step)
         return Written("done")
 
-    def _create(self, db: sqlite3.Connection, step: CreateIssue) -> Issue:
+    def _create(self, db: sqlite3.Connection, step: steps.CreateIssue) -> Issue:
         created = db.execute(
             """INSERT INTO issues (repo, number, title, body, author, created_at)
             SELECT ?, coalesce(max(number), 0) + 1, ?, ?, ?, ? FROM issues WHERE repo = ?""",
@@ -158,7 +148,7 @@ class LocalForge(Transport):
             (issue, kind, self._login, now, text) for kind, text in _apply(db, issue, step, now)
         ]
         db.executemany("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?, ?)", rows)
-        if isinstance(step, CreateIssue | PostComment):
+        if isinstance(step, steps.CreateIssue | steps.PostComment):
             named = ((repo or step.repo, int(n)) for repo, n in _MENTION.findall(step.body))
             db.executemany(_NOTE_MENTION, ((issue, *each, issue) for each in named))
         # Never backdated, or a sync would step over the change.
@@ -172,25 +162,21 @@ class LocalForge(Transport):
 def _apply(db: sqlite3.Connection, issue: int, step: Step, now: float) -> Iterator[tuple[str, str]]:
     """Change the issue, and give the kind and text of an entry for whatever really changed."""
     match step:
-        case CreateIssue() | AddLabels():
+        case steps.CreateIssue() | steps.AddLabels():
             for name in step.labels:
                 if db.execute(_ADD_LABEL, (issue, name, now)).rowcount:
                     yield "labelled", name
-        case RemoveLabels():
+        case steps.RemoveLabels():
             for name in step.labels:
                 if held := db.execute(f"SELECT name {_ONE_LABEL}", (issue, name)).fetchone():
                     db.execute(f"DELETE {_ONE_LABEL}", (issue, name))
                     yield "unlabelled", held["name"]
-        case PostComment():
+        case steps.PostComment():
             yield "comment", step.body
-        case Close() if db.execute(_CLOSE, (now, step.reason, issue, step.reason)).rowcount:
+        case steps.Close() if db.execute(_CLOSE, (now, step.reason, issue, step.reason)).rowcount:
             yield "closed", step.reason
-        case Reopen() if db.execute(_REOPEN, [issue]).rowcount:
+        case steps.Reopen() if db.execute(_REOPEN, [issue]).rowcount:
             yield "reopened", ""
-
-
-def _repository(db: sqlite3.Connection, repo: str) -> Repository:
-    return Repository(repo, _labels(db, repo), Role.WRITE, visibility="public")
 
 
 def _labels(db: sqlite3.Connection, repo: str) -> frozenset[str]:

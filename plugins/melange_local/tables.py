@@ -6,12 +6,11 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
 from melange import ConfigError, Database, MelangeError, Unavailable
 from melange.protocol import Activity, Author, Comment, Issue, Ref
 
-_MIGRATIONS = [
+MIGRATIONS = [
     """
     CREATE TABLE labels (
         repo TEXT COLLATE NOCASE, name TEXT COLLATE NOCASE, color TEXT, description TEXT,
@@ -81,10 +80,6 @@ _MIGRATIONS = [
         OR (named.repo = naming.repo AND head NOT GLOB '*[a-z0-9_]')
     """,
 ]
-
-
-def forge_file(path: Path) -> Database:
-    return Database(path, _MIGRATIONS)
 
 
 @contextmanager
