@@ -10,6 +10,7 @@ import warnings
 from functools import cache
 from importlib import import_module
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import pexpect
 import pyte
@@ -93,6 +94,10 @@ class Terminal:
 
     def answer(self, prompt, line=""):
         self.expect(prompt)
+        # Python's `input` drops a Ctrl-C that comes while it is still flushing the prompt.
+        status = Path(f"/proc/{self.child.pid}/status")
+        while line == "\x03" and status.exists() and "(running)" in status.read_text():
+            os.sched_yield()
         self.child.sendline(line)
 
     def press(self, prompt, key):
