@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from melange import MelangeError, NotSignedIn, RateLimited, Unavailable, clock
@@ -19,6 +20,7 @@ _TIMEOUTS = {"query": 12, "mutation": 30}
 _HEAVY = ("RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED", "TIMEOUT")
 _THROTTLED = ("rate limit", "submitted too quickly", "abuse detection")
 _MOST_FAILED_IN_A_ROW = 2
+_BLANK = re.compile(r"\$(\w+)")
 _TYPES = {str: "String!", int: "Int!", list: "[String!]", dict: "IssueFilters"}
 
 _Key = TypeVar("_Key")
@@ -115,7 +117,8 @@ class Api:
         """A field in a repository. Any error in it raises."""
         if (answer := self.read_one(field)).errors or not answer.value:
             why = answer.errors[0].get("message") if answer.errors else "not found"
-            raise Unavailable("Could not read {owner}/{name}: {}".format(why, **field.values))
+            repo = f"{field.values['owner']}/{field.values['name']}"
+            raise Unavailable(f"Could not read {repo}: {why}")
         return dict(answer.value)
 
     def listing(self, field: Field, *path: str, first: Data | None = None) -> Iterator[Data]:
@@ -199,21 +202,26 @@ class Api:
 
 def _request(kind: str, fields: Iterable[Field]) -> tuple[str, Data]:
     """The text and the variables of a request, whose fields have the aliases f0, f1 and so on."""
-    lines, declared, variables = [], {}, {}
-    for place, field in enumerate(fields):
-        parts = re.split(r"\$(\w+)", field.text)
-        for index, name in list(enumerate(parts))[1::2]:
-            if (value := field.values.get(name)) is None or name == "size":
-                parts[index] = str(value or "null")
-            else:
-                parts[index] = f"${name}_{place}"
-                variables[f"{name}_{place}"] = value
-                declared[parts[index]] = _type_of(name, field)
-        lines.append(f"f{place}: {''.join(parts)}")
-    lines += ["rateLimit { cost }"] if kind == "query" else []
-    signature = ", ".join(f"{variable}: {named}" for variable, named in declared.items())
-    text = "\n".join((f"{kind} Melange{signature and f'({signature})'} {{", *lines, "}"))
-    return with_fragments(text), variables
+
+    def filled(place: int, field: Field, blank: re.Match[str]) -> str:
+        if (value := field.values.get(name := blank[1])) is None:
+            return "null"
+        if name == "size":
+            return str(value)
+        variable = f"{name}_{place}"
+        variables[variable], types[variable] = value, _type_of(name, field)
+        return f"${variable}"
+
+    variables: Data = {}
+    types: dict[str, str] = {}
+    body = "".join(
+        f"f{place}: {_BLANK.sub(partial(filled, place, field), field.text)}\n"
+        for place, field in enumerate(fields)
+    )
+    declared = ", ".join(f"${variable}: {named}" for variable, named in types.items())
+    head = f"{kind} Melange({declared})" if declared else f"{kind} Melange"
+    cost = "rateLimit { cost }" if kind == "query" else ""
+    return with_fragments(f"{head} {{\n{body}{cost}}}"), variables
 
 
 def _type_of(name: str, field: Field) -> str:
