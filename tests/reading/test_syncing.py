@@ -7,9 +7,10 @@ import pytest
 from melange import NotFound
 from tests.reading.test_requests import points, seed
 from tests.standin.faults import ALWAYS, OVERRUNS
+from tests.sweep import swept
 
 
-@pytest.mark.parametrize("overrun", OVERRUNS)
+@swept("overrun", OVERRUNS, 4)
 def test_a_survey_that_overruns_is_made_smaller(graphql, time, overrun):
     seed(graphql, {f"service-{number}": 1 for number in range(12)})
     heavy = graphql.hub.fail(

@@ -1,6 +1,7 @@
 """GitHub's published schema, where `@octokit/graphql-schema` is installed."""
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +16,9 @@ SCHEMA_FILE = TOOLS / "node_modules/@octokit/graphql-schema/schema.graphql"
 
 @cache
 def load():
-    return build_schema(SCHEMA_FILE.read_text(), assume_valid=True, no_location=True)
+    # Descriptions are most of the file.
+    text = re.sub(r'""".*?"""', "", SCHEMA_FILE.read_text(), flags=re.DOTALL)
+    return build_schema(text, assume_valid=True, no_location=True)
 
 
 @cache

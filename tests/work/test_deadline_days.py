@@ -1,6 +1,7 @@
 """The day by which a thread should be resolved."""
 
 from datetime import UTC, date, datetime
+from itertools import product
 
 import pytest
 
@@ -21,22 +22,20 @@ def test_a_day_that_reads_one_way_is_taken(text):
     assert read_day(text) == date(2099, 3, 13)
 
 
-@pytest.mark.parametrize(
-    ("text", "why"),
-    [
-        ("03/04/2099", "may mean 2099-03-04 or 2099-04-03"),
-        ("2099-03-01", "is past: it is 2099-03-02 for beacon"),
-        *((text, "is not a day") for text in ("friday", "13 March", "1/3/99", "2099-02-30", "")),
-    ],
-)
-def test_any_other_is_refused_and_nothing_is_written(local, text, why):
+def test_any_other_is_refused_and_nothing_is_written(local):
     local.send()
-    for name, *words in (
+    reasons = {
+        "03/04/2099": "may mean 2099-03-04 or 2099-04-03",
+        "2099-03-01": "is past: it is 2099-03-02 for beacon",
+        **dict.fromkeys(("friday", "13 March", "1/3/99", "2099-02-30", ""), "is not a day"),
+    }
+    commands = [
         ("atlas", "send", "beacon", "Hi", "--impact", "important"),
         ("atlas", "amend", "atlas#1"),
         ("beacon", "accept", "atlas#1"),
-    ):
-        ran = local.cli(name, *words, "--deadline", text, "--yes")
+    ]
+    for (text, why), words in product(reasons.items(), commands):
+        ran = local.cli(*words, "--deadline", text, "--yes")
         assert (bool(ran.code), why in ran.err) == (True, True), ran.err
     assert [(t.status, t.comments) for t in local.open("atlas").everything()] == [("open", 0)]
 

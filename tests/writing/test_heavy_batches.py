@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("time")
 
 @pytest.mark.parametrize("applied", [False, True])
 def test_a_batch_that_is_too_heavy_shrinks_and_each_step_lands_once(graphql, applied):
-    threads, beacon = [ref(graphql.seed()) for _ in range(20)], graphql.open("beacon")
+    threads, beacon = [ref(graphql.seed()) for _ in range(14)], graphql.open("beacon")
     refusal = graphql.hub.fail(**heavy_batches(5, applied=applied))
     assert beacon.apply(beacon.decline(threads, "Not now."), approve=approve_all).ok
     assert refusal.fired

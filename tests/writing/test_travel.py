@@ -217,40 +217,40 @@ def forged(file, edit):
 
 SEND = {"to": "atlas", "title": "Slow", "impact": "important"}
 CANNOT = "`melange propose` cannot"
+FORGERIES = [
+    (lambda p, r: p.update(construct="atlas"), "is for acme/atlas on"),
+    (lambda p, r: p.update(org="other"), "is for other/beacon on"),
+    (lambda p, r: p.update(forge="git.example"), "on git.example, but"),
+    (lambda p, r: p.update(at="2999-01-01T00:00:00+00:00"), "from the future"),
+    (lambda p, r: p.update(at="0001-01-01T00:00:00+23:00"), "expired"),
+    (lambda p, r: p.update(at=p["at"][:19]), CANNOT),
+    (lambda p, r: p.update(by="me\nWrites nothing"), CANNOT),
+    (lambda p, r: p.update(by="x" * 201), "limit of 200"),
+    (lambda p, r: p.update(requests=[]), CANNOT),
+    (lambda p, r: p.update(requests=[None]), CANNOT),
+    (lambda p, r: p.update(requests=[r] * 21), "limit of 20"),
+    (lambda p, r: p.update(requests=[{"send": SEND | {"follow_up": True}}]), CANNOT),
+    (lambda p, r: p.update(requests=[{"send": SEND | {"to": "nobody"}}]), "Unknown construct"),
+    (lambda p, r: r.update(steps=[{"kind": "merge"}]), CANNOT),
+    (lambda p, r: r.update(send=SEND), CANNOT),
+    (lambda p, r: r.update(threads=r["threads"] * 501), "limit of 500"),
+    (lambda p, r: r["move"].update(action="merge"), CANNOT),
+    (lambda p, r: r["move"].update(text=["Hello"]), CANNOT),
+    (lambda p, r: r["move"].update(text="ghp_" + "a" * 36), "GitHub token"),
+    (lambda p, r: r["move"].update(text="\ud800"), "not UTF-8"),
+    (lambda p, r: r["move"].update(to="atlas"), "Only `amend`"),
+    (lambda p, r: r["threads"][0].update(text_hash=""), CANNOT),
+    (lambda p, r: r["threads"][0].update(ref="None"), CANNOT),
+    (lambda p, r: r["threads"][0].update(ref="other/place#1"), "outside acme"),
+]
 
 
-@pytest.mark.parametrize(
-    ("edit", "words"),
-    [
-        (lambda p, r: p.update(construct="atlas"), "is for acme/atlas on"),
-        (lambda p, r: p.update(org="other"), "is for other/beacon on"),
-        (lambda p, r: p.update(forge="git.example"), "on git.example, but"),
-        (lambda p, r: p.update(at="2999-01-01T00:00:00+00:00"), "from the future"),
-        (lambda p, r: p.update(at="0001-01-01T00:00:00+23:00"), "expired"),
-        (lambda p, r: p.update(at=p["at"][:19]), CANNOT),
-        (lambda p, r: p.update(by="me\nWrites nothing"), CANNOT),
-        (lambda p, r: p.update(by="x" * 201), "limit of 200"),
-        (lambda p, r: p.update(requests=[]), CANNOT),
-        (lambda p, r: p.update(requests=[None]), CANNOT),
-        (lambda p, r: p.update(requests=[r] * 21), "limit of 20"),
-        (lambda p, r: p.update(requests=[{"send": SEND | {"follow_up": True}}]), CANNOT),
-        (lambda p, r: p.update(requests=[{"send": SEND | {"to": "nobody"}}]), "Unknown construct"),
-        (lambda p, r: r.update(steps=[{"kind": "merge"}]), CANNOT),
-        (lambda p, r: r.update(send=SEND), CANNOT),
-        (lambda p, r: r.update(threads=r["threads"] * 501), "limit of 500"),
-        (lambda p, r: r["move"].update(action="merge"), CANNOT),
-        (lambda p, r: r["move"].update(text=["Hello"]), CANNOT),
-        (lambda p, r: r["move"].update(text="ghp_" + "a" * 36), "GitHub token"),
-        (lambda p, r: r["move"].update(text="\ud800"), "not UTF-8"),
-        (lambda p, r: r["move"].update(to="atlas"), "Only `amend`"),
-        (lambda p, r: r["threads"][0].update(text_hash=""), CANNOT),
-        (lambda p, r: r["threads"][0].update(ref="None"), CANNOT),
-        (lambda p, r: r["threads"][0].update(ref="other/place#1"), "outside acme"),
-    ],
-)
-def test_a_forged_file_is_refused_with_the_reason(graphql, hub, file, accepting, edit, words):
-    forged(file, edit)
-    assert words in approve(graphql, file).json["error"]["message"]
+def test_a_forged_file_is_refused_with_the_reason(graphql, hub, file, accepting):
+    genuine = file.read_bytes()
+    for edit, words in FORGERIES:
+        file.write_bytes(genuine)
+        forged(file, edit)
+        assert words in approve(graphql, file).json["error"]["message"], file.read_text()
     assert hub.writes == []
 
 

@@ -7,8 +7,9 @@ from melange import InvalidInput, Refused, approve_all
 
 @pytest.fixture
 def beacon(local):
-    for title in ("One", "Two", "Three"):
-        local.send(title)
+    atlas = local.open("atlas")
+    sends = (atlas.send("beacon", title, impact="important") for title in ("One", "Two", "Three"))
+    atlas.apply(sum(sends), approve=approve_all)
     return local.open("beacon")
 
 
@@ -16,14 +17,12 @@ def commented(client):
     return {thread.number: thread.comments for thread in client.everything(sync=True)}
 
 
-@pytest.mark.parametrize(
-    "named",
-    ["acme/atlas#2", "Atlas#2", "2", ["atlas#2"], "https://example.test/acme/atlas/issues/2"],
-)
-def test_a_thread_is_left_out_by_any_of_its_names(beacon, named):
-    plan = beacon.comment(beacon.inbox(), "Any news?")
-    assert [change.ref.number for change in plan.without(named).changes] == [1, 3]
-    assert plan.without(named).id == plan.without(beacon.inbox()[1]).id != plan.id
+def test_a_thread_is_left_out_by_any_of_its_names(beacon):
+    plan = beacon.comment(inbox := beacon.inbox(), "Any news?")
+    url = "https://example.test/acme/atlas/issues/2"
+    for named in ("acme/atlas#2", "Atlas#2", "2", ["atlas#2"], url):
+        assert [change.ref.number for change in plan.without(named).changes] == [1, 3], named
+        assert plan.without(named).id == plan.without(inbox[1]).id != plan.id
 
 
 def test_a_name_that_is_not_in_the_plan_is_refused(beacon):
