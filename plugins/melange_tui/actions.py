@@ -21,7 +21,7 @@ from melange_cli.triage import fits
 from melange_cli.wording import counted, entered, left
 
 from .browser import told_plainly
-from .dialogs import Choose, Compose, Dialog
+from .dialogs import Choose, Compose, Dialog, WordsLine
 from .page import Page
 from .rows import PlanRow, ThreadRow
 from .writing import Writer
@@ -188,9 +188,9 @@ class Desk(Writer):
 
     @on(Input.Submitted, "#words")
     @_errand
-    async def _hear(self, event: Input.Submitted) -> None:
+    async def _hear(self, _: Input.Submitted) -> None:
         try:
-            if words := event.value.strip():
+            if words := self.query_one(WordsLine).take().strip():
                 await self._grant(wish_of(words, self.client.identity))
         except Ambiguous as error:
             refs = [ref for key, _ in error.candidates if (ref := Ref.parse(key))]

@@ -91,8 +91,7 @@ class Browser(Screen[None]):
         yield Static(id="tabs")
         yield Static(id="warnings")
         yield Horizontal(Vertical(self.filter, self.list, id="left"), self.page, id="panes")
-        hint = ': plain words, such as "tell atlas the export is broken"'
-        yield WordsLine(placeholder=hint, id="words", compact=True)
+        yield WordsLine()
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -242,7 +241,7 @@ class Browser(Screen[None]):
         await asyncio.sleep(_SETTLE)
         if not row or row.key != self.page.subject:
             # Reading may take a while, and until then another row must not be on the page.
-            text = harmless_line(row.lines()[0]) if row else self._why_empty()
+            text = harmless_line(row.lines(0)[0]) if row else self._why_empty()
             self.page.show(prose(text), row.key if row else "")
         if not isinstance(row, ThreadRow):
             self.detail = None

@@ -23,6 +23,7 @@ from .page import ACCENT, GOOD, QUIET, SELECTED, WARNING, strip_of
 
 # A heading takes two lines, like a row, so a line's place is a division.
 _HEIGHT = 2
+_INDENT = 6
 
 
 @frozen
@@ -44,14 +45,22 @@ class ThreadRow:
         facts += f" {t.owner or ''} {t.key or ''}"
         return f"{facts}{' blocked' * t.blocked}{' overdue' * t.overdue}".casefold()
 
-    def lines(self) -> tuple[str, Text]:
+    def lines(self, width: int) -> tuple[str, Text]:
         t = self.thread
-        usual = (t.status != "open" and t.status, route(t), short_age(t.age))
-        facts = filter(None, (t.ref.short, *terms(t), *((self.note,) if self.note else usual)))
-        # They come first, where no narrow window cuts them off. The page spells them out.
-        signs = "".join(f"{mark[0]} " for mark in (*flags(t), *remarks(t)))
-        below = Text.assemble((signs, WARNING), (harmless_line(" · ".join(facts)), QUIET))
+        marks = [*flags(t), *remarks(t)]
+        spelt = "".join(f"  {harmless_line(mark)}" for mark in marks), WARNING
+        signs = "".join(f"{mark[0]} " for mark in marks), WARNING
+        full, brief = ((self._facts(parties), QUIET) for parties in (route(t), ""))
+        # The fullest wording that fits. In the shorter ones, no sign can be cut off.
+        wordings = [Text.assemble(*each) for each in ((full, spelt), (signs, full), (signs, brief))]
+        below = next((each for each in wordings if each.cell_len <= width), wordings[-1])
         return f"{IMPACT_EMOJI[t.urgency]} {t.title}", below
+
+    def _facts(self, parties: str) -> str:
+        t = self.thread
+        usual = (t.status != "open" and t.status, parties, short_age(t.age))
+        facts = filter(None, (t.ref.short, *terms(t), *((self.note,) if self.note else usual)))
+        return harmless_line(" · ".join(facts))
 
 
 @frozen
@@ -67,7 +76,7 @@ class PlanRow:
     def words(self) -> str:
         return f"{self.key} {self.entry.proposed_by} {gist(self.entry.plan)}".casefold()
 
-    def lines(self) -> tuple[str, Text]:
+    def lines(self, width: int) -> tuple[str, Text]:
         return f"📝 {gist(self.entry.plan)}", Text(f"{proposal(self.entry)} · {self.key}", QUIET)
 
 
@@ -145,9 +154,9 @@ class RowList(ScrollView, can_focus=True):
             heading = f" {harmless_line(place)}" if is_second_line else ""
             return strip_of(Text(heading), self, f"bold {ACCENT}")
         row, is_current = self.rows[place], place == self._cursor
-        title, below = row.lines()
+        title, below = row.lines(self.scrollable_content_region.width - _INDENT)
         tick = ("✓ " if row.key in self.marked else "  ", f"bold {GOOD}")
-        parts = (" " * 5, below) if is_second_line else (tick, harmless_line(title))
+        parts = (" " * (_INDENT - 1), below) if is_second_line else (tick, harmless_line(title))
         text = Text.assemble(("▌" if is_current else " ", ACCENT), *parts)
         return strip_of(text, self, f"on {SELECTED}" if is_current else "none")
 

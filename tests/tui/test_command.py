@@ -11,7 +11,6 @@ def test_it_runs_at_a_real_terminal(local):
     # As dictation types: all at once. None of its letters may act as a key.
     terminal.child.send(":open acme/atlas#1\r")
     terminal.expect("You're in atlas#1")
-    # The next words take the place of the last.
     terminal.child.send(":close\r")
     terminal.expect("Left atlas#1")
     terminal.child.send("q")

@@ -75,7 +75,7 @@ async def test_of_ten_thousand_threads_only_those_in_view_are_drawn(local, monke
     many = [evolve(known[0], ref=Ref("acme/atlas", n), title=f"No. {n}.") for n in range(1, 10_001)]
     monkeypatch.setattr(Melange, "overview", lambda *_, **__: evolve(known, inbox=tuple(many)))
     drawn, lines = set(), ThreadRow.lines
-    monkeypatch.setattr(ThreadRow, "lines", lambda row: drawn.add(row.key) or lines(row))
+    monkeypatch.setattr(ThreadRow, "lines", lambda row, w: drawn.add(row.key) or lines(row, w))
 
     async with driving(beacon, size=(80, 24)) as ui:
         await ui.see("To triage (10,000)")

@@ -137,7 +137,7 @@ async def test_what_was_typed_survives_a_failure(local):
         await ui.press("escape")
         await ui.say("comment, in plain words")
         await ui.see("│ in plain words", ASKED)
-        await ui.press("escape", "colon", "enter")
+        await ui.press("escape", "colon", "up", "enter")
         await ui.see("│ in plain words", ASKED)
 
 
