@@ -97,6 +97,20 @@ def test_so_do_those_of_receivers_who_may_only_read(graphql, time, seed):
     play(graphql, time, seed, rounds=10)
 
 
+def test_each_field_is_put_back(local, time):
+    before, beacon = local.send(block=True), local.open("beacon")
+    for make in (
+        lambda ref: beacon.amend(ref, impact="game-changing", deadline="2099-03-01"),
+        lambda ref: beacon.amend(ref, to="ledger-api"),
+        lambda ref: beacon.assign(ref, "tomas"),
+        lambda ref: beacon.resolve(ref),
+    ):
+        time.advance(minutes=5)
+        done = apply(beacon, make(before.ref))
+        assert state(done.results[0].thread) != state(before)
+        assert state(apply(beacon, beacon.undo(done.plan)).results[0].thread) == state(before)
+
+
 def test_a_mistaken_bulk_decline_keeps_its_blocks_and_its_clock(anywhere):
     sent = [anywhere.send(f"Thread {n}", block=n > 0) for n in range(3)]
     heard = Recorder()
