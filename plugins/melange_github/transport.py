@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from melange import NotFound
 from melange.http import parses_replies
-from melange.protocol import MELANGE, Issue, Ref
+from melange.protocol import MELANGE, Ref
 from melange.transport import Limits, Page, Role, Selection, Snapshot, Transport, Version, Written
 
 from .query import (
@@ -30,6 +30,7 @@ from .query import (
 from .wire import Wire
 
 if TYPE_CHECKING:
+    from melange.protocol import Issue
     from melange.steps import Step
     from melange.transport import PullRequests
 

@@ -87,7 +87,7 @@ def _current(folder: Path, environ: Mapping[str, str], folders: Folders) -> Brie
 
 
 def _dumped(brief: Brief) -> dict[str, Any]:
-    fields = {name.lstrip("_"): value for name, value in asdict(brief).items()}
+    fields = {name.lstrip("_"): value for name, value in asdict(brief, recurse=False).items()}
     return fields | {"synced_at": brief.synced_at and brief.synced_at.isoformat()}
 
 

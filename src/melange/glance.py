@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, TypedDict, TypeVar, get_args
 
+import melange
+
 from . import cancelling, clock
 from .brief import FRESH_FOR, Brief, news_in
 from .config.settings import Config
 from .errors import InvalidInput, MelangeError, Unavailable
-from .listings import Board, Listing
 from .plans.states import plan_states
 from .protocol import IMPACTS, Impact, Ref, Thread
 from .protocol.blocking import cycles
@@ -118,7 +119,7 @@ class Glance:
         blocked: bool,
         resolved: bool,
         sync: bool,
-    ) -> Board:
+    ) -> melange.Board:
         if key is not None and not key.strip():
             raise InvalidInput("The key is empty.")
         # Threads are picked out to be acted on, so such a list is never minutes old.
@@ -137,7 +138,7 @@ class Glance:
             shown = by_receiver([(matter, t) for matter, t in keyed if in_scope(t)], only)
         else:
             shown = select_board(filter(in_scope, known), only, blocked=blocked, resolved=resolved)
-        return Board(
+        return melange.Board(
             threads=tuple(shown),
             counts=count(shown),
             ended=endings(shown),
@@ -152,10 +153,10 @@ class Glance:
         sync: bool = False,
         finished_within: timedelta | None = None,
         among: Sequence[Ref] | None = None,
-    ) -> Listing[Thread]:
+    ) -> melange.Listing[Thread]:
         whole = finished_within is None or finished_within > TURN_LASTS
         with self._rows(max_age, whole=whole, full=sync) as (rows, origin):
-            return Listing(threads=tuple(rows.summaries(finished_within, among)), **origin)
+            return melange.Listing(threads=tuple(rows.summaries(finished_within, among)), **origin)
 
     def brief(self) -> Brief:
         failure = None if self._is_younger(FRESH_FOR) else self._sync_briefly()

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import melange
 
-from ..protocol import Issue, Ref
+from ..protocol import Ref
 from ..protocol.labels import MELANGE
 from ..protocol.refs import owner_of
 
@@ -71,9 +71,9 @@ class Snapshot(NamedTuple):
     #: By the lower-cased name that was asked for.
     repos: Mapping[str, Repository]
     #: By the reference that was asked for.
-    issues: Mapping[Ref, Issue]
+    issues: Mapping[Ref, melange.protocol.Issue]
     #: Likewise for the references that name pull requests, which are never in `issues`.
-    pulls: Mapping[Ref, Issue] = MappingProxyType({})
+    pulls: Mapping[Ref, melange.protocol.Issue] = MappingProxyType({})
     #: For each of those that may well exist but could not be read: the forge's words, and the cure.
     problems: Mapping[str | Ref, str] = MappingProxyType({})
     #: As `Transport.versions` gives them, for any of the files that `look_with` was asked for.
@@ -122,7 +122,7 @@ class Page(NamedTuple):
     #: By the forge's clock, when this page was read.
     at: datetime
     #: The issues on this page, each with its whole timeline.
-    issues: Sequence[Issue] = ()
+    issues: Sequence[melange.protocol.Issue] = ()
     #: How many issues of the repository carry the label, listed or not, if that is known.
     total: int | None = None
     #: Why the repository, or some of its issues, could not be read.
@@ -161,7 +161,7 @@ class Written(NamedTuple):
     #: Why it is not done, in the forge's words.
     reason: str = ""
     #: The new issue as the forge stored it, for a step that creates one.
-    issue: Issue | None = None
+    issue: melange.protocol.Issue | None = None
     #: Seconds to wait, if it was throttled.
     retry_after: float = 60
 
@@ -199,7 +199,7 @@ class Transport(ABC):
         """
 
     @abstractmethod
-    def newest(self, repo: str, since: datetime) -> Iterator[Issue]:
+    def newest(self, repo: str, since: datetime) -> Iterator[melange.protocol.Issue]:
         """Every issue created from then on, from the repository itself and never an index.
 
         It may give older ones too.
@@ -236,26 +236,26 @@ class Transport(ABC):
         """Whether each `(repository, login)` sees its issues, leaving out what is not certain."""
         return {person: role > Role.NONE for person, role in self.roles(people).items()}
 
-    def open_issues(self, repo: str, label: str) -> Iterator[Issue]:
+    def open_issues(self, repo: str, label: str) -> Iterator[melange.protocol.Issue]:
         """The open ones with this label, in any order."""
         return (issue for issue in self._labelled(repo, label) if not issue.closed_at)
 
     def containing(
         self, repos: Sequence[str], text: str, labels: Sequence[str], lately: Sequence[str] = ()
-    ) -> Sequence[Issue]:
+    ) -> Sequence[melange.protocol.Issue]:
         """The issues whose `own_body` holds a text, open or closed, in any order.
 
         In each repository it searches every open thread, all issues that have any of `labels`, and
         at least the newest 100 with any of `lately`. Any but the first may be missing or hidden.
         """
-        issues: list[Issue] = []
+        issues: list[melange.protocol.Issue] = []
         for repo in repos:
             if repo == repos[0] or repo.lower() in self.look([repo]).repos:
                 issues += (i for label in (*labels, *lately) for i in self._labelled(repo, label))
                 issues += self.open_issues(repo, MELANGE)
         return list({issue.ref: issue for issue in issues if text in issue.own_body}.values())
 
-    def _labelled(self, repo: str, label: str) -> Iterator[Issue]:
+    def _labelled(self, repo: str, label: str) -> Iterator[melange.protocol.Issue]:
         pages = self.scan(Selection(owner_of(repo), label, {repo: None}))
         return (i for page in pages if page.repo.lower() == repo.lower() for i in page.issues)
 
