@@ -6,9 +6,8 @@ import os
 from functools import partial
 from importlib.util import find_spec
 
-from melange import ConfigError
+from melange import ConfigError, how_to_install
 from melange_cli.api import Session, command
-from melange_cli.wording import how_to_install
 
 
 @command(example="claude mcp add melange -- melange mcp")

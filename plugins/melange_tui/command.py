@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-from melange import ConfigError, InvalidInput
+from melange import ConfigError, InvalidInput, how_to_install
 from melange_cli.api import Session, command
-from melange_cli.wording import how_to_install
 
 
 @command(example="melange ui")

@@ -8,7 +8,6 @@ from functools import cached_property
 
 from melange import Approval, Entry, InvalidInput, Plan, Progress, Receipt
 from melange.protocol import harmless_line
-from melange_cli.approving import refusal
 from melange_cli.receipts import receipt_lines, tally
 from melange_cli.wording import counted, gist
 
@@ -84,7 +83,7 @@ class Writer(Browser):
     async def _shown(self, plan: Plan) -> Plan:
         """What would be written now."""
         shown = await self.busy_with("Reading…", self.client.would_apply(plan))
-        if refused := refusal(shown):
+        if refused := shown.refusal:
             raise refused
         return shown
 

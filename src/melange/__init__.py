@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         Refused,
         Unavailable,
     )
+    from .errors import how_to_install as how_to_install
     from .following.waiting import Until, Waited
     from .following.watching import Update
     from .hooks import (

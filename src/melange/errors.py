@@ -91,3 +91,12 @@ class RateLimited(Unavailable):
     def __init__(self, message: str, until: datetime) -> None:
         super().__init__(message, f"Try again after {until.astimezone():%H:%M:%S %Z}.")
         self.until = until
+
+
+def how_to_install(extra: str) -> str:
+    # By path: the name on an index is someone else's. `uv tool` drops any extra that is not named.
+    extras = ",".join(dict.fromkeys(("mcp", "ui", extra)))
+    return (
+        f"In Melange's checkout, run `uv tool install --force '.[{extras}]'`, "
+        f"or `pip install '.[{extra}]'` in its environment."
+    )

@@ -22,9 +22,7 @@ from melange import (
     Plan,
     Progress,
     Receipt,
-    Refused,
 )
-from melange.protocol import harmless_line
 
 from .invocation import Exit, Invocation
 from .receipts import report, report_notifications
@@ -39,7 +37,7 @@ def run(session: Invocation, plan: Plan) -> Receipt | None:
         _export(session, plan, session.export_to)
         return None
     shown = original = client.would_apply(plan)
-    if (refused := refusal(shown)) or session.dry_run:
+    if (refused := shown.refusal) or session.dry_run:
         _show(session, shown, "preview")
         if refused:
             raise refused
@@ -76,13 +74,6 @@ def _reject_if_edited(session: Invocation, original: Plan, approved: Plan) -> No
     if earlier := {original.id, *original.replaces} - {approved.id, *approved.replaces}:
         for name in earlier & {entry.plan.id for entry in session.client.pending()}:
             session.client.reject(name, f"Edited, and approved as plan {approved.id}.")
-
-
-def refusal(plan: Plan) -> Refused | None:
-    """Nobody is asked about a plan that a policy refuses."""
-    reasons = " ".join(harmless_line(str(each)) for each in plan.objections if each.blocks)
-    hint = "Nothing was written."
-    return Refused(f"The plan is refused. {reasons}", hint, code="objection") if reasons else None
 
 
 def write(session: Invocation, plan: Plan, writing: Callable[..., Receipt]) -> Receipt:

@@ -125,11 +125,3 @@ def gist(plan: melange.Plan) -> str:
 
 def proposal(entry: melange.Entry) -> str:
     return protocol.harmless_line(f"proposed by {entry.proposed_by}, {ago(entry.proposed_at)}")
-
-
-def how_to_install(extra: str) -> str:
-    # By path: the name on an index is someone else's. `uv tool` drops any extra that is not named.
-    return (
-        "In Melange's checkout, run `uv tool install --force '.[mcp,ui]'`, "
-        f"or `pip install '.[{extra}]'` in its environment."
-    )

@@ -8,9 +8,8 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from melange import ConfigError, Finding, PluginContext, SetupFile
+from melange import ConfigError, Finding, PluginContext, SetupFile, how_to_install
 from melange.files import find_program, read_file
-from melange_cli.wording import how_to_install
 
 from .. import skills
 from .agents import AGENTS, Agent, Part

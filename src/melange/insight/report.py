@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from attrs import field, frozen
 
-from ..errors import ConfigError
+from ..errors import ConfigError, how_to_install
 from ..listings import Listing
 from ..protocol import Thread, harmless_line, ring_warning
 from ..protocol.blocking import Cycle, Wait
@@ -152,10 +152,7 @@ class Report(Listing[Thread]):
         try:
             from .page import page_of
         except ImportError as error:
-            hint = (
-                "In Melange's checkout, run `uv tool install --force '.[mcp,ui,report]'`, "
-                "or `pip install '.[report]'` in its environment."
-            )
+            hint = how_to_install("report")
             raise ConfigError("A report's page needs the extra `report`.", hint) from error
         return page_of(_layout_of(self), self.weeks, self.since.date())
 

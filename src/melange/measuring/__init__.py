@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import ConfigError, MelangeError
+from ..errors import ConfigError, MelangeError, how_to_install
 
 if TYPE_CHECKING:
     from .export import Exporter
@@ -58,10 +58,7 @@ class Meter:
         try:
             from .export import Exporter
         except ImportError as error:
-            hint = (
-                "In Melange's checkout, run `uv tool install --force '.[mcp,ui,otel]'`, "
-                "or `pip install '.[otel]'` in its environment."
-            )
+            hint = how_to_install("otel")
             raise ConfigError("melange.telemetry needs the extra `otel`.", hint) from error
         with self._starting:
             self._exporter = self._exporter or Exporter(

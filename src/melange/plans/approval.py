@@ -8,10 +8,10 @@ from typing import NamedTuple
 from attrs import evolve
 
 from ..config.settings import Config
-from ..errors import NotApproved, Refused
+from ..errors import NotApproved
 from ..hooks import Objection
 from ..plugins import Plugins
-from ..protocol import Ref, Reply, ThreadDetail, harmless_line
+from ..protocol import Ref, Reply, ThreadDetail
 from ..protocol.refs import same_login
 from ..steps import creates_content
 from ..transport import Transport
@@ -83,9 +83,8 @@ class Review:
 
     def passed(self, plan: Plan) -> Plan:
         plan = self.of(plan)
-        if refusals := [harmless_line(str(each)) for each in plan.objections if each.blocks]:
-            hint = "Nothing was written."
-            raise Refused(f"The plan is refused. {' '.join(refusals)}", hint, code="objection")
+        if refusal := plan.refusal:
+            raise refusal
         return plan
 
     def _lacking(self) -> Iterator[Objection]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import asdict, evolve, field, frozen
 
-from ..errors import InvalidInput
+from ..errors import InvalidInput, Refused
 from ..hooks import Objection
 from ..protocol import Ref, Thread, harmless_line
 from ..steps import CreateLabel, Step
@@ -60,6 +60,14 @@ class Plan:
         """What an approval is bound to: it changes if anything but the id does."""
         origin = (self.exported_by, self.exported_at) if self.exported_at else ()
         return records.fingerprint(self.forge, self.construct, self.login, *self.changes, *origin)
+
+    @property
+    def refusal(self) -> Refused | None:
+        """What `apply` would raise for its `objections`, before it asks anyone."""
+        if not (reasons := [harmless_line(str(each)) for each in self.objections if each.blocks]):
+            return None
+        message = f"The plan is refused. {' '.join(reasons)}"
+        return Refused(message, "Nothing was written.", code="objection")
 
     def preview(self) -> str:
         """All that it would write and whom that would notify, safe to print."""
