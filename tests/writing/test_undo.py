@@ -103,7 +103,7 @@ def test_each_field_is_put_back(local, time):
         lambda ref: beacon.amend(ref, impact="game-changing", deadline="2099-03-01"),
         lambda ref: beacon.amend(ref, to="ledger-api"),
         lambda ref: beacon.assign(ref, "tomas"),
-        lambda ref: beacon.resolve(ref),
+        beacon.resolve,
     ):
         time.advance(minutes=5)
         done = apply(beacon, make(before.ref))
