@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from melange.transport import ChangedFile, PullDetail, Review
 
 from .context import Roles, of_triagers
-from .text import lines_under, quoted, said, says_something, without_bullet
+from .text import quoted, said, says_something, sections, without_bullet
 
 _TAG = re.compile(r"\b(?:TODO|FIXME|HACK|XXX|FUTURE)\b")
 _URGENT = re.compile(r"\b(?:FIXME|HACK|XXX)\b")
@@ -40,7 +40,8 @@ def follow_on(
     ]
     deferred = [
         without_bullet(line)
-        for line in lines_under(detail.pull.body, _deferring_headings(detail.pull.title))
+        for section in sections(detail.pull.body, _deferring_headings(detail.pull.title))
+        for line in section.splitlines()
         if says_something(without_bullet(line)) and not _TICKED.match(line)
     ]
     notes = list(_review_notes(of_triagers(detail.reviews, roles)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from .text import lines_under, said, says_something, sentences
+from .text import said, says_something, sections, sentences
 
 _PHASE = re.compile(
     r"[\s#*_+-]{0,12}(?:\d{1,3}[.)] [*_]{0,2})?(?:\[.\] [*_]{0,2})?"
@@ -57,5 +57,5 @@ def _named(lines: Iterable[str]) -> dict[int, str]:
 
 def _listed(text: str) -> dict[int, str]:
     """The entries of a numbered list under a heading such as `Phases`."""
-    listing = "\n".join(lines_under(text, _LIST_HEADING))
+    listing = next(sections(text, _LIST_HEADING), "")
     return dict(enumerate(_NUMBERED.split(listing)[1:], start=1))

@@ -25,16 +25,22 @@ def sentences(text: str) -> list[str]:
     return [each.strip() for line in lines for each in _SENTENCE_END.split(line)]
 
 
-def lines_under(text: str, about: re.Pattern[str]) -> Iterator[str]:
-    """What is under each heading, or line in bold, that fits the pattern, with its subsections."""
-    level = 0
+def sections(text: str, about: re.Pattern[str]) -> Iterator[str]:
+    """The text under each heading, or line in bold, that fits the pattern, with its subsections."""
+    level: int | None = None
+    under: list[str] = []
     for line, is_said in visible_lines(text):
         match = _HEADING.match(line) if is_said else None
         depth = len(match[1]) if match and match[1] else _BELOW_EVERY_HEADING
-        if match and (not level or depth <= level):
-            level = depth if about.search(match[2] or match[3] or "") else 0
-        elif level:
-            yield line
+        if match and level is not None and depth <= level:
+            yield "\n".join(under).strip()
+            level = None
+        if level is not None:
+            under.append(line)
+        elif match and about.search(match[2] or match[3] or ""):
+            level, under = depth, []
+    if level is not None:
+        yield "\n".join(under).strip()
 
 
 def headed_lines(text: str) -> Iterator[tuple[str, str]]:

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from melange import (
     Channel,
     Delivery,
     Event,
     Finding,
+    MelangeError,
     PluginContext,
     Retry,
     Thread,
     hookimpl,
     worded,
 )
-from melange.protocol import Construct
+from melange.protocol import Construct, runs_melange_event
 
 from .message import DIGEST, about, message_for, plan_waiting, reminder
 from .webhook import VARIABLE, Settings, call
+
+_WORKFLOW = ".github/workflows/melange-notify.yml"
 
 
 @hookimpl
@@ -71,14 +75,26 @@ def melange_check(context: PluginContext) -> Iterator[Finding]:
     elif settings.sender == "auto" and len(silent) == len(identity.constructs):
         # Nothing says that this team uses Discord.
         return
-    elif settings.sender != "client":
+    elif settings.sender == "workflow" or (settings.sender == "auto" and _has_workflow(context)):
         yield Finding(
             "ok", f"Discord is left to the workflows or the poller, which need {VARIABLE}"
         )
     else:
-        fix = f"Set {VARIABLE} to a channel's webhook address."
+        fix = (
+            f"Set {VARIABLE} to a channel's webhook address. If the poller posts for you, "
+            "set plugins.discord.sender to `workflow`."
+        )
         yield Finding("warning", "Discord has no webhook, so nobody is pinged there", fix)
         return
     if silent:
         fix = "Run `melange init`, or set discord_id under melange.constructs."
         yield Finding("warning", f"No Discord id is known for {', '.join(silent)}", fix)
+
+
+def _has_workflow(context: PluginContext) -> bool:
+    transport = context.client.transport
+    if transport.holds_files:
+        with suppress(MelangeError):
+            found = transport.files([(context.identity.threads_repo, _WORKFLOW)])
+            return any(map(runs_melange_event, found.values()))
+    return False

@@ -1012,10 +1012,10 @@ class Melange:
         Raises:
             InvalidInput: The payload is not that event's.
         """
-        from .automation.triggers import read_trigger
+        from .automation.triggers import issue_of
 
-        trigger = read_trigger(name, payload) if name.startswith("issue") else None
-        return self._watcher(_INGESTED, None).catch_up(trigger.ref) if trigger else []
+        ref = issue_of(name, payload)
+        return self._watcher(_INGESTED, None).catch_up(ref) if ref else []
 
     def handle_event(
         self, name: str | None = None, payload: Mapping[str, Any] | None = None

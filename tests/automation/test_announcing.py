@@ -134,6 +134,12 @@ def test_routing_does_not_misdirect_what_an_old_workflow_cut_short(actions):
     assert actions.org.open("atlas").thread("atlas#1").to == "ledger-api"
 
 
+def test_a_longer_word_in_the_text_costs_no_label(actions):
+    issue = from_form(actions, labels=("melange", "to:beacon"))
+    issue.body += "\n\n### Evidence\n\nSee beacon-export.log"
+    assert (actions.run(), "from:atlas" in issue.label_names) == ([TOMAS], True)
+
+
 def test_an_issue_that_is_labelled_later_is_announced_then(actions, time):
     issue = from_form(actions, labels=())
     opened = actions.fired()

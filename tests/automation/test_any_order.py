@@ -1,6 +1,7 @@
 """Seeded stories, with their events shuffled and late: each calls for the table's pings."""
 
 import random
+from itertools import product
 
 from tests.automation.actions import MIRA, TOMAS
 from tests.sweep import swept
@@ -47,11 +48,11 @@ def merged(org, repo="acme/beacon", body=""):
     return org.hub.repos[repo].add_pull("Page the export", body).merge()
 
 
-@swept("ending", ENDINGS, 6)
-def test_each_deed_gives_its_one_ping(actions, issue, time, ending):
-    chance, org = random.Random(ending), actions.org
+@swept(("ending", "first"), product(ENDINGS, range(len(TALK))), 6)
+def test_each_deed_gives_its_one_ping(actions, issue, time, ending, first):
+    chance, org = random.Random(f"{ending} {first}"), actions.org
     actions.login = chance.choice([actions.login, "yuki"])
-    by, talk, pings = TALK[list(ENDINGS).index(ending) % len(TALK)]
+    by, talk, pings = TALK[first]
     talk(org, issue)
     events, wanted = actions.fired(by), [MIRA, MIRA, *pings]
     time.advance(seconds=chance.choice([0, 20, 900]))

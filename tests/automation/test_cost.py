@@ -5,6 +5,7 @@ import pytest
 from melange import approve_all
 from tests.automation.actions import MIRA, TOMAS, WORKFLOWS, YUKI
 from tests.automation.test_announcing import from_form
+from tests.sweep import swept
 
 
 def send(actions, time, **fields):
@@ -56,14 +57,10 @@ def test_other_work_starts_none(actions, issue, beacon):
     assert actions.fired() == []
 
 
+@swept("by", ["mira", "tomas"], 1)
 @pytest.mark.parametrize(
-    ("by", "label", "pings"),
-    [
-        ("mira", "status:blocked", [TOMAS]),
-        ("mira", "to:ledger-api", [YUKI]),
-        ("tomas", "to:ledger-api", [YUKI]),
-        ("tomas", "status:declined", [MIRA]),
-    ],
+    ("label", "pings"),
+    [("status:blocked", [TOMAS]), ("to:ledger-api", [YUKI]), ("status:declined", [MIRA])],
 )
 def test_a_later_label_is_announced_even_if_it_moves_no_update_time(
     actions, time, by, label, pings

@@ -28,6 +28,15 @@ def joined(actions, issue, time):
     time.advance(minutes=10)
 
 
+@swept("text", ["/accept", "/decline Not ours", "/resolve"], 1)
+def test_the_schedule_announces_a_command_whose_run_was_lost(actions, issue, time, text):
+    read_only(actions.org)
+    issue.comment("tomas", text)
+    actions.fired()
+    time.advance(hours=6)
+    assert (actions.schedule(), actions.schedule()) == ([MIRA], [])
+
+
 @swept(("minutes", "its_run", "closed"), product([0, 29, 31], ["lost", "late"], [False, True]), 6)
 def test_a_command_is_announced_once_whichever_run_comes_first(
     actions, issue, time, minutes, its_run, closed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from melange.automation.responses import ACTIONS
+from melange import InvalidInput
 from melange.automation.triggers import read_trigger
 from tests.automation.actions import MIRA, TOMAS
 from tests.programs import installed
@@ -39,7 +39,7 @@ def test_every_example_that_can_concern_a_thread_is_understood(actions, issue, b
         payload["repository"]["full_name"] = "acme/atlas" if "issue" in payload else "acme/beacon"
         subject = payload.get("issue") or payload["pull_request"]
         subject |= {"number": 1, "labels": [{"name": "melange"}], "merged": True}
-        if not (trigger := read_trigger(name, payload)) or trigger.action not in ACTIONS:
+        if read_trigger(name, payload) is None:
             continue
         if comment := payload.get("comment"):
             issue.repository.roles[comment["user"]["login"]] = "WRITE"
@@ -97,6 +97,33 @@ def test_a_broken_payload_is_a_usage_error(actions, content):
     environ = actions.environ("issues", {})
     Path(environ["GITHUB_EVENT_PATH"]).write_text(content)
     assert actions.org.cli("atlas", "event", **environ).code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "lacks"),
+    [
+        ("issues", {}, "action"),
+        ("issues", {"action": "labeled"}, "label"),
+        ("issue_comment", {"action": "created"}, "comment"),
+    ],
+)
+def test_a_payload_that_does_not_say_what_happened_is_refused(local, name, given, lacks):
+    payload = {"repository": {"full_name": "acme/atlas"}, "issue": {"number": 1}} | given
+    with pytest.raises(InvalidInput, match=f"it lacks '{lacks}'"):
+        local.open("atlas").handle_event(name, payload)
+
+
+@pytest.mark.parametrize(("name", "action"), [("issues", "merged"), ("issue_comment", "opened")])
+def test_another_events_action_calls_for_nothing(name, action):
+    payload = {"action": action, "repository": {"full_name": "acme/atlas"}, "issue": {"number": 1}}
+    assert read_trigger(name, payload) is None
+
+
+def test_ingesting_reads_only_which_issue_it_is(local):
+    local.send()
+    payload = {"repository": {"full_name": "acme/atlas"}, "issue": {"number": 1}}
+    payload |= {"comment": {"id": 7}, "sender": {"id": 8}}
+    assert [e.kind for e in local.open("beacon").ingest("issue_comment", payload)] == ["sent"]
 
 
 def test_outside_a_workflow_it_says_what_it_needs(local):

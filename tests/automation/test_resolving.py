@@ -273,12 +273,41 @@ def test_a_pull_request_that_the_forge_fails_on_holds_no_other_thread(graphql, r
     assert (graphql.cli("beacon", "reconcile", "--yes").code, held.state) == (0, "CLOSED")
 
 
-def test_a_closing_is_recorded_even_if_the_forge_fails_on_the_merges(actions, issue):
+@pytest.mark.parametrize("then", ["run again", "schedule"])
+@pytest.mark.parametrize("field", ["pullRequests(", "pullRequest("])
+def test_a_passing_failure_costs_no_closing_its_pull_request(actions, issue, beacon, field, then):
+    linked = field == "pullRequest("
+    beacon.add_pull("Page the export", "" if linked else "Fixes acme/atlas#1").merge()
+    if linked:
+        issue.comment("tomas", "Fixed in acme/beacon#1")
+        issue.close()
+    (closing,) = (e for e in actions.fired() if e[0] == "issues")
+    fault = actions.hub.fail(when=lambda seen: field in seen.query, times=float("inf"))
+    assert actions.deliver(*closing).code == 1
+    assert (actions.schedule(), actions.hub.writes) == ([], [])
+
+    fault.times = 0
+    assert (actions.schedule() if then == "schedule" else actions.run(events=[closing])) == [MIRA]
+    assert issue.comment_texts[-1].startswith("Resolved via acme/beacon#1")
+
+
+def test_a_lasting_failure_holds_a_closing_for_a_day(actions, issue, time):
     issue.close()
     actions.hub.fail(when=lambda seen: "pullRequests(" in seen.query, times=float("inf"))
-    ran = actions.deliver(*actions.fired()[0])
+    time.advance(hours=25)
+    ran = actions.deliver("schedule", {"repository": {"name": "atlas"}})
     assert (ran.code, actions.pings(), statuses(issue)) == (0, [MIRA], ["status:resolved"])
     assert "Could not read the merges in acme/beacon" in ran.err
+
+
+def test_a_merge_that_is_listed_twice_is_named_once(graphql, monkeypatch):
+    issue, client = graphql.seed(), graphql.open("atlas")
+    graphql.hub.repos["acme/beacon"].add_pull("Page", "Fixes acme/atlas#1").merge()
+    forge = type(client.transport.pull_requests)
+    listed = forge.merged_pulls
+    monkeypatch.setattr(forge, "merged_pulls", lambda *asked: [*listed(*asked)] * 2)
+    client.apply(client.reconcile(), approve=approve_all)
+    assert issue.comment_texts == ["Resolved via acme/beacon#1"]
 
 
 def test_a_label_that_catches_up_is_called_an_update(graphql):

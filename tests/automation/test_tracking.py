@@ -177,7 +177,10 @@ def test_it_counts_only_from_the_present_receivers_action(local):
     assert local.do("ledger-api", "accept", THREAD).thread.tracked_in is None
 
 
-def test_a_tracking_issue_that_the_forge_fails_on_holds_no_other_thread(graphql):
+@pytest.mark.parametrize(
+    "fault", [{"status": 500}, {"status": 200, "body": {"errors": [{"type": "RATE_LIMITED"}]}}]
+)
+def test_a_tracking_issue_that_the_forge_fails_on_holds_no_other_thread(graphql, fault):
     graphql.send()
     graphql.cli("beacon", "accept", THREAD, "--track", "--yes")
     graphql.hub.repos["acme/beacon"].add_pull("Page the export").merge()
@@ -187,7 +190,7 @@ def test_a_tracking_issue_that_the_forge_fails_on_holds_no_other_thread(graphql)
         asked = list(seen.variables.values())
         return any(asked[at : at + 3] == ["acme", "beacon", 1] for at in range(len(asked)))
 
-    graphql.hub.fail(when=reads_it, times=float("inf"), status=500)
+    graphql.hub.fail(when=reads_it, times=float("inf"), **fault)
     ran = graphql.cli("beacon", "reconcile", "--yes")
     assert (fixed.state, "Could not read the tracking issues" in ran.err) == ("CLOSED", True)
 
@@ -204,3 +207,13 @@ def test_a_tracking_issue_that_a_late_write_doubled_is_warned_of(graphql, time, 
     assert warning in graphql.cli("beacon", *command).err
     backlog(graphql)[1].close("NOT_PLANNED")
     assert "copy" not in graphql.cli("beacon", *command).err
+
+
+def test_tracked_work_is_left_to_the_schedule_and_credited_to_no_commenter(actions, issue, beacon):
+    actions.org.do("beacon", "accept", THREAD, track=True)
+    actions.fired()
+    backlog(actions.org)[0].close()
+    beacon.add_pull("Something else")
+    issue.comment("tomas", "Fixed in acme/beacon#2")
+    assert (actions.run(), issue.state) == ([MIRA], "OPEN")
+    assert (actions.schedule(), issue.state) == ([MIRA], "CLOSED")

@@ -1,11 +1,13 @@
 """A failed notification is reported, fails no write, and never shows the webhook's address."""
 
 import socket
+from itertools import product
 
 import pytest
 
 from melange import Melange, approve_all
 from tests.discord.server import SECRET
+from tests.sweep import swept
 
 SEND = ("atlas", "send", "beacon", "Export stops early", "--impact", "important", "--yes")
 WAITS = ". The notification waits for `melange resume`"
@@ -39,12 +41,13 @@ def test_a_long_rate_limit_is_reported(send, discord, time):
     assert "600 s" in message
 
 
-@pytest.mark.parametrize(
+@swept(
     ("asked", "header"),
-    [
-        *((asked, "") for asked in ("1e400", "NaN", "-5", "[]", "1" + "0" * 400, "0")),
-        *(('"soon"', header) for header in ("nan", "Fri, 31 Dec 9999 23:59:59 GMT")),
-    ],
+    product(
+        ["1e400", "NaN", "-5", '"soon"', "[]", "1" + "0" * 400, "0"],
+        ["", "nan", "Fri, 31 Dec 9999 23:59:59 GMT"],
+    ),
+    8,
 )
 def test_a_rate_limit_that_makes_no_sense_is_a_short_one(send, discord, time, asked, header):
     discord.fail(429, f'{{"retry_after": {asked}}}', headers=[("Retry-After", header)])
@@ -164,8 +167,17 @@ def test_config_hides_the_address(local, discord):
     assert SECRET not in ran.out
 
 
-@pytest.mark.parametrize(("sender", "level"), [("auto", "ok"), ("client", "warning")])
-def test_with_no_webhook_doctor_warns_only_if_the_client_is_to_post(local, sender, level):
-    environ = local.environ("atlas", MELANGE_DISCORD_SENDER=sender)
-    findings = Melange.doctor(local.root / "atlas", environ=environ)
+@pytest.mark.parametrize(
+    ("sender", "workflow", "level"),
+    [
+        ("auto", "", "warning"),
+        ("auto", "run: melange event", "ok"),
+        ("workflow", "", "ok"),
+        ("client", "run: melange event", "warning"),
+    ],
+)
+def test_with_no_webhook_doctor_warns_unless_automation_posts(graphql, sender, workflow, level):
+    graphql.hub.repos["acme/atlas"].files[".github/workflows/melange-notify.yml"] = workflow
+    environ = graphql.environ("atlas", MELANGE_DISCORD_SENDER=sender)
+    findings = Melange.doctor(graphql.root / "atlas", environ=environ)
     assert [f.level for f in findings if "Discord" in f.message] == [level]

@@ -2,13 +2,14 @@
 
 import pytest
 from attrs import evolve
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from melange import Event, approve_all
 from melange.protocol import HOW_TO_ANSWER, Construct
 from melange_discord.message import DIGEST, message_for
 from tests.discord.server import Message, violations
+from tests.sweep import examples
 
 MIRA, TOMAS, YUKI = (str(10**17 + n) for n in (1, 2, 3))
 BLOCKED = "⏳ Sender is blocked waiting for response"
@@ -178,12 +179,13 @@ def test_a_waiting_plan_pings_the_operator_if_asked_and_without_its_text(local, 
     assert message.embed["footer"]["text"].endswith(ran.json["plan"]["id"])
 
 
+@pytest.mark.sweep
 def test_any_text_fits_and_pings_only_the_recipient(local):
     plain = local.send()
     awkward = st.sampled_from(["😀", "*", "\\", " ", "\n", "\x1b", "\ud800", "@here", "<@5>", "#"])
     texts = st.builds(str.__mul__, awkward | st.text(max_size=4), st.sampled_from([1, 150, 5000]))
 
-    @settings(max_examples=40)
+    @examples(40, 200)
     @given(
         texts,
         texts,

@@ -1,6 +1,7 @@
 import pytest
 
-from melange import InvalidInput, MelangeError, NotFound
+from melange import InvalidInput, MelangeError, NotFound, Unavailable, clock
+from melange.following.waiting import wait
 
 
 @pytest.fixture
@@ -273,3 +274,25 @@ def test_a_duplicate_has_not_ended_when_its_original_is_withdrawn(local):
     local.do("beacon", "duplicate", copy, of=original)
     local.do("atlas", "withdraw", original)
     assert times_out(local.open("ledger-api"), copy, until="resolved")
+
+
+def test_a_timeout_tells_of_the_last_whole_look(local, time):
+    original, copy = local.send("One"), local.send("Two")
+    copy = local.do("beacon", "duplicate", copy.id, of=original.id).thread
+    originals = [original]
+
+    def or_its_original(thread):
+        if not originals:
+            raise Unavailable("The forge is down.")
+        return originals.pop()
+
+    with pytest.raises(MelangeError, match="atlas#1 is still open"):
+        wait(
+            lambda: copy,
+            or_its_original,
+            until="resolved",
+            after=None,
+            timeout=5,
+            trouble=None,
+            sleep=clock.sleep,
+        )

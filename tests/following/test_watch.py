@@ -222,14 +222,25 @@ def test_each_name_keeps_its_own_place_and_runs_once(local):
         assert kinds(client, name="fresh", from_now=True) == []
 
 
+def leave_a_first_releases_place(client):
+    key = fingerprint(f"{client.transport.forge} acme/atlas", "default")[:16]
+    (place := client.state_folder / f"watchers/{key}.sqlite3").parent.mkdir(parents=True)
+    with closing(sqlite3.connect(place)) as db:
+        db.executescript(Path(__file__).with_name("watcher-v1.sql").read_text())
+
+
 def test_a_place_kept_in_the_first_format_always_opens(local):
     client, ref = local.open("atlas"), local.send().id
     local.do("beacon", "accept", ref)
-    key = fingerprint(f"{client.transport.forge} acme/atlas", "default")[:16]
-    (place := client.state_folder / f"watchers/{key}.sqlite3").parent.mkdir()
-    with closing(sqlite3.connect(place)) as db:
-        db.executescript(Path(__file__).with_name("watcher-v1.sql").read_text())
+    leave_a_first_releases_place(client)
     assert kinds(client) == ["accepted"]
+
+
+def test_a_fresh_start_leaves_no_old_place_for_a_new_issue_of_that_number(graphql):
+    graphql.seed()
+    leave_a_first_releases_place(client := graphql.open("atlas"))
+    assert kinds(client, from_now=True) == []
+    assert client._state.read("SELECT 1 FROM marks WHERE thread = 'acme/atlas#1'") == []
 
 
 def test_the_command_prints_one_versioned_object_a_line(local):

@@ -1,6 +1,7 @@
 """Similar threads: the ranking, its index, and where it shows."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ from melange import InvalidInput, NotFound
 from melange.protocol import Draft, likeness
 from melange.store import stems
 from tests.protocol.samples import ago, issue
-from tests.storage.test_store import opener
+from tests.storage.test_store import opener, spoil
 
 TITLES = ["Nightly export stops at row 500", "Add a dark theme", "Export invoices as PDF"]
 
@@ -102,6 +103,45 @@ def test_an_index_that_was_kept_up_ranks_as_a_new_one_does(tmp_path):
     with new(write=True) as stored:
         stored.put(held.values(), ago(minutes=1))
     assert closest(kept, "slow export") == closest(new, "slow export") != {}
+
+
+def test_no_look_but_the_first_waits_for_a_writer(local, beacon, monkeypatch, caplog):
+    monkeypatch.setattr("melange.state.database._LONGEST_WAIT", 2)
+    beacon.similar("theme")
+    thread = local.send("Darker, dark themes")
+    beacon.inbox()
+    with local.open("beacon")._mirror.store(write=True):
+        assert numbers(beacon.likely_duplicates(thread)) == [2]
+        assert sorted(numbers(beacon.similar("dark theme"))) == [2, 4]
+    assert not caplog.messages
+
+
+def test_first_looks_that_come_at_once_agree(local, beacon):
+    beacon.threads()
+    clients = [local.open("beacon") for _ in range(4)]
+    with ThreadPoolExecutor() as pool:
+        scores = set(pool.map(lambda client: client.similar("export row").scores, clients))
+    assert scores == {beacon.similar("export row").scores} != {()}
+
+
+def test_damage_that_only_the_first_look_meets_is_mended(local, beacon):
+    beacon.threads()
+    spoil(local, "issues", "issue")
+    assert numbers(beacon.similar("export row")) == [1, 3]
+
+
+def test_the_index_follows_a_repository_that_is_renamed_or_dropped(tmp_path):
+    store = opener(tmp_path / "store")
+    with store(write=True) as stored:
+        stored.put([issue(title="Slow export")], ago(minutes=1))
+    before = closest(store, "export")
+    with store(write=True) as stored:
+        stored._copy("acme/atlas", "acme/maps")
+        stored.drop_repo("acme/atlas")
+    assert closest(store, "export") == before != {}
+    with store(write=True) as stored:
+        stored.drop_repo("acme/maps")
+    assert closest(store, "export") == {}
 
 
 def test_words_that_every_thread_has_hide_no_original(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import yaml
 
 from tests.insight.test_report import Page
 from tests.setup.company import CONFIG, Company, configure
+from tests.sweep import FULL
 
 HOUR = 3600
 TEAMS = {
@@ -139,6 +140,7 @@ def figures(data):
     return {key: data[key] for key in same} | lists | {"announcements": tables}
 
 
+@pytest.mark.sweep
 def test_a_week_worked_out_on_paper(firm):
     week = play_the_week(firm)
     ran = firm.report("lena", "--json")
@@ -179,7 +181,7 @@ def test_a_week_worked_out_on_paper(firm):
     assert (data["left_out"], data["complete"], ran.err) == ([], True, "")
 
     # A team's own folder, one under another owner, and a login that is on no list.
-    for login in "ivo", "gus", "max":
+    for login in ("ivo", "gus", "max", *(("dana", "eli") if FULL else ())):
         assert figures(firm.report(login, "--json").json) == figures(data), login
 
     terminal = firm.report("lena").out

@@ -7,6 +7,7 @@ import yaml
 
 from melange import Melange
 from tests.setup.company import CONFIG, Company
+from tests.sweep import swept
 
 
 def content(folder):
@@ -71,13 +72,14 @@ def test_beside_a_construct_at_the_root_only_another_name_makes_a_new_one(compan
 
 
 @pytest.mark.parametrize(
-    ("origin", "role", "repo", "told_by"),
+    ("origin", "role", "repo"),
     [
-        ("ivo/comet", "write", "acme/comet", "remote"),
-        ("friend/comet", "write", "acme/comet", "forge"),
-        ("adopters/comet", "read", "adopters/comet", "remote"),
+        ("ivo/comet", "write", "acme/comet"),
+        ("friend/comet", "write", "acme/comet"),
+        ("adopters/comet", "read", "adopters/comet"),
     ],
 )
+@swept("told_by", ["remote", "forge"], 1)
 def test_a_forks_clone_sets_up_the_original(company, origin, role, repo, told_by):
     original = company.standin.add_repo("acme/comet", {"ivo": role.upper()})
     fork = company.standin.add_repo(origin, {"ivo": "WRITE"})

@@ -30,6 +30,8 @@ class Fix(NamedTuple):
     obstacle: str = ""
     #: Its tracking issue, where that has closed as completed.
     done_in: Ref | None = None
+    #: Whether the forge failed on something that may be its fix.
+    in_doubt: bool = False
 
     @property
     def resolves(self) -> bool:

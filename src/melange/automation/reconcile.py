@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from attrs import evolve, frozen
 
@@ -21,7 +21,7 @@ from .repairs import catch_up, resolution
 
 @frozen
 class Reconciler:
-    """What the forge fails on holds up only the threads that wait for it."""
+    """If the forge fails, an event's run fails too and can be run again. A sweep goes on."""
 
     _config: Config
     _transport: Transport
@@ -41,7 +41,7 @@ class Reconciler:
                 self._mirror.look(linking, {ref.repo for ref in linking})
             threads = self._mirror.unsettled()
         roles = self._roles_in({thread.repo for thread in threads if catch_up(thread)})
-        for fix in self.fixes(threads):
+        for fix in self.sweep(threads):
             thread = fix.thread
             labels, idle = catch_up(thread), Change(ref=thread.ref, title=thread.title)
             if fix.resolves:
@@ -69,70 +69,96 @@ class Reconciler:
         threads = self._mirror.look(refs, {ref.repo for ref in refs}).threads if refs else {}
         return self.fixes(threads.values(), [pull])
 
-    def fixes(self, threads: Collection[ThreadDetail], merges: Sequence[Pull] = ()) -> list[Fix]:
-        """One for each thread. Without `merges`, it looks in the constructs' repositories."""
-        found, identity = {}, self._mirror.identity
-        resolvable = [thread for thread in threads if is_resolvable(thread)]
-        if resolvable and (forge := self._transport.pull_requests):
-            named = self._named_by(resolvable)
-            pulls = self._pulls(forge, named)
-            likely = (
-                set() if merges else {r.lower() for t in resolvable for r in homes(t, identity)}
-            )
-            readable = self._roles_in(likely | {ref.repo for ref in named - pulls.keys()})
-            for ref in named - pulls.keys():
-                if ref.repo.lower() not in readable:
-                    pulls[ref] = f"cannot read {ref.repo}, where #{ref.number} may be its fix"
-            merges = merges or self._merges_in(forge, likely & readable.keys(), resolvable)
-            found = {thread.ref: fix_of(thread, identity, merges, pulls) for thread in resolvable}
-        fixes = [found.get(thread.ref, Fix(thread)) for thread in threads]
-        if tracking := {t.tracking for t in threads if t.tracking and t.status == "accepted"}:
-            with self._without("the tracking issues"):
-                seen = self._transport.look((), tracking)
-                self._config.warn(*copies_of_tracking(seen, self._transport))
-                return [with_tracking(fix, seen) for fix in fixes]
-        return fixes
-
-    def _pulls(self, forge: PullRequests, refs: Collection[Ref]) -> dict[Ref, Pull | str]:
-        """Each that was found, and why the forge failed on any other."""
+    def sweep(self, threads: Collection[ThreadDetail]) -> list[Fix]:
+        """As `fixes`, with what has become of the issues that accepted threads are tracked in."""
+        fixes = self.fixes(threads, sweep=True)
+        if not (tracking := {t.tracking for t in threads if t.tracking and t.status == "accepted"}):
+            return fixes
         try:
-            return dict(forge.pulls(refs) if refs else {})
+            seen = self._transport.look((), tracking)
         except Unavailable as failure:
-            self._survive(failure)
-            if len(refs) == 1:
-                return {ref: f"could not read {ref}: {failure.message.rstrip('.')}" for ref in refs}
-        return {ref: pull for ref in refs for pull in self._pulls(forge, [ref]).values()}
+            self._config.warn(f"Could not read the tracking issues: {failure.message}")
+            return fixes
+        self._config.warn(*copies_of_tracking(seen, self._transport))
+        return [with_tracking(fix, seen) for fix in fixes]
+
+    def fixes(
+        self, threads: Collection[ThreadDetail], merges: Sequence[Pull] = (), *, sweep: bool = False
+    ) -> list[Fix]:
+        """One for each thread. Without `merges`, it looks in the constructs' repositories."""
+        identity, resolvable = self._mirror.identity, [*filter(is_resolvable, threads)]
+        if not (resolvable and (forge := self._transport.pull_requests)):
+            return [Fix(thread) for thread in threads]
+        named = self._named_by(resolvable)
+        pulls, failed = self._pulls(forge, named, sweep=sweep)
+        likely = set() if merges else {r.lower() for t in resolvable for r in homes(t, identity)}
+        readable = self._roles_in(likely | {ref.repo for ref in named - pulls.keys()})
+        hidden = {
+            ref: f"cannot read {ref.repo}, where #{ref.number} may be its fix"
+            for ref in named - pulls.keys()
+            if ref.repo.lower() not in readable
+        }
+        answers: dict[Ref, Pull | str] = {**pulls, **hidden}
+        answers |= {ref: f"could not read {ref}: {why.rstrip('.')}" for ref, why in failed.items()}
+        recent, whole = self._merges_in(forge, likely & readable.keys(), resolvable, sweep=sweep)
+        found = {}
+        for thread in resolvable:
+            fix = fix_of(thread, identity, merges or recent, answers)
+            in_doubt = not (whole and self._named_by([thread]).isdisjoint(failed))
+            found[thread.ref] = fix._replace(in_doubt=in_doubt)
+        return [found.get(thread.ref, Fix(thread)) for thread in threads]
+
+    def _pulls(
+        self, forge: PullRequests, refs: Collection[Ref], *, sweep: bool
+    ) -> tuple[dict[Ref, Pull], dict[Ref, str]]:
+        """Those that were found, and why the forge failed on any other."""
+        try:
+            return dict(forge.pulls(refs) if refs else {}), {}
+        except Unavailable as failure:
+            self._survive(failure, sweep=sweep)
+        pulls: dict[Ref, Pull] = {}
+        failed = {}
+        for ref in refs:
+            try:
+                pulls |= forge.pulls([ref])
+            except Unavailable as failure:
+                self._survive(failure, sweep=sweep)
+                failed[ref] = failure.message
+        return pulls, failed
 
     def _merges_in(
-        self, forge: PullRequests, repos: Iterable[str], threads: Collection[ThreadDetail]
-    ) -> list[Pull]:
-        """Those that may have closed one of the threads."""
+        self,
+        forge: PullRequests,
+        repos: Iterable[str],
+        threads: Collection[ThreadDetail],
+        *,
+        sweep: bool,
+    ) -> tuple[list[Pull], bool]:
+        """Those that may have closed one of the threads, and whether all could be read."""
         since = min(map(earliest_fix, threads))
-        numbers = [f"{sign}{thread.number}" for thread in threads for sign in ("#", "/issues/")]
-        merges = []
+        merged: dict[Ref, Pull] = {}
+        gaps = []
         for repo in sorted(repos):
-            with self._without(f"the merges in {repo}"):
-                for pull in forge.merged_pulls(repo, since):
-                    # Some forges say what a pull request closes only when asked about that one.
-                    if pull.closes is not None:
-                        merges.append(pull)
-                    elif any(number in f"{pull.title} {pull.body}" for number in numbers):
-                        with self._without(str(pull.ref)):
-                            merges += forge.pulls([pull.ref]).values()
-        return merges
+            try:
+                merged |= {pull.ref: pull for pull in forge.merged_pulls(repo, since)}
+            except Unavailable as failure:
+                self._survive(failure, sweep=sweep)
+                gaps.append(f"Could not read the merges in {repo}: {failure.message}")
+        # Some forges say what a pull request closes only when asked about that one.
+        numbers = [f"{sign}{thread.number}" for thread in threads for sign in ("#", "/issues/")]
+        to_ask = [
+            pull.ref
+            for pull in merged.values()
+            if pull.closes is None and any(n in f"{pull.title} {pull.body}" for n in numbers)
+        ]
+        asked, failed = self._pulls(forge, to_ask, sweep=sweep)
+        gaps += [f"Could not read {ref}: {why}" for ref, why in failed.items()]
+        self._config.warn(*gaps)
+        return list((merged | asked).values()), not gaps
 
-    @contextmanager
-    def _without(self, what: str) -> Iterator[None]:
-        """Warn, and go on, if the forge fails on what the block reads."""
-        try:
-            yield
-        except Unavailable as failure:
-            self._survive(failure)
-            self._config.warn(f"Could not read {what}: {failure.message}")
-
-    def _survive(self, failure: Unavailable) -> None:
-        """Raise, unless the forge still answers other requests."""
-        if isinstance(failure, RateLimited):
+    def _survive(self, failure: Unavailable, *, sweep: bool) -> None:
+        """Raise, unless this is a sweep and the forge still answers other requests."""
+        if not sweep or isinstance(failure, RateLimited):
             raise failure
         self._transport.look()
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from ..plans.change import Change, State, steps_on
-from ..protocol import Reply, Status, ThreadDetail, Transition
+from ..protocol import Identity, Reply, Status, ThreadDetail, Transition, read_thread
 from ..protocol.identity import CONSTRUCT_NAME
 from ..protocol.labels import ACTIVE, BLOCKED, STATUSES, family_of, has_label, resolution_label
 from ..protocol.lifecycle import catching_up
@@ -88,14 +88,15 @@ def linking(thread: ThreadDetail) -> Change:
     return _relabelling(thread, add=[resolution_label(link.pull.number) for link in links])
 
 
-def routing(thread: ThreadDetail) -> Change:
+def routing(thread: ThreadDetail, identity: Identity) -> Change:
     """Give an issue from the web form the labels that a send would have given it."""
     if thread.outside or not thread.issue:
         return _relabelling(thread)
-    labels, body = thread.issue.labels, thread.issue.body.lower()
+    labels, bare = thread.issue.labels, evolve(thread.issue, labels=(), timeline=())
     wanted = {"to": thread.to, "from": thread.sender, "impact": thread.impact}
     wanted |= {"intent": thread.intent, "status": "open" if thread.active else None}
-    if any(f"{name}-" in body for name in family_of(labels, "to").values()):
+    addressed = family_of(labels, "to").values()
+    if addressed and read_thread(bare, identity, thread.as_of).to not in (None, *addressed):
         # `from:` would make a label that an old workflow cut short beat the body.
         del wanted["from"]
     add = [

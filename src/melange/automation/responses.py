@@ -21,7 +21,7 @@ from attrs import evolve
 from .. import clock
 from ..errors import NotFound
 from ..plans.change import Change
-from ..protocol import Activity, Happening, ThreadDetail, history_of, links_in
+from ..protocol import Activity, Happening, Identity, ThreadDetail, history_of, links_in
 from ..protocol.history import is_news, is_recorded
 from ..protocol.labels import BLOCKED, MELANGE, family_of, has_label
 from ..protocol.marker import split_marker
@@ -34,8 +34,6 @@ from .fixes import Fix
 from .reconcile import Reconciler
 from .triggers import Trigger
 
-#: What a run may have something to do about.
-ACTIONS = ("opened", "labeled", "closed", "reopened", "assigned", "created", "merged")
 #: The kinds of event whose label's run announces them.
 _TOLD_BY_LABEL = ("accepted", "declined", "resolved", "withdrawn", "verified")
 _TOLD_WHILE_THEY_STAND = ("blocked", "readdressed")
@@ -46,6 +44,8 @@ _OPENED_WITH = timedelta(seconds=10)
 _LOOK_AGAIN = timedelta(seconds=20)
 # Until then, an event's own run may still be waiting for a runner.
 _LOST_AFTER = timedelta(minutes=30)
+# A closing's record is final, so for this long it waits for a fix that the forge fails on.
+_DOUBT_LASTS = timedelta(days=1)
 
 
 class Reaction(NamedTuple):
@@ -76,16 +76,20 @@ def reactions_to(
         if repo.lower() not in view.snapshot.repos:
             hint = "Give the workflow `issues: write`, or check its token."
             raise NotFound(f"{view.snapshot.login} cannot read {repo}.", hint)
-        reactions = [_on_issue(trigger, thread, reconciler) for thread in view.threads.values()]
+        reactions = [
+            _on_issue(trigger, each, mirror.identity, reconciler) for each in view.threads.values()
+        ]
         if not (looks_left and any(map(_may_be_claimed, reactions))):
             return reactions
         clock.sleep(_LOOK_AGAIN.total_seconds())
         looks_left -= 1
 
 
-def _on_issue(trigger: Trigger, thread: ThreadDetail, reconciler: Reconciler) -> Reaction:
+def _on_issue(
+    trigger: Trigger, thread: ThreadDetail, identity: Identity, reconciler: Reconciler
+) -> Reaction:
     if _announces_sending(trigger, thread):
-        return Reaction(thread, history_of(thread)[0], repairs.routing(thread))
+        return Reaction(thread, history_of(thread)[0], repairs.routing(thread, identity))
     match trigger.action:
         case "labeled":
             return Reaction(thread, _news_of_label(trigger, thread))
@@ -128,25 +132,28 @@ def _on_comment(trigger: Trigger, thread: ThreadDetail, reconciler: Reconciler) 
 
 
 def overdue_records(
-    given: Iterable[ThreadDetail], reconciler: Reconciler, *, sweep: bool
+    given: Iterable[ThreadDetail], identity: Identity, reconciler: Reconciler, *, sweep: bool
 ) -> list[Reaction]:
     """What no event's run has written. Only a `sweep` looks for fixes of active threads."""
     threads = [t for t in given if t.caught_up or _is_recent(t.resolved_at or t.as_of, t)]
     asked = [thread for thread in threads if sweep or not thread.active]
-    fixes = {fix.thread.ref: fix for fix in reconciler.fixes(asked)}
-    return [_repair(fixes.get(thread.ref, Fix(thread))) for thread in threads]
+    fixes = {fix.thread.ref: fix for fix in reconciler.sweep(asked)}
+    return [_repair(fixes.get(thread.ref, Fix(thread)), identity) for thread in threads]
 
 
-def _repair(fix: Fix) -> Reaction:
+def _repair(fix: Fix, identity: Identity) -> Reaction:
     thread = fix.thread
     if fix.resolves:
         return _resolving(fix, "")
     if repairs.catch_up(thread):
         return _catching_up(thread)
     if repairs.is_unrecorded(thread):
-        return _by_hand(thread, "")
+        ended = thread.resolved_at if fix.in_doubt and not thread.active else None
+        waits = ended and thread.as_of - ended < _DOUBT_LASTS
+        return Reaction(thread) if waits else _by_hand(thread, "")
     # A new thread from the form lacks its labels, or a command in vain its answer.
-    if thread.issue and thread.age < _CATCH_UP and (routing := repairs.routing(thread)).steps:
+    routing = thread.age < _CATCH_UP and repairs.routing(thread, identity)
+    if routing and routing.steps and thread.issue:
         sent = evolve(history_of(thread)[0], at=sent_at(thread.issue))
         return Reaction(thread, change=routing, missed=[sent] * lacks_label(sent, thread))
     recent = (reply for reply in thread.conversation if _is_recent(reply.created_at, thread))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,11 @@ from ..store.summaries import read_time
 SWEEPS = ("schedule", "workflow_dispatch", "push")
 # In bytes. GitHub delivers no larger payload.
 _LARGEST_EVENT = 25_000_000
+# What a run may have something to do about.
+_ISSUE_ACTIONS = {
+    "issues": ("opened", "labeled", "closed", "reopened", "assigned"),
+    "issue_comment": ("created",),
+}
 
 
 class Trigger(NamedTuple):
@@ -56,28 +62,41 @@ def is_daily(payload: Any) -> bool:
 
 
 def read_trigger(name: str, payload: Any) -> Trigger | None:
-    """None for any other event."""
-    try:
-        if name in ("issues", "issue_comment") and not payload["issue"].get("pull_request"):
-            action, label = payload.get("action", ""), payload.get("label") or {"name": ""}
-            comment = payload.get("comment") or {"body": ""}
-            return Trigger(
-                action,
-                _ref(payload, payload["issue"]),
-                _login(comment.get("user") or payload.get("sender")),
-                label["name"].lower() if action == "labeled" else "",
-                str(comment["body"] or ""),
-                read_time(comment.get("created_at")),
-            )
+    """None for an event that calls for nothing."""
+    with _reading(name):
         if name in ("pull_request", "pull_request_target") and payload["action"] == "closed":
             # Its number is given twice, and a payload that was made by hand may keep either.
             pull = {**payload, **payload["pull_request"]}
             if pull["merged"]:
                 return Trigger("merged", _ref(payload, pull), _login(payload.get("sender")))
+        if (ref := issue_of(name, payload)) and payload["action"] in _ISSUE_ACTIONS[name]:
+            action = payload["action"]
+            comment = payload["comment"] if action == "created" else {"body": ""}
+            return Trigger(
+                action,
+                ref,
+                _login(comment.get("user") or payload.get("sender")),
+                payload["label"]["name"].lower() if action == "labeled" else "",
+                str(comment["body"] or ""),
+                read_time(comment.get("created_at")),
+            )
+    return None
+
+
+def issue_of(name: str, payload: Any) -> Ref | None:
+    """The issue that a webhook of GitHub or Gitea is about, whatever happened to it."""
+    with _reading(name):
+        is_issue = name in _ISSUE_ACTIONS and not payload["issue"].get("pull_request")
+        return _ref(payload, payload["issue"]) if is_issue else None
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         problem = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InvalidInput(f"The payload is not that of `{name}`: {problem}.") from error
-    return None
 
 
 def _ref(payload: Any, item: Any) -> Ref:

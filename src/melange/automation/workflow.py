@@ -24,15 +24,7 @@ from ..store import records
 from ..store.mirror import Mirror
 from .reconcile import Reconciler
 from .repairs import is_unrecorded
-from .responses import (
-    ACTIONS,
-    Reaction,
-    is_lost,
-    label_speaks,
-    lacks_label,
-    overdue_records,
-    reactions_to,
-)
+from .responses import Reaction, is_lost, label_speaks, lacks_label, overdue_records, reactions_to
 from .triggers import SWEEPS, from_environment, is_daily, read_trigger
 
 #: Reminds of those overdue threads that a test keeps.
@@ -81,8 +73,8 @@ class Workflow:
         if name is None:
             name, payload = from_environment(self._config.environ)
         if name in SWEEPS:
-            return self._sweep(daily=is_daily(payload))
-        if not (trigger := read_trigger(name, payload)) or trigger.action not in ACTIONS:
+            return self._sweep(daily=name == "schedule" and is_daily(payload))
+        if not (trigger := read_trigger(name, payload)):
             return Handled()
         if not self._is_ours(repo := trigger.ref.repo):
             return Handled(notes=(f"{repo} is outside {self._mirror.identity.org}",))
@@ -91,7 +83,8 @@ class Workflow:
 
     def repair(self, threads: Sequence[ThreadDetail], *, sweep: bool, labels: bool) -> Handled:
         """Write what the schedule would for these threads, and announce none of it."""
-        return self._written(overdue_records(threads, self._reconciler, sweep=sweep), labels=labels)
+        reactions = overdue_records(threads, self._mirror.identity, self._reconciler, sweep=sweep)
+        return self._written(reactions, labels=labels)
 
     def _sweep(self, *, daily: bool) -> Handled:
         # Every other repository runs its own schedule, maybe right now.
@@ -99,7 +92,8 @@ class Workflow:
         # A hub's teams may not create the labels of a name that is new on its roster.
         identity = self._mirror.identity
         in_hub = identity.repo.lower() == (identity.hub or "").lower()
-        handled = self._run(overdue_records(threads, self._reconciler, sweep=True), labels=in_hub)
+        reactions = overdue_records(threads, identity, self._reconciler, sweep=True)
+        handled = self._run(reactions, labels=in_hub)
         reminders = self._remind(lambda thread: self._is_here(thread.repo)) if daily else ()
         return evolve(handled, notifications=(*handled.notifications, *reminders))
 

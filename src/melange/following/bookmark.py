@@ -20,6 +20,8 @@ from ..state.state import OURS, UserState
 from ..store import records
 
 _ITS = f"{OURS} AND watcher = ?"
+# A mark of the first release is kept by its thread's reference, until that thread claims it.
+_CLAIM = f"UPDATE OR IGNORE marks SET thread = ? WHERE {_ITS} AND thread = ?"
 # Threads share this many, so that their files do not pile up.
 _LOCKS = 16
 _FIELDS = ("status", "to", "impact", "blocked")
@@ -80,15 +82,13 @@ class Bookmark:
         self, threads: Iterable[ThreadDetail], identity: Identity
     ) -> Iterator[tuple[ThreadDetail, Happening, Place]]:
         """What it has still to tell of these threads, under whatever name it saw them."""
-        # A mark of the first release is kept by its thread's reference, until it is claimed here.
-        claim = f"UPDATE OR IGNORE marks SET thread = ? WHERE {_ITS} AND thread = ?"
         query = f"SELECT mark, first_seen FROM marks WHERE {_ITS} AND thread = ?"
         each = []
         with self._state.transaction() as db:
             start = f"SELECT total(started_at) FROM watchers WHERE {_ITS}"
             (started_at,) = db.execute(start, [self.name]).fetchone()
             for thread in threads:
-                db.execute(claim, [_key(thread), self.name, thread.id])
+                db.execute(_CLAIM, [_key(thread), self.name, thread.id])
                 first_seen, place = thread.ref, None
                 if row := db.execute(query, [self.name, _key(thread)]).fetchone():
                     first_seen = Ref.parse(row["first_seen"]) or first_seen
@@ -108,6 +108,7 @@ class Bookmark:
         """Give `feed` once everything up to that point of it has been told."""
         rows = [(self.name, _key(t), records.dump(position), t.id) for t, position in positions]
         with self._state.transaction() as db:
+            db.executemany(_CLAIM, [(key, name, ref) for name, key, _, ref in rows])
             db.executemany(
                 """INSERT INTO marks VALUES (our_id(), our_forge(), ?, ?, ?, ?)
                 ON CONFLICT (owner, forge, watcher, thread) DO UPDATE SET mark = excluded.mark""",

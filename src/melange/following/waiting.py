@@ -153,7 +153,8 @@ def wait(
                 return found
             pause = _FIRST_PAUSE
         elif left <= 0:
-            state = f"{thread.ref.short} is still {thread.status}" if found else "no answer"
+            last = found.thread if found else None
+            state = f"{last.ref.short} is still {last.status}" if last else "no answer"
             raise _timed_out(limit, state, troubles.failure)
         sleep(min(troubles.pause(pause), left))
         pause = min(pause * _GROWTH, _LONGEST_PAUSE)

@@ -252,6 +252,9 @@ class Store(Rows):
             self._db.execute("INSERT INTO texts (rowid, text) SELECT * FROM new_texts")
             self._db.execute("DELETE FROM new_texts")
             self._index_stems()
+        elif self._stems.last_row:
+            # Once begun, it is kept up, so that no later look has to wait for a writer.
+            self._index_stems()
         self._stems.count()
 
     # Rows out
