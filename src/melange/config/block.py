@@ -59,7 +59,8 @@ class Block:
         return self.content.get(key) is not None
 
     def get(self, key: str) -> Any:
-        refuse_expansion(value := self.content.get(key), f"{self.source}: {self._name_of(key)}")
+        if (value := self.content.get(key)) is not None:
+            refuse_expansion(value, f"{self.source}: {self._name_of(key)}")
         return value
 
     def under(self, key: str) -> Block:
