@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from . import cancelling, clock
-from .errors import Ambiguous, InvalidInput, NotFound, Unavailable
+from .errors import Ambiguous, InvalidInput, MelangeError, NotFound, Unavailable
 from .glance import NO_TIME, PARTIAL, Glance, Origin, or_warn
 from .inbox import Inbox
 from .listings import Listing
@@ -24,6 +24,7 @@ from .protocol.refs import bare_number
 from .protocol.thread import TURN_LASTS
 from .protocol.waking import hides, snooze_of
 from .references import meanings
+from .state.database import Damaged
 from .store.file import rebuilding
 from .store.renames import departures, former_names
 from .store.stems import Stems
@@ -198,13 +199,20 @@ class Reader(Glance):
             return _most_like(store, subject, limit, 0, origin)
 
     def likely_duplicates(self, subject: Thread | Draft) -> Similar:
-        from .insight.views import CLOSE, MOST_WARNINGS
+        from .insight.views import CLOSE, MOST_WARNINGS, Similar
 
-        with self._for_comparing() as store:
-            synced_at, warnings = store.last_sync
-            warnings += () if store.is_whole else (PARTIAL,)
-            origin = Origin(synced_at=synced_at, failure=None, warnings=warnings)
-            return _most_like(store, subject, MOST_WARNINGS, CLOSE, origin)
+        try:
+            with self._for_comparing() as store:
+                synced_at, warnings = store.last_sync
+                warnings += () if store.is_whole else (PARTIAL,)
+                origin = Origin(synced_at=synced_at, failure=None, warnings=warnings)
+                return _most_like(store, subject, MOST_WARNINGS, CLOSE, origin)
+        except MelangeError as error:
+            if isinstance(error, Damaged) or error.code != "storage":
+                raise
+            # The first look writes its index, and a hint is no reason to stop a send.
+            self._config.warn(f"Could not look for duplicates: {error.message}")
+            return Similar(threads=(), scores=(), synced_at=None)
 
     @contextmanager
     def _for_comparing(self) -> Iterator[Store]:

@@ -116,6 +116,15 @@ def test_no_look_but_the_first_waits_for_a_writer(local, beacon, monkeypatch, ca
     assert not caplog.messages
 
 
+def test_a_store_that_cannot_take_its_index_stops_no_send(local, beacon, monkeypatch):
+    monkeypatch.setattr("melange.state.database._QUIET_WAIT", 0)
+    monkeypatch.setattr("melange.state.database._LONGEST_WAIT", 0)
+    beacon.threads()
+    with beacon._mirror.store(write=True):
+        ran = local.cli("beacon", "send", "atlas", TITLES[0], "--impact=important", "--dry-run")
+    assert (ran.code, "Could not look for duplicates" in ran.err) == (0, True), ran
+
+
 def test_first_looks_that_come_at_once_agree(local, beacon):
     beacon.threads()
     clients = [local.open("beacon") for _ in range(4)]
