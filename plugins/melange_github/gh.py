@@ -52,6 +52,8 @@ class GhWire(Wire):
         #: Processes that wait for a request, each with the time at which it started.
         self._ready: deque[tuple[float, Popen[bytes]]] = deque()
         self._another = False
+        #: Those that are sending a query, which its caller may have stopped waiting for.
+        self._reading: set[Popen[bytes]] = set()
 
     @cached_property
     def _environ(self) -> dict[str, str]:
@@ -82,12 +84,19 @@ class GhWire(Wire):
         process = ready[1] if ready else self._start(*_GRAPHQL)
         if self._another:
             self.get_ready()
-        return self._finish(process, request, timeout)
+        if query.startswith("query"):
+            self._reading.add(process)
+        try:
+            return self._finish(process, request, timeout)
+        finally:
+            self._reading.discard(process)
 
     def get(self, path: str, timeout: float) -> http.Reply:
         return self._finish(self._start(path), b"", timeout)
 
     def close(self) -> None:
+        for process in list(self._reading):
+            process.kill()
         while ready := self._take_ready():
             _end(ready[1])
 

@@ -100,6 +100,10 @@ def _repository(api: Api, ids: Ids, repo: str, node: Data) -> Repository:
 
 
 def conversation(api: Api, node: Data, mentions: bool = False) -> Issue:
+    return read_issue(completed(api, node, mentions))
+
+
+def completed(api: Api, node: Data, mentions: bool) -> Data:
     """An issue or a pull request, with what the first page of its timeline left out."""
     page, kind = node["timelineItems"], "pullRequest" if "pullState" in node else "issue"
     while page["pageInfo"]["hasPreviousPage"]:
@@ -109,7 +113,7 @@ def conversation(api: Api, node: Data, mentions: bool = False) -> Issue:
         page = api.page(earlier.but(number=node["number"], cursor=cursor))[kind]["timelineItems"]
         node["timelineItems"]["nodes"][:0] = page["nodes"]
     _add_authors_bodies(api, [node, *nodes(node["timelineItems"])])
-    return read_issue(node)
+    return node
 
 
 def is_edited_by_another(post: Data) -> bool:

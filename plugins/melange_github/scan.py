@@ -14,8 +14,8 @@ from melange import ConfigError, Unavailable, http
 from melange.transport import Page, Selection
 
 from .api import Answer, Api, TooHeavy
-from .fragments import FILE_STAMP
-from .look import conversation, look
+from .fragments import FILE_STAMP, read_issue
+from .look import completed, look
 from .query import NEXT_PAGE, Data, Field, Ids, in_repository, next_cursor, nodes
 
 _PAGE = 100
@@ -57,11 +57,13 @@ class _Listing(NamedTuple):
 
 
 class _Raw(NamedTuple):
-    """A page whose issues are yet to be read from their nodes."""
+    """A page whose issues are yet to be read from their nodes, which takes no request."""
 
     page: Page
     nodes: Sequence[Data] = ()
-    mentions: bool = False
+
+    def read(self) -> Page:
+        return self.page._replace(issues=list(map(read_issue, self.nodes)))
 
 
 _DISCOVERED = _Listing(None, 1, needed=True)
@@ -98,10 +100,11 @@ class Scan:
             if any(each.needed for each in later):
                 self._api.get_ready(and_another=True)
             # Reading and storing many issues takes long enough to send for the next meanwhile.
+            # It is the scan's only request in flight: GitHub asks for one at a time.
             many = sum(len(each.nodes) for each in raw) >= _PAGE
             coming = http.side_by_side(self._api.read, [fields]) if many else None
             while raw:
-                yield self._with_issues(*raw.pop(0))
+                yield raw.pop(0).read()
             try:
                 answers = next(coming) if coming else self._api.read(fields)
             except TooHeavy as failure:
@@ -118,7 +121,7 @@ class Scan:
                 yield from self._read_survey(answers[None])
             # One heavy stretch, or one stray 502, must not slow all that follows.
             self._budget = min(_ISSUES_PER_REQUEST, self._budget * 2)
-        yield from (self._with_issues(*each) for each in raw)
+        yield from map(_Raw.read, raw)
 
     def _owns(self, repo: str) -> bool:
         return repo.lower().startswith(f"{self._owner.lower()}/")
@@ -201,17 +204,13 @@ class Scan:
             self._queue[part] = _Listing(listing.since, wanted, after, read, needed=True)
         # An issue that GitHub fails on must not hide the others.
         sound = [node for place, node in enumerate(listed) if node and place not in spoilt]
-        page = self._page(found, answer.at)._replace(problem=problem)
-        return _Raw(page, sound, self._with_mentions(part))
-
-    def _with_issues(self, page: Page, listed: Sequence[Data], mentions: bool) -> Page:
-        issues, problem = [], page.problem
-        for node in listed:
+        whole = []
+        for node in sound:
             try:
-                issues.append(conversation(self._api, node, mentions))
+                whole.append(completed(self._api, node, self._with_mentions(part)))
             except TooHeavy as failure:
                 problem = f"#{node['number']}: {failure.message}"
-        return page._replace(issues=issues, problem=problem)
+        return _Raw(self._page(found, answer.at)._replace(problem=problem), whole)
 
     def _read_survey(self, answer: Answer) -> Iterator[Page]:
         owner, errors = answer.value, answer.errors

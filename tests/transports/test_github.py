@@ -213,3 +213,39 @@ def test_a_read_from_the_store_loads_nothing_that_makes_requests(graphql):
     loaded = finish(graphql.start("beacon", "threads", **environ)).err
     assert "melange_github.transport" in loaded
     assert not re.search(r"melange_github\.(api|fragments)|melange\.http\.reply|subprocess", loaded)
+
+
+def test_a_scan_asks_for_nothing_else_while_the_next_page_is_on_its_way(graphql):
+    talked_of = graphql.hub.repos[ATLAS].add_issue("Title", labels=["melange"])
+    add(graphql.hub.repos[ATLAS], 149, days=0)
+    for _ in range(100):
+        talked_of.comment("mira", "More")
+    transport = graphql.open("beacon").transport
+    post, askers = transport._wire.post, []
+
+    def noting(query, *more):
+        askers.append(("before:" in query, threading.current_thread() is threading.main_thread()))
+        return post(query, *more)
+
+    transport._wire.post = noting
+    pages = list(transport.scan(Selection("acme", "melange", {ATLAS: None})))
+    assert sum(len(page.issues) for page in pages) == 150
+    assert askers == [(False, True), (True, True), (False, False)]
+
+
+@pytest.mark.parametrize("github", ["gh"], indirect=True)
+def test_closing_ends_the_gh_that_fetches_a_page_nobody_will_read(github, monkeypatch):
+    add(github.hub.repos[ATLAS], 150, days=1)
+    asked, over, started = threading.Event(), threading.Event(), []
+    github.hub.fail(skip=1, status=0, then=lambda: asked.set() or over.wait(30))
+    client = github.open("beacon")
+    wire, start = client.transport._wire, client.transport._wire._start
+    monkeypatch.setattr(wire, "_start", lambda *a: started.append(start(*a)) or started[-1])
+    pages = client.transport.scan(Selection("acme", "melange", {ATLAS: None}))
+    try:
+        assert next(page for page in pages if page.issues)
+        assert asked.wait(30)
+        client.close()
+        assert all(process.wait(5) is not None for process in started)
+    finally:
+        over.set()

@@ -168,3 +168,16 @@ def test_reads_go_four_at_a_time_and_one_failure_stops_the_rest():
         if thread not in before:
             thread.join(30)
     assert len(begun) <= 8
+
+
+def test_a_failure_stops_the_rest_before_anyone_asks_for_its_result():
+    begun, before = [], threading.enumerate()
+
+    def read(number):
+        begun.append(number)
+        raise ValueError
+
+    side_by_side(read, range(100))
+    for thread in set(threading.enumerate()).difference(before):
+        thread.join(30)
+    assert len(begun) <= 4

@@ -112,16 +112,16 @@ def test_the_prompt_and_its_history(local):
     assert len(beacon.pending()) == 1
 
 
-def test_which_one_is_asked_until_the_answer_fits_one_thread(local):
+def test_a_number_answers_which_one_unless_it_could_mean_two_threads(local):
     for title in ("Totals drift", "Export stops early", "Export is slow"):
         local.send(title)
 
     terminal = local.terminal("beacon", "say")
     terminal.answer("beacon> ", "open export")
-    terminal.answer("more of its title", "Number 2.")
+    terminal.answer("Which one?", "1")
     terminal.answer("atlas#2> ", "accept export")
-    terminal.answer("more of its title", "export")
-    terminal.answer("more of its title", "is slow")
+    terminal.answer("Which one?", "2")
+    terminal.answer("Do you mean atlas#2 or atlas#3?", "atlas#3")
     terminal.answer("[Y/n/edit]", "y")
     terminal.answer("atlas#2> ", "quit")
     assert terminal.finish() == 0

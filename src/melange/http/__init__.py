@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from .reply import NoReply, Reply, attempts, read_time
     from .shapes import parses_replies
     from .signatures import check_signature
-    from .threads import side_by_side
+
+    # For the bundled transports, and no part of the public names.
+    from .threads import side_by_side as side_by_side
 else:
     __getattr__ = names_of(__name__)
 
@@ -23,7 +25,6 @@ __all__ = [
     "on_this_machine",
     "parses_replies",
     "read_time",
-    "side_by_side",
 ]
 
 

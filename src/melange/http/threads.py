@@ -31,6 +31,7 @@ def side_by_side(read: Callable[[_Item], _Result], items: Iterable[_Item]) -> It
                 try:
                     future.set_result(read(item))
                 except BaseException as error:  # noqa: BLE001
+                    waiting.clear()
                     future.set_exception(error)
 
     def results() -> Iterator[_Result]:
