@@ -123,6 +123,10 @@ def test_a_number_answers_which_one_unless_it_could_mean_two_threads(local):
     terminal.answer("Which one?", "2")
     terminal.answer("Do you mean atlas#2 or atlas#3?", "atlas#3")
     terminal.answer("[Y/n/edit]", "y")
+    # It is no choice among them, though another thread has that in its title.
+    terminal.answer("atlas#2> ", "accept export")
+    terminal.answer("Which one?", "drift")
+    terminal.expect("None was chosen")
     terminal.answer("atlas#2> ", "quit")
     assert terminal.finish() == 0
 

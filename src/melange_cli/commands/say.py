@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import click
 from attrs import evolve
 
-from melange import Ambiguous, ConfigError, MelangeError, NotApproved, NotFound
+from melange import Ambiguous, ConfigError, MelangeError, NotApproved, NotFound, Ref
 from melange.files import read_file, write_file
 from melange.protocol import Identity, credential_in, harmless_line
 from melange.words import EXAMPLES, Wish, understand
@@ -85,17 +85,33 @@ def _fulfil(session: Session, wish: Wish) -> int:
 
 
 def _settled(session: Session, handle: str) -> str:
-    """The handle, or another that the user gives if it fits several threads."""
+    """The handle, or the thread that the user picks if it fits several."""
     try:
         # Whatever else is wrong with it is for the command to say.
         with suppress(NotFound):
             session.client.find([handle])
     except Ambiguous as error:
-        session.complain(error)
-        if not (answer := session.ask("Which one? Give its number, or more of its title", "")):
+        candidates = sorted(error.candidates, key=lambda each: (len(each[0]), each[0]))
+        for place, (thread, title) in enumerate(candidates, start=1):
+            session.note(f"{place:>3}. {thread}  {harmless_line(title)}")
+        refs = list(filter(None, (Ref.parse(thread) for thread, _ in candidates)))
+        question = error.message
+        while len(fitting := _picked(session.ask(question, ""), refs)) > 1:
+            question = f"Do you mean {' or '.join(sorted(ref.short for ref in fitting))}?"
+        if not fitting:
             raise NotApproved("None was chosen. Nothing was done.") from None
-        return _settled(session, answer.lower().removeprefix("number ").rstrip("."))
+        return str(fitting.pop())
     return handle
+
+
+def _picked(answer: str, listed: Sequence[Ref]) -> set[Ref]:
+    """A number may be a place in the list or a thread's own, and those can differ."""
+    number = answer.lower().removeprefix("number ").rstrip(".")
+    by_place = {ref for place, ref in enumerate(listed, start=1) if number == str(place)}
+    by_number = {ref for ref in listed if number.lstrip("#") == str(ref.number)}
+    named = {ref for ref in listed if number in (str(ref).lower(), ref.short.lower())}
+    # Where several have that number, it is the place that tells them apart.
+    return named or (by_place if by_place and len(by_number) > 1 else by_place | by_number)
 
 
 def _write(session: Session, wish: Wish) -> list[str]:
