@@ -13,12 +13,12 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Input, Markdown
 
-from melange import Ambiguous, Entry, InvalidInput, MelangeError, Ref, Thread
+from melange import Ambiguous, Entry, InvalidInput, MelangeError, NotApproved, Ref, Thread
 from melange.protocol import IMPACT_EMOJI, IMPACT_MEANING, IMPACTS, Action
 from melange.words import EXAMPLES, Wish
 from melange_cli.commands.say import wish_of
 from melange_cli.triage import fits
-from melange_cli.wording import counted, entered, left
+from melange_cli.wording import CANCELLED, counted, entered, left
 
 from .browser import told_plainly
 from .dialogs import Choose, Compose, Dialog, WordsLine
@@ -178,7 +178,7 @@ class Desk(Writer):
             case "assign":
                 await self._act("assign", threads, owner=await self._owner())
             case "deadline":
-                day = await self.ask(Compose("By which day?", "Such as 2027-03-01"))
+                day = await self._fill_in("By which day?", "Such as 2027-03-01")
                 await self._act("amend", threads, deadline=day)
             case _:
                 await self._act(cast("Action", name), threads, hint=_HINTS.get(name, ""))
@@ -272,7 +272,12 @@ class Desk(Writer):
         us, question = self.client.identity, "Assign to whom?"
         team = {login: login for login in us.construct(us.name).operators}
         login = await self.ask(Choose(question, team | {"": "Someone else"})) if team else ""
-        return login or await self.ask(Compose(question, "Their login, or me"))
+        return login or await self._fill_in(question, "Their login, or me")
+
+    async def _fill_in(self, question: str, hint: str) -> str:
+        if not (answer := (await self.ask(Compose(question, hint))).strip()):
+            raise NotApproved(CANCELLED)
+        return answer
 
     async def _original(self, threads: Sequence[Thread]) -> str:
         """Offer every thread that can be their original, the most alike first."""

@@ -267,8 +267,14 @@ class Browser(Screen[None]):
         self.refresh_bindings()
         show(*_hints(thread))
         # Plugins may take their time, so the thread does not wait for them.
-        similar = await self.client.likely_duplicates(thread)
-        show(*_hints(thread), *similar.remarks(await self.client.notes(thread)))
+        try:
+            with told_plainly():
+                similar = await self.client.likely_duplicates(thread)
+                notes = similar.remarks(await self.client.notes(thread))
+        except MelangeError as error:
+            notes = [error.message]
+        if notes:
+            show(*_hints(thread), *notes)
 
     def _draw_bars(self) -> None:
         seen = self.snapshot.overview if self.snapshot else None

@@ -36,8 +36,8 @@ def prose(text: str) -> Drawing:
     def draw(width: int) -> Iterator[str]:
         for margin, words in _LINE.findall(text) if text else ():
             # The margin is repeated, so that quoted text cannot pose as ours.
-            for piece in wrapped(words, max(2, width - len(margin))):
-                yield preview_line(margin + piece)
+            for piece in wrapped(words, width - len(margin)):
+                yield preview_line(margin + piece, part_of=words)
 
     return draw
 

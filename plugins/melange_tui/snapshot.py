@@ -104,7 +104,10 @@ def status_bar(identity: Identity, seen: Overview | None, doing: str) -> Table:
         totals = [f"{seen.counts.active:,} active", f"{seen.counts.blocked:,} blocked"]
         totals += [f"{n:,} {how}" for how, n in seen.ended.items() if n or how == "resolved"]
         left.append(f"  {' · '.join(totals)}", QUIET)
-        doing = doing or (f"Synced {ago(seen.synced_at)}" if seen.synced_at else "")
+        if seen.synced_at and not doing:
+            doing = (
+                "Synced just now" if (age := ago(seen.synced_at)) == "0m ago" else f"Synced {age}"
+            )
     return _apart(left, Text(doing, QUIET))
 
 

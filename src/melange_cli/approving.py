@@ -26,7 +26,7 @@ from melange import (
 
 from .invocation import Exit, Invocation
 from .receipts import report, report_notifications
-from .terminal import coloured
+from .terminal import colour_of
 from .texts import edited, empty_fields, filled, is_editable
 from .wording import CANCELLED
 
@@ -203,10 +203,11 @@ def _progress_bar(session: Invocation) -> Iterator[Callable[[Progress], None]]:
         yield progress
 
 
-def preview_line(line: str) -> str:
+def preview_line(line: str, part_of: str = "") -> str:
     """Styled so that the plan's own words stand out."""
     if line.startswith("  │"):
         return click.style("  │", dim=True) + line[3:]
+    colour = colour_of(part_of or line.lstrip())
     if line.startswith(" "):
-        return click.style(line, fg="yellow" if line.lstrip().startswith("⚠") else "cyan")
-    return click.style(coloured(line), bold=True) if line else ""
+        return click.style(line, fg=colour or "cyan")
+    return click.style(line, fg=colour, bold=True) if line else ""

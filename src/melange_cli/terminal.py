@@ -169,7 +169,11 @@ class Terminal:
 
 def coloured(line: str) -> str:
     """In the colour of the sign that it starts with, if any."""
-    return click.style(line, fg=colour) if (colour := _COLOURS.get(line[:1])) else line
+    return click.style(line, fg=colour) if (colour := colour_of(line)) else line
+
+
+def colour_of(line: str) -> str | None:
+    return _COLOURS.get(line[:1])
 
 
 def read_text(file: str | Path) -> str:

@@ -91,8 +91,10 @@ class Triage:
     def _take(self, thread: ThreadDetail, place: str) -> str:
         """Triage one thread, and say what to count it as."""
         session = self._session
-        notes = self._client.likely_duplicates(thread).remarks(self._client.notes(thread))
-        session.draw(["", *card(thread, whole=False, place=place, notes=notes), ""], err=True)
+        session.draw(["", *card(thread, whole=False, place=place), ""], err=True)
+        # The card does not wait for plugins, and a long one does not push these out of sight.
+        for note in self._client.likely_duplicates(thread).remarks(self._client.notes(thread)):
+            session.note(f"💡 {note}")
         while (choice := self._choose(thread)) != "skip":
             if choice == "quit":
                 raise click.Abort

@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 from melange import approve_all
+from melange.protocol.marker import RECORD, Marker
+from melange.protocol.wording import RECORDED
 
 
 def test_send_triage_and_dashboard(anywhere):
@@ -138,6 +140,22 @@ def test_a_row_shows_a_block_beside_its_fix_and_who_wrote_last(local):
 def test_show_tells_what_was_done_by_hand(graphql):
     graphql.seed().close("NOT_PLANNED", by="tomas")
     assert "• tomas (beacon), 0m ago: declined" in graphql.cli("atlas", "show", "atlas#1").out
+
+
+def test_show_puts_a_comment_under_its_own_author_when_it_records_anothers_deed(graphql, time):
+    marker = Marker("0123456789ab", 0, "atlas", action=RECORD)
+    issue = graphql.seed()
+    issue.close("NOT_PLANNED", by="tomas")
+    issue.comment("mira", "Why was this closed?")
+    time.advance(seconds=20)
+    issue.comment("github-actions[bot]", f"**Declined.**\n\n{RECORDED}\n\n{marker}")
+    lines = graphql.cli("atlas", "show", "atlas#1").out.splitlines()
+    said = [line.split()[:2] for line in lines if line.startswith(("•", "💬")) and " ago" in line]
+    assert [(sign, who[:6]) for sign, who in said] == [
+        ("•", "tomas"),
+        ("💬", "mira"),
+        ("💬", "github"),
+    ]
 
 
 def test_another_folders_construct(local):

@@ -299,3 +299,12 @@ def test_text_never_acts_on_the_terminal(local):
         assert not set(output) & set("\x1b\x07\x9b\u202e")
         assert "owned" in output
     assert r"\x1b[2J\u202eevil [bold]x[/bold]" in terminal.raw
+
+
+def test_triage_names_a_likely_duplicate_just_above_its_question(local):
+    for sender in ("atlas", "ledger-api"):
+        local.send("Export stops early", by=sender, request="Page it.")
+    terminal = local.terminal("beacon", "inbox")
+    terminal.answer(TRIAGE, "q")
+    assert terminal.finish() == 0
+    assert terminal.text.index("│ Page it.") < terminal.text.index("💡")

@@ -3,6 +3,7 @@ import threading
 from attrs import evolve
 
 from melange import Melange, Ref
+from melange_tui.page import prose
 from melange_tui.rows import ThreadRow
 from tests.tui.driver import driving
 
@@ -26,7 +27,8 @@ async def test_it_opens_from_the_cache_and_then_toasts_what_is_new(local, monkey
         await ui.see("Totals drift", "Off by a cent", "Syncing…")
         assert "Export stops early" not in ui.text
         forge_answers.set()
-        await ui.see("New from atlas", "To triage (2)", "atlas → beacon → atlas", "Synced")
+        await ui.see("New from atlas", "To triage (2)", "atlas → beacon → atlas")
+        await ui.see("Synced just now")
         assert ui.browser.list.selected.thread.title == "Totals drift"
 
         await ui.press("4")
@@ -108,3 +110,19 @@ async def test_o_opens_nothing_but_a_web_page(local, monkeypatch):
         await ui.press("o")
         await ui.see("no web pages")
     assert not opened
+
+
+async def test_a_card_is_whole_though_its_remarks_fail_and_outlasts_any_width(local, monkeypatch):
+    local.send(evidence="Off by a cent", key="k" * 40 + "-end")
+    monkeypatch.setattr(Melange, "likely_duplicates", lambda *_, **__: 1 / 0)
+    async with driving(local.open("beacon"), size=(80, 30)) as ui:
+        await ui.see("Unexpected ZeroDivisionError", "│ Off by a cent", "k-end")
+        for columns in (10, 9, 8, 80):
+            await ui.pilot.resize_terminal(columns, 30)
+        await ui.see("│ Off by a cent")
+
+
+def test_a_warning_keeps_its_colour_where_it_wraps_and_a_title_gains_none():
+    warning = list(prose("⚠ It notifies everyone in the channel")(20))
+    assert [line.startswith("\x1b[33m") for line in warning] == [True, True, True]
+    assert not any("\x1b[32m" in line for line in prose("Accept atlas#1: ✓ approved")(16))

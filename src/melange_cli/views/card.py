@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from click import style
 
 from melange import ThreadDetail
-from melange.protocol import IMPACT_EMOJI, Happening, harmless_line, short_age
+from melange.protocol import IMPACT_EMOJI, Happening, Reply, harmless_line, short_age
 
 from .. import wording
-from ..terminal import coloured
+from ..terminal import colour_of
 from .cells import window, wrapped
 
 _WIDEST = 88
@@ -31,9 +32,9 @@ def card(
     yield style(heading.ljust(width, "─"), dim=True)
     title = f"{IMPACT_EMOJI[thread.impact]} {harmless_line(thread.title)}"
     yield from (style(line, bold=True) for line in wrapped(title, width))
-    yield from ("", *_facts(thread, whole=whole))
+    yield from ("", *_facts(thread, width, whole=whole))
     for mark in (*wording.flags(thread), *wording.remarks(thread), *(f"💡 {n}" for n in notes)):
-        yield from _signed(mark, width)
+        yield from _marked(mark, width, colour_of(mark))
 
     texts = {"Experience": thread.experience, "Request": thread.request}
     rest = {"Evidence": thread.evidence, "Reasoning": thread.reasoning}
@@ -41,13 +42,14 @@ def card(
     for name in filter(texts.get, texts):
         yield from ("", style(name, fg="cyan"), *_quoted(texts[name], width, whole=whole))
 
-    history = [h for h in thread.happenings[1:] if whole or (h.reply and not h.reply.bookkeeping)]
+    history = _history(thread) if whole else [r for r in thread.conversation if not r.bookkeeping]
     shown = history if whole else history[-_REPLIES_IN_BRIEF:]
     for each in shown:
-        yield from ("", *_signed(_doer(each, thread), width))
-        if reply := each.reply:
-            yield from _quoted(reply.text, width, whole=whole)
-            yield from _signed(f"⚠ This {reply.objection}", width) if reply.objection else ()
+        yield from ("", *_marked(_doer(each, thread), width, "cyan" if each.side else "yellow"))
+        if isinstance(each, Reply):
+            yield from _quoted(each.text, width, whole=whole)
+            if each.objection:
+                yield from _marked(f"⚠ This {each.objection}", width, "yellow")
 
     unseen = [name.lower() for name, text in rest.items() if text and not whole]
     if more := len(history) - len(shown):
@@ -56,7 +58,7 @@ def card(
         yield from ("", style(f"Type m for more: {', '.join(unseen)}", dim=True))
 
 
-def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
+def _facts(thread: ThreadDetail, width: int, *, whole: bool) -> Iterator[str]:
     facts = {
         "From": f"{thread.from_}, {short_age(thread.age)} ago",
         "To": (whole or thread.sent) and (thread.to or "nobody"),
@@ -69,23 +71,43 @@ def _facts(thread: ThreadDetail, *, whole: bool) -> Iterator[str]:
         "Link": whole and thread.url,
     }
     for name, value in facts.items():
-        if value:
-            yield f"{style(f'{name}:'.ljust(8), dim=True)}{harmless_line(str(value))}"
+        text = harmless_line(str(value or ""))
+        # A link that is broken cannot be followed.
+        for place, line in enumerate([text] if name == "Link" else wrapped(text, width - 8)):
+            if line:
+                yield style(("" if place else f"{name}:").ljust(8), dim=True) + line
 
 
-def _doer(happening: Happening, thread: ThreadDetail) -> str:
+def _history(thread: ThreadDetail) -> list[Reply | Happening]:
+    """Each comment under its own author, and what else was done, oldest first."""
+    told: list[Reply | Happening] = []
+    for each in thread.happenings[1:]:
+        # One person's comment may tell of what another did by hand.
+        if not each.reply or each.reply.author != each.actor:
+            told.append(each)
+        if each.reply:
+            told.append(each.reply)
+    return sorted(told, key=_time)
+
+
+def _time(entry: Reply | Happening) -> datetime:
+    return entry.created_at if isinstance(entry, Reply) else entry.at
+
+
+def _doer(entry: Reply | Happening, thread: ThreadDetail) -> str:
     sides = {"sender": thread.from_name, "receiver": thread.to, None: "outsider"}
-    side = sides.get(happening.side, happening.construct)
-    who = (happening.actor or "someone") + (f" ({side})" if side else "")
-    when = f"{short_age(thread.as_of - happening.at)} ago"
-    if reply := happening.reply:
-        return f"💬 {who}, {when}{', hidden by a maintainer' * reply.hidden}"
-    changes = "".join(f", {name} {value or 'removed'}" for name, value in happening.terms.items())
-    return f"• {who}, {when}: {happening.kind}{changes}"
+    side = f" ({name})" if (name := sides.get(entry.side, entry.construct)) else ""
+    when = f"{short_age(thread.as_of - _time(entry))} ago"
+    if isinstance(entry, Reply):
+        return f"💬 {entry.author}{side}, {when}{', hidden by a maintainer' * entry.hidden}"
+    changes = "".join(f", {name} {value or 'removed'}" for name, value in entry.terms.items())
+    return f"• {entry.actor or 'someone'}{side}, {when}: {entry.kind}{changes}"
 
 
-def _signed(line: str, width: int) -> list[str]:
-    return coloured("\n  ".join(wrapped(harmless_line(line), width - 2))).split("\n")
+def _marked(line: str, width: int, colour: str | None) -> Iterator[str]:
+    """A line that starts with a sign, and goes on clear of it."""
+    for place, piece in enumerate(wrapped(harmless_line(line), width - 2)):
+        yield style(f"  {piece}" if place else piece, fg=colour)
 
 
 def _quoted(text: str, width: int, *, whole: bool) -> Iterator[str]:

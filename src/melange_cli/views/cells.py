@@ -50,5 +50,6 @@ def wrapped(text: str, width: int) -> Iterator[str]:
 
     for line in harmless(text).expandtabs(4).split("\n"):
         fits = cell_len(line) <= width
-        for piece in [line] if fits else Text(line).wrap(Console(), width):
+        # However narrow the window, a line must have room for a wide character.
+        for piece in [line] if fits else Text(line).wrap(Console(), max(2, width)):
             yield str(piece).rstrip()
