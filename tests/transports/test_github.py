@@ -237,7 +237,7 @@ def test_a_scan_asks_for_nothing_else_while_the_next_page_is_on_its_way(graphql)
 def test_closing_ends_the_gh_that_fetches_a_page_nobody_will_read(github, monkeypatch):
     add(github.hub.repos[ATLAS], 150, days=1)
     asked, over, started = threading.Event(), threading.Event(), []
-    github.hub.fail(skip=1, status=0, then=lambda: asked.set() or over.wait(30))
+    github.hub.fail(skip=1, status=None, then=lambda: asked.set() or over.wait(30))
     client = github.open("beacon")
     wire, start = client.transport._wire, client.transport._wire._start
     monkeypatch.setattr(wire, "_start", lambda *a: started.append(start(*a)) or started[-1])
