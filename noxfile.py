@@ -1,5 +1,6 @@
 """The project's checks. `nox` runs them all; `nox -l` lists them."""
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -13,7 +14,8 @@ ROOT = Path(__file__).parent.resolve()
 EVERYTHING = ".[apprise,mcp,otel,report,ui]"
 EXAMPLE = ROOT / "plugins/example-notifier"
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
-ON_ALL_CORES = ["-n", "auto", "--dist", "loadgroup"]
+#: One more than there are cores, since some tests wait for a server or a terminal.
+ON_ALL_CORES = [f"-n{(os.cpu_count() or 1) + 1}", "--dist", "loadgroup"]
 #: Left to find them itself, pytest would rewrite every module of their distributions, and so ours.
 PLUGINS = [
     "--disable-plugin-autoload",

@@ -6,7 +6,7 @@ import os
 import pickle
 import sys
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
@@ -16,6 +16,7 @@ import yaml
 
 from melange.config import files
 from melange.http import reply
+from melange.plugins import Plugins
 
 _MEMORY = Path("/dev/shm")
 _ROOM = 2**30
@@ -62,6 +63,20 @@ def _only_hooks_are_inspected(lasting_patch):
         return parse(manager, plugin, name)
 
     lasting_patch.setattr(pluggy.PluginManager, "parse_hookimpl_opts", options)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _a_bundled_plugin_is_not_watched_while_it_loads(lasting_patch):
+    """Each client would start a thread for each, in case its import hangs."""
+    in_time, ours = Plugins._in_time, importlib.metadata.distribution("melange-protocol")
+    modules = {entry.value for entry in ours.entry_points.select(group="melange")}
+
+    def watched(plugins, work):
+        entry = getattr(work, "__self__", None)
+        module = work.args[0] if isinstance(work, partial) else getattr(entry, "value", None)
+        return work() if module in modules else in_time(plugins, work)
+
+    lasting_patch.setattr(Plugins, "_in_time", watched)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -28,8 +28,7 @@ _READY_FOR = 3
 _NEEDS_AUTH = 4
 # These make gh colour its JSON, or log whole requests.
 _UNWANTED = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG")
-# Collecting its garbage less often saves a seventh of gh's time, for a few megabytes.
-_WANTED = {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1", "GOGC": "800"}
+_WANTED = {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1"}
 _TOKENS = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _TRUST = (
     "If the certificate comes from your own authority, add that to the system's trusted ones. "

@@ -1194,7 +1194,7 @@ class Melange:
         """It takes about as long as a plan's first request, and so can be done meanwhile."""
         from .plans.apply import get_ready
 
-        self._plugins.settings()
+        self._plugins.load_all()
         get_ready()
         # A send's preview names the likely duplicates.
         import_module(".reader", __package__)

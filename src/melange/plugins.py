@@ -185,7 +185,7 @@ class Plugins:
         return list(self._implementations(hook_name))
 
     def describe(self) -> list[PluginInfo]:
-        self._load_all()
+        self.load_all()
         sources = {
             name: f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.value
             for name, entry in self._installed.items()
@@ -216,7 +216,7 @@ class Plugins:
             name = f"{wanted}-{count}"
         return name
 
-    def _load_all(self) -> None:
+    def load_all(self) -> None:
         for name in self._installed:
             self._load(name)
 
@@ -278,7 +278,7 @@ class Plugins:
         }
 
     def _implementations(self, hook_name: str) -> dict[str, pluggy.HookImpl]:
-        self._load_all()
+        self.load_all()
         return self._loaded(hook_name)
 
     # Calling
