@@ -11,6 +11,7 @@ from melange.following.polling import WORKFLOW
 from melange.notifications.dispatcher import Dispatch
 from tests.places.teams import HUB, Channels, Teams
 from tests.standin.faults import ALWAYS
+from tests.sweep import swept
 
 
 @pytest.fixture
@@ -237,7 +238,7 @@ def test_it_reminds_once_a_working_day_in_the_receivers_morning(teams, heard, ti
     assert reminded == [(at, "Overdue for dune (1)", "dune") for at in times]
 
 
-@pytest.mark.parametrize("by", ["poller", "schedule"])
+@swept("by", ["poller", "schedule"], 1)
 def test_a_new_name_on_the_roster_gets_its_labels(teams, by):
     teams.change(fir=["fay"])
     if by == "poller":

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.sweep import swept
+
 SEND = ("send", "beacon", "Export stops early", "--impact", "important")
 
 
@@ -113,7 +115,7 @@ def test_a_pending_plan_names_the_drafter_that_wrote_it(local):
     assert "proposed by agent with the template drafter" in local.cli("atlas", "pending").out
 
 
-@pytest.mark.parametrize("command", ["pending", "approve {plan}", "say accept 1"])
+@swept("command", ["pending", "approve {plan}", "say accept 1"], 2)
 def test_keys_typed_before_a_preview_do_not_answer_it(local, command):
     thread, beacon = local.send(), local.open("beacon")
     plan = beacon.propose(beacon.accept(thread)).plan

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.org import MELANGE
+from tests.sweep import swept
 
 PROJECT = "atlas/.loa.config.yaml"
 IDENTITY = "construct: {name: atlas, operator: mira, repo: acme/atlas, org: acme}\n"
@@ -40,9 +41,9 @@ YAML = {
 }
 
 
-@pytest.mark.parametrize("text", YAML.values(), ids=YAML)
-def test_yaml(local, text):
-    (local.root / PROJECT).write_text(IDENTITY + text)
+@swept("kind", YAML, 3)
+def test_yaml(local, kind):
+    (local.root / PROJECT).write_text(IDENTITY + YAML[kind])
     assert "limit of" in refusal(local, "config")
 
 

@@ -10,6 +10,7 @@ import pytest
 from melange import ConfigError, Melange, NotApproved, NotFound, approve_all
 from melange.aio import AsyncMelange
 from melange.drafting import Job
+from tests.sweep import swept
 
 PATIENCE = 60
 NAMES = [name for name in vars(Melange) if not name.startswith("_")]
@@ -152,7 +153,7 @@ async def test_cancelling_while_the_approver_thinks_writes_nothing(local, kind):
     assert await atlas.log() == []
 
 
-@pytest.mark.parametrize(("method", "after"), [("look_with", 0), ("write", 0), ("write", 1)])
+@swept(("method", "after"), [("look_with", 0), ("write", 0), ("write", 1)], 2)
 async def test_a_cancelled_apply_stops_and_is_resumed_exactly_once(graphql, method, after):
     issues = [graphql.seed(f"Thread {number}") for number in range(30)]
     beacon = AsyncMelange(graphql.open("beacon"))
