@@ -44,9 +44,6 @@ def _run(arguments, folder, environ, ends):
         os.login_tty(os.dup(ends[0].fileno()))
     else:
         os.setsid()
-    if hasattr(os, "sched_setaffinity"):
-        # A worker may keep to one core, but commands that race must really run side by side.
-        os.sched_setaffinity(0, range(os.cpu_count()))
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environ)

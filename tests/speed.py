@@ -36,15 +36,6 @@ def pytest_configure():
             tempfile.tempdir = str(_MEMORY)
 
 
-def pytest_sessionstart(session):
-    """Give each core a worker of its own, as a thread is slow to wake one on another core."""
-    worker = getattr(session.config, "workerinput", None)
-    if worker and hasattr(os, "sched_setaffinity"):
-        cores, number = sorted(os.sched_getaffinity(0)), int(worker["workerid"].removeprefix("gw"))
-        if number < len(cores) <= worker["workercount"]:
-            os.sched_setaffinity(0, [cores[number]])
-
-
 def pytest_collection_finish():
     gc.freeze()
 
