@@ -15,7 +15,7 @@ EVERYTHING = ".[apprise,mcp,otel,report,ui]"
 EXAMPLE = ROOT / "plugins/example-notifier"
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
 #: One more than there are cores, since some tests wait for a server or a terminal.
-ON_ALL_CORES = f"-n{(os.cpu_count() or 1) + 1}"
+ON_ALL_CORES = [f"-n{(os.cpu_count() or 1) + 1}", "--dist", "loadgroup"]
 #: Left to find them itself, pytest would rewrite every module of their distributions, and so ours.
 PLUGINS = [
     "--disable-plugin-autoload",
@@ -41,18 +41,17 @@ def install(session: nox.Session, group: str, *project: str) -> None:
     session.install(*project, *nox.project.dependency_groups(PROJECT, group))
 
 
-def run_tests(session: nox.Session, *selection: str, sharing: str = "--dist=loadgroup") -> None:
+def run_tests(session: nox.Session, *selection: str) -> None:
     install(session, "tests", EVERYTHING)
     # Many processes import the same modules, and only the first need compile them.
     session.env["PYTHONDONTWRITEBYTECODE"] = None
-    session.run("pytest", *PLUGINS, *selection, *(session.posargs or [ON_ALL_CORES, sharing]))
+    session.run("pytest", *PLUGINS, *selection, *(session.posargs or ON_ALL_CORES))
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests that need no other program. Arguments after `--` go to pytest."""
-    # Each process gets whole folders, so few of them pay for what one folder loads.
-    run_tests(session, "-m", "not real", sharing="--dist=worksteal")
+    run_tests(session, "-m", "not real")
 
 
 @nox.session(default=False)

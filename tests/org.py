@@ -15,7 +15,6 @@ from melange import Melange, approve_all
 from melange.protocol import Draft
 from melange.testing import Sandbox
 from melange_cli.main import run
-from tests.forks import Forked, can_fork
 from tests.programs import debian_gh, program
 from tests.terminal import Terminal
 
@@ -99,12 +98,6 @@ class Org(ExitStack):
             encoding="utf-8",
             start_new_session=True,
         )
-
-    def fork(self, name, *arguments, **environ):
-        """Like `start`, and quicker, where its start, its end and its pipes are not the point."""
-        if not can_fork(whole := self.environ(name, **environ)):
-            return self.start(name, *arguments, **environ)
-        return Forked([*map(str, arguments)], self.root / name, whole)
 
     def cli(self, name, *arguments, input="", **environ):
         """Run the CLI inside this process, with no terminal. `start` gives it one of its own."""

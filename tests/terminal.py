@@ -1,28 +1,58 @@
 """A program at a real pseudo-terminal, and what its screen shows."""
 
 import io
+import multiprocessing
 import os
+import pkgutil
 import re
 import sys
 import warnings
+from functools import cache
+from importlib import import_module
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pexpect
 import pyte
 from ptyprocess import PtyProcess
 
-from tests.forks import can_fork, fork
-
 _MELANGE = [sys.executable, "-m", "melange_cli"]
+#: Variables that only a new interpreter heeds.
+_AT_START = ("PYTHONPATH", "COVERAGE_")
+
+
+@cache
+def _forkserver():
+    """A process that has Melange loaded already, since loading takes longer than most commands."""
+    packages = map(import_module, ("melange", "melange_cli", "melange_local"))
+    found = (m for p in packages for m in pkgutil.walk_packages(p.__path__, f"{p.__name__}."))
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["pytest", __name__, *(module.name for module in found)])
+    return context
+
+
+def _run_melange(terminal, arguments, folder, environ):
+    os.login_tty(os.dup(terminal.fileno()))
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environ)
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        stream = os.fdopen(descriptor, "w" if descriptor else "r", 1, "utf-8", closefd=False)
+        vars(sys).update({name: stream, f"__{name}__": stream})
+    sys.argv[1:] = arguments
+    import_module("melange_cli.__main__").main()
 
 
 class _Forked(PtyProcess):
     def __init__(self, command, cwd, env, dimensions):
-        self.fd, theirs = os.openpty()
-        self.setwinsize(*dimensions)
-        self._process = fork(command[len(_MELANGE) :], cwd, env, [theirs] * 3)
-        os.close(theirs)
-        super().__init__(self._process.pid, self.fd)
+        ours, theirs = os.openpty()
+        with Connection(theirs) as terminal:
+            given = (terminal, command[len(_MELANGE) :], cwd, env)
+            self._process = _forkserver().Process(target=_run_melange, args=given)
+            self.fd = ours
+            self.setwinsize(*dimensions)
+            self._process.start()
+        super().__init__(self._process.pid, ours)
 
     def isalive(self):
         return self._process.is_alive()
@@ -35,7 +65,7 @@ class _Forked(PtyProcess):
 class _Spawn(pexpect.spawn):
     def _spawnpty(self, args, **how):
         is_melange = [os.fsdecode(word) for word in args[: len(_MELANGE)]] == _MELANGE
-        if is_melange and can_fork(how["env"]):
+        if is_melange and not any(name.startswith(_AT_START) for name in how["env"]):
             return _Forked([*map(os.fsdecode, args)], how["cwd"], how["env"], how["dimensions"])
         with warnings.catch_warnings():
             # The stand-in has threads, but the forked child only calls exec.

@@ -6,7 +6,6 @@ import shlex
 import pytest
 
 from melange_cli.gate import CODEX_RULES, approving_commands
-from tests.sweep import swept
 
 CLAUDE = {"CLAUDECODE": "1"}
 ACCEPT = "melange accept 1 --yes"
@@ -24,7 +23,9 @@ def shell(org, line):
     return org.cli("beacon", *shlex.split(line)[1:], **CLAUDE)
 
 
-@swept("mark", ["CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "COPILOT_CLI", "GEMINI_CLI"], 2)
+@pytest.mark.parametrize(
+    "mark", ["CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "COPILOT_CLI", "GEMINI_CLI"]
+)
 def test_with_no_permit_the_plan_waits_and_the_person_can_approve_it(local, mark):
     thread, beacon = local.send(), local.open("beacon")
 

@@ -19,7 +19,6 @@ from melange_agents import skills
 from melange_cli.main import melange
 from tests.agents.rules import covers
 from tests.programs import installed, program
-from tests.sweep import swept
 
 SKILLS = {name: skills.for_claude(name) for name in skills.NAMES}
 each_skill = pytest.mark.parametrize("name", SKILLS)
@@ -129,10 +128,9 @@ def test_no_way_of_saying_yes_gets_past_propose(local, action):
         assert "takes no --yes" in ran.json["error"]["message"]
 
 
-@swept(
+@pytest.mark.parametrize(
     ("name", "command"),
     {command: (name, command) for name in SKILLS for command in commands(name)}.values(),
-    12,
     ids=lambda text: text[:40],
 )
 def test_every_command_runs_and_only_approve_writes(local, name, command):

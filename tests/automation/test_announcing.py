@@ -6,7 +6,6 @@ import pytest
 
 from melange import hookimpl
 from tests.automation.actions import MIRA, TOMAS, YUKI
-from tests.sweep import swept
 
 FORM = "### To (Receiving Construct)\n\n{to}\n\n### Impact\n\nimportant — Significant friction"
 
@@ -49,7 +48,7 @@ def test_a_block_that_was_lifted_before_its_run_is_no_news(actions, time):
     assert actions.run() == []
 
 
-@swept(
+@pytest.mark.parametrize(
     ("construct", "action", "options", "pings"),
     [
         ("beacon", "accept", {"message": "This week."}, [MIRA]),
@@ -64,7 +63,6 @@ def test_a_block_that_was_lifted_before_its_run_is_no_news(actions, time):
         ("atlas", "amend", {"deadline": "2099-03-01"}, [TOMAS]),
         ("beacon", "assign", {"owner": "tomas"}, [MIRA]),
     ],
-    5,
 )
 def test_each_action_is_announced_once(actions, issue, construct, action, options, pings):
     actions.hub.repos["acme/beacon"].add_pull("Page the export")

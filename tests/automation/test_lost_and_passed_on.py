@@ -102,7 +102,7 @@ def test_a_lost_run_leaves_one_ping_for_a_clients_action(actions, issue, time):
 
 
 @pytest.mark.usefixtures("joined")
-@swept("how", ["resolve", "decline", "typed", "closed"], 2)
+@pytest.mark.parametrize("how", ["resolve", "decline", "typed", "closed"])
 def test_a_copys_sender_hears_once_how_the_original_ended(actions, issue, how):
     if how == "typed":
         read_only(actions.org)

@@ -11,7 +11,6 @@ from melange.following.polling import WORKFLOW
 from melange.notifications.dispatcher import Dispatch
 from tests.places.teams import HUB, Channels, Teams
 from tests.standin.faults import ALWAYS
-from tests.sweep import swept
 
 
 @pytest.fixture
@@ -238,7 +237,7 @@ def test_it_reminds_once_a_working_day_in_the_receivers_morning(teams, heard, ti
     assert reminded == [(at, "Overdue for dune (1)", "dune") for at in times]
 
 
-@swept("by", ["poller", "schedule"], 1)
+@pytest.mark.parametrize("by", ["poller", "schedule"])
 def test_a_new_name_on_the_roster_gets_its_labels(teams, by):
     teams.change(fir=["fay"])
     if by == "poller":

@@ -9,7 +9,6 @@ import yaml
 from melange import Melange
 from melange.protocol.body import HEADINGS
 from tests.programs import program
-from tests.sweep import swept
 
 SAMPLES = Path(__file__).parents[1] / "storage/samples"
 NOTIFY, RESOLVE = (f".github/workflows/melange-{name}.yml" for name in ("notify", "resolve"))
@@ -85,7 +84,7 @@ def warnings(org, name="atlas"):
     return [f.message for f in found if ".yml" in f.message and f.level != "ok"]
 
 
-@swept(
+@pytest.mark.parametrize(
     ("old", "new", "words"),
     [
         (
@@ -101,7 +100,6 @@ def warnings(org, name="atlas"):
         ("\non:", '\n"on":', None),
         ("1,13,19", "*", None),
     ],
-    4,
 )
 def test_doctor_names_what_an_edit_has_lost(graphql, hub, old, new, words):
     written = files(graphql)

@@ -3,9 +3,10 @@
 import shlex
 import sys
 
+import pytest
+
 from melange import Ref
 from tests.champion.support import BEACON, Deputy
-from tests.sweep import swept
 
 
 def parked(org, *objections):
@@ -55,7 +56,7 @@ def test_three_due_checks_run_in_a_pass_and_each_only_once(graphql, time):
     assert "`health` gave the expected output" in pulls[0].comment_texts[0]
 
 
-@swept(
+@pytest.mark.parametrize(
     ("defined", "said"),
     [
         (check("print(503)"), "gave `503`, not `200`"),
@@ -65,7 +66,6 @@ def test_three_due_checks_run_in_a_pass_and_each_only_once(graphql, time):
         (check("print('ghp_' + 'a' * 36)"), "cannot be posted"),
         ({"run": "no-such-program", "expect": "200"}, "could not run"),
     ],
-    3,
 )
 def test_a_check_that_does_not_confirm_goes_to_the_operator(graphql, time, defined, said):
     pull = merged(graphql, "health")

@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.sweep import swept
-
 SEND = ("send", "beacon", "Export stops early", "--impact", "important")
 
 
@@ -115,7 +113,7 @@ def test_a_pending_plan_names_the_drafter_that_wrote_it(local):
     assert "proposed by agent with the template drafter" in local.cli("atlas", "pending").out
 
 
-@swept("command", ["pending", "approve {plan}", "say accept 1"], 2)
+@pytest.mark.parametrize("command", ["pending", "approve {plan}", "say accept 1"])
 def test_keys_typed_before_a_preview_do_not_answer_it(local, command):
     thread, beacon = local.send(), local.open("beacon")
     plan = beacon.propose(beacon.accept(thread)).plan

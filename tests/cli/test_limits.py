@@ -5,7 +5,6 @@ import subprocess
 import pytest
 
 from tests.org import MELANGE
-from tests.sweep import swept
 
 PROJECT = "atlas/.loa.config.yaml"
 IDENTITY = "construct: {name: atlas, operator: mira, repo: acme/atlas, org: acme}\n"
@@ -41,9 +40,9 @@ YAML = {
 }
 
 
-@swept("kind", YAML, 3)
-def test_yaml(local, kind):
-    (local.root / PROJECT).write_text(IDENTITY + YAML[kind])
+@pytest.mark.parametrize("text", YAML.values(), ids=YAML)
+def test_yaml(local, text):
+    (local.root / PROJECT).write_text(IDENTITY + text)
     assert "limit of" in refusal(local, "config")
 
 

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 import pytest
 
 from tests.org import MELANGE, finish
-from tests.sweep import swept
 
 SEND = ("send", "beacon", "Export stops early", "--impact", "important")
 
@@ -32,7 +31,7 @@ def ran(org, name, *arguments, closing="", **streams):
     return done
 
 
-@swept(
+@pytest.mark.parametrize(
     ("how", "names", "flags"),
     [
         ("full", "stdout", []),
@@ -40,7 +39,6 @@ def ran(org, name, *arguments, closing="", **streams):
         ("unread", "stdout", ["--json"]),
         ("unread", "stdout stderr", []),
     ],
-    2,
 )
 def test_a_write_succeeds_though_its_output_is_lost(local, how, names, flags):
     with broken(how) as descriptor:
@@ -55,7 +53,7 @@ def test_a_write_succeeds_with_every_stream_closed(local):
     assert (done.returncode, len(local.open("beacon").inbox())) == (0, 1)
 
 
-@swept(
+@pytest.mark.parametrize(
     ("arguments", "code"),
     [
         (SEND, 3),
@@ -66,7 +64,6 @@ def test_a_write_succeeds_with_every_stream_closed(local):
         (("--help",), 1),
         (("inbox", "--nonsense", "--json"), 2),
     ],
-    3,
 )
 def test_only_a_command_that_was_run_for_its_output_fails_with_it(local, arguments, code):
     with broken("full") as full:

@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from tests.org import MELANGE
-from tests.sweep import swept
 from tests.terminal import Terminal
 
 TRIAGE = "[A]ccept / [D]ecline / [C]omment / [S]kip / [Q]uit"
@@ -40,7 +39,7 @@ def test_send_asks_for_impact_and_intent_and_edit_fills_in_the_rest(local):
     assert local.open("atlas").log()[0].approval.how == "prompt"
 
 
-@swept("variables", [{}, {"EDITOR": "vi -n"}, {"VISUAL": '"vi"', "EDITOR": "ed"}], 2)
+@pytest.mark.parametrize("variables", [{}, {"EDITOR": "vi -n"}, {"VISUAL": '"vi"', "EDITOR": "ed"}])
 def test_an_editor_in_the_clone_is_never_run(local, variables):
     thread, programs = local.send(), local.root / "my programs"
     programs.mkdir()
@@ -70,7 +69,7 @@ def test_send_offers_to_fill_the_empty_fields(local):
     assert (thread.evidence, thread.request, thread.reasoning) == ("Three runs", "Page it.", "")
 
 
-@swept("answer", ["n", "\x03", "\x04"], 2)
+@pytest.mark.parametrize("answer", ["n", "\x03", "\x04"])
 def test_anything_but_yes_writes_nothing(local, answer):
     terminal = local.terminal("atlas", *SEND, "--impact", "important", "--intent", "ask")
     terminal.answer("Create this Issue?", "maybe")
@@ -80,10 +79,9 @@ def test_anything_but_yes_writes_nothing(local, answer):
     assert len(local.open("beacon").inbox()) == 0
 
 
-@swept(
+@pytest.mark.parametrize(
     ("line", "code"),
     [("{} --json", 3), ("{} 2>errors", 3), ("echo y | {}", 3), ("{} --by claude", 0)],
-    2,
 )
 def test_near_a_terminal_is_not_at_one(local, line, code):
     propose = ["propose"] if "--by" in line else []
@@ -105,10 +103,9 @@ def test_an_unknown_target_asks_whether_to_send_anyway(local):
     assert "no known addressee" in local.cli("atlas", "threads").out
 
 
-@swept(
+@pytest.mark.parametrize(
     ("verb", "more"),
     [("comment", "--key build-7"), ("accept", "--deadline 2099-03-01"), ("assign", "kim")],
-    1,
 )
 def test_an_edit_that_cannot_be_sent_is_saved_with_all_else_that_was_asked_for(local, verb, more):
     local.send()

@@ -10,7 +10,6 @@ import pytest
 from melange import ConfigError, Melange, NotApproved, NotFound, approve_all
 from melange.aio import AsyncMelange
 from melange.drafting import Job
-from tests.sweep import swept
 
 PATIENCE = 60
 NAMES = [name for name in vars(Melange) if not name.startswith("_")]
@@ -153,7 +152,7 @@ async def test_cancelling_while_the_approver_thinks_writes_nothing(local, kind):
     assert await atlas.log() == []
 
 
-@swept(("method", "after"), [("look_with", 0), ("write", 0), ("write", 1)], 2)
+@pytest.mark.parametrize(("method", "after"), [("look_with", 0), ("write", 0), ("write", 1)])
 async def test_a_cancelled_apply_stops_and_is_resumed_exactly_once(graphql, method, after):
     issues = [graphql.seed(f"Thread {number}") for number in range(30)]
     beacon = AsyncMelange(graphql.open("beacon"))

@@ -4,7 +4,6 @@ import pytest
 
 from melange import ConfigError, Melange
 from melange.protocol import Construct, Identity
-from tests.sweep import swept
 
 CURRENT = """\
 construct:
@@ -215,7 +214,7 @@ def test_a_time_zone_means_the_same_on_every_machine(read):
             zone(name)
 
 
-@swept("key", ["operators", "known_constructs", "formerly", "owns"], 2)
+@pytest.mark.parametrize("key", ["operators", "known_constructs", "formerly", "owns"])
 def test_a_list_of_aliases_is_held_to_the_limit(read, key):
     own = f"name: atlas, operator: mira, repo: acme/atlas, org: acme, {key}: [*a, *a, *a]"
     with pytest.raises(ConfigError, match=f"construct.{key}, with its aliases, is past the limit"):

@@ -4,14 +4,13 @@ import json
 import re
 import socketserver
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 from melange import clock
-from tests.serving import serving
 
 SECRET = "invented-Secret_0123456789"
 _PATH = f"/webhooks/100000000000000999/{SECRET}"
@@ -73,15 +72,16 @@ class Discord:
         self.faults += [Fault(status, body, **how)] * times
 
     def __enter__(self):
-        server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler)
-        server.discord, self._stack = self, ExitStack()
-        self._stack.enter_context(serving(server))
+        self._server = server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler)
+        server.discord = self
+        threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         self.url = f"http://127.0.0.1:{server.server_address[1]}/api{_PATH}"
         return self
 
     def __exit__(self, *exception):
         self.closing.set()
-        self._stack.close()
+        self._server.shutdown()
+        self._server.server_close()
         assert not self.refusals, self.refusals
 
     def answer(self, target, headers, body):

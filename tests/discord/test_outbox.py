@@ -128,7 +128,7 @@ def test_racing_processes_deliver_each_row_once(local, discord):
     for number in range(6):
         discord.fail(401)
         local.cli("beacon", "comment", ref, "-m", f"Note {number}", "--yes", **webhook)
-    racing = [local.fork("beacon", "resume", **webhook) for _ in range(3)]
+    racing = [local.start("beacon", "resume", **webhook) for _ in range(3)]
     assert [finish(process).code for process in racing] == [0, 0, 0]
     assert [m.embed["description"] for m in discord.messages] == [f"Note {n}" for n in range(6)]
 
@@ -137,7 +137,7 @@ def test_racing_processes_deliver_each_row_once(local, discord):
 def test_a_process_that_is_stopped_in_a_delivery(local, discord, stop):
     webhook = {"MELANGE_DISCORD_WEBHOOK": discord.url}
     discord.fail("hang", saved=True)
-    process = local.fork("beacon", "accept", local.send().id, "--yes", **webhook)
+    process = local.start("beacon", "accept", local.send().id, "--yes", **webhook)
     while not discord.messages and process.poll() is None:
         real_time.sleep(0.02)
     os.kill(process.pid, stop)

@@ -209,7 +209,7 @@ def proposed(local):
 def test_the_proposer_hears_of_an_approval_and_of_the_new_thread(local, meanwhile, proposed):
     meanwhile += [
         lambda: None,
-        lambda: local.fork("atlas", "approve", proposed, "-y").communicate(),
+        lambda: local.start("atlas", "approve", proposed, "-y").communicate(),
     ]
 
     ran = local.cli("atlas", "wait", "--plan", proposed[:6], "--json")

@@ -14,7 +14,6 @@ from melange import InvalidInput, approve_all
 from melange.aio import AsyncMelange
 from melange.insight.figures import Figures, Mark, figures_of
 from melange.store import store
-from tests.sweep import swept
 
 HOUR, FORTNIGHT = timedelta(hours=1), timedelta(days=14)
 TITLES = [
@@ -161,14 +160,13 @@ def test_what_is_done_by_hand_on_the_forge_counts(at):
     assert (total.median_resolution, total.blocked) == (3 * HOUR, (3 + 5) * HOUR)
 
 
-@swept(
+@pytest.mark.parametrize(
     ("end", "still_open", "hours"),
     [
         (("beacon", "accept"), 1, 16 * 24),
         (("beacon", "resolve"), 0, 8 * 24),
         (("atlas", "withdraw"), 1, 16 * 24),
     ],
-    2,
 )
 def test_a_duplicate_is_no_refusal_and_blocks_until_its_original_ends(
     local, time, end, still_open, hours

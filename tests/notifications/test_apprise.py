@@ -15,7 +15,6 @@ from melange_apprise.message import DIGEST, about_events
 from melange_apprise.settings import channels
 from tests.notifications.forking import Forks
 from tests.notifications.servers import SECRET, Hook
-from tests.sweep import FULL
 
 AWKWARD = "Café <b>x</b> <!channel> @here [a](b) *c* _d_ `e` snake_case"
 SEND = ("atlas", "send", "beacon", AWKWARD, "--impact", "important", "--yes")
@@ -263,12 +262,11 @@ def test_wrong_routes_are_named_and_not_shown(local, routes):
     assert (ran.code, "apprise.routes" in ran.err, SECRET in str(ran)) == (0, True, False)
 
 
-@pytest.mark.sweep
 def test_any_text_fits_one_message(local):
     plain = local.send()
     awkward = st.sampled_from(["😀", "*", "\n#", "@", "<", "\ud800", "é"]) | st.text(max_size=4)
 
-    @settings(max_examples=15 if FULL else 6)
+    @settings(max_examples=15)
     @given(awkward, st.sampled_from(["sent", "commented"]), st.sampled_from([1, DIGEST]))
     def check(piece, kind, count):
         text = piece * 500

@@ -9,7 +9,6 @@ from melange import approve_all
 from tests.places.teams import HUB, deeds, read, story
 from tests.setup.company import CONFIG, configure
 from tests.standin.faults import ALWAYS
-from tests.sweep import swept
 
 
 def leave(teams, login, **entries):
@@ -261,7 +260,7 @@ def test_a_first_inbox_notices_a_roster_that_changed_since_a_send(teams):
     assert teams.turns("eli") == {ref: "triage"}
 
 
-@swept("broken", ["melange: [", "melange: {constructs: {dune: 7}}", "\0"], 1)
+@pytest.mark.parametrize("broken", ["melange: [", "melange: {constructs: {dune: 7}}", "\0"])
 def test_a_broken_version_leaves_the_one_before_in_force(teams, time, broken):
     waiting, taken = teams.send("ivo", "dune"), teams.send("ivo", "dune", "Totals drift")
     teams.change(dune=None, sand={"operators": ["dana"], "formerly": ["dune"]})

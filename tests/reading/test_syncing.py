@@ -104,7 +104,7 @@ def test_no_command_takes_an_unreadable_repository_for_an_empty_one(graphql):
     assert "there may be more" in graphql.cli("beacon", "brief", "--hook").out
 
 
-@swept("deleted", ["none", "open", "finished"], 2)
+@pytest.mark.parametrize("deleted", ["none", "open", "finished"])
 def test_the_first_inbox_of_the_morning_fetches_only_what_differs(graphql, time, deleted):
     for minutes in range(150, 0, -1):
         graphql.hub.clock_offset = -timedelta(days=60, minutes=minutes)

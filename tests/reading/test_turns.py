@@ -7,7 +7,6 @@ import pytest
 from melange import InvalidInput, NotFound, approve_all
 from melange.protocol import outcome_of
 from melange.testing import Recorder
-from tests.sweep import swept
 
 
 def numbers(threads):
@@ -81,7 +80,7 @@ def test_a_receiver_sees_which_of_its_questions_were_answered(local):
     assert [thread["answered"] for thread in threads] == [False, True, False]
 
 
-@swept(
+@pytest.mark.parametrize(
     ("name", "action", "text", "wakes"),
     [
         ("atlas", "comment", "Any news?", True),
@@ -89,7 +88,6 @@ def test_a_receiver_sees_which_of_its_questions_were_answered(local):
         ("ledger-api", "comment", "We need it too.", True),
         ("beacon", "comment", "Next week.", False),
     ],
-    2,
 )
 def test_a_snooze_lasts_until_someone_else_acts(local, name, action, text, wakes):
     ref = local.send().ref

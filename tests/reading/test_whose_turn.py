@@ -4,7 +4,6 @@ import pytest
 
 from melange import MelangeError, approve_all
 from tests.places.teams import Teams, read
-from tests.sweep import swept
 
 TRACKING = "acme/dune#1"
 
@@ -90,7 +89,7 @@ def test_a_question_on_a_returned_copy_is_its_senders_turn(teams, joined):
     assert turns(teams, "eli") == {copy: "reply"}
 
 
-@swept("pressing", [{"impact": "game-changing"}, {"block": True}], 1)
+@pytest.mark.parametrize("pressing", [{"impact": "game-changing"}, {"block": True}])
 def test_an_original_is_as_urgent_as_its_copy(teams, time, pressing):
     original = teams.send("ivo", "dune", impact="nice-to-have")
     copy = teams.send("eli", "dune", "Rows are missing", **{"impact": "nice-to-have", **pressing})
@@ -119,7 +118,7 @@ def test_a_duplicate_follows_the_follow_up(teams, joined):
     assert turns(teams, "eli") == {follow_up: "outcome"}
 
 
-@swept("named", [0, 1], 1)
+@pytest.mark.parametrize("named", [0, 1])
 def test_a_duplicates_sender_verifies_by_either_name(teams, joined, named):
     original, copy = joined
     teams.do("dana", "resolve", original)

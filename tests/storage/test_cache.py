@@ -13,7 +13,7 @@ from melange.protocol import IMPACTS, INTENTS, Thread
 from melange.protocol.labels import STATUSES
 from melange.store.summaries import read_summary, summary_json
 from tests.protocol.samples import NOW, construct_names, refs, times
-from tests.sweep import examples, swept
+from tests.sweep import examples
 
 any_text = st.text(st.characters(exclude_categories=()), max_size=12)
 threads = st.builds(
@@ -67,7 +67,7 @@ def test_it_is_written_only_when_something_changed(local):
     assert json.loads(path.read_bytes())["threads"][0]["status"] == "accepted"
 
 
-@swept(
+@pytest.mark.parametrize(
     "how",
     [
         "init",
@@ -76,7 +76,6 @@ def test_it_is_written_only_when_something_changed(local):
         "update-index --skip-worktree beacon/grimoires/loa/melange/threads.json",
         "init --separate-git-dir elsewhere",
     ],
-    2,
 )
 def test_it_is_not_written_while_git_tracks_it(local, how):
     def git(line):

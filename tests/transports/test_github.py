@@ -11,7 +11,6 @@ from melange.transport import Role, Selection
 from tests.org import finish
 from tests.standin.executor import Problem
 from tests.standin.price import price
-from tests.sweep import swept
 
 ATLAS = "acme/atlas"
 NAMED = dict.fromkeys((ATLAS, "acme/beacon", "acme/ledger-api"))
@@ -38,7 +37,7 @@ def add(repo, count, *, days, closed=False):
     return {Ref(repo.nameWithOwner, issue.number) for issue in issues}
 
 
-@swept(("repos", "requests"), [(1, 1), (3, 1), (10, 2), (20, 2), (50, 3)], 3)
+@pytest.mark.parametrize(("repos", "requests"), [(1, 1), (3, 1), (10, 2), (20, 2), (50, 3)])
 def test_a_first_scan_costs_what_is_active(graphql, repos, requests):
     hub = graphql.hub
     for number in range(3, repos):

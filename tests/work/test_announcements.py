@@ -92,7 +92,7 @@ def test_killed_and_run_again_elsewhere_it_leaves_a_thread_for_each(graphql, hub
         return seen.is_write and "createIssue" in seen.fields
 
     hub.fail(when=creates, skip=3 if FULL else 1, status=None, applied=applied, then=kill)
-    process = graphql.fork("atlas", "send", "all", *WORDS, "--yes")
+    process = graphql.start("atlas", "send", "all", *WORDS, "--yes")
     assert finish(process).code == -signal.SIGKILL
     issues = hub.repos["acme/atlas"].issue_map
     assert 0 < len(issues) < teams

@@ -10,7 +10,6 @@ from melange.protocol import Draft
 from melange.protocol.marker import Marker
 from tests.setup.company import configure
 from tests.standin.faults import ALWAYS
-from tests.sweep import swept
 from tests.work.support import BOT, publish
 
 _machines = count()
@@ -57,14 +56,13 @@ def test_a_repeat_writes_nothing_while_its_thread_stands(local, deeds):
     assert (told(again), again.thread.key) == (("unchanged", 1), "nightly")
 
 
-@swept(
+@pytest.mark.parametrize(
     ("deeds", "ending"),
     [
         ([("beacon", "resolve")], "resolved"),
         ([("beacon", "resolve"), ("atlas", "verify")], "verified"),
         ([("atlas", "withdraw")], "withdrawn"),
     ],
-    2,
 )
 def test_after_another_ending_a_new_thread_links_the_last(local, deeds, ending):
     for last in (1, 2):
@@ -86,10 +84,8 @@ def test_a_key_is_one_senders_for_one_first_receiver(local):
     assert send(local, "ledger-api").outcome == "applied"
 
 
-@swept(
-    ("ending", "outcome"),
-    [(None, "unchanged"), ("decline", "unchanged"), ("resolve", "applied")],
-    2,
+@pytest.mark.parametrize(
+    ("ending", "outcome"), [(None, "unchanged"), ("decline", "unchanged"), ("resolve", "applied")]
 )
 def test_a_duplicate_counts_as_its_original_stands(local, ending, outcome):
     original = local.send(by="ledger-api")
@@ -263,10 +259,9 @@ def test_a_key_needs_no_sight_of_the_senders_own_repository(graphql, hub):
     assert [send(graphql).outcome for _ in "12"] == ["applied", "unchanged"]
 
 
-@swept(
+@pytest.mark.parametrize(
     ("set_up", "standing", "most"),
     [(publish, 0, 3), (use_a_roster, 0, 4), (use_a_roster, 250, 6), (move_to_a_hub, 0, 4)],
-    2,
 )
 def test_a_fresh_runner_needs_few_requests(graphql, hub, time, set_up, standing, most):
     set_up(graphql)

@@ -6,7 +6,6 @@ import pytest
 
 from tests.automation.actions import TOMAS
 from tests.setup.company import CONFIG, configure
-from tests.sweep import swept
 from tests.work.support import describe, publish
 
 KIM = str(10**17 + 9)
@@ -132,10 +131,9 @@ def in_the_registry(org):
     configure(org.root / "atlas", melange__registry="registry.json")
 
 
-@swept(
+@pytest.mark.parametrize(
     ("name_kim", "pinged"),
     [(in_the_entry, KIM), (in_the_roster, KIM), (in_the_registry, KIM), (id, TOMAS)],
-    2,
 )
 def test_a_ping_goes_to_the_owner_if_their_id_is_known(org, discord, time, name_kim, pinged):
     name_kim(org)

@@ -67,7 +67,7 @@ def test_ctrl_c_during_a_request_stops_cleanly_and_says_how_to_go_on(github):
         over.wait(60)
 
     github.hub.fail(when=sending("addComment"), applied=True, then=press_ctrl_c)
-    process = github.fork("beacon", *trial.command)
+    process = github.start("beacon", *trial.command)
     ran = finish(process)
     over.set()
 

@@ -10,7 +10,6 @@ from melange import NotFound, Refused, approve_all
 from melange.protocol import outcome_of
 from tests.gitea.server import gitea  # noqa: F401
 from tests.setup.company import Company
-from tests.sweep import swept
 
 ORIGINAL, COPY = "acme/atlas#1", "acme/ledger-api#1"
 
@@ -121,7 +120,7 @@ def test_what_cannot_be_an_original(local):
     assert local.do("beacon", "duplicate", ended, of=copy).outcome == "refused"
 
 
-@swept("action", ["accept", "decline", "reopen", "duplicate"], 2)
+@pytest.mark.parametrize("action", ["accept", "decline", "reopen", "duplicate"])
 def test_copies_of_a_withdrawn_original_return_for_good(graphql, time, action):
     joined(graphql, block=True)
     time.advance(minutes=10)

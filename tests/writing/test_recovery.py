@@ -9,7 +9,6 @@ import pytest
 from melange import MelangeError, approve_all
 from melange.state.database import Database
 from melange.testing import Recorder
-from tests.sweep import swept
 from tests.writing.actions import is_write, outage_at, outcomes, ref, sending, statuses
 
 ADD, COMMENT, CREATE = map(sending, ("addLabelsToLabelable", "addComment", "createIssue"))
@@ -270,7 +269,7 @@ class TestACommandThatListsOtherThreadsTheSecondTime:
         assert beacon.resume(plan.id).ok
         assert [issue.comment_texts for issue in issues] == [["**Declined.** No."]] * 2
 
-    @swept("order", [(0, 1, 2), (2, 1, 0), (1, 2, 0)], 1)
+    @pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
     def test_nor_when_it_is_interrupted_again_and_again(self, graphql, order):
         beacon, issues, plans = graphql.open("beacon"), [], []
         for _ in range(3):

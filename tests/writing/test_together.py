@@ -11,7 +11,7 @@ from tests.writing.actions import Trial, outage_at, ref, sending, statuses
 def test_sends_in_parallel_all_reach_the_cache(graphql):
     titles = ["One", "Two", "Three"]
     sends = [
-        graphql.fork("atlas", "send", "beacon", title, "--impact", "important", "--yes")
+        graphql.start("atlas", "send", "beacon", title, "--impact", "important", "--yes")
         for title in titles
     ]
     assert [finish(process).code for process in sends] == [0] * 3
@@ -28,7 +28,7 @@ def test_two_resumes_apply_a_plan_once(graphql):
     # Slow replies keep the first at work until the second has started.
     graphql.hub.latency = 0.1
 
-    resumes = [graphql.fork("beacon", "resume", plan.id) for _ in range(2)]
+    resumes = [graphql.start("beacon", "resume", plan.id) for _ in range(2)]
 
     assert [finish(process).code for process in resumes] == [0, 0]
     trial.assert_done_once()
