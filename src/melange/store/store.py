@@ -46,7 +46,7 @@ _UNSETTLED = "id IN (SELECT id FROM threads INDEXED BY to_settle WHERE unsettled
 _MOST_SKEW = timedelta(days=1)
 # SQLite limits the depth of an expression.
 _MOST_WORDS = 20
-# Indexing is a third of a first sync, so it waits for this many threads. A search reads through
+# Indexing would slow a first sync, so it waits for this many threads. A search reads through
 # them in a few milliseconds, and the first look for similar threads indexes them in a second.
 MOST_UNINDEXED = 2000
 
@@ -248,14 +248,7 @@ class Store(Rows):
                 else:
                     self._delete("id = ?", row)
                     self._insert(issue, sealed, read_at)
-        if self._db.execute("SELECT count(*) FROM new_texts").fetchone()[0] > MOST_UNINDEXED:
-            self._db.execute("INSERT INTO texts (rowid, text) SELECT * FROM new_texts")
-            self._db.execute("DELETE FROM new_texts")
-            self._index_stems()
-        elif self._stems.last_row:
-            # Once begun, it is kept up, so that no later look has to wait for a writer.
-            self._index_stems()
-        self._stems.count()
+        self._update_indexes()
 
     # Rows out
 
@@ -330,6 +323,16 @@ class Store(Rows):
         self._db.execute("INSERT INTO new_texts VALUES (?, ?)", (row, searched_text(thread)))
         self._note_uses(row, uses)
         return thread
+
+    def _update_indexes(self) -> None:
+        (waiting,) = self._db.execute("SELECT count(*) FROM new_texts").fetchone()
+        if is_due := waiting > MOST_UNINDEXED:
+            self._db.execute("INSERT INTO texts (rowid, text) SELECT * FROM new_texts")
+            self._db.execute("DELETE FROM new_texts")
+        # Once begun, the stems are kept up, so that no later look has to wait for a writer.
+        if is_due or self._stems.last_row:
+            self._index_stems()
+        self._stems.count()
 
     def _index_stems(self) -> None:
         query = "SELECT id, issue FROM issues WHERE id > ? ORDER BY id"
