@@ -56,7 +56,7 @@ class Server(MCPServer[None]):
             request_state_security=RequestStateSecurity.ephemeral(ttl=_TO_ANSWER),
         )
         self._open_client = open_client
-        for reading in (*tools.READING, *tools.FOLLOWING):
+        for reading in tools.READING:
             self._offer(reading, _READS)
         for storing in (*proposals(), tools.snooze):
             self._offer(storing, _STORES)

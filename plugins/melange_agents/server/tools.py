@@ -267,5 +267,16 @@ def _on_board(thread: Json) -> Json:
     return row(thread, "category", "progress", "key")
 
 
-READING = (brief, inbox, threads, show, search, similar, blockers, constructs, report)
-FOLLOWING = (wait, pending)
+READING = (
+    brief,
+    inbox,
+    threads,
+    show,
+    search,
+    similar,
+    blockers,
+    constructs,
+    report,
+    wait,
+    pending,
+)
