@@ -1,13 +1,13 @@
 """`-v` and OpenTelemetry: what they record, and what they never do."""
 
 import json
-import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from melange.measuring import export
+from tests.serving import serving
 from tests.standin.faults import ALWAYS
 
 SEND = ("send", "beacon", "Secret plans", "--impact", "important", "--yes")
@@ -77,11 +77,9 @@ def collector():
             self.send_response_only(200)
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Collector) as server:
+    with serving(HTTPServer(("127.0.0.1", 0), Collector)) as server:
         server.bodies = {}
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
-        server.shutdown()
 
 
 @pytest.mark.parametrize(

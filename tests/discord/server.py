@@ -4,13 +4,14 @@ import json
 import re
 import socketserver
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 from melange import clock
+from tests.serving import serving
 
 SECRET = "invented-Secret_0123456789"
 _PATH = f"/webhooks/100000000000000999/{SECRET}"
@@ -66,22 +67,21 @@ class Discord:
         #: Once the channel has had its messages for a minute, it rests for this many seconds.
         self.most_a_minute, self.rest = 30, 45
         self._posted_at = []
-        self.closing = threading.Event()
+        self.closing, self._stack = threading.Event(), ExitStack()
 
     def fail(self, status, body="", *, times=1, **how):
         self.faults += [Fault(status, body, **how)] * times
 
     def __enter__(self):
-        self._server = server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler)
+        server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler)
         server.discord = self
-        threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
+        self._stack.enter_context(serving(server))
         self.url = f"http://127.0.0.1:{server.server_address[1]}/api{_PATH}"
         return self
 
     def __exit__(self, *exception):
         self.closing.set()
-        self._server.shutdown()
-        self._server.server_close()
+        self._stack.close()
         assert not self.refusals, self.refusals
 
     def answer(self, target, headers, body):

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import threading
 from contextlib import ExitStack, closing
 from email import message_from_bytes, policy
 from http.client import HTTPConnection
@@ -12,6 +11,7 @@ from aiosmtpd.controller import Controller
 
 from tests.gitea.process import free_port, listens, wait_until
 from tests.programs import program
+from tests.serving import serving
 
 SECRET = "invented-Secret_0123456789"
 
@@ -65,11 +65,9 @@ class Hook(ExitStack):
     def __init__(self):
         super().__init__()
         self.bodies, self.statuses = [], []
-        server = self.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), _Handler))
+        server = self.enter_context(serving(ThreadingHTTPServer(("127.0.0.1", 0), _Handler)))
         server.hook, self.host = self, f"127.0.0.1:{server.server_port}"
         self.address = f"json://{self.host}/{SECRET}"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        self.callback(server.shutdown)
 
 
 class _Handler(BaseHTTPRequestHandler):
