@@ -3,7 +3,6 @@
 import json
 from datetime import timedelta
 from functools import partial
-from itertools import cycle
 from typing import get_args
 
 from melange import Delivery, approve_all, clock, hookimpl
@@ -56,13 +55,13 @@ def test_an_optional_argument_that_is_empty_is_as_if_left_out(local, serve):
     given |= {"target": "atlas", "message": "Hello", "impact": "important", "text": "export"}
     given |= {"owner": "kim", "plan": "0"}
     more = {"wait": {"ref": thread, "timeout": 0}, "propose_amend": {"to": "ledger-api"}}
-    nothings = cycle(("", " ", None, [], [""]))
-    for (name, tool), nothing in zip(agent.tools().items(), nothings, strict=False):
+    for name, tool in agent.tools().items():
         needed = {key: given[key] for key in tool.input_schema.get("required", ())}
         needed |= more.get(name, {})
         plain = agent(name, **needed)
-        padded = agent(name, **dict.fromkeys(tool.input_schema["properties"], nothing) | needed)
-        assert all(padded.get(key) == plain.get(key) for key in ("error", "plan")), name
+        for nothing in ("", " ", None, [], [""]):
+            padded = agent(name, **dict.fromkeys(tool.input_schema["properties"], nothing) | needed)
+            assert all(padded.get(key) == plain.get(key) for key in ("error", "plan")), nothing
 
 
 def test_brief_search_and_blockers_find_a_thread_and_set_its_words_apart(local, serve):

@@ -82,6 +82,12 @@ def test_a_cancelled_wait_stops_asking(local, serve, pauses, monkeypatch, during
     assert stopped
 
 
+def test_a_wait_that_runs_out_says_so(local, serve):
+    assert (
+        serve(local, "atlas")("wait", ref=local.send().id, timeout=0)["error"]["code"] == "timeout"
+    )
+
+
 def test_over_real_stdio(local, connect, tmp_path):
     from mcp import StdioServerParameters, stdio_client
 

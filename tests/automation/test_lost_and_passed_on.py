@@ -1,17 +1,24 @@
 """News that no label announces: an action whose run was lost, and what concerns a tied thread."""
 
-from itertools import product
-
 import pytest
 
 from melange import approve_all
+from melange_github.actions.files import workflows
 from tests.automation.actions import BOT, MIRA, TOMAS, YUKI
 from tests.automation.test_announcing import from_form
 from tests.automation.test_without_labels import read_only
 from tests.setup.company import configure
-from tests.sweep import swept
 
+NOTIFY = ".github/workflows/melange-notify.yml"
 ORIGINAL, COPY = "acme/atlas#1", "acme/ledger-api#1"
+
+
+def with_workflow(org, name="atlas"):
+    text = next(each.content for each in workflows("./melange") if "notify" in str(each.path))
+    org.hub.repos[f"acme/{name}"].files[NOTIFY] = text
+    file = org.root / name / NOTIFY
+    file.parent.mkdir(parents=True)
+    file.write_text(text)
 
 
 def do(actions, action, *arguments, **options):
@@ -28,7 +35,7 @@ def joined(actions, issue, time):
     time.advance(minutes=10)
 
 
-@swept("text", ["/accept", "/decline Not ours", "/resolve"], 1)
+@pytest.mark.parametrize("text", ["/accept", "/decline Not ours", "/resolve"])
 def test_the_schedule_announces_a_command_whose_run_was_lost(actions, issue, time, text):
     read_only(actions.org)
     issue.comment("tomas", text)
@@ -37,7 +44,17 @@ def test_the_schedule_announces_a_command_whose_run_was_lost(actions, issue, tim
     assert (actions.schedule(), actions.schedule()) == ([MIRA], [])
 
 
-@swept(("minutes", "its_run", "closed"), product([0, 29, 31], ["lost", "late"], [False, True]), 6)
+def test_the_schedule_leaves_the_ping_to_a_run_that_still_waits(actions, issue, time):
+    read_only(actions.org)
+    issue.comment("tomas", "/accept")
+    waiting = actions.fired()
+    time.advance(minutes=2)
+    assert (actions.schedule(), actions.run(events=waiting)) == ([], [MIRA])
+
+
+@pytest.mark.parametrize("minutes", [0, 29, 31])
+@pytest.mark.parametrize("its_run", ["lost", "late"])
+@pytest.mark.parametrize("closed", [False, True])
 def test_a_command_is_announced_once_whichever_run_comes_first(
     actions, issue, time, minutes, its_run, closed
 ):
@@ -64,7 +81,8 @@ def test_a_later_commands_run_announces_what_it_labels_for_a_lost_one(actions, i
     assert ("Accepted" in digest, "Now game-changing" in digest) == (True, True)
 
 
-@swept(("its_run", "login"), product(["lost", "late", "failed"], [BOT, "mira"]), 3)
+@pytest.mark.parametrize("login", [BOT, "mira"])
+@pytest.mark.parametrize("its_run", ["lost", "late", "failed"])
 def test_a_thread_from_the_form_is_announced_once_whatever_becomes_of_its_run(
     actions, time, its_run, login
 ):
@@ -92,8 +110,11 @@ def test_a_run_that_cannot_label_leaves_the_ping_to_the_schedule(actions, issue,
     assert actions.schedule() == [MIRA]
 
 
-def test_a_lost_run_leaves_one_ping_for_a_clients_action(actions, issue, time):
+@pytest.mark.parametrize("workflow", [False, True])
+def test_a_lost_run_leaves_one_ping_for_a_clients_action(actions, issue, time, workflow):
     read_only(actions.org)
+    if workflow:
+        with_workflow(actions.org)
     do(actions, "accept", ORIGINAL)
     actions.fired()
     at_once = actions.pings()
@@ -104,6 +125,7 @@ def test_a_lost_run_leaves_one_ping_for_a_clients_action(actions, issue, time):
 @pytest.mark.usefixtures("joined")
 @pytest.mark.parametrize("how", ["resolve", "decline", "typed", "closed"])
 def test_a_copys_sender_hears_once_how_the_original_ended(actions, issue, how):
+    with_workflow(actions.org)
     if how == "typed":
         read_only(actions.org)
         issue.comment("tomas", "/resolve Private words.")
@@ -123,6 +145,7 @@ def test_a_copys_sender_hears_once_how_the_original_ended(actions, issue, how):
 
 @pytest.mark.usefixtures("joined")
 def test_a_copys_sender_hears_of_an_ending_whose_writer_could_not_see_the_copy(actions):
+    with_workflow(actions.org)
     repo = actions.hub.repos["acme/ledger-api"]
     repo.isPrivate, actions.login = True, "mira"
     del repo.roles["tomas"]
@@ -134,6 +157,7 @@ def test_a_copys_sender_hears_of_an_ending_whose_writer_could_not_see_the_copy(a
 
 @pytest.mark.usefixtures("joined")
 def test_a_copy_that_is_declined_anew_is_announced(actions, time):
+    with_workflow(actions.org, "ledger-api")
     actions.org.do("atlas", "withdraw", ORIGINAL)
     actions.run("mira")
     time.advance(minutes=10)
@@ -143,6 +167,7 @@ def test_a_copy_that_is_declined_anew_is_announced(actions, time):
 
 @pytest.mark.parametrize(("words", "pings"), [("", []), ("It is in the next sprint.", [MIRA])])
 def test_the_words_of_a_later_tracking_are_announced(actions, issue, time, words, pings):
+    with_workflow(actions.org)
     do(actions, "accept", ORIGINAL)
     assert actions.run() == [MIRA]
     time.advance(hours=1)

@@ -1,6 +1,5 @@
 """The poller does the workflows' job, once, whatever happens to it or to the forge."""
 
-from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
@@ -223,12 +222,10 @@ def test_it_reminds_once_a_working_day_in_the_receivers_morning(teams, heard, ti
     teams.send("ivo", "dune", impact="game-changing")
     teams.poll()
     heard()
-    monday, reminded = time.now().replace(hour=0, minute=0), []
-    # Each day in Tokyo, before work and then at work. Wednesday has a later round too.
-    for hours in sorted(
-        [2 * 24 + 4, *(day * 24 + hour for day in range(1, 8) for hour in (-2, 1))]
-    ):
-        time.move_to(monday + timedelta(hours=hours), stopped=True)
+    time.move_to(time.now().replace(minute=0), stopped=True)
+    reminded = []
+    for _ in range(7 * 24 // 3):
+        time.advance(hours=3)
         teams.restart("lena")
         list(teams.keeper().poll(once=True))
         reminded += [(f"{time.now():%a %H}", *message) for message in heard()]

@@ -119,6 +119,18 @@ def test_an_edit_that_cannot_be_sent_is_saved_with_all_else_that_was_asked_for(l
     assert (local.root / saved.strip()).read_text().count("long") == 20_000
 
 
+def test_an_edit_that_cannot_be_sent_is_saved(local):
+    local.send()
+    long = editor(local, "text = 'long ' * 20_000")
+    terminal = local.terminal("beacon", "decline", "1", EDITOR=long)
+    terminal.answer("Reason:", "No")
+    terminal.answer("Post this decline? [Y/n/edit]", "e")
+    terminal.answer("Edit it again?", "n")
+    assert terminal.finish() == 1
+    saved = terminal.text.rpartition("melange decline 'acme/atlas#1' --message-file ")[2].strip()
+    assert (local.root / saved).read_text().count("long") == 20_000
+
+
 def test_a_decline_asks_for_its_reason(local):
     local.send()
     terminal = local.terminal("beacon", "decline", "1")

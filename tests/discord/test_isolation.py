@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from importlib import import_module
 from inspect import isfunction
 from typing import get_type_hints
 
@@ -9,7 +10,6 @@ import pytest
 
 from melange import Delivery, PluginContext, approve_all, hookimpl
 from melange.hooks import Hooks
-from melange.testing import Recorder
 from tests.discord.server import SECRET
 
 SEND = ("atlas", "send", "beacon", "Export stops early", "--impact", "important", "--yes")
@@ -43,7 +43,7 @@ def test_doctor_names_a_broken_plugin_and_its_distribution(local, install):
     assert "Upgrade or uninstall melange-pager 1.0." in ran.out
 
 
-def test_a_plugin_that_hangs_is_waited_for_once(local):
+def test_a_plugin_that_hangs_is_waited_for_once(local, discord):
     released, heard = threading.Event(), []
 
     class Pager:
@@ -52,12 +52,15 @@ def test_a_plugin_that_hangs_is_waited_for_once(local):
             heard.append(event.thread.id)
             released.wait()
 
+    # Or the time that aiohttp takes to import would count against Discord's own limit.
+    import_module("melange.http.session")
     threads = [local.send("One").id, local.send("Two").id]
-    client = local.open("beacon", [other := Recorder(), Pager()], MELANGE_PLUGIN_TIMEOUT="0.7")
+    environ = {"MELANGE_DISCORD_WEBHOOK": discord.url, "MELANGE_PLUGIN_TIMEOUT": "1.5"}
+    client = local.open("beacon", [Pager()], **environ)
     receipt = client.apply(client.accept(threads), approve=approve_all)
     released.set()
-    assert (receipt.ok, heard, len(other.events)) == (True, threads[:1], 2)
-    assert client.warnings == ["Plugin pager gave no answer in 0.7 s"]
+    assert (receipt.ok, heard, len(discord.messages)) == (True, threads[:1], 1)
+    assert client.warnings == ["Plugin pager gave no answer in 1.5 s"]
     client.deliver()
     assert heard == threads
 

@@ -3,13 +3,13 @@
 import os
 import signal
 import sqlite3
+import threading
 import time as real_time
 from contextlib import closing
 
 import pytest
 
 from melange import Channel, Delivery, Retry, approve_all, hookimpl
-from melange.cancelling import TookTooLong
 from melange.testing import Recorder
 from tests.org import finish
 
@@ -147,14 +147,13 @@ def test_a_process_that_is_stopped_in_a_delivery(local, discord, stop):
 
 
 def test_a_notifier_that_hangs_once_hears_a_watchers_later_events(local):
-    def hang():
-        raise TookTooLong("gave no answer")
-
-    client, troubles = local.open("beacon", [pager := Pager(hang)]), []
+    released, troubles = threading.Event(), []
+    client = local.open("beacon", [pager := Pager(released.wait)], MELANGE_PLUGIN_TIMEOUT="1")
     list(client.watch(once=True))
     local.send("One"), local.send("Two")
     list(client.watch(once=True, notify=True, trouble=troubles.append))
-    assert (pager.heard, troubles) == ([1, 2], ["Plugin pager gave no answer"])
+    released.set()
+    assert (pager.heard, troubles) == ([1, 2], ["Plugin pager gave no answer in 1 s"])
 
 
 def test_an_update_that_is_told_again_reaches_no_notifier_twice(local):

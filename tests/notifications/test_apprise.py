@@ -266,7 +266,7 @@ def test_any_text_fits_one_message(local):
     plain = local.send()
     awkward = st.sampled_from(["😀", "*", "\n#", "@", "<", "\ud800", "é"]) | st.text(max_size=4)
 
-    @settings(max_examples=15)
+    @settings(max_examples=25)
     @given(awkward, st.sampled_from(["sent", "commented"]), st.sampled_from([1, DIGEST]))
     def check(piece, kind, count):
         text = piece * 500

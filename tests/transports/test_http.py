@@ -13,6 +13,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import trustme
+from hypothesis import given
+from hypothesis import strategies as st
 
 from melange.http import Client, NoReply, Reply, side_by_side
 
@@ -117,8 +119,12 @@ def test_json_may_nest_only_so_deep(depth, read):
     assert (Reply(200, {}, body).json is not None) == read
 
 
-def test_brackets_in_text_are_not_nesting():
-    data = {"[{" * 100: ['\\"' + "[" * 101]}
+TEXT = st.text('[]{}"\\n\n')
+
+
+@given(st.recursive(TEXT, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner)))
+def test_brackets_in_text_are_not_nesting(data):
+    data = [data, "[" * 100]
     assert Reply(200, {}, json.dumps(data).encode()).json == data
 
 

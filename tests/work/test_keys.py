@@ -268,7 +268,7 @@ def test_a_fresh_runner_needs_few_requests(graphql, hub, time, set_up, standing,
     send(graphql, key="labels")
     for number in range(standing):
         graphql.seed(f"No. {number}")
-    for number in range(101):
+    for number in range(120):
         ended = graphql.seed(f"Done {number}")
         ended.remove_labels("status:open")
         ended.add_labels("status:resolved")
@@ -319,8 +319,8 @@ def test_a_comment_that_waited_or_raced_shows_once(graphql, hub):
     assert (len(issue.comment_list), graphql.open("beacon").thread(1).comments) == (2, 1)
 
 
-def test_a_key_is_any_line_of_text(local):
-    key = "ключ 100% a/b#1,c:d -->"
+@pytest.mark.parametrize("key", ["a b", "ключ", "x -->", "100%", "a/b#1,c:d"])
+def test_a_key_is_any_line_of_text(local, key):
     assert [send(local, key=key).outcome for _ in "12"] == ["applied", "unchanged"]
     assert [thread.key for thread in runner(local).threads(key=key)] == [key]
 

@@ -111,17 +111,16 @@ def test_a_file_whose_lines_end_in_carriage_returns_is_quoted_as_any_other(
     assert (quoted[1], "café 1\ncafé 2\n" in quoted[1]) == (quoted[0], True)
 
 
-def test_twenty_files_take_less_memory_than_one_at_the_limit_holds(send, project):
-    (project / "long.log").write_bytes((b"x" * 99 + b"\n") * 3000)
+def test_twenty_files_at_the_limit_take_less_memory_than_one_holds(send, project):
     (project / "lines.log").write_bytes((b"x" * 99 + b"\n") * 500_000)
     (project / "one-line.log").write_bytes(b"x" * 50_000_000)
     tracemalloc.start()
     try:
-        text = evidence(send("lines.log", "one-line.log", *["long.log"] * 18))
+        text = evidence(send(*["lines.log", "one-line.log"] * 10))
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert (text.count("[… cut: 49,99"), text.count("[… cut: ")) == (2, 20)
+    assert text.count("[… cut: 49,99") == 20
     assert peak < 25_000_000
 
 
